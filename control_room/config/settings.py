@@ -1,0 +1,92 @@
+"""What the configuration files may hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from control_room.model import OPERATOR, SYSTEM
+
+
+@dataclass(frozen=True)
+class Check:
+    """Marks a text setting with a function that returns it tidied, or raises ValueError."""
+
+    tidy: Callable[[str], str]
+
+
+class Literally:
+    """Marks a setting in which `${VAR}` is not expanded."""
+
+
+def agent_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,31}", name):
+        raise ValueError(
+            f"{name!r} cannot be an agent's name. Use up to 32 letters, digits, _ and -, "
+            "such as Reviewer-2."
+        )
+    if name.casefold() in (OPERATOR, SYSTEM):
+        raise ValueError(f"the name {name} is reserved. Choose another.")
+    return name
+
+
+def channel_name(name: str) -> str:
+    bare = name.removeprefix("#").casefold()
+    if not re.fullmatch(r"\w[\w.-]{0,63}", bare):
+        raise ValueError(
+            f"{name!r} cannot be a channel's name. Use letters, digits, _ and -, "
+            "and a list for several: [dev, ops]."
+        )
+    return bare
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"this is no regular expression ({error}). Example: '^> $'") from None
+    return text
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, flags=re.ASCII):
+        raise ValueError(f"{name!r} cannot be a variable's name. Use letters, digits and _.")
+    return name
+
+
+AgentName = Annotated[str, Check(agent_name)]
+ChannelName = Annotated[str, Check(channel_name)]
+Pattern = Annotated[str, Check(_pattern), Literally]
+Theme = Literal["auto", "dark", "light", "terminal"]
+Layout = Literal["grid", "main", "single"]
+
+
+class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    cli: str | None = None
+    command: Annotated[str | tuple[str, ...] | None, Literally] = None
+    args: tuple[str, ...] = ()
+    model: str | None = None
+    permission_mode: str | None = None
+    role: Annotated[str | None, Literally] = None
+    task: Annotated[str | None, Literally] = None
+    channels: tuple[ChannelName, ...] = ()
+    cwd: str | None = None
+    env: dict[Annotated[str, Check(_variable)], str] = field(default_factory=dict)
+    ready: Pattern | None = None
+
+
+class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the user's own file sets for all rooms. A room's file overrides it."""
+
+    keys: Annotated[dict[str, str], Literally] = field(default_factory=dict)
+    theme: Theme = "auto"
+    layout: Layout = "grid"
+    scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 10_000
+
+
+class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
+    agents: dict[AgentName, AgentSettings] = field(default_factory=dict)

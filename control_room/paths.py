@@ -1,0 +1,88 @@
+"""Where a room keeps its files."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import stat
+from pathlib import Path
+
+import platformdirs
+
+from control_room.errors import RoomError
+
+CONFIG_NAME = "agents.yaml"
+RELAY_FOLDER = ".agent-relay"
+RUN_CONFIG = f"{RELAY_FOLDER}/run.yaml"
+"""The team that `control-room run` makes up, relative to the project folder."""
+
+_APP = "control-room"
+_LONGEST_SOCKET_FOLDER = 70  # A socket's whole path must fit in 104 bytes on macOS.
+
+
+def rooms_folder() -> Path:
+    return platformdirs.user_state_path(_APP) / "rooms"
+
+
+def user_config() -> Path:
+    return platformdirs.user_config_path(_APP) / "config.yaml"
+
+
+def private_folder(path: Path) -> Path:
+    """Create a folder that only this user can enter, or check that it is one."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = path.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise RoomError(f"{path} is a link or belongs to another user. Remove it and try again.")
+    if found.st_mode & 0o077:
+        path.chmod(0o700)
+    return path
+
+
+def socket_folder() -> Path:
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    if runtime and len(os.fsencode(runtime)) < _LONGEST_SOCKET_FOLDER - len(_APP):
+        folder = Path(runtime)
+        if folder.is_dir() and folder.stat().st_uid == os.getuid():
+            return private_folder(folder / _APP)
+    return private_folder(Path(f"/tmp/{_APP}-{os.getuid()}"))
+
+
+class RoomPaths:
+    """The files of the room that belongs to one configuration file."""
+
+    def __init__(self, config: Path) -> None:
+        # The file itself may be a link to a team that several projects share.
+        self.config = config.parent.resolve() / config.name
+        folder = self.config.parent
+        self.root = folder.parent if folder.name == RELAY_FOLDER else folder
+        self.name = self.root.name or "root"
+        self.relay = self.root / RELAY_FOLDER
+        label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
+        self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
+        self.database = self.state / "room.db"
+        self.log = self.state / "room.log"
+        self.lock = self.state / "lock"
+        self.address = self.state / "address.json"
+        """Says where the running room listens, since logins differ in their runtime folder."""
+
+    def runtime(self, suffix: str) -> Path:
+        """A short path, for a socket or a link to one."""
+        return socket_folder() / f"{_digest(self.state)}.{suffix}"
+
+    def outbox(self, agent: str) -> Path:
+        return self.relay / "outbox" / agent
+
+    def agent_files(self, agent: str) -> Path:
+        return self.state / "agents" / agent
+
+    def make_relay_folder(self) -> None:
+        self.relay.mkdir(exist_ok=True)
+        ignore = self.relay / ".gitignore"
+        if not ignore.exists():
+            ignore.write_text("*\n")
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Wires the parts into a room, and offers what an operator can do with it."""
