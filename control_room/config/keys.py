@@ -1,8 +1,249 @@
-"""The keys that can be rebound."""
+"""Every key that can be rebound, and how keys are spelled in a file and on the screen.
+
+Keys go by Textual's names, such as `ctrl+backslash`. A file may use the characters themselves.
+"""
 
 from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from control_room.text import suggestion
+
+
+class Binding(NamedTuple):
+    id: str
+    keys: tuple[str, ...]
+    context: str
+    description: str
+
+
+CONTEXTS = {
+    "always": "Anywhere",
+    "prefix": "After the prefix",
+    "panel": "In any panel",
+    "approvals": "In Approvals",
+    "channels": "In Channels",
+    "leftovers": "In Unfinished",
+    "dialog": "In a dialog",
+    "copy": "While scrolling and copying",
+}
+_INHERITS = {"approvals": "panel", "channels": "panel", "leftovers": "panel"}
+
+_TABLE: dict[str, list[tuple[str, str, str]]] = {
+    "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
+    "prefix": [
+        ("approvals", "a", "Go to Approvals"),
+        ("channels", "c", "Go to Channels"),
+        ("threads", "t", "Go to Threads"),
+        ("leftovers", "u", "Go to unfinished work"),
+        ("message", "m", "Write a message"),
+        ("needs_you", "j", "Jump to the next agent that needs you"),
+        *((f"pane_{n}", str(n % 10), f"Go to pane {n}") for n in range(1, 11)),
+        ("pane_left", "left", "Go to the pane on the left"),
+        ("pane_right", "right", "Go to the pane on the right"),
+        ("pane_up", "up", "Go to the pane above"),
+        ("pane_down", "down", "Go to the pane below"),
+        ("next_pane", "o, tab", "Go to the next pane"),
+        ("previous_pane", "O, shift+tab", "Go to the previous pane"),
+        ("next_page", "., pagedown", "Show the next page of panes"),
+        ("previous_page", "comma, pageup", "Show the previous page of panes"),
+        ("zoom", "z", "Zoom the pane, or restore it"),
+        ("scroll", "[", "Scroll, search and copy in the pane"),
+        ("layout", "space", "Change the layout"),
+        ("promote", "M", "Make this the main pane"),
+        ("split_left", "H, shift+left", "Move the pane's split left"),
+        ("split_right", "L, shift+right", "Move the pane's split right"),
+        ("split_up", "K, shift+up", "Move the pane's split up"),
+        ("split_down", "J, shift+down", "Move the pane's split down"),
+        ("even", "=", "Reset the sizes"),
+        ("side", "s", "Hide or show the side panels"),
+        ("side_wider", "<", "Widen the side panels"),
+        ("side_narrower", ">", "Narrow the side panels"),
+        ("theme", "T", "Change the theme"),
+        ("add", "n", "Add an agent"),
+        ("restart", "r", "Restart the agent"),
+        ("restart_fresh", "R", "Restart the agent in a new conversation"),
+        ("close", "x", "Close the agent"),
+        ("notices", "w", "Read warnings and notices"),
+        ("palette", ":", "Search all actions"),
+        ("help", "?", "List the keys"),
+        ("detach", "d", "Detach, and leave the agents running"),
+        ("stop", "q", "Stop the room"),
+    ],
+    "panel": [
+        ("panel.back", "escape", "Back to the pane"),
+        ("panel.next", "tab", "Go to the next panel"),
+        ("panel.up", "up, k", "Up"),
+        ("panel.down", "down, j", "Down"),
+        ("panel.left", "left, h", "Previous request or channel"),
+        ("panel.right", "right, l", "Next request or channel"),
+        ("panel.page_up", "pageup", "A page up"),
+        ("panel.page_down", "pagedown, space", "A page down"),
+        ("panel.top", "home, g", "To the start"),
+        ("panel.bottom", "end, G", "To the end"),
+        ("panel.open", "enter", "Read it in full"),
+        ("panel.message", "m", "Write a message"),
+        ("panel.help", "?", "List the keys"),
+    ],
+    "approvals": [
+        ("approvals.approve", "y", "Approve"),
+        ("approvals.deny", "n", "Deny"),
+        ("approvals.reason", "r", "Deny with a reason"),
+        ("approvals.edit", "e", "Edit, then approve"),
+    ],
+    "channels": [("channels.reply", "R", "Reply to the selected message")],
+    "leftovers": [
+        ("leftovers.continue", "y", "Continue all of it"),
+        ("leftovers.discard", "n", "Discard all of it"),
+    ],
+    "dialog": [
+        ("dialog.cancel", "escape", "Cancel"),
+        ("dialog.submit", "ctrl+s", "Send, or approve the edit"),
+        ("dialog.newline", "ctrl+j, shift+enter, alt+enter", "Start a new line"),
+    ],
+    "copy": [],
+}
+
+_SYMBOLS = {
+    "!": "exclamation_mark", '"': "quotation_mark", "#": "number_sign", "$": "dollar_sign",
+    "%": "percent_sign", "&": "ampersand", "'": "apostrophe", "(": "left_parenthesis",
+    ")": "right_parenthesis", "*": "asterisk", "+": "plus", ",": "comma", "-": "minus",
+    ".": "full_stop", "/": "slash", ":": "colon", ";": "semicolon", "<": "less_than_sign",
+    "=": "equals_sign", ">": "greater_than_sign", "?": "question_mark", "@": "at",
+    "[": "left_square_bracket", "\\": "backslash", "]": "right_square_bracket",
+    "^": "circumflex_accent", "_": "underscore", "`": "grave_accent", "{": "left_curly_bracket",
+    "|": "vertical_line", "}": "right_curly_bracket", "~": "tilde",
+}  # fmt: skip
+_LABELS = {name: symbol for symbol, name in _SYMBOLS.items()} | {
+    "escape": "Esc", "enter": "Enter", "tab": "Tab", "space": "Space", "backspace": "Backspace",
+    "delete": "Del", "insert": "Ins", "home": "Home", "end": "End", "pageup": "PgUp",
+    "pagedown": "PgDn", "left": "←", "right": "→", "up": "↑", "down": "↓",
+    **{f"f{n}": f"F{n}" for n in range(1, 25)},
+}  # fmt: skip
+_ALIASES = _SYMBOLS | {
+    "esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown",
+    " ": "space", "period": "full_stop",
+}  # fmt: skip
+_MODIFIERS = {"ctrl": "ctrl", "control": "ctrl", "alt": "alt", "option": "alt", "shift": "shift"}
+# Most terminals send the same byte for the chord as for the key, which agents need.
+_TWINS = {"ctrl+i": "Tab", "ctrl+m": "Enter", "ctrl+left_square_bracket": "Escape"}
+
+
+def canonical(spelling: str) -> str:
+    """The one name of a key, however it was spelled. Raises ValueError for what is no key."""
+    *held, key = re.split(r"\+(?=.)", spelling)
+    modifiers = {_MODIFIERS.get(name.lower(), "") for name in held}
+    if len(key) > 1 or modifiers & {"ctrl", "shift"}:
+        key = key.lower()
+    key = _ALIASES.get(key, key)
+    if "" in modifiers or not (key in _LABELS or (len(key) == 1 and key.isalnum())):
+        raise ValueError(
+            f"{spelling!r} is not a key. Use a character or a name (enter, escape, tab, space, up, "
+            "pageup, home, f1), perhaps after ctrl+, alt+ or shift+, and commas between several."
+        )
+    if modifiers == {"shift"} and len(key) == 1 and key.isalpha():
+        return key.upper()
+    return "+".join([*sorted(modifiers), key])
+
+
+def parse(value: str) -> tuple[str, ...]:
+    """The keys in a setting such as `k, up`. `none` leaves an action without a key."""
+    value = value.strip()
+    if value.lower() == "none":
+        return ()
+    parts = re.split(r"(?<=[^+,\s])\s*,\s*(?=.)", value)
+    return tuple(dict.fromkeys(canonical(part) for part in parts))
+
+
+def label(key: str) -> str:
+    """A key as it is shown, such as `Ctrl+A` or `?`."""
+    *held, name = key.split("+")
+    name = _LABELS.get(name, name.upper() if "ctrl" in held else name)
+    return "+".join([*map(str.capitalize, held), name])
+
+
+BINDINGS = {
+    id: Binding(id, parse(keys), context, description)
+    for context, rows in _TABLE.items()
+    for id, keys, description in rows
+}
+
+
+class Keymap:
+    """The default keys, with a checked `keys:` section laid over them."""
+
+    def __init__(self, overrides: Mapping[str, str]) -> None:
+        self._keys = {id: binding.keys for id, binding in BINDINGS.items()}
+        self._keys |= {id: parse(value) for id, value in overrides.items()}
+        self._ids = {(BINDINGS[id].context, k): id for id, ks in self._keys.items() for k in ks}
+        self.prefix = self._keys["prefix"][0]
+        self.overrides = {id: ",".join(self._keys[id]) for id in overrides}
+
+    def keys(self, id: str) -> tuple[str, ...]:
+        return self._keys[id]
+
+    def label(self, id: str) -> str:
+        """An action's first key as it is shown, or "" if it has none."""
+        return label(self._keys[id][0]) if self._keys[id] else ""
+
+    def describe(self, id: str) -> str:
+        """All that there is to press for an action, the prefix included."""
+        if BINDINGS[id].context != "prefix":
+            return self.label(id)
+        if not self._keys[id] and id != "palette":
+            return f"{self.describe('palette')} {BINDINGS[id].description}"
+        return f"{label(self.prefix)} {self.label(id)}"
+
+    def action(self, context: str, key: str) -> str | None:
+        """The id that a pressed key has in a context."""
+        try:
+            key = canonical(key)
+        except ValueError:
+            return None
+        return self._ids.get((context, key)) or self._ids.get((_INHERITS.get(context, ""), key))
+
+
+def describe(keys: dict[str, str], id: str) -> str:
+    r"""What to press for an action, such as `Ctrl+\ r`."""
+    return Keymap(keys).describe(id)
 
 
 def problems(keys: dict[str, str]) -> dict[str, str]:
     """What is wrong with a `keys:` section: an explanation for each faulty id."""
-    return {name: "unknown key id. Accepted: prefix." for name in keys if name != "prefix"}
+    found = {id: why for id, value in keys.items() if (why := _fault(id, value))}
+    sound = {id: value for id, value in keys.items() if id not in found}
+    keymap = Keymap(sound)
+    for id in sound:
+        for other in BINDINGS:
+            shared = [key for key in keymap.keys(id) if key in keymap.keys(other)]
+            if other != id and shared and _compete(id, other):
+                found[id] = (
+                    f"{label(shared[0])} is also the key of {other}. Choose another, "
+                    f"or give {other} another key, or none."
+                )
+    return found
+
+
+def _fault(id: str, value: str) -> str | None:
+    if id not in BINDINGS:
+        return f"unknown key id.{suggestion(id, BINDINGS)} Accepted: {', '.join(BINDINGS)}."
+    try:
+        keys = parse(value)
+    except ValueError as error:
+        return str(error)
+    if id == "prefix":
+        if len(keys) != 1 or not re.search(r"ctrl\+|alt\+|\bf\d", keys[0]):
+            return "the prefix is one key with ctrl+ or alt+, or a function key. Example: ctrl+g"
+        if keys[0] in _TWINS:
+            return f"terminals send {label(keys[0])} as {_TWINS[keys[0]]}. Choose another."
+    if BINDINGS[id].context == "dialog" and any(len(label(key)) == 1 for key in keys):
+        return "in a dialog that key types text. Choose one with ctrl+ or alt+."
+    return None
+
+
+def _compete(one: str, other: str) -> bool:
+    """Whether two actions can be offered at the same moment."""
+    a, b = BINDINGS[one].context, BINDINGS[other].context
+    return a == b or "always" in (a, b) or _INHERITS.get(a) == b or _INHERITS.get(b) == a
