@@ -1,0 +1,1 @@
+"""Programs on pseudo-terminals, and the emulator that keeps their screens."""

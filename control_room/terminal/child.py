@@ -1,0 +1,149 @@
+"""One run of a program on a pseudo-terminal, read and written without blocking the loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import errno
+import fcntl
+import os
+import shutil
+import signal
+import struct
+import termios
+from collections.abc import Callable
+from pathlib import Path
+
+from ptyprocess import PtyProcess
+
+from control_room.terminal import processes
+
+_READ_SIZE = 1 << 16
+# A descendant may keep writing after the root has gone, so the last read needs an end.
+_MOST_LAST_WORDS = 1 << 18
+_IUTF8 = 0x4000
+_RESETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+
+
+class Child:
+    def __init__(
+        self, process: PtyProcess, on_data: Callable[[bytes], None], on_exit: Callable[[int], None]
+    ) -> None:
+        self.pid: int = process.pid
+        self._process = process
+        self._fd: int = process.fd
+        self._on_data = on_data
+        self._on_exit = on_exit
+        self._unsent = bytearray()
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self._fd, self._read)
+        processes.reaper.roots.add(self.pid)
+        self.finished = asyncio.create_task(self._watch())
+
+    @property
+    def backlog(self) -> int:
+        """How many bytes the program has yet to take."""
+        return len(self._unsent)
+
+    def write(self, data: bytes) -> None:
+        if not self._unsent:
+            data = data[self._send(data) :]
+            if data:
+                self._loop.add_writer(self._fd, self._flush)
+        self._unsent += data
+
+    def resize(self, cols: int, rows: int, cell_pixels: tuple[int, int]) -> None:
+        width, height = min(cols * cell_pixels[0], 0xFFFF), min(rows * cell_pixels[1], 0xFFFF)
+        with contextlib.suppress(OSError):
+            fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, width, height))
+
+    def _send(self, data: bytes | bytearray) -> int:
+        try:
+            return os.write(self._fd, data)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            return len(data)  # Nobody is left to read it.
+
+    def _flush(self) -> None:
+        del self._unsent[: self._send(self._unsent[:_READ_SIZE])]
+        if not self._unsent:
+            self._loop.remove_writer(self._fd)
+
+    def _read(self) -> int:
+        """Read once only, so that a flood in one pane cannot keep the loop from the others."""
+        try:
+            data = os.read(self._fd, _READ_SIZE)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            data = b""
+        if data:
+            self._on_data(data)
+        else:
+            self._hang_up()
+        return len(data)
+
+    def _hang_up(self) -> None:
+        self._loop.remove_reader(self._fd)
+        self._loop.remove_writer(self._fd)
+        self._unsent.clear()
+
+    async def _watch(self) -> None:
+        try:
+            await processes.exited(self.pid)
+            status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])  # noqa: ASYNC222
+            left = _MOST_LAST_WORDS
+            while left > 0 and (count := self._read()):
+                left -= count
+        finally:
+            processes.reaper.roots.discard(self.pid)
+            self._hang_up()
+            # ptyprocess's own close() sleeps, and waits for the process a second time.
+            self._process.fileobj.close()
+            self._process.closed = True
+        self._on_exit(status)
+
+
+def spawn(
+    argv: list[str], env: dict[str, str], cwd: Path, size: tuple[int, int], family: processes.Family
+) -> PtyProcess:
+    """Start a program on a new terminal. This blocks until it has been loaded."""
+    if not cwd.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, "No such folder", str(cwd))
+    program = _locate(argv[0], env, cwd)
+    env = env | family.environment
+    # Anything but an OSError from exec would escape inside the child, a copy of the room.
+    words = [os.fsencode(word) for word in (*argv, *env, *env.values())]
+    if any(b"\0" in word for word in words) or any(not name or "=" in name for name in env):
+        raise OSError(errno.EINVAL, "Invalid character in the command or its environment")
+
+    def prepare() -> None:
+        for number in _RESETTABLE:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        attributes = termios.tcgetattr(0)
+        attributes[0] |= _IUTF8
+        termios.tcsetattr(0, termios.TCSANOW, attributes)
+        os.chdir(cwd)
+        family.join()
+
+    process = PtyProcess.spawn(
+        [program, *argv[1:]], env=env, preexec_fn=prepare, dimensions=size[::-1]
+    )
+    os.set_blocking(process.fd, False)
+    os.set_inheritable(process.fd, False)
+    return process
+
+
+def _locate(name: str, env: dict[str, str], cwd: Path) -> str:
+    if os.sep in name:
+        found = shutil.which(cwd.absolute() / name)
+        if not found and (cwd / name).exists():
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
+    else:
+        folders = (str(cwd.absolute() / folder) for folder in os.get_exec_path(env))
+        found = shutil.which(name, path=os.pathsep.join(folders))
+    if not found:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    return str(found)

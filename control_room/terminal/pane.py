@@ -1,0 +1,154 @@
+"""A terminal and the program now running in it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from control_room.terminal import processes
+from control_room.terminal.child import Child, spawn
+from control_room.terminal.emulator import BRACKETED_PASTE, Emulator
+
+# A program that asks questions and never reads the answers must not fill our memory.
+_MOST_UNREAD = 4 << 20
+
+
+def _ignore(*_: object) -> None:
+    """The default for every callback."""
+
+
+class Pane:
+    """An emulator plus its process. It outlives the process, and can be started again."""
+
+    def __init__(self, *, cols: int = 120, rows: int = 40, scrollback: int = 10_000) -> None:
+        self.on_output: Callable[[], None] = _ignore
+        self.on_input: Callable[[], None] = _ignore
+        """The operator pressed a key or pasted."""
+        self.on_status: Callable[[dict[str, str]], None] = _ignore
+        """The program sent an OSC 7501 report."""
+        self.on_exit: Callable[[int], None] = _ignore
+        """Called after the last output, with the exit status, or minus the signal."""
+        self.on_change: Callable[[], None] = _ignore
+        """The screen may look different. This one belongs to the view."""
+        self.last_output = 0.0
+        self.last_input = 0.0
+        self.emulator = Emulator(cols, rows, scrollback)
+        self.emulator.on_reply = self.reply
+        self.emulator.on_status = lambda report: self.on_status(report)
+        self._child: Child | None = None
+        self._family = processes.Family()
+        self._changing = asyncio.Lock()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None
+
+    @property
+    def title(self) -> str:
+        return self.emulator.title
+
+    @property
+    def bracketed_paste(self) -> bool:
+        return self.emulator.mode(BRACKETED_PASTE)
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        return self.emulator.cursor
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.emulator.size
+
+    async def start(self, argv: list[str], *, env: dict[str, str], cwd: Path) -> None:
+        """Run a program below whatever the last one left. Raises OSError if it cannot run."""
+        # A fork cannot be cancelled, so its result has to be kept for stop() to find.
+        await asyncio.shield(self._start(argv, env, cwd))
+
+    async def stop(self) -> None:
+        """End all that this pane has ever started. `on_exit` has been called on return."""
+        async with self._changing:
+            child = self._child
+            await self._family.end(self.pid)
+            if child:
+                await asyncio.shield(child.finished)
+
+    def close(self) -> None:
+        """Free the emulator. Stop the pane first."""
+        self.emulator.close()
+
+    def owns(self, pid: int) -> bool:
+        """Whether this pane started a process, even one that has outlived its parents."""
+        return self._family.includes(pid)
+
+    def write(self, data: bytes) -> None:
+        """Queue input for the program."""
+        if self._child:
+            self._child.write(data)
+
+    def type(self, data: bytes) -> None:
+        """Queue input that came from the operator's keyboard."""
+        self.write(data)
+        self.last_input = time.monotonic()
+        self.on_input()
+
+    def reply(self, data: bytes) -> None:
+        """Queue input that the terminal itself produced, unless the program is not reading."""
+        if self._child and self._child.backlog < _MOST_UNREAD:
+            self._child.write(data)
+
+    def notice(self, text: str) -> None:
+        """Show the room's own words."""
+        if not self.running:
+            self.emulator.restore_defaults()
+        self.emulator.print(text, sgr="0;1")
+        self.on_change()
+
+    def resize(self, cols: int, rows: int) -> None:
+        size = (max(cols, 2), max(rows, 1))  # A wide character needs two columns.
+        if size != self.size:
+            # The kernel first: the emulator may tell the program, which will then ask it.
+            if self._child:
+                self._child.resize(*size, self.emulator.appearance.cell_pixels)
+            self.emulator.resize(*size)
+            self.on_change()
+
+    def text(self, history: bool = False) -> str:
+        """The screen as text; with `history`, the scrollback too, and wrapped lines joined."""
+        return self.emulator.text(history)
+
+    def line(self, y: int, *, faint: bool = True) -> str:
+        """One row. Without `faint`, dim cells, which CLIs use for placeholders, are blank."""
+        return self.emulator.line(y, faint=faint)
+
+    async def _start(self, argv: list[str], env: dict[str, str], cwd: Path) -> None:
+        async with self._changing:
+            if self._child:
+                raise RuntimeError("the pane is already running a program")
+            processes.reaper.starting += 1
+            try:
+                process = await asyncio.to_thread(spawn, argv, env, cwd, self.size, self._family)
+            finally:
+                processes.reaper.starting -= 1
+            self.emulator.restore_defaults()
+            self.emulator.feed(b"\x1b]2;\x07")
+            self.last_output = time.monotonic()
+            self._child = Child(process, self._received, self._exited)
+            self._child.resize(*self.size, self.emulator.appearance.cell_pixels)
+            self.on_change()
+
+    def _received(self, data: bytes) -> None:
+        if not self.emulator.closed:
+            self.last_output = time.monotonic()
+            self.emulator.feed(data)
+            self.on_change()
+            self.on_output()
+
+    def _exited(self, status: int) -> None:
+        self._child = None
+        self.on_exit(status)

@@ -1,0 +1,249 @@
+"""Finding, watching and ending processes. Everything that differs between systems is here.
+
+A process can leave its session, lose its parent and clear its environment, so none of those says
+for certain which pane started it. On Linux each pane therefore sets RLIMIT_LOCKS, a limit that
+the kernel has ignored since 2.4, to a number of its own. Every descendant inherits it, and it can
+be read from outside. Elsewhere the number travels in the environment, which is the best there is.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import ctypes
+import os
+import resource
+import select
+import signal
+import socket
+import struct
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+import psutil
+
+GRACE = 2.0
+"""Seconds that a process has to end by itself before it is killed."""
+
+_PANE_VARIABLE = "CONTROL_ROOM_PANE"
+_PR_SET_CHILD_SUBREAPER = 36
+_RLIMIT_LOCKS = 10
+_MARKS = range(1 << 61, 1 << 62)
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2
+_KILL_ROUNDS = 20
+_UNCLAIMED = 5.0
+"""Seconds after which a dead child that nobody has waited for is taken to be an orphan."""
+
+if sys.platform == "linux":
+    _prctl = ctypes.CDLL(None).prctl
+    _CAN_MARK = resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY
+
+    def _adopt_orphans() -> None:
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    def _limit_mark(pid: int) -> int:
+        try:
+            return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+        except OSError:
+            return 0
+
+    def _exit_descriptor(pid: int) -> int:
+        return os.pidfd_open(pid)
+
+    def peer_pid(sock: socket.socket) -> int:
+        """The process at the other end of a Unix socket."""
+        credentials = sock.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        return int(struct.unpack("3i", credentials)[0])
+
+else:
+    _CAN_MARK = False
+
+    def _adopt_orphans() -> None:
+        """This system has no subreapers."""
+
+    def _limit_mark(pid: int) -> int:
+        return 0
+
+    def _exit_descriptor(pid: int) -> int:
+        with contextlib.closing(select.kqueue()) as queue:
+            event = select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)
+            queue.control([event], 0)
+            return os.dup(queue.fileno())
+
+    def peer_pid(sock: socket.socket) -> int:
+        """The process at the other end of a Unix socket."""
+        return sock.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+
+
+class Family:
+    """Every process that one pane has started, wherever it has gone since."""
+
+    def __init__(self) -> None:
+        self._mark = _MARKS[int.from_bytes(os.urandom(7))]
+        self.environment = {} if _CAN_MARK else {_PANE_VARIABLE: str(self._mark)}
+
+    def join(self) -> None:
+        """Make the calling process, a child about to exec, the root of the family."""
+        _adopt_orphans()
+        if _CAN_MARK:
+            resource.setrlimit(_RLIMIT_LOCKS, (self._mark, resource.RLIM_INFINITY))
+
+    def includes(self, pid: int) -> bool:
+        if _CAN_MARK:
+            return _limit_mark(pid) == self._mark
+        return _has_variable(pid, _PANE_VARIABLE, str(self._mark))
+
+    async def end(self, root: int | None) -> None:
+        await _end(lambda pid: pid == root or self.includes(pid))
+
+
+class _Reaper:
+    """Collects adopted orphans, and leaves alone the children that someone is waiting for."""
+
+    def __init__(self) -> None:
+        self.roots: set[int] = set()
+        self.starting = 0
+        self._seen: dict[int, float] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def sweep(self, patience: float = _UNCLAIMED) -> None:
+        loop = asyncio.get_running_loop()
+        now, waiting = loop.time(), {}
+        for pid in self._dead_children():
+            since = self._seen.get(pid, now)
+            # Our own helpers inherit our mark. A root that is just starting is not yet listed.
+            from_pane = _limit_mark(pid) != _limit_mark(0) and not self.starting
+            if from_pane or now - since >= patience:
+                with contextlib.suppress(ChildProcessError):
+                    os.waitpid(pid, os.WNOHANG)
+            else:
+                waiting[pid] = since
+        self._seen = waiting
+        if self._timer:
+            self._timer.cancel()
+        self._timer = loop.call_later(1, self.sweep) if waiting else None
+
+    def _dead_children(self) -> list[int]:
+        if sys.platform != "linux":
+            return []
+        try:
+            if not os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                return []
+        except ChildProcessError:
+            return []
+        children = (child.pid for child in psutil.Process().children())
+        return [pid for pid in children if pid not in self.roots and not _alive(pid)]
+
+
+reaper = _Reaper()
+
+
+def become_subreaper() -> None:
+    """Adopt the orphans of our descendants, and reap them. Call it on the running loop."""
+    _adopt_orphans()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, reaper.sweep)
+
+
+def ancestors(pid: int) -> list[int]:
+    """A process, its parent, and so on upwards, for as far as they can be read."""
+    chain: list[int] = []
+    with contextlib.suppress(psutil.Error):
+        while pid > 0 and pid not in chain:
+            chain.append(pid)
+            pid = psutil.Process(pid).ppid()
+    return chain
+
+
+async def exited(pid: int) -> None:
+    """Wait until a process has ended, without collecting its status."""
+    try:
+        descriptor = _exit_descriptor(pid)
+    except ProcessLookupError:
+        return
+    except OSError:
+        # Kernels before 5.3, and some sandboxes, offer nothing to wait on.
+        while _alive(pid):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+        return
+    loop, ended = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, ended.set)
+    try:
+        await ended.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
+
+
+async def end_descendants() -> None:
+    """End everything below this process."""
+    await _end(lambda pid: pid == os.getpid())
+    reaper.sweep(patience=0)
+
+
+async def end_marked(variable: str, value: str) -> None:
+    """End this user's processes that have a variable set so, and their descendants."""
+    spared = set(ancestors(os.getpid()))
+    await _end(lambda pid: pid not in spared and _has_variable(pid, variable, value), grace=0.5)
+
+
+async def _end(chosen: Callable[[int], bool], grace: float = GRACE) -> None:
+    """Ask the chosen processes and their descendants to end, then kill until none is left."""
+    known: list[psutil.Process] = []
+    for attempt in range(_KILL_ROUNDS):
+        known = await asyncio.to_thread(_find, chosen, known)
+        if not known:
+            break
+        polite = (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
+        # All are stopped before any is killed, so that none reacts to the death of another.
+        for number in (signal.SIGSTOP, signal.SIGKILL) if attempt else polite:
+            for process in known:
+                with contextlib.suppress(psutil.Error):
+                    process.send_signal(number)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(0.25 if attempt else grace):
+                for process in known:
+                    await exited(process.pid)
+    reaper.sweep()
+
+
+def _find(chosen: Callable[[int], bool], known: list[psutil.Process]) -> list[psutil.Process]:
+    # Those found earlier still count, though the parent that led us to them may be gone.
+    roots = {process.pid for process in known if process.is_running()}
+    roots.update(filter(chosen, psutil.pids()))
+    found = []
+    for pid in set(_with_descendants(roots)) - {os.getpid()}:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if _alive(pid) and os.getuid() in (0, process.uids().real):
+                found.append(process)
+    return found
+
+
+def _with_descendants(roots: Iterable[int]) -> Iterator[int]:
+    if not (pending := list(roots)):
+        return
+    children = defaultdict(list)
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            children[psutil.Process(pid).ppid()].append(pid)
+    while pending:
+        yield (pid := pending.pop())
+        pending += children.pop(pid, [])
+
+
+def _alive(pid: int) -> bool:
+    try:
+        process = psutil.Process(pid)
+        # A process whose first thread has ended is listed as a zombie while the others run.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def _has_variable(pid: int, variable: str, value: str) -> bool:
+    try:
+        process = psutil.Process(pid)
+        return process.uids().real == os.getuid() and process.environ().get(variable) == value
+    except (psutil.Error, OSError):
+        return False
