@@ -68,6 +68,11 @@ class Decision(Struct, frozen=True, kw_only=True):
     """The edited input, if the operator changed it."""
     message: str | None = None
 
+    def explanation(self) -> str:
+        """What the agent is told about a denial."""
+        who = "The operator" if self.by == OPERATOR else "Control Room"
+        return f"{who} denied this: {self.message}" if self.message else f"{who} denied this."
+
 
 class Turn(Struct, frozen=True, kw_only=True):
     """One stretch of an agent's work, from a prompt to its final text."""

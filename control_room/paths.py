@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 import stat
@@ -16,6 +17,10 @@ CONFIG_NAME = "agents.yaml"
 RELAY_FOLDER = ".agent-relay"
 RUN_CONFIG = f"{RELAY_FOLDER}/run.yaml"
 """The team that `control-room run` makes up, relative to the project folder."""
+DEMO_MARK = ".control-room-demo"
+"""A file beside the demo's project folder. Its room removes both when it stops."""
+MARK_VARIABLE = "CONTROL_ROOM_STATE"
+"""Set for every agent. By it, a room finds what a killed predecessor left running."""
 
 _APP = "control-room"
 _LONGEST_SOCKET_FOLDER = 70  # A socket's whole path must fit in 104 bytes on macOS.
@@ -58,18 +63,26 @@ class RoomPaths:
         folder = self.config.parent
         self.root = folder.parent if folder.name == RELAY_FOLDER else folder
         self.name = self.root.name or "root"
+        self.is_demo = (self.root.parent / DEMO_MARK).exists()
         self.relay = self.root / RELAY_FOLDER
         label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
         self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
         self.database = self.state / "room.db"
         self.log = self.state / "room.log"
         self.lock = self.state / "lock"
+        self.bin = self.state / "bin"
         self.address = self.state / "address.json"
         """Says where the running room listens, since logins differ in their runtime folder."""
 
     def runtime(self, suffix: str) -> Path:
         """A short path, for a socket or a link to one."""
         return socket_folder() / f"{_digest(self.state)}.{suffix}"
+
+    def publish_address(self) -> None:
+        address = {"config": str(self.config), "socket": str(self.runtime("sock"))}
+        draft = self.address.with_suffix(".tmp")
+        draft.write_text(json.dumps(address | {"pid": os.getpid()}))
+        draft.replace(self.address)
 
     def outbox(self, agent: str) -> Path:
         return self.relay / "outbox" / agent

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from control_room.model import OPERATOR, SYSTEM
+
+MAX_AGENTS = 256
+BUILT_IN = ("claude",)
+"""The CLIs that have a profile of their own."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,33 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cwd: str | None = None
     env: dict[Annotated[str, Check(_variable)], str] = field(default_factory=dict)
     ready: Pattern | None = None
+
+    def folder(self, root: Path) -> Path:
+        """Where the program runs."""
+        return root / os.path.expanduser(self.cwd or ".")  # noqa: PTH111 (never raises)
+
+    def problems(self, root: Path) -> dict[str, str]:
+        """The keys that do not fit the others, each with the reason."""
+        found = {}
+        if not self.cli and not self.command:
+            found["cli"] = (
+                f"give a cli ({', '.join(BUILT_IN)}, or any program's name), or a command."
+            )
+        elif self.cli == "generic" and not self.command:
+            found["command"] = "a generic agent needs one, such as [python, bot.py]."
+        elif not self.cli:
+            for key in ("task", "role", "channels", "ready"):
+                if getattr(self, key):
+                    found[key] = (
+                        "a pane without a cli is never typed into, so this has no effect. "
+                        "Add `cli: generic` if the program is an agent."
+                    )
+        for key in ("model", "permission_mode"):
+            if getattr(self, key) and self.cli not in BUILT_IN:
+                found[key] = f"only {', '.join(BUILT_IN)} take this. Pass the flag in args."
+        if self.cwd and not self.folder(root).is_dir():
+            found["cwd"] = f"{self.folder(root)} is not a folder. Create it, or correct the path."
+        return found
 
 
 class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -111,7 +111,9 @@ class Operator:
         thread: str | None = None,
     ) -> list[Message]:
         """The latest messages, oldest first: of a channel, of none (`direct`), or of a thread."""
-        return await self._room.store.messages(limit, channel=channel, direct=direct, thread=thread)
+        room = self._room
+        stored = await room.store.messages(limit, channel=channel, direct=direct, thread=thread)
+        return [room.relay.ledger.get(message.id) or message for message in stored]
 
     def waiting(self) -> list[Message]:
         """The messages that have not reached their recipients yet."""

@@ -1,0 +1,230 @@
+"""An agent: a name, a pane, and the program that runs in it. It keeps that program's state."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from control_room.agents.environment import agent_environment
+from control_room.agents.instructions import instructions
+from control_room.agents.profile import STARTING, Host, Profile, Reading, Seat
+from control_room.agents.profiles import profile_for
+from control_room.config import keys
+from control_room.config.settings import AgentSettings, Settings
+from control_room.events import AgentChanged, Events
+from control_room.model import State
+from control_room.paths import RoomPaths
+from control_room.tasks import Tasks
+from control_room.terminal.pane import Pane
+
+_LOOK_AFTER = 0.05
+"""Output has the screen read again this much later, so that a flood costs few readings."""
+
+
+@dataclass
+class Surroundings:
+    """What all the agents of a room share."""
+
+    paths: RoomPaths
+    settings: Settings
+    env: Mapping[str, str]
+    events: Events
+    team: Callable[[], Mapping[str, AgentSettings]]
+    host: Callable[[Agent], Host]
+
+
+class Agent:
+    def __init__(
+        self, name: str, settings: AgentSettings, around: Surroundings, spawner: str | None = None
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.spawner = spawner
+        self.session: str | None = None
+        self.requests = 0
+        """How many of its requests are open."""
+        self.host = around.host(self)
+        self.profile: Profile | None = None
+        """None while no program runs."""
+        self.on_reading: Callable[[], None] = lambda: None
+        self.on_typed: Callable[[], None] = lambda: None
+        self.on_exit: Callable[[], None] = lambda: None
+        self.reading = STARTING
+        self.outbox = around.paths.outbox(name)
+        self._around = around
+        self._timer: asyncio.TimerHandle | None = None
+        self._tasks = Tasks()
+        self._changing = asyncio.Lock()
+        self.pane = Pane(scrollback=around.settings.scrollback)
+        self.pane.on_status = self._reported
+        self.pane.on_input = self._typed
+        self.pane.on_exit = self._exited
+        if profile_for(settings).reads_screen:
+            self.pane.on_output = lambda: self._look_in(_LOOK_AFTER)
+
+    @property
+    def cli(self) -> str:
+        return self.settings.cli or ""
+
+    @property
+    def plain(self) -> bool:
+        return not self.settings.cli
+
+    @property
+    def state(self) -> State:
+        return self.reading.state
+
+    @property
+    def detail(self) -> str:
+        return self.reading.detail
+
+    @property
+    def needs_you(self) -> bool:
+        return self.state == "blocked"
+
+    @property
+    def cwd(self) -> str:
+        return str(self.settings.folder(self._around.paths.root))
+
+    # Life
+
+    async def start(self) -> None:
+        """Run the program, after ending whatever the pane ran before."""
+        async with self._changing:
+            await self._stop()
+            self._take(STARTING)
+            profile = profile_for(self.settings)(self._seat())
+            try:
+                await self._launch(profile)
+            except OSError as error:
+                self._could_not_start(profile, error)
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        async with self._changing:
+            await self._stop()
+
+    async def _stop(self) -> None:
+        self._forget_program()
+        await self.pane.stop()
+
+    def _seat(self) -> Seat:
+        around = self._around
+        return Seat(
+            name=self.name,
+            settings=self.settings,
+            pane=self.pane,
+            host=self.host,
+            cwd=self.settings.folder(around.paths.root),
+            outbox=self.outbox,
+            files=around.paths.agent_files(self.name),
+            instructions=instructions(self.name, around.team(), self.outbox),
+            session=self.session,
+            changed=self.refresh,
+        )
+
+    async def _launch(self, profile: Profile) -> None:
+        seat = profile.seat
+        manual = seat.files / "instructions.md"
+
+        def write_manual() -> None:
+            seat.files.mkdir(parents=True, exist_ok=True)
+            manual.write_text(seat.instructions)
+
+        await asyncio.to_thread(write_manual)
+        launch = await profile.prepare()
+        own = agent_environment(self.name, seat.cwd, self.outbox, manual, self.spawner)
+        env = {**self._around.env, **launch.env, **self.settings.env, **own}
+        self.profile = profile
+        await self.pane.start(launch.argv, env=env, cwd=seat.cwd)
+        self.refresh()
+
+    def _could_not_start(self, profile: Profile, error: OSError) -> None:
+        program = profile.command()[0]
+        detail, text = "cannot start", f"Cannot start {program}: {error}."
+        if not profile.seat.cwd.is_dir():
+            text = f"The folder {profile.seat.cwd} does not exist. Create it."
+        elif isinstance(error, FileNotFoundError):
+            how = f"Install it with: {profile.install}" if profile.install else "Install it."
+            detail, text = "not installed", f"{program} is not installed, or not on PATH. {how}"
+        self._ended(detail, text)
+
+    def _exited(self, status: int) -> None:
+        if self.profile is None:
+            return  # We stopped it.
+        if status and self.profile.lost_session():
+            self._forget_program()
+            self.host.keep_session(None)
+            text = f"{self.name}'s last conversation could not be resumed, so it starts afresh."
+            self.pane.notice(text)
+            self.host.warn("session", text)
+            self._tasks.start(self.start())
+        elif status < 0:
+            name = signal.strsignal(-status) or f"signal {-status}"
+            self._ended(name.lower(), f"{self.name} was ended by a signal: {name}.")
+        else:
+            self._ended(f"status {status}", f"{self.name} exited with status {status}.")
+
+    def _ended(self, detail: str, text: str) -> None:
+        self._forget_program()
+        key = keys.describe(self._around.settings.keys, "restart")
+        self.pane.notice(f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}")
+        self._take(Reading("exited", detail, "is not running"))
+        self.on_exit()
+
+    def _forget_program(self) -> None:
+        profile, self.profile = self.profile, None
+        if profile:
+            profile.close()
+            self.host.program_ended()
+            self._take(Reading("exited", "", "is not running"))
+
+    # State
+
+    def look(self) -> Reading:
+        """The program's state this instant. It has no effects."""
+        if self.profile is None:
+            return self.reading
+        if self.requests:
+            return Reading("blocked", "approval", "is waiting for an approval")
+        return self.profile.read()
+
+    def refresh(self) -> None:
+        """Read the program's state, and tell whoever follows it."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if profile := self.profile:
+            reading = self.look()
+            if reading.again is not None:
+                self._look_in(reading.again)
+            profile.observe(reading)
+            self._take(reading)
+
+    def _take(self, reading: Reading) -> None:
+        before, self.reading = self.reading, reading
+        if (before.state, before.detail) != (reading.state, reading.detail):
+            self._around.events.emit(AgentChanged(self.name, reading.state, reading.detail))
+        if reading.obstacle is None or reading.obstacle != before.obstacle:
+            self.on_reading()
+
+    def _look_in(self, seconds: float) -> None:
+        loop = asyncio.get_running_loop()
+        when = loop.time() + seconds
+        if self._timer is None or self._timer.when() > when:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = loop.call_at(when, self.refresh)
+
+    def _reported(self, fields: dict[str, str]) -> None:
+        if self.profile and "id" not in fields:  # One with an id is about a subagent.
+            self.profile.reported(fields)
+            self.refresh()
+
+    def _typed(self) -> None:
+        self.on_typed()
+        if self.profile and self.profile.reads_screen:
+            self.profile.typed()
+            self._look_in(_LOOK_AFTER)

@@ -1,0 +1,29 @@
+"""What Claude Code's screen says that its hooks do not: is the input box there, and is it empty."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+_FIRST_RUN = re.compile(r"(?i)enter to (confirm|continue)|❯ \d\.|paste code here|trust this folder")
+
+
+def input_box(
+    line: Callable[[int], str], cursor: tuple[int, int], rows: int
+) -> Literal["empty", "draft", "absent"]:
+    """The box is a `❯` row between two rules, with the cursor in it. Menus replace it."""
+    x, y = cursor
+    top = next((row for row in range(y - 1, -1, -1) if _is_rule(line(row))), None)
+    bottom = next((row for row in range(y + 1, rows) if _is_rule(line(row))), None)
+    if top is None or bottom is None or not line(top + 1).startswith(("❯", "!")):
+        return "absent"
+    return "empty" if bottom == top + 2 and x == 2 and line(y).strip() == "❯" else "draft"
+
+
+def first_run_dialog(screen: str) -> bool:
+    return _FIRST_RUN.search(screen) is not None
+
+
+def _is_rule(text: str) -> bool:
+    return text.startswith("─") and text.endswith("─")

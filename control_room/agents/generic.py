@@ -1,0 +1,152 @@
+"""The profile for any program that has a prompt.
+
+A program that reports its state by OSC 7501 is believed. Any other is idle when it is quiet, with
+its `ready` pattern on the cursor's row and nothing after it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+
+from control_room.agents.profile import (
+    STARTING,
+    WORKING,
+    Profile,
+    Reading,
+    Seat,
+    in_dialog,
+    paste,
+)
+from control_room.tasks import Bell
+
+BARE_PROMPT = r"^\s*(?:[>❯›»]{1,3}|[$%#])\s*$"
+QUIET = 0.2
+ENTER_DELAY = 0.2
+"""Some programs take an Enter that comes right after text for a newline in it."""
+START_UP = 5.0
+ECHO = 0.3
+"""Output this soon after the operator's key is taken for its echo, not for work."""
+
+
+class Generic(Profile):
+    reads_screen = True
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._ready = re.compile(seat.settings.ready or BARE_PROMPT)
+        self._was_ready = False
+        self._empty_row: str | None = None
+        """The cursor's row as it last looked with no draft in it."""
+        self._touched = False
+        self._submitted: tuple[str, float] | None = None
+        self._in_turn = False
+        self._changes = Bell()
+        self._gone = False
+
+    def reported(self, fields: dict[str, str]) -> None:
+        if fields.get("state") == "working":
+            if self.report.get("state") != "working":
+                self._touched = False
+            self._take_receipt()
+        super().reported(fields)
+
+    def typed(self) -> None:
+        self._touched = True
+
+    def read(self) -> Reading:
+        state = self.report.get("state")
+        if state == "working":
+            return WORKING
+        if state == "blocked":
+            return in_dialog()
+        if state in ("idle", "done", "error"):
+            drafted = self._touched and self._row() != self._empty_row and not self._at_prompt()
+            return self.idle(draft=drafted)
+        return self._read_screen()
+
+    def _read_screen(self) -> Reading:
+        now = time.monotonic()
+        early = not self._was_ready and now - self.started < START_UP
+        if (left := self.pane.last_output + QUIET - now) > 0:
+            if early:
+                return Reading("starting", "", STARTING.obstacle, left)
+            if self.pane.last_output - self.pane.last_input < ECHO and not self._in_turn:
+                return Reading("unknown", "typing", "is being typed into", left)
+            return Reading("working", "", WORKING.obstacle, left)
+        if self._at_prompt():
+            return self.idle(draft=False)
+        if self._touched and self._empty_row and self._row().startswith(self._empty_row):
+            return self.idle(draft=True)
+        if early:
+            return Reading("starting", "", STARTING.obstacle, self.started + START_UP - now)
+        return Reading("unknown", "", "is not at its prompt")
+
+    def observe(self, reading: Reading) -> None:
+        self._changes.ring()
+        if reading.state != "idle" or reading.detail == "draft":
+            return
+        self._was_ready = True
+        if reading.obstacle is None:
+            self._touched = False
+            if not self._submitted and not self._holds_a_message():
+                self._empty_row = self._row()
+        if self._submitted and self.pane.last_output > self._submitted[1] and self._at_prompt():
+            self._take_receipt()
+        if self._in_turn:
+            self._in_turn = False
+            self.seat.host.turn_ended("error" if self.report.get("state") == "error" else "ok", "")
+
+    async def hand_over(self, text: str) -> None:
+        before, typed = self.pane.text(), self.pane.last_input
+        self._submitted = None
+        if self.pane.bracketed_paste:
+            self.pane.write(paste(text))
+        else:
+            # Each line would be an input of its own, and only the first has our header.
+            self.pane.write(re.sub(r"\s*\n\s*|\t", " ", text).encode())
+        await asyncio.sleep(ENTER_DELAY)
+        while not self._gone:
+            untouched = self.pane.last_input == typed
+            if self.report.get("state") not in ("working", "blocked"):
+                hidden = self.pane.text() == before or "paste" in self._row().lower()
+                if self._ends_with(text) or (untouched and hidden):
+                    self._submitted = text, time.monotonic()
+                    self.pane.write(b"\r")
+                    return
+                if self.read().obstacle is None:
+                    return  # Something swallowed the text. With no receipt, it is sent again.
+            await self._changes.wait()
+
+    def close(self) -> None:
+        self._gone = True
+        self._changes.ring()
+
+    def _take_receipt(self) -> None:
+        if self._submitted:
+            text, self._submitted = self._submitted[0], None
+            self._in_turn = True
+            self.seat.host.prompted(text)
+
+    def _row(self) -> str:
+        x, y = self.pane.cursor
+        return self.pane.line(y, faint=False).ljust(x)
+
+    def _at_prompt(self) -> bool:
+        row = self._row()
+        found = self._ready.search(row) or self._ready.search(row.rstrip())
+        return found is not None and not row[found.end() :].strip(" │┃|")
+
+    def _holds_a_message(self) -> bool:
+        return "Relay message from" in self._row()
+
+    def _ends_with(self, text: str) -> bool:
+        """Whether the last thing before the cursor is the end of this text, however it wrapped."""
+        y = self.pane.cursor[1]
+        shown = "".join(self.pane.line(row) for row in range(y + 1))
+        return _letters(shown).endswith(_letters(text)[-12:])
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

@@ -1,0 +1,154 @@
+"""What a profile is: the knowledge of how to launch one kind of program, read it and talk to it."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Literal, Protocol
+
+from control_room.config.settings import AgentSettings
+from control_room.model import Decision, Json, State
+from control_room.terminal.pane import Pane
+
+HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
+HOOK_COMMAND = shlex.join(HOOK_CLIENT)
+
+TYPING_PAUSE = 1.0
+"""Seconds after the operator's last key in which it may not be on the screen yet."""
+
+DRAFT = "has a draft in its input"
+Ending = Literal["ok", "error", "interrupted"]
+
+
+class Host(Protocol):
+    """The room, as one agent's profile sees it."""
+
+    def prompted(self, text: str) -> None:
+        """The program took this prompt. It is the receipt for the messages in it."""
+
+    def turn_ended(self, status: Ending, text: str) -> None: ...
+
+    def program_ended(self) -> None:
+        """The program has gone, and with it any turn or request that it had open."""
+
+    def keep_session(self, session: str | None) -> None:
+        """The conversation to resume at the next start, if there is one."""
+
+    def warn(self, topic: str, text: str | None) -> None:
+        """Tell the operator of a problem, or with None that it is over."""
+
+    async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
+        """Wait for a decision. Cancelling withdraws the request."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    """What one launch of an agent has to work with."""
+
+    name: str
+    settings: AgentSettings
+    pane: Pane
+    host: Host
+    cwd: Path
+    outbox: Path
+    files: Path
+    """A private folder for what the profile generates."""
+    instructions: str
+    session: str | None
+    changed: Callable[[], None]
+    """Asks for `Profile.read` to be called again."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    state: State
+    detail: str = ""
+    obstacle: str | None = None
+    """Why no message can be handed over now, as the words that follow the agent's name."""
+    again: float | None = None
+    """Seconds after which this reading may change with no event to say so."""
+
+
+STARTING = Reading("starting", obstacle="is starting")
+WORKING = Reading("working", obstacle="is working")
+
+
+def in_dialog(detail: str = "dialog") -> Reading:
+    return Reading("blocked", detail, "has a dialog open")
+
+
+class Profile:
+    """A plain pane, and the base of the others. An instance serves one launch."""
+
+    program: ClassVar[str] = ""
+    install: ClassVar[str] = ""
+    """The command that installs the program."""
+    reads_screen: ClassVar[bool] = False
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.pane = seat.pane
+        self.started = time.monotonic()
+        self.report: dict[str, str] = {}
+        """The program's latest OSC 7501 report on itself."""
+
+    async def prepare(self) -> Launch:
+        return Launch(self.command())
+
+    def command(self, *flags: str) -> list[str]:
+        """The program, our flags, then the user's."""
+        settings = self.seat.settings
+        arguments = [*flags, *settings.args]
+        if isinstance(settings.command, str):
+            line = settings.command.rstrip() + (' "$@"' if arguments else "")
+            return ["/bin/sh", "-c", line, *(["sh", *arguments] if arguments else [])]
+        return [*(settings.command or [self.program or str(settings.cli)]), *arguments]
+
+    def read(self) -> Reading:
+        return Reading("unknown", "running", "is a plain pane")
+
+    def observe(self, reading: Reading) -> None:
+        """Called with each reading that the agent takes on."""
+
+    def reported(self, fields: dict[str, str]) -> None:
+        self.report = fields
+
+    def typed(self) -> None:
+        """The operator typed into the pane."""
+
+    async def hand_over(self, text: str) -> None:
+        """Give the program a message. Called only while `read` names no obstacle."""
+        raise NotImplementedError("a plain pane is never typed into")
+
+    async def hook(self, event: Json) -> Json:
+        """Answer one of the CLI's hooks. An empty answer leaves the CLI to its own devices."""
+        return {}
+
+    def lost_session(self) -> bool:
+        """After an exit: whether it was because the conversation could not be resumed."""
+        return False
+
+    def close(self) -> None:
+        """The program has gone."""
+
+    def idle(self, *, draft: bool) -> Reading:
+        """The reading for a program at its prompt that takes messages by paste."""
+        if draft:
+            return Reading("idle", "draft", DRAFT)
+        wait = self.pane.last_input + TYPING_PAUSE - time.monotonic()
+        return Reading("idle", "", "is being typed into", wait) if wait > 0 else Reading("idle")
+
+
+def paste(text: str) -> bytes:
+    """One bracketed paste. The final space keeps a last `\\` or `@word` from eating the Enter."""
+    return b"\x1b[200~" + text.encode() + b" \x1b[201~"

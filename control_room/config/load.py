@@ -1,0 +1,90 @@
+"""Reads a room's file and the user's own, and checks what no single value can show."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from control_room.config import keys
+from control_room.config.reader import Reader
+from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
+from control_room.errors import UsageError
+from control_room.paths import RoomPaths, user_config
+from control_room.text import decode, visible
+
+MAX_BYTES = 1 << 20
+_SHOWN_PROBLEMS = 20
+_EXAMPLE = "For example:\n  agents:\n    Alice: {cli: claude}"
+
+
+def load(paths: RoomPaths, environ: Mapping[str, str] = os.environ) -> Settings:
+    """The room's settings. Raises UsageError, with the file, line and key of each problem."""
+    shared = _user_settings(environ)
+    reader = Reader(_read(paths.config), environ)
+    own = reader.read(Settings)
+    if not reader.problems:
+        _check_team(reader, own.get("agents", {}), paths.root)
+    own["keys"] = shared.get("keys", {}) | own.get("keys", {})
+    _check_keys(reader, own)
+    _raise_problems(paths.config, reader)
+    return Settings(**shared | own)
+
+
+def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:
+    path = user_config()
+    if not path.exists():
+        return {}
+    reader = Reader(_read(path), environ)
+    values = reader.read(UserSettings)
+    _check_keys(reader, values)
+    _raise_problems(path, reader)
+    return values
+
+
+def _read(path: Path) -> str:
+    try:
+        found = path.stat()
+        if not stat.S_ISREG(found.st_mode):
+            raise UsageError(f"{path} is not a file. Name a YAML file that lists the agents.")
+        if found.st_size > MAX_BYTES:
+            raise UsageError(f"{path} is over 1 MB. Move long texts into files that agents read.")
+        return decode(path.read_bytes())
+    except FileNotFoundError:
+        raise UsageError(f"{path} does not exist. `control-room init` writes one.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not text ({error}). Save it as UTF-8.") from None
+
+
+def _check_keys(reader: Reader, values: dict[str, Any]) -> None:
+    if values.get("keys"):
+        for name, problem in keys.problems(values["keys"]).items():
+            reader.report(("keys", name), problem)
+
+
+def _check_team(reader: Reader, agents: dict[str, AgentSettings], root: Path) -> None:
+    if not agents:
+        reader.report(("agents",), f"list at least one agent. {_EXAMPLE}")
+    if len(agents) > MAX_AGENTS:
+        reader.report(("agents",), f"a room holds at most {MAX_AGENTS} agents.")
+    seen: dict[str, str] = {}
+    for name, agent in agents.items():
+        if (first := seen.setdefault(name.casefold(), name)) != name:
+            reader.report(("agents", name), f"{first} has this name already: case is ignored.")
+        for key, problem in agent.problems(root).items():
+            reader.report(("agents", name, key), problem)
+
+
+def _raise_problems(path: Path, reader: Reader) -> None:
+    lines = []
+    for problem in sorted(reader.problems, key=lambda p: p.line)[:_SHOWN_PROBLEMS]:
+        key = ".".join(problem.where) + ": " if problem.where else ""
+        lines.append(visible(f"{path}:{problem.line}: {key}{problem.text}"))
+    if len(reader.problems) > _SHOWN_PROBLEMS:
+        lines.append(f"...and {len(reader.problems) - _SHOWN_PROBLEMS} more.")
+    if lines:
+        raise UsageError("\n".join(lines))

@@ -1,0 +1,115 @@
+"""The room's process. `control-room` starts it, and reads from a pipe how the start went."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import gc
+import importlib
+import json
+import logging
+import os
+import shutil
+import signal
+import socket
+import sys
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from control_room.config.load import load
+from control_room.errors import RoomError
+from control_room.paths import MARK_VARIABLE, RoomPaths
+from control_room.room.operator import Operator
+from control_room.room.room import Room
+from control_room.server.control import ControlServer
+from control_room.terminal import processes
+
+if TYPE_CHECKING:
+    from control_room.ui.display.session import Display
+
+log = logging.getLogger(__name__)
+
+
+class Screen:
+    """Loads the UI at the first attach, so a room that nobody looks at never pays for it."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._display: Display | None = None
+
+    async def attach(self, connection: socket.socket, fds: list[int], env: dict[str, str]) -> None:
+        await asyncio.to_thread(importlib.import_module, "control_room.ui.app")
+        from control_room.ui.app import RoomApp
+        from control_room.ui.display.session import Display
+
+        if self._display is None:
+            operator = Operator(self._room, "ui")
+            self._display = Display(lambda client: RoomApp(client, operator), self._room.paths.log)
+        await self._display.serve(connection, fds, env)
+
+    async def close(self) -> None:
+        if self._display:
+            await self._display.close("The room has stopped.")
+
+
+async def run(paths: RoomPaths, starter: TextIO, *, fresh: bool) -> None:
+    room = Room(paths, load(paths))
+    screen = Screen(room)
+    server = ControlServer(room, paths.runtime("sock"), screen.attach)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, room.stop)
+    processes.become_subreaper()
+    await processes.end_marked(MARK_VARIABLE, str(paths.state))
+    try:
+        room.use_ssh_agent(os.environ.get("SSH_AUTH_SOCK"))
+        server.listen()
+        paths.publish_address()
+        await room.open(fresh=fresh)
+        server.serve()
+        _report(starter, {})
+        gc.freeze()
+        await room.wait_for_stop()
+    finally:
+        room.stop()
+        paths.address.unlink(missing_ok=True)
+        await screen.close()
+        await room.close()
+        await server.close()
+        await processes.end_descendants()
+        paths.runtime("ssh").unlink(missing_ok=True)
+
+
+def _report(starter: TextIO, outcome: dict[str, object]) -> None:
+    if not starter.closed:
+        with contextlib.suppress(BrokenPipeError), starter:
+            json.dump(outcome, starter)
+
+
+def main() -> None:
+    config, report_fd, lock_fd, *flags = sys.argv[1:]
+    if os.fork():
+        os._exit(0)  # The room must not stay a child of the terminal's client.
+    for fd in (report_fd, lock_fd):
+        os.set_inheritable(int(fd), False)
+    starter = os.fdopen(int(report_fd), "w")
+    paths = RoomPaths(Path(config))
+    logging.basicConfig(
+        handlers=[RotatingFileHandler(paths.log, maxBytes=2 << 20, backupCount=1)],
+        format="%(asctime)s %(levelname)s %(name)s: %(message)s",
+    )
+    try:
+        asyncio.run(run(paths, starter, fresh="--fresh" in flags))
+    except RoomError as error:
+        _report(starter, {"error": str(error), "status": error.status})
+    except Exception as error:
+        log.exception("The room failed")
+        _report(starter, {"error": f"The room failed: {error}\nSee {paths.log}", "status": 1})
+    else:
+        if paths.is_demo:
+            shutil.rmtree(paths.root.parent, ignore_errors=True)
+            shutil.rmtree(paths.state, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Requests from agents, and how each is decided exactly once."""

@@ -1,0 +1,1 @@
+"""Messages: from an outbox to the store, and from there into each recipient."""

@@ -1,0 +1,113 @@
+"""The files in one outbox folder: which are finished, and how one is taken without a race.
+
+Agents reuse file names, so a file is claimed by renaming it to a name that is never used again.
+That name is stored with what the file asked for, and only then is the file removed. After a crash,
+a claimed file is offered again, and the store knows whether it was acted on.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import signal
+import stat
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_FILE = 2 << 20
+QUIET = 0.5
+"""Where the system cannot say if a file is open, it counts as finished after this many seconds."""
+_CLAIM = re.compile(r"\.claimed-\d+-(.+)", re.DOTALL)
+_IGNORED = re.compile(r"\..*|.*\.tmp|.*\.tmp\..*|.*~", re.DOTALL)
+
+Version = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    version: Version
+    """Changes whenever the content does."""
+    modified: float
+    regular: bool
+
+    @property
+    def name(self) -> str:
+        """What the agent called it."""
+        claimed = _CLAIM.fullmatch(self.path.name)
+        return claimed[1] if claimed else self.path.name
+
+    @property
+    def claimed(self) -> bool:
+        return self.name != self.path.name
+
+
+def is_ignored(name: str) -> bool:
+    return _IGNORED.fullmatch(name) is not None and not _CLAIM.fullmatch(name)
+
+
+def entries(folder: Path) -> list[Entry]:
+    """Claimed files first, then the others, oldest first."""
+    found = []
+    for name in os.listdir(folder):  # noqa: PTH208 (names are filtered before paths are built)
+        with contextlib.suppress(FileNotFoundError):
+            if not is_ignored(name):
+                found.append(_entry(folder / name))
+    return sorted(found, key=lambda e: (not e.claimed, e.version[1], _natural(e.name)))
+
+
+def read(entry: Entry) -> bytes | None:
+    """The content, cut just past MAX_FILE, or None if the file is still being written."""
+    with open(entry.path, "rb", opener=_open_plainly) as file:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode) or _is_open(file.fileno(), entry):
+            return None
+        return file.read(MAX_FILE + 1)
+
+
+def claim(entry: Entry) -> Entry:
+    """The result may be another version, if the agent wrote the file again meanwhile."""
+    name = os.fsdecode(os.fsencode(entry.name)[:200])
+    return _entry(entry.path.rename(entry.path.with_name(f".claimed-{time.time_ns()}-{name}")))
+
+
+def give_back(entry: Entry) -> Entry:
+    """Undo a claim. If the name was used again meanwhile, take another."""
+    target = entry.path.with_name(entry.name)
+    if os.path.lexists(target):
+        target = target.with_name(entry.path.name.removeprefix(".claimed-"))
+    return _entry(entry.path.rename(target))
+
+
+def _entry(path: Path) -> Entry:
+    found = path.lstat()
+    version = found.st_ino, found.st_mtime_ns, found.st_size
+    return Entry(path, version, found.st_mtime, stat.S_ISREG(found.st_mode))
+
+
+def _natural(name: str) -> list[str]:
+    """File times are coarse, so files of the same instant go as m1, m2, ... m10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def _open_plainly(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _is_open(fd: int, entry: Entry) -> bool:
+    """Linux refuses a read lease on a file that any process has open for writing."""
+    if hasattr(fcntl, "F_SETLEASE"):
+        try:
+            # Breaking the lease sends us a signal. Choose one that is ignored by default.
+            fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except BlockingIOError:
+            return True
+        except OSError:
+            pass  # Another user's file, or a file system without leases.
+        else:
+            return False
+    return abs(time.time() - entry.modified) < QUIET

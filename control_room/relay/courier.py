@@ -1,0 +1,88 @@
+"""Carries out the delivery plan for one recipient."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from control_room.errors import RoomError
+from control_room.model import Message
+from control_room.relay.delivery import Plan, Situation, plan
+from control_room.relay.ledger import Ledger
+from control_room.tasks import Bell
+
+_AFTER_STORE_FAILURE = 5.0
+
+
+class Recipient(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def obstacle(self) -> str | None:
+        """Why it cannot take a message this instant, as the words that follow its name."""
+
+    async def hand_over(self, batch: Sequence[Message]) -> None:
+        """Pass the messages on. The receipt comes separately."""
+
+
+class Courier:
+    def __init__(
+        self, recipient: Recipient, ledger: Ledger, fail: Callable[[Sequence[Message], str], None]
+    ) -> None:
+        self._recipient = recipient
+        self._ledger = ledger
+        self._fail = fail
+        self._bell = Bell()
+        self._clear_since: float | None = None
+
+    def poke(self) -> None:
+        """The queue or the recipient changed."""
+        self._plan()
+        self._bell.ring()
+
+    async def run(self) -> None:
+        while True:
+            step = self._plan()
+            if step.give_up:
+                tries = step.give_up[0].attempts
+                self._fail(step.give_up, f"{self._recipient.name} did not take it in {tries} tries")
+            elif step.hand_over:
+                await self._hand_over(step.hand_over)
+            else:
+                await self._bell.wait(step.again)
+
+    def _plan(self) -> Plan:
+        name = self._recipient.name
+        if not self._ledger.waiting(name):
+            return Plan()
+        obstacle, now = self._recipient.obstacle(), time.monotonic()
+        self._clear_since = None if obstacle else self._clear_since or now
+        clear_for = now - (self._clear_since or now)
+        step = plan(self._ledger.waiting(name), Situation(name, obstacle, clear_for))
+        self._ledger.explain(step.reasons)
+        return step
+
+    async def _hand_over(self, before: Sequence[Message]) -> None:
+        # The attempt is stored first, so that a repeat after a crash is marked as one.
+        marked = [
+            replace(m, status="delivering", reason=None, attempts=m.attempts + 1) for m in before
+        ]
+        try:
+            await self._ledger.save(marked)
+        except RoomError:
+            for message in self._still_flying(before):
+                self._ledger.enter(replace(message, reason="the database cannot be written"))
+            await Bell().wait(_AFTER_STORE_FAILURE)
+            return
+        if self._recipient.obstacle():
+            self._ledger.save(self._still_flying(before))
+        elif batch := self._still_flying(marked):
+            await self._recipient.hand_over(batch)
+            self._clear_since = None
+
+    def _still_flying(self, messages: Sequence[Message]) -> list[Message]:
+        current = ((m, self._ledger.get(m.id)) for m in messages)
+        return [m for m, now in current if now and now.status == "delivering"]

@@ -1,0 +1,118 @@
+"""Watches a room's outbox folders, and wakes the one in which something happened."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from pathlib import Path
+
+from watchdog import events as fs
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from control_room.errors import RoomError
+from control_room.paths import RoomPaths
+from control_room.relay.outbox import Intake, Outbox
+from control_room.tasks import Bell, Tasks
+
+log = logging.getLogger(__name__)
+
+_WANTED: list[type[fs.FileSystemEvent]] = [
+    fs.FileClosedEvent,
+    fs.FileCreatedEvent,
+    fs.FileModifiedEvent,
+    fs.FileMovedEvent,
+    fs.DirCreatedEvent,
+    fs.DirDeletedEvent,
+    fs.DirMovedEvent,
+]
+_AFTER_REMOVAL = 0.2
+
+
+class Outboxes(fs.FileSystemEventHandler):
+    def __init__(self, paths: RoomPaths, intake: Intake) -> None:
+        self._paths = paths
+        self._root = paths.relay / "outbox"
+        self._intake = intake
+        self._loop = asyncio.get_running_loop()
+        self._boxes: dict[str, tuple[Outbox, asyncio.Task[None] | None]] = {}
+        self._observer: BaseObserver | None = None
+        self._removed = Bell()
+        self._tasks = Tasks()
+
+    async def open(self) -> None:
+        await asyncio.to_thread(self._watch)
+        self._tasks.start(self._mend())
+
+    async def add(self, name: str) -> None:
+        """Take an agent's folder. Nothing is sent from it before `start`."""
+        box = Outbox(name, self._paths.outbox(name), self._intake)
+        await asyncio.to_thread(box.open)
+        self._boxes[name] = box, None
+
+    def start(self, name: str) -> None:
+        box = self._boxes[name][0]
+        self._boxes[name] = box, self._tasks.start(box.run())
+
+    def remove(self, name: str) -> None:
+        box, task = self._boxes.pop(name)
+        if task:
+            task.cancel()
+        box.close()
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        for name in list(self._boxes):
+            self.remove(name)
+        await asyncio.to_thread(self._unwatch)
+
+    def _watch(self) -> None:
+        self._unwatch()
+        try:
+            self._paths.make_relay_folder()
+            self._root.mkdir(exist_ok=True)
+        except OSError as error:
+            raise RoomError(
+                f"Cannot create {self._root}: {error.strerror}. The agents' outboxes go there, "
+                "so the project folder must be writable."
+            ) from None
+        try:
+            self._observer = self._observe(Observer())
+        except OSError as error:
+            from watchdog.observers.polling import PollingObserver
+
+            log.warning("Cannot watch %s (%s), so it is polled", self._root, error)
+            self._observer = self._observe(PollingObserver(timeout=0.25))
+
+    def _observe(self, observer: BaseObserver) -> BaseObserver:
+        observer.schedule(self, str(self._root), recursive=True, event_filter=_WANTED)
+        observer.start()
+        return observer
+
+    def _unwatch(self) -> None:
+        if self._observer:
+            self._observer.stop()
+            self._observer.join()
+            self._observer = None
+
+    def on_any_event(self, event: fs.FileSystemEvent) -> None:
+        self._loop.call_soon_threadsafe(self._happened, event)
+
+    def _happened(self, event: fs.FileSystemEvent) -> None:
+        if isinstance(event, fs.DirDeletedEvent | fs.DirMovedEvent):
+            self._removed.ring()
+        for path in (event.src_path, event.dest_path):
+            if entry := self._boxes.get(Path(str(path)).parent.name):
+                entry[0].poke()
+
+    async def _mend(self) -> None:
+        """Put the folders back when they are removed, as `git clean -x` does."""
+        while await self._removed.wait():
+            await asyncio.sleep(_AFTER_REMOVAL)
+            try:
+                await asyncio.to_thread(self._watch)
+                for box, _ in list(self._boxes.values()):
+                    await asyncio.to_thread(box.open)
+                    box.poke()
+            except (OSError, RoomError) as error:
+                log.warning("Cannot restore the outboxes: %s", error)

@@ -1,0 +1,109 @@
+"""A room: its parts, and the order in which they start and stop."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import shlex
+import sys
+
+from control_room.config.settings import Settings
+from control_room.events import Events, Notice
+from control_room.model import Json
+from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+from control_room.permissions.broker import Broker
+from control_room.relay.outboxes import Outboxes
+from control_room.relay.relay import Relay
+from control_room.room.crew import Crew
+from control_room.room.intake import Intake
+from control_room.room.recovery import Recovery
+from control_room.room.team import Team
+from control_room.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+class Room:
+    def __init__(self, paths: RoomPaths, settings: Settings) -> None:
+        self.paths = paths
+        self.settings = settings
+        self.name = paths.name
+        self.view: Json = {}
+        self.events = Events()
+        self.team = Team()
+        self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
+        self.relay = Relay(self.store, self.events)
+        self.broker = Broker(self.store, self.events)
+        self.outboxes = Outboxes(paths, Intake(self))
+        self.crew = Crew(self)
+        self.recovery = Recovery(self)
+        self._warnings: dict[str, str] = {}
+        self._stop = asyncio.Event()
+
+    async def open(self, *, fresh: bool = False) -> None:
+        """Do all that can fail, and only then start the agents."""
+        await self.store.open()
+        self.view = await self.store.fact("view", {})
+        await asyncio.to_thread(self._write_launcher)
+        await self.outboxes.open()
+        await self.crew.assemble(fresh=fresh)
+        await self.recovery.restore(fresh=fresh)
+        await self.crew.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop.is_set()
+
+    async def wait_for_stop(self) -> None:
+        await self._stop.wait()
+
+    async def close(self) -> None:
+        self.stop()
+        await self.relay.close()
+        await self.crew.close()
+        await self.outboxes.close()
+        await self.store.close()
+
+    @property
+    def detach_hint(self) -> str:
+        command = "control-room"
+        usual = (self.paths.root / CONFIG_NAME, self.paths.root / RUN_CONFIG)
+        if self.paths.is_demo or self.paths.config not in usual:
+            command += f" -f {shlex.quote(str(self.paths.config))}"
+        back = "control-room demo" if self.paths.is_demo else f"{command} attach"
+        return f"Detached. The agents keep running.\n  Return: {back}\n  Stop:   {command} down"
+
+    def remember_view(self, view: Json) -> None:
+        self.view = view
+        if not self.stopping:
+            self.store.unawaited(self.store.set_fact("view", view))
+
+    def warn(self, topic: str, text: str | None) -> None:
+        """Report a problem once, or with None that it is over."""
+        if text is None:
+            self._warnings.pop(topic, None)
+        elif self._warnings.get(topic) != text:
+            self._warnings[topic] = text
+            log.warning("%s", text)
+            self.events.emit(Notice(text, "warning"))
+
+    def warnings(self) -> list[str]:
+        return list(self._warnings.values())
+
+    def use_ssh_agent(self, socket: str | None) -> None:
+        """Point the agents' SSH_AUTH_SOCK, which is a link, at the latest login's agent."""
+        link, fresh = self.paths.runtime("ssh"), self.paths.runtime("new")
+        if socket and socket != str(link):
+            fresh.unlink(missing_ok=True)
+            fresh.symlink_to(socket)
+            fresh.replace(link)
+
+    def _write_launcher(self) -> None:
+        """Agents can run `control-room` even if it is not on the user's PATH."""
+        self.paths.bin.mkdir(exist_ok=True)
+        launcher = self.paths.bin / "control-room"
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m control_room "$@"\n')
+        launcher.chmod(0o700)

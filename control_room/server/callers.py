@@ -1,0 +1,26 @@
+"""Who is at the other end of a socket: the operator, or something that a pane started."""
+
+from __future__ import annotations
+
+import os
+import socket
+from dataclasses import dataclass
+
+from control_room.agents.agent import Agent
+from control_room.room.room import Room
+from control_room.terminal.processes import ancestors, peer_pid
+
+
+@dataclass(frozen=True)
+class Caller:
+    pid: int
+    agent: Agent | None
+    is_operator: bool
+    """False with no agent means an orphan from some pane, or a process that has already gone."""
+
+
+def identify(connection: socket.socket, room: Room) -> Caller:
+    pid = peer_pid(connection)
+    line = ancestors(pid)
+    agent = next((a for a in room.team if a.pane.running and a.pane.pid in line), None)
+    return Caller(pid, agent, is_operator=len(line) > 1 and os.getpid() not in line)

@@ -1,0 +1,261 @@
+"""What can be asked over the control socket. Each operation is a typed request that runs itself."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import msgspec
+
+from control_room import __version__
+from control_room.agents.agent import Agent
+from control_room.agents.claude import Claude
+from control_room.errors import RoomError, UsageError
+from control_room.model import Json
+from control_room.room.operator import Operator
+from control_room.room.room import Room
+from control_room.server.callers import Caller
+
+_OPERATIONS: dict[str, type[Operation]] = {}
+
+
+@dataclass(frozen=True)
+class Call:
+    room: Room
+    caller: Caller
+    stream: Callable[[object], Awaitable[None]]
+    """Sends a line before the answer."""
+
+    @property
+    def operator(self) -> Operator:
+        return Operator(self.room, "cli")
+
+    @property
+    def agent(self) -> Agent:
+        if self.caller.agent is None:
+            raise RoomError("This works only from an agent's pane, which says who is asking.")
+        return self.caller.agent
+
+
+class Operation(msgspec.Struct):
+    for_operator: ClassVar[bool] = True
+    waits: ClassVar[bool] = False
+    """Whether it may wait for long, and is cancelled when its client hangs up."""
+    bare: ClassVar[bool] = False
+    """Whether the result goes out as it is, for a client that does not parse it."""
+
+    def __init_subclass__(cls) -> None:
+        _OPERATIONS[cls.name()] = cls
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.__name__.lower()
+
+    async def run(self, call: Call) -> object:
+        raise NotImplementedError
+
+
+def decode(line: bytes) -> Operation:
+    try:
+        try:
+            fields = msgspec.json.decode(line)
+        except ValueError:
+            # A model can write half of a surrogate pair, which only the lenient parser takes.
+            text = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
+            fields = msgspec.json.decode(text.encode(errors="replace"))
+        name = msgspec.convert(fields, Json).get("op")
+        if not isinstance(name, str) or name not in _OPERATIONS:
+            raise UsageError(
+                f"This room (version {__version__}) has no operation {name!r}. If Control Room was "
+                "upgraded, restart the room: control-room down && control-room"
+            )
+        return msgspec.convert(fields, _OPERATIONS[name])
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The request is malformed: {error}") from None
+
+
+class Attach(Operation):
+    env: dict[str, str]
+
+
+class Down(Operation):
+    async def run(self, call: Call) -> object:
+        asyncio.get_running_loop().call_soon(call.operator.stop)
+        return {"room": call.room.name}
+
+
+class Status(Operation):
+    for_operator = False
+
+    async def run(self, call: Call) -> object:
+        room = call.room
+        agents = [
+            {
+                "name": agent.name,
+                "state": agent.state,
+                "pid": agent.pane.pid if agent.pane.running else None,
+                "queued": len(room.relay.ledger.waiting(agent.name)),
+                "cli": agent.cli or None,
+                "detail": agent.detail,
+            }
+            for agent in room.team
+        ]
+        return {
+            "room": room.name,
+            "pid": os.getpid(),
+            "agents": agents,
+            "config": str(room.paths.config),
+            "version": __version__,
+            "pending": len(room.broker.pending()),
+            "leftovers": room.recovery.leftovers(),
+            "warnings": room.warnings(),
+        }
+
+
+class Screen(Operation):
+    for_operator = False
+    agent: str
+    history: bool = False
+
+    async def run(self, call: Call) -> object:
+        return call.room.team[self.agent].pane.text(history=self.history)
+
+
+class Send(Operation):
+    for_operator = False
+    to: str
+    text: str
+    thread: str | None = None
+
+    async def run(self, call: Call) -> object:
+        if call.caller.is_operator:
+            post = await call.operator.send(self.to, self.text, self.thread)
+        else:
+            post = await call.room.relay.send(call.agent.name, self.to, self.text, thread=self.thread)
+        first = post[0]
+        ids = [message.id for message in post]
+        return {"id": first.id, "status": first.status, "reason": first.reason, "ids": ids}
+
+
+class Messages(Operation):
+    for_operator = False
+    limit: int = 50
+
+    async def run(self, call: Call) -> object:
+        return await call.operator.messages(self.limit)
+
+
+class Continue(Operation):
+    discard: bool = False
+
+    async def run(self, call: Call) -> object:
+        operator = call.operator
+        leftovers = operator.leftovers()
+        await (operator.discard_leftovers() if self.discard else operator.continue_leftovers())
+        return leftovers
+
+
+class Restart(Operation):
+    agent: str
+    fresh: bool = False
+
+    async def run(self, call: Call) -> object:
+        await call.operator.restart(self.agent, fresh=self.fresh)
+        return _started(call.room.team[self.agent])
+
+
+class Spawn(Operation):
+    agent: str
+    cli: str
+    task: str | None = None
+
+    async def run(self, call: Call) -> object:
+        await call.operator.spawn(self.agent, self.cli, self.task)
+        return _started(call.room.team[self.agent])
+
+
+class Release(Operation):
+    agent: str
+
+    async def run(self, call: Call) -> object:
+        name = call.room.team[self.agent].name
+        await call.operator.release(name)
+        return {"name": name}
+
+
+def _started(agent: Agent) -> Json:
+    return {"name": agent.name, "state": agent.state, "detail": agent.detail}
+
+
+class Pending(Operation):
+    for_operator = False
+
+    async def run(self, call: Call) -> object:
+        return call.operator.pending()
+
+
+class Approve(Operation):
+    id: str
+    input: Json | None = None
+
+    async def run(self, call: Call) -> object:
+        await call.operator.approve(self.id, self.input)
+        return {"id": self.id, "decision": "allow"}
+
+
+class Deny(Operation):
+    id: str
+    reason: str | None = None
+
+    async def run(self, call: Call) -> object:
+        await call.operator.deny(self.id, self.reason)
+        return {"id": self.id, "decision": "deny"}
+
+
+class Ask(Operation):
+    for_operator = False
+    waits = True
+    tool: str
+    input: Json
+    cwd: str
+
+    async def run(self, call: Call) -> object:
+        decision = await call.agent.host.ask(self.tool, self.input, self.cwd)
+        return {
+            "behavior": "allow" if decision.behavior == "allow" else "deny",
+            "input": self.input if decision.input is None else decision.input,
+            "message": decision.message,
+        }
+
+
+class Hook(Operation):
+    for_operator = False
+    waits = bare = True
+    event: Json
+
+    async def run(self, call: Call) -> object:
+        agent = call.caller.agent
+        return await agent.profile.hook(self.event) if agent and agent.profile else {}
+
+
+class Listen(Operation):
+    """Claude Code's plugin, waiting for messages."""
+
+    for_operator = False
+    waits = True
+
+    async def run(self, call: Call) -> object:
+        profile = call.agent.profile
+        if not isinstance(profile, Claude):
+            raise RoomError("Only Claude Code's plugin listens here.")
+        prompts: asyncio.Queue[Json] = asyncio.Queue()
+        disconnect = profile.connect_plugin(prompts.put_nowait)
+        try:
+            while True:
+                await call.stream(await prompts.get())
+        finally:
+            disconnect()

@@ -1,0 +1,1 @@
+"""A room's SQLite database: schema, migrations and queries."""

@@ -1,0 +1,88 @@
+"""The status bar at the top, and the footer with the keys that work now."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from control_room.agents.agent import Agent
+from control_room.ui.canvas import Canvas
+from control_room.ui.desk import Desk
+from control_room.ui.lines import Line, Span, count, cut, joined, length, one_line, restyle, spread
+from control_room.ui.states import NEEDS_YOU, look_of
+
+
+class StatusBar(Canvas):
+    def __init__(self, desk: Desk, unread: Callable[[], int]) -> None:
+        super().__init__(desk)
+        self._unread = unread
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        name = cut([Span(f" {one_line(self.desk.operator.name)}", "badge bold")], max(8, width // 6))
+        name = restyle([*name, Span(" ", "badge")], action="palette")
+        counts = [Span(" "), *self._counts(), Span(" ")]
+        room = width - length(name) - length(counts) - 2
+        forms = list(self._team(self.desk.operator.agents()))
+        team = next((form for form in forms if length(form) <= room), forms[-1])
+        row = spread([*name, Span("  "), *team], counts, width)
+        return [[span._replace(style=f"raised {span.style}") for span in row]]
+
+    def _team(self, agents: list[Agent]) -> Iterator[Line]:
+        """The team, in ever shorter forms."""
+        for wordy in (True, False):
+            yield joined((self._agent(agent, wordy) for agent in agents), "   " if wordy else "  ")
+        looks = Counter(look_of(agent) for agent in agents)
+        order = sorted(looks, key=lambda look: (look != NEEDS_YOU, look.word))
+        for wordy in (True, False):
+            yield joined(
+                [
+                    Span(
+                        f"{look.symbol} {looks[look]}" + f" {look.word}" * wordy,
+                        look.style,
+                        "needs_you" if look == NEEDS_YOU else "palette",
+                    )
+                ]
+                for look in order
+            )
+
+    def _agent(self, agent: Agent, wordy: bool) -> Line:
+        look = look_of(agent)
+        current = "bold underline" if agent.name == self.desk.view.current else ""
+        line = [Span(f"{look.symbol} ", look.style), Span(agent.name, current)]
+        if wordy:
+            line.append(Span(f" {look.word}", look.style))
+        return restyle(line, action=f"agent:{agent.name}")
+
+    def _counts(self) -> Line:
+        operator = self.desk.operator
+        pending, waiting = len(operator.pending()), len(operator.waiting())
+        approvals = count(pending, "approval")
+        parts = [
+            Span(text, style, action)
+            for number, text, style, action in (
+                (n := len(operator.warnings()), f"⚠ {n}", "error bold", "notices"),
+                (n := len(operator.leftovers()), f"{n} unfinished", "warning", "leftovers"),
+                (n := self._unread(), f"{n} unread", "info", "channels"),
+                (pending, f" {approvals} ", "attention bold", "approvals"),
+                (not pending, approvals, "muted", "approvals"),
+                (True, f"{waiting} waiting", "warning" if waiting else "muted", "filter:waiting"),
+            )
+            if number
+        ]
+        return joined(([part] for part in parts), " · ", "muted")
+
+
+class Footer(Canvas):
+    def __init__(self, desk: Desk, keys: Callable[[], tuple[Line, list[Line], list[Line]]]) -> None:
+        """`keys` gives a heading, the hints by importance, and those that are always shown."""
+        super().__init__(desk)
+        self._keys = keys
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        heading, hints, last = self._keys()
+        right = [Span("  "), *joined(last), Span(" ")]
+        left = [Span(" "), *heading]
+        for hint in hints:
+            if length(left) + 2 + length(hint) + length(right) <= width:
+                left += [Span("  "), *hint]
+        return [spread(left, right, width)]

@@ -1,0 +1,94 @@
+"""The widget behind every bar, panel and dialog: it draws rows of spans, and repaints what changed.
+
+Input does not come through Textual's message queues. The router calls these methods one event at a
+time, so that a key can never overtake the dialog or change of focus that the key before it caused.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from control_room.events import Event
+from control_room.ui.desk import Desk
+from control_room.ui.geometry import Rect
+from control_room.ui.lines import Line, action_at
+from control_room.ui.themes import style_of
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def place(widget: Widget, rect: Rect | None) -> None:
+    """Put a widget at a rectangle of the screen, or hide it."""
+    widget.display = rect is not None
+    if rect:
+        widget.styles.offset = rect.x, rect.y
+        widget.styles.width, widget.styles.height = rect.width, rect.height
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.rect: Rect | None = None
+        self.display = False
+        self._rows: list[Line] = []
+        self._colors = desk.colors
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def take(self, events: Sequence[Event]) -> None:
+        """Follow what has happened in the room."""
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        """Take a key. The result is an action for the app to run."""
+        return None
+
+    async def act(self, action: str) -> str | None:
+        """Carry out a clicked action, or return it for the app to run."""
+        return action
+
+    def paste(self, text: str) -> None:
+        """Only a text field takes a paste. Nowhere does it count as keys."""
+
+    def point(self, x: int, y: int) -> None:
+        """The button went down on a cell."""
+
+    def wheel(self, rows: int) -> None:
+        """The wheel turned: down if positive."""
+
+    def put(self, rect: Rect | None) -> None:
+        if rect != self.rect:
+            self.rect, self._rows = rect, []
+            place(self, rect)
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.rect is None:
+            return
+        width, height = self.rect[2:]
+        before, self._rows = self._rows, self.draw(width, height)
+        if self._colors != self.desk.colors or len(before) != len(self._rows):
+            self._colors = self.desk.colors
+            self.refresh()
+        elif changed := [y for y, row in enumerate(self._rows) if row != before[y]]:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def action_at(self, x: int, y: int) -> str:
+        return action_at(self._rows[y], x) if 0 <= y < len(self._rows) else ""
+
+    def render_line(self, y: int) -> Strip:
+        row = self._rows[y] if y < len(self._rows) else []
+        # Text is made harmless before it gets here. This is the last line of defence.
+        segments = [
+            Segment(_CONTROL.sub("", span.text), style_of(self._colors, span.style)) for span in row
+        ]
+        return Strip(segments).adjust_cell_length(self.size.width, style_of(self._colors, ""))

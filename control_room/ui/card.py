@@ -1,0 +1,163 @@
+"""What a request's card says, and what of a request is edited. No field is ever left out."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from control_room.errors import RoomError
+from control_room.model import Json, Request
+from control_room.ui import highlight
+from control_room.ui.highlight import revealed
+from control_room.ui.lines import Line, Span, wrap
+
+MOST_READ = 1 << 20
+_VERBS = {"Bash": "run", "Edit": "edit", "MultiEdit": "edit", "Write": "write", "Read": "read"}
+_EDITED_FIELD = {"Bash": "command", "Write": "content", "Edit": "new_string"}
+
+
+class OnDisk(NamedTuple):
+    """What a Write would replace."""
+
+    text: str = ""
+    note: str = ""
+
+
+def target(request: Request) -> Path | None:
+    """The file that the card is compared with, if any."""
+    if request.tool == "Write" and _texts(request.input, "file_path", "content"):
+        return Path(request.cwd, request.input["file_path"])
+    return None
+
+
+def read_target(path: Path) -> OnDisk:
+    """This blocks. Only a regular file is opened, since opening a device can have effects."""
+    try:
+        link = f"A link to {os.path.realpath(path)}. " if path.is_symlink() else ""
+        try:
+            found = path.stat()
+        except FileNotFoundError:
+            return OnDisk(note=f"{link}A new file.")
+        if not stat.S_ISREG(found.st_mode):
+            return OnDisk(note=f"{link}This exists, and is not a regular file.")
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
+            data = file.read(MOST_READ + 1) or b""
+    except (OSError, ValueError) as error:
+        why = getattr(error, "strerror", error)
+        return OnDisk(note=f"What this replaces cannot be read: {why}.")
+    if len(data) > MOST_READ or b"\0" in data:
+        return OnDisk(note=f"{link}Replaces a large or binary file of {found.st_size:,} bytes.")
+    return OnDisk(data.decode(errors="surrogateescape"), f"{link}Replaces the file.")
+
+
+def headline(request: Request) -> Line:
+    line = revealed(request.agent, "accent bold")
+    if request.subagent:
+        line += revealed(f" ({request.subagent})", "muted")
+    if verb := _VERBS.get(request.tool):
+        return [*line, Span(f" wants to {verb}")]
+    return [*line, Span(" wants to use "), *revealed(request.tool, "bold")]
+
+
+def summary(request: Request) -> Line:
+    """One row for a request that waits behind the card."""
+    first = next((value for value in request.input.values() if isinstance(value, str)), "")
+    gist = request.input.get("command") or request.input.get("file_path") or first
+    return revealed(f"{request.agent} · {request.tool} {str(gist)[:200]}", "muted")
+
+
+def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:
+    rest, tool = dict(request.input), request.tool
+    rows: list[Line] = []
+    if tool == "Bash" and _texts(rest, "command"):
+        rows = highlight.command(rest.pop("command"), width)
+    elif tool in _VERBS and _texts(rest, "file_path"):
+        rows = wrap(revealed(_short(rest.pop("file_path"), request.cwd), "bold"), width)
+        if tool == "Write" and _texts(rest, "content"):
+            old, note = on_disk or OnDisk()
+            rows += wrap(revealed(note, "muted"), width)
+            rows += highlight.diff(old, rest.pop("content"), width, whole_file=True)
+        elif tool == "Edit":
+            rows += _replacement(rest, width)
+        elif tool == "MultiEdit" and _objects(rest.get("edits")):
+            edits = [dict(edit) for edit in rest.pop("edits")]
+            for number, edit in enumerate(edits, 1):
+                rows.append([Span(f"Edit {number} of {len(edits)}", "info")])
+                rows += _replacement(edit, width) + _fields(edit, width)
+    fields = _fields(rest, width)
+    if request.cwd:
+        fields += wrap(revealed(f"in {request.cwd}", "muted"), width)
+    return rows + [[]] * bool(rows and fields) + fields or [[Span("No input.", "muted")]]
+
+
+def full_body(request: Request, width: int) -> list[Line]:
+    """The body, compared with the file on disk. This blocks."""
+    path = target(request)
+    return body(request, width, read_target(path) if path else None)
+
+
+def _replacement(edit: Json, width: int) -> list[Line]:
+    """Take an edit's two texts out of it, as a diff."""
+    if not _texts(edit, "old_string", "new_string"):
+        return []
+    return highlight.diff(edit.pop("old_string"), edit.pop("new_string"), width)
+
+
+def _fields(fields: Json, width: int) -> list[Line]:
+    rows: list[Line] = []
+    for name, value in fields.items():
+        text = value if isinstance(value, str) and value else _as_json(value)
+        label = revealed(f"{name}: ", "muted")
+        if "\n" in text:
+            rows += wrap(label, width) + highlight.exact(text, width)
+        else:
+            style = "warning bold" if value is True else ""
+            rows += wrap(label + revealed(text, style), width, (), [Span("  ")])
+    return rows
+
+
+def _short(path: str, cwd: str) -> str:
+    return path.removeprefix(f"{cwd}/") if cwd and not path.startswith(f"{cwd}//") else path
+
+
+def _texts(fields: Json, *names: str) -> bool:
+    return all(isinstance(fields.get(name), str) for name in names)
+
+
+def _objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def edited_field(request: Request) -> str | None:
+    """The one field that is edited as text, or None if the whole input is edited as JSON."""
+    name = _EDITED_FIELD.get(request.tool)
+    return name if name and _texts(request.input, name) else None
+
+
+def text_to_edit(request: Request) -> str:
+    name = edited_field(request)
+    return str(request.input[name]) if name else _as_json(request.input)
+
+
+def edited_input(request: Request, text: str) -> Json:
+    """The whole input after an edit. Raises RoomError if the text cannot be one."""
+    if name := edited_field(request):
+        return request.input | {name: text}
+    try:
+        value = json.loads(text, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        raise RoomError(f"This is not valid JSON. {error}.") from None
+    if not isinstance(value, dict):
+        raise RoomError('The input must be a JSON object, such as {"name": "value"}.')
+    return value
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")

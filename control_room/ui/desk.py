@@ -1,0 +1,139 @@
+"""What all the parts of the screen share: the room, the keys, the colours and the saved view."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import logging
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+import msgspec
+from textual.app import App
+
+from control_room.config.keys import Keymap
+from control_room.config.settings import Layout, Theme
+from control_room.errors import RoomError
+from control_room.events import Notice
+from control_room.room.operator import Operator
+from control_room.tasks import Tasks
+from control_room.ui.lines import Line, hint, readable
+from control_room.ui.themes import colors_of
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class View(msgspec.Struct):
+    """How the person left the screen."""
+
+    layout: Layout = "grid"
+    theme: Theme = "auto"
+    configured: tuple[str, str] = ("", "")
+    """The layout and theme that the settings had. A change there overrides the remembered one."""
+    current: str = ""
+    main: str = ""
+    zoom: bool = False
+    cuts: dict[str, list[float]] = msgspec.field(default_factory=dict)
+    side: bool = True
+    side_width: int | None = None
+    threads: bool = False
+    filter: str = "all"
+    seen: dict[str, float] = msgspec.field(default_factory=dict)
+    """For each channel, the time up to which it has been read."""
+
+
+def recall(operator: Operator) -> View:
+    try:
+        view = msgspec.convert(operator.view, View)
+    except msgspec.ValidationError as error:
+        log.warning("The remembered layout is unusable, so the default is shown: %s", error)
+        view = View()
+    settings = operator.settings
+    if view.configured[0] != settings.layout:
+        view.layout = settings.layout
+    if view.configured[1] != settings.theme:
+        view.theme = settings.theme
+    view.configured = (settings.layout, settings.theme)
+    return view
+
+
+class Desk:
+    def __init__(self, app: App[Any], operator: Operator, keys: Keymap) -> None:
+        self.app = app
+        self.operator = operator
+        self.keys = keys
+        self.view = recall(operator)
+        self.colors = colors_of(self.view.theme, None)
+        self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
+        self.draft = ""
+        """A message that was begun and not sent."""
+        self._tasks = Tasks()
+
+    def remember(self) -> None:
+        view = msgspec.json.decode(msgspec.json.encode(self.view))
+        if view != self.operator.view:
+            self.operator.remember_view(view)
+
+    def hint(self, id: str, text: str) -> Line:
+        return hint(self.keys.label(id), text, id)
+
+    def say(self, notice: Notice) -> None:
+        """Show a notice for a while, and keep it for later reading."""
+        self.notices.append((time.time(), notice))
+        self.toast(notice)
+
+    def toast(self, notice: Notice) -> None:
+        text = readable(notice.text[:300]) + "…" * (len(notice.text) > 300)
+        seconds = 4 if notice.severity == "information" else 8
+        self.app.notify(text, severity=notice.severity, timeout=seconds, markup=False)
+
+    async def do(self, action: Coroutine[Any, Any, T]) -> T:
+        """Run an operator action to its end, even if the person detaches meanwhile."""
+        outcome = await asyncio.shield(self._start(action, tell=False))
+        if isinstance(outcome, RoomError):
+            raise outcome
+        return outcome
+
+    def attempt(self, action: Coroutine[Any, Any, object]) -> None:
+        """Start an operator action, and say so if it is refused."""
+        self._start(action, tell=True)
+
+    def _start(self, action: Coroutine[Any, Any, T], *, tell: bool) -> asyncio.Task[T | RoomError]:
+        async def run() -> T | RoomError:
+            try:
+                return await action
+            except RoomError as error:
+                if tell:
+                    self.say(Notice(str(error), "error"))
+                return error
+
+        # Whatever the action starts inherits its context, and ours would keep this app alive.
+        return contextvars.Context().run(self._tasks.start, run())
+
+
+class Loader:
+    """Runs a query in the background: one at a time, and once more if asked meanwhile."""
+
+    def __init__(self, desk: Desk, load: Callable[[], Awaitable[None]]) -> None:
+        self._desk = desk
+        self._load = load
+        self._running = self._wanted = False
+
+    def request(self) -> None:
+        self._wanted = True
+        if not self._running:
+            self._running = True
+            self._desk.app.run_worker(self._run, description="load")  # type: ignore[arg-type]
+
+    async def _run(self) -> None:
+        try:
+            while self._wanted:
+                self._wanted = False
+                await self._load()
+        except RoomError as error:
+            self._desk.say(Notice(str(error), "error"))
+        finally:
+            self._running = False

@@ -1,0 +1,1 @@
+"""What opens over the panes. Each module is imported when it is first needed."""

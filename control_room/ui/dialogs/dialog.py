@@ -1,0 +1,103 @@
+"""A framed box in the middle of the screen, which takes all input until it is closed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.screen import ModalScreen
+
+from control_room.ui.canvas import Canvas
+from control_room.ui.desk import Desk
+from control_room.ui.geometry import Rect
+from control_room.ui.lines import Box, Line, Span, button, frame, joined, paragraphs
+
+
+class Dialog(Canvas, can_focus=True):
+    WIDTH: ClassVar[int] = 76
+    LIGHT: ClassVar[bool] = False
+    """Whether it holds nothing that could be lost, so that a click beside it may close it."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._box = Box([], [])
+
+    def box(self, width: int, height: int) -> Box:
+        """The content, in at most this many rows."""
+        raise NotImplementedError
+
+    @property
+    def inner_width(self) -> int:
+        return max(8, min(self.WIDTH, self.desk.app.size.width - 2) - 4)
+
+    async def open(self) -> None:
+        await self.desk.app.push_screen(DialogScreen(self))
+        self.screen.set_focus(self)
+        self.arrange()
+
+    def close(self) -> None:
+        if self.is_attached and self.desk.app.screen is self.screen:
+            self.desk.app.pop_screen()
+
+    def arrange(self) -> None:
+        columns, rows = self.desk.app.size
+        self._box = self.box(self.inner_width, max(1, rows - 4))
+        width, height = self.inner_width + 4, len(self._box.rows) + 2
+        # A short dialog hangs from a fixed row, so that it does not jump as it grows.
+        top = max(0, min(rows // 5, (rows - height) // 2))
+        self.put(Rect((columns - width) // 2, top, width, height))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        title = [span._replace(style=span.style or "accent bold") for span in self._box.title]
+        style = "accent" if self._box.style == "border" else self._box.style
+        return frame(self._box._replace(title=title, style=style), width, height, heavy=True)
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action("dialog", key)
+        return await self.act(id) if id else None
+
+    async def act(self, action: str) -> str | None:
+        if action == "dialog.cancel":
+            self.close()
+        return None
+
+
+class DialogScreen(ModalScreen[None], inherit_bindings=False):
+    def __init__(self, dialog: Dialog) -> None:
+        super().__init__()
+        self.dialog = dialog
+
+    def compose(self) -> ComposeResult:
+        yield self.dialog
+
+    def on_resize(self) -> None:
+        self.dialog.arrange()
+
+
+class Confirm(Dialog):
+    """Only `y` agrees. Enter does not, since it is too easily pressed twice."""
+
+    WIDTH = 60
+    LIGHT = True
+
+    def __init__(self, desk: Desk, title: str, text: str, verb: str, then: Callable[[], None]) -> None:
+        super().__init__(desk)
+        self._title, self._text, self._verb, self._then = title, text, verb, then
+
+    def box(self, width: int, height: int) -> Box:
+        buttons = [button("y", self._verb, "yes", "alarm"), button("n", "cancel", "dialog.cancel")]
+        rows = [[], *paragraphs(self._text, width), [], joined(buttons)]
+        return Box([Span(self._title, "error bold")], rows, style="error")
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        if key in ("y", "n"):
+            return await self.act("yes" if key == "y" else "dialog.cancel")
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        if action != "yes":
+            return await super().act(action)
+        self.close()
+        self._then()
+        return None

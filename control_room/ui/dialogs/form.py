@@ -1,0 +1,181 @@
+"""A dialog of text fields. What is refused stays in them, under the reason."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from control_room.errors import RoomError
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.editor import Editor
+from control_room.ui.lines import (
+    Box,
+    Line,
+    Span,
+    button,
+    flow,
+    hint,
+    out_of_view,
+    paragraphs,
+    spread,
+)
+
+
+@dataclass
+class Field:
+    label: str
+    editor: Editor = field(default_factory=Editor)
+    placeholder: str = ""
+    choices: Sequence[str] = ()
+    """What it completes to. While it is empty, the first stands for it."""
+    closed: bool = False
+    """Whether nothing but a choice makes sense, so that leaving the field completes it."""
+    rows: int = 1
+    pick: int = 0
+
+    def matches(self) -> list[str]:
+        typed = self.editor.text.strip().lstrip("@").casefold()
+        found = [
+            choice
+            for choice in self.choices
+            if choice.casefold().startswith(typed) or choice.casefold().startswith(f"#{typed}")
+        ]
+        return sorted(found, key=lambda choice: choice.casefold() != typed)
+
+    def completion(self) -> str:
+        matches = self.matches()
+        return matches[self.pick % len(matches)] if matches else self.editor.text
+
+    def set(self, text: str) -> None:
+        self.editor.replace(0, len(self.editor.text), text)
+        self.pick = 0
+
+    @property
+    def value(self) -> str:
+        return (self.completion() if self.closed or not self.editor.text else self.editor.text).strip()
+
+
+class Form(Dialog):
+    ENTER_SUBMITS: ClassVar[bool] = True
+
+    def __init__(self, desk: Desk, title: str, verb: str, fields: list[Field]) -> None:
+        super().__init__(desk)
+        self.fields = fields
+        self.at = 0
+        self.problem = ""
+        self._title, self._verb = title, verb
+        self._margin = max(len(f.label) + 2 if f.label else 0 for f in fields)
+        self._field_rows: list[range] = []
+
+    async def submit(self) -> None:
+        """Do what the form is for. Raises RoomError to keep it open."""
+        raise NotImplementedError
+
+    def introduction(self, width: int) -> list[Line]:
+        return []
+
+    # Drawing
+
+    def box(self, width: int, height: int) -> Box:
+        rows = [*self.introduction(width)[: max(1, height // 3)], []]
+        ending = paragraphs(self.problem, width, "error")[:4] if self.problem else []
+        ending += self._buttons(width)
+        spare = height - len(rows) - len(ending) - 2 * len(self.fields)
+        hidden: Line = []
+        self._field_rows = []
+        for number, item in enumerate(self.fields):
+            room, focused = width - self._margin - 1, number == self.at
+            tall = max(1, min(max(item.rows, item.editor.height(room)), spare + 1))
+            spare -= tall - 1
+            lines, above, below = item.editor.show(room, tall, focused=focused)
+            hidden = hidden or out_of_view(above, below)
+            if not item.editor.text:
+                ghost = item.completion() or item.placeholder
+                cursor = Span(ghost[:1] or " ", "reverse" if focused else "muted")
+                lines = [[cursor, Span(ghost[1:], "muted")]]
+            self._field_rows.append(range(len(rows), len(rows) + tall))
+            for y, line in enumerate((lines + [[]] * tall)[:tall]):
+                label = ("" if y else item.label).ljust(self._margin)
+                text = [Span(s.text, f"raised {s.style}") for s in spread(line, [], room)]
+                edge = Span("▌" if focused else "│", "raised accent" if focused else "raised border")
+                rows.append([Span(label, "accent bold" if focused else "muted"), edge, *text])
+            rows.append(self._choices(item, width) if focused else [])
+        return Box([Span(self._title)], rows + ending, foot=hidden)
+
+    def _choices(self, item: Field, width: int) -> Line:
+        chosen = item.completion()
+        chips = [
+            [Span(f" {match} ", "badge" if match == chosen else "muted", f"pick:{match}")]
+            for match in item.matches()
+        ]
+        for row in flow(chips, width - self._margin, ""):
+            if any(span.style == "badge" for span in row):
+                return [Span(" " * self._margin), *row]
+        return []
+
+    def _buttons(self, width: int) -> list[Line]:
+        label = self.desk.keys.label
+        key = "Enter" if self.ENTER_SUBMITS else label("dialog.submit")
+        parts = [
+            button(key, self._verb, "dialog.submit", "badge"),
+            button(label("dialog.cancel"), "cancel", "dialog.cancel"),
+        ]
+        if len(self.fields) > 1:
+            parts.append(hint("Tab", "next field"))
+        if self.ENTER_SUBMITS and self.fields[self.at].editor.multiline:
+            parts.append(self.desk.hint("dialog.newline", "new line"))
+        return flow(parts, width)
+
+    # Input
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        item = self.fields[self.at]
+        if self.desk.keys.action("dialog", key):
+            return await super().press(key, character)
+        if key == "enter" and not self.ENTER_SUBMITS:
+            item.editor.insert("\n")
+        elif key == "enter" and (item.editor.multiline or self.at == len(self.fields) - 1):
+            return await self.act("dialog.submit")
+        elif key == "tab" and len(self.fields) == 1 and not self.ENTER_SUBMITS:
+            item.editor.insert("\t")
+        elif key in ("tab", "enter") or (key == "space" and item.closed):
+            item.set(item.completion() if key == "tab" or item.pick else item.value)
+            self.at = (self.at + 1) % len(self.fields)
+        elif key == "shift+tab":
+            self.at = (self.at - 1) % len(self.fields)
+        elif key in ("up", "down") and item.choices:
+            item.pick += 1 if key == "down" else -1
+        else:
+            item.editor.press(key, character)
+            item.pick = 0
+        return None
+
+    async def act(self, action: str) -> str | None:
+        editor = self.fields[self.at].editor
+        if action == "dialog.newline" and editor.multiline:
+            editor.insert("\n")
+        elif action.startswith("pick:"):
+            self.fields[self.at].set(action.removeprefix("pick:"))
+            self.at = (self.at + 1) % len(self.fields)
+        elif action == "dialog.submit":
+            try:
+                await self.submit()
+            except RoomError as error:
+                self.problem = str(error)
+            else:
+                self.close()
+        return await super().act(action)
+
+    def paste(self, text: str) -> None:
+        self.fields[self.at].editor.insert(text)
+
+    def point(self, x: int, y: int) -> None:
+        for number, rows in enumerate(self._field_rows):
+            if y - 1 in rows:
+                self.at = number
+                self.fields[number].editor.click(x - self._margin - 3, y - 1 - rows.start)
+
+    def wheel(self, rows: int) -> None:
+        self.fields[self.at].editor.move_rows(rows)

@@ -1,0 +1,108 @@
+"""Every action, found by typing a part of its name."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, get_args
+
+from control_room.config.keys import BINDINGS
+from control_room.config.settings import Layout, Theme
+from control_room.model import Request
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.editor import Editor
+from control_room.ui.lines import Box, Line, Span, spread
+from control_room.ui.scrolling import Menu
+from control_room.ui.states import look_of
+
+_MOVES = {"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1, "tab": 1, "pageup": -10, "pagedown": 10}
+_ROWS = 18
+
+
+class Entry(NamedTuple):
+    title: str
+    note: str = ""
+
+
+def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str, Entry]:
+    """What can be done now, by action."""
+    found = {
+        binding.id: Entry(binding.description, desk.keys.describe(binding.id) if desk.keys.keys(binding.id) else "")
+        for binding in BINDINGS.values()
+        if binding.context == "prefix"
+        and binding.id != "palette"
+        and not binding.id.removeprefix("pane_").isdigit()
+    }
+    for agent in desk.operator.agents():
+        look = look_of(agent)
+        found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
+    found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
+    found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
+    found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}
+    for binding in BINDINGS.values():
+        if binding.context == "approvals" and request:
+            title = f"{request.agent}'s request: {binding.description}"
+            found[f"{binding.id}:{request.id}"] = Entry(title)
+        elif binding.context == "leftovers" and desk.operator.leftovers():
+            found[binding.id] = Entry(f"Unfinished work: {binding.description}")
+    return found
+
+
+def matching(entries: dict[str, Entry], query: str) -> list[str]:
+    """The actions whose titles hold every word, those that start with the query first."""
+    query = query.casefold()
+    titles = {action: entry.title.casefold() for action, entry in entries.items()}
+    found = [action for action, title in titles.items() if all(w in title for w in query.split())]
+    # An answer to a request is never the first guess while anything else matches.
+    return sorted(found, key=lambda a: (a.startswith("approvals."), not titles[a].startswith(query)))
+
+
+class Palette(Dialog):
+    LIGHT = True
+
+    def __init__(self, desk: Desk, entries: dict[str, Entry]) -> None:
+        super().__init__(desk)
+        self._entries = entries
+        self._query = Editor()
+        self._menu = Menu()
+
+    def _found(self) -> list[str]:
+        return matching(self._entries, self._query.text)
+
+    def box(self, width: int, height: int) -> Box:
+        def draw(action: str) -> list[Line]:
+            title, note = self._entries[action]
+            return [spread([Span(f" {title}")], [Span(f" {note} ", "muted")], width - 1)]
+
+        found = self._found()
+        query = self._query.show(width - 2, 1, focused=True)[0][0]
+        rows = self._menu.show(found, draw, (width, min(_ROWS, height - 2)), marked=True)
+        head = [[Span("› ", "key"), *query], [Span("─" * width, "border")]]
+        return Box(
+            [Span("Actions")],
+            head + (rows or [[Span("  Nothing matches.", "muted")]]),
+            self.desk.hint("dialog.cancel", "close"),
+            [Span(f"{len(found)} of {len(self._entries)}", "muted")],
+        )
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        if key == "enter" and (action := self._menu.selected(self._found())):
+            return await self.act(f"open:{action}")
+        if key in _MOVES:
+            self._menu.move(self._found(), _MOVES[key])
+        else:
+            self._query.press(key, character)
+            self._menu.chosen = None
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        if not action.startswith("open:"):
+            return await super().act(action)
+        self.close()
+        return action.removeprefix("open:")
+
+    def paste(self, text: str) -> None:
+        self._query.insert(text)
+        self._menu.chosen = None
+
+    def wheel(self, rows: int) -> None:
+        self._menu.move(self._found(), rows)

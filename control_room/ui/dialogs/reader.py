@@ -1,0 +1,86 @@
+"""A dialog for reading something long."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from control_room.events import Event
+from control_room.ui.desk import Desk, Loader
+from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.lines import Box, Line, Span, hint, joined, one_line
+from control_room.ui.scrolling import FAR, Page, step
+
+Source = Callable[[int], Awaitable[list[Line]]]
+"""Gives the rows for a width."""
+
+
+def laid_out(rows: Callable[[int], list[Line]]) -> Source:
+    """Wrapping a long text takes too long for the room's loop."""
+    return lambda width: asyncio.to_thread(rows, width)
+
+
+class Reader(Dialog):
+    WIDTH = 130
+    LIGHT = True
+
+    def __init__(
+        self,
+        desk: Desk,
+        title: str,
+        source: Source,
+        *,
+        follows: Callable[[Event], bool] = lambda _: False,
+        from_end: bool = False,
+        reply: Callable[[], str] | None = None,
+    ) -> None:
+        super().__init__(desk)
+        self._title, self._source, self._follows = one_line(title), source, follows
+        self._from_end, self._reply = from_end, reply
+        self._text: list[Line] = []
+        self._width = 0
+        self._page = Page()
+        self._loader = Loader(desk, self._load)
+
+    async def open(self) -> None:
+        await self._load()
+        await super().open()
+
+    async def _load(self) -> None:
+        self._width = self.inner_width
+        text = await self._source(self._width)
+        if self._from_end and self._page.top + self._page.height >= len(self._text):
+            self._page.top = FAR
+        self._text = text
+        if self.is_attached:
+            self.arrange()
+
+    def take(self, events: Sequence[Event]) -> None:
+        if any(map(self._follows, events)):
+            self._loader.request()
+
+    def box(self, width: int, height: int) -> Box:
+        if width != self._width:
+            self._loader.request()
+        rows, hidden = self._page.show(self._text, height)
+        reply = self.desk.hint("channels.reply", "reply") if self._reply else []
+        close = hint(self.desk.keys.label("dialog.cancel"), "close", "dialog.cancel")
+        return Box([Span(self._title)], rows, joined([reply, close]), hidden)
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action("channels", key)
+        if id == "channels.reply":
+            return await self.act(id)
+        if id == "panel.help" or key == "q":
+            self.close()
+        self._page.top += step(id, max(1, self._page.height - 1))
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        if action == "channels.reply" and self._reply:
+            self.close()
+            return self._reply()
+        return await super().act(action)
+
+    def wheel(self, rows: int) -> None:
+        self._page.top += rows

@@ -1,0 +1,59 @@
+"""Writing to the team, and adding to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import count
+
+from control_room.errors import RoomError
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.editor import Editor
+
+
+class Composer(Form):
+    def __init__(self, desk: Desk, to: str = "", thread: str = "") -> None:
+        operator = desk.operator
+        names = [agent.name for agent in operator.agents() if not agent.plain]
+        names.sort(key=lambda name: name != desk.view.current)
+        choices = [*names, *(f"#{name}" for name in operator.channels()), "*"]
+        fields = [
+            Field("To", Editor(to), choices=choices, closed=True),
+            Field("Message", Editor(desk.draft, multiline=True), rows=4),
+            Field("Thread", Editor(thread), "optional"),
+        ]
+        super().__init__(desk, "New message", "send", fields)
+        self.at = 1 if to else 0
+
+    async def submit(self) -> None:
+        to, body, thread = self.fields
+        if not body.value:
+            self.at = 1
+            raise RoomError("Write the message first.")
+        await self.desk.do(self.desk.operator.send(to.value, body.editor.text, thread.value or None))
+        body.set("")
+
+    def close(self) -> None:
+        self.desk.draft = self.fields[1].editor.text
+        super().close()
+
+
+class AddAgent(Form):
+    def __init__(self, desk: Desk, clis: list[str], added: Callable[[str], None]) -> None:
+        taken = {agent.name.casefold() for agent in desk.operator.agents()}
+        self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)
+        self._added = added
+        fields = [
+            Field("Name", placeholder=self._free),
+            Field("CLI", placeholder="any program, such as claude", choices=clis),
+            Field("Task", Editor(multiline=True), "optional: its first message", rows=3),
+        ]
+        super().__init__(desk, "Add an agent", "start", fields)
+
+    async def submit(self) -> None:
+        name, cli, task = (item.value for item in self.fields)
+        if not cli:
+            self.at = 1
+            raise RoomError("Name the program to run. No agent CLI was found on PATH.")
+        await self.desk.do(self.desk.operator.spawn(name or self._free, cli, task or None))
+        self._added(name or self._free)

@@ -1,0 +1,222 @@
+"""The queue of requests, and the card of the one that a key would answer."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from textual.timer import Timer
+
+from control_room.events import Event, RequestSettled
+from control_room.model import Request
+from control_room.ui import card
+from control_room.ui.desk import Desk, Loader
+from control_room.ui.geometry import Rect
+from control_room.ui.guard import Guard
+from control_room.ui.lines import Box, Line, Span, age, button, flow, restyle, spread, wrap
+from control_room.ui.panels.panel import Panel
+from control_room.ui.scrolling import Page
+
+_ANSWERS = {
+    "approvals.approve": "approve",
+    "approvals.deny": "deny",
+    "approvals.reason": "reason",
+    "approvals.edit": "edit",
+}
+_OUTCOMES = {
+    "allow": Span("✓ Approved ", "success"),
+    "deny": Span("✗ Denied ", "error"),
+    "withdrawn": Span("– Withdrawn ", "muted"),
+}
+_LISTED = 3
+_QUICK = 8000
+"""An input of up to this many characters is laid out at once, and a longer one in a thread."""
+
+
+class Approvals(Panel):
+    ID = KEYS = "approvals"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.guard = Guard()
+        self.request: Request | None = None
+        self._queue: list[Request] = []
+        self._body: list[Line] | None = None
+        self._width = 0
+        self._page = Page()
+        self._last: Line = []
+        self._refused = False
+        self._timer: Timer | None = None
+        self._loader = Loader(desk, self._load)
+
+    # Following the queue
+
+    def take(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if isinstance(event, RequestSettled):
+                self._last = [_OUTCOMES[event.decision.behavior], *card.summary(event.request)]
+        self._queue = self.desk.operator.pending()
+        if self.request not in self._queue:
+            self._choose(self._queue[0] if self._queue else None)
+
+    def _choose(self, request: Request | None) -> None:
+        if request != self.request:
+            self.request, self._body, self._width = request, None, 0
+            self._page, self._refused = Page(), False
+            self.guard.show(request and request.id, time.monotonic(), watched=self.active)
+
+    def _lay_out(self, width: int) -> None:
+        if self.request is None or width == self._width:
+            return
+        self._width = width
+        if card.target(self.request) or len(repr(self.request.input)) > _QUICK:
+            self._loader.request()
+        else:
+            self._body = card.body(self.request, width)
+
+    async def _load(self) -> None:
+        if request := self.request:
+            body = await asyncio.to_thread(card.full_body, request, self._width)
+            if request is self.request:
+                if self._body is None and self.active:
+                    self.guard.reveal(time.monotonic())
+                self._body = body
+                self.post_message(self.Resized())
+
+    def put(self, rect: Rect | None) -> None:
+        if rect and not self.rect:
+            self.guard.reveal(time.monotonic())
+        super().put(rect)
+
+    def entered(self) -> None:
+        self.guard.enter()
+
+    # Drawing
+
+    def wanted_height(self, width: int) -> int:
+        if self.request is None:
+            return 3
+        self._lay_out(width - 4)
+        above, below = self._surroundings(self.request, width - 4)
+        return 2 + len(above) + max(1, len(self._body or ())) + len(below)
+
+    def box(self, width: int, height: int) -> Box:
+        title = [self.heading("Approvals")]
+        if (request := self.request) is None:
+            return Box(title, [self._last or [Span("Nothing to approve.", "muted")]])
+        self._lay_out(width)
+        above, below = self._surroundings(request, width)
+        room = height - len(above) - len(below)
+        if room < 3:
+            above, below = above[:1], self._buttons(request, width)
+            room = height - len(above) - len(below)
+        rows, hidden = self._page.show(self._body or [[Span("Reading…", "muted")]], room)
+        title.append(Span(f" {len(self._queue)}", "warning bold"))
+        corner = self._corner(request)
+        return Box(title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning")
+
+    def _surroundings(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
+        above = [*wrap(card.headline(request), width)[:3], []]
+        below = [[], *self._buttons(request, width)]
+        others = [other for other in self._queue if other is not request]
+        if others:
+            below.append([Span("─" * width, "border")])
+        for other in others[:_LISTED]:
+            waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
+            below.append(restyle(spread(card.summary(other), waited, width), "", f"show:{other.id}"))
+        if len(others) > _LISTED:
+            below.append([Span(f"and {len(others) - _LISTED} more", "muted", "panel.right")])
+        return above, below
+
+    def _buttons(self, request: Request, width: int) -> list[Line]:
+        ready = self.active and not self.guard.wait(time.monotonic())
+        buttons = (
+            button(
+                self.desk.keys.label(id),
+                word,
+                f"{id}:{request.id}",
+                "go" if ready and word == "approve" else "button",
+            )
+            for id, word in _ANSWERS.items()
+        )
+        return flow(buttons, width, " " if width >= 41 else "")
+
+    def _corner(self, request: Request) -> Line:
+        """The card's age and place. This also sets the one timer that keeps them true."""
+        now = time.time()
+        settling = self.guard.wait(time.monotonic())
+        changes = min(age(now - other.created)[1] for other in [request, *self._queue[:_LISTED]])
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer((settling or changes) + 0.01, self.redraw)
+        if self._refused:
+            return [Span(" too soon: pause, then answer ", "attention")]
+        text = "new" if settling else age(now - request.created)[0]
+        if len(self._queue) > 1:
+            text = f"{self._queue.index(request) + 1} of {len(self._queue)} · {text}"
+        return [Span(text, "warning bold" if settling else "muted")]
+
+    def hints(self) -> list[Line]:
+        if self.request is None:
+            return []
+        hints = [self.desk.hint(id, word) for id, word in _ANSWERS.items()]
+        if len(self._queue) > 1:
+            hints.append(self.arrows("panel.left", "panel.right", "request"))
+        scroll = self.arrows("panel.up", "panel.down", "scroll")
+        return [*hints, scroll, self.desk.hint("panel.open", "enlarge")]
+
+    # Answering
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action(self.KEYS, key)
+        if id in _ANSWERS:
+            await self._answer(id, click=False)
+            return None
+        self.guard.note(key, time.monotonic(), stray=id is None and character is not None)
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        verb, _, id = action.partition(":")
+        request = self.request
+        if request is None:
+            return await super().act(action)
+        if verb in _ANSWERS:
+            if id in ("", request.id):
+                await self._answer(verb, click=True)
+        elif verb == "show":
+            self._choose(next((other for other in self._queue if other.id == id), request))
+        elif verb in ("panel.left", "panel.right"):
+            index = self._queue.index(request) + (1 if verb == "panel.right" else -1)
+            self._choose(self._queue[index % len(self._queue)])
+        elif verb == "panel.open":
+            from control_room.ui.dialogs.requests import read_request
+
+            await read_request(self.desk, request)
+        else:
+            return await super().act(action)
+        return None
+
+    async def _answer(self, id: str, *, click: bool) -> None:
+        admitted = self.guard.admits(id, time.monotonic(), click=click)
+        request, desk = self.request, self.desk
+        self._refused = request is not None and not (admitted and self._body)
+        if request is None or self._refused:
+            return
+        if id == "approvals.approve":
+            desk.attempt(desk.operator.approve(request.id))
+        elif id == "approvals.deny":
+            desk.attempt(desk.operator.deny(request.id))
+        else:
+            from control_room.ui.dialogs.requests import EditRequest, Reason
+
+            await (Reason if id == "approvals.reason" else EditRequest)(desk, request).open()
+
+    def move(self, by: int) -> None:
+        self._page.top += by
+
+    def wheel(self, rows: int) -> None:
+        self.move(rows)
+
+    def page_step(self) -> int:
+        return max(1, self._page.height - 1)

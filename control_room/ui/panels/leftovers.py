@@ -1,0 +1,73 @@
+"""Old messages and cut-off turns, which wait for the person's word after a restart."""
+
+from __future__ import annotations
+
+from control_room.model import Leftover
+from control_room.ui.desk import Desk
+from control_room.ui.lines import Box, Line, Span, button, clock, flow, one_line, paragraphs
+from control_room.ui.panels.panel import Panel
+from control_room.ui.scrolling import Page
+
+_ANSWERS = {"leftovers.continue": "continue", "leftovers.discard": "discard"}
+
+
+class Leftovers(Panel):
+    ID = KEYS = "leftovers"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._page = Page()
+
+    def wanted_height(self) -> int:
+        number = len(self.desk.operator.leftovers())
+        return 4 + 2 * number if number else 0
+
+    def box(self, width: int, height: int) -> Box:
+        leftovers = self.desk.operator.leftovers()
+        rows = [
+            row
+            for leftover in leftovers
+            for row in (_heading(leftover), [Span(f"  {one_line(leftover.text)}")])
+        ]
+        label = self.desk.keys.label
+        buttons = flow((button(label(id), word, id) for id, word in _ANSWERS.items()), width, " ")
+        rows, hidden = self._page.show(rows, height - len(buttons) - 1)
+        title = [self.heading("Unfinished"), Span(f" {len(leftovers)}", "warning bold")]
+        way = [] if self.active else [Span(self.desk.keys.describe(self.ID), "muted")]
+        return Box(title, [*rows, [], *buttons], way, hidden, "warning")
+
+    def hints(self) -> list[Line]:
+        hints = [self.desk.hint(id, f"{word} all") for id, word in _ANSWERS.items()]
+        return [*hints, self.desk.hint("panel.open", "read")]
+
+    async def act(self, action: str) -> str | None:
+        operator = self.desk.operator
+        if action == "leftovers.continue":
+            self.desk.attempt(operator.continue_leftovers())
+        elif action == "leftovers.discard":
+            self.desk.attempt(operator.discard_leftovers())
+        elif action == "panel.open":
+            from control_room.ui.dialogs.reader import Reader, laid_out
+
+            leftovers = operator.leftovers()
+            await Reader(self.desk, "Unfinished", laid_out(lambda w: _in_full(leftovers, w))).open()
+        else:
+            return await super().act(action)
+        return None
+
+    def move(self, by: int) -> None:
+        self._page.top += by
+
+
+def _heading(leftover: Leftover) -> Line:
+    what = " was cut off" if leftover.kind == "turn" else " has an old message"
+    when = Span(f"{clock(leftover.created)} ", "muted")
+    return [when, Span(one_line(leftover.agent), "accent bold"), Span(what, "muted")]
+
+
+def _in_full(leftovers: list[Leftover], width: int) -> list[Line]:
+    return [
+        row
+        for leftover in leftovers
+        for row in (_heading(leftover), *paragraphs(leftover.text, width, indent="  "), [])
+    ][:-1]

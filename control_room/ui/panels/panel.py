@@ -1,0 +1,81 @@
+"""What the side panels have in common: a frame, focus, and keys that stand for actions."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual.message import Message
+
+from control_room.ui.canvas import Canvas
+from control_room.ui.desk import Desk
+from control_room.ui.lines import Box, Line, Span, frame, hint
+from control_room.ui.scrolling import step
+
+
+class Panel(Canvas, can_focus=True):
+    ID: ClassVar[str]
+    """The id of the key that leads here."""
+    KEYS: ClassVar[str] = "panel"
+    """The context of the keys that work here."""
+
+    class Resized(Message):
+        """The panel has something new to show, which may need other room."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.active = False
+
+    def box(self, width: int, height: int) -> Box:
+        """The content, for this much room inside the frame."""
+        raise NotImplementedError
+
+    def hints(self) -> list[Line]:
+        raise NotImplementedError
+
+    def move(self, by: int) -> None:
+        raise NotImplementedError
+
+    def entered(self) -> None:
+        """The person has come here, perhaps not for the first time in a row."""
+
+    def left(self) -> None:
+        """The person has gone elsewhere."""
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        box = self.box(width - 4, height - 2)
+        if self.active:
+            box = box._replace(style="accent")
+        return frame(box, width, height, heavy=self.active)
+
+    def heading(self, text: str) -> Span:
+        return Span(text, "accent bold" if self.active else "bold", self.ID)
+
+    def arrows(self, back: str, forth: str, text: str) -> Line:
+        label = self.desk.keys.label
+        return hint(f"{label(back)}{label(forth)}", text, forth)
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action(self.KEYS, key)
+        return await self.act(id) if id else None
+
+    async def act(self, action: str) -> str | None:
+        if by := step(action, self.page_step()):
+            self.move(by)
+            return None
+        return action
+
+    def page_step(self) -> int:
+        return 5
+
+    def wheel(self, rows: int) -> None:
+        self.move(1 if rows > 0 else -1)
+
+
+def tabs(panel: Panel, unread: int) -> Line:
+    """The title of the place that Channels and Threads share."""
+
+    def tab(id: str) -> Span:
+        return panel.heading(id.title()) if id == panel.ID else Span(id.title(), "muted", id)
+
+    badge = Span(f" {unread}" if unread else "", "info bold", "channels")
+    return [tab("channels"), badge, Span(" │ ", "border"), tab("threads")]

@@ -1,0 +1,42 @@
+"""How states are shown: always a symbol and a word, so that colour is optional."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from control_room.agents.agent import Agent
+from control_room.model import Turn
+from control_room.ui.lines import Span
+
+
+class Look(NamedTuple):
+    symbol: str
+    word: str
+    style: str
+
+
+NEEDS_YOU = Look("▲", "needs you", "warning bold")
+_RUNNING = Look("●", "running", "muted")
+_LOOKS = {
+    "starting": Look("◌", "starting", "info"),
+    "idle": Look("○", "idle", "muted"),
+    "working": Look("●", "working", "success"),
+    "blocked": NEEDS_YOU,
+    "unknown": Look("◇", "unknown", "muted"),
+    "exited": Look("✗", "exited", "error"),
+}
+
+
+def look_of(agent: Agent) -> Look:
+    if agent.needs_you:
+        return NEEDS_YOU
+    # Nothing is read from a plain pane, so all there is to know is that it runs.
+    return _RUNNING if agent.plain and agent.state == "unknown" else _LOOKS[agent.state]
+
+
+def turn_mark(turn: Turn) -> Span:
+    if turn.status == "ok":
+        return Span("✓ done", "success")
+    if turn.status == "working":
+        return Span("● working", "success")
+    return Span(f"✗ {turn.status}", "error" if turn.status == "error" else "warning")

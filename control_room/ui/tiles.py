@@ -1,0 +1,169 @@
+"""The agents' panes: which are on this page, where, and the borders round them."""
+
+from __future__ import annotations
+
+from textual.widget import Widget
+
+from control_room.agents.agent import Agent
+from control_room.ui import geometry
+from control_room.ui.canvas import Canvas, place
+from control_room.ui.desk import Desk
+from control_room.ui.display.pane_view import PaneView
+from control_room.ui.geometry import Divider, Rect, Tiling
+from control_room.ui.lines import Box, Line, Span, frame, hint, length, one_line
+from control_room.ui.states import look_of
+
+_STEP = (6, 2)
+"""How many columns or rows a key moves a divider."""
+
+
+class Tiles(Canvas):
+    """Draws every border. The panes lie on top, so a change of state repaints one row."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.active = True
+        self.agents: dict[str, Agent] = {}
+        self.tiling = Tiling([], [])
+        self._views: dict[str, PaneView] = {}
+        """Made when first shown, so that a large team costs nothing until it is looked at."""
+        self._pages: list[list[str]] = [[]]
+        self._page = 0
+
+    @property
+    def current(self) -> Agent | None:
+        return self.agents.get(self.desk.view.current)
+
+    @property
+    def current_view(self) -> PaneView | None:
+        return self._views.get(self.desk.view.current)
+
+    @property
+    def _shown(self) -> list[str]:
+        return self._pages[self._page]
+
+    def name_of(self, widget: Widget) -> str | None:
+        return next((name for name, view in self._views.items() if view is widget), None)
+
+    def name_at(self, x: int, y: int) -> str | None:
+        for name, rect in zip(self._shown, self.tiling.panes, strict=True):
+            if x in rect.span(0) and y in rect.span(1):
+                return name
+        return None
+
+    def arrange(self, area: Rect, *, hidden: bool) -> None:
+        view = self.desk.view
+        self._follow_team()
+        layout = "single" if view.zoom else view.layout
+        self._pages = geometry.pages(layout, list(self.agents), area, view.main)
+        self._page = min(self._page, len(self._pages) - 1)
+        if view.current not in self._shown:
+            self._page = next((n for n, p in enumerate(self._pages) if view.current in p), 0)
+        self.tiling = geometry.tile(layout, len(self._shown), area, view.cuts)
+        rects = {} if hidden else dict(zip(self._shown, self.tiling.panes, strict=True))
+        for name in rects.keys() - self._views.keys():
+            self._views[name] = PaneView(self.agents[name].pane)
+            self.screen.mount(self._views[name])
+        for name, pane_view in self._views.items():
+            place(pane_view, _inside(rects[name]) if name in rects else None)
+        self.put(None if hidden else area)
+
+    def _follow_team(self) -> None:
+        view, before = self.desk.view, list(self.agents)
+        agents = {agent.name: agent for agent in self.desk.operator.agents()}
+        for name in [n for n in self._views if agents.get(n) is not self.agents[n]]:
+            self._views.pop(name).remove()
+        self.agents = agents
+        if view.current not in agents:
+            index = before.index(view.current) if view.current in before else 0
+            view.current = list(agents)[min(index, len(agents) - 1)] if agents else ""
+
+    # Finding a pane
+
+    def after(self, by: int) -> list[str]:
+        """The whole team, going round from the next agent in one direction to the current one."""
+        names = list(self.agents)[::by]
+        at = names.index(self.desk.view.current) + 1 if names else 0
+        return names[at:] + names[:at]
+
+    def from_page(self, by: int) -> str:
+        """The first pane of another page that is not on this one."""
+        page = self._pages[(self._page + by) % len(self._pages)]
+        return next((name for name in page if name not in self._shown), self.desk.view.current)
+
+    def towards(self, direction: str) -> str:
+        """The pane on that side. Beyond the edge lies the next page."""
+        if self.current is None:
+            return ""
+        index = self._shown.index(self.current.name)
+        found = geometry.neighbour(self.tiling.panes, index, direction)
+        if found is None:
+            return self.from_page(sum(geometry.DIRECTIONS[direction]))
+        return self._shown[found]
+
+    # Moving a divider
+
+    def drag(self, divider: Divider, to: int) -> None:
+        self.desk.view.cuts[divider.split] = divider.moved(to)
+
+    def nudge(self, direction: str) -> None:
+        dx, dy = geometry.DIRECTIONS[direction]
+        if self.current:
+            index = self._shown.index(self.current.name)
+            if divider := geometry.divider_of(self.tiling, index, abs(dy)):
+                self.drag(divider, divider.at + (dx + dy) * _STEP[abs(dy)])
+
+    # Drawing
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        rows: list[Line] = [[] for _ in range(height)]
+        if not self.agents:
+            add = hint(self.desk.keys.describe("add"), "adds one.", "add")
+            line = [Span("This room has no agents. "), *add]
+            rows[height // 2] = [Span(" " * ((width - length(line)) // 2)), *line]
+        top = self.rect.y if self.rect else 0
+        for rect, name in sorted(zip(self.tiling.panes, self._shown, strict=True)):
+            focused = self.active and name == self.desk.view.current
+            box = self._box(self.agents[name], rect, focused)
+            border = frame(box, rect.width, rect.height, heavy=focused)
+            for y, row in enumerate(border[: rect.height], rect.y - top):
+                rows[y] += row
+        return rows
+
+    def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
+        look, name = look_of(agent), agent.name
+        title = [
+            Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
+            Span(name, "accent bold" if focused else "bold"),
+            Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted"),
+        ]
+        state = [Span(f"{look.symbol} {look.word}", look.style)]
+        detail = Span(f" · {one_line(agent.detail)}", "muted")
+        if agent.detail and length([*title, *state, detail]) + 9 <= rect.width:
+            state.append(detail)
+        style = "accent" if focused else "warning" if agent.needs_you else "border"
+        foot = self._controls(agent, rect.width) if name == self.desk.view.current else []
+        return Box(title, [], state, foot, style)
+
+    def _controls(self, agent: Agent, width: int) -> Line:
+        zoom, pages = self.desk.view.zoom, len(self._pages)
+        line: Line = []
+        if pages > 1:
+            line += [
+                Span("‹ ", "key", "previous_page"),
+                Span(f"page {self._page + 1}/{pages}", "", "next_page"),
+                Span(" ›", "key", "next_page"),
+                Span("  "),
+            ]
+        line += [
+            Span("zoomed", "warning bold", "zoom") if zoom else Span("zoom", "muted", "zoom"),
+            Span(" · ", "border"),
+            Span("restart", "key" if agent.state == "exited" else "muted", "restart"),
+            Span(" · ", "border"),
+            Span("close", "muted", "close"),
+        ]
+        return line if length(line) + 6 <= width else []
+
+
+def _inside(rect: Rect) -> Rect:
+    return Rect(rect.x + 1, rect.y + 1, max(1, rect.width - 2), max(1, rect.height - 2))

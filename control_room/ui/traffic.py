@@ -1,0 +1,110 @@
+"""Messages as a person reads them: one entry per post, whatever the number of recipients."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from control_room.model import OPERATOR, SYSTEM, WAITING, Message
+from control_room.ui.lines import Line, Span, clock, cut, length, one_line, paragraphs, spread
+
+MOST_POSTS = 500
+_PREVIEW_ROWS = 3
+_MARKS = {
+    "failed": ("✗ failed", "error"),
+    "held": ("‖ held", "warning"),
+    "queued": ("◷ waiting", "warning"),
+    "delivering": ("→ delivering", "info"),
+    "dropped": ("✗ dropped", "muted"),
+    "delivered": ("✓ delivered", "success"),
+    "answered": ("✓ answered", "success"),
+}
+"""In the order in which they matter: a post shows the first that any of its records has."""
+
+Post = dict[str, Message]
+"""A post's records, by id."""
+
+
+class Traffic:
+    """The latest posts, oldest first."""
+
+    def __init__(self, messages: Iterable[Message] = ()) -> None:
+        self.posts: dict[str, Post] = {}
+        for message in messages:
+            self.take(message, new=True)
+
+    def take(self, message: Message, *, new: bool) -> None:
+        """A change to a post that is too old to be listed does not bring it back."""
+        if new or message.post in self.posts:
+            self.posts.setdefault(message.post, {})[message.id] = message
+            if len(self.posts) > MOST_POSTS:
+                del self.posts[next(iter(self.posts))]
+
+
+def first(post: Post) -> Message:
+    return next(iter(post.values()))
+
+
+def reply_action(post: Post) -> str:
+    """The action that opens the composer on an answer: `message:TO THREAD`."""
+    message = first(post)
+    to = message.to if message.sender in (OPERATOR, SYSTEM) else message.sender
+    if message.channel:
+        to = f"#{message.channel}"
+    return f"message:{to} {message.thread or ''}"
+
+
+def entry(post: Post, width: int) -> list[Line]:
+    """Who wrote to whom, how far it got, the start of the text, and why it waits."""
+    records = list(post.values())
+    statuses: Counter[str] = Counter(record.status for record in records)
+    status = next(name for name in _MARKS if name in statuses)
+    word, style = _MARKS[status]
+    if len(statuses) > 1:
+        word += f" {statuses[status]}/{len(records)}"
+    heading = _heading(post)
+    if length(heading) + len(word) >= width:
+        word = word[0]
+    rows = [spread(heading, [Span(f" {word}", style)], width)]
+    body = records[0].body
+    shown = body[: width * (_PREVIEW_ROWS + 1)]
+    text = [row for row in paragraphs(shown, width, indent="  ") if length(row) > 2]
+    if len(text) > _PREVIEW_ROWS or shown != body:
+        text = text[:_PREVIEW_ROWS] or [[]]
+        text[-1] = [*cut(text[-1], width - 7), Span(" ⋯ more", "muted")]
+    rows += text
+    stuck = [r for r in records if r.reason and r.status in (*WAITING, "failed")]
+    for record in stuck[:2]:
+        rows += paragraphs(f"↳ {_why(record)}", width, _MARKS[record.status][1], "  ")[:2]
+    if len(stuck) > 2:
+        rows.append([Span(f"  ↳ and {len(stuck) - 2} more", "warning")])
+    return rows
+
+
+def in_full(post: Post, width: int) -> list[Line]:
+    rows = [_heading(post), *paragraphs(first(post).body, width, indent="  ")]
+    for record in post.values():
+        word, style = _MARKS[record.status]
+        why = f": {one_line(record.reason)}" if record.reason else ""
+        rows += paragraphs(f"{word} · {record.to} [{record.id}]{why}", width, style, "  ")
+    return rows
+
+
+def _why(record: Message) -> str:
+    reason = one_line(record.reason or "")
+    return reason if reason.startswith(record.to) else f"{record.to}: {reason}"
+
+
+def _heading(post: Post) -> Line:
+    message = first(post)
+    to = f"#{message.channel}" if message.channel else message.to if len(post) == 1 else "everyone"
+    color = {OPERATOR: "special", SYSTEM: "muted"}.get(message.sender, "accent")
+    line = [
+        Span(f"{clock(message.created)} ", "muted"),
+        Span(one_line(message.sender), f"{color} bold"),
+        Span(" → ", "muted"),
+        Span(one_line(to), "info" if message.channel else "bold"),
+    ]
+    if message.thread:
+        line.append(Span(f" · {one_line(message.thread)}", "muted"))
+    return line
