@@ -15,7 +15,7 @@ import socket
 import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from control_room.config.load import load
 from control_room.errors import RoomError
@@ -29,6 +29,20 @@ if TYPE_CHECKING:
     from control_room.ui.display.session import Display
 
 log = logging.getLogger(__name__)
+
+
+class Starter:
+    """The command that waits to hear how the start went, and keeps other starts waiting."""
+
+    def __init__(self, pipe: int, gate: int) -> None:
+        self._pipe = os.fdopen(pipe, "w")
+        self._gate = gate
+
+    def report(self, outcome: dict[str, object]) -> None:
+        if not self._pipe.closed:
+            os.close(self._gate)
+            with contextlib.suppress(BrokenPipeError), self._pipe:
+                json.dump(outcome, self._pipe)
 
 
 class Screen:
@@ -53,7 +67,7 @@ class Screen:
             await self._display.close("The room has stopped.")
 
 
-async def run(paths: RoomPaths, starter: TextIO, *, fresh: bool) -> None:
+async def run(paths: RoomPaths, starter: Starter, *, fresh: bool) -> None:
     room = Room(paths, load(paths))
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
@@ -67,7 +81,7 @@ async def run(paths: RoomPaths, starter: TextIO, *, fresh: bool) -> None:
         paths.publish_address()
         await room.open(fresh=fresh)
         server.serve()
-        _report(starter, {})
+        starter.report({})
         gc.freeze()
         await room.wait_for_stop()
     finally:
@@ -80,19 +94,13 @@ async def run(paths: RoomPaths, starter: TextIO, *, fresh: bool) -> None:
         paths.runtime("ssh").unlink(missing_ok=True)
 
 
-def _report(starter: TextIO, outcome: dict[str, object]) -> None:
-    if not starter.closed:
-        with contextlib.suppress(BrokenPipeError), starter:
-            json.dump(outcome, starter)
-
-
 def main() -> None:
-    config, report_fd, lock_fd, *flags = sys.argv[1:]
+    config, report_fd, lock_fd, gate_fd, *flags = sys.argv[1:]
     if os.fork():
         os._exit(0)  # The room must not stay a child of the terminal's client.
-    for fd in (report_fd, lock_fd):
+    for fd in (report_fd, lock_fd, gate_fd):
         os.set_inheritable(int(fd), False)
-    starter = os.fdopen(int(report_fd), "w")
+    starter = Starter(int(report_fd), int(gate_fd))
     paths = RoomPaths(Path(config))
     logging.basicConfig(
         handlers=[RotatingFileHandler(paths.log, maxBytes=2 << 20, backupCount=1)],
@@ -101,10 +109,10 @@ def main() -> None:
     try:
         asyncio.run(run(paths, starter, fresh="--fresh" in flags))
     except RoomError as error:
-        _report(starter, {"error": str(error), "status": error.status})
+        starter.report({"error": str(error), "status": error.status})
     except Exception as error:
         log.exception("The room failed")
-        _report(starter, {"error": f"The room failed: {error}\nSee {paths.log}", "status": 1})
+        starter.report({"error": f"The room failed: {error}\nSee {paths.log}", "status": 1})
     else:
         if paths.is_demo:
             shutil.rmtree(paths.root.parent, ignore_errors=True)

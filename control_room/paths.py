@@ -70,6 +70,7 @@ class RoomPaths:
         self.database = self.state / "room.db"
         self.log = self.state / "room.log"
         self.lock = self.state / "lock"
+        self.gate = self.state / "gate"
         self.bin = self.state / "bin"
         self.address = self.state / "address.json"
         """Says where the running room listens, since logins differ in their runtime folder."""

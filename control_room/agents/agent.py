@@ -170,7 +170,9 @@ class Agent:
     def _ended(self, detail: str, text: str) -> None:
         self._forget_program()
         key = keys.describe(self._around.settings.keys, "restart")
-        self.pane.notice(f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}")
+        self.pane.notice(
+            f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}"
+        )
         self._take(Reading("exited", detail, "is not running"))
         self.on_exit()
 

@@ -18,3 +18,7 @@ def profile_for(settings: AgentSettings) -> type[Profile]:
 
 def installed_clis() -> list[str]:
     return [cli for cli in BUILT_IN if shutil.which(cli)]
+
+
+def install_commands() -> list[str]:
+    return [profile.install for profile in _PROFILES.values()]

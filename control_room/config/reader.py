@@ -173,7 +173,9 @@ class Reader:
             if found[1]:
                 return "$"
             if found[2] not in self._environ:
-                text = f"{found[2]} is not set. Export it, or write ${found[0]} for the text itself."
+                text = (
+                    f"{found[2]} is not set. Export it, or write ${found[0]} for the text itself."
+                )
                 raise self._invalid(node, where, text)
             return self._environ[found[2]]
 

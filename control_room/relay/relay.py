@@ -50,7 +50,13 @@ class Relay:
         return self.ledger.waiting()
 
     async def send(
-        self, sender: str, to: str, body: str, *, thread: str | None = None, source: str | None = None
+        self,
+        sender: str,
+        to: str,
+        body: str,
+        *,
+        thread: str | None = None,
+        source: str | None = None,
     ) -> list[Message]:
         """Store a post and start it on its way. Raises RoomError if it cannot be accepted.
 

@@ -93,6 +93,7 @@ class Crew:
             room.team.remove(agent)
             self._memory.spawned.pop(agent.name, None)
             self._announce()
+            agent.pane.close()
             await self.remember()
 
     async def restart(self, name: str, *, fresh: bool) -> None:

@@ -45,9 +45,12 @@ class Liaison:
     # For the profile
 
     def prompted(self, text: str) -> None:
+        self.warn("session", None)
         ids = tuple(m.id for m in self._room.relay.receipt(self.name, envelope.ids_in(text)))
         if turn := self._turn:  # A prompt that is given mid-turn joins that turn.
-            self._record(replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids))
+            self._record(
+                replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids)
+            )
         else:
             id, now = uuid.uuid4().hex, time.time()
             self._record(Turn(id=id, agent=self.name, input=text, messages=ids, started=now))

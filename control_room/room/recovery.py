@@ -88,7 +88,9 @@ class Recovery:
     def _close_turns(self) -> list[Turn]:
         turns, self._turns = self._turns, []
         for turn in turns:
-            closed = replace(turn, status="interrupted", output="The room stopped during this turn.")
+            closed = replace(
+                turn, status="interrupted", output="The room stopped during this turn."
+            )
             self._room.store.unawaited(self._room.store.save_turn(closed))
             self._room.events.emit(TurnChanged(closed))
         return turns

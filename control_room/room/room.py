@@ -105,5 +105,7 @@ class Room:
         """Agents can run `control-room` even if it is not on the user's PATH."""
         self.paths.bin.mkdir(exist_ok=True)
         launcher = self.paths.bin / "control-room"
-        launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m control_room "$@"\n')
+        launcher.write_text(
+            f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m control_room "$@"\n'
+        )
         launcher.chmod(0o700)

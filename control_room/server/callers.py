@@ -23,4 +23,5 @@ def identify(connection: socket.socket, room: Room) -> Caller:
     pid = peer_pid(connection)
     line = ancestors(pid)
     agent = next((a for a in room.team if a.pane.running and a.pane.pid in line), None)
-    return Caller(pid, agent, is_operator=len(line) > 1 and os.getpid() not in line)
+    agent = agent or next((a for a in room.team if a.pane.owns(pid)), None)
+    return Caller(pid, agent, is_operator=not agent and len(line) > 1 and os.getpid() not in line)

@@ -135,7 +135,9 @@ class Send(Operation):
         if call.caller.is_operator:
             post = await call.operator.send(self.to, self.text, self.thread)
         else:
-            post = await call.room.relay.send(call.agent.name, self.to, self.text, thread=self.thread)
+            post = await call.room.relay.send(
+                call.agent.name, self.to, self.text, thread=self.thread
+            )
         first = post[0]
         ids = [message.id for message in post]
         return {"id": first.id, "status": first.status, "reason": first.reason, "ids": ids}

@@ -18,7 +18,9 @@ class StatusBar(Canvas):
         self._unread = unread
 
     def draw(self, width: int, height: int) -> list[Line]:
-        name = cut([Span(f" {one_line(self.desk.operator.name)}", "badge bold")], max(8, width // 6))
+        name = cut(
+            [Span(f" {one_line(self.desk.operator.name)}", "badge bold")], max(8, width // 6)
+        )
         name = restyle([*name, Span(" ", "badge")], action="palette")
         counts = [Span(" "), *self._counts(), Span(" ")]
         room = width - length(name) - length(counts) - 2

@@ -42,7 +42,9 @@ def revealed(text: str, style: str = "") -> Line:
 
 def exact(text: str, width: int, style: str = "") -> list[Line]:
     lines = text.split("\n")
-    return [r for line in lines for r in wrap(revealed(line, style), width, [Span("  ")], [_WRAPPED])]
+    return [
+        r for line in lines for r in wrap(revealed(line, style), width, [Span("  ")], [_WRAPPED])
+    ]
 
 
 def command(text: str, width: int) -> list[Line]:
@@ -86,7 +88,10 @@ def diff(old: str, new: str, width: int, *, whole_file: bool = False) -> list[Li
             add("-", "removed", before, a, a_end)
             add("+", "added", after, b, b_end)
             continue
-        head, tail = b + _CONTEXT * (a > 0 or b > 0), b_end - _CONTEXT * (b_end < len(after) or a_end < len(before))
+        head, tail = (
+            b + _CONTEXT * (a > 0 or b > 0),
+            b_end - _CONTEXT * (b_end < len(after) or a_end < len(before)),
+        )
         if whole_file and tail - head > 1:
             add(" ", "", after, b, head)
             rows.append([Span(f"⋯ {count(tail - head, 'unchanged line')}", "muted")])

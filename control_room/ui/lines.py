@@ -105,7 +105,9 @@ def breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def wrap(line: Line, width: int, first: Sequence[Span] = (), rest: Sequence[Span] = ()) -> list[Line]:
+def wrap(
+    line: Line, width: int, first: Sequence[Span] = (), rest: Sequence[Span] = ()
+) -> list[Line]:
     """Rows of at most `width` cells, the first after `first` and the others after `rest`."""
     rows: list[Line] = []
     index = used = 0
@@ -177,7 +179,9 @@ def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
 
 
 def out_of_view(above: int, below: int) -> Line:
-    parts = [f"{arrow} {count(n, 'more line')}" for arrow, n in (("↑", above), ("↓", below)) if n > 0]
+    parts = [
+        f"{arrow} {count(n, 'more line')}" for arrow, n in (("↑", above), ("↓", below)) if n > 0
+    ]
     return [Span("  ".join(parts), "warning bold")] if parts else []
 
 

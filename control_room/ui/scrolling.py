@@ -71,7 +71,9 @@ class Menu:
             on = marked and index == selected
             mark = Span("▌", "accent") if on else Span(" ")
             style, action = "selected" if on else "", f"open:{items[index]}"
-            return [restyle(spread([mark, *r], [], width), style, action) for r in draw(items[index])]
+            return [
+                restyle(spread([mark, *r], [], width), style, action) for r in draw(items[index])
+            ]
 
         top, used = selected, len(rows(selected))
         while top > self._top and used + len(rows(top - 1)) <= height:

@@ -81,7 +81,9 @@ class Confirm(Dialog):
     WIDTH = 60
     LIGHT = True
 
-    def __init__(self, desk: Desk, title: str, text: str, verb: str, then: Callable[[], None]) -> None:
+    def __init__(
+        self, desk: Desk, title: str, text: str, verb: str, then: Callable[[], None]
+    ) -> None:
         super().__init__(desk)
         self._title, self._text, self._verb, self._then = title, text, verb, then
 

@@ -54,7 +54,9 @@ class Field:
 
     @property
     def value(self) -> str:
-        return (self.completion() if self.closed or not self.editor.text else self.editor.text).strip()
+        return (
+            self.completion() if self.closed or not self.editor.text else self.editor.text
+        ).strip()
 
 
 class Form(Dialog):
@@ -99,7 +101,9 @@ class Form(Dialog):
             for y, line in enumerate((lines + [[]] * tall)[:tall]):
                 label = ("" if y else item.label).ljust(self._margin)
                 text = [Span(s.text, f"raised {s.style}") for s in spread(line, [], room)]
-                edge = Span("▌" if focused else "│", "raised accent" if focused else "raised border")
+                edge = Span(
+                    "▌" if focused else "│", "raised accent" if focused else "raised border"
+                )
                 rows.append([Span(label, "accent bold" if focused else "muted"), edge, *text])
             rows.append(self._choices(item, width) if focused else [])
         return Box([Span(self._title)], rows + ending, foot=hidden)

@@ -40,7 +40,9 @@ async def read_thread(desk: Desk, thread: str) -> None:
     def reply() -> str:
         return traffic.reply_action(posts[-1]) if posts else "message"
 
-    await Reader(desk, f"Thread {thread}", source, follows=follows, from_end=True, reply=reply).open()
+    await Reader(
+        desk, f"Thread {thread}", source, follows=follows, from_end=True, reply=reply
+    ).open()
 
 
 async def read_turns(desk: Desk, agent: str) -> None:
@@ -57,7 +59,11 @@ def _turns(turns: list[Turn], width: int) -> list[Line]:
     rows: list[Line] = []
     for turn in turns:
         took = f" in {turn.ended - turn.started:.0f}s" if turn.ended else ""
-        heading = [Span(f"{clock(turn.started)} ", "bold"), turn_mark(turn), Span(f"{took} ", "muted")]
+        heading = [
+            Span(f"{clock(turn.started)} ", "bold"),
+            turn_mark(turn),
+            Span(f"{took} ", "muted"),
+        ]
         rows += [spread(heading, [], width, "─", "border")]
         rows += paragraphs(turn.input, width, "info", "> ")
         rows += [*paragraphs(turn.output, width, indent="  "), []] if turn.output else [[]]

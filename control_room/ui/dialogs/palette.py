@@ -26,7 +26,10 @@ class Entry(NamedTuple):
 def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str, Entry]:
     """What can be done now, by action."""
     found = {
-        binding.id: Entry(binding.description, desk.keys.describe(binding.id) if desk.keys.keys(binding.id) else "")
+        binding.id: Entry(
+            binding.description,
+            desk.keys.describe(binding.id) if desk.keys.keys(binding.id) else "",
+        )
         for binding in BINDINGS.values()
         if binding.context == "prefix"
         and binding.id != "palette"
@@ -53,7 +56,9 @@ def matching(entries: dict[str, Entry], query: str) -> list[str]:
     titles = {action: entry.title.casefold() for action, entry in entries.items()}
     found = [action for action, title in titles.items() if all(w in title for w in query.split())]
     # An answer to a request is never the first guess while anything else matches.
-    return sorted(found, key=lambda a: (a.startswith("approvals."), not titles[a].startswith(query)))
+    return sorted(
+        found, key=lambda a: (a.startswith("approvals."), not titles[a].startswith(query))
+    )
 
 
 class Palette(Dialog):

@@ -30,7 +30,9 @@ class Composer(Form):
         if not body.value:
             self.at = 1
             raise RoomError("Write the message first.")
-        await self.desk.do(self.desk.operator.send(to.value, body.editor.text, thread.value or None))
+        await self.desk.do(
+            self.desk.operator.send(to.value, body.editor.text, thread.value or None)
+        )
         body.set("")
 
     def close(self) -> None:

@@ -114,7 +114,9 @@ class Approvals(Panel):
         rows, hidden = self._page.show(self._body or [[Span("Reading…", "muted")]], room)
         title.append(Span(f" {len(self._queue)}", "warning bold"))
         corner = self._corner(request)
-        return Box(title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning")
+        return Box(
+            title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning"
+        )
 
     def _surroundings(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
         above = [*wrap(card.headline(request), width)[:3], []]
@@ -124,7 +126,9 @@ class Approvals(Panel):
             below.append([Span("─" * width, "border")])
         for other in others[:_LISTED]:
             waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
-            below.append(restyle(spread(card.summary(other), waited, width), "", f"show:{other.id}"))
+            below.append(
+                restyle(spread(card.summary(other), waited, width), "", f"show:{other.id}")
+            )
         if len(others) > _LISTED:
             below.append([Span(f"and {len(others) - _LISTED} more", "muted", "panel.right")])
         return above, below

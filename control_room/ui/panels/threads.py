@@ -86,7 +86,9 @@ class Threads(Panel):
 
     async def act(self, action: str) -> str | None:
         verb, _, item = action.partition(":")
-        if verb in ("open", "panel.open") and (item := item or self._menu.selected(self._items()) or ""):
+        if verb in ("open", "panel.open") and (
+            item := item or self._menu.selected(self._items()) or ""
+        ):
             from control_room.ui.dialogs.history import read_thread, read_turns
 
             self._menu.chosen = item

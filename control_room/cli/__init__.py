@@ -1,0 +1,11 @@
+"""The `control-room` command: a thin client of the room's socket."""
+
+
+def main() -> None:
+    from control_room.cli.commands import agents, messages, requests, rooms, setup
+    from control_room.cli.group import root
+
+    for module in (rooms, setup, agents, messages, requests):
+        for command in module.COMMANDS:
+            root.add_command(command)
+    root(prog_name="control-room")

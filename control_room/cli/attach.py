@@ -1,0 +1,156 @@
+"""Lends this terminal to a room, and takes it back in working order whatever happens.
+
+The room reads and writes the terminal itself, so no key passes through this process. It tells the
+room of a new size, and does what only a process of the user's own login can: run their editor, and
+reach their clipboard.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import select
+import signal
+import socket
+import sys
+import termios
+import time
+import tty
+from collections.abc import Iterator
+from typing import Any
+
+from control_room import sequences
+from control_room.cli.client import Client, refusal
+from control_room.errors import RoomError, UsageError
+from control_room.text import clean
+
+_PASSED = ("TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "SSH_AUTH_SOCK", "TMUX")
+_CLIPBOARDS = (
+    ("", ["pbcopy"]),
+    ("WAYLAND_DISPLAY", ["wl-copy"]),
+    ("DISPLAY", ["xclip", "-selection", "clipboard"]),
+    ("DISPLAY", ["xsel", "--clipboard", "--input"]),
+)
+_PROBE_WAIT = 0.2
+
+
+def require_terminal() -> None:
+    if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
+        raise UsageError("Showing a room needs a terminal. To start one without, add -d.")
+
+
+def probe() -> bytes:
+    """The terminal's answers about its colours, which agents ask for as soon as they start."""
+    answers, deadline = b"", time.monotonic() + _PROBE_WAIT
+    with _raw():
+        os.write(1, sequences.QUESTIONS)
+        while not re.search(rb"\x1b\[\?[\d;]*c", answers):
+            if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:
+                break
+            if not (piece := os.read(0, 4096)):
+                break
+            answers += piece
+    return answers
+
+
+def attach(client: Client) -> None:
+    env = {name: os.environ[name] for name in _PASSED if name in os.environ}
+    request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
+    with client.connect() as room, _own_description() as terminal, _raw() as cooked:
+
+        def tell(word: bytes) -> None:
+            with contextlib.suppress(OSError):
+                room.send(word)
+
+        signal.signal(signal.SIGWINCH, lambda *_: tell(b"w"))
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, lambda *_: tell(b"d"))
+        socket.send_fds(room, [request], [terminal])
+        last = _serve(room, cooked)
+    if last is None:
+        raise RoomError(
+            f"The room ended unexpectedly. See {client.paths.log}\n"
+            "`control-room` starts it again, and brings the team back."
+        )
+    if "error" in last:
+        raise refusal(last)
+    with contextlib.suppress(OSError):  # The window may be gone.
+        print(clean(last["result"]), flush=True)
+
+
+def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
+    """Do what the room asks for, up to its last word."""
+    shown = False
+    try:
+        with contextlib.suppress(ConnectionError):
+            for line in room.makefile("rb"):
+                order = json.loads(line)
+                if "shown" in order:
+                    shown = True
+                elif "copy" in order:
+                    _copy(order["copy"])
+                elif "edit" in order:
+                    room.send(b"e" if _edit(order["edit"], cooked) else b"x")
+                else:
+                    return dict(order)
+        return None
+    finally:
+        if shown:
+            with contextlib.suppress(OSError):
+                os.write(1, sequences.LEAVE)
+
+
+def _edit(path: str, cooked: list[Any]) -> bool:
+    import subprocess
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    os.write(1, sequences.LEAVE)
+    termios.tcsetattr(0, termios.TCSAFLUSH, cooked)
+    interrupt = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        return subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", path]) == 0
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        tty.setraw(0)
+
+
+def _copy(text: str) -> None:
+    """Some terminals ignore the request to copy, so a local clipboard is told as well."""
+    import subprocess
+
+    for variable, argv in () if "SSH_CONNECTION" in os.environ else _CLIPBOARDS:
+        if os.environ.get(variable) if variable else sys.platform == "darwin":
+            with contextlib.suppress(OSError, subprocess.SubprocessError):
+                quiet = subprocess.DEVNULL
+                data = text.encode(errors="replace")
+                subprocess.run(argv, input=data, stdout=quiet, stderr=quiet, timeout=2, check=True)
+                return
+
+
+@contextlib.contextmanager
+def _raw() -> Iterator[list[Any]]:
+    cooked = termios.tcgetattr(0)
+    tty.setraw(0, termios.TCSANOW)
+    try:
+        yield cooked
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSAFLUSH, cooked)
+
+
+@contextlib.contextmanager
+def _own_description() -> Iterator[int]:
+    """The room makes its descriptor non-blocking, which must not spread to the shell's."""
+    blocking = os.get_blocking(0)
+    try:
+        terminal = os.open(os.ttyname(0), os.O_RDWR | os.O_NOCTTY)
+    except OSError:  # After `su`, the terminal is someone else's to open.
+        terminal = os.dup(0)
+    try:
+        yield terminal
+    finally:
+        os.close(terminal)
+        with contextlib.suppress(OSError):
+            os.set_blocking(0, blocking)

@@ -1,0 +1,90 @@
+"""Looking at agents, and changing the team."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.output import print_json, print_table
+from control_room.errors import RoomError
+from control_room.text import clean
+
+
+@command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show each agent's state."""
+    found = room().call("status")
+    if as_json:
+        print_json(found)
+        return
+    print(clean(f"Room {found['room']}, process {found['pid']}, {found['pending']} to approve."))
+    keys = ("name", "cli", "state", "detail", "queued", "pid")
+    rows = [[agent[key] for key in keys] for agent in found["agents"]]
+    print_table([key.upper() for key in keys], rows, "It has no agents.")
+    if found["leftovers"]:
+        print(f"Unfinished: {len(found['leftovers'])}. `control-room continue` carries on.")
+    for warning in found["warnings"]:
+        print(f"Warning: {clean(warning)}")
+
+
+@command()
+@click.argument("name")
+@click.option("--history", is_flag=True, help="Include the scrollback.")
+@json_option
+def screen(name: str, history: bool, as_json: bool) -> None:
+    """Print an agent's pane as text."""
+    text = room().call("screen", agent=name, history=history)
+    if as_json:
+        print_json({"name": name, "text": text})
+    else:
+        print(clean(text))
+
+
+@command()
+@click.argument("name")
+@click.option("--fresh", is_flag=True, help="Start a new conversation.")
+@json_option
+def restart(name: str, fresh: bool, as_json: bool) -> None:
+    """Start an agent again, in the same conversation."""
+    _report_start(room().call("restart", agent=name, fresh=fresh), as_json)
+
+
+@command()
+@click.argument("name")
+@click.argument("cli")
+@click.argument("task", required=False)
+@json_option
+def spawn(name: str, cli: str, task: str | None, as_json: bool) -> None:
+    """Add an agent to the running room."""
+    task = task and argument_text(task)
+    _report_start(room().call("spawn", agent=name, cli=cli, task=task), as_json)
+
+
+@command()
+@click.argument("name")
+@json_option
+def release(name: str, as_json: bool) -> None:
+    """Close an agent's pane, and end all that it started."""
+    result = room().call("release", agent=name)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"Closed {result['name']}.")
+
+
+def _report_start(agent: dict[str, Any], as_json: bool) -> None:
+    name = agent["name"]
+    if as_json:
+        print_json(agent)
+    if agent["state"] == "exited":
+        raise RoomError(
+            f"{name} did not start: {agent['detail']}. See `control-room screen {name}`."
+        )
+    if not as_json:
+        print(f"Started {name}.")
+
+
+COMMANDS = [status, screen, restart, spawn, release]

@@ -1,0 +1,67 @@
+"""Asking for permission, and deciding."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from control_room.cli.group import command, json_object, json_option, room
+from control_room.cli.output import print_json, print_table
+
+
+@command()
+@json_option
+def pending(as_json: bool) -> None:
+    """List the requests that wait for a decision, oldest first."""
+    found = room().call("pending")
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (r["id"], r["agent"], r["tool"], json.dumps(r["input"], ensure_ascii=False)) for r in found
+    ]
+    print_table(("ID", "AGENT", "TOOL", "INPUT"), rows, "Nothing to approve.")
+
+
+@command()
+@click.argument("id")
+@click.option("--input", "edited", metavar="JSON", help="The whole input, to run instead.")
+@json_option
+def approve(id: str, edited: str | None, as_json: bool) -> None:
+    """Allow a request."""
+    input = None if edited is None else json_object(edited, "--input")
+    result = room().call("approve", id=id, input=input)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"Approved {id}.")
+
+
+@command()
+@click.argument("id")
+@click.option("--reason", help="What the agent is told.")
+@json_option
+def deny(id: str, reason: str | None, as_json: bool) -> None:
+    """Refuse a request."""
+    result = room().call("deny", id=id, reason=reason)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"Denied {id}.")
+
+
+@command()
+@click.argument("tool")
+@click.argument("input", metavar="JSON")
+@click.option("--json", is_flag=True, expose_value=False, help="It always prints JSON.")
+def ask(tool: str, input: str) -> None:
+    """From a pane: wait for a decision, and exit 0 only if it is to allow."""
+    fields = json_object(input, "The input")
+    answer = room().call("ask", tool=tool, input=fields, cwd=str(Path.cwd()))
+    print_json(answer)
+    raise SystemExit(answer["behavior"] != "allow")
+
+
+COMMANDS = [pending, approve, deny, ask]

@@ -1,0 +1,85 @@
+"""Getting a first team."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from control_room.cli import attach, finding
+from control_room.cli.client import Client
+from control_room.cli.commands.rooms import detach_option, enter, fresh_option
+from control_room.cli.group import chosen_file, command, json_option
+from control_room.cli.output import print_json
+from control_room.errors import RoomError
+from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+
+
+@click.command()
+@detach_option
+def demo(detach: bool) -> None:
+    """Watch three scripted agents. It needs no key and no agent CLI."""
+    from control_room.demo.project import create
+
+    if not detach:
+        attach.require_terminal()
+    enter(finding.running_demo() or RoomPaths(create()), detach=detach)
+
+
+@command()
+def init() -> None:
+    """Write an agents.yaml from the agent CLIs that are installed."""
+    from control_room.agents.profiles import install_commands, installed_clis
+    from control_room.config.templates import first_team
+
+    path = chosen_file() or Path(CONFIG_NAME)
+    if not (clis := installed_clis()):
+        ways = "".join(f"\n  {line}" for line in install_commands())
+        raise RoomError(f"No agent CLI is on PATH. Install one, or try `control-room demo`:{ways}")
+    try:
+        with path.open("x") as file:
+            file.write(first_team(clis))
+    except FileExistsError:
+        raise RoomError(
+            f"{path} exists, and was left alone. Edit it, or name another with -f."
+        ) from None
+    print(f"Wrote {path}, with {', '.join(clis)}. Start the team with `control-room`.")
+
+
+@click.command()
+@click.argument("clis", metavar="CLI...", nargs=-1, required=True)
+@detach_option
+@fresh_option
+def run(clis: tuple[str, ...], detach: bool, fresh: bool) -> None:
+    """Start a room with one agent for each word, and no file."""
+    from control_room.config.templates import team_of
+
+    paths = RoomPaths(Path(RUN_CONFIG).absolute())
+    text = json.dumps({"agents": team_of(clis)}, indent=2, ensure_ascii=False) + "\n"
+    if not Client(paths).running:
+        paths.make_relay_folder()
+        paths.config.write_text(text, errors="replace")
+    elif paths.config.read_text() != text:
+        raise RoomError(
+            "Another team that `run` started is running in this folder. "
+            "Show it with `control-room attach`, or stop it with `control-room down`."
+        )
+    enter(paths, detach=detach, flags=["--fresh"] * fresh)
+
+
+@command()
+@json_option
+def check(as_json: bool) -> None:
+    """Check the room's file, and start nothing."""
+    from control_room.config.load import load
+
+    paths = finding.configured_room(chosen_file())
+    names = list(load(paths).agents)
+    if as_json:
+        print_json({"config": str(paths.config), "agents": names})
+    else:
+        print(f"{paths.config} is valid. Agents: {', '.join(names)}.")
+
+
+COMMANDS = [demo, init, run, check]

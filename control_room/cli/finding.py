@@ -1,0 +1,59 @@
+"""Which room a command means."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from control_room.cli.client import Client, read_address
+from control_room.errors import NoRoomError, UsageError
+from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, rooms_folder
+
+WAYS_TO_START = """\
+  control-room demo               watch a scripted team; needs no key and no agent CLI
+  control-room init               write an agents.yaml from the agent CLIs you have
+  control-room run claude claude  start these agents now, with no file"""
+
+
+def configured_room(file: Path | None) -> RoomPaths:
+    if paths := _named(file):
+        return paths
+    raise UsageError(f"There is no {CONFIG_NAME} in this folder or above it. Try:\n{WAYS_TO_START}")
+
+
+def running_room(file: Path | None) -> RoomPaths:
+    """Outside any project, a running demo is meant."""
+    if paths := _named(file) or running_demo():
+        return paths
+    raise NoRoomError(
+        f"No room is running here, and there is no {CONFIG_NAME} in this folder or above it. "
+        "`control-room ls` lists the running rooms."
+    )
+
+
+def running_rooms() -> list[RoomPaths]:
+    addresses = (read_address(path) for path in sorted(rooms_folder().glob("*/address.json")))
+    rooms = (RoomPaths(Path(address["config"])) for address in addresses if address)
+    return [paths for paths in rooms if Client(paths).running]
+
+
+def running_demo() -> RoomPaths | None:
+    return next((paths for paths in running_rooms() if paths.is_demo), None)
+
+
+def _named(file: Path | None) -> RoomPaths | None:
+    if file is not None:
+        return RoomPaths(file / CONFIG_NAME if file.is_dir() else file)
+    if of_pane := os.environ.get("CONTROL_ROOM_CONFIG"):
+        return RoomPaths(Path(of_pane))
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if os.path.lexists(folder / RUN_CONFIG):
+            paths = RoomPaths(folder / RUN_CONFIG)
+            if Client(paths).running:
+                return paths
+        # A room whose file was deleted under it must still be reachable, to stop it.
+        paths = RoomPaths(folder / CONFIG_NAME)
+        if os.path.lexists(paths.config) or Client(paths).running:
+            return paths
+    return None

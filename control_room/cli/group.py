@@ -1,0 +1,104 @@
+"""What all commands share: `-f`, `--json`, and how an error becomes an exit status."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from control_room import __version__
+from control_room.cli import finding
+from control_room.cli.client import Client
+from control_room.errors import RoomError, UsageError
+from control_room.text import clean
+
+
+class _Root(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RoomError as error:
+            click.echo(clean(str(error)), err=True)
+            ctx.exit(error.status)
+        except BrokenPipeError:  # The reader has seen enough, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except OSError as error:
+            click.echo(f"Cannot use {error.filename or 'a file'}: {error.strerror}.", err=True)
+            ctx.exit(1)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def _keep_file(ctx: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value is not None:
+        ctx.meta["file"] = value
+
+
+file_option = click.option(
+    "-f",
+    "--file",
+    type=click.Path(path_type=Path),
+    expose_value=False,
+    callback=_keep_file,
+    help="The room's file. Default: the calling pane's, else the nearest agents.yaml.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    """A command that acts on one room."""
+    return lambda function: click.command(name)(file_option(function))
+
+
+def chosen_file() -> Path | None:
+    file: Path | None = click.get_current_context().meta.get("file")
+    return file
+
+
+def room() -> Client:
+    return Client(finding.running_room(chosen_file()))
+
+
+def json_object(text: str, what: str) -> dict[str, Any]:
+    """An argument that holds a JSON object, or `-` for one on standard input."""
+    try:
+        value = json.loads(argument_text(text))
+    except (ValueError, RecursionError) as error:
+        value = error
+    if not isinstance(value, dict):
+        cause = f" ({value})" if isinstance(value, Exception) else ""
+        raise UsageError(f"""{what} must be a JSON object{cause}. Example: '{{"command": "ls"}}'""")
+    return value
+
+
+def argument_text(text: str) -> str:
+    from control_room.text import decode
+
+    try:
+        return decode(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
+    except ValueError as error:
+        raise UsageError(f"That is not text ({error}). Give it as UTF-8.") from None
+
+
+@click.group(
+    cls=_Root,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@file_option
+@click.version_option(__version__, prog_name="control-room")
+@click.pass_context
+def root(ctx: click.Context) -> None:
+    """Run a team of coding agents in one terminal.
+
+    With no command, start the room of the nearest agents.yaml and show it.
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(root.commands["up"])

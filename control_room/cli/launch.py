@@ -1,0 +1,78 @@
+"""Starting a room in the background, and waiting for one to end.
+
+Two locks decide who may. The room holds `lock` for its whole life. `gate` is held from the decision
+to start until the room answers, so a second start waits, and then finds the room running.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from control_room.cli.client import Client, refusal
+from control_room.errors import RoomError, UsageError
+from control_room.paths import RoomPaths, private_folder
+
+
+def start(paths: RoomPaths, flags: Sequence[str] = ()) -> bool:
+    """Whether it was this call that started the room. Either way the room answers on return."""
+    if Client(paths).running:
+        return False
+    if not paths.config.exists():
+        raise UsageError(f"{paths.config} does not exist. `control-room init` writes one.")
+    private_folder(paths.state.parent.parent)
+    private_folder(paths.state)
+    with paths.gate.open("a") as gate, paths.lock.open("a") as lock:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        if Client(paths).running:
+            return False
+        _wait_for(lock.fileno(), paths)
+        _spawn(paths, [lock.fileno(), gate.fileno()], flags)
+    return True
+
+
+def wait_until_stopped(paths: RoomPaths) -> None:
+    try:
+        with paths.lock.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        pass  # A demo's room removes its own files.
+
+
+def _wait_for(lock: int, paths: RoomPaths) -> None:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        print(f"Waiting for the last room of {paths.name} to stop...", file=sys.stderr)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+def _spawn(paths: RoomPaths, locks: list[int], flags: Sequence[str]) -> None:
+    import subprocess
+
+    reading, writing = os.pipe()
+    fds = [writing, *locks]
+    argv = [sys.executable, "-P", "-m", "control_room.daemon", str(paths.config), *map(str, fds)]
+    with open(reading, "rb") as report, paths.log.open("ab") as log:
+        try:
+            subprocess.run(
+                [*argv, *flags],
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=fds,
+                start_new_session=True,
+                check=False,
+            )
+        finally:
+            os.close(writing)
+        said = report.read()
+    if not said:
+        last = paths.log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise RoomError(f"The room ended while it was starting: {last}\nSee {paths.log}")
+    if outcome := json.loads(said):
+        raise refusal(outcome)

@@ -1,0 +1,44 @@
+"""The teams that `init` and `run` make up."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+_ROLES = (
+    ("Lead", "Plan the work, split it up, and hand the parts to your teammates."),
+    ("Builder", "Make the changes that you are asked for, with tests, and report back."),
+    ("Reviewer", "Review your teammates' changes, and say plainly what must be fixed."),
+)
+_HEAD = """\
+# The team that `control-room` starts in this folder. `control-room check` validates this file.
+# To set an agent to work as it starts, give it a line such as `task: Add a checkout page.`
+agents:
+"""
+
+
+def first_team(clis: Sequence[str]) -> str:
+    """Every CLI gets an agent, and there are at least two, so that they can talk."""
+    roles = _ROLES[: max(2, len(clis))]
+    return _HEAD + "".join(
+        f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n    channels: [dev]\n"
+        for number, (name, role) in enumerate(roles)
+    )
+
+
+def team_of(words: Sequence[str]) -> dict[str, dict[str, str]]:
+    """An agent for each word. One with spaces in it is a command line."""
+    stems = [_stem(word) for word in words]
+    counts, team = Counter(stems), {}
+    for position, (word, stem) in enumerate(zip(words, stems, strict=True)):
+        name = f"{stem}-{stems[: position + 1].count(stem)}" if counts[stem] > 1 else stem
+        team[name] = {"cli": "generic", "command": word} if " " in word else {"cli": word}
+    return team
+
+
+def _stem(word: str) -> str:
+    program = PurePath((word.split() or [""])[0]).stem
+    stem = re.sub(r"\W", "", program).lower()[:24]
+    return "agent" if stem in ("", "operator", "system") else stem

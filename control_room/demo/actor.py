@@ -1,0 +1,114 @@
+"""What a scripted agent can do: show a prompt, read a message, write one, and ask permission.
+
+It uses only what any program in a pane has: its terminal, its outbox and `control-room ask`.
+"""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+import time
+import tty
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from control_room.text import clean
+
+_HEADER = re.compile(r"Relay message from (\S+) \[\w+\]( \[thread:[^]]*\])?( \[#[^)]*\))?: ")
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|.", re.DOTALL)
+_PACE = 0.25
+
+
+class Heard(NamedTuple):
+    sender: str
+    text: str
+    in_channel: bool
+
+
+class Actor:
+    def __init__(self) -> None:
+        self.name = os.environ["AGENT_RELAY_NAME"]
+        self._outbox = Path(os.environ["AGENT_RELAY_OUTBOX"])
+        tty.setcbreak(0)
+        _write(f"\x1b[?2004h\x1b[1;35m◆ {self.name}\x1b[0m\n")
+        self.show("A scripted agent: no model, no key, no network.", "2")
+
+    def listen(self) -> Iterator[Heard]:
+        for text in self._inputs():
+            _state("working")
+            _write("\r\x1b[K")
+            self.show(text.strip(), "36", "❯ ")
+            marks = list(_HEADER.finditer(text))
+            if not marks:
+                yield Heard("operator", text, False)
+            for mark, end in zip(marks, [*(m.start() for m in marks[1:]), None], strict=False):
+                yield Heard(mark[1], text[mark.end() : end].strip(), bool(mark[3]))
+
+    def say(self, text: str) -> None:
+        time.sleep(_PACE)
+        _write("\n")
+        self.show(text, "0", "● ")
+
+    def show(self, text: str, sgr: str, lead: str = "  ") -> None:
+        width = max(20, os.get_terminal_size().columns - 3)
+        for line in clean(text).splitlines():
+            for row in textwrap.wrap(line, width, drop_whitespace=len(line) > width) or [""]:
+                _write(f"\x1b[{sgr}m{lead}{row}\x1b[0m\n")
+                lead = "  "
+
+    def send(self, to: str, text: str) -> None:
+        time.sleep(_PACE)
+        (self._outbox / f"m{time.time_ns()}").write_text(f"TO: {to}\nTHREAD: discount\n\n{text}\n")
+        self.show(f"wrote to {to}, through its outbox", "2", "↳ ")
+
+    def ask(self, tool: str, **input: str) -> dict[str, Any]:
+        self.show("waiting for you, in Approvals", "33", "▲ ")
+        argv = [sys.executable, "-P", "-m", "control_room", "ask", tool, json.dumps(input)]
+        done = subprocess.run(argv, capture_output=True, check=False)
+        answer: dict[str, Any] = json.loads(done.stdout or '{"behavior": "deny", "message": null}')
+        if answer["behavior"] == "allow":
+            self.show("approved" + " with your edit" * (answer["input"] != input), "32", "✓ ")
+        else:
+            self.show(f"denied: {answer['message'] or 'no reason given'}", "31", "✗ ")
+        return answer
+
+    def _inputs(self) -> Iterator[str]:
+        """A one-line editor that takes a paste whole."""
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        line, pasting = "", False
+        _prompt()
+        while data := os.read(0, 1 << 16):
+            for key in _KEY.findall(decoder.decode(data)):
+                if key in (_PASTE_START, _PASTE_END):
+                    pasting = key == _PASTE_START
+                elif key in "\r\n" and not pasting:
+                    if line.strip():
+                        yield line
+                        _prompt()
+                    line = ""
+                elif key in "\x7f\x08\x15":
+                    line = "" if key == "\x15" else line[:-1]
+                elif len(key) == 1 and (pasting or key.isprintable()):
+                    line += key
+            shown = " ".join(clean(line).split("\n"))[4 - os.get_terminal_size().columns :]
+            _write(f"\r\x1b[K❯ {shown}")
+
+
+def _prompt() -> None:
+    _write("\n❯ ")
+    _state("idle")
+
+
+def _state(state: str) -> None:
+    _write(f"\x1b]7501;state={state}\x07")
+
+
+def _write(text: str) -> None:
+    print(text, end="", flush=True)

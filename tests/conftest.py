@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.site import Site
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def site():
+    """No test may leave a process behind, or an exception in the room's log."""
+    site = Site()
+    site.expects_traceback = False
+    yield site
+    log, left = site.close()
+    assert not left, f"these outlived their room: {left}"
+    assert site.expects_traceback or "Traceback" not in log, log

@@ -1,0 +1,102 @@
+"""The real Claude Code in a room, against a scripted model."""
+
+import json
+
+import pytest
+
+from tests.support.clis import saw, use_claude
+
+CLAUDE = {"cli": "claude"}
+TOUCH = {
+    "match": "make the file",
+    "steps": [{"tool": "Bash", "input": {"command": "touch made.txt"}}, {"text": "Made it."}],
+}
+
+
+def without_plugin(site):
+    """A wrapper that drops our plugin, as a policy against plugins would."""
+    script = site.project / "no-plugin"
+    script.write_text(
+        '#!/bin/sh\nfor word; do shift; if [ "$skip" ]; then skip=; '
+        'elif [ "$word" = --plugin-dir ]; then skip=1; else set -- "$@" "$word"; fi; done\n'
+        'exec claude "$@"\n'
+    )
+    script.chmod(0o755)
+    return CLAUDE | {"command": [str(script)]}
+
+
+@pytest.mark.parametrize("way", ["plugin", "paste"])
+def test_a_message_arrives_whole_and_attaches_no_file(site, way):
+    model = use_claude(site, [])
+    (site.project / ".env").write_text("SECRET=hunter2\n")
+    site.up({"Bob": CLAUDE if way == "plugin" else without_plugin(site)})
+    site.run("send", "Bob", "first line\nlook at @.env please")
+    sent = site.wait_message(to="Bob", status="delivered")
+    site.until(lambda: saw(model, f"Relay message from operator [{sent['id']}]: first line\nlook"))
+    assert saw(model, "\\@.env") == (way == "paste")
+    assert not saw(model, "hunter2")
+
+
+def test_an_outbox_file_needs_no_approval(site):
+    write = {"file_path": str(site.outbox("Alice") / "m1"), "content": "TO: operator\n\nHello."}
+    use_claude(site, [{"match": "greet", "steps": [{"tool": "Write", "input": write}]}])
+    site.up({"Alice": CLAUDE | {"task": "greet me"}})
+    assert site.wait_message(from_="Alice")["body"] == "Hello."
+    assert site.json("pending") == []
+
+
+def test_a_message_waits_while_a_request_is_open(site):
+    use_claude(site, [TOUCH])
+    site.up({"Bob": CLAUDE | {"task": "make the file"}})
+    request = site.wait_request()
+    sent = site.json("send", "Bob", "1 yes")
+    assert (sent["status"], sent["reason"]) == ("queued", "Bob is waiting for an approval")
+    site.run("deny", request["id"])
+    site.wait_message(id=sent["id"], status="delivered")
+    assert not (site.project / "made.txt").exists()
+
+
+def test_the_conversation_survives_a_killed_room(site):
+    model = use_claude(site, [{"match": "the word is", "steps": [{"text": "Remembered."}]}])
+    site.up({"Bob": CLAUDE | {"task": "the word is quince"}})
+    site.wait_screen("Bob", "Remembered.")
+    site.wait_state("Bob", "idle")
+    site.until(lambda: any("Remembered." in p.read_text() for p in site.home.rglob("*.jsonl")))
+    site.kill_room()
+    site.run("up", "-d")
+    site.run("send", "Bob", "which word?")
+    site.until(lambda: saw(model, "which word?"))
+    asked = next(text for text in map(json.dumps, model.requests[::-1]) if "which word?" in text)
+    assert asked.count("the word is quince") == 1
+    assert len([p for p in site.processes() if "--resume" in p.cmdline()]) == 1
+    assert not [p for p in site.processes() if "--session-id" in p.cmdline()]
+
+
+def test_a_lost_conversation_starts_afresh_and_says_so(site):
+    use_claude(site, [])
+    site.up({"Bob": CLAUDE | {"task": "hello"}})
+    site.wait_message(to="Bob", status="delivered")
+    site.wait_state("Bob", "idle")
+    site.run("down")
+    for transcript in (site.home / ".claude" / "projects").rglob("*.jsonl"):
+        transcript.unlink()
+    site.run("up", "-d")
+    site.until(lambda: "starts afresh" in str(site.json("status")["warnings"]))
+    site.wait_state("Bob", "idle")
+
+
+def test_silenced_hooks_are_reported(site):
+    use_claude(site, [])
+    (site.home / ".claude").mkdir()
+    (site.home / ".claude" / "settings.json").write_text('{"disableAllHooks": true}')
+    site.up({"Bob": CLAUDE})
+    site.until(lambda: "hooks are not arriving" in str(site.json("status")["warnings"]))
+
+
+def test_a_first_run_dialog_is_left_to_the_person(site):
+    use_claude(site, [])
+    state = json.loads((site.home / ".claude.json").read_text())
+    (site.home / ".claude.json").write_text(json.dumps(state | {"projects": {}}))
+    site.up({"Bob": CLAUDE | {"task": "hello"}})
+    site.wait_state("Bob", "blocked")
+    site.wait_message(to="Bob", status="queued", reason="Bob has a dialog open")
