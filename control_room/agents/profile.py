@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
@@ -24,11 +24,22 @@ DRAFT = "has a draft in its input"
 Ending = Literal["ok", "error", "interrupted"]
 
 
+class Objection(NamedTuple):
+    """A `deny` or `ask` rule covers a call, which holds even if the CLI would not have asked."""
+
+    decision: Literal["deny", "ask"]
+    reason: str
+    """What the agent is told."""
+
+
 class Host(Protocol):
     """The room, as one agent's profile sees it."""
 
     def prompted(self, text: str) -> None:
         """The program took this prompt. It is the receipt for the messages in it."""
+
+    def said(self, text: str) -> None:
+        """The model wrote this, as clean text. Each piece is reported once."""
 
     def turn_ended(self, status: Ending, text: str) -> None: ...
 
@@ -40,6 +51,9 @@ class Host(Protocol):
 
     def warn(self, topic: str, text: str | None) -> None:
         """Tell the operator of a problem, or with None that it is over."""
+
+    async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
+        """What the rules have against a call that is about to run. A denial is recorded."""
 
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
         """Wait for a decision. Cancelling withdraws the request."""

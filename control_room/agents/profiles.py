@@ -7,7 +7,8 @@ import shutil
 from control_room.agents.claude import Claude
 from control_room.agents.generic import Generic
 from control_room.agents.profile import Profile
-from control_room.config.settings import BUILT_IN, AgentSettings
+from control_room.config.profiles import BUILT_IN
+from control_room.config.settings import AgentSettings
 
 _PROFILES: dict[str, type[Profile]] = {"claude": Claude}
 

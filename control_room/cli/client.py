@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import socket
@@ -58,10 +59,8 @@ class Client:
     def stream(self, op: str, **fields: object) -> Iterator[dict[str, Any]]:
         """Each line of the answer, until the room hangs up."""
         with self.connect() as connection, connection.makefile("rb") as lines:
-            try:
+            with contextlib.suppress(BrokenPipeError):  # It refused early, and has said why.
                 connection.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
-            except BrokenPipeError:
-                pass  # It refused early, and has said why.
             try:
                 for line in lines:
                     answer = json.loads(line)

@@ -17,7 +17,7 @@ import msgspec
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from control_room.config.settings import Check, Literally
+from control_room.config.marks import Check, Literally
 from control_room.text import suggestion
 
 Where = tuple[str, ...]
@@ -79,7 +79,7 @@ class Reader:
                         problem=f"it nests over {MAX_DEPTH} levels deep",
                         problem_mark=typing.cast(yaml.Mark, event.start_mark),
                     )
-            return typing.cast(Node | None, yaml.compose(self._text, loader))
+            return yaml.compose(self._text, loader)
         except yaml.YAMLError as error:
             self.problems.append(self._syntax_problem(error))
             raise _Invalid from None

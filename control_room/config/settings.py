@@ -4,29 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from control_room.config.marks import Check, Literally, Pattern
+from control_room.config.profiles import BUILT_IN
+from control_room.config.relay import ChannelSettings, RelaySettings
 from control_room.model import OPERATOR, SYSTEM
 
 MAX_AGENTS = 256
-BUILT_IN = ("claude",)
-"""The CLIs that have a profile of their own."""
-
-
-@dataclass(frozen=True)
-class Check:
-    """Marks a text setting with a function that returns it tidied, or raises ValueError."""
-
-    tidy: Callable[[str], str]
-
-
-class Literally:
-    """Marks a setting in which `${VAR}` is not expanded."""
 
 
 def agent_name(name: str) -> str:
@@ -50,14 +38,6 @@ def channel_name(name: str) -> str:
     return bare
 
 
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"this is no regular expression ({error}). Example: '^> $'") from None
-    return text
-
-
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name, flags=re.ASCII):
         raise ValueError(f"{name!r} cannot be a variable's name. Use letters, digits and _.")
@@ -66,7 +46,6 @@ def _variable(name: str) -> str:
 
 AgentName = Annotated[str, Check(agent_name)]
 ChannelName = Annotated[str, Check(channel_name)]
-Pattern = Annotated[str, Check(_pattern), Literally]
 Theme = Literal["auto", "dark", "light", "terminal"]
 Layout = Literal["grid", "main", "single"]
 
@@ -83,6 +62,8 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cwd: str | None = None
     env: dict[Annotated[str, Check(_variable)], str] = field(default_factory=dict)
     ready: Pattern | None = None
+    inline: bool = False
+    deliver: Literal["idle", "mid-turn"] = "idle"
 
     def folder(self, root: Path) -> Path:
         """Where the program runs."""
@@ -123,3 +104,5 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     agents: dict[AgentName, AgentSettings] = field(default_factory=dict)
+    channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
+    relay: RelaySettings = field(default_factory=RelaySettings)

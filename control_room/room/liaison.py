@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
-from control_room.agents.profile import Ending
+from control_room.agents.profile import Ending, Objection
 from control_room.events import TurnChanged
-from control_room.model import SYSTEM, Decision, Json, Message, Request, Turn, new_id
+from control_room.model import Decision, Json, Message, Turn
 from control_room.relay import envelope
 
 if TYPE_CHECKING:
@@ -73,32 +71,21 @@ class Liaison:
     def warn(self, topic: str, text: str | None) -> None:
         self._room.warn(f"{self.name}:{topic}", text)
 
+    def said(self, text: str) -> None:
+        pass
+
+    async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
+        return await self._room.gate.vet(self._agent, tool, input, cwd)
+
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
         agent = self._agent
-        if await asyncio.to_thread(self._writes_own_outbox, tool, input, cwd):
-            return Decision(behavior="allow", by=SYSTEM)
-        request = Request(
-            id=new_id(),
-            agent=agent.name,
-            tool=tool,
-            input=input,
-            created=time.time(),
-            cwd=cwd,
-            subagent=subagent,
-        )
         agent.requests += 1
         agent.refresh()
         try:
-            return await self._room.broker.ask(request)
+            return await self._room.gate.ask(agent.name, tool, input, cwd, subagent)
         finally:
             agent.requests -= 1
             agent.refresh()
-
-    def _writes_own_outbox(self, tool: str, input: Json, cwd: str) -> bool:
-        path = input.get("file_path")
-        if tool not in ("Write", "Edit") or not isinstance(path, str) or "\0" in path:
-            return False
-        return Path(cwd, path).resolve().parent == self._agent.outbox
 
     def _record(self, turn: Turn) -> None:
         self._turn = turn if turn.status == "working" else None

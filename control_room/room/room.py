@@ -15,6 +15,7 @@ from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
 from control_room.room.crew import Crew
+from control_room.room.gate import Gate
 from control_room.room.intake import Intake
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
@@ -34,6 +35,7 @@ class Room:
         self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
         self.relay = Relay(self.store, self.events)
         self.broker = Broker(self.store, self.events)
+        self.gate = Gate(self)
         self.outboxes = Outboxes(paths, Intake(self))
         self.crew = Crew(self)
         self.recovery = Recovery(self)

@@ -70,7 +70,7 @@ class ControlServer:
         fds: list[int] = []
         with contextlib.ExitStack() as cleanup, contextlib.suppress(ConnectionError, TimeoutError):
             cleanup.callback(connection.close)
-            cleanup.callback(lambda: [os.close(fd) for fd in fds])
+            cleanup.callback(_close_all, fds)
             try:
                 async with asyncio.timeout(_REQUEST_WAIT):
                     request = operations.decode(await self._read_line(connection, fds))
@@ -153,3 +153,8 @@ class ControlServer:
             await ready.wait()
         finally:
             self._loop.remove_reader(connection)
+
+
+def _close_all(fds: list[int]) -> None:
+    for fd in fds:
+        os.close(fd)

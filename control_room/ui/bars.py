@@ -59,18 +59,17 @@ class StatusBar(Canvas):
         operator = self.desk.operator
         pending, waiting = len(operator.pending()), len(operator.waiting())
         approvals = count(pending, "approval")
-        parts = [
-            Span(text, style, action)
-            for number, text, style, action in (
-                (n := len(operator.warnings()), f"⚠ {n}", "error bold", "notices"),
-                (n := len(operator.leftovers()), f"{n} unfinished", "warning", "leftovers"),
-                (n := self._unread(), f"{n} unread", "info", "channels"),
-                (pending, f" {approvals} ", "attention bold", "approvals"),
-                (not pending, approvals, "muted", "approvals"),
-                (True, f"{waiting} waiting", "warning" if waiting else "muted", "filter:waiting"),
-            )
-            if number
-        ]
+        warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
+        unread = self._unread()
+        shown = (
+            (warnings, Span(f"⚠ {warnings}", "error bold", "notices")),
+            (unfinished, Span(f"{unfinished} unfinished", "warning", "leftovers")),
+            (unread, Span(f"{unread} unread", "info", "channels")),
+            (pending, Span(f" {approvals} ", "attention bold", "approvals")),
+            (not pending, Span(approvals, "muted", "approvals")),
+            (True, Span(f"{waiting} waiting", "warning" if waiting else "muted", "filter:waiting")),
+        )
+        parts = [span for wanted, span in shown if wanted]
         return joined(([part] for part in parts), " · ", "muted")
 
 

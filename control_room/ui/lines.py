@@ -162,7 +162,7 @@ class Box(NamedTuple):
 
 def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
     """Rows get `width - 4` cells. A heavy frame shows focus where there is no colour."""
-    across, down, *corners = "━┃┏┓┗┛" if heavy else "─│╭╮╰╯"
+    across, down, *corners = list("━┃┏┓┗┛" if heavy else "─│╭╮╰╯")
 
     def edge(left: Sequence[Span], right: Sequence[Span], ends: list[str]) -> Line:
         a, b = ([Span(" "), *part, Span(" ")] if part else [] for part in (left, right))

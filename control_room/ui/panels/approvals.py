@@ -64,7 +64,7 @@ class Approvals(Panel):
         if request != self.request:
             self.request, self._body, self._width = request, None, 0
             self._page, self._refused = Page(), False
-            self.guard.show(request and request.id, time.monotonic(), watched=self.active)
+            self.guard.show(request.id if request else None, time.monotonic(), watched=self.active)
 
     def _lay_out(self, width: int) -> None:
         if self.request is None or width == self._width:
