@@ -24,6 +24,8 @@ from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.control import ControlServer
 from control_room.terminal import processes
+from control_room.terminal.emulator import Emulator
+from control_room.terminal.outer import Outer
 
 if TYPE_CHECKING:
     from control_room.ui.display.session import Display
@@ -53,6 +55,11 @@ class Screen:
         self._display: Display | None = None
 
     async def attach(self, connection: socket.socket, fds: list[int], env: dict[str, str]) -> None:
+        for spare in fds[1:]:
+            os.close(spare)
+        if not fds:
+            connection.close()
+            return
         await asyncio.to_thread(importlib.import_module, "control_room.ui.app")
         from control_room.ui.app import RoomApp
         from control_room.ui.display.session import Display
@@ -60,7 +67,7 @@ class Screen:
         if self._display is None:
             operator = Operator(self._room, "ui")
             self._display = Display(lambda client: RoomApp(client, operator), self._room.paths.log)
-        await self._display.serve(connection, fds, env)
+        await self._display.serve(connection, fds[0], env)
 
     async def close(self) -> None:
         if self._display:
@@ -106,6 +113,9 @@ def main() -> None:
         handlers=[RotatingFileHandler(paths.log, maxBytes=2 << 20, backupCount=1)],
         format="%(asctime)s %(levelname)s %(name)s: %(message)s",
     )
+    for flag in flags:
+        if answers := flag.partition("--terminal=")[2]:
+            Emulator.first_appearance = Outer(bytes.fromhex(answers)).appearance()
     try:
         asyncio.run(run(paths, starter, fresh="--fresh" in flags))
     except RoomError as error:

@@ -18,8 +18,8 @@ LEAVE = b"".join(
         b"\x1b[0 q\x1b[?7h\x1b[?1049l\x1b[?25h\x1b[23;0t",
     ]
 )
-COLOR_QUESTIONS = b"".join(
+_COLORS = b"".join(
     [b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\", *(b"\x1b]4;%d;?\x1b\\" % index for index in range(16))]
 )
-QUESTIONS = COLOR_QUESTIONS + b"\x1b[16t\x1b[c"
+QUESTIONS = _COLORS + b"\x1b[16t\x1b[?2027$p\x1b[c"
 """Every terminal answers the last one, which tells that no more answers will come."""

@@ -27,7 +27,9 @@ class Gate:
     ) -> Decision:
         """Wait for a decision. `who` is an agent, or a client from outside the room."""
         agent = self._room.team.find(who)
-        if agent and await asyncio.to_thread(_writes_own_outbox, agent, tool, input, cwd):
+        if agent is not None and await asyncio.to_thread(
+            _writes_own_outbox, agent, tool, input, cwd
+        ):
             return Decision(behavior="allow", by=SYSTEM)
         request = Request(
             id=new_id(),

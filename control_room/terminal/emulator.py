@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from control_room import __version__
 from control_room.terminal import ghostty
 from control_room.terminal.ghostty import check, ffi, lib
-
-RGB = tuple[int, int, int]
+from control_room.terminal.pen import RGB
 
 FOCUS_EVENTS = 1004
 ALTERNATE_SCROLL = 1007
@@ -60,25 +59,29 @@ def _ignore(*_: object) -> None:
 
 
 class Emulator:
+    first_appearance: ClassVar[Appearance] = Appearance()
+    """What a new one starts with: that of the terminal on which the room was last seen."""
+
     def __init__(self, cols: int, rows: int, scrollback: int) -> None:
         self.on_reply: Callable[[bytes], None] = _ignore
         self.on_status: Callable[[dict[str, str]], None] = _ignore
         self.on_clipboard: Callable[[str], None] = _ignore
         self.on_bell: Callable[[], None] = _ignore
         self.size = (cols, rows)
-        self.appearance = Appearance()
+        self.appearance = self.first_appearance
         self._callbacks: dict[int, Any] = {}
         self._reports: list[dict[str, str]] = []
         self._mode = ffi.new("GhosttyTerminalModeConfig*")
-        self._handle = ghostty.owned(
-            "GhosttyTerminal", lib.ghostty_terminal_new, lib.ghostty_terminal_free, cols, rows
-        )
+        self._dependants: list[Any] = []
+        self._handle = ghostty.handle("terminal", cols, rows)
         budget = scrollback * _BYTES_PER_LINE + _SPARE_BYTES if scrollback else 0
         # Ghostty drops history a page at a time, which could leave less than was asked for.
         self._set("SCROLLBACK_MAX_LINES", "size_t", scrollback + 1000 if scrollback else 0)
         self._set("SCROLLBACK_MAX_BYTES", "size_t", budget)
         self._set("MODE_DEFAULT", "GhosttyTerminalModeConfig", (GRAPHEME_CLUSTERS, True))
         self._set("KITTY_IMAGE_STORAGE_LIMIT", "uint64_t", 0)
+        # No program can ask for this shape, so it stands for the user's own.
+        self._set("DEFAULT_CURSOR_STYLE", "int", lib.GHOSTTY_TERMINAL_CURSOR_STYLE_BLOCK_HOLLOW)
         self._set("GLYPH_PROTOCOL", "bool", False)
         self._set("UNKNOWN_MAX_BYTES", "size_t", 8192)
         self._set("CLIPBOARD_WRITE_MAX_BYTES", "size_t", 4 << 20)
@@ -103,9 +106,21 @@ class Emulator:
 
     def close(self) -> None:
         if self._handle is not None:
-            ffi.release(self._handle)
+            for handle in (*self._dependants, self._handle):
+                ffi.release(handle)
+            self._dependants.clear()
             self._handle = None
             self._callbacks.clear()
+
+    def adopt(self, handle: Any) -> Any:
+        """Keep a handle that points into the terminal, to free it before the terminal."""
+        self._dependants.append(handle)
+        return handle
+
+    def disown(self, handle: Any) -> None:
+        if handle in self._dependants:
+            self._dependants.remove(handle)
+            ffi.release(handle)
 
     def feed(self, data: bytes) -> None:
         lib.ghostty_terminal_vt_write(self.handle, data, len(data))
@@ -124,6 +139,26 @@ class Emulator:
         self._apply_appearance()
         if appearance.background != before.background and self.mode(SCHEME_REPORTS):
             self.on_reply(b"\x1b[?997;%dn" % (1 if is_dark(appearance.background) else 2))
+
+    def redefined_colors(self) -> tuple[RGB | None, RGB | None, dict[int, RGB]]:
+        """The text colour, background and palette entries that the program has changed."""
+        ink, paper = (
+            self.get(f"COLOR_{part}GROUND", "GhosttyColorRgb") for part in ("FORE", "BACK")
+        )
+        ink, paper = (ink.r, ink.g, ink.b), (paper.r, paper.g, paper.b)
+        palette = ffi.new("GhosttyColorRgb[256]")
+        lib.ghostty_terminal_get(self.handle, lib.GHOSTTY_TERMINAL_DATA_COLOR_PALETTE, palette)
+        now, usual = ffi.buffer(palette)[:], self._palette
+        entries = {
+            n // 3: (now[n], now[n + 1], now[n + 2])
+            for n in (range(0, len(now), 3) if now != usual else ())
+            if now[n : n + 3] != usual[n : n + 3]
+        }
+        return (
+            None if ink == self.appearance.foreground else ink,
+            None if paper == self.appearance.background else paper,
+            entries,
+        )
 
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
@@ -247,6 +282,7 @@ class Emulator:
         lib.ghostty_color_palette_default(palette)
         for index, color in self.appearance.palette:
             palette[index] = color
+        self._palette: bytes = ffi.buffer(palette)[:]
         check(
             lib.ghostty_terminal_set(self.handle, lib.GHOSTTY_TERMINAL_OPT_COLOR_PALETTE, palette)
         )

@@ -86,11 +86,11 @@ def sized(ctype: str) -> Any:
     return struct
 
 
-def owned(ctype: str, create: Any, free: Any, *arguments: Any) -> Any:
-    """A new handle that is freed with its last reference."""
-    out = ffi.new(ctype + "*")
-    check(create(ffi.NULL, out, *arguments))
-    return ffi.gc(out[0], free)
+def handle(kind: str, *arguments: Any) -> Any:
+    """A new handle, such as a `key_encoder`, that is freed with its last reference."""
+    out = ffi.new(f"Ghostty{kind.title().replace('_', '')}*")
+    check(getattr(lib, f"ghostty_{kind}_new")(ffi.NULL, out, *arguments))
+    return ffi.gc(out[0], getattr(lib, f"ghostty_{kind}_free"))
 
 
 def read_string(string: Any) -> bytes:

@@ -23,14 +23,6 @@ from control_room.ui.themes import style_of
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def place(widget: Widget, rect: Rect | None) -> None:
-    """Put a widget at a rectangle of the screen, or hide it."""
-    widget.display = rect is not None
-    if rect:
-        widget.styles.offset = rect.x, rect.y
-        widget.styles.width, widget.styles.height = rect.width, rect.height
-
-
 class Canvas(Widget):
     ALLOW_SELECT = False
 
@@ -68,7 +60,10 @@ class Canvas(Widget):
     def put(self, rect: Rect | None) -> None:
         if rect != self.rect:
             self.rect, self._rows = rect, []
-            place(self, rect)
+            self.display = rect is not None
+            if rect:
+                self.styles.offset = rect.x, rect.y
+                self.styles.width, self.styles.height = rect.width, rect.height
         self.redraw()
 
     def redraw(self) -> None:

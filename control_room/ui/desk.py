@@ -8,10 +8,9 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from textual.app import App
 
 from control_room.config.keys import Keymap
 from control_room.config.settings import Layout, Theme
@@ -19,8 +18,12 @@ from control_room.errors import RoomError
 from control_room.events import Notice
 from control_room.room.operator import Operator
 from control_room.tasks import Tasks
-from control_room.ui.lines import Line, hint, readable
+from control_room.ui.display.driver import AttachedApp
+from control_room.ui.lines import Line, hint
 from control_room.ui.themes import colors_of
+
+if TYPE_CHECKING:
+    from control_room.ui.dialogs.dialog import Dialog
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -61,7 +64,7 @@ def recall(operator: Operator) -> View:
 
 
 class Desk:
-    def __init__(self, app: App[Any], operator: Operator, keys: Keymap) -> None:
+    def __init__(self, app: AttachedApp, operator: Operator, keys: Keymap) -> None:
         self.app = app
         self.operator = operator
         self.keys = keys
@@ -70,6 +73,11 @@ class Desk:
         self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
         self.draft = ""
         """A message that was begun and not sent."""
+        self.dialogs: list[Dialog] = []
+        """The open ones, from the bottom up."""
+        self.changed: Callable[[], None] = lambda: None
+        """Has the screen laid out and drawn again."""
+        self.toast: Callable[[Notice], None] = lambda _: None
         self._tasks = Tasks()
 
     def remember(self) -> None:
@@ -84,11 +92,6 @@ class Desk:
         """Show a notice for a while, and keep it for later reading."""
         self.notices.append((time.time(), notice))
         self.toast(notice)
-
-    def toast(self, notice: Notice) -> None:
-        text = readable(notice.text[:300]) + "…" * (len(notice.text) > 300)
-        seconds = 4 if notice.severity == "information" else 8
-        self.app.notify(text, severity=notice.severity, timeout=seconds, markup=False)
 
     async def do(self, action: Coroutine[Any, Any, T]) -> T:
         """Run an operator action to its end, even if the person detaches meanwhile."""

@@ -30,6 +30,9 @@ class Rect(NamedTuple):
         """The columns (axis 0) or rows (axis 1) that it covers."""
         return range(self[axis], self[axis] + self[axis + 2])
 
+    def holds(self, x: int, y: int) -> bool:
+        return x in self.span(0) and y in self.span(1)
+
 
 class Divider(NamedTuple):
     """The seam between two parts of a split. It moves along `axis`."""

@@ -24,7 +24,7 @@ REPEAT = 0.7
 class Guard:
     def __init__(self) -> None:
         self._card: str | None = None
-        self._left = self._keys_from = self._clicks_from = -inf
+        self._left = self._keys_from = self._clicks_from = self._unbidden = -inf
         self._key, self._pressed = "", -inf
         self._stray = False
 
@@ -36,8 +36,10 @@ class Guard:
             self._left = now
         self._card = card
         self._clicks_from = now + SETTLE
-        if watched or now - self._left < SETTLE:
+        if now - self._left < SETTLE:
             self._keys_from = now + SETTLE
+        elif watched:
+            self._unbidden = now + SETTLE
 
     def reveal(self, now: float) -> None:
         """The card was out of sight until now."""
@@ -45,7 +47,7 @@ class Guard:
 
     def enter(self) -> None:
         """The person has gone to the queue, so what they pressed before does not count."""
-        self._pressed = -inf
+        self._pressed = self._unbidden = -inf
 
     def note(self, key: str, now: float, *, stray: bool = False) -> None:
         """Something was pressed. After a stray key, only a pause makes answers count again."""
@@ -54,7 +56,7 @@ class Guard:
 
     def admits(self, key: str, now: float, *, click: bool = False) -> bool:
         hasty = (key == self._key or self._stray) and now - self._pressed < REPEAT
-        ready = self._clicks_from if click else self._keys_from
+        ready = self._clicks_from if click else max(self._keys_from, self._unbidden)
         admitted = self._card is not None and not hasty and now >= ready
         # What follows a refused key was meant for its dialog, such as the reason for a denial.
         self.note(key, now, stray=not admitted)

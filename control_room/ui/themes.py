@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rich.style import Style
-from textual.theme import Theme as TextualTheme
 
 from control_room.config.settings import Theme
 
@@ -49,24 +48,6 @@ def colors_of(theme: Theme, outer_dark: bool | None, *, no_color: bool = False) 
     if theme == "auto":
         return (_LIGHT if outer_dark is False else _DARK)._replace(ink="default", paper="default")
     return _DARK if theme == "dark" else _LIGHT
-
-
-def textual_theme(colors: Colors) -> TextualTheme:
-    """The same colours, as the CSS variables `$room-ink` and so on."""
-    css = {name: c if c[0] == "#" else f"ansi_{c}" for name, c in colors._asdict().items()}
-    return TextualTheme(
-        name=f"room-{colors.accent}-{colors.paper}".replace("#", ""),
-        primary=css["accent"],
-        warning=css["warning"],
-        error=css["error"],
-        success=css["success"],
-        foreground=css["ink"],
-        background=css["paper"],
-        dark=colors.accent != _LIGHT.accent,
-        ansi=True,  # The sixteen colours that programs use stay the terminal's own.
-        variables={"ansi-background": css["paper"], "ansi-foreground": css["ink"]}
-        | {f"room-{name}": color for name, color in css.items()},
-    )
 
 
 @lru_cache(maxsize=1024)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from textual.widget import Widget
-
 from control_room.agents.agent import Agent
+from control_room.terminal.pane import Pane
 from control_room.ui import geometry
-from control_room.ui.canvas import Canvas, place
+from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
-from control_room.ui.display.pane_view import PaneView
 from control_room.ui.geometry import Divider, Rect, Tiling
 from control_room.ui.lines import Box, Line, Span, frame, hint, length, one_line
 from control_room.ui.states import look_of
@@ -18,15 +16,13 @@ _STEP = (6, 2)
 
 
 class Tiles(Canvas):
-    """Draws every border. The panes lie on top, so a change of state repaints one row."""
+    """Draws every border. The painter fills in the panes, so a change of state repaints one row."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.active = True
         self.agents: dict[str, Agent] = {}
         self.tiling = Tiling([], [])
-        self._views: dict[str, PaneView] = {}
-        """Made when first shown, so that a large team costs nothing until it is looked at."""
         self._pages: list[list[str]] = [[]]
         self._page = 0
 
@@ -35,23 +31,17 @@ class Tiles(Canvas):
         return self.agents.get(self.desk.view.current)
 
     @property
-    def current_view(self) -> PaneView | None:
-        return self._views.get(self.desk.view.current)
-
-    @property
     def _shown(self) -> list[str]:
         return self._pages[self._page]
 
-    def name_of(self, widget: Widget) -> str | None:
-        return next((name for name, view in self._views.items() if view is widget), None)
-
     def name_at(self, x: int, y: int) -> str | None:
         for name, rect in zip(self._shown, self.tiling.panes, strict=True):
-            if x in rect.span(0) and y in rect.span(1):
+            if rect.holds(x, y):
                 return name
         return None
 
-    def arrange(self, area: Rect, *, hidden: bool) -> None:
+    def lay_out(self, area: Rect, *, hidden: bool) -> dict[Pane, Rect]:
+        """Where the inside of each pane that can be seen goes."""
         view = self.desk.view
         self._follow_team()
         layout = "single" if view.zoom else view.layout
@@ -60,19 +50,14 @@ class Tiles(Canvas):
         if view.current not in self._shown:
             self._page = next((n for n, p in enumerate(self._pages) if view.current in p), 0)
         self.tiling = geometry.tile(layout, len(self._shown), area, view.cuts)
-        rects = {} if hidden else dict(zip(self._shown, self.tiling.panes, strict=True))
-        for name in rects.keys() - self._views.keys():
-            self._views[name] = PaneView(self.agents[name].pane)
-            self.screen.mount(self._views[name])
-        for name, pane_view in self._views.items():
-            place(pane_view, _inside(rects[name]) if name in rects else None)
-        self.put(None if hidden else area)
+        if hidden or area.height < 3 or area.width < 4:
+            return {}
+        placed = zip(self._shown, self.tiling.panes, strict=True)
+        return {self.agents[name].pane: _inside(rect) for name, rect in placed}
 
     def _follow_team(self) -> None:
         view, before = self.desk.view, list(self.agents)
         agents = {agent.name: agent for agent in self.desk.operator.agents()}
-        for name in [n for n in self._views if agents.get(n) is not self.agents[n]]:
-            self._views.pop(name).remove()
         self.agents = agents
         if view.current not in agents:
             index = before.index(view.current) if view.current in before else 0
@@ -143,6 +128,9 @@ class Tiles(Canvas):
             state.append(detail)
         style = "accent" if focused else "warning" if agent.needs_you else "border"
         foot = self._controls(agent, rect.width) if name == self.desk.view.current else []
+        view = self.desk.app.painter.views.get(agent.pane)
+        if view and not agent.pane.emulator.closed and view.viewport.scrolled:
+            foot = [Span(" ↑ scrolled back ", "attention", "scroll_end")]
         return Box(title, [], state, foot, style)
 
     def _controls(self, agent: Agent, width: int) -> Line:

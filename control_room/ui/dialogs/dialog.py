@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
-from textual.app import ComposeResult
-from textual.screen import ModalScreen
-
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, button, frame, joined, paragraphs
 
 
-class Dialog(Canvas, can_focus=True):
+class Dialog(Canvas):
     WIDTH: ClassVar[int] = 76
     LIGHT: ClassVar[bool] = False
     """Whether it holds nothing that could be lost, so that a click beside it may close it."""
@@ -32,15 +29,16 @@ class Dialog(Canvas, can_focus=True):
         return max(8, min(self.WIDTH, self.desk.app.size.width - 2) - 4)
 
     async def open(self) -> None:
-        await self.desk.app.push_screen(DialogScreen(self))
-        self.screen.set_focus(self)
-        self.arrange()
+        await self.desk.app.screen.mount(self)
+        self.desk.dialogs.append(self)
 
     def close(self) -> None:
-        if self.is_attached and self.desk.app.screen is self.screen:
-            self.desk.app.pop_screen()
+        if self in self.desk.dialogs:
+            self.desk.dialogs.remove(self)
+            self.put(None)
+            self.remove()
 
-    def arrange(self) -> None:
+    def lay_out(self) -> None:
         columns, rows = self.desk.app.size
         self._box = self.box(self.inner_width, max(1, rows - 4))
         width, height = self.inner_width + 4, len(self._box.rows) + 2
@@ -61,18 +59,6 @@ class Dialog(Canvas, can_focus=True):
         if action == "dialog.cancel":
             self.close()
         return None
-
-
-class DialogScreen(ModalScreen[None], inherit_bindings=False):
-    def __init__(self, dialog: Dialog) -> None:
-        super().__init__()
-        self.dialog = dialog
-
-    def compose(self) -> ComposeResult:
-        yield self.dialog
-
-    def on_resize(self) -> None:
-        self.dialog.arrange()
 
 
 class Confirm(Dialog):

@@ -52,8 +52,7 @@ class Reader(Dialog):
         if self._from_end and self._page.top + self._page.height >= len(self._text):
             self._page.top = FAR
         self._text = text
-        if self.is_attached:
-            self.arrange()
+        self.desk.changed()
 
     def take(self, events: Sequence[Event]) -> None:
         if any(map(self._follows, events)):

@@ -46,7 +46,7 @@ class Approvals(Panel):
         self._width = 0
         self._page = Page()
         self._last: Line = []
-        self._refused = False
+        self._refused = self._hidden = False
         self._timer: Timer | None = None
         self._loader = Loader(desk, self._load)
 
@@ -82,11 +82,12 @@ class Approvals(Panel):
                 if self._body is None and self.active:
                     self.guard.reveal(time.monotonic())
                 self._body = body
-                self.post_message(self.Resized())
+                self.desk.changed()
 
     def put(self, rect: Rect | None) -> None:
-        if rect and not self.rect:
+        if rect and self._hidden:
             self.guard.reveal(time.monotonic())
+        self._hidden = rect is None
         super().put(rect)
 
     def entered(self) -> None:

@@ -94,7 +94,7 @@ class Channels(Panel):
         counts = {name: n for name, n in counts.items() if seen.get(name, 0.0) == since[name]}
         if counts != self._unread:
             self._unread = counts
-            self.post_message(self.Resized())
+            self.desk.changed()
 
     def _read(self, channel: str | None) -> None:
         if self.active and channel is not None:

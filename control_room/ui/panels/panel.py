@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from textual.message import Message
-
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
 from control_room.ui.lines import Box, Line, Span, frame, hint
 from control_room.ui.scrolling import step
 
 
-class Panel(Canvas, can_focus=True):
+class Panel(Canvas):
     ID: ClassVar[str]
     """The id of the key that leads here."""
     KEYS: ClassVar[str] = "panel"
     """The context of the keys that work here."""
-
-    class Resized(Message):
-        """The panel has something new to show, which may need other room."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

@@ -1,0 +1,178 @@
+"""An attached terminal. Nothing here waits for it, so a frozen link never holds up the room."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import contextlib
+import json
+import os
+import socket
+from collections.abc import Callable
+
+from control_room import sequences
+from control_room.terminal.input import Decoder, Input
+from control_room.terminal.pen import depth_of
+
+_FALLBACK_SIZE = (80, 24)
+_LARGEST = (1000, 500)
+
+
+def _ignore(*_: object) -> None:
+    """The default for every callback."""
+
+
+class Client:
+    def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
+        self.depth = depth_of(env)
+        self.on_input: Callable[[list[Input]], None] = _ignore
+        self.on_resize: Callable[[], None] = _ignore
+        """Also called when the terminal's content can no longer be trusted."""
+        self.on_drained: Callable[[], None] = _ignore
+        self.on_gone: Callable[[], None] = _ignore
+        self._connection = connection
+        self._fd = terminal
+        self._loop = asyncio.get_running_loop()
+        self._decoder = Decoder()
+        self._unsent = bytearray()
+        self._timer: asyncio.TimerHandle | None = None
+        self._edited: asyncio.Future[bool] | None = None
+        self._using = self._vanished = False
+        self._orders: list[asyncio.Task[None]] = []
+        os.set_blocking(terminal, False)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        with contextlib.suppress(OSError):
+            columns, rows = os.get_terminal_size(self._fd)
+            if columns and rows:
+                return min(columns, _LARGEST[0]), min(rows, _LARGEST[1])
+        return _FALLBACK_SIZE
+
+    @property
+    def backlog(self) -> int:
+        """How many bytes the terminal has yet to take."""
+        return len(self._unsent)
+
+    def open(self) -> None:
+        self._order(shown=True)
+        self._loop.add_reader(self._connection, self._hear)
+        self._take_over()
+
+    async def close(self, last_word: dict[str, object]) -> None:
+        """Leave the terminal alone from now on. The client restores it, unless it was killed."""
+        self._let_go()
+        self._loop.remove_reader(self._connection)
+        self.on_input = self.on_resize = self.on_drained = self.on_gone = _ignore
+        if self._vanished:
+            self._send(sequences.LEAVE)
+        os.close(self._fd)
+        self._order(**last_word)
+        try:
+            await asyncio.wait(self._orders, timeout=1)
+        finally:
+            for order in self._orders:
+                order.cancel()
+            self._connection.close()
+
+    # The terminal
+
+    def write(self, data: bytes) -> None:
+        if not self._using:
+            return
+        if not self._unsent:
+            data = data[self._send(data) :]
+            if data:
+                self._loop.add_writer(self._fd, self._flush)
+        self._unsent += data
+
+    def _take_over(self) -> None:
+        self._using = True
+        self._loop.add_reader(self._fd, self._read)
+        self.write(sequences.ENTER + sequences.QUESTIONS)
+
+    def _let_go(self) -> None:
+        self._using = False
+        self._loop.remove_reader(self._fd)
+        self._loop.remove_writer(self._fd)
+        self._unsent.clear()
+        if self._timer:
+            self._timer.cancel()
+
+    def _send(self, data: bytes | bytearray) -> int:
+        try:
+            return os.write(self._fd, data)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            return len(data)  # It has hung up, which the next read reports.
+
+    def _flush(self) -> None:
+        del self._unsent[: self._send(self._unsent)]
+        if not self._unsent:
+            self._loop.remove_writer(self._fd)
+            self.on_drained()
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self._fd, 1 << 16)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if not data:
+            self._let_go()
+            self.on_gone()
+            return
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        events = self._decoder.feed(data)
+        if (patience := self._decoder.patience) is not None:
+            self._timer = self._loop.call_later(patience, self._give_up)
+        self.on_input(events)
+
+    def _give_up(self) -> None:
+        self.on_input(self._decoder.give_up())
+
+    # The process that lent it
+
+    def copy(self, text: str) -> None:
+        """Put text on the user's clipboard. The terminal does it, so it works over SSH."""
+        self.write(b"\x1b]52;c;%s\x07" % base64.b64encode(text.encode(errors="replace")))
+        self._order(copy=text)
+
+    async def edit(self, path: str) -> bool:
+        """Give the terminal to the user's editor for a while. Whether that ended well."""
+        self._let_go()
+        self._edited = self._loop.create_future()
+        self._order(edit=path)
+        done = await self._edited
+        self._take_over()
+        self.on_resize()
+        return done
+
+    def _order(self, **order: object) -> None:
+        async def send(earlier: list[asyncio.Task[None]]) -> None:
+            await asyncio.gather(*earlier)
+            with contextlib.suppress(OSError):
+                await self._loop.sock_sendall(self._connection, json.dumps(order).encode() + b"\n")
+
+        self._orders = [task for task in self._orders if not task.done()]
+        self._orders.append(self._loop.create_task(send(self._orders[-1:])))
+
+    def _hear(self) -> None:
+        try:
+            words = self._connection.recv(256)
+        except BlockingIOError:
+            return
+        except OSError:
+            words = b""
+        if not words or b"d" in words:
+            self._vanished = not words
+            self._loop.remove_reader(self._connection)
+            self.on_gone()
+        if b"w" in words:
+            self.on_resize()
+        if self._edited and not self._edited.done() and (b"e" in words or b"x" in words):
+            self._edited.set_result(b"e" in words)

@@ -1,0 +1,73 @@
+"""Keeps the panes and the user's terminal informed about each other: colours, focus, bells."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+
+from rich.color import Color
+
+from control_room.terminal import encode
+from control_room.terminal.emulator import Emulator
+from control_room.terminal.pane import Pane
+from control_room.terminal.pen import RGB, Pen
+from control_room.text import clean
+from control_room.ui.desk import Desk
+from control_room.ui.display.pane_view import PaneView
+from control_room.ui.themes import colors_of
+
+_BETWEEN_BELLS = 1.0
+
+
+class Outfit:
+    def __init__(self, desk: Desk) -> None:
+        self.window_focused = True
+        self._desk = desk
+        self._client, self._painter = desk.app.client, desk.app.painter
+        self._focused: Pane | None = None
+        self._rang = 0.0
+
+    def apply(self) -> None:
+        """Follow a change of theme, of team, or of what is known about the terminal."""
+        desk, outer, depth = self._desk, self._painter.outer, self._client.depth
+        colors = desk.colors = colors_of(desk.view.theme, outer.dark, no_color=depth <= 16)
+        ink, paper = _exact(colors.ink), _exact(colors.paper)
+        self._painter.set_pen(Pen(depth, ink, paper))
+        if paper or outer.dark is not None:
+            Emulator.first_appearance = outer.appearance(ink, paper)
+        for agent in desk.operator.agents():
+            emulator = agent.pane.emulator
+            emulator.set_appearance(Emulator.first_appearance)
+            emulator.on_bell = self._ring
+            emulator.on_clipboard = partial(self._copy, agent.pane)
+        title = " ".join(clean(desk.operator.name).split())
+        self._client.write(f"\x1b]2;{title} · Control Room\x07".encode())
+
+    def follow_focus(self, view: PaneView | None) -> None:
+        pane = view.pane if view and self.window_focused else None
+        if pane is not self._focused:
+            for each, gained in ((self._focused, False), (pane, True)):
+                if each and not each.emulator.closed:
+                    each.reply(encode.focus(each.emulator, gained))
+            self._focused = pane
+
+    def close(self) -> None:
+        self.follow_focus(None)
+        for agent in self._desk.operator.agents():
+            agent.pane.emulator.on_bell = lambda: None
+            agent.pane.emulator.on_clipboard = lambda _: None
+
+    def _ring(self) -> None:
+        if time.monotonic() - self._rang > _BETWEEN_BELLS:
+            self._rang = time.monotonic()
+            self._client.write(b"\a")
+
+    def _copy(self, pane: Pane, text: str) -> None:
+        """Only the program that the person is using may write to their clipboard."""
+        if pane is self._focused and not self._client.backlog:
+            self._client.copy(text)
+
+
+def _exact(color: str) -> RGB | None:
+    triplet = Color.parse(color).triplet
+    return (triplet.red, triplet.green, triplet.blue) if triplet else None

@@ -1,0 +1,130 @@
+"""Decides where each key and paste goes. One event is finished before the next is begun."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from control_room import sequences
+from control_room.config.keys import canonical
+from control_room.tasks import Bell
+from control_room.terminal import encode
+from control_room.terminal.input import Answer, Focus, Input, Key, Mouse, Paste
+from control_room.ui.actions import Actions
+from control_room.ui.display.pane_view import PaneView
+from control_room.ui.mouse import Pointer
+from control_room.ui.stage import Stage
+
+
+class Router:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._desk = stage.desk
+        self._actions = Actions(stage)
+        self._pointer = Pointer(stage, self._actions)
+        self._queue: deque[Input] = deque()
+        self._bell = Bell()
+        self._desk.app.client.on_input = self._receive
+
+    async def run(self) -> None:
+        while await self._bell.wait():
+            while self._queue and not self._desk.app.farewell:
+                changed = await self._route(self._queue[0])
+                self._queue.popleft()
+                if changed:
+                    self._stage.update()
+            self._desk.remember()
+
+    def _receive(self, events: list[Input]) -> None:
+        try:
+            for event in events:
+                if self._queue or not self._typed_through(event):
+                    self._queue.append(event)
+                    self._bell.ring()
+        except Exception as error:
+            self._desk.app.fail(error)
+
+    def _typed_through(self, event: Input) -> bool:
+        """The fast path: a key for a pane is written to it in the call that read it."""
+        stage = self._stage
+        view = stage.typing_view
+        if view is None or stage.prefixed or stage.copying or self._desk.app.farewell:
+            return False
+        if not isinstance(event, Key | Paste) or self._is_prefix(event):
+            return False
+        self._type(view, event)
+        return True
+
+    def _is_prefix(self, event: Key | Paste) -> bool:
+        if isinstance(event, Paste) or event.typed:
+            return False
+        try:
+            return canonical(event.spelling) == self._desk.keys.prefix
+        except ValueError:
+            return False
+
+    def _type(self, view: PaneView, event: Key | Paste) -> None:
+        emulator, painter = view.pane.emulator, self._stage.painter
+        if emulator.closed:
+            return
+        painter.expect_echo()
+        if isinstance(event, Key):
+            view.pane.type(encode.key(emulator, event))
+        else:
+            view.pane.type(encode.paste(emulator, event.data))
+        if view.viewport.selected or view.viewport.scrolled:
+            view.viewport.reset()
+            view.refresh()
+            painter.changed(view)
+            self._stage.tiles.redraw()
+
+    async def _route(self, event: Input) -> bool:
+        """Whether the screen may have changed."""
+        if self._typed_through(event):
+            return False
+        match event:
+            case Key():
+                await self._actions.run(await self._key(event))
+            case Paste():
+                self._paste(event)
+            case Mouse():
+                return await self._pointer.take(event)
+            case Focus(gained):
+                self._stage.outfit.window_focused = gained
+            case Answer("scheme"):
+                self._desk.app.client.write(sequences.QUESTIONS)
+            case Answer("done"):
+                self._stage.outfit.apply()
+            case Answer():
+                self._stage.painter.outer.take(event)
+                return False
+        return True
+
+    async def _key(self, key: Key) -> str | None:
+        stage, desk = self._stage, self._desk
+        if stage.prefixed:
+            stage.prefixed = False
+            if not self._is_prefix(key):
+                action = desk.keys.action("prefix", key.spelling)
+                # Over a dialog, leaving is all that a command may do.
+                return action if not desk.dialogs or action == "detach" else None
+            if view := stage.typing_view:
+                self._type(view, key)
+        elif self._is_prefix(key):
+            stage.prefixed = True
+        elif desk.dialogs:
+            return await desk.dialogs[-1].press(key.spelling, key.typed)
+        elif stage.panel:
+            return await stage.panel.press(key.spelling, key.typed)
+        elif stage.copying:
+            return stage.copying.press(key.spelling, key.typed)
+        return None
+
+    def _paste(self, paste: Paste) -> None:
+        stage, text = self._stage, paste.data.decode(errors="replace")
+        stage.prefixed = False
+        if self._desk.dialogs:
+            self._desk.dialogs[-1].paste(text)
+        elif stage.copying:
+            stage.copying.paste(text)
+        elif view := stage.typing_view:
+            self._type(view, paste)
