@@ -77,7 +77,8 @@ _OSC = re.compile(rb"\x1b\](\d+;[^\x07\x1b]*)(?:\x07|\x1b\\)")
 _SS3 = re.compile(rb"\x1bO(\d?)([A-Za-z])")
 _CONSOLE_KEY = re.compile(rb"\x1b\[\[([A-E])")
 _CHARACTER = re.compile(
-    rb"[\x00-\x7f]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
+    rb"[\x00-\x7f]|[\xc2-\xdf][\x80-\xbf]"
+    rb"|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
 )
 _UNFINISHED = re.compile(
     rb"\x1b(?:\[\[|\[[0-?]*[ -/]*|O\d?|\](?:\d[^\x07\x1b]*\x1b?)?)?"
@@ -86,9 +87,10 @@ _UNFINISHED = re.compile(
 _COLOR = re.compile(
     rb"(?:1([01])|4;(\d{1,3}));rgba?:([\da-f]{1,4})/([\da-f]{1,4})/([\da-f]{1,4})", re.I
 )
-_LETTERS = dict(
-    zip(b"ABCDEHFPQRS", ["up", "down", "right", "left", "begin", "home", "end", "f1", "f2", "f3", "f4"], strict=True)
-)
+_LETTERS = {
+    b"A": "up", b"B": "down", b"C": "right", b"D": "left", b"E": "begin", b"H": "home", b"F": "end",
+    b"P": "f1", b"Q": "f2", b"R": "f3", b"S": "f4",
+}  # fmt: skip
 _TILDES = {
     1: "home", 2: "insert", 3: "delete", 4: "end", 5: "pageup", 6: "pagedown", 7: "home", 8: "end",
     **{code: f"f{n}" for n, code in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)},
@@ -161,7 +163,7 @@ class Decoder:
                 self._paste = bytearray()
             return _csi(*match.groups()) if len(match[0]) < 100 else None, match.end()
         if match := _SS3.match(data, at):
-            name = "enter" if match[2] == b"M" else _LETTERS.get(match[2][0])
+            name = "enter" if match[2] == b"M" else _LETTERS.get(match[2])
             return Key(name, max(0, int(match[1] or 1) - 1)) if name else None, match.end()
         if match := _OSC.match(data, at):
             return _color(match[1]), match.end()
@@ -216,7 +218,7 @@ def _csi(private: bytes, parameters: bytes, between: bytes, final: bytes) -> Inp
         return _coded(modifiers, c)
     if final == b"Z":
         return Key("tab", modifiers | SHIFT)
-    name = _TILDES.get(a) if final == b"~" else _LETTERS.get(final[0]) if a <= 1 else None
+    name = _TILDES.get(a) if final == b"~" else _LETTERS.get(final) if a <= 1 else None
     return Key(name, modifiers) if name else None
 
 

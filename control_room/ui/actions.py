@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
 from control_room.config.settings import Layout, Theme
@@ -30,7 +30,12 @@ class Actions:
             await self.run(stage.copying.act(verb))
         elif verb.startswith("dialog.") and self._desk.dialogs:
             await self.run(await self._desk.dialogs[-1].act(verb))
-        elif self._move(verb, argument) or self._arrange(verb, argument) or await self._open(verb, argument) or await self._manage(verb):
+        elif (
+            self._move(verb, argument)
+            or self._arrange(verb, argument)
+            or await self._open(verb, argument)
+            or await self._manage(verb)
+        ):
             return
         elif owner:
             if owner is not stage.panel:
@@ -160,7 +165,7 @@ class Actions:
             case "detach":
                 desk.app.leave(operator.detach_hint)
             case "stop":
-                text = "Every agent ends, with all that it started. The next start brings the team back."
+                text = "Every agent ends, with all it started. The next start brings them back."
                 await self._confirm(f"Stop {operator.name}?", text, "stop", operator.stop)
             case "restart" | "restart_fresh" if agent:
                 name, fresh = agent.name, verb == "restart_fresh"
@@ -191,5 +196,5 @@ class Actions:
         await Confirm(self._desk, title, text, verb, then).open()
 
 
-def _next(items: list[T] | tuple[T, ...], current: T) -> T:
+def _next(items: Sequence[T], current: T) -> T:
     return items[(items.index(current) + 1) % len(items)]

@@ -1,4 +1,4 @@
-"""The mouse: focus, buttons, the wheel, dragging borders, selecting, and programs that ask for it."""
+"""The mouse: focus, buttons, the wheel, borders, selecting, and programs that ask for it."""
 
 from __future__ import annotations
 

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
-from pyghostty._ffi import ffi, lib
 from rich.cells import cell_len
 from rich.color import Color
 
+from tests.support.cells import cell
+
 SIZE, WIDTH, HEIGHT, MARGIN = 15, 9, 19, 10
-FOREGROUND, BACKGROUND = (220, 220, 220), (16, 16, 16)
 ANSI = (
     "1d1f21 e06c75 98c379 e5c07b 61afef c678dd 56b6c2 c5c8c6 "
     "6b7280 f07f88 b5e08e f0d197 82c4ff d99bee 74d0dc ffffff"
@@ -38,9 +38,10 @@ BLOCKS = {
 def save_png(outer, path) -> None:
     term = outer.term
     cols, rows = term.size
-    image = Image.new("RGB", (cols * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN), BACKGROUND)
+    size = (cols * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN)
+    image = Image.new("RGB", size, outer.colors[1])
     draw = ImageDraw.Draw(image)
-    cells = [(x, y, *_cell(term, x, y)) for y in range(rows) for x in range(cols)]
+    cells = [(x, y, *_cell(term, x, y, *outer.colors)) for y in range(rows) for x in range(cols)]
     # Backgrounds go first, since a wide character reaches into the next cell.
     for x, y, _, _, background, _ in cells:
         left, top = MARGIN + x * WIDTH, MARGIN + y * HEIGHT
@@ -51,33 +52,14 @@ def save_png(outer, path) -> None:
     image.save(path, optimize=True)
 
 
-def _cell(term, x, y):
-    ref, style = term.ref(x, y), term.style(x, y)
-    points, count = ffi.new("uint32_t[32]"), ffi.new("size_t*")
-    lib.ghostty_grid_ref_graphemes(ref, points, 32, count)
-    text = "".join(map(chr, points[0 : min(count[0], 32)]))
-    color = _rgb(style["fg"], FOREGROUND)
-    background = _rgb(style["bg"] or _erased_with(ref), BACKGROUND)
+def _cell(term, x, y, ink, paper):
+    text, style, _ = cell(term, x, y)
+    color, background = _rgb(style["fg"], ink), _rgb(style["bg"], paper)
     if style["inverse"]:
         color, background = background, color
     if style["faint"]:
         color = tuple((3 * a + 2 * b) // 5 for a, b in zip(color, background, strict=True))
     return "" if style["invisible"] else text, color, background, style
-
-
-def _erased_with(ref):
-    """The colour of a cell that was erased, which is kept in the cell and not in a style."""
-    cell, tag = ffi.new("GhosttyCell*"), ffi.new("int*")
-    lib.ghostty_grid_ref_cell(ref, cell)
-    lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_CONTENT_TAG, tag)
-    value = ffi.new("uint8_t[4]")
-    if tag[0] == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
-        lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_COLOR_PALETTE, value)
-        return "palette", value[0]
-    if tag[0] == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
-        lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_COLOR_RGB, value)
-        return "rgb", tuple(value[0:3])
-    return None
 
 
 def _rgb(color, default):

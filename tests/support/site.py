@@ -18,7 +18,6 @@ import yaml
 
 from tests.support.outer import Outer
 
-PREFIX = b"\x1c"
 SUPPORT = Path(__file__).parent
 COMMAND = [str(Path(sys.executable).with_name("control-room"))]
 

@@ -1,4 +1,4 @@
-"""Running a Textual app on a terminal that is not the process's own, inside a loop that is not its."""
+"""Running a Textual app on a lent terminal, inside the room's own loop."""
 
 from __future__ import annotations
 
