@@ -50,7 +50,7 @@ class Stage:
         self.copying: Copying | None = None
         self.side: Rect | None = None
         self._open = False
-        desk.changed, desk.toast = self.update, self._toast
+        desk.changed, desk.toast = desk.app.callback(self.update), desk.app.callback(self._toast)
 
     def widgets(self) -> list[Canvas]:
         """From the bottom up."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec
 
 from rich.console import RenderableType
 from textual import events
@@ -20,6 +20,7 @@ from control_room.ui.display.client import Client
 from control_room.ui.display.painter import Painter
 
 log = logging.getLogger(__name__)
+P = ParamSpec("P")
 
 
 class _Driver(Driver):
@@ -67,10 +68,23 @@ class AttachedApp(App[None], inherit_bindings=False):
             log.error("The screen failed", exc_info=error)
             self.exit()
 
+    def callback(self, function: Callable[P, object]) -> Callable[P, None]:
+        """For what is called from outside the app's own tasks, where Textual cannot find it."""
+
+        def call(*args: P.args, **kwargs: P.kwargs) -> None:
+            if self._running:
+                try:
+                    with self._context():
+                        function(*args, **kwargs)
+                except Exception as error:
+                    self.fail(error)
+
+        return call
+
     def follow_terminal(self) -> None:
         """Start to heed resizes, and the painter's calls for a whole frame."""
-        self.painter.on_stale = self.screen.refresh  # type: ignore[assignment]
-        self.client.on_resize = self._resized
+        self.painter.on_stale = self.callback(self.screen.refresh)
+        self.client.on_resize = self.callback(self._resized)
         if self.client.size != self.size:
             self._resized()
 
