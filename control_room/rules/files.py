@@ -1,0 +1,150 @@
+"""The pattern of a Read or Edit rule, and the files that no rule may open to edits."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from control_room.rules import wildcards
+
+Resolver = Callable[[str], str]
+"""From a path that starts with `/` or `~` to the real one: the only I/O that rules do."""
+
+_SETTINGS = (".claude", ".claude.json", ".codex", ".gemini")
+_IN_PROJECT = ("agents.yaml", ".agent-relay/run.yaml", ".git", ".mcp.json", *_SETTINGS)
+_PROTECTED = re.compile(f"/({'|'.join(map(re.escape, _IN_PROJECT))})(/|$)")
+# Claude Code checks the project out here, and those files are no settings.
+_WORKTREE = re.compile(r"/\.claude/worktrees/[^/]+(?=/)")
+
+
+def real_path(path: str) -> str:
+    return posixpath.realpath(posixpath.expanduser(path))
+
+
+@dataclass(frozen=True)
+class File:
+    written: str
+    """Absolute, but with its links left alone."""
+    real: str
+
+
+class Places:
+    """Where paths lead during one judgement. Each is looked up once."""
+
+    def __init__(self, folder: str, resolve: Resolver) -> None:
+        self.folder = folder
+        self._resolve = resolve
+        self._known: dict[str, File] = {}
+
+    def file(self, path: str, start: str = "") -> File:
+        if not path.startswith("~"):
+            path = posixpath.join(start or self.folder, path)
+        if path not in self._known:
+            top, slash, rest = path.partition("/")
+            written = self._resolve(top) + slash + rest if top.startswith("~") else path
+            written = "/" + posixpath.normpath(written).lstrip("/")
+            self._known[path] = File(written, self._resolve(path))
+        return self._known[path]
+
+    def protected(self, files: list[File], extra: Iterable[str]) -> File | None:
+        """The first of the files that only a person may let an agent change."""
+        if not files:
+            return None
+        # Any of these may be a link to a file with an innocent name.
+        homes = (*_IN_PROJECT, *(f"~/{name}" for name in _SETTINGS), *extra)
+        roots = [self.file(path).real.casefold() for path in homes]
+        for file in files:
+            for path in (file.written.casefold(), file.real.casefold()):
+                if _PROTECTED.search(_WORKTREE.sub("", path)):
+                    return file
+                inside = (below(root, path) for root in roots)
+                if any(rest is not None and not _in_worktree(path, rest) for rest in inside):
+                    return file
+        return None
+
+
+def _in_worktree(path: str, rest: str) -> bool:
+    return rest.startswith("worktrees/") and _WORKTREE.search(path) is not None
+
+
+def below(folder: str, path: str) -> str | None:
+    """The path from a folder down to a file, or None if the file is not there."""
+    prefix = folder.rstrip("/") + "/"
+    return path[len(prefix) :] if f"{path}/".startswith(prefix) else None
+
+
+def tidy_path(pattern: str) -> str:
+    """Raises ValueError if no path could match."""
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    if pattern.endswith("/") or not parts:
+        parts += ["**"] * (parts[-1:] != ["**"])
+    if pattern.startswith("~") and parts[0] != "~":
+        raise ValueError("only ~/ stands for a home folder. Write another user's in full")
+    if pattern.startswith("$"):
+        raise ValueError("variables are not expanded here. Use ~/ or a full path")
+    if any(a != ".." and b == ".." for a, b in zip(parts, parts[1:], strict=False)):
+        raise ValueError("paths are matched with .. resolved, so it can only start a pattern")
+    if any("**" in part and part != "**" for part in (re.sub(r"\\.", "_", p) for p in parts)):
+        raise ValueError("** must stand alone between slashes, as in src/**/*.py")
+    if re.search(r"(?<!\\)\{[^{}]*,[^{}]*\}", pattern):
+        raise ValueError("{a,b} is not expanded here. Write one rule for each")
+    if pattern.startswith("/"):
+        return "/" + "/".join(parts)
+    return "./" * (pattern[0] == "." and parts[0][0] in "~$") + "/".join(parts)
+
+
+class PathPattern:
+    def __init__(self, pattern: str) -> None:
+        parts = pattern.removeprefix("/").split("/")
+        if pattern.startswith("/"):
+            # The top folder is resolved like the agent's own: on macOS, /tmp is a link.
+            top = wildcards.split(parts[0])
+            self._anchor, start = (f"/{top[0]}", 1) if len(top) == 1 else ("/", 0)
+        else:
+            start = 1 if parts[0] in ("~", ".") else parts.count("..")
+            self._anchor = "/".join(parts[:start]) or "."
+        parts = parts[start:]
+        self._anywhere = self._anchor == "." and parts[:1] == ["**"] and len(parts) > 1
+        self._parts = _compile(parts)
+        self._folded = _compile(part.casefold() for part in parts)
+        if not parts or "*" not in parts[-1]:
+            self._folded.append(None)
+        self._needle = max((p for part in self._folded for p in part or ()), key=len, default="")
+
+    def covers(self, file: File, places: Places) -> bool:
+        if self._needle not in file.real.casefold():
+            return False
+        rest = below(places.file(self._anchor).real, file.real)
+        return rest is not None and _matches(self._parts, rest)
+
+    def catches(self, file: File, places: Places) -> bool:
+        """Match by either path and in any case, and take a folder's name for all that it holds."""
+        for path in {file.written.casefold(), file.real.casefold()}:
+            if self._needle not in path:
+                continue
+            anchor = places.file(self._anchor)
+            found = {below(top.casefold(), path) for top in (anchor.written, anchor.real)}
+            if self._anywhere and found == {None}:
+                found = {path[1:]}
+            if any(rest is not None and _matches(self._folded, rest) for rest in found):
+                return True
+        return False
+
+
+def _compile(parts: Iterable[str]) -> list[wildcards.Pieces | None]:
+    return [None if part == "**" else wildcards.split(part) for part in parts]
+
+
+def _matches(parts: list[wildcards.Pieces | None], path: str) -> bool:
+    names = path.split("/") if path else []
+    reached = {0}
+    for part in parts:
+        if part is None:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {i + 1 for i in reached if i < len(names) and wildcards.fits(part, names[i])}
+        if not reached:
+            return False
+    return len(names) in reached

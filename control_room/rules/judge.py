@@ -1,0 +1,288 @@
+"""Deciding a call by rules: deny beats ask beats allow.
+
+The two kinds of rule err in opposite directions. Allow rules must between them cover every part of
+a call, exactly. A deny or ask rule needs to catch only one part, and asks if it cannot tell.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from control_room.rules import shell, wildcards
+from control_room.rules.calls import MAX_SUBJECTS, Action, Call, action, is_usable
+from control_room.rules.commands import Arguments, CommandPattern
+from control_room.rules.files import File, PathPattern, Places, Resolver, real_path
+from control_room.rules.syntax import Rule, parse
+from control_room.rules.urls import Url, UrlPattern, read_url
+from control_room.rules.words import Command
+from control_room.text import excerpt
+
+Subject = TypeVar("Subject")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Literal["allow", "deny", "ask"]
+    rule: str | None
+    """The rule that decided, or the first of several. None when no rule did: the CLI decides."""
+    why: str
+
+
+@dataclass(frozen=True)
+class _Hit:
+    rule: str
+    what: str
+
+
+class _Parts:
+    """A call taken apart into what patterns match."""
+
+    def __init__(self, call: Call, act: Action, resolve: Resolver) -> None:
+        self.tool, self.doubt = act.tool, act.doubt
+        self.places = Places(call.folder, resolve)
+        self.line = shell.Line()
+        self.commands: list[Arguments] = []
+        self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
+        self.files_certain = True
+        self.urls: list[Url] = []
+        self.names = act.subjects if act.tool in ("Spawn", "Release") else ()
+        self._cwd = posixpath.join(call.folder, act.cwd)
+        if act.tool in self.files:
+            self._add_files(act.tool, act.subjects)
+        elif act.tool == "WebFetch":
+            self.urls = [url for url in map(read_url, act.subjects) if url]
+            if len(self.urls) < len(act.subjects):
+                self.doubt = "an address in it is not a plain http or https one"
+
+    def add_line(self, line: shell.Line, *, with_reads: bool) -> None:
+        self.line, self.doubt = line, line.doubt
+        self.commands = [Arguments(command) for command in line.everything]
+        read, written, self.files_certain = line.files()
+        self._add_files("Read", read if with_reads else ())
+        self._add_files("Edit", written)
+
+    def _add_files(self, tool: str, paths: Iterable[str]) -> None:
+        for count, path in enumerate(paths):
+            if count >= MAX_SUBJECTS or not is_usable(self._cwd + path):
+                self.doubt = "what it names is too much, or malformed"
+                return
+            self.files[tool].append(self.places.file(path, self._cwd))
+
+
+class _RuleList:
+    """The rules of one kind, compiled, and sorted by what they can match."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.first: dict[str, str] = {}
+        """For each tool that has rules, the first."""
+        self._whole: set[str] = set()
+        self._commands: dict[str | None, list[tuple[str, CommandPattern]]] = defaultdict(list)
+        self._paths: dict[str, list[tuple[str, PathPattern]]] = {"Read": [], "Edit": []}
+        self._urls: list[tuple[str, UrlPattern]] = []
+        self._names: dict[str, list[tuple[str, wildcards.Pieces]]] = defaultdict(list)
+        self._mcp: dict[str, str] = {}
+        for text in texts:
+            self._add(parse(text))
+
+    def _add(self, rule: Rule) -> None:
+        tool, pattern, text = rule.tool, rule.pattern, str(rule)
+        self.first.setdefault(tool, text)
+        if pattern is None:
+            self._whole.add(tool)
+        if tool == "Bash":
+            command = CommandPattern(pattern or "*")
+            self._commands[command.program].append((text, command))
+        elif tool.startswith("mcp__"):
+            self._mcp.setdefault(_flat(tool), text)
+        elif pattern is None:
+            return
+        elif tool in self._paths:
+            self._paths[tool].append((text, PathPattern(pattern)))
+        elif tool == "WebFetch":
+            self._urls.append((text, UrlPattern(pattern)))
+        else:
+            self._names[tool].append((text, wildcards.split(pattern.casefold())))
+
+    def _for(self, command: Command) -> list[tuple[str, CommandPattern]]:
+        return self._commands.get(command.program, []) + self._commands.get(None, [])
+
+    def caught(self, parts: _Parts) -> Iterator[_Hit]:
+        tool = parts.tool
+        if tool in self._whole:
+            yield _Hit(tool, "every call of this tool")
+        if tool.startswith("mcp__"):
+            flat = _flat(tool)
+            rules = (r for name, r in self._mcp.items() if f"{flat}_".startswith(f"{name}_"))
+            yield from (_Hit(r, _quote(tool)) for r in rules if _names_mcp_tool(r, tool))
+        yield from self.caught_commands(parts.commands, perhaps=False)
+        for kind, files in parts.files.items():
+            for file in files:
+                rules = (r for r, path in self._paths[kind] if path.catches(file, parts.places))
+                yield from (_Hit(rule, _quote(file.real, 200)) for rule in rules)
+                if kind in self._whole and tool == "Bash":
+                    yield _Hit(kind, _quote(file.real, 200))
+        for url in parts.urls:
+            yield from (
+                _Hit(r, _quote(url.host + url.path)) for r, p in self._urls if p.catches(url)
+            )
+        for name in parts.names:
+            if rule := self.name_rule(tool, name):
+                yield _Hit(rule, _quote(name))
+
+    def caught_commands(self, commands: Iterable[Arguments], *, perhaps: bool) -> Iterator[_Hit]:
+        for arguments in commands:
+            for rule, pattern in self._for(arguments.command):
+                if pattern.catches(arguments, perhaps=perhaps):
+                    yield _Hit(rule, _quote(str(arguments.command)))
+
+    def whole_rule(self, tool: str) -> str | None:
+        server = "__".join(tool.split("__")[:2])
+        return next((name for name in (tool, server) if name in self._whole), None)
+
+    def file_rule(self, tool: str, file: File, places: Places) -> str | None:
+        return next((rule for rule, path in self._paths[tool] if path.covers(file, places)), None)
+
+    def url_rule(self, url: Url) -> str | None:
+        return next((rule for rule, pattern in self._urls if pattern.covers(url)), None)
+
+    def name_rule(self, tool: str, name: str) -> str | None:
+        rules = self._names.get(tool, ())
+        return next((r for r, p in rules if wildcards.fits(p, name.strip().casefold())), None)
+
+    def command_rules(self, command: Command) -> list[str] | Command:
+        """The rules that cover a command and all that it runs, or else what none covers."""
+        matching = [(rule, p) for rule, p in self._for(command) if p.covers(command)]
+        if not matching:
+            return [] if command.idle else command
+        rule, pattern = max(matching, key=lambda match: match[1].spelled)
+        # `sudo apt update` says what sudo runs. `sudo *` does not, so that needs its own rule.
+        rest = self.line_rules(inner for at, inner in command.runs if at >= max(pattern.spelled, 1))
+        return rest if isinstance(rest, Command) else [rule, *rest]
+
+    def line_rules(self, commands: Iterable[Command]) -> list[str] | Command:
+        rules: list[str] = []
+        for command in commands:
+            found = self.command_rules(command)
+            if isinstance(found, Command):
+                return found
+            rules += found
+        return rules
+
+
+class Rules:
+    def __init__(
+        self,
+        allow: Iterable[str] = (),
+        ask: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        *,
+        resolve: Resolver = real_path,
+    ) -> None:
+        """Raises ValueError for the first rule that is wrong."""
+        self._allow, self._ask, self._deny = _RuleList(allow), _RuleList(ask), _RuleList(deny)
+        self._guarded = self._ask.first | self._deny.first
+        self._resolve = resolve
+
+    def judge(self, call: Call) -> Verdict:
+        parts = self._take_apart(call)
+        if hit := next(self._deny.caught(parts), None):
+            return Verdict("deny", hit.rule, f"The deny rule {hit.rule} matches {hit.what}.")
+        if hit := next(self._ask.caught(parts), None):
+            return Verdict("ask", hit.rule, f"The ask rule {hit.rule} matches {hit.what}.")
+        if parts.doubt:
+            rule = self._guarded.get(parts.tool)
+            effect = f"so {rule} may apply" if rule else "so no rule can allow it"
+            return Verdict("ask", rule, f"This call cannot be judged ({parts.doubt}), {effect}.")
+        unsure = [arguments for arguments in parts.commands if not arguments.fixed]
+        for rules in (self._deny, self._ask):
+            if hit := next(rules.caught_commands(unsure, perhaps=True), None):
+                why = f"{hit.rule} may match {hit.what}, once the shell has filled it in."
+                return Verdict("ask", hit.rule, why)
+        if file := parts.places.protected(parts.files["Edit"], call.protected):
+            return _undecided(f"No rule can allow changes to {_quote(file.written, 200)}.")
+        return self._allowed_line(parts) if parts.tool == "Bash" else self._allowed(parts)
+
+    def _take_apart(self, call: Call) -> _Parts:
+        act = action(call)
+        parts = _Parts(call, act, self._resolve)
+        if act.tool == "Bash" and act.subjects:
+            check = "Bash" in self._guarded or "Bash" in self._allow.first
+            line = shell.read(act.subjects[0], check=check)
+            parts.add_line(line, with_reads="Read" in self._guarded)
+            if not check:
+                parts.doubt = None
+        return parts
+
+    def _allowed_line(self, parts: _Parts) -> Verdict:
+        line = parts.line
+        if "Bash" not in self._allow.first:
+            return _undecided("No rule allows any shell command.")
+        if line.construct:
+            return _undecided(f"No rule can allow {_quote(line.construct)}, as it is no command.")
+        if not parts.files_certain:
+            return _undecided("No rule can allow this, as it is unclear which file it changes.")
+        rules = self._allow.line_rules(line.commands)
+        if isinstance(rules, Command):
+            return _undecided(f"No rule allows {_quote(str(rules))}{_extras(rules)}.")
+        return _allow(rules) if rules else _undecided("The line holds no command.")
+
+    def _allowed(self, parts: _Parts) -> Verdict:
+        allow, tool = self._allow, parts.tool
+        if rule := allow.whole_rule(tool):
+            return _allow([rule])
+        if parts.urls:
+            return _all(parts.urls, allow.url_rule, lambda url: url.host + url.path)
+        if parts.names:
+            return _all(parts.names, lambda name: allow.name_rule(tool, name), str)
+        if files := parts.files.get(tool):
+            return _all(files, lambda f: allow.file_rule(tool, f, parts.places), lambda f: f.real)
+        return _undecided(f"No rule names the tool {_quote(tool)}.")
+
+
+def _all(
+    subjects: Iterable[Subject],
+    rule_for: Callable[[Subject], str | None],
+    show: Callable[[Subject], str],
+) -> Verdict:
+    rules = []
+    for subject in subjects:
+        if not (rule := rule_for(subject)):
+            return _undecided(f"No rule allows this for {_quote(show(subject), 200)}.")
+        rules.append(rule)
+    return _allow(rules)
+
+
+def _allow(rules: list[str]) -> Verdict:
+    return Verdict("allow", rules[0], f"This is allowed by {' and '.join(dict.fromkeys(rules))}.")
+
+
+def _undecided(why: str) -> Verdict:
+    return Verdict("ask", None, why)
+
+
+def _extras(command: Command) -> str:
+    """What a rule for the command would have to spell out."""
+    redirects = [redirect for redirect in command.redirects if not redirect.harmless]
+    if any(word.expands for word in (*command.words, *(r.target for r in redirects))):
+        return " with its variable or substitution"
+    if command.assignments:
+        return " with its variable assignment"
+    return " with its redirection" if redirects else ""
+
+
+def _flat(tool: str) -> str:
+    return re.sub(r"[_.-]+", "_", tool).casefold()
+
+
+def _names_mcp_tool(rule: str, tool: str) -> bool:
+    """CLIs differ in how they join a server's name to a tool's, and in keeping hyphens."""
+    return rule.count("__") == 1 or _flat(rule) == _flat(tool)
+
+
+def _quote(text: str, width: int = 60) -> str:
+    return f"`{excerpt(text, width)}`"

@@ -1,0 +1,133 @@
+"""Everything that a shell line would run, as far as its text tells."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from control_room.rules import grammar, programs
+from control_room.rules.lexer import MAX_DEPTH, Lexer, Unreadable
+from control_room.rules.words import Command, Word
+from control_room.text import excerpt
+
+MAX_LENGTH = 32_000
+_MAX_WORDS = 2_000
+_MAX_HEREDOCS = 24
+_MAX_FOLDERS = 16
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+# These only order commands. The rest of the syntax sets variables or defines commands.
+_FLOW = programs.names("if then elif else fi while until do done time ! { }")
+
+
+@dataclass
+class Line:
+    commands: list[Command] = field(default_factory=list)
+    """Those at its top level."""
+    everything: list[Command] = field(default_factory=list)
+    """Those too that are substituted, or run by others."""
+    construct: str | None = None
+    """Syntax that no rule can spell out, such as the head of a loop."""
+    doubt: str | None = None
+    """Why it may run more than was found."""
+
+    def files(self) -> tuple[list[str], list[str], bool]:
+        """The paths that it visibly reads and changes, and whether the latter are certain."""
+        folders, certain = self._folders()
+        read: list[Word] = []
+        written: list[Word] = []
+        for command in self.everything:
+            reads, writes = programs.files(command)
+            read += reads
+            written += writes
+            targets = [r.target for r in command.redirects if ">" in r.operator]
+            certain = certain and all(target.fixed for target in targets)
+        return _paths(read, folders), _paths(written, folders), certain or not written
+
+    def _folders(self) -> tuple[list[str], bool]:
+        """Each folder that the line may be in at some point, since any `cd` may fail."""
+        folders, certain = [""], True
+        for command in self.everything:
+            if command.program not in ("cd", "pushd"):
+                continue
+            operands = [word for word in command.words[1:] if not re.match("-.", word.text)]
+            target = _path(operands[0]) if operands else "~"
+            if target == "-" or len(folders) >= _MAX_FOLDERS or not all(w.fixed for w in operands):
+                certain = False
+            else:
+                folders += [_under(folder, target) for folder in folders]
+        return folders, certain
+
+
+def read(text: str, *, check: bool = True) -> Line:
+    """Read a line. Without `check` tree-sitter is left out, and the result must allow nothing."""
+    reader = _Reader(check)
+    reader.line.commands = reader.script(text, 0)
+    return reader.line
+
+
+class _Reader:
+    def __init__(self, check: bool) -> None:
+        self.line = Line()
+        self._check = check
+        self._characters = 0
+        self._words = 0
+
+    def _doubt(self, why: str) -> None:
+        self.line.doubt = self.line.doubt or why
+
+    def script(self, text: str, depth: int) -> list[Command]:
+        self._characters += len(text)
+        if self._characters > MAX_LENGTH or text.count("<<") > _MAX_HEREDOCS:
+            self._doubt("it is too long")
+            return []
+        if _CONTROL.search(text):
+            self._doubt("it holds control characters")
+        outline = grammar.outline(text) if self._check else grammar.Outline()
+        lexer = Lexer(text, outline.inert)
+        try:
+            lexer.read()
+        except Unreadable as error:
+            self._doubt(str(error))
+        if not outline.valid or not outline.names <= lexer.starts or "coproc" in lexer.keywords:
+            self._doubt("its syntax is wrong or unusual")
+        for keyword in lexer.keywords:
+            if keyword not in _FLOW:
+                self.line.construct = self.line.construct or keyword
+        for command in (*lexer.commands, *lexer.substituted):
+            self._command(command, depth)
+        for script in lexer.backticks:
+            self.script(script, depth + 1)
+        return lexer.commands
+
+    def _command(self, command: Command, depth: int) -> None:
+        self._words += len(command.words) + len(command.redirects) + len(command.assignments)
+        if depth > MAX_DEPTH or self._words > _MAX_WORDS:
+            self._doubt("it is nested too deeply" if depth > MAX_DEPTH else "it is too long")
+            return
+        self.line.everything.append(command)
+        if command.words and not command.words[0].fixed:
+            self._doubt(f"the program `{excerpt(command.words[0].text)}` is only known as it runs")
+        for run in programs.runs(command):
+            if isinstance(run.what, Command):
+                self._command(run.what, depth + 1)
+                command.runs.append((run.at, run.what))
+                continue
+            if not run.what.fixed:
+                self._doubt(f"what `{excerpt(command.program)}` will run is not written out")
+            command.runs += [(run.at, inner) for inner in self.script(run.what.text, depth + 1)]
+
+
+def _path(word: Word) -> str:
+    if word.expands:
+        return re.sub(r"^\$(HOME\b|\{HOME\})", "~", word.text)
+    return f"./{word.text}" if word.text[:1] == "~" and word.mask[:1] != "~" else word.text
+
+
+def _under(folder: str, path: str) -> str:
+    return path if path.startswith("~") else posixpath.join(folder, path)
+
+
+def _paths(words: list[Word], folders: list[str]) -> list[str]:
+    paths = (_under(folder, _path(word)) for word in words if word.text for folder in folders)
+    return list(dict.fromkeys(paths))

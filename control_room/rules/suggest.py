@@ -1,0 +1,165 @@
+"""Rules to offer when the operator wants a call, and calls like it, allowed from now on."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from control_room.rules import programs, shell
+from control_room.rules.calls import Action, Call, action
+from control_room.rules.files import Places, Resolver, below, real_path
+from control_room.rules.judge import Rules
+from control_room.rules.programs import names
+from control_room.rules.syntax import tidy
+from control_room.rules.urls import read_url
+from control_room.rules.wildcards import escape
+from control_room.rules.words import Command, Word
+
+_MAX_RULES = 8
+
+# A wildcard is offered only after programs known to be narrow: any other may run its arguments.
+_NARROW = names(
+    "ls cat head tail wc grep diff echo pwd cd mkdir touch which stat file du df tree jq cut tr "
+    "sleep date basename dirname pytest mypy pyright ruff black flake8 eslint prettier tsc jest "
+    "vitest rspec rubocop phpunit shellcheck gofmt"
+)
+_VERBS = {
+    "git": names(
+        "status diff log show blame add commit fetch pull merge switch branch tag stash mv "
+        "ls-files rev-parse describe cherry-pick"
+    ),
+    **dict.fromkeys(
+        ("npm", "pnpm", "yarn", "bun"), names("test ls outdated view audit lint build")
+    ),
+    "cargo": names("test build check clippy fmt doc bench tree"),
+    "go": names("test build vet fmt list doc"),
+    "docker": names("ps images logs inspect build"),
+    "kubectl": names("get describe logs"),
+    **dict.fromkeys(("pip", "pip3"), names("list show freeze")),
+    **dict.fromkeys(("dotnet", "swift", "mix", "mvn", "gradle"), names("test build")),
+    "uv": names("sync lock tree"),
+}
+_SCRIPT = re.compile(
+    r"(npm|pnpm|yarn|bun) run \w[\w:.-]*|(make|just) \w[\w:.-]*|gh \w+ (view|list|status|diff|checks)"
+)
+_INTERPRETERS = re.compile(r"(python|node|ruby|perl|php|lua|deno|psql|mysql|sqlite)[\d.]*")
+
+
+def offers(call: Call, *, resolve: Resolver = real_path) -> list[tuple[str, ...]]:
+    """Choices from the narrowest to the widest. The rules of each together allow the call."""
+    found: list[tuple[str, ...]] = []
+    for choice in _choices(call, action(call), resolve):
+        try:
+            rules = tuple(dict.fromkeys(tidy(rule) for rule in dict.fromkeys(choice)))
+        except ValueError:
+            continue
+        fresh = 0 < len(rules) <= _MAX_RULES and rules not in found
+        if fresh and Rules(rules, resolve=resolve).judge(call).decision == "allow":
+            found.append(rules)
+    return found
+
+
+def _choices(call: Call, act: Action, resolve: Resolver) -> Iterator[list[str]]:
+    tool = act.tool
+    if act.doubt:
+        return
+    if tool == "Bash":
+        commands = [c for c in shell.read(act.subjects[0]).commands if not c.idle]
+        if not any(map(_runs_its_input, commands)):
+            yield [_bash(command, None) for command in commands]
+            yield [_bash(command, _prefix(command)) for command in commands]
+    elif tool in ("Read", "Edit"):
+        places = Places(call.folder, resolve)
+        start = posixpath.join(call.folder, act.cwd)
+        ladders = [_ladder(places.file(path, start).real, places) for path in act.subjects]
+        for step in range(3):
+            yield [f"{tool}({ladder[min(step, len(ladder) - 1)]})" for ladder in ladders]
+    elif tool == "WebFetch":
+        if not any("*" in text or "%2a" in text.lower() for text in act.subjects):
+            yield [f"WebFetch({text})" for text in act.subjects]
+        yield [f"WebFetch(domain:{url.host})" for url in map(read_url, act.subjects) if url]
+    elif act.subjects:
+        yield [f"{tool}({escape(name)})" for name in act.subjects]
+        yield [tool]
+    else:
+        yield [tool]
+        yield ["__".join(tool.split("__")[:2])]
+
+
+def _runs_its_input(command: Command) -> bool:
+    """As in `curl … | python`, where even the exact rule would allow any program."""
+    if any(_runs_its_input(inner) for _, inner in command.runs):
+        return True
+    texts = [word.text for word in command.words[1:]]
+    if command.program == "xargs":
+        return not all(_prefix(inner) is not None for _, inner in command.runs)
+    no_script = "-" in texts or all(t.startswith("-") and t != "--version" for t in texts)
+    return no_script and _INTERPRETERS.fullmatch(command.program) is not None
+
+
+def _prefix(command: Command) -> int | None:
+    """How many words say what the command does, if any arguments may safely follow them."""
+    texts = [word.text for word in command.words]
+    if not texts:
+        return None
+    if command.runs:
+        inner = command.runs[0][1]
+        plain = command.program in ("timeout", "nice", "env") or programs.runner_length(command)
+        length = _prefix(inner) if plain and len(command.runs) == 1 else None
+        is_tail = inner.words == command.words[-len(inner.words) :]
+        return len(texts) - len(inner.words) + length if length and is_tail else None
+    if command.program.startswith("python") and texts[1:2] == ["-m"]:
+        return 3 if texts[2:] and texts[2] in _NARROW | {"unittest"} else None
+    if command.program in _NARROW:
+        return 1
+    if texts[1:] and texts[1] in _VERBS.get(command.program, ()):
+        return 2
+    return next(
+        (n for n in (2, 3) if texts[n - 1 :] and _SCRIPT.fullmatch(" ".join(texts[:n]))), None
+    )
+
+
+def _bash(command: Command, length: int | None) -> str:
+    """The rule for a command. With a `length`, the words after that many become a wildcard."""
+    parts = [_spell(word) for word in (*command.assignments, *command.words[:length])]
+    if length is not None:
+        parts.append("*")
+    for redirect in command.redirects:
+        if not (redirect.inline or redirect.harmless):
+            parts.append(f"{redirect.operator} {_spell(redirect.target)}")
+    return f"Bash({' '.join(parts)})"
+
+
+def _spell(word: Word) -> str:
+    """A pattern for this word alone, in which no `*` is a wildcard."""
+    if word.expands or ("*" not in word.mask and "{" not in word.mask and "\n" not in word.source):
+        return word.source
+    parts = []
+    for run in re.finditer(r"['\\]+|[^'\\]+", word.mask):
+        text = word.text[run.start() : run.end()]
+        quoted = "'" + text.replace("'", r"'\''") + "'"
+        parts.append(quoted if run[0][0] in "'\\" else text.replace("*", r"\*"))
+    return "".join(parts)
+
+
+def _ladder(path: str, places: Places) -> list[str]:
+    """Patterns for a file, for its folder, and for the top folder of the project that holds it."""
+    inside, home = below(places.file(".").real, path), below(places.file("~").real, path)
+    if inside is not None:
+        top, rest = "./", inside
+    else:
+        top, rest = ("/", path[1:]) if home is None else ("~/", home)
+    if not rest:
+        return ["**"] if inside is not None else [top.rstrip("/")]
+    *folders, name = (escape(part) for part in rest.split("/"))
+    # A search names a folder or a glob, and the next one will name another.
+    folders = folders[: next((at for at, f in enumerate(folders) if "*" in f), None)]
+    ladder = [top + escape(rest)]
+    if inside is not None:
+        return [*ladder, *(top + "/".join([*kept, "**"]) for kept in (folders, folders[:1]))]
+    hidden = any(part.startswith(".") for part in (*folders, name))
+    holds_home = below(posixpath.dirname(path), places.file("~").real) is not None
+    if len(folders) >= 2 and not hidden and not holds_home:
+        ladder.append(top + "/".join([*folders, "**"]))
+    return ladder

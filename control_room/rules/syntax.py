@@ -1,0 +1,115 @@
+"""Reading a rule: `Tool` or `Tool(pattern)`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from control_room.rules.calls import SEARCHES, tool_name
+from control_room.rules.commands import CommandPattern
+from control_room.rules.files import tidy_path
+from control_room.rules.programs import names
+from control_room.rules.urls import tidy_url
+from control_room.text import excerpt, suggestion
+
+TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release")
+"""Those that take a pattern."""
+MAX_LENGTH = 2000
+
+_OTHER_TOOLS = names("WebSearch Agent Skill TodoWrite AskUserQuestion ExitPlanMode")
+_QUOTED_OR_BLANK = re.compile(r"""(\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)|[ \t]+""")
+
+
+@dataclass(frozen=True)
+class Rule:
+    tool: str
+    pattern: str | None = None
+
+    def __str__(self) -> str:
+        return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"
+
+
+def parse(text: str) -> Rule:
+    """Raises ValueError, which names the cause and the fix."""
+    try:
+        return _parse(text.strip())
+    except ValueError as error:
+        ending = "" if str(error).endswith("?") else "."
+        raise ValueError(f"The rule {excerpt(text)!r} is wrong: {error}{ending}") from None
+
+
+def tidy(text: str) -> str:
+    """The rule in its canonical spelling. Raises ValueError as `parse` does."""
+    return str(parse(text))
+
+
+def _parse(text: str) -> Rule:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"it is longer than {MAX_LENGTH} characters. Shorten it with *")
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", text):
+        raise ValueError("it holds a line break or a control character. Write it on one line")
+    name, bracket, rest = text.partition("(")
+    if bool(bracket) != text.endswith(")"):
+        raise ValueError("its brackets do not pair up. Write Tool(pattern), as in Bash(git status)")
+    tool = _tool(name.strip())
+    if not bracket:
+        return Rule(tool)
+    if tool not in TOOLS:
+        hint = suggestion(tool, TOOLS)
+        raise ValueError(f"{tool} takes no pattern.{hint or f' Write just {tool}'}")
+    pattern = rest[:-1].strip()
+    if not pattern:
+        raise ValueError(f"its pattern is empty. For every call, write just {tool}")
+    return Rule(tool) if pattern == "*" and tool not in ("Read", "Edit") else _rule(tool, pattern)
+
+
+def _rule(tool: str, pattern: str) -> Rule:
+    if tool == "Bash":
+        return Rule(tool, _command(pattern))
+    bare = re.sub(r"\\.", "", pattern)
+    if bare.count("(") != bare.count(")"):
+        raise ValueError("its brackets do not pair up. Write a lone one as \\( or \\)")
+    if tool in ("Read", "Edit"):
+        return Rule(tool, tidy_path(pattern))
+    if tool == "WebFetch":
+        return Rule(tool, tidy_url(pattern))
+    if re.search(r"[\s,]", pattern):
+        raise ValueError(f"its pattern is one agent's name, as in {tool}(Worker*)")
+    return Rule(tool, pattern)
+
+
+def _command(pattern: str) -> str:
+    CommandPattern(pattern)
+    if "$(" not in pattern and "${" not in pattern and "`" not in pattern:
+        # A substitution has to match letter for letter, blanks included.
+        pattern = _QUOTED_OR_BLANK.sub(lambda found: found[1] or " ", pattern)
+    return re.sub(r"(?<=[^\\ ]) ?:\*$", " *", pattern)
+
+
+def _tool(name: str) -> str:
+    if name.startswith("mcp_"):
+        found = re.fullmatch(r"mcp__[^\W_][\w.-]*?(__\*)?", name)
+        if not found or name.endswith("__"):
+            raise ValueError("write mcp__server for all of a server's tools, or mcp__server__tool")
+        return name.removesuffix("__*")
+    if name in SEARCHES:
+        raise ValueError(f"{name} counts as Read, like every tool that reads files. Write Read")
+    tool = tool_name(name)
+    if tool in TOOLS or tool in _OTHER_TOOLS:
+        return tool
+    known = sorted({*TOOLS, *_OTHER_TOOLS})
+    if meant := next((other for other in known if _is_typo(name, other)), None):
+        raise ValueError(f"there is no tool {name}. Did you mean {meant}?")
+    if not re.fullmatch(r"[A-Z][A-Za-z0-9]*", name):
+        raise ValueError(
+            f"{excerpt(name)!r} is no tool's name. Use one of {', '.join(TOOLS)}, as in "
+            "Bash(git status), or mcp__server__tool, or another tool's name in CamelCase"
+        )
+    return name
+
+
+def _is_typo(name: str, tool: str) -> bool:
+    """Whether they differ only by case and one letter changed, added, dropped or swapped."""
+    typed, meant = name.lower(), tool.lower()
+    shorter = [{w, *(w[:at] + w[at + 1 :] for at in range(len(w)))} for w in (typed, meant)]
+    return not shorter[0].isdisjoint(shorter[1])

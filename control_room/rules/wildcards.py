@@ -1,0 +1,38 @@
+"""Matching `*` without backtracking, since the text comes from agents and may be huge."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+Pieces = tuple[str, ...]
+"""The literal texts around a pattern's wildcards: `a*b` is `("a", "b")`."""
+
+
+def split(pattern: str) -> Pieces:
+    """Cut a pattern at each `*`. A backslash makes the next character literal."""
+    pieces = [""]
+    for token in re.findall(r"\\.|.", pattern, re.DOTALL):
+        if token == "*":
+            pieces.append("")
+        else:
+            pieces[-1] += token[-1]
+    return tuple(pieces)
+
+
+def escape(text: str) -> str:
+    return re.sub(r"([\\*()])", r"\\\1", text)
+
+
+def fits(pieces: Sequence[str], text: str) -> bool:
+    if len(pieces) == 1:
+        return text == pieces[0]
+    at, end = len(pieces[0]), len(text) - len(pieces[-1])
+    if at > end or not text.startswith(pieces[0]) or not text.endswith(pieces[-1]):
+        return False
+    for piece in pieces[1:-1]:
+        at = text.find(piece, at, end)
+        if at < 0:
+            return False
+        at += len(piece)
+    return True
