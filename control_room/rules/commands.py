@@ -45,11 +45,11 @@ class _Slot:
 
     def might_be(self, word: Word) -> bool:
         """Whether the shell could turn a word that is not fixed into this one."""
-        parts = re.split(r"[*?\[\]$<]", word.mask)
-        head, tail = word.text[: len(parts[0])], word.text[len(word.text) - len(parts[-1]) :]
-        first, last = self.pieces[0], self.pieces[-1]
         if word.unknown:
             return True
+        parts = re.split(r"[*?\[\]]", word.mask)
+        head, tail = word.text[: len(parts[0])], word.text[len(word.text) - len(parts[-1]) :]
+        first, last = self.pieces[0], self.pieces[-1]
         if len(self.pieces) == 1:
             same_depth = first.count("/") == word.text.count("/")
             return same_depth and first.startswith(head) and first.endswith(tail)
@@ -151,12 +151,18 @@ class CommandPattern:
             return False
         if not self._slots or fits(self._whole, arguments.text):
             return True
-        name = [piece.rpartition("/")[2].lower() for piece in self._slots[0].pieces]
         return (
-            (self.program == command.program if self.program else fits(name, command.program))
+            self._has_name(command)
             and (self._has_options(arguments) or (perhaps and arguments.any_flag))
             and self._has_operands(arguments.words, perhaps)
         )
+
+    def _has_name(self, command: Command) -> bool:
+        if self.program is not None:
+            return self.program == command.program
+        first, *rest = (piece.lower() for piece in self._slots[0].pieces)
+        path = command.words[0].text.lower() if command.words else ""
+        return fits(["", "/" + first.removeprefix("./").lstrip("/"), *rest], f"/{path}")
 
     def _has_options(self, arguments: Arguments) -> bool:
         wild = (slot for slot in self._options if len(slot.pieces) > 1)
@@ -214,7 +220,7 @@ def _whole(command: Command) -> Pieces:
     if not command.words:
         return ("",)
     first, *rest = command.words
-    words = [first.part(first.text.rfind("/") + 1), *rest]
+    words = [first if "*" in first.mask else first.part(first.text.rfind("/") + 1), *rest]
     text, mask = " ".join(w.text for w in words), " ".join(w.mask for w in words)
     return _Slot.of(Word(text, text, mask)).pieces
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from control_room.rules import wildcards
 
@@ -84,7 +85,7 @@ def tidy_path(pattern: str) -> str:
         raise ValueError("only ~/ stands for a home folder. Write another user's in full")
     if pattern.startswith("$"):
         raise ValueError("variables are not expanded here. Use ~/ or a full path")
-    if any(a != ".." and b == ".." for a, b in zip(parts, parts[1:], strict=False)):
+    if any(a != ".." and b == ".." for a, b in pairwise(parts)):
         raise ValueError("paths are matched with .. resolved, so it can only start a pattern")
     if any("**" in part and part != "**" for part in (re.sub(r"\\.", "_", p) for p in parts)):
         raise ValueError("** must stand alone between slashes, as in src/**/*.py")

@@ -261,6 +261,8 @@ class Lexer:
             self._at += 1
             if line == delimiter.text:
                 break
+            if self._depth and line.startswith(delimiter.text):
+                raise Unreadable("shells disagree on where a heredoc ends")
             lines.append(f"{line}\n")
             if not quoted:
                 self.starts.update(range(start, self._at))

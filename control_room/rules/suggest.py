@@ -40,9 +40,7 @@ _VERBS = {
     **dict.fromkeys(("dotnet", "swift", "mix", "mvn", "gradle"), names("test build")),
     "uv": names("sync lock tree"),
 }
-_SCRIPT = re.compile(
-    r"(npm|pnpm|yarn|bun) run \w[\w:.-]*|(make|just) \w[\w:.-]*|gh \w+ (view|list|status|diff|checks)"
-)
+_SCRIPT = re.compile(r"(npm|pnpm|yarn|bun) run \w[\w:.-]*|gh \w+ (view|list|status|diff|checks)")
 _INTERPRETERS = re.compile(r"(python|node|ruby|perl|php|lua|deno|psql|mysql|sqlite)[\d.]*")
 
 
@@ -115,9 +113,7 @@ def _prefix(command: Command) -> int | None:
         return 1
     if texts[1:] and texts[1] in _VERBS.get(command.program, ()):
         return 2
-    return next(
-        (n for n in (2, 3) if texts[n - 1 :] and _SCRIPT.fullmatch(" ".join(texts[:n]))), None
-    )
+    return 3 if texts[2:] and _SCRIPT.fullmatch(" ".join(texts[:3])) else None
 
 
 def _bash(command: Command, length: int | None) -> str:
@@ -133,7 +129,7 @@ def _bash(command: Command, length: int | None) -> str:
 
 def _spell(word: Word) -> str:
     """A pattern for this word alone, in which no `*` is a wildcard."""
-    if word.expands or ("*" not in word.mask and "{" not in word.mask and "\n" not in word.source):
+    if word.expands or not ("*" in word.mask or "{" in word.source or "\n" in word.source):
         return word.source
     parts = []
     for run in re.finditer(r"['\\]+|[^'\\]+", word.mask):
