@@ -25,7 +25,9 @@ from control_room.rules.words import (
 MAX_DEPTH = 12
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[[^=]*\])?\+?=", re.ASCII)
 
-_KEYWORDS = re.compile(r"if|then|elif|else|fi|while|until|do|done|esac|time|coproc|[!{}]")
+_KEYWORDS = re.compile(
+    r"if|then|elif|else|fi|while|until|done|do|time|[!{}]|case|esac|for|select|function|coproc"
+)
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
 _REDIRECT = re.compile(r"(?:[0-9]+|\{\w+\})?(?:<<<|<<-?|<[>&]|>[>&|]|[<>](?!\())|&>>?")
 _BARE = re.compile(r"[^ \t\n;&|()<>'\"\\$`]+")
@@ -272,7 +274,7 @@ class Lexer:
     def _unquoted_body(self, body: str) -> Word:
         inner = Lexer(body)
         inner.substituted, inner.backticks = self.substituted, self.backticks
-        inner._depth = self._depth
+        inner.keywords, inner._depth = self.keywords, self._depth
         pieces = []
         while inner._at < len(body):
             pieces.append(inner._quoted_piece("$`\\"))

@@ -14,10 +14,14 @@ from control_room.text import excerpt
 MAX_LENGTH = 32_000
 _MAX_WORDS = 2_000
 _MAX_HEREDOCS = 24
+# tree-sitter's recovery from errors is quadratic: 16,000 pipes take it 15 s, and 1,000 take 60 ms.
+_MAX_OPERATORS = 1_000
 _MAX_FOLDERS = 16
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 # These only order commands. The rest of the syntax sets variables or defines commands.
 _FLOW = programs.names("if then elif else fi while until do done time ! { }")
+# The lexer meets one of these alone only where tree-sitter has not marked out the rest.
+_UNMARKED = programs.names("case for select function coproc")
 
 
 @dataclass
@@ -83,13 +87,17 @@ class _Reader:
             return []
         if _CONTROL.search(text):
             self._doubt("it holds control characters")
+        if sum(map(text.count, "|&;()<>")) > _MAX_OPERATORS:
+            self._doubt("it is too long")
+            self._check = False
         outline = grammar.outline(text) if self._check else grammar.Outline()
         lexer = Lexer(text, outline.inert)
         try:
             lexer.read()
         except Unreadable as error:
             self._doubt(str(error))
-        if not outline.valid or not outline.names <= lexer.starts or "coproc" in lexer.keywords:
+        agreed = outline.names <= lexer.starts and _UNMARKED.isdisjoint(lexer.keywords)
+        if not (outline.valid and agreed):
             self._doubt("its syntax is wrong or unusual")
         for keyword in lexer.keywords:
             if keyword not in _FLOW:

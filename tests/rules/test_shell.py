@@ -26,6 +26,7 @@ PUSH = ["Bash(git push *)"]
         "ls >/dev/null 2>&1 </dev/null",
         "ls &>/dev/null",
         "time ls",
+        "until ls x; do echo waiting; done",
         "timeout -s KILL 5 ls",
         'echo "5$ or \\$(x)"',
         "git commit -F - <<'EOF'\n$(x)\nEOF",
@@ -149,6 +150,7 @@ def test_what_a_pattern_spells_out(pattern, allowed, refused):
         "case x in a|b) ls;; *) git push;; esac",
         "[[ -n $(git push) ]]",
         "while true; do git push; done",
+        "if ls; then while ls; do ls; done fi; git push",
         "bash -lc 'git push'",
         "bash -o pipefail -c \"sh -c 'git push $x'\"",
         "sh <<'EOF'\ngit push\nEOF",
@@ -194,6 +196,7 @@ def test_one_denied_command_is_enough(line):
         "git -c alias.p=push p",
         "echo 'unclosed",
         "if ls; then",
+        "cat <<E\n$(case a in a) git push;; esac)\nE",
         "ls\0",
     ],
 )
@@ -288,6 +291,8 @@ def test_file_rules_see_the_files_that_a_line_names(line, expected):
     [
         "ls " + "x" * 1_000_000,
         "ls;" * 10_000,
+        "a|" * 15_000,
+        "a>b " * 7_000,
         "echo " + "$(" * 5_000 + ")" * 5_000,
         "echo " + '"${x:-' * 4_000,
         "(" * 30_000,
