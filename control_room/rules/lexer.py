@@ -23,6 +23,7 @@ from control_room.rules.words import (
 )
 
 MAX_DEPTH = 12
+_MAX_REDIRECTS = 32
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[[^=]*\])?\+?=", re.ASCII)
 
 _KEYWORDS = re.compile(
@@ -119,6 +120,8 @@ class Lexer:
     def _part(self, command: Command, heredocs: list[Redirect]) -> None:
         if not command.words:
             self.starts.add(self._at)
+        if len(command.redirects) > _MAX_REDIRECTS:
+            raise Unreadable("it has too many redirections")
         if operator := self._take(_REDIRECT):
             self._take(_BLANKS)
             command.redirects.append(redirect := Redirect(operator[0], self._word()))
