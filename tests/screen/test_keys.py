@@ -60,7 +60,7 @@ def test_a_paste_of_a_megabyte_arrives_whole(site):
     text = "".join(random.Random(1).choices("abc é\n", k=1 << 20))
     assert probe.gets(f"\x1b[200~{text}\x1b[201~").decode() == f"\x1b[200~{text}\x1b[201~"
     probe.set("\x1b[?2004l")
-    assert probe.gets(f"\x1b[200~a\nb{PREFIX}d\x1b[201~").replace(b"\x1c", b"") == b"a\rbd"
+    assert probe.gets(f"\x1b[200~a\nb{PREFIX}d\x1b[201~") == b"a\rb d"
 
 
 def test_a_paste_that_is_not_read_stalls_nothing(site):

@@ -1,0 +1,67 @@
+"""Channels, Threads, the composer, help and the palette."""
+
+from tests.support.site import bot
+
+
+def test_the_composer_completes_a_name_and_the_panel_follows_delivery(site):
+    site.up({"Alice": bot("--osc"), "Robert": bot("--osc")})
+    screen = site.open()
+    screen.until("Robert idle")
+    screen.command("2draft")
+    screen.command("mro\t[red]Hello[/]\nthere\tgreeting\r")
+    screen.until("operator → Robert · greeting")
+    screen.until("[red]Hello[/]")
+    screen.until("Robert has a draft in its input")
+    screen.send("\x15")
+    screen.until("✓ delivered")
+    assert site.heard("Robert")[0].endswith("[thread:greeting]: [red]Hello[/]\nthere")
+
+
+def test_a_refused_message_keeps_its_text(site):
+    site.up({"Alice": bot()})
+    screen = site.open()
+    screen.until("detach")
+    screen.command("mNobody\tprecious words\r")
+    screen.until("Nobody is called 'Nobody'")
+    screen.send("\x1b[27u")
+    screen.gone("precious words")
+    screen.command("m")
+    screen.until("precious words")
+
+
+def test_filters_unread_counts_and_threads(site):
+    site.up({"Alice": bot("--osc", channels=["dev"]), "Bob": bot("--osc", channels=["dev"])})
+    screen = site.open()
+    (site.outbox("Alice") / "a").write_text("TO: #dev\nTHREAD: build\n\nThe build is red.")
+    (site.outbox("Alice") / "b").write_text("TO: operator\n\nA word in private.")
+    for text in ("#dev 1", "direct 1", "2 unread", "A word in private."):
+        screen.until(text)
+    screen.click("#dev 1")
+    screen.gone("A word in private.")
+    screen.until("1 unread")
+    screen.command("t")
+    screen.until("≡ build")
+    screen.send("\r")
+    screen.until("Thread build")
+    screen.until("delivered · Bob")
+    screen.send("qG\r")
+    screen.until("Bob's turns")
+
+
+def test_help_and_palette(site):
+    site.up({"Alice": bot(), "Bob": bot()})
+    screen = site.open(cols=80, rows=24)
+    screen.until("detach")
+    screen.command("?")
+    screen.until("Go to Approvals")
+    screen.send("q")
+    screen.command(":go to bob\r")
+    screen.until("┏━ 2 Bob")
+    screen.command(":stop the\r")
+    screen.until("Stop shop?")
+    screen.send("\rn")
+    screen.gone("Stop shop?")
+    screen.command("qy")
+    assert screen.exit_status() == 0
+    assert screen.restored
+    site.until(lambda: not site.processes())

@@ -1,0 +1,122 @@
+"""The commands, as a user or a script meets them."""
+
+import json
+import sqlite3
+
+import pytest
+import yaml
+
+from tests.support.site import bot
+
+
+def test_with_no_file_it_offers_three_ways(site):
+    said = site.run(status=2).stderr
+    assert all(f"control-room {word}" in said for word in ("demo", "init", "run"))
+
+
+@pytest.mark.parametrize("words", ["status", "down", "attach", "pending", "send A hi", "screen A"])
+def test_no_room_is_status_3(site, words):
+    site.write({"A": bot()})
+    assert "No room is running" in site.run(*words.split(), status=3).stderr
+
+
+def test_a_config_error_is_located_and_starts_nothing(site):
+    (site.project / "agents.yaml").write_text("agents:\n  A: {command: touch ran}\ntheme: pink\n")
+    wanted = "agents.yaml:3: theme: 'pink' is not accepted. Accepted: auto, dark, light, terminal."
+    assert wanted in site.run("check", status=2).stderr
+    screen = site.open()
+    assert screen.exit_status() == 2
+    assert screen.restored
+    assert wanted in screen.text()
+    assert not (site.project / "ran").exists()
+
+
+def test_showing_needs_a_terminal(site):
+    site.write({"A": bot()})
+    assert "-d" in site.run(status=2).stderr
+    assert site.json("ls") == []
+
+
+def test_a_database_from_a_newer_version_is_left_alone(site):
+    site.up({"A": bot()})
+    site.run("down")
+    path = next(site.home.rglob("room.db"))
+    db = sqlite3.connect(path)
+    assert db.execute("PRAGMA user_version").fetchone() >= (1,)
+    db.execute("PRAGMA user_version = 99")
+    db.close()
+    before = path.read_bytes()
+    assert "newer Control Room" in site.run("up", "-d", status=1).stderr
+    assert path.read_bytes() == before
+
+
+def test_a_missing_program_says_how_to_install_it(site):
+    site.env["PATH"] = site.env["PATH"].split(":")[0]
+    site.up({"A": {"cli": "claude"}})
+    assert site.agent("A")["state"] == "exited"
+    assert "npm install -g @anthropic-ai/claude-code" in site.screen("A")
+    assert "not installed" in site.run("restart", "A", status=1).stderr
+
+
+def test_init_writes_a_team_from_the_clis_it_finds(site):
+    site.env["PATH"] = f"{site.top}:{site.env['PATH'].split(':')[0]}"
+    assert "No agent CLI" in site.run("init", status=1).stderr
+    (site.top / "claude").symlink_to("/bin/cat")
+    site.run("init")
+    written = (site.project / "agents.yaml").read_text()
+    agents = yaml.safe_load(written)["agents"].values()
+    assert [(agent["cli"], "task" in agent) for agent in agents] == [("claude", False)] * 2
+    site.run("check")
+    assert "left alone" in site.run("init", status=1).stderr
+
+
+def test_run_needs_no_file(site):
+    screen = site.open("run", "cat", "cat")
+    screen.until("2 cat-2")
+    assert [agent["name"] for agent in site.json("status")["agents"]] == ["cat-1", "cat-2"]
+    assert [path.name for path in site.project.iterdir()] == [".agent-relay"]
+    assert "Another team" in site.run("run", "-d", "sh", status=1).stderr
+
+
+def test_a_room_is_found_by_flag_and_from_below(site):
+    site.up({"A": bot()})
+    file = str(site.project / "agents.yaml")
+    site.project = site.project / "deep"
+    site.project.mkdir()
+    assert site.json("status")["room"] == "shop"
+    site.project = site.home
+    assert site.json("-f", file, "status")["pid"] == site.json("status", "-f", file)["pid"]
+    assert "shop" in site.run("ls").stdout
+
+
+def test_ask_waits_for_the_first_answer(site):
+    site.up({"A": bot("--osc")})
+    site.run("send", "A", """!do control-room ask Bash '{"command": "ls"}' > said; echo $? > status""")
+    request = site.wait_request()
+    assert (request["agent"], request["tool"], request["input"]) == ("A", "Bash", {"command": "ls"})
+    assert "JSON object" in site.run("approve", request["id"], "--input", "[1", status=2).stderr
+    assert "no command" in site.run("approve", request["id"], "--input", "{}", status=1).stderr
+    site.run("deny", request["id"], "--reason", "not now")
+    assert "already denied" in site.run("approve", request["id"], status=1).stderr
+    site.wait_state("A", "idle")
+    said = json.loads((site.project / "said").read_text())
+    assert (said["behavior"], said["message"]) == ("deny", "not now")
+    assert (site.project / "status").read_text() == "1\n"
+
+
+def test_a_request_goes_with_its_agent(site):
+    site.up({"A": bot("--osc")})
+    site.run("send", "A", """!do control-room ask Bash '{"command": "ls"}'""")
+    request = site.wait_request()
+    site.run("restart", "A")
+    assert "withdrawn" in site.run("approve", request["id"], status=1).stderr
+
+
+def test_text_from_agents_cannot_drive_the_terminal(site):
+    site.up({"A": bot("--osc")})
+    (site.project / "input").write_text(json.dumps({"command": "\x1b[2J\u009b[bold]x"}))
+    site.run("send", "A", "!do control-room ask '\x1b]0;x' - < input")
+    site.wait_request()
+    printed = site.run("pending").stdout + site.run("messages").stdout
+    assert "[bold]x" in printed
+    assert not {"\x1b", "\x9b"} & set(printed)
