@@ -91,7 +91,9 @@ def test_a_room_is_found_by_flag_and_from_below(site):
 
 def test_ask_waits_for_the_first_answer(site):
     site.up({"A": bot("--osc")})
-    site.run("send", "A", """!do control-room ask Bash '{"command": "ls"}' > said; echo $? > status""")
+    site.run(
+        "send", "A", """!do control-room ask Bash '{"command": "ls"}' > said; echo $? > status"""
+    )
     request = site.wait_request()
     assert (request["agent"], request["tool"], request["input"]) == ("A", "Bash", {"command": "ls"})
     assert "JSON object" in site.run("approve", request["id"], "--input", "[1", status=2).stderr

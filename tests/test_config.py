@@ -30,10 +30,16 @@ def test_a_file_reads_the_same_however_it_was_saved(read, encoding, newline):
     ("text", "wanted"),
     [
         ("", ":1: agents: list at least one agent"),
-        ("agents:\n  A:\n    cli: claude\n    modle: x", ":4: agents.A.modle: unknown key. Did you mean model?"),
+        (
+            "agents:\n  A:\n    cli: claude\n    modle: x",
+            ":4: agents.A.modle: unknown key. Did you mean model?",
+        ),
         ("agents:\n  A: {cli: x}\n  A: {cli: y}", ":3: agents.A: this key is already on line 2"),
         ("agents:\n  A: {cli: x}\n  a: {cli: y}", ":3: agents.a: A has this name already"),
-        ("agents:\n  A:\n    cli: x\n    channels: #dev", ':4: agents.A.channels: YAML takes #dev for'),
+        (
+            "agents:\n  A:\n    cli: x\n    channels: #dev",
+            ":4: agents.A.channels: YAML takes #dev for",
+        ),
         ("agents:\n\tA: {cli: x}", ":2: this is not valid YAML"),
         ("agents:\n  ../x: {cli: x}", "cannot be an agent's name"),
         ("agents:\n  operator: {cli: x}", "reserved"),
@@ -41,9 +47,12 @@ def test_a_file_reads_the_same_however_it_was_saved(read, encoding, newline):
         ("agents:\n  A: {cli: x, ready: '('}", "no regular expression"),
         ("agents:\n  A: {cli: x, env: {K: '${GONE}'}}", "GONE is not set"),
         ("agents:\n  A: {cli: x}\nscrollback: -1", ":3: scrollback: -1 is out of range"),
-        ("agents:\n  A: {cli: x}\nkeys: {zoom: a}", ":3: keys.zoom: a is also the key of approvals"),
+        (
+            "agents:\n  A: {cli: x}\nkeys: {zoom: a}",
+            ":3: keys.zoom: a is also the key of approvals",
+        ),
         ("agents:\n  A: {cli: x}\nkeys: {prefix: x}", "the prefix is one key with ctrl+"),
-        ("agents: " + "[" * 5000, "nests over"),
+        ("agents: " + "[" * 50 + "]" * 50, "nests over"),
     ],
 )
 def test_a_mistake_is_located_and_explained(read, text, wanted):

@@ -17,7 +17,7 @@ STUBBORN = (
 
 
 def sleeping(site, seconds):
-    return [p for p in site.processes() if p.cmdline() == ["sleep", str(seconds)]]
+    return [p for p in site.processes() if p.cmdline()[1:] == [str(seconds)]]
 
 
 def test_a_closed_window_stops_nothing(site):
@@ -94,7 +94,9 @@ def test_the_ssh_agent_is_that_of_the_latest_attach(site):
 
 def test_two_starts_at_once_give_one_room(site):
     site.write({"P": {"command": ["sleep", "603"]}})
-    starts = [subprocess.Popen([*COMMAND, "up", "-d"], env=site.env, cwd=site.project) for _ in "abc"]
+    starts = [
+        subprocess.Popen([*COMMAND, "up", "-d"], env=site.env, cwd=site.project) for _ in "abc"
+    ]
     assert [start.wait(60) for start in starts] == [0, 0, 0]
     assert len(site.json("ls")) == len(sleeping(site, 603)) == 1
 
@@ -125,7 +127,11 @@ def test_after_a_kill_there_is_one_copy_of_each_and_no_task_is_repeated(site):
     site.kill_room()
     site.run("up", "-d")
     site.wait_message(body="waiting", status="delivered")
-    assert [agent["name"] for agent in site.json("status")["agents"]] == ["Bot", "Stubborn", "Extra"]
+    assert [agent["name"] for agent in site.json("status")["agents"]] == [
+        "Bot",
+        "Stubborn",
+        "Extra",
+    ]
     assert not old.is_running() or old.status() == psutil.STATUS_ZOMBIE
     assert len(until(lambda: sleeping(site, 602))) == 1
     assert sum("the task" in prompt for prompt in site.heard("Bot")) == 1
@@ -150,5 +156,7 @@ def test_old_messages_and_cut_off_turns_wait_for_one_key(site):
         screen.until(text)
     assert len(site.heard("Bot")) == 1
     screen.command("uy")
-    screen.until(lambda: all(t in str(site.heard("Bot")[1:]) for t in ("from yesterday", "carry on")))
+    screen.until(
+        lambda: all(t in str(site.heard("Bot")[1:]) for t in ("from yesterday", "carry on"))
+    )
     screen.gone("Unfinished")

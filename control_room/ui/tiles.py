@@ -124,7 +124,10 @@ class Tiles(Canvas):
         ]
         state = [Span(f"{look.symbol} {look.word}", look.style)]
         detail = Span(f" · {one_line(agent.detail)}", "muted")
-        if agent.detail not in ("", look.word) and length([*title, *state, detail]) + 9 <= rect.width:
+        if (
+            agent.detail not in ("", look.word)
+            and length([*title, *state, detail]) + 9 <= rect.width
+        ):
             state.append(detail)
         style = "accent" if focused else "warning" if agent.needs_you else "border"
         foot = self._controls(agent, rect.width) if name == self.desk.view.current else []

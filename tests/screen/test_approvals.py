@@ -9,7 +9,8 @@ from tests.support.site import bot
 def ask(site, tool, input, name="Bot", answer="answer"):
     """Have a bot ask in the background, and return the file that gets the answer."""
     (site.project / f"{answer}.json").write_text(json.dumps(input))
-    line = f"control-room ask {shlex.quote(tool)} - < {answer}.json > {answer}.tmp; mv {answer}.tmp {answer}"
+    line = f"control-room ask {shlex.quote(tool)} - < {answer}.json > {answer}.tmp"
+    line += f"; mv {answer}.tmp {answer}"
     site.run("send", name, f"!do {line}")
     return site.project / answer
 
@@ -56,7 +57,7 @@ def test_a_held_key_answers_one_request_only(site):
     ask(site, "Bash", {"command": "rm -rf everything"}, "Two", "b")
     screen.until("2 approvals")
     screen.command("ay")
-    screen.until(lambda: screen.send("y") or "too soon" in screen.text() and first.exists())
+    screen.until(lambda: screen.send("y") or ("too soon" in screen.text() and first.exists()))
     screen.until("$ rm -rf everything")
     assert [request["agent"] for request in site.json("pending")] == ["Two"]
 
@@ -81,7 +82,11 @@ def test_an_invalid_edit_is_refused_and_kept(site):
     screen.until("not valid JSON")
     screen.until('{"to": "staging"')
     screen.send("}\x13")
-    assert answer(screen, file) == {"behavior": "allow", "input": {"to": "staging"}, "message": None}
+    assert answer(screen, file) == {
+        "behavior": "allow",
+        "input": {"to": "staging"},
+        "message": None,
+    }
 
 
 def test_the_mouse_approves(site):

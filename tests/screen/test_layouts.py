@@ -92,7 +92,11 @@ def test_add_restart_and_close_from_the_screen(site):
 
 @pytest.mark.parametrize(
     ("theme", "paper", "told"),
-    [("dark", ("rgb", (20, 22, 28)), "1414"), ("light", ("rgb", (251, 250, 247)), "fbfb"), ("terminal", None, "1010")],
+    [
+        ("dark", ("rgb", (20, 22, 28)), "1414"),
+        ("light", ("rgb", (251, 250, 247)), "fbfb"),
+        ("terminal", None, "1010"),
+    ],
 )
 def test_themes(site, theme, paper, told):
     screen, probe = probes(site, "P", settings={"theme": theme})
@@ -106,14 +110,16 @@ def test_random_keys_clicks_and_sizes_break_nothing(site):
     site.run("send", "A", "--thread", "t", """!do control-room ask Bash '{"command": "x"}'""")
     screen, rng = site.open(), random.Random(4)
     keys = [*"actumjo.,z[ MHLKJ=s<>Tw:?123gGvV/hl\t\r", "\x1b[27u", "\x1b[27u", "\x1b[A", "\x1b[C"]
+    sizes = [(200, 50), (80, 24), (112, 12), (20, 5), (3, 2)]
     screen.until("detach")
     for step in range(600):
         cols, rows = screen.term.size
         key = rng.choice(keys)
         if step % 40 == 0:
-            screen.resize(*rng.choice([(200, 50), (80, 24), (112, 12), (20, 5), (3, 2)]))
-        elif rng.random() < 0.3 and rows > 2:
-            x, y = rng.randrange(cols), rng.randrange(rows - 1)
+            screen.resize(*rng.choice(sizes))
+        elif rng.random() < 0.3:
+            no_footer = [y for y in range(rows) if y + 1 not in dict(sizes).values()]
+            x, y = rng.randrange(cols), rng.choice(no_footer)
             screen.mouse(rng.choice([0, 0, 32, 64, 65]), x, y, rng.choice("MMm"))
         elif "Actions" in screen.text():
             screen.send("\x1b[27u")  # Its entries include leaving.

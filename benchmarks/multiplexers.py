@@ -1,0 +1,92 @@
+"""Side by side with tmux and zellij. Hosts take turns, and a figure is the median of the rounds."""
+
+import statistics
+import time
+
+from benchmarks.hosts import BUSY, FLOOD, OURS, QUIET, report, running
+
+ROUNDS = 3
+
+
+def _compare(measure, *peers):
+    rounds = [[measure(name) for name in (OURS, *peers)] for _ in range(ROUNDS)]
+    return [statistics.median(figures) for figures in zip(*rounds, strict=True)]
+
+
+def _typing(other):
+    def measure(name):
+        with running(name, [other] * 3) as host:
+            return host.echo_ms(60)
+
+    return measure
+
+
+def echo():
+    ours, tmux, zellij = _compare(_typing(QUIET), "tmux", "zellij")
+    report("Key to screen, 4 quiet panes", ours, "ms", ("tmux", tmux, 2), ("zellij", zellij, 0.2))
+
+
+def flood():
+    ours, tmux = _compare(_typing(FLOOD), "tmux")
+    report("Key to screen, 3 panes flooding", ours, "ms", ("tmux", tmux, 2))
+
+
+def drain():
+    pane = f"until [ -e go ]; do sleep 0.02; done; cat log; printf DRAI%s NED; {QUIET}"
+    line = "\x1b[32mok\x1b[0m %07d compiling one more module of the project with some text\n"
+    log = "".join(line % n for n in range(20_000_000 // len(line % 0)))
+
+    def measure(name):
+        with running(name, [pane, QUIET, QUIET]) as host:
+            (host.site.project / "log").write_text(log)
+            start = time.perf_counter()
+            (host.site.project / "go").touch()
+            host.screen.until("DRAINED", 120)
+            return time.perf_counter() - start
+
+    ours, tmux = _compare(measure, "tmux")
+    report("20 MB of log through a pane", ours, "s", ("tmux", tmux, 0.5))
+
+
+def busy():
+    def measure(name):
+        with running(name, [BUSY] * 3) as host:
+            return host.cpu_during(lambda: host.echo_ms(80))
+
+    ours, zellij = _compare(measure, "zellij")
+    report("CPU, 3 panes repainting at 30 Hz", ours, "%", ("zellij", zellij, 1))
+
+
+def idle():
+    with running("zellij", [QUIET] * 15) as host:
+        host.screen.idle(2)
+        zellij = host.megabytes()
+    with running(OURS, [QUIET] * 15) as host:
+        host.screen.idle(2)
+        report("Memory, 16 quiet panes", host.megabytes(), "MB", ("zellij", zellij, 2))
+        for label in ("attached", "detached"):
+            if label == "detached":
+                host.screen.command("d")
+                host.screen.exit_status()
+                host.screen.idle(1)
+            used = host.cpu_during(lambda: host.screen.idle(8))
+            report(f"CPU, 16 quiet panes, {label}", used, "%", ("a core", 100, 0.003))
+
+
+def start():
+    again = []
+
+    def measure(name):
+        with running(name, [QUIET] * 3) as host:
+            if name == OURS:
+                host.screen.command("d")
+                host.screen.exit_status()
+                host.screen.idle(0.5)
+                screen = host.site.open()
+                screen.until("READY")
+                again.append(time.perf_counter() - screen.started)
+            return host.first_frame
+
+    ours, zellij = _compare(measure, "zellij")
+    report("First frame, cold", ours, "s", ("zellij", zellij, 2))
+    report("First frame, attaching again", statistics.median(again), "s", ("zellij", zellij, 0.5))
