@@ -43,10 +43,13 @@ class Pen(NamedTuple):
         colors = (
             (30, self.ink if foreground is None else foreground),
             (40, self.paper if background is None else background),
-            (50, underline if self.depth > 16 else None),
         )
         codes = [_code(base, c, self.depth) for base, c in colors if c is not None and self.depth]
-        return f"\x1b[{';'.join(['0', *attributes, *codes])}m"
+        sequence = f"\x1b[{';'.join(['0', *attributes, *codes])}m"
+        if underline is not None and self.depth > 16:
+            # On its own, since terminals drop a sequence that has too many parameters.
+            sequence += f"\x1b[{_code(50, underline, self.depth)}m"
+        return sequence
 
 
 @lru_cache(maxsize=4096)

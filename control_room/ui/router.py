@@ -23,7 +23,7 @@ class Router:
         self._pointer = Pointer(stage, self._actions)
         self._queue: deque[Input] = deque()
         self._bell = Bell()
-        self._desk.app.client.on_input = self._receive
+        self._desk.app.client.listen(self._receive)
 
     async def run(self) -> None:
         while await self._bell.wait():

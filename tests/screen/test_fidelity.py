@@ -50,7 +50,8 @@ def assert_same(screen, term):
     try:
         screen.until(same, 15)
     except TimeoutError as error:
-        raise AssertionError(f"{list(wrong.items())[:3]}\n{term.text()}") from error
+        absent = [line for line in lines if line not in screen.text()]
+        raise AssertionError(f"{absent[:3]} {list(wrong.items())[:3]}") from error
     sides = {cell(screen.term, x, TOP + y)[0] for y in range(ROWS) for x in (0, COLS + 1)}
     assert sides == {"┃"}
 
@@ -195,3 +196,9 @@ def test_a_terminal_that_stopped_reading_catches_up(site, pane):
     assert site.json("send", "operator", "still alive")["status"] == "delivered"
     psutil.Process(screen.child.pid).send_signal(signal.SIGWINCH)
     assert_same(screen, term)
+
+
+def test_a_later_attach_brings_its_own_colours(site):
+    _, probe = probes(site, "P")
+    probe.screen = site.open("attach", bg=(250, 240, 230))
+    probe.screen.until(lambda: b"rgb:fafa/f0f0/e6e6" in probe.set("\x1b]11;?\x07"))

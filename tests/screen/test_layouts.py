@@ -125,6 +125,6 @@ def test_random_keys_clicks_and_sizes_break_nothing(site):
             screen.send("\x1b[27u")  # Its entries include leaving.
         elif key != ":":
             screen.command(key) if rng.random() < 0.5 else screen.send(key.replace("\r", "j"))
-        screen.pump(0.01)
+        assert screen.pump(0.01), screen.text()
     screen.command("d")
     assert screen.exit_status() == 0

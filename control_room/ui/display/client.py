@@ -25,7 +25,7 @@ def _ignore(*_: object) -> None:
 class Client:
     def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
         self.depth = depth_of(env)
-        self.on_input: Callable[[list[Input]], None] = _ignore
+        self._on_input: Callable[[list[Input]], None] = _ignore
         self.on_resize: Callable[[], None] = _ignore
         """Also called when the terminal's content can no longer be trusted."""
         self.on_drained: Callable[[], None] = _ignore
@@ -63,7 +63,7 @@ class Client:
         """Leave the terminal alone from now on. The client restores it, unless it was killed."""
         self._let_go()
         self._loop.remove_reader(self._connection)
-        self.on_input = self.on_resize = self.on_drained = self.on_gone = _ignore
+        self._on_input = self.on_resize = self.on_drained = self.on_gone = _ignore
         if self._vanished:
             self._send(sequences.LEAVE)
         os.close(self._fd)
@@ -77,6 +77,11 @@ class Client:
 
     # The terminal
 
+    def listen(self, on_input: Callable[[list[Input]], None]) -> None:
+        """Until now, what the terminal sent has waited unread."""
+        self._on_input = on_input
+        self._loop.add_reader(self._fd, self._read)
+
     def write(self, data: bytes) -> None:
         if not self._using:
             return
@@ -88,7 +93,6 @@ class Client:
 
     def _take_over(self) -> None:
         self._using = True
-        self._loop.add_reader(self._fd, self._read)
         self.write(sequences.ENTER + sequences.QUESTIONS)
 
     def _let_go(self) -> None:
@@ -130,10 +134,10 @@ class Client:
         events = self._decoder.feed(data)
         if (patience := self._decoder.patience) is not None:
             self._timer = self._loop.call_later(patience, self._give_up)
-        self.on_input(events)
+        self._on_input(events)
 
     def _give_up(self) -> None:
-        self.on_input(self._decoder.give_up())
+        self._on_input(self._decoder.give_up())
 
     # The process that lent it
 
@@ -149,6 +153,7 @@ class Client:
         self._order(edit=path)
         done = await self._edited
         self._take_over()
+        self.listen(self._on_input)
         self.on_resize()
         return done
 
