@@ -61,7 +61,7 @@ class Agent:
         self.pane.on_status = self._reported
         self.pane.on_input = self._typed
         self.pane.on_exit = self._exited
-        if profile_for(settings).reads_screen:
+        if profile_for(settings, around.settings.profiles).reads_screen:
             self.pane.on_output = lambda: self._look_in(_LOOK_AFTER)
 
     @property
@@ -95,7 +95,7 @@ class Agent:
         async with self._changing:
             await self._stop()
             self._take(STARTING)
-            profile = profile_for(self.settings)(self._seat())
+            profile = profile_for(self.settings, self._around.settings.profiles)(self._seat())
             try:
                 await self._launch(profile)
             except OSError as error:
@@ -123,6 +123,8 @@ class Agent:
             instructions=instructions(self.name, around.team(), self.outbox),
             session=self.session,
             changed=self.refresh,
+            env={**around.env, **self.settings.env},
+            described=around.settings.profiles.get(self.cli),
         )
 
     async def _launch(self, profile: Profile) -> None:

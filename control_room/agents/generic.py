@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import sys
 import time
 
 from control_room.agents.profile import (
@@ -19,15 +20,20 @@ from control_room.agents.profile import (
     in_dialog,
     paste,
 )
-from control_room.tasks import Bell
+from control_room.agents.watch import Watch
+from control_room.config.profiles import ProfileSettings
 
 BARE_PROMPT = r"^\s*(?:[>❯›»]{1,3}|[$%#])\s*$"
 QUIET = 0.2
 ENTER_DELAY = 0.2
 """Some programs take an Enter that comes right after text for a newline in it."""
+ECHO_WAIT = 0.3
+SECOND_ENTER = 1.0
 START_UP = 5.0
 ECHO = 0.3
 """Output this soon after the operator's key is taken for its echo, not for work."""
+_LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
+_PIECE = 500
 
 
 class Generic(Profile):
@@ -35,14 +41,16 @@ class Generic(Profile):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._ready = re.compile(seat.settings.ready or BARE_PROMPT)
+        described = seat.described or ProfileSettings()
+        self._ready = re.compile(seat.settings.ready or described.ready or BARE_PROMPT)
+        self._enter_delay = ENTER_DELAY if described.enter_delay is None else described.enter_delay
         self._was_ready = False
         self._empty_row: str | None = None
         """The cursor's row as it last looked with no draft in it."""
         self._touched = False
         self._submitted: tuple[str, float] | None = None
         self._in_turn = False
-        self._changes = Bell()
+        self._watch = Watch(seat.changed)
         self._gone = False
 
     def reported(self, fields: dict[str, str]) -> None:
@@ -84,7 +92,7 @@ class Generic(Profile):
         return Reading("unknown", "", "is not at its prompt")
 
     def observe(self, reading: Reading) -> None:
-        self._changes.ring()
+        self._watch.saw_change()
         if reading.state != "idle" or reading.detail == "draft":
             return
         self._was_ready = True
@@ -96,32 +104,50 @@ class Generic(Profile):
             self._take_receipt()
         if self._in_turn:
             self._in_turn = False
-            self.seat.host.turn_ended("error" if self.report.get("state") == "error" else "ok", "")
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        self.seat.host.turn_ended("error" if self.report.get("state") == "error" else "ok", "")
 
     async def hand_over(self, text: str) -> None:
-        before, typed = self.pane.text(), self.pane.last_input
+        before, typed, line_mode = self.pane.text(), self.pane.last_input, self.pane.line_mode
         self._submitted = None
-        if self.pane.bracketed_paste:
-            self.pane.write(paste(text))
-        else:
-            # Each line would be an input of its own, and only the first has our header.
-            self.pane.write(re.sub(r"\s*\n\s*|\t", " ", text).encode())
-        await asyncio.sleep(ENTER_DELAY)
-        while not self._gone:
+        self.pane.write(keystrokes(text, bracketed=self.pane.bracketed_paste, line_mode=line_mode))
+        # The pause counts from the echo: a slow program would read text and Enter in one piece.
+        await self._watch.until(lambda: self._gone or self._ends_with(text), ECHO_WAIT)
+        await asyncio.sleep(0 if line_mode else self._enter_delay)
+
+        def in_place() -> bool:
+            hidden = self.pane.text() == before or "paste" in self._row().lower()
             untouched = self.pane.last_input == typed
-            if self.report.get("state") not in ("working", "blocked"):
-                hidden = self.pane.text() == before or "paste" in self._row().lower()
-                if self._ends_with(text) or (untouched and hidden):
-                    self._submitted = text, time.monotonic()
-                    self.pane.write(b"\r")
-                    return
-                if self.read().obstacle is None:
-                    return  # Something swallowed the text. With no receipt, it is sent again.
-            await self._changes.wait()
+            return not self._occupied() and (self._ends_with(text) or (untouched and hidden))
+
+        await self._watch.until(lambda: self._gone or in_place() or not self.read().obstacle)
+        if self._gone or not in_place():
+            return  # Something swallowed the text. With no receipt, it is sent again.
+        self._submitted = text, time.monotonic()
+        self.pane.write(b"\r")
+        if self.report and not line_mode:
+            await self._enter_again(text, typed)
+
+    async def _enter_again(self, text: str, typed: float) -> None:
+        """Our Enter became a newline if the program still says that it is idle, with our text.
+
+        A program that reports nothing may be silently at work, and would keep a second Enter for
+        its next dialog. It gets `enter_delay` instead.
+        """
+        if await self._watch.until(lambda: self._gone or not self._submitted, SECOND_ENTER):
+            return
+        waiting = not self._occupied() and not self._at_prompt() and self._ends_with(text)
+        if waiting and self.pane.last_input == typed:
+            self.pane.write(b"\r")
 
     def close(self) -> None:
         self._gone = True
-        self._changes.ring()
+        self._watch.saw_change()
+
+    def _occupied(self) -> bool:
+        return self.report.get("state") in ("working", "blocked")
 
     def _take_receipt(self) -> None:
         if self._submitted:
@@ -146,6 +172,18 @@ class Generic(Profile):
         y = self.pane.cursor[1]
         shown = "".join(self.pane.line(row) for row in range(y + 1))
         return _letters(shown).endswith(_letters(text)[-12:])
+
+
+def keystrokes(text: str, *, bracketed: bool, line_mode: bool) -> bytes:
+    """A message as input, without its Enter."""
+    if line_mode or not bracketed:
+        # Each line would be an input of its own, and only the first has our header.
+        text = re.sub(r"\s*\n\s*|\t", " ", text)
+    data = paste(text) if bracketed else text.encode()
+    if not line_mode or len(data) < _LONGEST_LINE:
+        return data
+    # The kernel drops the rest of a long line. Ctrl+D passes on what it has, without ending it.
+    return b"\x04".join(data[at : at + _PIECE] for at in range(0, len(data), _PIECE))
 
 
 def _letters(text: str) -> str:

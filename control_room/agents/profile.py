@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
+from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
 from control_room.terminal.pane import Pane
@@ -75,6 +76,10 @@ class Seat:
     session: str | None
     changed: Callable[[], None]
     """Asks for `Profile.read` to be called again."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """What the program's environment will hold, apart from the profile's own additions."""
+    described: ProfileSettings | None = None
+    """What `profiles:` says of this agent's CLI."""
 
 
 @dataclass(frozen=True)
@@ -121,12 +126,22 @@ class Profile:
 
     def command(self, *flags: str) -> list[str]:
         """The program, our flags, then the user's."""
-        settings = self.seat.settings
-        arguments = [*flags, *settings.args]
-        if isinstance(settings.command, str):
-            line = settings.command.rstrip() + (' "$@"' if arguments else "")
+        return self.program_with(*flags, *self.seat.settings.args)
+
+    def program_with(self, *arguments: str) -> list[str]:
+        settings, described = self.seat.settings, self.seat.described
+        command = settings.command or (described.command if described else None)
+        if isinstance(command, str):
+            line = command.rstrip() + (' "$@"' if arguments else "")
             return ["/bin/sh", "-c", line, *(["sh", *arguments] if arguments else [])]
-        return [*(settings.command or [self.program or str(settings.cli)]), *arguments]
+        return [*(command or [self.program or str(settings.cli)]), *arguments]
+
+    def user_passes(self, *flags: str) -> bool:
+        """Whether the agent's own `args` or `command` hold one of these."""
+        settings = self.seat.settings
+        words = settings.command or ()
+        own = (*(words.split() if isinstance(words, str) else words), *settings.args)
+        return any(word.partition("=")[0] in flags for word in own)
 
     def read(self) -> Reading:
         return Reading("unknown", "running", "is a plain pane")
@@ -147,6 +162,10 @@ class Profile:
     async def hook(self, event: Json) -> Json:
         """Answer one of the CLI's hooks. An empty answer leaves the CLI to its own devices."""
         return {}
+
+    def edit_note(self, tool: str) -> str | None:
+        """What a card must say if this CLI cannot simply apply an edit, or pass on a reason."""
+        return None
 
     def lost_session(self) -> bool:
         """After an exit: whether it was because the conversation could not be resumed."""

@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Container
 
 from control_room.agents.claude import Claude
+from control_room.agents.codex import Codex
+from control_room.agents.described import Described
+from control_room.agents.gemini import Gemini
 from control_room.agents.generic import Generic
+from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Profile
 from control_room.config.profiles import BUILT_IN
 from control_room.config.settings import AgentSettings
 
-_PROFILES: dict[str, type[Profile]] = {"claude": Claude}
+PROFILES: dict[str, type[Hooked]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}
 
 
-def profile_for(settings: AgentSettings) -> type[Profile]:
-    return _PROFILES.get(settings.cli, Generic) if settings.cli else Profile
+def profile_for(settings: AgentSettings, described: Container[str] = ()) -> type[Profile]:
+    if not settings.cli:
+        return Profile
+    return PROFILES.get(settings.cli) or (Described if settings.cli in described else Generic)
 
 
 def installed_clis() -> list[str]:
@@ -22,4 +29,4 @@ def installed_clis() -> list[str]:
 
 
 def install_commands() -> list[str]:
-    return [profile.install for profile in _PROFILES.values()]
+    return [profile.install for profile in PROFILES.values()]

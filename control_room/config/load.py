@@ -25,9 +25,11 @@ def load(paths: RoomPaths, environ: Mapping[str, str] = os.environ) -> Settings:
     shared = _user_settings(environ)
     reader = Reader(_read(paths.config), environ)
     own = reader.read(Settings)
+    _check_profiles(reader, own)
     if not reader.problems:
         _check_team(reader, own.get("agents", {}), paths.root)
     own["keys"] = shared.get("keys", {}) | own.get("keys", {})
+    own["profiles"] = shared.get("profiles", {}) | own.get("profiles", {})
     _check_keys(reader, own)
     _raise_problems(paths.config, reader)
     return Settings(**shared | own)
@@ -40,6 +42,7 @@ def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:
     reader = Reader(_read(path), environ)
     values = reader.read(UserSettings)
     _check_keys(reader, values)
+    _check_profiles(reader, values)
     _raise_problems(path, reader)
     return values
 
@@ -64,6 +67,12 @@ def _check_keys(reader: Reader, values: dict[str, Any]) -> None:
     if values.get("keys"):
         for name, problem in keys.problems(values["keys"]).items():
             reader.report(("keys", name), problem)
+
+
+def _check_profiles(reader: Reader, values: dict[str, Any]) -> None:
+    for name, profile in values.get("profiles", {}).items():
+        for problem in profile.problems():
+            reader.report(("profiles", name, "dialogs"), problem)
 
 
 def _check_team(reader: Reader, agents: dict[str, AgentSettings], root: Path) -> None:

@@ -1,4 +1,67 @@
-"""The agent CLIs that a room knows how to drive."""
+"""The agent CLIs that a room knows how to drive, and how a user describes another."""
 
-BUILT_IN = ("claude",)
+from __future__ import annotations
+
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from control_room.config.marks import Check, Literally, Pattern
+
+BUILT_IN = ("claude", "codex", "gemini")
 """The CLIs that have a profile of their own."""
+
+_KEYS = {
+    "enter": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t", "space": " ",
+    "up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D",
+}  # fmt: skip
+
+
+def key_bytes(key: str) -> bytes:
+    """What a named key sends. Any other word is typed as it stands."""
+    if control := re.fullmatch(r"ctrl\+([a-z])", key.lower()):
+        return bytes([ord(control[1]) & 0x1F])
+    return _KEYS.get(key.lower(), key).encode()
+
+
+def _profile_name(name: str) -> str:
+    if name in (*BUILT_IN, "generic"):
+        raise ValueError(f"{name} is built in. Give your profile another name, such as my-{name}.")
+    return name
+
+
+ProfileName = Annotated[str, Check(_profile_name)]
+Keys = Annotated[tuple[str, ...], Literally]
+
+
+class DialogSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    match: Pattern
+    """Its named groups become the request's input."""
+    tool: str = "Dialog"
+    approve: Keys = ()
+    deny: Keys = ()
+
+
+class ProfileSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    command: Annotated[str | tuple[str, ...] | None, Literally] = None
+    ready: Pattern | None = None
+    limit: Pattern | None = None
+    """What the CLI prints when it has hit its usage limit."""
+    enter_delay: Annotated[float, Meta(ge=0, le=10)] | None = None
+    dialogs: tuple[DialogSettings, ...] = ()
+
+    def problems(self) -> list[str]:
+        """What is wrong with its dialogs."""
+        found = []
+        for number, dialog in enumerate(self.dialogs, 1):
+            if bool(dialog.approve) != bool(dialog.deny):
+                found.append(
+                    f"dialog {number} needs both approve and deny, such as [y, enter] and "
+                    "[n, enter]. Give neither to leave it to the person."
+                )
+            elif dialog.approve and dialog.approve == dialog.deny:
+                found.append(f"dialog {number} has the same keys for approve and deny.")
+            if re.search(dialog.match, ""):
+                found.append(f"dialog {number} matches an empty screen. Name words that it shows.")
+        return found

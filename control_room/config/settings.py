@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from control_room.config.marks import Check, Literally, Pattern
-from control_room.config.profiles import BUILT_IN
+from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, RelaySettings
 from control_room.model import OPERATOR, SYSTEM
 
@@ -100,6 +100,7 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     theme: Theme = "auto"
     layout: Layout = "grid"
     scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 10_000
+    profiles: dict[ProfileName, ProfileSettings] = field(default_factory=dict)
 
 
 class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):

@@ -9,7 +9,14 @@ _REQUIRED = {
     "Bash": ("command",),
     "Write": ("file_path", "content"),
     "Edit": ("file_path", "old_string", "new_string"),
+    "ExitPlanMode": ("plan",),
+    "apply_patch": ("command",),
+    "run_shell_command": ("command",),
+    "write_file": ("file_path", "content"),
+    "replace": ("file_path", "old_string", "new_string"),
+    "AskUserQuestion": ("questions",),
 }
+_RUNS_A_COMMAND = ("Bash", "run_shell_command", "apply_patch")
 _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -29,5 +36,5 @@ def check_answer(request: Request, edited: Json | None) -> None:
         kind = _KINDS.get(type(request.input.get(key)))
         if kind and _KINDS.get(type(value)) != kind:
             raise RoomError(f"In the edited input, {key} must be {kind}, as it was.")
-    if request.tool == "Bash" and not str(edited.get("command", "-")).strip():
+    if request.tool in _RUNS_A_COMMAND and not str(edited.get("command", "-")).strip():
         raise RoomError("The edited command is empty. Deny the request instead.")

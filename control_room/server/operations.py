@@ -240,8 +240,9 @@ class Hook(Operation):
     event: Json
 
     async def run(self, call: Call) -> object:
-        agent = call.caller.agent
-        return await agent.profile.hook(self.event) if agent and agent.profile else {}
+        if call.agent.profile is None:  # An empty answer would let a tool run unchecked.
+            raise RoomError(f"{call.agent.name} is no longer running.")
+        return await call.agent.profile.hook(self.event)
 
 
 class Listen(Operation):

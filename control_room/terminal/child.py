@@ -45,6 +45,12 @@ class Child:
         """How many bytes the program has yet to take."""
         return len(self._unsent)
 
+    @property
+    def line_mode(self) -> bool:
+        with contextlib.suppress(termios.error):
+            return bool(termios.tcgetattr(self._fd)[3] & termios.ICANON)
+        return False
+
     def write(self, data: bytes) -> None:
         if not self._unsent:
             data = data[self._send(data) :]

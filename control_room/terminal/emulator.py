@@ -188,6 +188,10 @@ class Emulator:
             return ""
         return self.format(everything, unwrap=True)
 
+    def unwrapped(self, last: int) -> str:
+        """The screen down to a row, with wrapped lines joined."""
+        return self._rows(0, last, unwrap=True)
+
     def line(self, y: int, *, faint: bool = True) -> str:
         if not 0 <= y < self.size[1]:
             return ""
@@ -213,11 +217,11 @@ class Emulator:
         body = "".join(f"\x1b[{sgr}m{line}\x1b[0m\r\n" for line in lines)
         self.feed(_CANCEL + (start + body).encode())
 
-    def _rows(self, first: int, last: int) -> str:
+    def _rows(self, first: int, last: int, *, unwrap: bool = False) -> str:
         selection = ghostty.sized("GhosttySelection")
         selection.start = self.ref(0, first)[0]
         selection.end = self.ref(self.size[0] - 1, last)[0]
-        return self.format(selection, unwrap=False)
+        return self.format(selection, unwrap=unwrap)
 
     def _without_faint(self, y: int) -> str:
         ref, style = self.ref(0, y), ghostty.sized("GhosttyStyle")

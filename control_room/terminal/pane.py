@@ -58,6 +58,11 @@ class Pane:
         return self.emulator.mode(BRACKETED_PASTE)
 
     @property
+    def line_mode(self) -> bool:
+        """Whether the kernel collects input into lines, and so limits their length."""
+        return self._child is not None and self._child.line_mode
+
+    @property
     def cursor(self) -> tuple[int, int]:
         return self.emulator.cursor
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
 
 from tests.support.mock_anthropic import MockAnthropic
+from tests.support.mock_gemini import MockGemini
+from tests.support.mock_openai import MockOpenAI
 
 MODULES = Path(__file__).parents[1] / "clis" / "node_modules"
 _KEY = "dummy-key-for-offline-tests-00000000"
@@ -56,6 +60,60 @@ def use_claude(site, rules):
     }
     (site.home / ".claude.json").write_text(json.dumps(state))
     return model
+
+
+def use_codex(site, rules, config=""):
+    """Codex past its first-run dialogs. Returns the model server."""
+    use_cli(site, "codex")
+    model = site.cleanup.enter_context(MockOpenAI(rules))
+    site.env["MOCK_API_KEY"] = _KEY
+    (site.home / ".codex").mkdir()
+    (site.home / ".codex" / "config.toml").write_text(
+        f"""{config}
+        model = "gpt-6-sol"
+        model_provider = "mock"
+        check_for_update_on_startup = false
+        analytics.enabled = false
+        projects."{site.project}".trust_level = "trusted"
+        [model_providers.mock]
+        name = "mock"
+        base_url = "{model.url}/v1"
+        env_key = "MOCK_API_KEY"
+        wire_api = "responses"
+        """
+    )
+    return model
+
+
+def use_gemini(site, rules, linked=True):
+    """Gemini CLI past its first-run dialogs. Returns the model server."""
+    use_cli(site, "gemini")
+    model = site.cleanup.enter_context(MockGemini(rules))
+    site.env |= {
+        "GEMINI_API_KEY": _KEY,
+        "GOOGLE_GEMINI_BASE_URL": model.url,
+        "GEMINI_CLI_NO_RELAUNCH": "true",  # It would load itself twice, to get a larger heap.
+    }
+    settings = {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "model": {"name": "gemini-2.5-flash"},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+    }
+    folder = site.home / ".gemini"
+    folder.mkdir()
+    (folder / "settings.json").write_text(json.dumps(settings))
+    (folder / "trustedFolders.json").write_text(json.dumps({str(site.project): "TRUST_FOLDER"}))
+    if linked:
+        site.run("link", "gemini", "--yes")
+    return model
+
+
+def turns(site, agent):
+    """The status and final text of each of an agent's turns."""
+    with contextlib.closing(sqlite3.connect(next(site.home.rglob("room.db")))) as database:
+        query = "SELECT status, output FROM turns WHERE agent = ? ORDER BY seq"
+        return database.execute(query, [agent]).fetchall()
 
 
 def saw(model, text):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Literal
+
+from control_room.agents.hooked import Box
 
 _FIRST_RUN = re.compile(r"(?i)enter to (confirm|continue)|❯ \d\.|paste code here|trust this folder")
 
 
-def input_box(
-    line: Callable[[int], str], cursor: tuple[int, int], rows: int
-) -> Literal["empty", "draft", "absent"]:
+def input_box(line: Callable[[int], str], cursor: tuple[int, int], rows: int) -> Box:
     """The box is a `❯` row between two rules, with the cursor in it. Menus replace it."""
     x, y = cursor
     top = next((row for row in range(y - 1, -1, -1) if _is_rule(line(row))), None)

@@ -7,31 +7,24 @@ import re
 from pathlib import Path
 
 from control_room import __version__
+from control_room.agents.hooked import GUARD_COMMAND, WEEK, command_hooks
 from control_room.agents.profile import HOOK_CLIENT, HOOK_COMMAND
 
-_WEEK = 7 * 24 * 3600
-_HOOKS = {
-    "SessionStart": 30,
-    "UserPromptSubmit": 30,
-    "PermissionRequest": _WEEK,
-    "PostToolUse": 30,
-    "PostToolUseFailure": 30,
-    "Stop": 30,
-    "StopFailure": 30,
-}
+_BRIEF = (
+    "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure",
+)  # fmt: skip
 
 
-def write_launch_files(folder: Path, outbox: Path) -> list[str]:
+def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]:
     """Write them into `folder`, and return the flags that load them."""
-    settings = {
-        # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.
-        "permissions": {"allow": [f"Edit(/{_literal(outbox)}/**)"]},
-        "hooks": {
-            event: [{"hooks": [{"type": "command", "command": HOOK_COMMAND, "timeout": seconds}]}]
-            for event, seconds in _HOOKS.items()
-        },
-    }
-    module = Path(__file__).with_name("claude_plugin.js").read_text()
+    hooks = {event: command_hooks(HOOK_COMMAND, 30) for event in _BRIEF}
+    hooks["PreToolUse"] = command_hooks(GUARD_COMMAND, WEEK)
+    hooks["PermissionRequest"] = command_hooks(HOOK_COMMAND, WEEK)
+    if inline:  # It starts a process for each line of a reply, so only those who need it pay.
+        hooks["MessageDisplay"] = command_hooks(HOOK_COMMAND, 30)
+    # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.
+    settings = {"permissions": {"allow": [f"Edit(/{_literal(outbox)}/**)"]}, "hooks": hooks}
+    module = Path(__file__).with_name("plugin.js").read_text()
     files = {
         "settings.json": json.dumps(settings),
         "plugin/.claude-plugin/plugin.json": json.dumps(

@@ -8,118 +8,103 @@ is decided by holding its hook open, never by a key.
 from __future__ import annotations
 
 import asyncio
-import json
 import re
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from control_room.agents import claude_screen
-from control_room.agents.claude_launch import write_launch_files
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    Profile,
-    Reading,
-    Seat,
-    in_dialog,
-    paste,
-)
-from control_room.model import Decision, Json
+from control_room.agents.claude import screen
+from control_room.agents.claude.launch import write_launch_files
+from control_room.agents.grants import edit_report
+from control_room.agents.hooked import HOOK_WAIT, MENU, Hooked, specific
+from control_room.agents.profile import STARTING, WORKING, Launch, Reading, Seat, in_dialog, paste
+from control_room.model import Json
 
 PLUGIN_WAIT = 3.0
 """How long after start-up a message waits for the plugin before it goes by paste."""
-HOOK_WAIT = 8.0
-_OWN_SESSION_FLAGS = {"--resume", "-r", "--continue", "-c", "--session-id"}
 _NEEDS_ITS_INPUT_BACK = ("AskUserQuestion", "ExitPlanMode")
+_OUT_OF_USAGE = ("rate_limit", "billing_error")
 
 
-@dataclass(eq=False)
-class _Question:
-    """A PermissionRequest hook that is being held open."""
-
-    call: Json
-    answer: asyncio.Task[Decision]
-
-
-class Claude(Profile):
+class Claude(Hooked):
     program = "claude"
+    title = "Claude Code"
+    tested = "2.1.358"
     install = "npm install -g @anthropic-ai/claude-code"
-    reads_screen = True
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._hooked = False
         self._up_since: float | None = None
-        self._busy = False
         self._plugin: Callable[[Json], None] | None = None
-        self._handed: str | None = None
-        self._questions: list[_Question] = []
         self._edits: list[Json] = []
+        self._lines: list[str] = []
+        """The reply that is being shown, so far."""
 
     async def prepare(self) -> Launch:
         seat, settings = self.seat, self.seat.settings
-        flags = await asyncio.to_thread(write_launch_files, seat.files, seat.outbox)
+        flags = await asyncio.to_thread(
+            write_launch_files, seat.files, seat.outbox, inline=settings.inline
+        )
         flags += ["--append-system-prompt", seat.instructions]
         flags += ["--permission-mode", settings.permission_mode or "default"]
         if settings.model:
             flags += ["--model", settings.model]
-        if _OWN_SESSION_FLAGS.isdisjoint(arg.partition("=")[0] for arg in settings.args):
+        if not self.user_passes("--resume", "-r", "--continue", "-c", "--session-id"):
             resume = ["--resume", seat.session] if seat.session else None
             flags += resume or ["--session-id", str(uuid.uuid4())]
         return Launch(self.command(*flags))
 
     def lost_session(self) -> bool:
         said = "".join(self.pane.text().split())
-        return bool(self.seat.session) and not self._hooked and "Noconversationfound" in said
+        return bool(self.seat.session) and not self.hooked and "Noconversationfound" in said
 
     # State
 
-    def read(self) -> Reading:
+    def look(self) -> Reading:
         state = self.report.get("state")
         if state == "blocked":
             return in_dialog(self.report.get("kind", "dialog"))
         # Without OSC 7501, only the title tells of an interrupt.
-        if state == "working" or (self._busy and (state or not self.pane.title.startswith("✳"))):
-            return WORKING
-        box = claude_screen.input_box(
+        if state == "working" or (self.busy and (state or not self.pane.title.startswith("✳"))):
+            listening = self.seat.settings.deliver == "mid-turn" and self._plugin and self.busy
+            return Reading("working") if listening and not self.handed else WORKING
+        box = screen.input_box(
             lambda y: self.pane.line(y, faint=False), self.pane.cursor, self.pane.size[1]
         )
         if box == "absent":
-            if self._hooked or self._up_since:
-                return Reading("unknown", "in a menu", "has a menu open")
-            first_run = claude_screen.first_run_dialog(self.pane.text())
+            if self.hooked or self._up_since:
+                return MENU
+            first_run = screen.first_run_dialog(self.pane.text())
             return in_dialog("first-run dialog") if first_run else STARTING
-        if self._plugin and self._hooked:
+        if self._plugin and self.hooked:
             return Reading("idle")
         waited = time.monotonic() - (self._up_since or time.monotonic())
-        if (left := (PLUGIN_WAIT if self._hooked else HOOK_WAIT) - waited) > 0:
+        if (left := (PLUGIN_WAIT if self.hooked else HOOK_WAIT) - waited) > 0:
             return replace(STARTING, detail="connecting", again=left)
         return self.idle(draft=box == "draft")
 
     def observe(self, reading: Reading) -> None:
+        super().observe(reading)
         if self._up_since is None and (reading.state == "idle" or reading.detail == "connecting"):
             self._up_since = time.monotonic()
-        if reading.state == "idle" and not self._hooked:
-            self.seat.host.warn(
-                "hooks",
-                f"{self.seat.name}'s hooks are not arriving, so its prompts show only in its pane. "
-                "Look for disableAllHooks in Claude Code's settings.",
-            )
+        if reading.state == "idle" and not self.hooked:
+            self.warn_of_silence("Look for disableAllHooks in Claude Code's settings.")
 
     def reported(self, fields: dict[str, str]) -> None:
         before, state = self.report.get("state"), fields.get("state")
         super().reported(fields)
         if before == "blocked" and state != "blocked":
             # A Yes in the pane leaves the hook waiting, so this is the only sign of it.
-            self._withdraw(lambda call: "agent_id" not in call)
-        if state == "working" and self._handed and not self._hooked:
-            self._prompted(self._handed)
-        if state in ("idle", "done", "error") and before in ("working", "blocked"):
-            self._end_turn("interrupted" if state == "idle" else "ok", "")
+            self.withdraw(lambda call: "agent_id" not in call)
+        if state == "working":
+            self.carry_on()
+            if self.handed and not self.hooked:
+                self.prompted(self.handed)
+        elif state == "idle" and before in ("working", "blocked"):
+            self.end_turn("interrupted", "")
+        elif state in ("done", "error") and before in ("working", "blocked"):
+            self.came_to_rest("ok" if state == "done" else "error")
 
     # Messages
 
@@ -136,20 +121,16 @@ class Claude(Profile):
         return disconnect
 
     async def hand_over(self, text: str) -> None:
-        self._handed = text
-        if self._plugin and self._hooked:
-            self._plugin({"text": text})
+        self.handed = text
+        if self._plugin and self.hooked:
+            self._plugin({"text": text, "wait": False} if self.busy else {"text": text})
         else:
             self.pane.write(paste(inert_mentions(text)) + b"\r")
 
     # Hooks
 
-    async def hook(self, event: Json) -> Json:
-        host, name = self.seat.host, event.get("hook_event_name")
-        if not self._hooked:
-            self._hooked = True
-            host.warn("hooks", None)
-        answer: Json = {}
+    async def answer(self, name: str, event: Json) -> Json:
+        host = self.seat.host
         match name:
             case "SessionStart" if event.get("source") == "clear":
                 host.keep_session(None)
@@ -158,39 +139,37 @@ class Claude(Profile):
             case "UserPromptSubmit":
                 # Only a conversation that has had a prompt can be resumed.
                 host.keep_session(str(event["session_id"]))
-                self._prompted(str(event.get("prompt", "")))
+                self.prompted(str(event.get("prompt", "")))
+            case "PreToolUse":
+                # On `ask` the CLI prompts whatever its mode, and so PermissionRequest follows.
+                if objection := await host.vet(*self.parts(event)):
+                    decision, reason = objection
+                    return specific(
+                        name, permissionDecision=decision, permissionDecisionReason=reason
+                    )
             case "PermissionRequest":
-                answer = await self._ask(event)
+                return specific(name, **await self._decide(event))
             case "PostToolUse" | "PostToolUseFailure":
-                answer = self._tool_finished(event)
+                return specific(name, **self._tool_finished(event))
+            case "MessageDisplay" if "agent_id" not in event:
+                self._lines.append(str(event.get("delta", "")))
+                if event.get("final"):
+                    self.said("".join(self._lines))
+                    self._lines.clear()
             case "Stop" | "StopFailure":
-                text = event.get("last_assistant_message") or event.get("error") or ""
-                self._end_turn("ok" if name == "Stop" else "error", str(text))
-        self.seat.changed()
-        return {"hookSpecificOutput": {"hookEventName": name, **answer}} if answer else {}
+                text = str(event.get("last_assistant_message") or event.get("error") or "")
+                if event.get("error") in _OUT_OF_USAGE:
+                    self.limit.hit(text)
+                self.end_turn("ok" if name == "Stop" else "error", text)
+        return {}
 
-    def _prompted(self, text: str) -> None:
-        self._busy, self._handed = True, None
-        self.seat.host.prompted(text)
+    def prompted(self, text: str) -> None:
+        if not self.busy:
+            self._lines.clear()  # Left by a reply that was interrupted.
+        super().prompted(text)
 
-    def _end_turn(self, status: Ending, text: str) -> None:
-        if self._busy:
-            self._busy = False
-            self.seat.host.turn_ended(status, text)
-
-    async def _ask(self, call: Json) -> Json:
-        tool, cwd = str(call["tool_name"]), str(call.get("cwd") or self.seat.cwd)
-        asking = self.seat.host.ask(tool, call["tool_input"], cwd, call.get("agent_type"))
-        question = _Question(call, asyncio.create_task(asking))
-        self._questions.append(question)
-        try:
-            await asyncio.wait([question.answer])
-        finally:
-            self._questions.remove(question)
-            question.answer.cancel()
-        if question.answer.cancelled():
-            return {}
-        decision = question.answer.result()
+    async def _decide(self, call: Json) -> Json:
+        tool, decision = call["tool_name"], await self.ask(call)
         if decision.behavior == "withdrawn":
             return {}
         if decision.behavior == "deny":
@@ -203,20 +182,12 @@ class Claude(Profile):
         return {"decision": {"behavior": "allow", "updatedInput": updated}}
 
     def _tool_finished(self, event: Json) -> Json:
-        self._withdraw(lambda call: _same_call(call, event))
+        self.withdraw(lambda call: _same_call(call, event))
         edit = next((call for call in self._edits if _same_call(call, event)), None)
         if edit is None:
             return {}
         self._edits.remove(edit)
-        return {
-            "additionalContext": "The operator edited this call before approving it. "
-            f"It ran with this input instead of yours: {json.dumps(edit['tool_input'])}"
-        }
-
-    def _withdraw(self, chosen: Callable[[Json], bool]) -> None:
-        for question in self._questions:
-            if chosen(question.call):
-                question.answer.cancel()
+        return {"additionalContext": edit_report(edit["tool_input"])}
 
 
 def _same_call(a: Json, b: Json) -> bool:

@@ -1,0 +1,190 @@
+"""The profile for Codex CLI.
+
+OSC 7501 gives its state, and hooks give turns, receipts and requests. A request is decided by
+holding its hook open, never by a key. A message is a paste and a Tab, which submits it and, unlike
+Enter, answers no dialog.
+"""
+
+from __future__ import annotations
+
+import asyncio
+
+from control_room.agents.codex import launch, screen
+from control_room.agents.codex.patches import only_adds_to
+from control_room.agents.grants import redo_request
+from control_room.agents.hooked import MENU, specific
+from control_room.agents.pasted import Pasted
+from control_room.agents.profile import (
+    STARTING,
+    WORKING,
+    Ending,
+    Launch,
+    Reading,
+    Seat,
+    in_dialog,
+    paste,
+)
+from control_room.agents.transcript import Transcript
+from control_room.model import Json
+
+_SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
+_APPROVAL_FLAGS = (
+    "-a", "--ask-for-approval", "--approve-for-me", "--yolo",
+    "--dangerously-bypass-approvals-and-sandbox",
+)  # fmt: skip
+_ALLOW = {"behavior": "allow"}
+
+
+class Codex(Pasted):
+    program = "codex"
+    title = "Codex CLI"
+    tested = "0.177.3"
+    install = "npm install -g @openai/codex"
+    before_tool = "PreToolUse"
+    late_edit = (
+        "Codex cannot apply an edit. Its call is refused, and it is told to make yours, "
+        "which is then allowed once."
+    )
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._transcript = Transcript(_piece)
+        self._problem: str | None = None
+
+    async def prepare(self) -> Launch:
+        seat, mode = self.seat, self.seat.settings.permission_mode
+        found = await launch.survey(self.program_with(*launch.SURVEY_ARGUMENTS), seat.env, seat.cwd)
+        self._problem = found.problem
+        instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
+        # The shared server would outlive the pane, and its hooks would belong to no agent.
+        flags = [] if self.user_passes("--no-daemon") else ["--no-daemon"]
+        flags += [*launch.hook_flags(), *found.trust_flags()]
+        flags += launch.setting("developer_instructions", instructions)
+        if mode in _SANDBOXES:
+            flags += ["--sandbox", mode]
+        if mode == "workspace-write" and not seat.outbox.is_relative_to(seat.cwd):
+            flags += ["--add-dir", str(seat.outbox)]
+        if not self.user_passes(*_APPROVAL_FLAGS):
+            flags += [
+                "--ask-for-approval",
+                mode if mode and mode not in _SANDBOXES else "on-request",
+            ]
+        if seat.settings.model:
+            flags += ["--model", seat.settings.model]
+        if seat.session and not self.user_passes("resume", "fork"):
+            flags = ["resume", seat.session, *flags]
+        return Launch(self.command(*flags))
+
+    def lost_session(self) -> bool:
+        said = "".join(self.pane.text().split())
+        return bool(self.seat.session) and not self.hooked and "Nosavedsession" in said
+
+    # State
+
+    def look(self) -> Reading:
+        state = self.report.get("state")
+        if state == "blocked":
+            return in_dialog(self.report.get("kind", "dialog"))
+        if state == "working" or self.busy:
+            return WORKING
+        if state is None:
+            first_run = screen.first_run_dialog(self.pane.text())
+            return in_dialog("first-run dialog") if first_run else STARTING
+        box = screen.composer(lambda y: self.pane.line(y, faint=False), self.pane.cursor)
+        if box == "absent":
+            return in_dialog() if screen.first_run_dialog(self.pane.text()) else MENU
+        return self.idle(draft=box == "draft")
+
+    def observe(self, reading: Reading) -> None:
+        super().observe(reading)
+        if self._problem and reading.state == "idle" and not self.hooked:
+            self.warn_of_silence(self._problem)
+
+    def reported(self, fields: dict[str, str]) -> None:
+        before, state = self.report.get("state"), fields.get("state")
+        super().reported(fields)
+        if state == "working":
+            self.carry_on()
+        elif before == "working" and self.handed and not self.hooked:
+            # The prompt's hook comes before any work, so by now it is plain that there is none.
+            self._problem = self._problem or "`control-room doctor` may say why."
+            self.warn_of_silence(self._problem)
+            self.prompted(self.handed)
+        if before in ("working", "blocked") and state in ("idle", "done", "error"):
+            self.came_to_rest(
+                "ok" if state == "done" else "error" if state == "error" else "interrupted"
+            )
+
+    def ended_unheard(self, status: Ending) -> None:
+        error = screen.last_error(self.pane.text()) if status == "error" else ""
+        if screen.out_of_usage(error):
+            self.limit.hit(error)
+        self.end_turn(status, error)
+
+    def end_turn(self, status: Ending, text: str) -> None:
+        self.forget_approvals()
+        super().end_turn(status, text)
+
+    async def submit(self, text: str) -> None:
+        self.pane.write(paste(text) + b"\t")
+
+    # Hooks
+
+    async def answer(self, name: str, event: Json) -> Json:
+        match name:
+            case "UserPromptSubmit" if "agent_id" not in event:
+                self.seat.host.keep_session(str(event["session_id"]))
+                self.prompted(str(event.get("prompt", "")))
+                if self.seat.settings.inline:
+                    await self._transcript.follow(event.get("transcript_path"))
+            case "PreToolUse":
+                return specific(name, **await self._before_tool(event))
+            case "PermissionRequest":
+                decision = await self._decide(event)
+                return specific(name, decision=decision) if decision else {}
+            case "PostToolUse":
+                self.grants.take(*self.parts(event)[:2])  # It ran without asking.
+                self.said(*await self._transcript.news())
+                if aside := self.aside(event):
+                    return specific(name, additionalContext=aside)
+            case "Stop" if "agent_id" not in event:
+                self.said(*await self._transcript.news())
+                self.end_turn("ok", str(event.get("last_assistant_message") or ""))
+        return {}
+
+    async def _before_tool(self, call: Json) -> Json:
+        tool, input, _ = self.parts(call)
+        verdict = await self.check(call)
+        if verdict.refusal:
+            return {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
+        if verdict.approved:
+            self.grants.add(tool, verdict.input or input)
+        # This `allow` only carries the new input. Codex still asks if it would have.
+        return (
+            {"permissionDecision": "allow", "updatedInput": verdict.input} if verdict.input else {}
+        )
+
+    async def _decide(self, call: Json) -> Json | None:
+        tool, input, _ = self.parts(call)
+        if self.grants.take(tool, input):
+            return _ALLOW
+        outbox, patch = self.seat.outbox, input.get("command")
+        if tool == "apply_patch" and await asyncio.to_thread(only_adds_to, outbox, patch):
+            return _ALLOW
+        decision = await self.ask(call)
+        if decision.behavior == "withdrawn":
+            return None
+        if decision.behavior == "deny":
+            return {"behavior": "deny", "message": decision.explanation()}
+        if decision.input is None:
+            return _ALLOW
+        self.grants.add(tool, decision.input, instead_of=input)
+        return {"behavior": "deny", "message": redo_request(tool, decision.input)}
+
+
+def _piece(line: Json) -> tuple[str, str] | None:
+    item = line["payload"]
+    if line["type"] != "response_item" or item.get("role") != "assistant":
+        return None
+    text = "".join(part.get("text", "") for part in item["content"])
+    return item.get("id") or f"{line['timestamp']} {hash(text)}", text

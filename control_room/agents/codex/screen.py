@@ -1,0 +1,37 @@
+"""What Codex's screen says that its hooks and status reports do not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from control_room.agents.hooked import Box
+
+_CHOICE = re.compile(r"(?m)^\s*[›>] \d\. ")
+_FIRST_RUN = re.compile(
+    r"(?i)how you want to use Codex|Trust this folder|Hooks need review|enter to (continue|confirm)"
+)
+_OUT_OF_USAGE = re.compile(r"(?i)usage limit|quota exceeded|out of credits|429 Too Many")
+
+
+def composer(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
+    """The composer starts at a `›`, or `!` for a shell command, and holds the cursor."""
+    x, y = cursor
+    if line(y) == "›" and x == 2 and not line(y + 1):
+        return "empty"
+    top = next((line(row) for row in range(y, -1, -1) if line(row)[:1].strip()), "")
+    return "draft" if top.startswith(("›", "!")) and not _CHOICE.match(top) else "absent"
+
+
+def first_run_dialog(screen: str) -> bool:
+    return bool(_FIRST_RUN.search(screen) or _CHOICE.search(screen))
+
+
+def last_error(screen: str) -> str:
+    """The last paragraph that starts with `■`, on one line."""
+    errors = re.findall(r"(?m)^■ (.+(?:\n.+)*)", screen)
+    return " ".join(errors[-1].split()) if errors else ""
+
+
+def out_of_usage(error: str) -> bool:
+    return _OUT_OF_USAGE.search(error) is not None

@@ -1,0 +1,134 @@
+"""The profile for a CLI that the user describes under `profiles:`.
+
+It is a generic agent whose dialogs we can read. One that has stood still for a moment becomes a
+request. Its keys are pressed only if, when the decision comes, the screen down to the end of the
+dialog is what it was and the person has not typed. Otherwise the request is withdrawn.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from control_room.agents.generic import QUIET, Generic
+from control_room.agents.limits import Limit
+from control_room.agents.profile import Reading, Seat, in_dialog
+from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
+from control_room.model import Json
+from control_room.tasks import Tasks
+
+_FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
+
+
+@dataclass(frozen=True)
+class Sighting:
+    dialog: DialogSettings
+    input: Json
+    context: str
+    """The screen down to the end of the dialog, which tells it from the next one like it."""
+
+
+def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sighting | None:
+    """The dialog with which one of these texts ends. One that other text follows is history."""
+    for dialog in dialogs:
+        pattern = re.compile(dialog.match, re.MULTILINE)
+        for view in views:
+            # Rows come without their last spaces, and a prompt's pattern often ends with one.
+            for text in (view.rstrip(), view.rstrip() + " "):
+                found = next(reversed(list(pattern.finditer(text))), None)
+                if found and not text[found.end() :].strip(_FRAME):
+                    fields = {k: v.strip() for k, v in found.groupdict().items() if v is not None}
+                    input = fields or {"prompt": found[0].strip()}
+                    return Sighting(dialog, input, text[: found.end()].strip())
+    return None
+
+
+class Described(Generic):
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._settings = seat.described or ProfileSettings()
+        self._limit = Limit(seat)
+        self._tasks = Tasks()
+        self._seen: Sighting | None = None
+        self._seen_since = 0.0
+        self._asking: asyncio.Task[None] | None = None
+        self._persons: Json | None = None
+        """The input of a dialog that the person has typed in, and so moved the choice of."""
+        self._asked = False
+
+    def edit_note(self, tool: str) -> str | None:
+        return (
+            f"{self.seat.settings.cli} is answered by key, so it is told no reason, "
+            "and an edit refuses its call without running yours."
+        )
+
+    def read(self) -> Reading:
+        if self._sighting():
+            return replace(in_dialog(), again=None if self._asked else QUIET)
+        return self._limit.over(super().read())
+
+    def observe(self, reading: Reading) -> None:
+        self._limit.lift_if_due()
+        super().observe(reading)
+        self._follow(self._sighting())
+
+    def typed(self) -> None:
+        super().typed()
+        self._limit.lift()
+        if self._seen:
+            self._persons = self._seen.input
+            self._withdraw()
+
+    def close(self) -> None:
+        super().close()
+        self._tasks.cancel()
+        self._limit.lift()
+
+    def _occupied(self) -> bool:
+        return super()._occupied() or self._sighting() is not None
+
+    def _sighting(self) -> Sighting | None:
+        rows = dict.fromkeys((self.pane.cursor[1], self.pane.size[1] - 1))
+        views = [self.pane.emulator.unwrapped(row) for row in rows]
+        return find_dialog(self._settings.dialogs, views)
+
+    def _follow(self, now: Sighting | None) -> None:
+        if now != self._seen:
+            self._withdraw()
+            self._seen, self._seen_since, self._asked = now, time.monotonic(), False
+            # Without named groups, the input changes with each move of the choice.
+            if now is None or (now.input != self._persons and "prompt" not in now.input):
+                self._persons = None
+        elif now and not self._asked and time.monotonic() - self._seen_since >= QUIET:
+            self._asked = True
+            if now.dialog.approve and self._persons is None:
+                self._asking = self._tasks.start(self._ask(now))
+
+    def _withdraw(self) -> None:
+        if self._asking:
+            self._asking.cancel()
+            self._asking = None
+
+    async def _ask(self, sighting: Sighting) -> None:
+        dialog, typed = sighting.dialog, self.pane.last_input
+        decision = await self.seat.host.ask(dialog.tool, sighting.input, str(self.seat.cwd))
+        if decision.behavior == "withdrawn":
+            return
+        if self._sighting() == sighting and self.pane.last_input == typed:
+            allowed = decision.behavior == "allow" and decision.input is None
+            # In one write, since the first key may change what we could check the next against.
+            self.pane.write(b"".join(map(key_bytes, dialog.approve if allowed else dialog.deny)))
+
+    def _end_turn(self) -> None:
+        shown = self.pane.emulator.unwrapped(self.pane.cursor[1])
+        # Above the last message may be a limit that has ended.
+        reply = shown.rpartition("Relay message from")[2].partition("\n")[2]
+        if self._settings.limit and re.search(self._settings.limit, reply, re.MULTILINE):
+            self._limit.hit(reply)
+            asyncio.get_running_loop().call_soon(self.seat.changed)
+            self.seat.host.turn_ended("error", "")
+        else:
+            super()._end_turn()

@@ -1,0 +1,5 @@
+"""Gemini CLI."""
+
+from control_room.agents.gemini.profile import Gemini
+
+__all__ = ["Gemini"]

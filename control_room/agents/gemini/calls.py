@@ -1,0 +1,88 @@
+"""Which call a permission notice is about. No I/O.
+
+The hook before a tool has the call's input, but comes before Gemini CLI knows whether it will ask.
+The notice that it will ask has only a summary. Calls that run side by side can share a summary,
+such as two uses of one MCP tool. Then no dialog can be told from the others, so each is approved
+only if all of those calls are.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import posixpath
+from dataclasses import dataclass
+
+from control_room.agents.grants import same_effect
+from control_room.model import Decision, Json
+
+ANSWERABLE = ("exec", "edit", "mcp", "info")
+"""The kinds of dialog whose first choice is `Allow once`. Questions and plans stay in the pane."""
+_EDITORS = ("write_file", "replace")
+_SHELL = "run_shell_command"
+
+
+@dataclass(eq=False)
+class Call:
+    event: Json
+    approved: bool = False
+    noticed: bool = False
+    decision: asyncio.Task[Decision] | None = None
+
+    @property
+    def tool(self) -> str:
+        return str(self.event["tool_name"])
+
+    @property
+    def input(self) -> Json:
+        return dict(self.event["tool_input"])
+
+
+class Calls:
+    def __init__(self) -> None:
+        self._open: list[Call] = []
+
+    def add(self, call: Call) -> None:
+        self._open.append(call)
+
+    def finished(self, tool: str, input: Json) -> None:
+        for call in self._open:
+            if call.tool == tool and same_effect(tool, call.input, input):
+                self._open.remove(call)
+                return
+
+    def clear(self) -> None:
+        self._open.clear()
+
+    def behind(self, details: Json) -> list[Call]:
+        """The calls that this notice may be about. They are kept until each has had a notice."""
+        found = [call for call in self._open if _fits(call, details)]
+        if waiting := [call for call in found if not call.noticed]:
+            waiting[0].noticed = True
+        if len(waiting) <= 1:
+            self._open = [call for call in self._open if call not in found]
+        return found
+
+
+def landmark(details: Json) -> str:
+    """Words that the dialog for this notice must show."""
+    key = {"exec": "rootCommand", "edit": "fileName", "mcp": "toolName"}.get(details["type"])
+    return str(details.get(key) or "").partition(",")[0] if key else ""
+
+
+def _fits(call: Call, details: Json) -> bool:
+    input, server = call.input, call.event.get("mcp_context")
+    match details.get("type"):
+        case "exec":
+            return call.tool == _SHELL and input.get("command") == details.get("command")
+        case "edit":
+            # Gemini CLI may correct the folder, or resolve a link in it.
+            names = (input.get("file_path"), details.get("filePath"))
+            return call.tool in _EDITORS and len({posixpath.basename(str(n)) for n in names}) == 1
+        case "mcp" if server:
+            named = details.get("serverName"), details.get("toolName")
+            return (server.get("server_name"), server.get("tool_name")) == named
+        case "info" if details.get("urls"):
+            return call.tool == "web_fetch"
+        case "info":
+            return call.tool not in (_SHELL, "web_fetch", *_EDITORS) and not server
+    return False

@@ -1,0 +1,70 @@
+"""The extension that gives Gemini CLI our hooks. It has no flag that could do so for one launch.
+
+The user links it once. Each of its hooks only runs the script that a variable names, and a room
+sets that variable for its own agents. So it does nothing elsewhere, and outlives our upgrades.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import platformdirs
+
+from control_room.agents.hooked import WEEK, command_hooks
+from control_room.model import Json
+
+NAME = "control-room"
+LINK_COMMAND = "control-room link gemini"
+VARIABLE = "GEMINI_CLI_CONTROL_ROOM"
+"""With this prefix, it passes the filter that Gemini CLI may put on a hook's environment."""
+
+_SECONDS = {
+    "SessionStart": 30,
+    "BeforeAgent": 30,
+    "BeforeTool": WEEK,
+    "Notification": WEEK,
+    "AfterTool": 30,
+    "AfterAgent": 30,
+}
+
+
+def write() -> Path:
+    """Write the extension into a folder of our own, and return that."""
+    folder = platformdirs.user_data_path("control-room") / "gemini-extension"
+    hooks = {
+        event: command_hooks(f'[ -z "${VARIABLE}" ] || exec sh "${VARIABLE}" {event}', wait * 1000)
+        for event, wait in _SECONDS.items()
+    }
+    for (entry,) in hooks.values():
+        entry["hooks"][0]["name"] = NAME
+    (folder / "hooks").mkdir(parents=True, exist_ok=True)
+    (folder / "gemini-extension.json").write_text(json.dumps({"name": NAME, "version": "1"}))
+    (folder / "hooks" / "hooks.json").write_text(json.dumps({"hooks": hooks}, indent=2))
+    return folder
+
+
+def home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
+
+
+def record(env: Mapping[str, str]) -> Path:
+    """Where Gemini CLI notes the link."""
+    return home(env) / "extensions" / NAME / ".gemini-extension-install.json"
+
+
+def is_linked(env: Mapping[str, str]) -> bool:
+    source = read_settings(record(env)).get("source")
+    return isinstance(source, str) and Path(source, "hooks", "hooks.json").is_file()
+
+
+def read_settings(path: Path) -> Json:
+    """A JSON file that may hold comments. One that cannot be read counts as empty."""
+    try:
+        text = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", path.read_text())
+        found = json.loads(text)
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,53 @@
+"""The files that Gemini CLI gets for one launch: the script behind our hooks, and a policy."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+
+from control_room.agents.gemini import extension
+from control_room.agents.hooked import GUARD_COMMAND
+from control_room.agents.profile import HOOK_COMMAND, Launch, Seat
+
+_SCRIPT = """\
+export CONTROL_ROOM_SOCKET={socket}
+[ "$1" = BeforeTool ] || exec {hook}
+{guard}
+"""
+_POLICY = """\
+[[rule]]
+toolName = "write_file"
+argsPattern = {pattern}
+decision = "allow"
+priority = 100
+"""
+
+
+def write_launch_files(seat: Seat) -> Launch:
+    """Write them into the seat's folder, and return the flags and variables that load them."""
+    script, policy = seat.files / "hook.sh", seat.files / "outbox.toml"
+    socket = shlex.quote(seat.env["CONTROL_ROOM_SOCKET"])
+    script.write_text(_SCRIPT.format(socket=socket, hook=HOOK_COMMAND, guard=GUARD_COMMAND))
+    # Gemini CLI matches against the arguments as JSON, with a NUL around each top-level pair.
+    start = json.dumps(f"{seat.outbox}/", ensure_ascii=False)[:-1]
+    pattern = rf'\x00"file_path":{_literal(start)}\w[\w.-]*"\x00'
+    policy.write_text(_POLICY.format(pattern=json.dumps(pattern, ensure_ascii=False)))
+    flags = [f"--policy={path}" for path in (*_users_policies(seat), policy)]
+    if not seat.outbox.is_relative_to(seat.cwd):
+        flags.append(f"--include-directories={seat.outbox}")
+    return Launch(flags, {extension.VARIABLE: str(script)})
+
+
+def _users_policies(seat: Seat) -> list[str]:
+    """`--policy` replaces the user's own policies, denials included, so they are named again."""
+    home = extension.home(seat.env)
+    named = extension.read_settings(home / "settings.json").get("policyPaths")
+    return (
+        [str(path) for path in named] if named and isinstance(named, list) else [f"{home}/policies"]
+    )
+
+
+def _literal(text: str) -> str:
+    """Escaped for JavaScript, in a form that Gemini CLI's check for slow patterns accepts."""
+    return re.sub(r"[\\^$.*+?()\[\]{}|]", lambda found: f"\\x{ord(found[0]):02x}", text)

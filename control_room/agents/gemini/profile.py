@@ -1,0 +1,247 @@
+"""The profile for Gemini CLI.
+
+The title and the screen give its state. The hooks of our extension give turns, receipts and
+requests; without them it still takes messages. Its own dialog stays the gate: the hook that
+announces one is held until the request is decided, and the dialog then gets one key. A refusal
+there ends the turn and carries no words, so the reason follows as the next prompt.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+import uuid
+from dataclasses import replace
+
+from control_room.agents.gemini import extension, screen
+from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls, landmark
+from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
+from control_room.agents.gemini.launch import write_launch_files
+from control_room.agents.grants import redo_request
+from control_room.agents.hooked import HOOK_WAIT, MENU, Box, specific
+from control_room.agents.limits import LIMITED
+from control_room.agents.pasted import Pasted
+from control_room.agents.profile import (
+    STARTING,
+    WORKING,
+    Ending,
+    Launch,
+    Reading,
+    Seat,
+    in_dialog,
+    paste,
+)
+from control_room.agents.transcript import Transcript
+from control_room.agents.watch import Watch
+from control_room.model import Decision, Json
+from control_room.text import excerpt
+
+ENTER_DELAY = 0.1
+"""An Enter that comes within 40 ms of a paste is taken for a newline."""
+_TAKES_IT_WITHIN = 3.0
+_NOTE = "Control Room: "
+
+
+class Gemini(Pasted):
+    program = "gemini"
+    title = "Gemini CLI"
+    tested = "0.72.0"
+    install = "npm install -g @google/gemini-cli"
+    before_tool = "BeforeTool"
+    late_edit = (
+        "Gemini CLI cannot apply an edit. Its call is cancelled, and it is told to make yours, "
+        "which is then allowed once."
+    )
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._linked = False
+        self._up_since: float | None = None
+        self._session = seat.session or str(uuid.uuid4())
+        self._transcript = Transcript(_piece)
+        self._calls = Calls()
+        self._watch = Watch(seat.changed)
+        self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
+        self._turns = 0
+        """How many turns have ended. A decision is carried out only in the turn that asked."""
+
+    async def prepare(self) -> Launch:
+        seat, settings = self.seat, self.seat.settings
+        self._linked = await asyncio.to_thread(extension.is_linked, seat.env)
+        files = await asyncio.to_thread(write_launch_files, seat)
+        flags = list(files.argv)
+        if not self.user_passes("--approval-mode", "--yolo", "-y"):
+            flags.append(f"--approval-mode={settings.permission_mode or 'default'}")
+        if settings.model:
+            flags.append(f"--model={settings.model}")
+        if not self.user_passes("--resume", "-r", "--session-id", "--session-file"):
+            flags.append(f"{'--resume' if seat.session else '--session-id'}={self._session}")
+        return Launch(self.command(*flags), files.env)
+
+    def lost_session(self) -> bool:
+        said = "".join(self.pane.text().split())
+        return bool(self.seat.session) and not self.hooked and "Errorresumingsession" in said
+
+    # State
+
+    def look(self) -> Reading:
+        text, box = self.pane.text(), self._box()
+        if self._dialog_open():
+            if self._dialogs.answering:
+                return Reading("working", "answering", WORKING.obstacle)
+            if screen.out_of_usage(text[text.rfind("\n╭") + 1 :]):
+                return LIMITED
+            return in_dialog("dialog" if self._up_since else "first-run dialog")
+        if self.busy or screen.is_working(self.pane.title, text):
+            return WORKING
+        if box == "absent":
+            return MENU if self._up_since else STARTING
+        if self.hooked:
+            return self.idle(draft=box == "draft")
+        waited = time.monotonic() - (self._up_since or time.monotonic())
+        if (left := (HOOK_WAIT if self._linked else 1) - waited) > 0:
+            return replace(STARTING, detail="connecting", again=left)
+        reading = self.idle(draft=box == "draft")
+        return replace(
+            reading, detail=reading.detail or ("no hooks" if self._linked else "not linked")
+        )
+
+    def observe(self, reading: Reading) -> None:
+        super().observe(reading)
+        self._watch.saw_change()
+        if self._up_since is None and (reading.state == "idle" or reading.detail == "connecting"):
+            self._up_since = time.monotonic()
+        elif self._up_since and reading.state == "idle" and not self.hooked:
+            self._warn()
+        if screen.is_working(self.pane.title, self.pane.text()) or self._dialog_open():
+            self.carry_on()
+            if self.handed and not self.hooked and self._box() == "empty":
+                self.seat.host.keep_session(self._session)
+                self.prompted(self.handed)
+        else:
+            self.came_to_rest("interrupted" if self.hooked else "ok")
+
+    def _warn(self) -> None:
+        name = self.seat.name
+        if self._linked:
+            self.warn_of_silence("Trust its folder, or see what `control-room doctor` says.")
+        else:
+            self.seat.host.warn(
+                "hooks",
+                f"{name} takes messages, but has no instructions, its prompts show only in its "
+                "pane, and the room's rules do not bind it. Gemini CLI needs our extension. "
+                f"Run: {extension.LINK_COMMAND} && control-room restart {name}",
+            )
+
+    def _box(self) -> Box:
+        return screen.input_box(self.pane.line, self.pane.cursor)
+
+    def _dialog_open(self) -> bool:
+        if self.pane.title.startswith("✋"):
+            return True
+        return self._box() == "absent" and screen.offers_choice(self.pane.text())
+
+    # Turns
+
+    def ended_unheard(self, status: Ending) -> None:
+        error = screen.last_error(self.pane.text())
+        if screen.out_of_usage(error):
+            self.limit.hit(error)
+        self.end_turn("error" if error else status, error)
+
+    def end_turn(self, status: Ending, text: str) -> None:
+        self._turns += 1
+        self._calls.clear()
+        self.withdraw(lambda _: True)  # An interrupt leaves the hooks waiting.
+        if any(parcel.startswith(_NOTE) for parcel in self.parcels) and status != "error":
+            self.carry_on()
+            self.busy = False  # Our note continues the work, so its record stays open.
+        else:
+            self.forget_approvals()
+            super().end_turn(status, text)
+
+    async def submit(self, text: str) -> None:
+        typed = self.pane.last_input
+        self.pane.write(paste(re.sub(r"(?<!\\)@", r"\\@", text)))
+        if not await self._watch.until(lambda: self._box() == "draft", 10):
+            return
+        for _ in range(3):
+            await asyncio.sleep(ENTER_DELAY)
+            await self._watch.until(lambda: not self._dialog_open())
+            ours = self.handed and self.pane.last_input == typed
+            if not ours or self.look().detail != "draft":
+                return
+            self.pane.write(b"\r")
+            if await self._watch.until(lambda: self.look().detail != "draft", _TAKES_IT_WITHIN):
+                return
+
+    # Hooks
+
+    async def answer(self, name: str, event: Json) -> Json:
+        match name:
+            case "SessionStart":
+                if event.get("source") == "clear":
+                    self.seat.host.keep_session(None)
+                return specific(name, additionalContext=self.seat.instructions)
+            case "BeforeAgent":
+                self._session = str(event["session_id"])
+                self.seat.host.keep_session(self._session)
+                self.prompted(str(event.get("prompt", "")))
+                await self._transcript.follow(event.get("transcript_path"))
+            case "BeforeTool":
+                return await self._before_tool(event)
+            case "Notification" if event.get("notification_type") == "ToolPermission":
+                await self._will_ask(event["details"])
+            case "AfterTool":
+                self._calls.finished(*self.parts(event)[:2])
+                if aside := self.aside(event):
+                    return specific(name, additionalContext=aside)
+            case "AfterAgent":
+                # The hook's own copy of the reply repeats pieces of it.
+                texts = await self._transcript.news()
+                self.said(*texts)
+                self.end_turn("ok", texts[-1] if texts else "")
+        return {}
+
+    async def _before_tool(self, event: Json) -> Json:
+        verdict = await self.check(event)
+        if verdict.refusal:
+            return {"decision": "deny", "reason": verdict.refusal}
+        input = verdict.input or self.parts(event)[1]
+        call = {**event, "hook_event_name": "Notification", "tool_input": input}
+        self._calls.add(Call(call, verdict.approved))
+        return specific("BeforeTool", tool_input=input) if verdict.input else {}
+
+    async def _will_ask(self, details: Json) -> None:
+        turn = self._turns
+        calls = self._calls.behind(details) if details.get("type") in ANSWERABLE else []
+        for call in calls:
+            if not call.approved and call.decision is None:
+                call.decision = self.tasks.start(self._decide(call))
+        decisions = await asyncio.gather(*(call.decision for call in calls if call.decision))
+        key: bytes | None = ALLOW_ONCE
+        if not calls or any(decision.behavior == "withdrawn" for decision in decisions):
+            key = None
+        elif any(decision.behavior == "deny" or decision.input for decision in decisions):
+            key = REFUSE
+        await self._dialogs.admit(key, landmark(details), lambda: self._turns == turn)
+
+    async def _decide(self, call: Call) -> Decision:
+        decision = await self.ask(call.event)
+        if decision.behavior == "deny":
+            what = excerpt(str(call.input.get("command") or call.input.get("file_path") or ""))
+            about = f"{call.tool} call ({what})" if what else f"{call.tool} call"
+            self.parcels.insert(0, f"{_NOTE}Your {about} was not run. {decision.explanation()}")
+        elif decision.input:
+            self.grants.add(call.tool, decision.input, instead_of=call.input)
+            self.parcels.insert(0, _NOTE + redo_request(call.tool, decision.input))
+        return decision
+
+
+def _piece(line: Json) -> tuple[str, str] | None:
+    if line.get("type") != "gemini":
+        return None
+    content = line["content"]
+    parts = [{"text": content}] if isinstance(content, str) else content
+    return line["id"], "".join(part.get("text", "") for part in parts if not part.get("thought"))

@@ -1,0 +1,63 @@
+"""What Gemini CLI's screen says. It sends no status reports, and no hook for an interrupt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from control_room.agents.hooked import Box
+
+_PROMPT = re.compile(r"[│ ]{1,2}([>*!]|\(r:\)) ")
+_EMPTY = re.compile(r"[│ ]{1,2}[>*] +(Type your m|Press 'Esc' for NORMAL)")
+_CHOICE = re.compile(r"(?m)^[│ ]+● +\d\. |Enter Gemini API Key|Waiting for auth")
+_ALLOW_ONCE = re.compile(r"(?m)^[│ ]+(● +)?1\. Allow once")
+_OUT_OF_USAGE = re.compile(r"(?i)usage limit reached|exhausted your|exceeded your current quota")
+
+
+def input_box(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
+    """The box holds the cursor. Earlier prompts look the same, but do not."""
+    y = cursor[1]
+    if _EMPTY.match(line(y)):
+        return "empty"
+    for text in map(line, range(y, -1, -1)):
+        if _PROMPT.match(text + " "):
+            return "draft"
+        if text[:3].strip("│ "):
+            break
+    return "absent"
+
+
+def is_working(title: str, screen: str) -> bool:
+    """The title can be turned off, and the hint below the spinner cannot."""
+    if title.startswith(("◇", "✋", "✦", "⏲")):
+        return title.startswith(("✦", "⏲"))
+    return "(esc to cancel" in screen
+
+
+def offers_choice(screen: str) -> bool:
+    return _CHOICE.search(screen) is not None
+
+
+def tool_dialog(screen: str) -> str | None:
+    """The letters and digits of the open permission dialog, as far as it is on the screen."""
+    box = screen[screen.rfind("\n╭") + 1 :]
+    return letters(box) if _ALLOW_ONCE.search(box) else None
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def since_last_prompt(screen: str) -> str:
+    """What followed the last prompt that was sent, on one line. Call it with the box empty."""
+    parts = re.split(r"(?m)^[│ ]{1,2}[>*] ", screen)
+    return " ".join(parts[max(len(parts) - 2, 0)].split())
+
+
+def last_error(screen: str) -> str:
+    found = re.search(r"✕ (\[API Error.*?\](?= |$)[^─▄]*)", since_last_prompt(screen))
+    return found[1].strip() if found else ""
+
+
+def out_of_usage(text: str) -> bool:
+    return _OUT_OF_USAGE.search(text) is not None

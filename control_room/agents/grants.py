@@ -1,0 +1,77 @@
+"""Approvals that a CLI has yet to use. No I/O.
+
+Codex and Gemini CLI can rewrite a call only before they know whether they will ask about it. So
+one call may meet us twice, and an edit made at the second meeting has to be sent back to the
+model as a call to make. A grant carries the one recorded decision across those steps. It is for
+one exact call, is used once, and lapses with the turn.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from control_room.model import Json
+
+_REMARKS = ("description", "justification", "instruction", "wait_for_previous")
+_BUILT_IN = ("Bash", "run_shell_command", "replace", "write_file")
+
+
+@dataclass(frozen=True)
+class _Grant:
+    tool: str
+    input: Json
+    instead_of: Json | None
+
+
+class Grants:
+    def __init__(self) -> None:
+        self._open: list[_Grant] = []
+
+    def add(self, tool: str, input: Json, instead_of: Json | None = None) -> None:
+        self._open.append(_Grant(tool, input, instead_of))
+
+    def take(self, tool: str, input: Json) -> bool:
+        """Use up the grant for this call, if there is one."""
+        for grant in self._open:
+            if grant.tool == tool and same_effect(tool, grant.input, input):
+                self._open.remove(grant)
+                return True
+        return False
+
+    def replacement(self, tool: str, input: Json) -> Json | None:
+        """The operator's version, if the model tries again the very call that was edited."""
+        for grant in self._open:
+            if grant.tool == tool and same_effect(tool, grant.instead_of or {}, input):
+                return grant.input if grant.instead_of else None
+        return None
+
+    def clear(self) -> None:
+        self._open.clear()
+
+
+def same_effect(tool: str, a: Json, b: Json) -> bool:
+    """Whether two inputs differ only in remarks. In an MCP tool, any key may matter."""
+    ignored = _REMARKS if tool in _BUILT_IN else ()
+    return all(a.get(key) == b.get(key) for key in {*a, *b} if key not in ignored)
+
+
+def redo_request(tool: str, edited: Json) -> str:
+    """What the model is told about an edit that the CLI cannot apply."""
+    return (
+        f"The operator edited your {tool} call, so your version was not run. Make the call again "
+        f"with exactly this input, which is already approved: {_shown(edited)}"
+    )
+
+
+def edit_report(edited: Json) -> str:
+    """What the model is told about an edit that was applied."""
+    return (
+        "The operator edited this call before approving it. "
+        f"It ran with this input instead of yours: {_shown(edited)}"
+    )
+
+
+def _shown(input: Json) -> str:
+    # An `@` would be escaped on its way into Gemini CLI, and the model would copy the backslash.
+    return json.dumps(input).replace("@", "\\u0040")

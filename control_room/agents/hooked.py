@@ -1,0 +1,168 @@
+"""What the profiles of CLIs with hooks share: turns, open questions, and the usage limit."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from control_room.agents.limits import Limit
+from control_room.agents.profile import HOOK_COMMAND, Ending, Profile, Reading, Seat
+from control_room.model import SYSTEM, Decision, Json
+from control_room.tasks import Tasks
+
+Box = Literal["empty", "draft", "absent"]
+
+WEEK = 7 * 24 * 3600
+GUARD_COMMAND = (
+    f"{HOOK_COMMAND} guard || {{ echo 'Ask the operator to check the room.' >&2; exit 2; }}"
+)
+"""For the hook before a tool. Only status 2 blocks the call, so every failure is turned into it."""
+HOOK_WAIT = 8.0
+"""How long after start-up a CLI may take to run its first hook."""
+LAST_HOOK_WAIT = 1.5
+"""How long after a CLI comes to rest the hook with its final text may take."""
+MENU = Reading("unknown", "in a menu", "has a menu open")
+WITHDRAWN = Decision(behavior="withdrawn", by=SYSTEM, message="the request was withdrawn")
+
+
+@dataclass(eq=False)
+class _Question:
+    call: Json
+    answer: asyncio.Task[Decision]
+
+
+class Hooked(Profile):
+    reads_screen = True
+    title: ClassVar[str]
+    tested: ClassVar[str]
+    """The version that the tests run."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.hooked = False
+        self.busy = False
+        """Whether a turn is open."""
+        self.handed: str | None = None
+        """The message whose receipt is due."""
+        self.limit = Limit(seat)
+        self.tasks = Tasks()
+        self._questions: list[_Question] = []
+        self._ending: asyncio.TimerHandle | None = None
+
+    def close(self) -> None:
+        self.tasks.cancel()
+        self.carry_on()
+        self.limit.lift()
+
+    # State
+
+    def read(self) -> Reading:
+        return self.limit.over(self.look())
+
+    def look(self) -> Reading:
+        """The state that the CLI shows."""
+        raise NotImplementedError
+
+    def observe(self, reading: Reading) -> None:
+        self.limit.lift_if_due()
+
+    def typed(self) -> None:
+        self.limit.lift()
+
+    def warn_of_silence(self, fix: str) -> None:
+        self.seat.host.warn(
+            "hooks",
+            f"{self.seat.name}'s hooks are not arriving, so its prompts show only in its pane "
+            f"and the room's rules do not bind it. {fix}",
+        )
+
+    # Turns
+
+    def prompted(self, text: str) -> None:
+        self.carry_on()
+        self.limit.lift()
+        self.busy, self.handed = True, None
+        self.seat.host.prompted(text)
+
+    def said(self, *texts: str) -> None:
+        if self.seat.settings.inline:
+            for text in filter(str.strip, texts):
+                self.seat.host.said(text)
+
+    def end_turn(self, status: Ending, text: str) -> None:
+        self.carry_on()
+        if self.busy:
+            self.busy = False
+            self.seat.host.turn_ended(status, text)
+
+    def came_to_rest(self, status: Ending) -> None:
+        """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
+        if self.busy and self._ending is None:
+            wait = LAST_HOOK_WAIT if self.hooked else 0
+            self._ending = asyncio.get_running_loop().call_later(wait, self._rested, status)
+
+    def carry_on(self) -> None:
+        """Take back `came_to_rest`."""
+        if self._ending:
+            self._ending.cancel()
+            self._ending = None
+
+    def ended_unheard(self, status: Ending) -> None:
+        """The turn is over, and no hook said so."""
+        self.end_turn(status, "")
+
+    def _rested(self, status: Ending) -> None:
+        self._ending = None
+        self.ended_unheard(status)
+        self.seat.changed()
+
+    # Hooks
+
+    async def hook(self, event: Json) -> Json:
+        if not self.hooked:
+            self.hooked = True
+            self.seat.host.warn("hooks", None)
+        try:
+            return await self.answer(str(event.get("hook_event_name")), event)
+        finally:
+            self.seat.changed()
+
+    async def answer(self, name: str, event: Json) -> Json:
+        raise NotImplementedError
+
+    def parts(self, call: Json) -> tuple[str, Json, str]:
+        """The tool, input and folder of a hook's event."""
+        input = call["tool_input"]
+        fields = input if isinstance(input, dict) else {"input": input}
+        return str(call["tool_name"]), fields, str(call.get("cwd") or self.seat.cwd)
+
+    async def ask(self, call: Json) -> Decision:
+        """Put a hook's call to the room. `withdraw` ends the wait, and so does cancelling."""
+        asking = self.seat.host.ask(*self.parts(call), call.get("agent_type"))
+        question = _Question(call, asyncio.create_task(asking))
+        self._questions.append(question)
+        try:
+            await asyncio.wait([question.answer])
+        finally:
+            self._questions.remove(question)
+            question.answer.cancel()
+        return WITHDRAWN if question.answer.cancelled() else question.answer.result()
+
+    def open_calls(self) -> list[Json]:
+        return [question.call for question in self._questions]
+
+    def withdraw(self, chosen: Callable[[Json], bool]) -> None:
+        for question in self._questions:
+            if chosen(question.call):
+                question.answer.cancel()
+
+
+def specific(name: str, **fields: object) -> Json:
+    """An answer in the form that all three CLIs use."""
+    return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else {}
+
+
+def command_hooks(command: str, timeout: int) -> list[Json]:
+    return [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]

@@ -1,0 +1,132 @@
+"""What Codex and Gemini CLI share: messages go in by paste, and calls are edited only early.
+
+No key is safe in the middle of a turn. An agent with `deliver: mid-turn` therefore gets a message
+with the result of its next tool call, or by paste if the turn ends first.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from control_room.agents.grants import Grants, edit_report, same_effect
+from control_room.agents.hooked import Hooked
+from control_room.agents.profile import WORKING, Reading, Seat
+from control_room.model import Json
+
+LONGEST_ASIDE = 4000
+"""A CLI may cut a hook's text short, so a longer message waits for the end of the turn."""
+_ON_ITS_WAY = "is being handed a message"
+_SHOWS_WITHIN = 2.0
+
+
+class Verdict(NamedTuple):
+    """What the hook before a tool has to say."""
+
+    refusal: str | None = None
+    input: Json | None = None
+    """What is to run instead."""
+    approved: bool = False
+    """Whether the operator has already decided this call."""
+
+
+class Pasted(Hooked):
+    before_tool: ClassVar[str]
+    """The name of the hook that can rewrite a call."""
+    late_edit: ClassVar[str]
+    """What the card says when that hook has already returned."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.grants = Grants()
+        self.parcels: list[str] = []
+        """Texts that wait for the next chance to reach the model."""
+        self._edits: list[tuple[str, Json]] = []
+        self._sending: asyncio.Task[None] | None = None
+        self._sent = 0.0
+
+    def edit_note(self, tool: str) -> str | None:
+        hooks = {c.get("hook_event_name") for c in self.open_calls() if c["tool_name"] == tool}
+        return None if hooks == {self.before_tool} else self.late_edit
+
+    # Messages
+
+    def read(self) -> Reading:
+        reading = super().read()
+        if self._sending and reading.state == "idle":
+            return replace(reading, detail="", obstacle=_ON_ITS_WAY)
+        if reading.obstacle is None:
+            if self.handed and (left := self._sent + _SHOWS_WITHIN - time.monotonic()) > 0:
+                return replace(reading, obstacle=_ON_ITS_WAY, again=left)
+            return replace(reading, obstacle=_ON_ITS_WAY) if self.parcels else reading
+        listening = self.seat.settings.deliver == "mid-turn" and self.hooked and self.busy
+        return (
+            Reading("working") if reading == WORKING and listening and not self.parcels else reading
+        )
+
+    def observe(self, reading: Reading) -> None:
+        super().observe(reading)
+        if self.parcels and not self._sending and super().read().obstacle is None:
+            self._sending = self.tasks.start(self._send(self.parcels.pop(0)))
+
+    async def hand_over(self, text: str) -> None:
+        self.parcels.append(text)
+        self.seat.changed()
+
+    async def submit(self, text: str) -> None:
+        """Paste text into the empty box of an idle CLI, and send it."""
+        raise NotImplementedError
+
+    async def _send(self, text: str) -> None:
+        try:
+            if super().read().obstacle:
+                self.parcels.insert(0, text)
+            else:
+                self.handed = text
+                await self.submit(text)
+        finally:
+            self._sending, self._sent = None, time.monotonic()
+        self.seat.changed()
+
+    # Tools
+
+    async def check(self, call: Json) -> Verdict:
+        """Apply the rules, and any edit that is due, to a call that is about to run."""
+        tool, original, cwd = self.parts(call)
+        edited = self.grants.replacement(tool, original)
+        objection = await self.seat.host.vet(tool, edited or original, cwd)
+        if objection and objection.decision == "deny":
+            return Verdict(objection.reason)
+        approved = self.grants.take(tool, edited or original)
+        if objection and not approved:
+            decision = await self.ask(call)
+            if decision.behavior != "allow":
+                return Verdict(decision.explanation())
+            approved, edited = True, decision.input
+        if edited:
+            self._edits.append((tool, edited))
+        return Verdict(None, edited, approved)
+
+    def aside(self, call: Json) -> str:
+        """What the model should read along with the result of this call."""
+        tool, input, _ = self.parts(call)
+        notes = []
+        for edit in self._edits:
+            if edit[0] == tool and same_effect(tool, edit[1], input):
+                self._edits.remove(edit)
+                notes.append(edit_report(edit[1]))
+                break
+        if self.parcels and len(self.parcels[0]) <= LONGEST_ASIDE and self.leads(call):
+            notes.append(self.parcels.pop(0))
+            self.prompted(notes[-1])
+        return "\n\n".join(notes)
+
+    def leads(self, call: Json) -> bool:
+        """Whether the result of this call goes to the agent itself, and not to a subagent."""
+        return self.busy and "agent_id" not in call
+
+    def forget_approvals(self) -> None:
+        self.grants.clear()
+        self._edits.clear()

@@ -1,0 +1,55 @@
+"""Reading what a CLI has added to its record of a conversation, a file of JSON lines."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from control_room.model import Json
+
+Piece = Callable[[Json], tuple[str, str] | None]
+"""The id and the text of a line, if the model wrote it."""
+
+
+class Transcript:
+    def __init__(self, piece: Piece) -> None:
+        self._piece = piece
+        self._path: Path | None = None
+        self._offset = 0
+        self._seen: set[str] = set()
+        self._reading = asyncio.Lock()
+
+    async def follow(self, path: object) -> None:
+        """Call as a turn starts. What a resumed conversation already holds is passed over."""
+        if isinstance(path, str) and path and Path(path) != self._path:
+            async with self._reading:
+                self._path, self._offset = Path(path), 0
+            await self.news()
+
+    async def news(self) -> list[str]:
+        """The model's texts that have not been returned before."""
+        async with self._reading:
+            return await asyncio.to_thread(self._read, self._path) if self._path else []
+
+    def _read(self, path: Path) -> list[str]:
+        try:
+            with path.open("rb") as file:
+                if file.seek(0, 2) < self._offset:
+                    self._offset = 0  # It was rewritten.
+                file.seek(self._offset)
+                whole, newline, _ = file.read().rpartition(b"\n")
+        except OSError:
+            return []
+        self._offset += len(whole + newline)
+        texts = {}
+        for line in whole.split(b"\n"):
+            try:
+                found = self._piece(json.loads(line))
+            except (ValueError, LookupError, TypeError, AttributeError):
+                continue  # The format is the CLI's own, and may change.
+            if found and found[1].strip() and found[0] not in self._seen:
+                texts[found[0]] = found[1]
+        self._seen.update(texts)
+        return list(texts.values())

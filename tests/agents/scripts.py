@@ -1,0 +1,43 @@
+"""One script for all three CLIs, in each one's own tools, and the steps that tests share."""
+
+from tests.support.clis import use_claude, use_codex, use_gemini
+
+USE = {"claude": use_claude, "codex": use_codex, "gemini": use_gemini}
+SHELL = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
+
+
+def shell(cli, command, asks=True):
+    """Codex asks only before it leaves its sandbox."""
+    if cli != "codex":
+        return {"tool": SHELL[cli], "input": {"command": command}}
+    leave = {"sandbox_permissions": "require_escalated", "justification": "May I?"} if asks else {}
+    return {"tool": "exec_command", "input": {"cmd": command, **leave}}
+
+
+def write(cli, path, text):
+    if cli == "codex":
+        added = "".join(f"+{line}\n" for line in text.split("\n"))
+        patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"
+        return {"tool": "apply_patch", "input": patch}
+    tool = "Write" if cli == "claude" else "write_file"
+    return {"tool": tool, "input": {"file_path": str(path), "content": text}}
+
+
+def rule(match, *steps):
+    return {"match": match, "steps": list(steps)}
+
+
+def common(cli):
+    """`run COMMAND` runs it, and a model that is told to make an edited call does."""
+    return [
+        rule(r'already approved: .*?"command": "([^"]*)"', shell(cli, "$1"), {"text": "Redone."}),
+        rule(r"\]: run (.*\S)", shell(cli, "$1"), {"text": "Ran it."}),
+    ]
+
+
+def request_of(site, agent):
+    return site.until(lambda: [r for r in site.json("pending") if r["agent"] == agent])[0]
+
+
+def warnings(site):
+    return str(site.json("status")["warnings"])
