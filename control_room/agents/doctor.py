@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from control_room.agents.codex.launch import SURVEY_ARGUMENTS, survey
+from control_room.agents.codex.launch import survey, survey_arguments
 from control_room.agents.gemini import extension
 from control_room.agents.gemini.extension import read_settings
 from control_room.agents.profiles import PROFILES
@@ -52,7 +52,7 @@ async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
             f"This version is untested. If it misbehaves: {profile.install}@{profile.tested}"
         )
     if cli == "codex":
-        problem = (await survey([path, *SURVEY_ARGUMENTS], env, folder)).problem
+        problem = (await survey([path, *survey_arguments()], env, folder)).problem
         found.problems += [f"Our hooks will not run. {problem}"] if problem else []
     else:
         found.problems += (_claude if cli == "claude" else _gemini)(env, folder)

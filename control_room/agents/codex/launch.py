@@ -53,11 +53,12 @@ def hook_flags() -> list[str]:
     return [word for event, hooks in _HOOKS.items() for word in setting(f"hooks.{event}", hooks)]
 
 
-SURVEY_ARGUMENTS = ("app-server", *hook_flags())
+def survey_arguments() -> list[str]:
+    return ["app-server", *hook_flags()]
 
 
 async def survey(argv: list[str], env: Mapping[str, str], cwd: Path) -> Survey:
-    """`argv` is the program with SURVEY_ARGUMENTS."""
+    """`argv` is the program with `survey_arguments`."""
     try:
         async with asyncio.timeout(_ANSWERS_WITHIN):
             listed, config = await _converse(argv, env, cwd)

@@ -53,7 +53,7 @@ class Codex(Pasted):
 
     async def prepare(self) -> Launch:
         seat, mode = self.seat, self.seat.settings.permission_mode
-        found = await launch.survey(self.program_with(*launch.SURVEY_ARGUMENTS), seat.env, seat.cwd)
+        found = await launch.survey(self.program_with(*launch.survey_arguments()), seat.env, seat.cwd)
         self._problem = found.problem
         instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
         # The shared server would outlive the pane, and its hooks would belong to no agent.
@@ -77,7 +77,8 @@ class Codex(Pasted):
 
     def lost_session(self) -> bool:
         said = "".join(self.pane.text().split())
-        return bool(self.seat.session) and not self.hooked and "Nosavedsession" in said
+        gone = "Nosavedsession" in said or "norolloutfound" in said
+        return bool(self.seat.session) and not self.hooked and gone
 
     # State
 
