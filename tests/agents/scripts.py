@@ -1,6 +1,6 @@
 """One script for all three CLIs, in each one's own tools, and the steps that tests share."""
 
-from tests.support.clis import use_claude, use_codex, use_gemini
+from tests.support.clis import turns, use_claude, use_codex, use_gemini
 
 USE = {"claude": use_claude, "codex": use_codex, "gemini": use_gemini}
 SHELL = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
@@ -41,3 +41,16 @@ def request_of(site, agent):
 
 def warnings(site):
     return str(site.json("status")["warnings"])
+
+
+def finish(site, agent, text):
+    """Wait until the agent's last turn has ended with this text."""
+    site.until(lambda: turns(site, agent)[-1:] == [("ok", text)])
+
+
+def type_into_pane(site, shows, keys):
+    """Attach, wait for a text, and press keys in the focused pane."""
+    outer = site.open("attach")
+    outer.until(shows)
+    outer.send(keys)
+    return outer

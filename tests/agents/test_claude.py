@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.clis import saw, use_claude
+from tests.agents.scripts import finish, rule, shell, type_into_pane, warnings
+from tests.support.clis import saw, turns, use_claude
 
 CLAUDE = {"cli": "claude"}
 TOUCH = {
@@ -100,3 +101,56 @@ def test_a_first_run_dialog_is_left_to_the_person(site):
     site.up({"Bob": CLAUDE | {"task": "hello"}})
     site.wait_state("Bob", "blocked")
     site.wait_message(to="Bob", status="queued", reason="Bob has a dialog open")
+
+
+def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
+    options = [{"label": name, "description": name} for name in ("Postgres", "SQLite")]
+    question = {"question": "Which DB?", "header": "DB", "options": options, "multiSelect": False}
+    helpers = [
+        {"tool": "Agent", "input": {"description": name, "prompt": f"helper makes {name}"}}
+        for name in ("one", "two", "three")
+    ]
+    ask = {"tool": "AskUserQuestion", "input": {"questions": [question]}}
+    plan = {"tool": "ExitPlanMode", "input": {"plan": "First, the schema."}}
+    rules = [
+        rule(r"\]: plan it", ask, plan, {"text": "Planned.\nIn two lines."}),
+        rule(r"\]: split it", {"tools": helpers}),
+        rule(r"^helper makes (\w+)", shell("claude", "mkfifo $1")),
+    ]
+    model = use_claude(site, rules)
+    site.up({"Bob": CLAUDE | {"task": "plan it", "permission_mode": "plan"}})
+
+    request = site.wait_request()
+    assert "needs an answer" in site.run("approve", request["id"], status=1).stderr
+    answered = request["input"] | {"answers": {"Which DB?": "SQLite"}}
+    site.run("approve", request["id"], "--input", json.dumps(answered))
+    request = site.wait_request()
+    assert saw(model, '"Which DB?"="SQLite"')
+    assert (request["tool"], request["input"]["plan"]) == ("ExitPlanMode", "First, the schema.")
+    site.run("approve", request["id"])
+    finish(site, "Bob", "Planned.\nIn two lines.")
+    assert saw(model, "User has approved")
+
+    site.run("send", "Bob", "split it")
+    site.until(lambda: len(site.json("pending")) == 3)
+    requests = {request["input"]["command"]: request for request in site.json("pending")}
+    assert all(request["subagent"] for request in requests.values())
+    site.run("approve", requests["mkfifo three"]["id"])
+    site.until((site.project / "three").exists)
+    site.run("deny", requests["mkfifo one"]["id"], "--reason", "not that one")
+    site.run("approve", requests["mkfifo two"]["id"])
+    site.until(lambda: (site.project / "two").exists() and saw(model, "not that one"))
+    assert not (site.project / "one").exists()
+
+
+def test_the_usage_limit_holds_mail_until_the_person_acts(site):
+    use_claude(site, [rule("overdo it", {"error": 429})])
+    site.up({"Bob": CLAUDE | {"task": "overdo it", "env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}})
+    site.until(lambda: site.agent("Bob")["detail"] == "usage limit")
+    sent = site.json("send", "Bob", "still there?")
+    assert sent["reason"] == "Bob has hit its usage limit"
+    [(status, text)] = turns(site, "Bob")
+    assert (status, "scripted failure" in text) == ("error", True)
+    outer = type_into_pane(site, "overdo it", "\x15")
+    outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
+    assert "usage limit" not in warnings(site)

@@ -53,7 +53,9 @@ class Codex(Pasted):
 
     async def prepare(self) -> Launch:
         seat, mode = self.seat, self.seat.settings.permission_mode
-        found = await launch.survey(self.program_with(*launch.survey_arguments()), seat.env, seat.cwd)
+        found = await launch.survey(
+            self.program_with(*launch.survey_arguments()), seat.env, seat.cwd
+        )
         self._problem = found.problem
         instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
         # The shared server would outlive the pane, and its hooks would belong to no agent.

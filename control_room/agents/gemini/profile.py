@@ -40,6 +40,7 @@ from control_room.text import excerpt
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
 _TAKES_IT_WITHIN = 3.0
+_SETTLES_WITHIN = 1.0
 _NOTE = "Control Room: "
 
 
@@ -58,6 +59,8 @@ class Gemini(Pasted):
         super().__init__(seat)
         self._linked = False
         self._up_since: float | None = None
+        self._greeted = 0.0
+        self._ready = False
         self._session = seat.session or str(uuid.uuid4())
         self._transcript = Transcript(_piece)
         self._calls = Calls()
@@ -97,23 +100,34 @@ class Gemini(Pasted):
             return WORKING
         if box == "absent":
             return MENU if self._up_since else STARTING
-        if self.hooked:
-            return self.idle(draft=box == "draft")
-        waited = time.monotonic() - (self._up_since or time.monotonic())
-        if (left := (HOOK_WAIT if self._linked else 1) - waited) > 0:
+        if (left := self._start_up_left()) > 0:
             return replace(STARTING, detail="connecting", again=left)
         reading = self.idle(draft=box == "draft")
+        if self.hooked:
+            return reading
         return replace(
             reading, detail=reading.detail or ("no hooks" if self._linked else "not linked")
         )
+
+    def _start_up_left(self) -> float:
+        """The box is drawn early, and drops a paste until the first hook and a resume are done."""
+        if self._ready:
+            return 0
+        now = time.monotonic()
+        latest = (self._up_since or now) + HOOK_WAIT
+        if self._linked and not self.hooked:
+            return latest - now
+        return min(latest, max(self.pane.last_output, self._greeted) + _SETTLES_WITHIN) - now
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
         self._watch.saw_change()
         if self._up_since is None and (reading.state == "idle" or reading.detail == "connecting"):
             self._up_since = time.monotonic()
-        elif self._up_since and reading.state == "idle" and not self.hooked:
-            self._warn()
+        if reading.state == "idle":
+            self._ready = True
+            if not self.hooked:
+                self._warn()
         if screen.is_working(self.pane.title, self.pane.text()) or self._dialog_open():
             self.carry_on()
             if self.handed and not self.hooked and self._box() == "empty":
@@ -181,6 +195,7 @@ class Gemini(Pasted):
     async def answer(self, name: str, event: Json) -> Json:
         match name:
             case "SessionStart":
+                self._greeted = time.monotonic()
                 if event.get("source") == "clear":
                     self.seat.host.keep_session(None)
                 return specific(name, additionalContext=self.seat.instructions)

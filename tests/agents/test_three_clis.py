@@ -1,0 +1,72 @@
+"""One room with the real Claude Code, Codex and Gemini CLI, each against its scripted model."""
+
+from tests.agents.scripts import (
+    SHELL,
+    USE,
+    common,
+    finish,
+    request_of,
+    rule,
+    shell,
+    warnings,
+    write,
+)
+from tests.support.clis import saw, turns
+
+NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
+
+
+def script(site, cli):
+    passed = write(cli, site.outbox(cli) / "m1", f"TO: {NEXT[cli]}\n\nround: $1 {cli}")
+    # Codex's model reads of the edit in the tool's result, and Gemini's in a new prompt.
+    redo = [shell(cli, "touch codex.edited")] * (cli == "codex")
+    return [
+        rule(r"\]: round: (.*\S)", passed, {"text": "Passed on."}),
+        rule(r"\]: draft", shell(cli, f"touch {cli}.original"), *redo, {"text": "Redone."}),
+        *common(cli),
+    ]
+
+
+def test_messages_and_decisions_reach_all_three(site):
+    models = {cli: use(site, script(site, cli)) for cli, use in USE.items()}
+    settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
+    before = settings[1].read_text()
+    site.up({cli: {"cli": cli} for cli in USE})
+
+    site.run("send", "claude", "round: go")
+    assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (
+        "round: go claude codex gemini"
+    )
+    for cli in USE:
+        finish(site, cli, "Passed on.")
+        assert saw(models[cli], f"You are {cli}, one of a team")
+
+    for cli in USE:
+        site.run("send", cli, f"run touch {cli}.approved")
+    for cli in USE:
+        request = request_of(site, cli)
+        assert (request["tool"], request["input"]["command"]) == (
+            SHELL[cli],
+            f"touch {cli}.approved",
+        )
+        assert not (site.project / f"{cli}.approved").exists()
+        site.run("approve", request["id"])
+        site.run("send", cli, f"run touch {cli}.denied")
+    for cli in USE:
+        site.run("deny", request_of(site, cli)["id"], "--reason", "not on a Friday")
+        site.run("send", cli, "draft")
+    for cli in USE:
+        edited = f'{{"command": "touch {cli}.edited"}}'
+        site.run("approve", request_of(site, cli)["id"], "--input", edited)
+    for cli in USE:
+        finish(site, cli, "Redone.")
+        assert saw(models[cli], "The operator denied this: not on a Friday")
+        assert saw(models[cli], "The operator edited")
+        assert {path.suffix for path in site.project.glob(f"{cli}.*")} == {".approved", ".edited"}
+        assert [status for status, _ in turns(site, cli)] == ["ok"] * 4
+
+    assert site.json("pending") == []
+    assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
+    assert warnings(site) == "[]"
+    assert "hooks" not in settings[0].read_text()
+    assert settings[1].read_text() == before
