@@ -1,6 +1,8 @@
 """The real Claude Code in a room, against a scripted model."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -111,7 +113,7 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
         for name in ("one", "two", "three")
     ]
     ask = {"tool": "AskUserQuestion", "input": {"questions": [question]}}
-    plan = {"tool": "ExitPlanMode", "input": {"plan": "First, the schema."}}
+    plan = {"tool": "ExitPlanMode", "input": {}}
     rules = [
         rule(r"\]: plan it", ask, plan, {"text": "Planned.\nIn two lines."}),
         rule(r"\]: split it", {"tools": helpers}),
@@ -121,15 +123,21 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
     site.up({"Bob": CLAUDE | {"task": "plan it", "permission_mode": "plan"}})
 
     request = site.wait_request()
+    # The CLI names a file for the plan, which a script cannot know beforehand.
+    plan_file = Path(re.search(r"/tmp/[\w/.]+/plans/[\w-]+\.md", json.dumps(model.requests))[0])
+    plan_file.parent.mkdir(exist_ok=True)
+    plan_file.write_text("First, the schema.")
     assert "needs an answer" in site.run("approve", request["id"], status=1).stderr
     answered = request["input"] | {"answers": {"Which DB?": "SQLite"}}
     site.run("approve", request["id"], "--input", json.dumps(answered))
     request = site.wait_request()
     assert saw(model, '"Which DB?"="SQLite"')
     assert (request["tool"], request["input"]["plan"]) == ("ExitPlanMode", "First, the schema.")
-    site.run("approve", request["id"])
+    amended = request["input"] | {"plan": "First, the tests."}
+    site.run("approve", request["id"], "--input", json.dumps(amended))
     finish(site, "Bob", "Planned.\nIn two lines.")
     assert saw(model, "User has approved")
+    assert plan_file.read_text() == "First, the tests."
 
     site.run("send", "Bob", "split it")
     site.until(lambda: len(site.json("pending")) == 3)

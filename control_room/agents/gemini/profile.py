@@ -60,6 +60,7 @@ class Gemini(Pasted):
         self._linked = False
         self._up_since: float | None = None
         self._greeted = 0.0
+        self._turn_began = 0.0
         self._ready = False
         self._session = seat.session or str(uuid.uuid4())
         self._transcript = Transcript(_piece)
@@ -95,7 +96,7 @@ class Gemini(Pasted):
                 return Reading("working", "answering", WORKING.obstacle)
             if screen.out_of_usage(text[text.rfind("\n╭") + 1 :]):
                 return LIMITED
-            return in_dialog("dialog" if self._up_since else "first-run dialog")
+            return in_dialog("dialog" if self._ready else "first-run dialog")
         if self.busy or screen.is_working(self.pane.title, text):
             return WORKING
         if box == "absent":
@@ -128,7 +129,10 @@ class Gemini(Pasted):
             self._ready = True
             if not self.hooked:
                 self._warn()
-        if screen.is_working(self.pane.title, self.pane.text()) or self._dialog_open():
+        text = self.pane.text()
+        if self.pane.last_input > self._turn_began and screen.was_cancelled(text):
+            self.withdraw(lambda _: True)  # It goes on waiting for our hooks, and says it works.
+        if screen.is_working(self.pane.title, text) or self._dialog_open():
             self.carry_on()
             if self.handed and not self.hooked and self._box() == "empty":
                 self.seat.host.keep_session(self._session)
@@ -167,7 +171,7 @@ class Gemini(Pasted):
     def end_turn(self, status: Ending, text: str) -> None:
         self._turns += 1
         self._calls.clear()
-        self.withdraw(lambda _: True)  # An interrupt leaves the hooks waiting.
+        self.withdraw(lambda _: True)
         if any(parcel.startswith(_NOTE) for parcel in self.parcels) and status != "error":
             self.carry_on()
             self.busy = False  # Our note continues the work, so its record stays open.
@@ -200,7 +204,7 @@ class Gemini(Pasted):
                     self.seat.host.keep_session(None)
                 return specific(name, additionalContext=self.seat.instructions)
             case "BeforeAgent":
-                self._session = str(event["session_id"])
+                self._session, self._turn_began = str(event["session_id"]), time.monotonic()
                 self.seat.host.keep_session(self._session)
                 self.prompted(str(event.get("prompt", "")))
                 await self._transcript.follow(event.get("transcript_path"))

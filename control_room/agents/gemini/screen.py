@@ -54,6 +54,10 @@ def since_last_prompt(screen: str) -> str:
     return " ".join(parts[max(len(parts) - 2, 0)].split())
 
 
+def was_cancelled(screen: str) -> bool:
+    return "ℹ Request cancelled." in since_last_prompt(screen)
+
+
 def last_error(screen: str) -> str:
     found = re.search(r"✕ (\[API Error.*?\](?= |$)[^─▄]*)", since_last_prompt(screen))
     return found[1].strip() if found else ""

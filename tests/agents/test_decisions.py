@@ -1,0 +1,99 @@
+"""The parts of the profiles that decide without a CLI, and the hook client's failures."""
+
+import socket
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+
+from control_room.agents.codex.patches import only_adds_to
+from control_room.agents.gemini.calls import Call, Calls
+from control_room.agents.grants import Grants
+from control_room.agents.hooked import GUARD_COMMAND
+from control_room.agents.limits import limit_ends
+from control_room.agents.profile import HOOK_COMMAND
+
+
+@pytest.mark.parametrize(
+    ("notice", "ends"),
+    [
+        ("You've hit your limit · resets 3pm (Asia/Tokyo)", "2026-12-26 06:00"),
+        ("or try again at 4:41 PM.", "2026-12-25 16:41"),
+        ("try again at Jan 2nd, 2027 12:05 AM.", "2027-01-02 00:05"),
+        ("resets Dec 28, 9am", "2026-12-28 09:00"),
+        ("Try again in 2 days 3 hours 5 minutes.", "2026-12-27 17:05"),
+        ("Your quota will reset after 1h30m2s.", "2026-12-25 15:30"),
+        ("resets Feb 31, 9am", "2026-12-25 14:15"),
+        ("resets 3pm (No/Where)", "2026-12-25 14:15"),
+        ("Credit balance is too low", "2026-12-25 14:15"),
+    ],
+)
+def test_when_a_limit_ends(notice, ends):
+    now = datetime(2026, 12, 25, 14, tzinfo=UTC)
+    assert f"{limit_ends(notice, now).astimezone(UTC):%Y-%m-%d %H:%M}" == ends
+
+
+def test_a_grant_is_for_one_exact_call_once():
+    grants, edited = Grants(), {"command": "rm -r build", "description": "tidy"}
+    grants.add("Bash", edited, instead_of={"command": "rm -r ."})
+    assert grants.replacement("Bash", {"command": "rm -r .", "description": "again"}) == edited
+    assert not grants.take("Bash", {"command": "rm -r build", "dir_path": "/"})
+    assert not grants.take("apply_patch", edited)
+    assert grants.take("Bash", {"command": "rm -r build"})
+    assert not grants.take("Bash", edited)
+    grants.add("mcp__tracker__file", {"description": "a"})
+    assert not grants.take("mcp__tracker__file", {"description": "b"})
+
+
+def test_calls_that_share_a_summary_stand_behind_each_of_their_dialogs():
+    calls, notice = Calls(), {"type": "exec", "command": "make"}
+    made = [
+        Call({"tool_name": "run_shell_command", "tool_input": {"command": command, "dir_path": at}})
+        for command, at in [("make", "a"), ("make", "b"), ("ls", "a")]
+    ]
+    for call in made:
+        calls.add(call)
+    assert [calls.behind(notice) for _ in range(3)] == [made[:2], made[:2], []]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_mail"),
+    [
+        ("*** Add File: {box}/m1\n+TO: Bob\n+*** Delete File: x", True),
+        ("*** Add File: {box}/m1\n+hi\n*** Delete File: x", False),
+        ("*** Add File: {box}/m1\n+hi\n  *** Add File: /etc/x\n+hi", False),
+        ("*** Add File: {box}/../m1\n+hi", False),
+        ("*** Add File: {box}/link\n+hi", False),
+        ("*** Add File: m1\n+hi", False),
+    ],
+)
+def test_only_new_files_in_the_outbox_pass_for_mail(tmp_path, body, is_mail):
+    box = tmp_path.resolve()
+    (box / "link").symlink_to(box.parent / "elsewhere")
+    patch = f"*** Begin Patch\n{body.format(box=box)}\n*** End Patch\n"
+    assert only_adds_to(box, patch) == is_mail
+
+
+@pytest.mark.parametrize("answer", [None, b"", b'{"hookSpecific', b'{"error":"a bug"}\n'])
+@pytest.mark.parametrize(
+    ("command", "status"), [(GUARD_COMMAND, 2), (HOOK_COMMAND, 0)], ids=["guard", "other"]
+)
+def test_without_an_answer_the_guard_denies_and_other_hooks_stay_silent(
+    tmp_path_factory, answer, command, status
+):
+    path, pipe = str(tmp_path_factory.mktemp("h") / "s"), subprocess.PIPE
+    with socket.socket(socket.AF_UNIX) as room:
+        if answer is not None:
+            room.bind(path)
+            room.listen()
+        hook = subprocess.Popen(
+            command, shell=True, env={"CONTROL_ROOM_SOCKET": path}, stdin=subprocess.DEVNULL,
+            stdout=pipe, stderr=pipe,
+        )  # fmt: skip
+        if answer is not None:
+            with room.accept()[0] as connection:
+                connection.recv(4096)
+                connection.sendall(answer)
+        printed, complaint = hook.communicate(timeout=30)
+    assert (hook.returncode, printed) == (status, b"")
+    assert (b"was not run" in complaint) == bool(status)
