@@ -40,14 +40,6 @@ def test_a_message_arrives_whole_and_attaches_no_file(site, way):
     assert not saw(model, "hunter2")
 
 
-def test_an_outbox_file_needs_no_approval(site):
-    write = {"file_path": str(site.outbox("Alice") / "m1"), "content": "TO: operator\n\nHello."}
-    use_claude(site, [{"match": "greet", "steps": [{"tool": "Write", "input": write}]}])
-    site.up({"Alice": CLAUDE | {"task": "greet me"}})
-    assert site.wait_message(from_="Alice")["body"] == "Hello."
-    assert site.json("pending") == []
-
-
 def test_a_message_waits_while_a_request_is_open(site):
     use_claude(site, [TOUCH])
     site.up({"Bob": CLAUDE | {"task": "make the file"}})

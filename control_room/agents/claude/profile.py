@@ -77,10 +77,11 @@ class Claude(Hooked):
                 return MENU
             first_run = screen.first_run_dialog(self.pane.text())
             return in_dialog("first-run dialog") if first_run else STARTING
-        if self._plugin and self.hooked:
+        if self._takes_plugin():
             return Reading("idle")
         waited = time.monotonic() - (self._up_since or time.monotonic())
-        if (left := (PLUGIN_WAIT if self.hooked else HOOK_WAIT) - waited) > 0:
+        wait = HOOK_WAIT if not self.hooked else 0 if self._plugin else PLUGIN_WAIT
+        if (left := wait - waited) > 0:
             return replace(STARTING, detail="connecting", again=left)
         return self.idle(draft=box == "draft")
 
@@ -120,9 +121,14 @@ class Claude(Hooked):
         self.seat.changed()
         return disconnect
 
+    def _takes_plugin(self) -> bool:
+        """A turn that a plugin starts is not told of plan mode, so there a message is pasted."""
+        planning = not self.busy and screen.in_plan_mode(self.pane.text())
+        return self._plugin is not None and self.hooked and not planning
+
     async def hand_over(self, text: str) -> None:
         self.handed = text
-        if self._plugin and self.hooked:
+        if self._plugin and self._takes_plugin():
             self._plugin({"text": text, "wait": False} if self.busy else {"text": text})
         else:
             self.pane.write(paste(inert_mentions(text)) + b"\r")

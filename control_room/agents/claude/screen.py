@@ -24,5 +24,9 @@ def first_run_dialog(screen: str) -> bool:
     return _FIRST_RUN.search(screen) is not None
 
 
+def in_plan_mode(screen: str) -> bool:
+    return "⏸ plan mode" in screen.rpartition("─\n")[2]
+
+
 def _is_rule(text: str) -> bool:
     return text.startswith("─") and text.endswith("─")
