@@ -50,6 +50,11 @@ class Calls:
                 self._open.remove(call)
                 return
 
+    @property
+    def delegating(self) -> bool:
+        """Whether a subagent is at work. Its hooks look like the agent's own."""
+        return any(call.tool == "invoke_agent" for call in self._open)
+
     def clear(self) -> None:
         self._open.clear()
 

@@ -223,6 +223,9 @@ class Gemini(Pasted):
                 self.end_turn("ok", texts[-1] if texts else "")
         return {}
 
+    def leads(self, call: Json) -> bool:
+        return self.busy and not self._calls.delegating
+
     async def _before_tool(self, event: Json) -> Json:
         verdict = await self.check(event)
         if verdict.refusal:
