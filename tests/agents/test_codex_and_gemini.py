@@ -76,7 +76,8 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
 
 
 def test_gemini_decides_calls_that_run_side_by_side_one_by_one(site):
-    both = {"tools": [shell("gemini", "touch one"), shell("gemini", "touch two")]}
+    taller_than_the_pane = "cd . && " + "echo filler\n" * 50 + "touch one"
+    both = {"tools": [shell("gemini", taller_than_the_pane), shell("gemini", "touch two")]}
     note = write("gemini", site.project / "note.txt", "hello")
     model = use_gemini(site, [rule(r"\]: go", note, both), rule("denied this", {"text": "Fine."})])
     site.up({"Bob": {"cli": "gemini", "task": "go"}})
@@ -86,7 +87,7 @@ def test_gemini_decides_calls_that_run_side_by_side_one_by_one(site):
     site.until(lambda: len(site.json("pending")) == 2)
     ids = {request["input"]["command"]: request["id"] for request in site.json("pending")}
     site.run("deny", ids["touch two"], "--reason", "one is enough")
-    site.run("approve", ids["touch one"])
+    site.run("approve", ids[taller_than_the_pane])
     site.until(lambda: saw(model, "(touch two) was not run. The operator denied this: one is"))
     assert (site.project / "note.txt").read_text().strip() == "hello"
     assert (site.project / "one").exists()

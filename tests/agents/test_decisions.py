@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from control_room.agents.claude.replies import Replies
 from control_room.agents.codex.patches import only_adds_to
 from control_room.agents.gemini.calls import Call, Calls
 from control_room.agents.grants import Grants
@@ -31,6 +32,18 @@ from control_room.agents.profile import HOOK_COMMAND
 def test_when_a_limit_ends(notice, ends):
     now = datetime(2026, 12, 25, 14, tzinfo=UTC)
     assert f"{limit_ends(notice, now).astimezone(UTC):%Y-%m-%d %H:%M}" == ends
+
+
+def test_a_reply_is_whole_in_whatever_order_its_hooks_finish():
+    replies = Replies()
+    pieces = [
+        ("a", 2, "c", True),
+        ("a", 0, "a\n", False),
+        ("b", 0, "x", True),
+        ("a", 1, "b\n", False),
+    ]
+    events = [dict(zip(("message_id", "index", "delta", "final"), p, strict=True)) for p in pieces]
+    assert [replies.add(event) for event in events] == ["", "", "x", "a\nb\nc"]
 
 
 def test_a_grant_is_for_one_exact_call_once():

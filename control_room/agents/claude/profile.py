@@ -16,6 +16,7 @@ from dataclasses import replace
 
 from control_room.agents.claude import screen
 from control_room.agents.claude.launch import write_launch_files
+from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
 from control_room.agents.hooked import HOOK_WAIT, MENU, Hooked, specific
 from control_room.agents.profile import STARTING, WORKING, Launch, Reading, Seat, in_dialog, paste
@@ -38,8 +39,7 @@ class Claude(Hooked):
         self._up_since: float | None = None
         self._plugin: Callable[[Json], None] | None = None
         self._edits: list[Json] = []
-        self._lines: list[str] = []
-        """The reply that is being shown, so far."""
+        self._replies = Replies()
 
     async def prepare(self) -> Launch:
         seat, settings = self.seat, self.seat.settings
@@ -158,21 +158,13 @@ class Claude(Hooked):
             case "PostToolUse" | "PostToolUseFailure":
                 return specific(name, **self._tool_finished(event))
             case "MessageDisplay" if "agent_id" not in event:
-                self._lines.append(str(event.get("delta", "")))
-                if event.get("final"):
-                    self.said("".join(self._lines))
-                    self._lines.clear()
+                self.said(self._replies.add(event))
             case "Stop" | "StopFailure":
                 text = str(event.get("last_assistant_message") or event.get("error") or "")
                 if event.get("error") in _OUT_OF_USAGE:
                     self.limit.hit(text)
                 self.end_turn("ok" if name == "Stop" else "error", text)
         return {}
-
-    def prompted(self, text: str) -> None:
-        if not self.busy:
-            self._lines.clear()  # Left by a reply that was interrupted.
-        super().prompted(text)
 
     async def _decide(self, call: Json) -> Json:
         tool, decision = call["tool_name"], await self.ask(call)

@@ -68,12 +68,6 @@ class Calls:
         return found
 
 
-def landmark(details: Json) -> str:
-    """Words that the dialog for this notice must show."""
-    key = {"exec": "rootCommand", "edit": "fileName", "mcp": "toolName"}.get(details["type"])
-    return str(details.get(key) or "").partition(",")[0] if key else ""
-
-
 def _fits(call: Call, details: Json) -> bool:
     input, server = call.input, call.event.get("mcp_context")
     match details.get("type"):

@@ -1,7 +1,8 @@
 """Carries out decisions in Gemini CLI's permission dialogs, which no hook can answer.
 
 A dialog opens only once the hook that announces it has returned. We let those hooks return one at
-a time, each while no dialog is open, so the next dialog to appear is the one that was announced.
+a time, each while no dialog is open, so the next one to appear is the one that was announced. Its
+text could not tell us that: in a small pane, the command is scrolled out of it.
 """
 
 from __future__ import annotations
@@ -16,8 +17,8 @@ from control_room.terminal.pane import Pane
 
 ALLOW_ONCE = b"1"
 REFUSE = b"\x1b"
-_OPENS_WITHIN = 10.0
 _TAKES_KEYS_AFTER = 0.1
+_REDRAWS_WITHIN = 3.0
 
 
 class Dialogs:
@@ -26,35 +27,48 @@ class Dialogs:
         self._watch = watch
         self._tasks = tasks
         self._is_open = is_open
-        self._turn = asyncio.Lock()
+        self._one_at_a_time = asyncio.Lock()
         self.answering = False
         """Whether the dialog that is due or open will be closed by us."""
 
-    async def admit(self, key: bytes | None, landmark: str, wanted: Callable[[], bool]) -> None:
-        """Return when this dialog may open. It then gets the key, or is left to the person."""
-        await self._turn.acquire()
+    async def admit(self, key: bytes | None, current: Callable[[], bool]) -> None:
+        """Return when this dialog may open. It then gets the key, or is left to the person.
+
+        `current` turns false when the dialog may never come, or another may come in its place.
+        """
+        await self._one_at_a_time.acquire()
         try:
             await self._watch.until(lambda: not self._is_open())
         except asyncio.CancelledError:
-            self._turn.release()
+            self._one_at_a_time.release()
             raise
         self.answering = key is not None
-        self._tasks.start(self._attend(key, screen.letters(landmark)[:8], wanted))
+        self._tasks.start(self._attend(key, current))
 
-    async def _attend(self, key: bytes | None, landmark: str, wanted: Callable[[], bool]) -> None:
+    async def _attend(self, key: bytes | None, current: Callable[[], bool]) -> None:
         try:
-            await self._watch.until(lambda: self._is_open() or not wanted(), _OPENS_WITHIN)
-            typed = self._pane.last_input
-            if key and await self._watch.until(lambda: self._shows(landmark) or not wanted(), 2):
-                await asyncio.sleep(_TAKES_KEYS_AFTER)
-                if wanted() and self._shows(landmark) and self._pane.last_input == typed:
-                    self._pane.write(key)
-                    await self._watch.until(lambda: not self._is_open(), _OPENS_WITHIN)
+            await self._watch.until(lambda: self._is_open() or not current())
+            if key:
+                typed = self._pane.last_input
+                await self._press(key, lambda: current() and self._pane.last_input == typed)
         finally:
             self.answering = False
-            self._turn.release()
+            self._one_at_a_time.release()
         self._watch.look_again()
 
-    def _shows(self, landmark: str) -> bool:
-        shown = screen.tool_dialog(self._pane.text()) if self._is_open() else None
-        return shown is not None and landmark in shown
+    async def _press(self, key: bytes, ours: Callable[[], bool]) -> None:
+        def settled() -> bool:
+            return self._shows() or not ours()
+
+        if not await self._watch.until(settled, _REDRAWS_WITHIN):
+            self.answering = False  # Another kind of dialog is in the way, and needs the person.
+            self._watch.look_again()
+            await self._watch.until(settled)
+        await asyncio.sleep(_TAKES_KEYS_AFTER)
+        await self._watch.until(settled)
+        if ours():
+            self._pane.write(key)
+            await self._watch.until(lambda: not self._is_open(), _REDRAWS_WITHIN)
+
+    def _shows(self) -> bool:
+        return self._is_open() and screen.asks_permission(self._pane.text())

@@ -15,7 +15,7 @@ import uuid
 from dataclasses import replace
 
 from control_room.agents.gemini import extension, screen
-from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls, landmark
+from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls
 from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
 from control_room.agents.gemini.launch import write_launch_files
 from control_room.agents.grants import redo_request
@@ -67,8 +67,8 @@ class Gemini(Pasted):
         self._calls = Calls()
         self._watch = Watch(seat.changed)
         self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
-        self._turns = 0
-        """How many turns have ended. A decision is carried out only in the turn that asked."""
+        self._epoch = 0
+        """Moves on when a turn ends or a dialog may open unannounced. No key is carried over."""
 
     async def prepare(self) -> Launch:
         seat, settings = self.seat, self.seat.settings
@@ -94,7 +94,7 @@ class Gemini(Pasted):
         if self._dialog_open():
             if self._dialogs.answering:
                 return Reading("working", "answering", WORKING.obstacle)
-            if screen.out_of_usage(text[text.rfind("\n╭") + 1 :]):
+            if screen.out_of_usage(screen.last_box(text)):
                 return LIMITED
             return in_dialog("dialog" if self._ready else "first-run dialog")
         if self.busy or screen.is_working(self.pane.title, text):
@@ -169,7 +169,7 @@ class Gemini(Pasted):
         self.end_turn("error" if error else status, error)
 
     def end_turn(self, status: Ending, text: str) -> None:
-        self._turns += 1
+        self._epoch += 1
         self._calls.clear()
         self.withdraw(lambda _: True)
         if any(parcel.startswith(_NOTE) for parcel in self.parcels) and status != "error":
@@ -211,7 +211,12 @@ class Gemini(Pasted):
             case "BeforeTool":
                 return await self._before_tool(event)
             case "Notification" if event.get("notification_type") == "ToolPermission":
-                await self._will_ask(event["details"])
+                try:
+                    await self._will_ask(event["details"])
+                except BaseException:
+                    self._epoch += 1
+                    self.withdraw(lambda _: True)
+                    raise
             case "AfterTool":
                 self._calls.finished(*self.parts(event)[:2])
                 if aside := self.aside(event):
@@ -236,18 +241,18 @@ class Gemini(Pasted):
         return specific("BeforeTool", tool_input=input) if verdict.input else {}
 
     async def _will_ask(self, details: Json) -> None:
-        turn = self._turns
+        epoch = self._epoch
         calls = self._calls.behind(details) if details.get("type") in ANSWERABLE else []
         for call in calls:
             if not call.approved and call.decision is None:
                 call.decision = self.tasks.start(self._decide(call))
-        decisions = await asyncio.gather(*(call.decision for call in calls if call.decision))
+        decisions = [await asyncio.shield(call.decision) for call in calls if call.decision]
         key: bytes | None = ALLOW_ONCE
         if not calls or any(decision.behavior == "withdrawn" for decision in decisions):
             key = None
         elif any(decision.behavior == "deny" or decision.input for decision in decisions):
             key = REFUSE
-        await self._dialogs.admit(key, landmark(details), lambda: self._turns == turn)
+        await self._dialogs.admit(key, lambda: self._epoch == epoch)
 
     async def _decide(self, call: Call) -> Decision:
         decision = await self.ask(call.event)

@@ -38,14 +38,13 @@ def offers_choice(screen: str) -> bool:
     return _CHOICE.search(screen) is not None
 
 
-def tool_dialog(screen: str) -> str | None:
-    """The letters and digits of the open permission dialog, as far as it is on the screen."""
-    box = screen[screen.rfind("\n╭") + 1 :]
-    return letters(box) if _ALLOW_ONCE.search(box) else None
+def asks_permission(screen: str) -> bool:
+    """Whether the last box on the screen is a permission dialog."""
+    return _ALLOW_ONCE.search(last_box(screen)) is not None
 
 
-def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+def last_box(screen: str) -> str:
+    return screen[screen.rfind("\n╭") + 1 :]
 
 
 def since_last_prompt(screen: str) -> str:
