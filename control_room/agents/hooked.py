@@ -97,10 +97,10 @@ class Hooked(Profile):
             self.busy = False
             self.seat.host.turn_ended(status, text)
 
-    def came_to_rest(self, status: Ending) -> None:
+    def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
         """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
         if self.busy and self._ending is None:
-            wait = LAST_HOOK_WAIT if self.hooked else 0
+            wait = wait if self.hooked else 0
             self._ending = asyncio.get_running_loop().call_later(wait, self._rested, status)
 
     def carry_on(self) -> None:
@@ -109,13 +109,13 @@ class Hooked(Profile):
             self._ending.cancel()
             self._ending = None
 
-    def ended_unheard(self, status: Ending) -> None:
-        """The turn is over, and no hook said so."""
+    def stayed_at_rest(self, status: Ending) -> None:
+        """The CLI has stayed at rest, and no hook has ended the turn."""
         self.end_turn(status, "")
 
     def _rested(self, status: Ending) -> None:
         self._ending = None
-        self.ended_unheard(status)
+        self.stayed_at_rest(status)
         self.seat.changed()
 
     # Hooks

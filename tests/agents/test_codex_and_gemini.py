@@ -63,7 +63,12 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     outer.until(lambda: site.agent("Bob")["detail"] == "usage limit")
     sent = site.json("send", "Bob", "still there?")
     assert sent["reason"] == "Bob has hit its usage limit"
-    outer.send("2" if cli == "gemini" else "\x15")
+    if cli == "gemini":
+        outer.send("2")  # Its dialog's "Stop".
+    outer.until(lambda: turns(site, "Bob")[-1][0] == "error")
+    assert "has hit its usage limit" in warnings(site)
+    assert site.messages(id=sent["id"], status="queued")
+    outer.send("\x15")
     outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
     assert {message["attempts"] for message in site.messages()} == {1}
     assert not (site.project / "interrupted").exists()

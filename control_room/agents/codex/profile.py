@@ -118,7 +118,7 @@ class Codex(Pasted):
                 "ok" if state == "done" else "error" if state == "error" else "interrupted"
             )
 
-    def ended_unheard(self, status: Ending) -> None:
+    def stayed_at_rest(self, status: Ending) -> None:
         error = screen.last_error(self.pane.text()) if status == "error" else ""
         if screen.out_of_usage(error):
             self.limit.hit(error)

@@ -10,10 +10,12 @@ from control_room.agents.gemini import extension
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.profile import HOOK_COMMAND, Launch, Seat
 
+# GEMINI_CLI marks a copy that the agent started from its shell, whose turns are not the agent's.
 _SCRIPT = """\
 export CONTROL_ROOM_SOCKET={socket}
-[ "$1" = BeforeTool ] || exec {hook}
-{guard}
+if [ "$1" = BeforeTool ]; then {guard}
+elif [ -z "$GEMINI_CLI" ]; then exec {hook}
+fi
 """
 _POLICY = """\
 [[rule]]
@@ -36,7 +38,7 @@ def write_launch_files(seat: Seat) -> Launch:
     flags = [f"--policy={path}" for path in (*_users_policies(seat), policy)]
     if not seat.outbox.is_relative_to(seat.cwd):
         flags.append(f"--include-directories={seat.outbox}")
-    return Launch(flags, {extension.VARIABLE: str(script)})
+    return Launch(flags, {extension.VARIABLE: str(script), "GEMINI_CLI": ""})
 
 
 def _users_policies(seat: Seat) -> list[str]:

@@ -41,6 +41,7 @@ ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
 _TAKES_IT_WITHIN = 3.0
 _SETTLES_WITHIN = 1.0
+_DRAWS_WITHIN = 0.15
 _NOTE = "Control Room: "
 
 
@@ -64,6 +65,8 @@ class Gemini(Pasted):
         self._ready = False
         self._session = seat.session or str(uuid.uuid4())
         self._transcript = Transcript(_piece)
+        self._final: str | None = None
+        """The turn's last text, while we wait to see whether the screen shows an error."""
         self._calls = Calls()
         self._watch = Watch(seat.changed)
         self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
@@ -137,8 +140,10 @@ class Gemini(Pasted):
             if self.handed and not self.hooked and self._box() == "empty":
                 self.seat.host.keep_session(self._session)
                 self.prompted(self.handed)
+        elif self._final is not None or not self.hooked:
+            self.came_to_rest("ok", _DRAWS_WITHIN)
         else:
-            self.came_to_rest("interrupted" if self.hooked else "ok")
+            self.came_to_rest("interrupted")
 
     def _warn(self) -> None:
         name = self.seat.name
@@ -162,14 +167,15 @@ class Gemini(Pasted):
 
     # Turns
 
-    def ended_unheard(self, status: Ending) -> None:
+    def stayed_at_rest(self, status: Ending) -> None:
         error = screen.last_error(self.pane.text())
         if screen.out_of_usage(error):
             self.limit.hit(error)
-        self.end_turn("error" if error else status, error)
+        self.end_turn("error" if error else status, error or self._final or "")
 
     def end_turn(self, status: Ending, text: str) -> None:
         self._epoch += 1
+        self._final = None
         self._calls.clear()
         self.withdraw(lambda _: True)
         if any(parcel.startswith(_NOTE) for parcel in self.parcels) and status != "error":
@@ -204,6 +210,8 @@ class Gemini(Pasted):
                     self.seat.host.keep_session(None)
                 return specific(name, additionalContext=self.seat.instructions)
             case "BeforeAgent":
+                if self._final is not None:
+                    self.end_turn("ok", self._final)
                 self._session, self._turn_began = str(event["session_id"]), time.monotonic()
                 self.seat.host.keep_session(self._session)
                 self.prompted(str(event.get("prompt", "")))
@@ -222,10 +230,11 @@ class Gemini(Pasted):
                 if aside := self.aside(event):
                     return specific(name, additionalContext=aside)
             case "AfterAgent":
-                # The hook's own copy of the reply repeats pieces of it.
+                # Its own copy of the reply repeats pieces, and it comes after a failure too.
                 texts = await self._transcript.news()
                 self.said(*texts)
-                self.end_turn("ok", texts[-1] if texts else "")
+                self.carry_on()
+                self._final = texts[-1] if texts else ""
         return {}
 
     def leads(self, call: Json) -> bool:

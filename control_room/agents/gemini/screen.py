@@ -58,8 +58,8 @@ def was_cancelled(screen: str) -> bool:
 
 
 def last_error(screen: str) -> str:
-    found = re.search(r"✕ (\[API Error.*?\](?= |$)[^─▄]*)", since_last_prompt(screen))
-    return found[1].strip() if found else ""
+    found = re.search(r"✕ (\[API Error.*?\])(?= |$)", since_last_prompt(screen))
+    return found[1] if found else ""
 
 
 def out_of_usage(text: str) -> bool:
