@@ -1,5 +1,7 @@
 """One room with the real Claude Code, Codex and Gemini CLI, each against its scripted model."""
 
+from functools import partial
+
 from tests.agents.scripts import (
     SHELL,
     USE,
@@ -11,7 +13,7 @@ from tests.agents.scripts import (
     warnings,
     write,
 )
-from tests.support.clis import saw, turns
+from tests.support.clis import saw, turns, use_gemini
 
 NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
 
@@ -28,7 +30,9 @@ def script(site, cli):
 
 
 def test_messages_and_decisions_reach_all_three(site):
-    models = {cli: use(site, script(site, cli)) for cli, use in USE.items()}
+    uses = USE | {"gemini": partial(use_gemini, linked=False)}
+    models = {cli: use(site, script(site, cli)) for cli, use in uses.items()}
+    assert "writes under" in site.run("link", "gemini", "--yes").stdout
     settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
     before = settings[1].read_text()
     site.up({cli: {"cli": cli} for cli in USE})

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from control_room.agents.gemini import extension
 from tests.support.mock_anthropic import MockAnthropic
 from tests.support.mock_gemini import MockGemini
 from tests.support.mock_openai import MockOpenAI
@@ -105,7 +106,11 @@ def use_gemini(site, rules, linked=True):
     (folder / "settings.json").write_text(json.dumps(settings))
     (folder / "trustedFolders.json").write_text(json.dumps({str(site.project): "TRUST_FOLDER"}))
     if linked:
-        site.run("link", "gemini", "--yes")
+        # What `link` leaves behind, without the seconds that Gemini CLI takes to load.
+        record = extension.record(site.env)
+        record.parent.mkdir(parents=True)
+        source = extension.write(site.top / "extension")
+        record.write_text(json.dumps({"source": str(source), "type": "link"}))
     return model
 
 

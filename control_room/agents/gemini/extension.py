@@ -31,9 +31,9 @@ _SECONDS = {
 }
 
 
-def write() -> Path:
-    """Write the extension into a folder of our own, and return that."""
-    folder = platformdirs.user_data_path("control-room") / "gemini-extension"
+def write(folder: Path | None = None) -> Path:
+    """Write the extension, by default into a folder of our own, and return where it is."""
+    folder = folder or platformdirs.user_data_path("control-room") / "gemini-extension"
     hooks = {
         event: command_hooks(f'[ -z "${VARIABLE}" ] || exec sh "${VARIABLE}" {event}', wait * 1000)
         for event, wait in _SECONDS.items()
