@@ -6,9 +6,9 @@ import logging
 from collections.abc import Callable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from control_room.model import Decision, Message, Request, State, Turn
+from control_room.model import Client, Decision, Json, Message, Request, State, Turn
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,64 @@ class MessageChanged(Event, frozen=True, tag="message"):
 
     message: Message
     new: bool = False
+
+
+class PauseChanged(Event, frozen=True, tag="pause"):
+    paused: tuple[str, ...]
+    """The agents whose traffic is held; `*` stands for all."""
+
+
+class LoopHeld(Event, frozen=True, tag="loop"):
+    """A chain of messages grew too long, and this one waits for the operator."""
+
+    message: Message
+
+
+class AwaitsChanged(Event, frozen=True, tag="awaiting"):
+    name: str
+    awaiting: tuple[str, ...]
+    """Whose answers it waits for."""
+
+
+class QueueChanged(Event, frozen=True, tag="backpressure"):
+    """A recipient's queue refused a message, or has since fallen to half of the limit."""
+
+    name: str
+    queue_length: int
+    accept: bool
+
+
+class ClientsChanged(Event, frozen=True, tag="clients"):
+    clients: tuple[Client, ...]
+
+
+class RelayCommand(Event, frozen=True, tag="relay_command", omit_defaults=True):
+    """An agent asked for something, in a file or inline. This and the next two are relay-pty's."""
+
+    kind: str
+    sender: str = field(name="from")
+    to: str
+    body: str
+    raw: str
+    thread: str | None = None
+    sync: Json | None = None
+    spawn_name: str | None = None
+    spawn_cli: str | None = None
+    spawn_task: str | None = None
+    release_name: str | None = None
+
+
+class ContinuityCommand(Event, frozen=True, tag="continuity"):
+    action: str
+    content: str
+    agent: str
+
+
+class StaleOutboxFile(Event, frozen=True, tag="stale_outbox_file"):
+    file: str
+    path: str
+    age_seconds: int
+    agent: str
 
 
 class RequestOpened(Event, frozen=True, tag="request"):

@@ -15,13 +15,19 @@ Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
 Status = Literal["queued", "held", "delivering", "delivered", "answered", "failed", "dropped"]
 WAITING: tuple[Status, ...] = ("queued", "held", "delivering")
+Hold = Literal["pause", "review", "loop", "stale"]
 
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
+ID_COUNT = 24 << 30
+
+
+def spell_id(number: int) -> str:
+    """Seven characters that are easy to read out and that no parser takes for a number."""
+    return "".join([_ID_LETTERS[number >> shift & 31] for shift in (30, 25, 20, 15, 10, 5, 0)])
 
 
 def new_id() -> str:
-    """Seven characters that are easy to read out and that no parser takes for a number."""
-    return secrets.choice(_ID_LETTERS[:24]) + "".join(secrets.choice(_ID_LETTERS) for _ in range(6))
+    return spell_id(secrets.randbelow(ID_COUNT))
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -42,6 +48,40 @@ class Message(Struct, frozen=True, kw_only=True):
     created: float
     attempts: int = 0
     """How often it was handed to the recipient. Any hand-over after the first is marked."""
+    hold: Hold | None = None
+    """What holds it, while it is `held`."""
+    priority: int = 0
+    """The lowest goes first."""
+    alone: bool = False
+    """It never shares a prompt with another, so the turn that it starts is its own."""
+    quiet: bool = False
+    """It wakes nobody, and goes along with the next message that does."""
+    unverified: bool = False
+    """The sender's name is only its own claim."""
+    original: str | None = None
+    """What the sender wrote, if the operator edited it."""
+    deadline: float | None = None
+    """Until when the sender awaits an answer."""
+    reply_to: str | None = None
+    """The awaited message that this one answers."""
+    chain: str | None = None
+    """Shared by messages that led to one another with no human input."""
+    hops: int = 0
+    """Its place in that chain."""
+    meta: Json = {}
+    """What the way it came in by, or goes out by, has to know about it."""
+
+
+class Client(Struct, frozen=True, kw_only=True):
+    """A program that takes part through the protocol socket."""
+
+    name: str
+    connected: bool = False
+    cli: str | None = None
+    person: bool = False
+    """It says that a person is behind it."""
+    polls: bool = False
+    """It has never stayed connected, and asks for its mail."""
 
 
 class Request(Struct, frozen=True, kw_only=True):

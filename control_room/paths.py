@@ -65,6 +65,8 @@ class RoomPaths:
         self.name = self.root.name or "root"
         self.is_demo = (self.root.parent / DEMO_MARK).exists()
         self.relay = self.root / RELAY_FOLDER
+        self.long_messages = self.relay / "messages"
+        """Inside the project, where an agent may read without asking."""
         label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
         self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
         self.database = self.state / "room.db"

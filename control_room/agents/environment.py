@@ -11,8 +11,9 @@ from control_room.paths import MARK_VARIABLE, RoomPaths
 # These describe the terminal, or the agent, that the room happened to be started from.
 _FOREIGN = (
     "AGENT_RELAY_SPAWNER", "ALACRITTY_", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "COLUMNS",
-    "GHOSTTY_", "ITERM_", "KITTY_", "KONSOLE_", "LC_TERMINAL", "LINES", "STY", "TERMCAP",
-    "TERM_PROGRAM", "TERM_SESSION_ID", "TMUX", "VTE_VERSION", "WEZTERM_", "WT_SESSION", "ZELLIJ",
+    "GHOSTTY_", "ITERM_", "KITTY_", "KONSOLE_", "LC_TERMINAL", "LINES", "RELAY_SOCKET", "STY",
+    "TERMCAP", "TERM_PROGRAM", "TERM_SESSION_ID", "TMUX", "VTE_VERSION", "WEZTERM_", "WT_SESSION",
+    "ZELLIJ",
 )  # fmt: skip
 
 

@@ -2,12 +2,39 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from control_room.config.marks import Check
+from control_room.durations import seconds
+
+
+def _route(text: str) -> str:
+    found = re.fullmatch(r"\s*@?([\w.*-]+?)\s*(?:->|→)\s*@?(#?[\w.*-]+)\s*", text)
+    if found is None:
+        raise ValueError(
+            f'{text!r} is no route. Write "SENDER -> RECIPIENT", such as "Lead -> *" or '
+            '"* -> #dev", and a list for several.'
+        )
+    return f"{found[1]} -> {found[2]}"
+
+
+def _duration(text: str) -> str:
+    if seconds(text) < 1:
+        raise ValueError(f"{text!r} is under a second. Give a unit, as in 30s, 10m or 1h.")
+    return text
 
 
 class RelaySettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    pass
+    review: tuple[Annotated[str, Check(_route)], ...] = ()
+    max_hops: Annotated[int, Meta(ge=1, le=1_000_000)] = 50
+    queue_limit: Annotated[int, Meta(ge=1, le=10_000)] = 200
+    max_agents: Annotated[int, Meta(ge=1, le=256)] = 16
+    """The size of team beyond which only the operator can add to it."""
+    await_timeout: Annotated[str, Check(_duration)] = "10m"
 
 
 class ChannelSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    pass
+    wake: Literal["all", "mentions"] = "all"

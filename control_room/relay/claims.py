@@ -14,6 +14,7 @@ import re
 import signal
 import stat
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,12 +50,12 @@ def is_ignored(name: str) -> bool:
     return _IGNORED.fullmatch(name) is not None and not _CLAIM.fullmatch(name)
 
 
-def entries(folder: Path) -> list[Entry]:
+def entries(folder: Path, known: Container[str] = ()) -> list[Entry]:
     """Claimed files first, then the others, oldest first."""
     found = []
     for name in os.listdir(folder):  # noqa: PTH208 (names are filtered before paths are built)
         with contextlib.suppress(FileNotFoundError):
-            if not is_ignored(name):
+            if name not in known and not is_ignored(name):
                 found.append(_entry(folder / name))
     return sorted(found, key=lambda e: (not e.claimed, e.version[1], _natural(e.name)))
 

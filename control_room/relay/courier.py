@@ -3,23 +3,42 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec.structs import replace
 
 from control_room.errors import RoomError
 from control_room.model import Message
+from control_room.relay.chains import Chains
 from control_room.relay.delivery import Plan, Situation, plan
+from control_room.relay.holds import Holds
 from control_room.relay.ledger import Ledger
-from control_room.tasks import Bell
+from control_room.tasks import Bell, Tasks
 
 _AFTER_STORE_FAILURE = 5.0
+
+
+class Office(Protocol):
+    """The relay, as those who carry its messages see it."""
+
+    ledger: Ledger
+    holds: Holds
+    chains: Chains
+
+    def fail(self, messages: Sequence[Message], reason: str) -> None: ...
 
 
 class Recipient(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def capacity(self) -> int:
+        """How many bytes a prompt of several messages may have."""
+
+    async def prepare(self, batch: Sequence[Message]) -> None:
+        """Do what takes time, before the last look for an obstacle. OSError fails the batch."""
 
     def obstacle(self) -> str | None:
         """Why it cannot take a message this instant, as the words that follow its name."""
@@ -29,26 +48,31 @@ class Recipient(Protocol):
 
 
 class Courier:
-    def __init__(
-        self, recipient: Recipient, ledger: Ledger, fail: Callable[[Sequence[Message], str], None]
-    ) -> None:
+    def __init__(self, recipient: Recipient, office: Office, tasks: Tasks) -> None:
         self._recipient = recipient
-        self._ledger = ledger
-        self._fail = fail
+        self._office = office
+        self._ledger = office.ledger
         self._bell = Bell()
         self._clear_since: float | None = None
+        self._task = tasks.start(self._run())
+
+    def close(self) -> None:
+        self._task.cancel()
 
     def poke(self) -> None:
         """The queue or the recipient changed."""
         self._plan()
         self._bell.ring()
 
-    async def run(self) -> None:
+    async def _run(self) -> None:
+        name, holds = self._recipient.name, self._office.holds
         while True:
             step = self._plan()
             if step.give_up:
                 tries = step.give_up[0].attempts
-                self._fail(step.give_up, f"{self._recipient.name} did not take it in {tries} tries")
+                self._office.fail(step.give_up, f"{name} did not take it in {tries} tries")
+            elif paused := [m for m in step.hand_over if m.status != "queued" and holds.pause(m)]:
+                self._ledger.save([holds.apply(m, reviewed=True) for m in paused])
             elif step.hand_over:
                 await self._hand_over(step.hand_over)
             else:
@@ -61,7 +85,8 @@ class Courier:
         obstacle, now = self._recipient.obstacle(), time.monotonic()
         self._clear_since = None if obstacle else self._clear_since or now
         clear_for = now - (self._clear_since or now)
-        step = plan(self._ledger.waiting(name), Situation(name, obstacle, clear_for))
+        situation = Situation(name, obstacle, clear_for, self._recipient.capacity)
+        step = plan(self._ledger.waiting(name), situation)
         self._ledger.explain(step.reasons)
         return step
 
@@ -72,14 +97,26 @@ class Courier:
         ]
         try:
             await self._ledger.save(marked)
+            await self._recipient.prepare(marked)
+        except OSError as error:
+            why = f"Cannot write {error.filename}: {error.strerror}"
+            self._office.fail(self._still_flying(marked), why)
+            return
         except RoomError:
             for message in self._still_flying(before):
                 self._ledger.enter(replace(message, reason="the database cannot be written"))
             await Bell().wait(_AFTER_STORE_FAILURE)
             return
         if self._recipient.obstacle():
-            self._ledger.save(self._still_flying(before))
+            holds = self._office.holds
+            self._ledger.save(
+                [
+                    holds.apply(m, reviewed=True) if holds.pause(m) else m
+                    for m in self._still_flying(before)
+                ]
+            )
         elif batch := self._still_flying(marked):
+            self._office.chains.given(self._recipient.name, batch)
             await self._recipient.hand_over(batch)
             self._clear_since = None
 

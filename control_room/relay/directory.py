@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from control_room.errors import RoomError
-from control_room.model import GENERAL, OPERATOR, SYSTEM
+from control_room.model import GENERAL, OPERATOR, SYSTEM, Json
 from control_room.text import excerpt, suggestion
 
 
@@ -18,11 +18,19 @@ class Undeliverable(RoomError):
 class Route:
     recipients: tuple[str, ...]
     channel: str | None = None
+    meta: Json = field(default_factory=dict)
+    """How a broadcast was addressed, which the protocol's clients are told."""
 
 
 class Directory:
-    def __init__(self) -> None:
-        self.channels: dict[str, list[str]] = {GENERAL: []}
+    def __init__(self, channels: Iterable[str] = ()) -> None:
+        self.channels: dict[str, list[str]] = {name: [] for name in (GENERAL, *channels)}
+        self.topics: dict[str, list[str]] = {}
+        self.outside: set[str] = set()
+        """The clients that have no pane."""
+        self.people: set[str] = set()
+        self.away: set[str] = set()
+        """Disconnected clients. Their direct mail is kept, but posts to many pass them by."""
         self._names: dict[str, str] = {}
         self._deaf: set[str] = set()
 
@@ -34,34 +42,56 @@ class Directory:
         for channel in (GENERAL, *channels):
             self.join(name, channel)
 
-    def join(self, name: str, channel: str) -> None:
-        members = self.channels.setdefault(channel, [])
-        if name not in members:
-            members.append(name)
+    def add_feed(self, name: str) -> None:
+        """A name whose mail is not typed, so even a plain pane may have it."""
+        self._names[name.casefold()] = name
+        self._deaf.discard(name)
+
+    def join(self, name: str, channel: str) -> bool:
+        """Whether that changed anything."""
+        if name in self._deaf:
+            raise Undeliverable(_plain_pane(name))
+        return _enrol(self.channels.setdefault(channel, []), name)
+
+    def leave(self, name: str, channel: str) -> bool:
+        return _strike(self.channels.get(channel, []), name)
+
+    def subscribe(self, name: str, topic: str) -> None:
+        if name in self._deaf:
+            raise Undeliverable(_plain_pane(name))
+        _enrol(self.topics.setdefault(topic, []), name)
+
+    def unsubscribe(self, name: str, topic: str) -> None:
+        _strike(self.topics.get(topic, []), name)
 
     def remove(self, name: str) -> None:
         del self._names[name.casefold()]
-        self._deaf.discard(name)
-        for members in self.channels.values():
-            if name in members:
-                members.remove(name)
+        for group in (self._deaf, self.outside, self.people, self.away):
+            group.discard(name)
+        for members in (*self.channels.values(), *self.topics.values()):
+            _strike(members, name)
 
     def find(self, name: str) -> str | None:
         return self._names.get(name.casefold())
 
-    def route(self, sender: str, to: str) -> Route:
-        target = to.strip().strip("\"'`<>").removeprefix("@").strip()
-        if target == "*" or target.startswith("#"):
-            return self._to_channel(sender, GENERAL if target == "*" else target[1:].casefold())
+    def route(self, sender: str, to: str, topic: str | None = None) -> Route:
+        if to == "@users":
+            return Route((OPERATOR, *self._present(sorted(self.people), sender)), None, {"to": to})
+        target = bare(to)
+        if target == "*" and topic:
+            listening = self._present(self.topics.get(topic, ()), sender)
+            return Route(listening or (OPERATOR,), None, {"to": "*"})
+        if target == "*":
+            return Route(self._to_channel(sender, GENERAL).recipients, GENERAL, {"to": "*"})
+        if target.startswith("#"):
+            return self._to_channel(sender, target[1:].casefold())
         if target.casefold() == OPERATOR:
             return Route((OPERATOR,))
         if target.casefold() == SYSTEM:
             raise Undeliverable("system is the room itself and reads no messages. Do not reply.")
         name = self.find(target)
         if name in self._deaf:
-            raise Undeliverable(
-                f"{name} is a plain pane, which is never typed into: a shell would run the text."
-            )
+            raise Undeliverable(_plain_pane(name))
         if name:
             return Route((name,))
         raise Undeliverable(f"{self._unknown(target, sender)} {self._choices(sender)}")
@@ -72,10 +102,13 @@ class Directory:
             raise Undeliverable(
                 f"There is no channel #{excerpt(channel)}.{hint} {self._choices(sender)}"
             )
-        others = tuple(name for name in self.channels[channel] if name != sender)
+        others = self._present(self.channels[channel], sender)
         if not others and sender == OPERATOR:
             raise Undeliverable(f"No agent is in #{channel}, so nobody would read this.")
         return Route(others or (OPERATOR,), channel)
+
+    def _present(self, names: Iterable[str], sender: str) -> tuple[str, ...]:
+        return tuple(name for name in names if name != sender and name not in self.away)
 
     def _unknown(self, target: str, sender: str) -> str:
         if "," in target or " and " in target:
@@ -83,8 +116,30 @@ class Directory:
         return f"Nobody is called {excerpt(target)!r}.{suggestion(target, self._targets(sender))}"
 
     def _targets(self, sender: str) -> list[str]:
-        names = [n for n in (*self._names.values(), OPERATOR) if n not in {sender, *self._deaf}]
+        silent = {sender, *self._deaf, *self.away}
+        names = [n for n in (*self._names.values(), OPERATOR) if n not in silent]
         return [*names, *(f"#{channel}" for channel in self.channels)]
 
     def _choices(self, sender: str) -> str:
         return f"You can write to: {', '.join(self._targets(sender))}, or * for everyone."
+
+
+def bare(name: str) -> str:
+    """A name without the quotes or the `@` that it may be written with."""
+    return name.strip().strip("\"'`<>").removeprefix("@").strip()
+
+
+def _plain_pane(name: str) -> str:
+    return f"{name} is a plain pane, which is never typed into: a shell would run the text."
+
+
+def _enrol(members: list[str], name: str) -> bool:
+    if new := name not in members:
+        members.append(name)
+    return new
+
+
+def _strike(members: list[str], name: str) -> bool:
+    if there := name in members:
+        members.remove(name)
+    return there

@@ -4,29 +4,75 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from control_room.model import Message
+from control_room.text import clean, excerpt
 
+LONGEST_BODY = 32 << 10
+"""In bytes. A longer one goes as a file."""
 _PREFIXES = ("", "[RETRY] ", "[URGENT - PLEASE ACKNOWLEDGE] ")
 MOST_ATTEMPTS = len(_PREFIXES)
-_HEADER = re.compile(r"Relay message from \S+ \[(\w{7})\]")
+_HEADER = re.compile(r"Relay message from \S+ \[([\w.-]{1,7})\]")
 _FORGED = re.compile(r"(?im)^(?=[^\w\n]*(?:\[[^\]\n]*\]\s*)?Relay\s+message\s+from\b)")
 
 
-def render(batch: Sequence[Message]) -> str:
-    return "\n\n".join(_render(message) for message in batch)
+def render(batch: Sequence[Message], files: Path) -> str:
+    """`files` is the folder in which the long bodies are."""
+    return "\n\n".join(_render(message, files) for message in batch)
 
 
-def _render(message: Message) -> str:
-    parts = [f"Relay message from {message.sender} [{message.id}]"]
+def label(message: Message) -> str:
+    """The id in its header. A client of the inject socket chooses its own."""
+    return str(message.meta.get("label") or message.id)
+
+
+def is_long(message: Message) -> bool:
+    return len(message.body) * 4 > LONGEST_BODY and len(message.body.encode()) > LONGEST_BODY
+
+
+def file_for(message: Message, files: Path) -> Path:
+    return files / f"{message.id}.txt"
+
+
+def _render(message: Message, files: Path) -> str:
+    body = clean(message.body).strip()
+    if is_long(message):
+        body = (
+            f"This message is too long to show here. Read it in {file_for(message, files)} "
+            f'({len(body):,} characters). It begins: "{excerpt(body, 200)}"'
+        )
+    prefix = _PREFIXES[min(max(message.attempts, 1), MOST_ATTEMPTS) - 1]
+    first, newline, rest = "\n".join([body, *_remarks(message)]).partition("\n")
+    # A line of the body must not pass for the start of a message from someone else.
+    return f"{prefix}{_header(message)}: {first}{newline}{_FORGED.sub('(quoted) ', rest)}"
+
+
+def _header(message: Message) -> str:
+    meta = message.meta
+    parts = [f"Relay message from {message.sender} [{label(message)}]"]
+    if meta.get("borrowed_name"):
+        parts.append("[unverified]")
     if message.thread:
         parts.append(f"[thread:{message.thread}]")
+    if (importance := meta.get("importance", 0)) > 50:
+        parts.append("[!!]" if importance > 75 else "[!]")
     if message.channel:
         parts.append(f"[#{message.channel}] (reply to #{message.channel}, not sender)")
-    prefix = _PREFIXES[min(max(message.attempts, 1), MOST_ATTEMPTS) - 1]
-    first, newline, rest = message.body.partition("\n")
-    # A line of the body must not pass for the start of a message from someone else.
-    return f"{prefix}{' '.join(parts)}: {first}{newline}{_FORGED.sub('(quoted) ', rest)}"
+    if paths := meta.get("files"):
+        parts.append(f"[Attachments: {excerpt(', '.join(paths), 2000)}]")
+    return " ".join(parts)
+
+
+def _remarks(message: Message) -> list[str]:
+    remarks = []
+    if message.original is not None or message.meta.get("edited"):
+        remarks.append("(The operator edited this message.)")
+    if to := message.meta.get("copy_of"):
+        remarks.append(f"(This is a copy, for you as a shadow, of a message to {to}.)")
+    if message.deadline:
+        remarks.append(f"({message.sender} is waiting for your answer.)")
+    return remarks
 
 
 def ids_in(prompt: str) -> list[str]:

@@ -8,16 +8,34 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
 
+from control_room.relay.commands import ACTIONS, Command, Continuity, Release, Send, Spawn, wait_for
+from control_room.relay.directory import bare
 from control_room.text import clean, decode, excerpt
 
 EXAMPLE = "TO: Name\n\nYour text."
+_EXAMPLES = {
+    "message": EXAMPLE,
+    "spawn": "KIND: spawn\nNAME: Helper\nCLI: claude\n\nIts task.",
+    "release": "KIND: release\nNAME: Helper",
+    "continuity": "KIND: continuity\nACTION: save\n\nCurrent task: what you are doing",
+}
 
 _HEADER = re.compile(r"\s*\**([A-Za-z][\w-]*)\**\s*:(?:\*\*(?=\s))?(.*)")
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
-_KEYS = {"message": {"to", "thread"}}
-_ALL_KEYS = {"kind"}.union(*_KEYS.values())
+_NEEDED = {
+    "message": ("to",),
+    "spawn": ("name", "cli"),
+    "release": ("name",),
+    "continuity": ("action",),
+}
+_KEYS = {
+    "message": {"kind", "to", "thread", "await"},
+    "spawn": {"kind", "name", "cli", "model", "cwd"},
+    "release": {"kind", "name"},
+    "continuity": {"kind", "action"},
+}
+_ALL_KEYS = set[str]().union(*_KEYS.values())
 # These open a body in agent-relay's conventions, so they are never skipped as unknown headers.
 _OPENERS = {"ack", "done", "status", "note", "task", "question", "answer", "error", "result", "re"}
 
@@ -30,17 +48,8 @@ class Unfinished(Unreadable):
     """The file may be the start of a good one."""
 
 
-@dataclass(frozen=True)
-class Send:
-    to: str
-    body: str
-    thread: str | None = None
-
-
-Command = Send
-
-
-def parse(data: bytes) -> Command:
+def parse(data: bytes, name: str = "") -> Command:
+    """A file called `spawn`, `release` or `continuity` needs no KIND."""
     try:
         text = clean(decode(data)).strip()
     except ValueError as error:
@@ -48,19 +57,59 @@ def parse(data: bytes) -> Command:
     text = _FENCE.sub(r"\1", text).strip()
     if not text:
         raise Unfinished(f"it is empty. Write it like this:\n{EXAMPLE}")
-    return _command(*(_json_form(text) if text.startswith("{") else _header_form(text)))
-
-
-def _command(headers: dict[str, str], body: str) -> Command:
-    if not headers.get("to"):
-        raise Unreadable(f"it does not say who it is for. Start it like this:\n{EXAMPLE}")
-    if not body:
-        raise Unfinished(f"it has no text after its headers. Write it like this:\n{EXAMPLE}")
-    return Send(headers["to"], body, headers.get("thread") or None)
-
-
-def _header_form(text: str) -> tuple[dict[str, str], str]:
+    default = name.lower().removesuffix(".json")
+    if text.startswith("{"):
+        headers, body = _json_form(text)
+        return _command(_kind(headers, default), headers, body)
     lines = text.split("\n")
+    kind = _kind(_opening_headers(lines), default)
+    return _command(kind, *_header_form(lines, kind))
+
+
+def _command(kind: str, headers: dict[str, str], body: str) -> Command:
+    example = _EXAMPLES[kind]
+    if missing := [key.upper() for key in _NEEDED[kind] if not headers.get(key)]:
+        problem = Unreadable if body else Unfinished
+        if kind != "message":
+            raise problem(f"it has no {' and no '.join(missing)}. Write it like this:\n{example}")
+        if (stated := headers.get("kind", kind)).lower() != kind:
+            raise Unreadable(
+                f"its KIND is {excerpt(stated)!r}, and it has no TO. "
+                f"The kinds are: {', '.join(_KEYS)}."
+            )
+        raise problem(f"it does not say who it is for. Start it like this:\n{example}")
+    if kind == "spawn":
+        model, cwd = headers.get("model") or None, headers.get("cwd") or None
+        return Spawn(bare(headers["name"]), bare(headers["cli"]), body, model, cwd)
+    if kind == "release":
+        return Release(bare(headers["name"]))
+    action = headers.get("action", "").lower() if kind == "continuity" else ""
+    if action and action not in ACTIONS:
+        raise Unreadable(f"its ACTION is {excerpt(action)!r}. Use one of: {', '.join(ACTIONS)}.")
+    if not body and action != "load":
+        raise Unfinished(f"it has no text after its headers. Write it like this:\n{example}")
+    if action:
+        return Continuity(action, body)
+    return Send(headers["to"], body, headers.get("thread") or None, wait_for(headers.get("await")))
+
+
+def _kind(headers: dict[str, str], default: str) -> str:
+    kind = headers.get("kind", "message" if "to" in headers else default).lower()
+    return kind if kind in _KEYS else "message"
+
+
+def _opening_headers(lines: list[str]) -> dict[str, str]:
+    """A first look, to learn the kind. A message that quotes a spawn file is still a message."""
+    headers: dict[str, str] = {}
+    for line in lines:
+        if found := _HEADER.fullmatch(line):
+            headers.setdefault(found[1].lower(), found[2].strip())
+        elif line.strip() or "to" in headers:
+            break
+    return headers
+
+
+def _header_form(lines: list[str], kind: str) -> tuple[dict[str, str], str]:
     first_blank = next((n for n, line in enumerate(lines) if not line.strip()), 0)
     headers: dict[str, str] = {}
     body_start = 0
@@ -69,12 +118,17 @@ def _header_form(text: str) -> tuple[dict[str, str], str]:
             continue
         found = _HEADER.fullmatch(line)
         key, value = (found[1].lower(), found[2].strip()) if found else ("", "")
-        if key not in _ALL_KEYS:
-            if _is_foreign_header(lines, n, first_blank, headers):
+        addressed = all(needed in headers for needed in _NEEDED[kind])
+        if key not in _KEYS[kind] or (key == "await" and _is_prose(value)):
+            if _is_foreign_header(lines, n, first_blank, kind, addressed):
                 body_start = n + 1
                 continue
             break
-        if 0 < first_blank < n and not _is_late_header(line, key, value, headers):
+        if (
+            0 < first_blank < n
+            and addressed
+            and not _is_late_header(line, key, value, headers, kind)
+        ):
             break
         if headers.setdefault(key, value).casefold() != value.casefold():
             raise Unreadable(
@@ -85,36 +139,32 @@ def _header_form(text: str) -> tuple[dict[str, str], str]:
     return headers, "\n".join(lines[body_start:]).strip()
 
 
-def _is_foreign_header(lines: list[str], n: int, first_blank: int, headers: dict[str, str]) -> bool:
+def _is_prose(value: str) -> bool:
+    return len(value.split()) > 1 and not wait_for(value)
+
+
+def _is_foreign_header(
+    lines: list[str], n: int, first_blank: int, kind: str, addressed: bool
+) -> bool:
     """Whether a line that is no header of ours can be skipped without losing the writer's words."""
     found = _HEADER.fullmatch(lines[n])
     if found is None or (first_blank and n > first_blank):
         return False
-    if not _is_addressed(headers):
+    if not addressed:
         return True
     rest = [_HEADER.fullmatch(line) for line in lines[n:first_blank]]
     if not rest or not all(rest):
         return False
-    if any(later and later[1].lower() in _ALL_KEYS for later in rest):
+    if any(later and later[1].lower() in _KEYS[kind] for later in rest[1:]):
         return True
-    return found[1].lower() not in _OPENERS and len(found[2].split()) <= 1
+    is_label = kind == "continuity" or found[1].lower() in _OPENERS
+    return not is_label and len(found[2].split()) <= 1
 
 
-def _is_late_header(line: str, key: str, value: str, headers: dict[str, str]) -> bool:
+def _is_late_header(line: str, key: str, value: str, headers: dict[str, str], kind: str) -> bool:
     """After a blank line, `Thread: safety matters` is prose, but `THREAD: auth` is a header."""
-    if not _is_addressed(headers):
-        return True
-    fits = key in _KEYS[_kind(headers)] or (key, value.lower()) == ("kind", _kind(headers))
+    fits = key != "kind" or value.lower() == kind
     return fits and key not in headers and key.upper() in line and len(value.split()) == 1
-
-
-def _kind(headers: dict[str, str]) -> str:
-    kind = headers.get("kind", "").lower()
-    return kind if kind in _KEYS else "message"
-
-
-def _is_addressed(headers: dict[str, str]) -> bool:
-    return "to" in headers
 
 
 def _json_form(text: str) -> tuple[dict[str, str], str]:
@@ -128,14 +178,13 @@ def _json_form(text: str) -> tuple[dict[str, str], str]:
     except RecursionError:
         raise Unreadable("its JSON nests too deeply.") from None
     headers = {}
-    for key in (_ALL_KEYS | {"body", "task"}) & fields.keys():
+    for key in (_ALL_KEYS | {"body", "task", "content"}) & fields.keys():
         value = fields[key]
         if isinstance(value, dict | list):
             raise Unreadable(f'its "{key}" must be text, not a list or an object.')
         if value is not None:
             headers[key] = clean(value if isinstance(value, str) else json.dumps(value)).strip()
-    task = headers.pop("task", "")
-    return headers, headers.pop("body", task)
+    return headers, headers.get("body") or headers.get("task") or headers.get("content", "")
 
 
 def _json_fields(pairs: list[tuple[str, object]]) -> dict[str, object]:

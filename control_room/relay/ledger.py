@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from asyncio import Future
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,13 +13,19 @@ from control_room.events import Events, MessageChanged
 from control_room.model import WAITING, Message
 from control_room.store.store import Store
 
+_Index = dict[str, Message]
+
 
 class Ledger:
-    def __init__(self, store: Store, events: Events) -> None:
+    def __init__(self, store: Store, events: Events, observer: Callable[[Message], None]) -> None:
+        """The observer hears of a change after the views, so it may make the next one."""
         self._store = store
         self._events = events
-        self._waiting: dict[str, Message] = {}
-        self._by_recipient: dict[str, dict[str, Message]] = {}
+        self._observer = observer
+        self._waiting: _Index = {}
+        self._by_recipient: defaultdict[str, _Index] = defaultdict(dict)
+        self._queued: defaultdict[str, _Index] = defaultdict(dict)
+        self._loud: defaultdict[str, _Index] = defaultdict(dict)
 
     def get(self, id: str) -> Message | None:
         return self._waiting.get(id)
@@ -28,14 +35,29 @@ class Ledger:
         chosen = self._waiting if recipient is None else self._by_recipient.get(recipient, {})
         return list(chosen.values())
 
+    def queued(self, recipient: str) -> list[Message]:
+        """In the order in which they became free to go."""
+        return list(self._queued[recipient].values())
+
+    def load(self, recipient: str) -> int:
+        """What counts towards the limit. Quiet messages do not: they would shut out their waker."""
+        return len(self._loud[recipient])
+
     def enter(self, message: Message, *, new: bool = False) -> None:
         """Take note of a message as it is in the store."""
-        for index in (self._waiting, self._by_recipient.setdefault(message.to, {})):
-            if message.status in WAITING:
+        waits, to = message.status in WAITING, message.to
+        for index, belongs in (
+            (self._waiting, waits),
+            (self._by_recipient[to], waits),
+            (self._queued[to], message.status == "queued"),
+            (self._loud[to], waits and not message.quiet),
+        ):
+            if belongs:
                 index[message.id] = message
             else:
                 index.pop(message.id, None)
         self._events.emit(MessageChanged(message, new))
+        self._observer(message)
 
     def change(self, messages: Iterable[Message], **fields: Any) -> Future[None]:
         return self.save([replace(message, **fields) for message in messages])
@@ -47,6 +69,13 @@ class Ledger:
         for message in messages:
             self.enter(message)
         return write
+
+    def gather(self, messages: Sequence[Message]) -> None:
+        """Like `save`, for a change that may share its commit with those of the next instant."""
+        if messages:
+            self._store.gather(messages)
+            for message in messages:
+                self.enter(message)
 
     def explain(self, reasons: dict[str, str]) -> None:
         """Say why messages wait. That changes often and ends with the room, so it is not stored."""

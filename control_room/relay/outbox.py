@@ -14,7 +14,9 @@ from typing import Protocol
 from control_room.errors import RoomError
 from control_room.relay import claims
 from control_room.relay.claims import Entry
-from control_room.relay.format import Command, Unfinished, Unreadable, parse
+from control_room.relay.commands import Command, Send
+from control_room.relay.directory import bare
+from control_room.relay.format import Unfinished, Unreadable, parse
 from control_room.tasks import Bell
 
 log = logging.getLogger(__name__)
@@ -23,15 +25,19 @@ SETTLE = 0.004
 """A script that builds a file with several `>>` closes it each time. This lets it finish."""
 PATIENCE = 2.0
 """How long a file that looks unfinished may stay so before its writer is told."""
+STALE = 60
 _AFTER_FAILURE = 2.0
 
 
 class Intake(Protocol):
-    """Both methods return once the outcome is stored under `source`."""
+    """`carry_out` and `refuse` return once the outcome is stored under `source`."""
 
-    async def carry_out(self, sender: str, command: Command, source: str) -> None: ...
+    async def carry_out(self, sender: str, command: Command, source: str, raw: str) -> bool:
+        """False if the recipient's queue is full, so that the file has to wait."""
 
     async def refuse(self, sender: str, file: Path, problem: str, source: str) -> None: ...
+
+    def stale(self, sender: str, file: Path, age: int) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,9 @@ class Outbox:
         self._bell = Bell()
         self._refused: set[claims.Version] = set()
         self._lock: int | None = None
+        self._draining = asyncio.Lock()
+        self._kept: list[_Found] = []
+        """Claimed files that wait for a full queue. Only the mail for that queue waits."""
 
     def open(self) -> None:
         """Create the folder and take it, so that two rooms never share one. This blocks."""
@@ -75,34 +84,56 @@ class Outbox:
 
     async def run(self) -> None:
         while True:
+            await self._bell.wait(await self.drain())
+            await asyncio.sleep(SETTLE)
+
+    async def drain(self) -> float | None:
+        """Send all that is finished. Says when to look again, if no event will."""
+        async with self._draining:
             try:
-                again = await self._drain()
+                return await self._drain()
             except (OSError, RoomError) as error:
                 log.warning("Cannot empty %s: %s", self._folder, error)
-                again = _AFTER_FAILURE
-            await self._bell.wait(again)
-            await asyncio.sleep(SETTLE)
+                return _AFTER_FAILURE
 
     async def _drain(self) -> float | None:
         found, again = await asyncio.to_thread(self._collect)
+        found, self._kept = self._kept + found, []
+        full: set[str] = set()
         for item in found:
-            entry = item.entry
-            if isinstance(item.content, Unreadable):
-                source = f"refused:{self._sender}:{entry.version}"
-                await self._intake.refuse(self._sender, entry.path, str(item.content), source)
-                self._refused.add(entry.version)
-            else:
-                source = f"outbox:{self._sender}:{os.fsencode(entry.path.name)!r}"
-                await self._intake.carry_out(self._sender, item.content, source)
-                await asyncio.to_thread(entry.path.unlink, missing_ok=True)
+            entry, content = item.entry, item.content
+            if isinstance(content, Unreadable):
+                await self._refuse(entry, content)
+                continue
+            to = bare(content.to).casefold() if isinstance(content, Send) else ""
+            if to in full or not await self._carry_out(entry, content):
+                full.add(to)
+                self._kept.append(item)
         return again
+
+    async def _carry_out(self, entry: Entry, command: Command) -> bool:
+        source = f"outbox:{self._sender}:{os.fsencode(entry.path.name)!r}"
+        raw = f"->relay-file:{printable(entry.name).removesuffix('.json')}"
+        if done := await self._intake.carry_out(self._sender, command, source, raw):
+            await asyncio.to_thread(entry.path.unlink, missing_ok=True)
+        return done
+
+    async def _refuse(self, entry: Entry, problem: Unreadable) -> None:
+        def still_there() -> None:
+            if entry.version in self._refused and self._lock is not None:
+                self._intake.stale(self._sender, entry.path, STALE)
+
+        source = f"refused:{self._sender}:{entry.version}"
+        await self._intake.refuse(self._sender, entry.path, str(problem), source)
+        self._refused.add(entry.version)
+        asyncio.get_running_loop().call_later(STALE, still_there)
 
     def _collect(self) -> tuple[list[_Found], float | None]:
         """Claim what is finished. Also says when to look again, if something is not."""
         if self._folder.is_symlink():
             raise RoomError("it has become a link")
         found, again = [], None
-        entries = claims.entries(self._folder)
+        entries = claims.entries(self._folder, {item.entry.path.name for item in self._kept})
         self._refused &= {entry.version for entry in entries}
         for entry in entries:
             if entry.version in self._refused:
@@ -129,6 +160,11 @@ class Outbox:
         return self._take(claims.claim(entry))
 
 
+def printable(path: Path | str) -> str:
+    """A file's name need not be valid UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def _content(entry: Entry) -> Command | Unreadable | None:
     """None means that it is too early to say."""
     if not entry.regular:
@@ -137,7 +173,7 @@ def _content(entry: Entry) -> Command | Unreadable | None:
         data = claims.read(entry)
         if data is not None and len(data) > claims.MAX_FILE:
             return Unreadable("it is over 2 MB. Save the text elsewhere and send its path.")
-        return None if data is None else parse(data)
+        return None if data is None else parse(data, entry.name)
     except PermissionError:
         return Unreadable("the room is not allowed to read it. Write it again, readable.")
     except Unfinished as problem:

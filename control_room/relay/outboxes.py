@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from watchdog import events as fs
@@ -22,6 +23,7 @@ _WANTED: list[type[fs.FileSystemEvent]] = [
     fs.FileCreatedEvent,
     fs.FileModifiedEvent,
     fs.FileMovedEvent,
+    fs.FileDeletedEvent,
     fs.DirCreatedEvent,
     fs.DirDeletedEvent,
     fs.DirMovedEvent,
@@ -31,6 +33,7 @@ _AFTER_REMOVAL = 0.2
 
 class Outboxes(fs.FileSystemEventHandler):
     def __init__(self, paths: RoomPaths, intake: Intake) -> None:
+        self.on_restored: Callable[[], None] = lambda: None
         self._paths = paths
         self._root = paths.relay / "outbox"
         self._intake = intake
@@ -53,6 +56,15 @@ class Outboxes(fs.FileSystemEventHandler):
     def start(self, name: str) -> None:
         box = self._boxes[name][0]
         self._boxes[name] = box, self._tasks.start(box.run())
+
+    def poke(self) -> None:
+        for box, _ in self._boxes.values():
+            box.poke()
+
+    async def drain(self, name: str) -> None:
+        """Send what an agent has finished writing, for whoever is about to judge its silence."""
+        if name in self._boxes:
+            await self._boxes[name][0].drain()
 
     def remove(self, name: str) -> None:
         box, task = self._boxes.pop(name)
@@ -102,6 +114,8 @@ class Outboxes(fs.FileSystemEventHandler):
         if isinstance(event, fs.DirDeletedEvent | fs.DirMovedEvent):
             self._removed.ring()
         for path in (event.src_path, event.dest_path):
+            if isinstance(event, fs.FileDeletedEvent) and "/.claimed-" in str(path):
+                continue  # We removed it ourselves.
             if entry := self._boxes.get(Path(str(path)).parent.name):
                 entry[0].poke()
 
@@ -114,5 +128,6 @@ class Outboxes(fs.FileSystemEventHandler):
                 for box, _ in list(self._boxes.values()):
                     await asyncio.to_thread(box.open)
                     box.poke()
+                self.on_restored()
             except (OSError, RoomError) as error:
                 log.warning("Cannot restore the outboxes: %s", error)

@@ -5,13 +5,25 @@ from __future__ import annotations
 import asyncio
 import re
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
-from control_room.errors import RoomError
-from control_room.events import Events
-from control_room.model import OPERATOR, SYSTEM, Message, Status, new_id
+from msgspec.structs import replace
+
+from control_room.config.settings import Settings
+from control_room.durations import seconds
+from control_room.events import Events, LoopHeld, Notice, QueueChanged
+from control_room.model import OPERATOR, SYSTEM, WAITING, Message
+from control_room.relay import envelope
+from control_room.relay.awaits import Awaits
+from control_room.relay.chains import Chains
 from control_room.relay.courier import Courier, Recipient
 from control_room.relay.directory import Directory, Route, Undeliverable
+from control_room.relay.draft import Draft
+from control_room.relay.feed import Feed
+from control_room.relay.holds import Holds, mentions
+from control_room.relay.ids import Ids
 from control_room.relay.ledger import Ledger
 from control_room.store.store import Store
 from control_room.tasks import Tasks
@@ -20,134 +32,327 @@ from control_room.text import clean, excerpt
 MAX_BODY = 1 << 20
 
 
+class QueueFull(Undeliverable):
+    """The message can be offered again after a QueueChanged event that accepts."""
+
+    def __init__(self, names: Sequence[str], limit: int) -> None:
+        self.names = names
+        super().__init__(
+            f"The queue of {', '.join(names)} is full, with {limit} messages waiting "
+            "(relay.queue_limit). Send it again once they have been read."
+        )
+
+
 class Relay:
-    def __init__(self, store: Store, events: Events) -> None:
-        self.directory = Directory()
-        self.ledger = Ledger(store, events)
+    def __init__(self, store: Store, events: Events, settings: Settings) -> None:
+        self.settings = settings
+        self.directory = Directory(settings.channels)
+        self.ledger = Ledger(store, events, self._changed)
+        self.holds = Holds(settings.relay)
+        self.chains = Chains()
+        self.awaits = Awaits(self.ledger, store, events, self.note)
+        self.ids = Ids(store)
         self._store = store
-        self._couriers: dict[str, tuple[Courier, asyncio.Task[None]]] = {}
+        self._events = events
+        self._carriers: dict[str, Courier | Feed] = {}
+        self._storing: Counter[str] = Counter()
+        """Records on their way to the disk, which count towards their recipients' limits."""
+        self._full: set[str] = set()
         self._tasks = Tasks()
+
+    async def open(self) -> None:
+        await self.ids.open()
+        self.holds.paused = set(await self._store.fact("paused", []))
+
+    async def resume_waits(self) -> None:
+        for _, post in groupby(await self._store.awaited_messages(), lambda m: m.post):
+            records = list(post)
+            self.awaits.open(records)
+            self.awaits.observe(records[0])
+
+    async def close(self) -> None:
+        self.awaits.close()
+        for carrier in self._carriers.values():
+            carrier.close()
+        await self._tasks.close()
+
+    # Recipients
 
     def add(self, recipient: Recipient, channels: Iterable[str]) -> None:
         self.directory.add(recipient.name, channels)
-        courier = Courier(recipient, self.ledger, self.fail)
-        self._couriers[recipient.name] = courier, self._tasks.start(courier.run())
+        self._carry(recipient.name, Courier(recipient, self, self._tasks))
 
-    def remove(self, name: str) -> None:
+    def add_feed(self, name: str, absent: str = "is not connected") -> Feed:
+        """Keep mail for a name, and pass it on whenever the feed is connected."""
+        self.directory.add_feed(name)
+        self._carry(name, feed := Feed(name, self, absent))
+        return feed
+
+    def _carry(self, name: str, carrier: Courier | Feed) -> None:
+        if earlier := self._carriers.get(name):
+            earlier.close()
+        self._carriers[name] = carrier
+
+    def remove(self, name: str, why: str = "has left the room") -> None:
         self.directory.remove(name)
-        if name in self._couriers:
-            self._couriers.pop(name)[1].cancel()
-        self.fail(self.ledger.waiting(name), f"{name} has left the room")
+        self.chains.human_input(name)
+        if name in self._carriers:
+            self._carriers.pop(name).close()
+        self.fail(self.ledger.waiting(name), f"{name} {why}")
+
+    def reaches(self, name: str) -> bool:
+        return name in self._carriers or name == OPERATOR
 
     def poke(self, name: str) -> None:
-        if name in self._couriers:
-            self._couriers[name][0].poke()
-
-    async def close(self) -> None:
-        await self._tasks.close()
+        if carrier := self._carriers.get(name):
+            carrier.poke()
 
     def waiting(self) -> list[Message]:
         return self.ledger.waiting()
 
+    # Sending
+
     async def send(
-        self,
-        sender: str,
-        to: str,
-        body: str,
-        *,
-        thread: str | None = None,
-        source: str | None = None,
+        self, draft: Draft, source: str | None = None, *, instead_of: str | None = None
     ) -> list[Message]:
         """Store a post and start it on its way. Raises RoomError if it cannot be accepted.
 
         A `source` is acted on once, ever: given again, it stores nothing and returns no records.
         """
-        body = clean(body).strip()
-        if not body:
-            raise Undeliverable("The message is empty. Give it some text.")
-        if len(body) > MAX_BODY:
-            raise Undeliverable("The message is over 1 MB. Save it as a file and send the path.")
-        route = self.directory.route(sender, to)
-        return await self._post(sender, route, body, thread, source)
+        records = self._address(replace(draft, body=checked_body(draft.body)))
+        return await self._store_first(records, source, instead_of)
 
-    async def accept(
-        self, sender: str, to: str, body: str, *, thread: str | None, source: str
+    def forward(self, draft: Draft) -> list[Message]:
+        """Like `send`, for a sender that gets no receipt: it goes as it is, while it is stored."""
+        records = self._address(draft)
+        for post in (records, *([notice] for notice in self._notices(records))):
+            self._store.gather(post, new=True)
+            self._enter(post)
+        return records
+
+    async def bounce(self, draft: Draft, error: Undeliverable, source: str | None = None) -> None:
+        """Keep a refused message in the history, and tell its sender why."""
+        route = Route((self.directory.find(draft.to) or excerpt(draft.to, 64),))
+        (record,) = self._records(replace(draft, body=draft.body[:MAX_BODY], wait=None), route)
+        failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
+        await self._store_first([failed], source)
+
+    async def tell(
+        self,
+        name: str,
+        text: str,
+        *,
+        source: str | None = None,
+        thread: str | None = None,
+        priority: int = 0,
     ) -> None:
-        """Like `send`, for a sender that is not waiting: a refusal reaches it as a message."""
-        try:
-            await self.send(sender, to, body, thread=thread, source=source)
-        except Undeliverable as error:
-            route = Route((excerpt(to, 64),))
-            post = await self._post(sender, route, body, thread, source, "failed", str(error))
-            if post:
-                await self._report(post[0], str(error))
-
-    async def tell(self, name: str, text: str, *, source: str | None = None) -> None:
         """Send a note from the room. The operator gets it if that name cannot."""
-        if name not in self._couriers and name != OPERATOR:
-            name, text = OPERATOR, f"For {name}, which cannot be given messages: {text}"
-        await self._post(SYSTEM, Route((name,)), clean(text), None, source)
+        draft = self._from_system(name, text)
+        draft = replace(draft, thread=thread, priority=priority)
+        await self._store_first(self._records(draft, Route((draft.to,))), source)
 
-    def receipt(self, name: str, ids: Iterable[str]) -> list[Message]:
-        """A recipient took these messages. Returns those that had been handed to it."""
-        taken = [m for id in ids if (m := self.ledger.get(id)) and m.to == name and m.attempts]
+    def note(self, name: str, text: str) -> None:
+        """Like `tell`, without waiting for the disk."""
+        self.forward(self._from_system(name, text))
+
+    def _from_system(self, name: str, text: str) -> Draft:
+        if not self.reaches(name):
+            name, text = OPERATOR, f"For {name}, which cannot be given messages: {text}"
+        return Draft(SYSTEM, name, clean(text), reviewed=True)
+
+    # Outcomes
+
+    def receipt(self, name: str, labels: Iterable[str]) -> list[Message]:
+        """A recipient took the messages so labelled. Returns those that had been handed to it."""
+        seen = set(labels)
+        taken = [m for m in self.ledger.waiting(name) if m.attempts and envelope.label(m) in seen]
         if taken:
-            self.ledger.change(taken, status="delivered", reason=None)
+            self.ledger.change(taken, status="delivered", reason=None, hold=None)
             self.poke(name)
         return taken
 
     def fail(self, messages: Sequence[Message], reason: str) -> None:
-        self.ledger.change(messages, status="failed", reason=reason)
-        for message in messages:
-            if message.sender != SYSTEM:
-                self._tasks.start(self._report(message, f"{reason}."))
+        self.abandon([replace(m, status="failed", reason=reason, hold=None) for m in messages])
 
-    async def _report(self, message: Message, why: str) -> None:
-        what = f'Your message {message.id} to {message.to} ("{excerpt(message.body, 40)}")'
-        await self.tell(message.sender, f"{what} was not delivered. {why}")
+    def abandon(self, lost: Sequence[Message]) -> None:
+        """Record messages as failed or dropped. Their senders are told in the same commit."""
+        self.ledger.gather(lost)
+        for notice in self._notices(lost):
+            self._store.gather([notice], new=True)
+            self._enter([notice])
 
-    async def _post(
-        self,
-        sender: str,
-        route: Route,
-        body: str,
-        thread: str | None,
-        source: str | None,
-        status: Status = "queued",
-        reason: str | None = None,
-    ) -> list[Message]:
-        post, now = new_id() + new_id(), time.time()
-        records = [
-            Message(
-                id=new_id(),
+    def _notices(self, records: Sequence[Message]) -> list[Message]:
+        """A note to the sender of each record that will not arrive."""
+        notices = []
+        for m in records:
+            if m.status not in ("failed", "dropped") or m.sender == SYSTEM or "copy_of" in m.meta:
+                continue
+            why = f"It was {m.reason}" if m.status == "dropped" else m.reason or ""
+            draft = self._from_system(
+                f"{m.sender} (unverified)" if self._is_stranger(m) else m.sender,
+                f'Your message {m.id} to {m.to} ("{excerpt(m.body, 40)}") was not delivered. '
+                f"{why.removesuffix('.')}.",
+            )
+            draft = replace(draft, meta={"data": {"_undelivered": m.id}})
+            notices += self._records(draft, Route((draft.to,)))
+        return notices
+
+    def _is_stranger(self, message: Message | Draft) -> bool:
+        """Whether the sender's name, if the room knows it, belongs to someone else."""
+        return message.unverified and message.sender not in self.directory.outside
+
+    # The way in
+
+    def _address(self, draft: Draft) -> list[Message]:
+        """One full queue fails its own record. Only if all are full is the post refused."""
+        route = self.directory.route(draft.sender, draft.to, draft.topic)
+        full = [] if draft.reviewed else [name for name in route.recipients if self._refuses(name)]
+        limit = self.settings.relay.queue_limit
+        if len(full) == len(route.recipients):
+            raise QueueFull(full, limit)
+        return [
+            replace(m, status="failed", hold=None, reason=str(QueueFull([m.to], limit)))
+            if m.to in full and not m.quiet
+            else m
+            for m in self._records(draft, route)
+        ]
+
+    def _refuses(self, name: str) -> bool:
+        load = self.ledger.load(name) + self._storing[name]
+        if name == OPERATOR or load < self.settings.relay.queue_limit:
+            return False
+        if name not in self._full:
+            self._full.add(name)
+            self._events.emit(QueueChanged(name, load, accept=False))
+        return True
+
+    def _records(self, draft: Draft, route: Route) -> list[Message]:
+        ids = [self.ids.take() for _ in route.recipients]
+        sender, post, now = draft.sender, f"p{ids[0]}", time.time()
+        thread = _tidy_thread(draft.thread) if draft.thread else None
+        human = draft.person or sender == OPERATOR
+        deadline = None
+        if draft.wait is not None:
+            deadline = now + (draft.wait or seconds(self.settings.relay.await_timeout))
+        outside, records = self.directory.outside, []
+        for id, name in zip(ids, route.recipients, strict=True):
+            if human:
+                self.chains.human_input(name)
+            # Programs outside may talk to each other for as long as they like: no pane pays.
+            counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
+            chain, hops = self.chains.next_hop(sender, post) if counts else (None, 0)
+            reply_to, meta = draft.reply_to, draft.meta | route.meta
+            if question := self._question(draft, name, route.channel, thread):
+                reply_to = question.id
+                if "request" in question.meta:
+                    meta["answers"] = question.meta["request"]
+            record = Message(
+                id=id,
                 post=post,
                 sender=sender,
                 to=name,
                 channel=route.channel,
-                thread=_tidy_thread(thread),
-                body=body,
-                status="delivered" if name == OPERATOR and status == "queued" else status,
-                reason=reason,
+                thread=thread,
+                body=draft.body,
+                status="delivered",
                 created=now,
+                priority=draft.priority,
+                alone=draft.alone or draft.person or deadline is not None,
+                quiet=self._is_quiet(draft, route, name),
+                unverified=draft.unverified,
+                deadline=deadline,
+                reply_to=reply_to,
+                chain=chain,
+                hops=hops,
+                meta=meta,
             )
-            for name in route.recipients
-        ]
-        write = self._store.add_post(records, source)
+            if name != OPERATOR:
+                record = self.holds.apply(record, reviewed=draft.reviewed)
+            records.append(record)
+        return records
+
+    def _question(
+        self, draft: Draft, to: str, channel: str | None, thread: str | None
+    ) -> Message | None:
+        """Neither a copy, nor someone who only claims a pane's name, answers for the sender."""
+        if "copy_of" in draft.meta or self._is_stranger(draft):
+            return None
+        if draft.reply_to:
+            asked = self.awaits.unanswered(draft.sender)
+            return next((m for m in asked if m.id == draft.reply_to), None)
+        question = self.awaits.question_for(draft.sender, to, channel, thread)
+        # In a channel the answer is the asker's own record, if it is a member.
+        members = self.directory.channels.get(channel or "", ())
+        return (
+            None if question and question.sender != to and question.sender in members else question
+        )
+
+    def _is_quiet(self, draft: Draft, route: Route, name: str) -> bool:
+        channel = self.settings.channels.get(route.channel or "")
+        if channel is None or channel.wake == "all" or route.meta:
+            return False
+        if not isinstance(self._carriers.get(name), Courier):
+            return False
+        named = " ".join(f"@{other.removeprefix('@')}" for other in draft.meta.get("mentions", ()))
+        asked = draft.sender in self.awaits.awaiting(name)
+        return not asked and not mentions(f"{draft.body} {named}", name)
+
+    async def _store_first(
+        self, records: list[Message], source: str | None, instead_of: str | None = None
+    ) -> list[Message]:
+        notices = [[notice] for notice in self._notices(records)]
+
+        def stored(write: asyncio.Future[bool]) -> None:
+            self._storing.subtract(message.to for message in records)
+            if not write.exception() and write.result():
+                self._enter(records, instead_of)
+                for notice in notices:
+                    self._enter(notice)
+
+        self._storing.update(message.to for message in records)
+        write = self._store.add_posts([records, *notices], source)
         # Once stored it must go on its way, even if whoever sent it has stopped waiting.
-        write.add_done_callback(self._stored)
-        stored = await asyncio.shield(write)
-        return [self.ledger.get(message.id) or message for message in stored]
+        write.add_done_callback(stored)
+        return [self.ledger.get(m.id) or m for m in records] if await asyncio.shield(write) else []
 
-    def _stored(self, write: asyncio.Future[list[Message]]) -> None:
-        if isinstance(write.exception(), RoomError):
-            return
-        for message in write.result():
+    def _enter(self, post: list[Message], instead_of: str | None = None) -> None:
+        if post[0].deadline:
+            self.awaits.open(post, instead_of=instead_of)
+        for message in post:
             self.ledger.enter(message, new=True)
-            if message.status == "queued" and message.to not in self._couriers:
+            if message.status in WAITING and not self.reaches(message.to):
                 self.fail([message], f"{message.to} has left the room")
+            elif message.status == "queued" and self.holds.paused and self.holds.pause(message):
+                self.ledger.save([self.holds.apply(message, reviewed=True)])  # Paused meanwhile.
             self.poke(message.to)
+        if looping := next((message for message in post if message.hold == "loop"), None):
+            self._flag(looping)
+
+    def _flag(self, message: Message) -> None:
+        self._events.emit(LoopHeld(message))
+        held = {m.post for m in self.waiting() if m.hold == "loop" and m.chain == message.chain}
+        if len(held) == 1:
+            text = f"Held a message from {message.sender} to {message.to}: {message.reason}."
+            self._events.emit(Notice(text, "warning"))
+
+    def _changed(self, message: Message) -> None:
+        self.awaits.observe(message)
+        if (name := message.to) in self._full:
+            load = self.ledger.load(name)
+            if load <= self.settings.relay.queue_limit // 2:
+                self._full.remove(name)
+                self._events.emit(QueueChanged(name, load, accept=True))
 
 
-def _tidy_thread(thread: str | None) -> str | None:
+def checked_body(text: str) -> str:
+    body = clean(text).strip()
+    if not body:
+        raise Undeliverable("The message is empty. Give it some text.")
+    if len(body) > MAX_BODY:
+        raise Undeliverable("The message is over 1 MB. Save it as a file and send the path.")
+    return body
+
+
+def _tidy_thread(thread: str) -> str | None:
     """A thread's name goes inside brackets on the header line."""
-    return excerpt(re.sub(r"[\[\]]", "", thread or ""), 100) or None
+    return excerpt(re.sub(r"[\[\]]", "", thread), 100) or None

@@ -15,7 +15,8 @@ from control_room.agents.environment import room_environment
 from control_room.config.settings import MAX_AGENTS, AgentSettings, agent_name
 from control_room.errors import RoomError
 from control_room.events import TeamChanged
-from control_room.model import OPERATOR
+from control_room.model import OPERATOR, Message
+from control_room.relay.draft import Draft
 from control_room.room.liaison import Liaison
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class Crew:
         self._memory = msgspec.convert(await self._room.store.fact("crew", {}), _Memory)
         if fresh:
             self._memory = _Memory()
+        if socket := self._room.relay_socket:
+            self._around.env = {**self._around.env, "RELAY_SOCKET": str(socket)}
         for name, settings in self._room.settings.agents.items():
             await self._seat(name, settings, None)
         for name, spawned in list(self._memory.spawned.items()):
@@ -67,30 +70,45 @@ class Crew:
 
     async def start(self) -> None:
         agents = list(self._room.team)
-        await asyncio.gather(*(self._give_task(agent) for agent in agents))
+        await asyncio.gather(*(self._brief(agent) for agent in agents))
         for agent in agents:
             self._room.outboxes.start(agent.name)
             await agent.start()
 
-    async def spawn(self, name: str, settings: AgentSettings, by: str) -> Agent:
+    async def spawn(
+        self,
+        name: str,
+        settings: AgentSettings,
+        by: str,
+        *,
+        reviewed: bool = True,
+        limited: bool = False,
+    ) -> Agent:
+        """`reviewed` says that the operator has seen the task; `limited` applies max_agents."""
         async with self._changing:
-            self._check_newcomer(name, settings)
+            room = self._room
+            self.check_newcomer(name, settings, limited=limited)
+            room.guests.forget(name)
             agent = await self._seat(name, settings, by)
             self._memory.spawned[name] = _Spawned(settings, by, uuid.uuid4().hex)
             self._announce()
             await self.remember()
-            await self._give_task(agent)
-            self._room.outboxes.start(name)
+            if (task := await self._brief(agent, reviewed=reviewed)) and by != OPERATOR:
+                room.delegation.expect_report(agent, task[0].id)
+            room.outboxes.start(name)
             await agent.start()
         return agent
 
-    async def release(self, name: str) -> None:
+    async def release(self, name: str, by: str = OPERATOR) -> None:
         async with self._changing:
             room, agent = self._room, self._room.team[name]
             await agent.close()
+            await room.outboxes.drain(agent.name)
             room.outboxes.remove(agent.name)
             room.relay.remove(agent.name)
             room.team.remove(agent)
+            room.broker.withdraw_all(agent.name, f"{agent.name} has left the room")
+            room.delegation.released(agent, by)
             self._memory.spawned.pop(agent.name, None)
             self._announce()
             agent.pane.close()
@@ -100,8 +118,11 @@ class Crew:
         async with self._changing:
             agent = self._room.team[name]
             if fresh:
-                agent.host.keep_session(None)
+                agent.session = None
+                self.remember()
             await agent.start()
+            if agent.session is None:
+                await self._room.intake.offer_notes(agent.name)
 
     async def close(self) -> None:
         async with self._changing:
@@ -117,18 +138,25 @@ class Crew:
         self._room.store.unawaited(write)
         return write
 
-    def _check_newcomer(self, name: str, settings: AgentSettings) -> None:
+    def check_newcomer(self, name: str, settings: AgentSettings, *, limited: bool) -> None:
+        room = self._room
         try:
             agent_name(name)
         except ValueError as error:
             raise RoomError(str(error)) from None
-        if self._room.stopping:
+        if room.stopping:
             raise RoomError("The room is stopping.")
-        if taken := self._room.relay.directory.find(name):
-            raise RoomError(f"The name {taken} is taken. Choose another.")
-        if len(self._room.team) >= MAX_AGENTS:
-            raise RoomError(f"The room is full, with {MAX_AGENTS} agents. Release one first.")
-        for key, problem in settings.problems(self._room.paths.root).items():
+        guest = room.guests.find(name)
+        if taken := room.team.find(name) or (guest if guest and guest.connected else None):
+            raise RoomError(f"The name {taken.name} is taken. Choose another.")
+        if room.relay.directory.find(name) not in (None, name, guest and guest.name):
+            raise RoomError(f"An agent called {name} has been asked for. Choose another name.")
+        if len(room.team) >= (room.settings.relay.max_agents if limited else MAX_AGENTS):
+            limit = " (the limit is relay.max_agents)" if limited else ""
+            raise RoomError(
+                f"The room is full, with {len(room.team)} agents{limit}. Release one first."
+            )
+        for key, problem in settings.problems(room.paths.root).items():
             raise RoomError(f"Cannot add {name}. {key}: {problem}")
 
     async def _seat(self, name: str, settings: AgentSettings, spawner: str | None) -> Agent:
@@ -139,19 +167,29 @@ class Crew:
         if cli == agent.cli and (spawner is None or name in self._memory.spawned):
             agent.session = session or None
         room.team.add(agent)
+        liaison = cast(Liaison, agent.host)
+        agent.on_typed = lambda: room.relay.chains.human_input(name)
+        agent.on_exit = liaison.exited
         if agent.plain:
             room.relay.directory.add(name, listens=False)
         else:
-            room.relay.add(cast(Liaison, agent.host), settings.channels)
-            agent.on_reading = lambda: room.relay.poke(name)
+            room.relay.add(liaison, settings.channels)
+            agent.on_reading = liaison.reading_changed
         return agent
 
-    async def _give_task(self, agent: Agent) -> None:
-        if task := (agent.settings.task or "").strip():
-            spawned = self._memory.spawned.get(agent.name)
-            which = spawned.token if spawned else hashlib.sha256(task.encode()).hexdigest()
-            source = f"task:{self._memory.epoch}:{agent.name}:{which}"
-            await self._room.relay.send(agent.spawner or OPERATOR, agent.name, task, source=source)
+    async def _brief(self, agent: Agent, *, reviewed: bool = True) -> list[Message]:
+        """Queue its saved notes and its task, ahead of any other mail. Returns the task."""
+        room = self._room
+        if agent.session is None:
+            await room.intake.offer_notes(agent.name)
+        if not (task := (agent.settings.task or "").strip()):
+            return []
+        spawned = self._memory.spawned.get(agent.name)
+        which = spawned.token if spawned else hashlib.sha256(task.encode()).hexdigest()
+        sender = agent.spawner or OPERATOR
+        outsider = sender != OPERATOR and room.team.find(sender) is None
+        draft = Draft(sender, agent.name, task, priority=-8, unverified=outsider, reviewed=reviewed)
+        return await room.relay.send(draft, f"task:{self._memory.epoch}:{agent.name}:{which}")
 
     def _announce(self) -> None:
         self._room.events.emit(TeamChanged(tuple(agent.name for agent in self._room.team)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 import uuid
 from collections.abc import Sequence
@@ -11,12 +12,18 @@ from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
 from control_room.agents.profile import Ending, Objection
+from control_room.config.profiles import BUILT_IN
 from control_room.events import TurnChanged
 from control_room.model import Decision, Json, Message, Turn
-from control_room.relay import envelope
+from control_room.relay import envelope, inline
+from control_room.relay.directory import Undeliverable
+from control_room.relay.draft import Draft
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
+
+_ONE_LINE = 3500
+"""Without bracketed paste a prompt is one line, and a terminal cuts lines at 4096 bytes."""
 
 
 class Liaison:
@@ -26,6 +33,9 @@ class Liaison:
         self._room = room
         self._agent = agent
         self._turn: Turn | None = None
+        self._inline = inline.Reader() if agent.settings.inline else None
+        self._in_order = asyncio.Lock()
+        self._read_at = 0.0
 
     # For the relay
 
@@ -33,12 +43,41 @@ class Liaison:
     def name(self) -> str:
         return self._agent.name
 
+    @property
+    def capacity(self) -> int:
+        return envelope.LONGEST_BODY if self._agent.pane.bracketed_paste else _ONE_LINE
+
+    async def prepare(self, batch: Sequence[Message]) -> None:
+        def write(message: Message) -> None:
+            self._room.paths.long_messages.mkdir(parents=True, exist_ok=True)
+            path = envelope.file_for(message, self._room.paths.long_messages)
+            path.write_text(message.body + "\n", encoding="utf-8")
+
+        for message in filter(envelope.is_long, batch):
+            await asyncio.to_thread(write, message)
+
     def obstacle(self) -> str | None:
         return self._agent.look().obstacle
 
     async def hand_over(self, batch: Sequence[Message]) -> None:
         if profile := self._agent.profile:
-            await profile.hand_over(envelope.render(batch))
+            text = envelope.render(batch, self._room.paths.long_messages)
+            if self._inline:
+                self._read_screen()
+                self._inline.typed(text)
+            await profile.hand_over(text)
+
+    # For the agent
+
+    def reading_changed(self) -> None:
+        agent = self._agent
+        if agent.state in ("idle", "unknown") and agent.detail not in ("draft", "typing"):
+            self._read_screen()
+        self._room.relay.poke(self.name)
+
+    def exited(self) -> None:
+        self._read_screen()
+        self._room.tasks.start(self._after_exit())
 
     # For the profile
 
@@ -55,7 +94,11 @@ class Liaison:
 
     def turn_ended(self, status: Ending, text: str) -> None:
         if self._turn:
-            self._record(replace(self._turn, status=status, output=text, ended=time.time()))
+            turn = replace(self._turn, status=status, output=text, ended=time.time())
+            self._record(turn)
+            if self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
+                self._read_screen()
+                self._room.tasks.start(self._after_turn(turn))
 
     def program_ended(self) -> None:
         self._room.broker.withdraw_all(self.name, f"{self.name} is no longer running")
@@ -67,12 +110,15 @@ class Liaison:
         if session != self._agent.session:
             self._agent.session = session
             self._room.crew.remember()
+            if session is None:
+                self._room.tasks.start(self._room.intake.offer_notes(self.name))
 
     def warn(self, topic: str, text: str | None) -> None:
         self._room.warn(f"{self.name}:{topic}", text)
 
     def said(self, text: str) -> None:
-        pass
+        if self._inline:
+            self._obey(self._inline.said(text))
 
     async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
         return await self._room.gate.vet(self._agent, tool, input, cwd)
@@ -91,3 +137,51 @@ class Liaison:
         self._turn = turn if turn.status == "working" else None
         self._room.store.unawaited(self._room.store.save_turn(turn))
         self._room.events.emit(TurnChanged(turn))
+
+    # Inline commands
+
+    def _read_screen(self) -> None:
+        """Only for a program whose profile has no clean text to give."""
+        pane = self._agent.pane
+        if self._inline and self._agent.cli not in BUILT_IN and pane.last_output != self._read_at:
+            self._read_at, text = pane.last_output, pane.text(history=True)
+            if pane.cursor[0] and text.endswith(pane.line(pane.cursor[1]).strip() or "\n"):
+                text = text.rpartition("\n")[0]  # The cursor's line may not be finished.
+            self._obey(self._inline.shown(text))
+
+    def _obey(self, found: Sequence[inline.Found]) -> None:
+        async def obey() -> None:
+            async with self._in_order:
+                for command, raw in found:
+                    source = f"inline:{uuid.uuid4().hex}"
+                    await self._room.intake.carry_out(
+                        self.name, command, source, raw, can_wait=False
+                    )
+
+        if found:
+            self._room.tasks.start(obey())
+
+    # What silence means
+
+    async def _heard_out(self) -> None:
+        """A reply that was written in the last instant must not be taken for none."""
+        async with self._in_order:
+            await self._room.outboxes.drain(self.name)
+
+    async def _after_exit(self) -> None:
+        await self._heard_out()
+        self._room.delegation.exited(self._agent)
+
+    async def _after_turn(self, turn: Turn) -> None:
+        await self._heard_out()
+        relay = self._room.relay
+        for question in relay.awaits.unanswered(self.name):
+            if question.id in turn.messages and turn.status == "ok" and turn.output.strip():
+                draft = Draft(
+                    self.name, question.sender, turn.output, question.thread, reply_to=question.id
+                )
+                try:
+                    await relay.send(draft)
+                except Undeliverable as error:
+                    await relay.bounce(draft, error)
+        self._room.delegation.turn_ended(self._agent, turn)

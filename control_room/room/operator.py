@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from control_room.agents.agent import Agent
 from control_room.agents.profiles import installed_clis
 from control_room.config.settings import AgentSettings, Settings
+from control_room.errors import RoomError
 from control_room.events import Event
 from control_room.model import (
     OPERATOR,
+    Client,
     Conversation,
     Decision,
     Json,
@@ -19,6 +21,10 @@ from control_room.model import (
     Request,
     Turn,
 )
+from control_room.relay.draft import Draft
+from control_room.relay.export import markdown
+from control_room.relay.holds import EVERYONE
+from control_room.text import excerpt, suggestion
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -54,6 +60,10 @@ class Operator:
         """Problems that still hold, for someone who was not there when they came up."""
         return self._room.warnings()
 
+    def notes(self) -> list[str]:
+        """What the room does without, such as a shared path that another room holds."""
+        return list(self._room.notes.values())
+
     @property
     def view(self) -> Json:
         """What the UI last asked to have remembered, across attaches and restarts."""
@@ -71,6 +81,14 @@ class Operator:
     def agents(self) -> list[Agent]:
         """The team, in the order of its panes."""
         return list(self._room.team)
+
+    def clients(self) -> list[Client]:
+        """The programs outside that have a name in the room."""
+        return self._room.guests.clients()
+
+    def awaiting(self, name: str) -> tuple[str, ...]:
+        """Whose answers an agent waits for."""
+        return self._room.relay.awaits.awaiting(name)
 
     def clis(self) -> list[str]:
         """The agent CLIs that are installed."""
@@ -100,7 +118,7 @@ class Operator:
 
     async def send(self, to: str, text: str, thread: str | None = None) -> list[Message]:
         """Store a message for a name, `*` or `#channel`, and return its records."""
-        return await self._room.relay.send(OPERATOR, to, text, thread=thread)
+        return await self._room.relay.send(Draft(OPERATOR, to, text, thread))
 
     async def messages(
         self,
@@ -111,9 +129,32 @@ class Operator:
         thread: str | None = None,
     ) -> list[Message]:
         """The latest messages, oldest first: of a channel, of none (`direct`), or of a thread."""
-        room = self._room
-        stored = await room.store.messages(limit, channel=channel, direct=direct, thread=thread)
-        return [room.relay.ledger.get(message.id) or message for message in stored]
+        store = self._room.store
+        return self._live(
+            await store.messages(limit, channel=channel, direct=direct, thread=thread)
+        )
+
+    async def search(self, text: str, limit: int = 200) -> list[Message]:
+        """The latest messages that hold every word of the text, oldest first."""
+        if not text.split():
+            raise RoomError("Give a word to search for.")
+        return self._live(await self._room.store.search(text.split(), limit))
+
+    async def export(self, thread: str) -> str:
+        """A thread, or a `#channel`, as Markdown."""
+        found = await self.messages(0, thread=thread)
+        if not found and thread.startswith("#"):
+            found = await self.messages(0, channel=thread[1:].casefold())
+        if not found:
+            known = [conversation.thread for conversation in await self.conversations()]
+            raise RoomError(
+                f"There are no messages in {excerpt(thread)!r}.{suggestion(thread, known)} "
+                "Name a THREAD or a #channel."
+            )
+        return markdown(thread, found)
+
+    def _live(self, stored: list[Message]) -> list[Message]:
+        return [self._room.relay.ledger.get(message.id) or message for message in stored]
 
     def waiting(self) -> list[Message]:
         """The messages that have not reached their recipients yet."""
@@ -137,6 +178,54 @@ class Operator:
 
     async def discard_leftovers(self) -> None:
         await self._room.recovery.discard()
+
+    # Steering. An `id` is a message's, or its `post` for all the records that still wait.
+
+    def paused(self) -> tuple[str, ...]:
+        """Whose traffic is held; `*` stands for all."""
+        return self._room.steering.paused()
+
+    async def pause(self, name: str | None = None) -> None:
+        """Hold all messages, or those from and to one agent or client."""
+        await self._room.steering.pause(self._party(name))
+
+    async def resume(self, name: str | None = None) -> None:
+        """With no name, end every pause."""
+        await self._room.steering.resume(self._party(name))
+
+    def _party(self, name: str | None) -> str:
+        if name is None or name == EVERYONE:
+            return EVERYONE
+        if name in self.paused():
+            return name  # It may have left since.
+        return (self._room.guests.find(name) or self._room.team[name]).name
+
+    def loops(self) -> list[Message]:
+        """The messages that are held because their chain grew too long."""
+        return self._room.steering.held("loop")
+
+    async def continue_loops(self) -> list[Message]:
+        return await self._room.steering.release("loop")
+
+    async def pass_message(self, id: str) -> list[Message]:
+        """Let a held message go, even during a pause."""
+        return await self._room.steering.let_pass(id)
+
+    async def edit_message(self, id: str, text: str) -> list[Message]:
+        """Replace the text, which stays in `original`. A held message stays held."""
+        return await self._room.steering.edit(id, text)
+
+    async def redirect_message(self, id: str, to: str) -> list[Message]:
+        """Returns the new records."""
+        return await self._room.steering.redirect(id, to)
+
+    async def drop_message(self, id: str, reason: str | None = None) -> list[Message]:
+        """The sender is told."""
+        return await self._room.steering.drop(id, reason)
+
+    async def resend_message(self, id: str, to: str | None = None) -> list[Message]:
+        """Send one failed or dropped message again, and return the new records."""
+        return await self._room.steering.resend(id, to)
 
     # Requests
 

@@ -32,23 +32,26 @@ class Recovery:
         self._turns = await room.store.close_unfinished()
         if fresh:
             self._close_turns()
-        changed, orphans = [], []
+        relay, changed, orphans = room.relay, [], []
         for message in await room.store.waiting_messages():
-            agent = room.team.find(message.to)
-            if agent is None or agent.plain:
+            name = relay.directory.find(message.to)
+            if name is None or not relay.reaches(name):
                 orphans.append(message)
-            elif message.status == "held":
-                room.relay.ledger.enter(message)
-            else:
-                stale = fresh or time.time() - message.created > STALE_AFTER
-                status, reason = ("held", STALE) if stale else ("queued", None)
-                changed.append(replace(message, to=agent.name, status=status, reason=reason))
-                room.relay.ledger.enter(changed[-1])
-        await room.relay.ledger.save(changed)
+                continue
+            if message.status != "held":
+                message = replace(message, status="queued", reason=None)
+                old = fresh or time.time() - message.created > STALE_AFTER
+                if old and not message.quiet and room.team.find(name):
+                    message = replace(message, status="held", hold="stale", reason=STALE)
+                elif message.attempts and relay.holds.pause(message):
+                    message = relay.holds.apply(message, reviewed=True)
+            changed.append(replace(message, to=name))
+        await relay.ledger.save(changed)
+        await relay.resume_waits()
         for message in orphans:
-            room.relay.fail([message], f"{message.to} is no longer in the team")
-        for agent in room.team:
-            room.relay.poke(agent.name)
+            relay.fail([message], f"{message.to} is no longer in the team")
+        for name in {message.to for message in changed}:
+            relay.poke(name)
 
     def leftovers(self) -> list[Leftover]:
         turns = [
@@ -69,21 +72,18 @@ class Recovery:
                     "The room stopped while you were working on this: "
                     f"{excerpt(turn.input, 2000)}\nCheck what is already done, then carry on.",
                 )
-        messages = self._messages()
-        await relay.ledger.change(messages, status="queued", reason=None)
-        for name in {message.to for message in messages}:
-            relay.poke(name)
+        await self._room.steering.release("stale")
         self._room.events.emit(LeftoversChanged(0))
 
     async def discard(self) -> None:
         self._close_turns()
         await self._room.relay.ledger.change(
-            self._messages(), status="dropped", reason="discarded by the operator"
+            self._messages(), status="dropped", hold=None, reason="discarded by the operator"
         )
         self._room.events.emit(LeftoversChanged(0))
 
     def _messages(self) -> list[Message]:
-        return [m for m in self._room.relay.waiting() if m.status == "held" and m.reason == STALE]
+        return self._room.steering.held("stale")
 
     def _close_turns(self) -> list[Turn]:
         turns, self._turns = self._turns, []

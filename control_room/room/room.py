@@ -6,20 +6,25 @@ import asyncio
 import logging
 import shlex
 import sys
+from pathlib import Path
 
 from control_room.config.settings import Settings
-from control_room.events import Events, Notice
-from control_room.model import Json
+from control_room.events import Event, Events, Notice, QueueChanged, RequestSettled
+from control_room.model import OPERATOR, Json
 from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
 from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
+from control_room.relay.steering import Steering
 from control_room.room.crew import Crew
+from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
+from control_room.room.guests import Guests
 from control_room.room.intake import Intake
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
 from control_room.store.store import Store
+from control_room.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -30,26 +35,39 @@ class Room:
         self.settings = settings
         self.name = paths.name
         self.view: Json = {}
+        self.relay_socket: Path | None = None
+        """Where the agents are told to find the protocol socket."""
+        self.notes: dict[str, str] = {}
+        """What the room does without, by topic. Unlike a warning, a note needs no action."""
         self.events = Events()
+        self.tasks = Tasks()
         self.team = Team()
         self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
-        self.relay = Relay(self.store, self.events)
+        self.relay = Relay(self.store, self.events, settings)
+        self.steering = Steering(self.relay, self.store, self.events)
+        self.guests = Guests(self)
         self.broker = Broker(self.store, self.events)
         self.gate = Gate(self)
-        self.outboxes = Outboxes(paths, Intake(self))
+        self.intake = Intake(self)
+        self.outboxes = Outboxes(paths, self.intake)
+        self.delegation = Delegation(self)
         self.crew = Crew(self)
         self.recovery = Recovery(self)
         self._warnings: dict[str, str] = {}
         self._stop = asyncio.Event()
+        self.events.subscribe(self._follow)
 
     async def open(self, *, fresh: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
         await self.store.open()
         self.view = await self.store.fact("view", {})
         await asyncio.to_thread(self._write_launcher)
+        await self.relay.open()
         await self.outboxes.open()
         await self.crew.assemble(fresh=fresh)
+        await self.guests.open()
         await self.recovery.restore(fresh=fresh)
+        await self.delegation.open()
         await self.crew.start()
 
     def stop(self) -> None:
@@ -66,8 +84,16 @@ class Room:
         self.stop()
         await self.relay.close()
         await self.crew.close()
+        await self.delegation.close()
+        await self.tasks.close()
         await self.outboxes.close()
         await self.store.close()
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, RequestSettled) and event.decision.by == OPERATOR:
+            self.relay.chains.human_input(event.request.agent)
+        elif isinstance(event, QueueChanged) and event.accept:
+            self.outboxes.poke()
 
     @property
     def detach_hint(self) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,9 +15,11 @@ from control_room.agents.agent import Agent
 from control_room.agents.claude import Claude
 from control_room.errors import RoomError, UsageError
 from control_room.model import Json
+from control_room.relay import commands
 from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.callers import Caller
+from control_room.server.decoding import read_json
 
 _OPERATIONS: dict[str, type[Operation]] = {}
 
@@ -61,12 +62,7 @@ class Operation(msgspec.Struct):
 
 def decode(line: bytes) -> Operation:
     try:
-        try:
-            fields = msgspec.json.decode(line)
-        except ValueError:
-            # A model can write half of a surrogate pair, which only the lenient parser takes.
-            text = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
-            fields = msgspec.json.decode(text.encode(errors="replace"))
+        fields = read_json(line)
         name = msgspec.convert(fields, Json).get("op")
         if not isinstance(name, str) or name not in _OPERATIONS:
             raise UsageError(
@@ -101,6 +97,8 @@ class Status(Operation):
                 "queued": len(room.relay.ledger.waiting(agent.name)),
                 "cli": agent.cli or None,
                 "detail": agent.detail,
+                "awaiting": room.relay.awaits.awaiting(agent.name),
+                "spawner": agent.spawner,
             }
             for agent in room.team
         ]
@@ -113,6 +111,10 @@ class Status(Operation):
             "pending": len(room.broker.pending()),
             "leftovers": room.recovery.leftovers(),
             "warnings": room.warnings(),
+            "notes": call.operator.notes(),
+            "clients": call.operator.clients(),
+            "paused": call.operator.paused(),
+            "loops": len(call.operator.loops()),
         }
 
 
@@ -125,42 +127,6 @@ class Screen(Operation):
         return call.room.team[self.agent].pane.text(history=self.history)
 
 
-class Send(Operation):
-    for_operator = False
-    to: str
-    text: str
-    thread: str | None = None
-
-    async def run(self, call: Call) -> object:
-        if call.caller.is_operator:
-            post = await call.operator.send(self.to, self.text, self.thread)
-        else:
-            post = await call.room.relay.send(
-                call.agent.name, self.to, self.text, thread=self.thread
-            )
-        first = post[0]
-        ids = [message.id for message in post]
-        return {"id": first.id, "status": first.status, "reason": first.reason, "ids": ids}
-
-
-class Messages(Operation):
-    for_operator = False
-    limit: int = 50
-
-    async def run(self, call: Call) -> object:
-        return await call.operator.messages(self.limit)
-
-
-class Continue(Operation):
-    discard: bool = False
-
-    async def run(self, call: Call) -> object:
-        operator = call.operator
-        leftovers = operator.leftovers()
-        await (operator.discard_leftovers() if self.discard else operator.continue_leftovers())
-        return leftovers
-
-
 class Restart(Operation):
     agent: str
     fresh: bool = False
@@ -171,21 +137,31 @@ class Restart(Operation):
 
 
 class Spawn(Operation):
+    """From a pane this is a request, as it is from its outbox."""
+
+    for_operator = False
     agent: str
     cli: str
     task: str | None = None
 
     async def run(self, call: Call) -> object:
-        await call.operator.spawn(self.agent, self.cli, self.task)
-        return _started(call.room.team[self.agent])
+        if call.caller.is_operator:
+            await call.operator.spawn(self.agent, self.cli, self.task)
+            return _started(call.room.team[self.agent])
+        wish = commands.Spawn(self.agent, self.cli, self.task or "")
+        return _started(await call.room.delegation.spawn(call.agent.name, wish))
 
 
 class Release(Operation):
+    for_operator = False
     agent: str
 
     async def run(self, call: Call) -> object:
         name = call.room.team[self.agent].name
-        await call.operator.release(name)
+        if call.caller.is_operator:
+            await call.operator.release(name)
+        else:
+            name = await call.room.delegation.release(call.agent.name, name)
         return {"name": name}
 
 

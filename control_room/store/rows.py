@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
-from control_room.model import Message, Request, new_id
+from control_room.model import Request, new_id
 
 R = TypeVar("R", bound=msgspec.Struct)
-Identified = TypeVar("Identified", Message, Request)
+_PLAIN = {str, int, float, bool, type(None)}
+_ROWS_AT_ONCE = 32  # Old SQLite takes at most 999 values in a statement.
 
 
 def as_json(value: object) -> str:
@@ -20,15 +22,18 @@ def as_json(value: object) -> str:
 
 def save(db: sqlite3.Connection, table: str, record: msgspec.Struct) -> None:
     """Insert a record, or update the row that has the same first field."""
-    key, *others = names = [f'"{name}"' for name in record.__struct_fields__]
-    db.execute(
-        f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))}) "
-        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in others)}",
-        [_cell(value) for value in msgspec.structs.astuple(record)],
-    )
+    db.execute(_upsert(table, record.__struct_fields__), _cells(record))
 
 
-def add(db: sqlite3.Connection, table: str, record: Identified) -> Identified:
+def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struct]) -> None:
+    """Like `save`, in few statements: each one has to win the interpreter back from the loop."""
+    for start in range(0, len(records), _ROWS_AT_ONCE):
+        some = records[start : start + _ROWS_AT_ONCE]
+        cells = [cell for record in some for cell in _cells(record)]
+        db.execute(_upsert(table, some[0].__struct_fields__, len(some)), cells)
+
+
+def add(db: sqlite3.Connection, table: str, record: Request) -> Request:
     """Insert a new record. Ids are short, so one that is taken is drawn again."""
     while db.execute(f"SELECT 1 FROM {table} WHERE id = ?", (record.id,)).fetchone():
         record = msgspec.structs.replace(record, id=new_id())
@@ -44,5 +49,16 @@ def records(shape: type[R], rows: Iterable[sqlite3.Row]) -> list[R]:
     ]
 
 
-def _cell(value: Any) -> Any:
-    return as_json(value) if isinstance(value, dict | tuple | msgspec.Struct) else value
+@functools.cache
+def _upsert(table: str, fields: tuple[str, ...], rows: int = 1) -> str:
+    key, *others = names = [f'"{name}"' for name in fields]
+    values = ", ".join([f"({', '.join('?' * len(names))})"] * rows)
+    return (
+        f"INSERT INTO {table} ({', '.join(names)}) VALUES {values} "
+        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in others)}"
+    )
+
+
+def _cells(record: msgspec.Struct) -> list[Any]:
+    values = msgspec.structs.astuple(record)
+    return [value if type(value) in _PLAIN else as_json(value) for value in values]

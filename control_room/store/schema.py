@@ -24,7 +24,18 @@ MIGRATIONS = (
         status TEXT NOT NULL,
         reason TEXT,
         created REAL NOT NULL,
-        attempts INTEGER NOT NULL
+        attempts INTEGER NOT NULL,
+        hold TEXT,
+        priority INTEGER NOT NULL,
+        alone INTEGER NOT NULL,
+        quiet INTEGER NOT NULL,
+        unverified INTEGER NOT NULL,
+        original TEXT,
+        deadline REAL,
+        reply_to TEXT,
+        chain TEXT,
+        hops INTEGER NOT NULL,
+        meta JSON TEXT NOT NULL
     );
     CREATE INDEX messages_by_channel ON messages (channel, seq);
     CREATE INDEX messages_by_thread ON messages (thread, seq) WHERE thread IS NOT NULL;
@@ -33,6 +44,12 @@ MIGRATIONS = (
 
     -- What has been acted on already, such as a claimed outbox file or an agent's task.
     CREATE TABLE sources (key TEXT PRIMARY KEY) WITHOUT ROWID;
+
+    -- The messages whose senders still await an answer.
+    CREATE TABLE waits (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+    -- Spawns and releases that were asked for, and whose outcome has not been told yet.
+    CREATE TABLE errands (source TEXT PRIMARY KEY, agent TEXT NOT NULL, what TEXT NOT NULL);
 
     CREATE TABLE conversations (
         thread TEXT PRIMARY KEY,

@@ -22,12 +22,24 @@ def status(as_json: bool) -> None:
         return
     print(clean(f"Room {found['room']}, process {found['pid']}, {found['pending']} to approve."))
     keys = ("name", "cli", "state", "detail", "queued", "pid")
+    for agent in found["agents"]:
+        if agent["awaiting"]:
+            waits = f"waiting for {', '.join(agent['awaiting'])}"
+            agent["detail"] = ", ".join(filter(None, [agent["detail"], waits]))
     rows = [[agent[key] for key in keys] for agent in found["agents"]]
     print_table([key.upper() for key in keys], rows, "It has no agents.")
+    if clients := [c["name"] + " (away)" * (not c["connected"]) for c in found["clients"]]:
+        print(clean(f"Outside clients: {', '.join(clients)}."))
+    if paused := ["all traffic" if name == "*" else name for name in found["paused"]]:
+        print(clean(f"Paused: {', '.join(paused)}. `control-room resume` ends that."))
+    if found["loops"]:
+        print(f"Held as a possible loop: {found['loops']}. `control-room continue` carries on.")
     if found["leftovers"]:
         print(f"Unfinished: {len(found['leftovers'])}. `control-room continue` carries on.")
     for warning in found["warnings"]:
         print(f"Warning: {clean(warning)}")
+    for note in found["notes"]:
+        print(f"Note: {clean(note)}")
 
 
 @command()

@@ -80,7 +80,7 @@ def ls(as_json: bool) -> None:
 @click.option("--discard", is_flag=True, help="Drop it instead.")
 @json_option
 def continue_(discard: bool, as_json: bool) -> None:
-    """Carry on with the old messages and cut-off turns that a stopped room left."""
+    """Carry on with held loops, and the old messages and cut-off turns that a stop left."""
     leftovers = room().call("continue", discard=discard)
     if as_json:
         print_json(leftovers)

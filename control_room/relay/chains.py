@@ -1,0 +1,43 @@
+"""Counts how many messages led to one another with no human input. No I/O.
+
+An agent stands in the chain of whatever it was last given, and what it sends is one hop further.
+Human input to any agent in a chain ends that chain for all of them, and leaves other chains alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from control_room.model import SYSTEM, Message
+
+
+class Chains:
+    def __init__(self) -> None:
+        self._places: dict[str, tuple[str, int]] = {}
+        self._ended: set[str] = set()
+
+    def next_hop(self, sender: str, post: str) -> tuple[str, int]:
+        """The chain and place of a post. If its sender stands in none, it starts its own."""
+        chain, hops = self._places.get(sender, (post, 0))
+        return (post, 1) if chain in self._ended else (chain, hops + 1)
+
+    def given(self, name: str, batch: Sequence[Message]) -> None:
+        """The room's own notes move nobody."""
+        places = [
+            (m.hops, m.chain) if m.chain and m.chain not in self._ended else (0, "")
+            for m in batch
+            if m.sender != SYSTEM
+        ]
+        if places:
+            hops, chain = max(places)
+            if hops:
+                self._places[name] = chain, hops
+            else:
+                self._places.pop(name, None)
+
+    def human_input(self, name: str) -> None:
+        if place := self._places.pop(name, None):
+            self.end(place[0])
+
+    def end(self, chain: str) -> None:
+        self._ended.add(chain)

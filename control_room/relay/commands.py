@@ -1,0 +1,51 @@
+"""What an agent can ask of the relay, in a file or inline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from control_room.durations import seconds
+
+ACTIONS = ("save", "load", "uncertain")
+
+
+@dataclass(frozen=True)
+class Send:
+    to: str
+    body: str
+    thread: str | None = None
+    wait: float | None = None
+    """For how many seconds to await an answer; 0 is the room's default."""
+
+
+@dataclass(frozen=True)
+class Spawn:
+    name: str
+    cli: str
+    task: str = ""
+    model: str | None = None
+    cwd: str | None = None
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+
+
+@dataclass(frozen=True)
+class Continuity:
+    action: str
+    content: str = ""
+
+
+Command = Send | Spawn | Release | Continuity
+
+
+def wait_for(value: str | None) -> float | None:
+    """Read an AWAIT. As upstream had it, whatever is neither a time nor a no means the default."""
+    if value is None or value.lower() in ("false", "no", "off", "none"):
+        return None
+    try:
+        return seconds(value)
+    except ValueError:
+        return 0.0

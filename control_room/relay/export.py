@@ -1,0 +1,41 @@
+"""Messages as a Markdown document."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterable
+from itertools import groupby
+
+from control_room.model import Message
+from control_room.text import clean, excerpt
+
+
+def markdown(title: str, messages: Iterable[Message]) -> str:
+    """One section per post. Bodies are fenced, so that none can pass for another's heading."""
+    parts = [f"# {_plain(title)}"]
+    for _, group in groupby(messages, lambda m: (m.post, m.body)):
+        post = list(group)
+        first = post[0]
+        to = f"#{first.channel}" if first.channel else ", ".join(m.to for m in post)
+        sender = first.sender + " (unverified)" * first.unverified
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(first.created))
+        parts += [f"## {_plain(sender)} → {_plain(to)}, {when}", _fenced(first.body)]
+        if first.original is not None:
+            parts += ["The operator edited this. The sender wrote:", _fenced(first.original)]
+        parts += [
+            f"*{_plain(m.to)}: {m.status}{f' ({_plain(m.reason)})' if m.reason else ''}*"
+            for m in post
+            if m.status not in ("delivered", "answered")
+        ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&]", r"\\\g<0>", excerpt(text, 500))
+
+
+def _fenced(text: str) -> str:
+    text = clean(text)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

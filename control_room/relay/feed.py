@@ -1,0 +1,106 @@
+"""Delivery to a program on a socket, which takes many messages at once and acknowledges each.
+
+A repeat keeps its id, by which the program knows it. So unlike a courier, a feed need not have an
+attempt on disk before it makes it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from control_room.errors import RoomError
+from control_room.model import Message
+from control_room.relay.courier import Office
+
+ACK_WAIT = 5.0
+MOST_ATTEMPTS = 5
+
+Link = Callable[[Message], bool]
+"""Writes a message out, and says whether it will be acknowledged. RoomError fails the message."""
+
+
+class Feed:
+    def __init__(self, name: str, office: Office, absent: str = "is not connected") -> None:
+        self._name = name
+        self._office = office
+        self._ledger = office.ledger
+        self._absent = f"{name} {absent}"
+        self._link: Link | None = None
+        self._blocked = False
+        self._sent: dict[str, float] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def connect(self, link: Link | None) -> None:
+        """Whatever was not acknowledged over the last link goes again over the next."""
+        self.close()
+        self._link, self._blocked = link, False
+        flying = [m for m in self._ledger.waiting(self._name) if m.status == "delivering"]
+        self._ledger.gather([self._office.holds.apply(m, reviewed=True) for m in flying])
+        self.poke()
+
+    def block(self, blocked: bool) -> None:
+        """The program has stopped reading, or has caught up."""
+        self._blocked = blocked
+        self.poke()
+
+    def poke(self) -> None:
+        for message in self._ledger.queued(self._name):
+            if self._link and not self._blocked:
+                self._hand_over(message.id, self._link)
+            else:
+                why = f"{self._name} is not reading" if self._link else self._absent
+                self._ledger.explain({message.id: why})
+
+    def acknowledged(self, id: str) -> Message | None:
+        self._sent.pop(id, None)
+        message = self._ledger.get(id)
+        if message is None or message.to != self._name or not message.attempts:
+            return None
+        self._ledger.gather([replace(message, status="delivered", reason=None, hold=None)])
+        return message
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._link, self._timer, self._sent = None, None, {}
+
+    def _hand_over(self, id: str, link: Link) -> None:
+        if (before := self._ledger.get(id)) is None:
+            return
+        try:
+            acknowledges = link(before)
+        except RoomError as error:
+            self._office.fail([before], str(error))
+            return
+        status = "delivering" if acknowledges else "delivered"
+        message = replace(before, status=status, reason=None, attempts=before.attempts + 1)
+        self._office.chains.given(self._name, [message])
+        self._ledger.gather([message])
+        if acknowledges:
+            self._sent[id] = time.monotonic()
+            self._check_in(ACK_WAIT)
+
+    def _check_in(self, seconds: float) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._repeat)
+
+    def _repeat(self) -> None:
+        now = time.monotonic()
+        for id in [id for id, sent in self._sent.items() if now - sent >= ACK_WAIT]:
+            del self._sent[id]
+            message = self._ledger.get(id)
+            if message is None or message.status != "delivering":
+                continue
+            if message.attempts >= MOST_ATTEMPTS:
+                why = f"{self._name} did not acknowledge it in {message.attempts} tries"
+                self._office.fail([message], why)
+            else:
+                self._ledger.gather([self._office.holds.apply(message, reviewed=True)])
+        self.poke()
+        self._timer = None
+        if self._sent:
+            self._check_in(min(self._sent.values()) + ACK_WAIT - now)

@@ -1,0 +1,104 @@
+"""Finds the `->relay:` forms in what an agent says or shows. No I/O.
+
+A screen shows the same command again and again, and also shows what we typed. So a command counts
+when more copies of it are on the screen than before, and never if a message of ours held it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from control_room.relay.commands import Command, Continuity, Release, Send, Spawn, wait_for
+
+_MARK = re.compile(r"->(?:relay|continuity):")
+_FORM = re.compile(
+    r"->(?P<family>relay|continuity):(?P<target>[^\s\[<]+)"
+    r"(?P<tags>(?:[ \t]*\[(?i:thread:[^\]\n]*|await(?::[^\]\n]*)?)\])*)"
+    r"(?P<words>(?:[ \t]+[\w./-]+){0,2}?)[ \t]*"
+    r"(?:<<<(?P<fenced>(?:(?!->relay:).)*?)>>>|(?P<line>(?![^\n]*<<<)[^\n]*))",
+    re.DOTALL,
+)
+_LEAD = re.compile(r"[\s>$%#*⏺●•✦-]*")
+_TAG = re.compile(r"\[(\w+):?([^\]]*)\]")
+_SPAWN = re.compile(r"""([\w-]+)\s+(\S+)\s*(?:"(.*)"|'(.*)'|(.*))""", re.DOTALL)
+_CODE = re.compile(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+
+Found = tuple[Command, str]
+"""A command, and the text that it was read from."""
+
+
+def find(text: str) -> Iterator[Found]:
+    """What is in a code span or block is an example, and an open `<<<` is not finished."""
+    if not _MARK.search(text):
+        return
+    code = [found.span() for found in _CODE.finditer(text)]
+    for found in _FORM.finditer(text):
+        start = found.start()
+        if any(first <= start < last for first, last in code):
+            continue
+        opens_line = _LEAD.fullmatch(text, text.rfind("\n", 0, start) + 1, start) is not None
+        if command := _command(found, opens_line):
+            yield command, found[0].strip()
+
+
+def _command(found: re.Match[str], opens_line: bool) -> Command | None:
+    target, fenced = found["target"], found["fenced"]
+    body = f"{found['words']} {found['line'] if fenced is None else fenced}".strip()
+    if found["family"] == "continuity":
+        complete = target == "load" or (target in ("save", "uncertain") and body)
+        return Continuity(target, body) if complete and (opens_line or fenced) else None
+    if target == "spawn":
+        if (parts := _SPAWN.fullmatch(body)) and (opens_line or fenced or parts[3]):
+            return Spawn(parts[1], parts[2], (parts[3] or parts[4] or parts[5] or "").strip())
+        return None
+    if target == "release":
+        return Release(name[0]) if (name := re.match(r"[\w-]+", body)) else None
+    if not body or (fenced is None and not opens_line):
+        return None
+    tags = {key.lower(): value.strip() for key, value in _TAG.findall(found["tags"])}
+    return Send(target, body, tags.get("thread") or None, wait_for(tags.get("await")))
+
+
+class Reader:
+    """Follows one agent's output."""
+
+    def __init__(self) -> None:
+        self._shown: Counter[str] = Counter()
+        self._counted: Counter[str] = Counter()
+        self._typed: deque[tuple[str, bool]] = deque(maxlen=2000)
+
+    def typed(self, text: str) -> None:
+        """We gave the agent this prompt. From here on, it may repeat what has left its screen."""
+        self._counted = self._shown.copy()
+        for mark in _MARK.finditer(text):
+            rest = text[mark.start() : mark.start() + 4000]
+            self._typed.append((_letters(rest), "<<<" in rest or len(rest) == 4000))
+
+    def said(self, text: str) -> list[Found]:
+        quotes_us = "Relay message from" in text
+        return [item for item in find(text) if not (quotes_us and self._is_echo(_letters(item[1])))]
+
+    def shown(self, screen: str) -> list[Found]:
+        new = []
+        self._shown = Counter()
+        for command, raw in find(screen):
+            key = _letters(raw)
+            self._shown[key] += 1
+            if self._shown[key] > self._counted[key] and not self._is_echo(key):
+                new.append((command, raw))
+        self._counted |= self._shown
+        return new
+
+    def _is_echo(self, key: str) -> bool:
+        """An echo may be cut short, or, if it leaves a fence open, run on into other output."""
+        return any(
+            typed.startswith(key) or (runs_on and key.startswith(typed))
+            for typed, runs_on in self._typed
+        )
+
+
+def _letters(text: str) -> str:
+    """What stays the same however a screen wraps and frames the text."""
+    return "".join(filter(str.isalnum, text))

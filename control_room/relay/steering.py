@@ -1,0 +1,167 @@
+"""What the operator can do to traffic. An id is one message's, or a whole post's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from control_room.errors import RoomError
+from control_room.events import Events, PauseChanged
+from control_room.model import Hold, Message
+from control_room.relay.draft import Draft
+from control_room.relay.holds import EVERYONE
+from control_room.relay.relay import Relay, checked_body
+from control_room.store.store import Store
+from control_room.text import excerpt
+
+
+class Steering:
+    def __init__(self, relay: Relay, store: Store, events: Events) -> None:
+        self._relay = relay
+        self._ledger = relay.ledger
+        self._holds = relay.holds
+        self._store = store
+        self._events = events
+
+    # Many at once
+
+    def paused(self) -> tuple[str, ...]:
+        return tuple(sorted(self._holds.paused))
+
+    async def pause(self, name: str = EVERYONE) -> None:
+        await self._set_paused(self._holds.paused | {name})
+
+    async def resume(self, name: str = EVERYONE) -> None:
+        if name != EVERYONE and EVERYONE in self._holds.paused:
+            raise RoomError("All traffic is paused. `control-room resume` with no name ends that.")
+        await self._set_paused(set() if name == EVERYONE else self._holds.paused - {name})
+
+    async def _set_paused(self, paused: set[str]) -> None:
+        began = paused > self._holds.paused
+        self._holds.paused = paused
+        write = self._store.set_fact("paused", self.paused())
+        self._events.emit(PauseChanged(self.paused()))
+        touched = [
+            m
+            for m in self._ledger.waiting()
+            if m.hold == "pause" or (began and m.status == "queued")
+        ]
+        await self._save([self._holds.apply(m, reviewed=True) for m in touched])
+        await write
+
+    def held(self, hold: Hold) -> list[Message]:
+        return [message for message in self._ledger.waiting() if message.hold == hold]
+
+    async def release(self, hold: Hold) -> list[Message]:
+        """Lift one kind of hold. A pause, or a review that has not happened, still applies."""
+        freed = [self._counted_anew(message) for message in self.held(hold)]
+        return await self._save([self._holds.apply(m, reviewed=hold != "loop") for m in freed])
+
+    # One at a time
+
+    async def let_pass(self, id: str) -> list[Message]:
+        """Send a held message, past any pause. A quiet one now wakes its recipient."""
+        found = [self._counted_anew(m) for m in await self._unsent(id, "passed")]
+        return await self._save(
+            [replace(m, status="queued", hold=None, reason=None, quiet=False) for m in found]
+        )
+
+    async def edit(self, id: str, text: str) -> list[Message]:
+        body = checked_body(text)
+        return await self._save(
+            [
+                m if m.body == body else replace(m, body=body, original=m.original or m.body)
+                for m in await self._unsent(id, "edited")
+            ]
+        )
+
+    async def drop(self, id: str, reason: str | None = None) -> list[Message]:
+        found = await self._waiting(id, "dropped")
+        why = f": {excerpt(reason, 500)}" if reason else ""
+        if any(message.attempts for message in found):
+            why += " (it had been handed over, so it may have been read)"
+        text = f"dropped by the operator{why}"
+        dropped = [replace(m, status="dropped", hold=None, reason=text) for m in found]
+        self._relay.abandon(dropped)
+        for message in dropped:
+            self._relay.poke(message.to)
+        await self._store.caught_up()
+        return dropped
+
+    async def redirect(self, id: str, to: str) -> list[Message]:
+        """Send it to someone else instead. The first record stays, as dropped."""
+        found = await self._unsent(id, "redirected")
+        # Held meanwhile, so that it cannot reach both.
+        self._ledger.change(found, status="held", hold="review", reason="being redirected")
+        try:
+            post = await self._send_again(found[0], to)
+        except RoomError:
+            await self._save(found)
+            raise
+        why = f"redirected to {excerpt(to)} as {post[0].id}"
+        await self._ledger.change(found, status="dropped", hold=None, reason=why)
+        return post
+
+    async def resend(self, id: str, to: str | None = None) -> list[Message]:
+        """Send a failed or dropped message again, under a new id."""
+        message = await self._stored(id)
+        if message.status not in ("failed", "dropped"):
+            raise RoomError(
+                f"Message {id} is {message.status}. Only a failed or dropped one can be resent."
+            )
+        post = await self._send_again(message, to or message.to)
+        await self._ledger.change([message], reason=f"{message.reason} (resent as {post[0].id})")
+        return post
+
+    async def _send_again(self, message: Message, to: str) -> list[Message]:
+        wait = None
+        if message.deadline and self._relay.awaits.is_open(message.id):
+            wait = message.deadline - message.created
+        self._relay.chains.human_input(message.sender)
+        draft = Draft(
+            message.sender,
+            to,
+            message.body,
+            message.thread,
+            wait,
+            priority=message.priority,
+            alone=message.alone,
+            unverified=message.unverified,
+            reviewed=True,
+            meta=message.meta | ({"edited": True} if message.original else {}),
+        )
+        return await self._relay.send(draft, instead_of=message.id)
+
+    def _counted_anew(self, message: Message) -> Message:
+        if message.chain:
+            self._relay.chains.end(message.chain)
+        return replace(message, hops=0)
+
+    async def _save(self, messages: Sequence[Message]) -> list[Message]:
+        write = self._ledger.save(messages)
+        for name in {message.to for message in messages}:
+            self._relay.poke(name)
+        current = [self._ledger.get(message.id) or message for message in messages]
+        await write
+        return current
+
+    async def _unsent(self, id: str, verb: str) -> list[Message]:
+        found = [m for m in await self._waiting(id, verb) if m.status != "delivering"]
+        if not found:
+            raise RoomError(f"Message {id} has been handed over, so it cannot be {verb} any more.")
+        return found
+
+    async def _waiting(self, id: str, verb: str) -> list[Message]:
+        if found := [m for m in self._ledger.waiting() if id in (m.id, m.post)]:
+            return found
+        status = (await self._stored(id)).status
+        advice = " `control-room message resend` sends it again." * (
+            status in ("failed", "dropped")
+        )
+        raise RoomError(f"Message {id} is already {status}, so it cannot be {verb}.{advice}")
+
+    async def _stored(self, id: str) -> Message:
+        if message := await self._store.message(id):
+            return message
+        raise RoomError(f"There is no message {excerpt(id)}. `control-room messages` lists them.")
