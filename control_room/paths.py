@@ -65,6 +65,7 @@ class RoomPaths:
         self.name = self.root.name or "root"
         self.is_demo = (self.root.parent / DEMO_MARK).exists()
         self.relay = self.root / RELAY_FOLDER
+        self.relay_socket = self.relay / "relay.sock"
         self.long_messages = self.relay / "messages"
         """Inside the project, where an agent may read without asking."""
         label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]

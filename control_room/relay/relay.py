@@ -19,7 +19,7 @@ from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
 from control_room.relay.courier import Courier, Recipient
-from control_room.relay.directory import Directory, Route, Undeliverable
+from control_room.relay.directory import Directory, Route, Undeliverable, bare
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.relay.holds import Holds, mentions
@@ -58,6 +58,7 @@ class Relay:
         self._storing: Counter[str] = Counter()
         """Records on their way to the disk, which count towards their recipients' limits."""
         self._full: set[str] = set()
+        self._answered_system: set[str] = set()
         self._tasks = Tasks()
 
     async def open(self) -> None:
@@ -135,6 +136,11 @@ class Relay:
         route = Route((self.directory.find(draft.to) or excerpt(draft.to, 64),))
         (record,) = self._records(replace(draft, body=draft.body[:MAX_BODY], wait=None), route)
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
+        if bare(draft.to).casefold() == SYSTEM:
+            # Said once only: a program that answers every message would never stop.
+            if draft.sender in self._answered_system:
+                failed = replace(failed, meta={"untold": True})
+            self._answered_system.add(draft.sender)
         await self._store_first([failed], source)
 
     async def tell(
@@ -185,7 +191,9 @@ class Relay:
         """A note to the sender of each record that will not arrive."""
         notices = []
         for m in records:
-            if m.status not in ("failed", "dropped") or m.sender == SYSTEM or "copy_of" in m.meta:
+            if m.status not in ("failed", "dropped") or m.sender == SYSTEM:
+                continue
+            if "copy_of" in m.meta or "untold" in m.meta:
                 continue
             why = f"It was {m.reason}" if m.status == "dropped" else m.reason or ""
             draft = self._from_system(
@@ -206,7 +214,8 @@ class Relay:
     def _address(self, draft: Draft) -> list[Message]:
         """One full queue fails its own record. Only if all are full is the post refused."""
         route = self.directory.route(draft.sender, draft.to, draft.topic)
-        full = [] if draft.reviewed else [name for name in route.recipients if self._refuses(name)]
+        exempt = draft.reviewed or draft.reply_to
+        full = [] if exempt else [name for name in route.recipients if self._refuses(name)]
         limit = self.settings.relay.queue_limit
         if len(full) == len(route.recipients):
             raise QueueFull(full, limit)

@@ -66,6 +66,7 @@ class Crew:
                 del self._memory.spawned[name]
             else:
                 await self._seat(name, spawned.settings, spawned.by)
+        self._announce()
         await self.remember()
 
     async def start(self) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
-from control_room.agents.profile import Ending, Objection
+from control_room.agents.profile import DRAFT, Ending, Objection
 from control_room.config.profiles import BUILT_IN
 from control_room.events import TurnChanged
 from control_room.model import Decision, Json, Message, Turn
@@ -35,7 +35,7 @@ class Liaison:
         self._turn: Turn | None = None
         self._inline = inline.Reader() if agent.settings.inline else None
         self._in_order = asyncio.Lock()
-        self._read_at = 0.0
+        self._read_at = self._prompted_at = 0.0
 
     # For the relay
 
@@ -58,6 +58,14 @@ class Liaison:
 
     def obstacle(self) -> str | None:
         return self._agent.look().obstacle
+
+    def obstacle_to_enter(self) -> str | None:
+        """A CLI that takes messages by its own way in names no obstacle over a draft."""
+        agent, reading = self._agent, self._agent.look()
+        if reading.obstacle or reading.state != "idle":
+            return reading.obstacle or "is working"
+        typed = agent.cli in BUILT_IN and agent.pane.last_input > self._prompted_at
+        return DRAFT if typed else None
 
     async def hand_over(self, batch: Sequence[Message]) -> None:
         if profile := self._agent.profile:
@@ -83,6 +91,7 @@ class Liaison:
 
     def prompted(self, text: str) -> None:
         self.warn("session", None)
+        self._prompted_at = time.monotonic()
         ids = tuple(m.id for m in self._room.relay.receipt(self.name, envelope.ids_in(text)))
         if turn := self._turn:  # A prompt that is given mid-turn joins that turn.
             self._record(

@@ -22,6 +22,7 @@ from control_room.room.room import Room
 from control_room.server import messaging, operations  # noqa: F401 (defines operations)
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
+from control_room.server.wire.doors import Doors
 from control_room.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class ControlServer:
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._listener = socket.socket(socket.AF_UNIX)
+        self._doors = Doors(room)
 
     def listen(self) -> None:
         """From here on connections wait; `serve` starts to answer them."""
@@ -47,11 +49,14 @@ class ControlServer:
         self._path.chmod(0o600)
         self._listener.listen(socket.SOMAXCONN)
         self._listener.setblocking(False)
+        self._doors.listen()
 
     def serve(self) -> None:
         self._tasks.start(self._accept())
+        self._doors.serve()
 
     async def close(self) -> None:
+        await self._doors.close()
         await self._tasks.close()
         self._listener.close()
         self._path.unlink(missing_ok=True)

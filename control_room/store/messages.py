@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from control_room.model import OPERATOR, Conversation, Message
 from control_room.store.database import Database, Work
-from control_room.store.rows import records, save, save_all
+from control_room.store.rows import as_json, records, save, save_all
 
 T = TypeVar("T")
 
@@ -187,6 +187,13 @@ class MessageStore(Database):
                 for name, seen in since.items()
             }
         )
+
+    def thread_sizes(self, threads: Sequence[str]) -> Future[dict[str, int]]:
+        query = (
+            "SELECT thread, posts FROM conversations "
+            "WHERE thread IN (SELECT value FROM json_each(?))"
+        )
+        return self.run(lambda db: dict(db.execute(query, (as_json(threads),))))
 
     def conversations(self, limit: int) -> Future[list[Conversation]]:
         query = "SELECT * FROM conversations ORDER BY updated DESC LIMIT ?"

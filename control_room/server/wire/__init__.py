@@ -1,0 +1,1 @@
+"""The sockets and paths that programs written for agent-relay look for."""
