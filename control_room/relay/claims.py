@@ -14,7 +14,7 @@ import re
 import signal
 import stat
 import time
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,14 +50,27 @@ def is_ignored(name: str) -> bool:
     return _IGNORED.fullmatch(name) is not None and not _CLAIM.fullmatch(name)
 
 
-def entries(folder: Path, known: Container[str] = ()) -> list[Entry]:
-    """Claimed files first, then the others, oldest first."""
+def entries(folder: Path, known: Collection[str] = ()) -> list[Entry]:
+    """Claimed files first, then the others, oldest first.
+
+    A listing may miss a new file and yet show a newer one. So a second listing fills in whatever
+    is older than the newest file of the first.
+    """
+    found = _listing(folder, known)
+    if found:
+        newest = max(entry.version[1] for entry in found)
+        late = _listing(folder, {*known, *(entry.path.name for entry in found)})
+        found += [entry for entry in late if entry.version[1] <= newest]
+    return sorted(found, key=lambda e: (not e.claimed, e.version[1], _natural(e.name)))
+
+
+def _listing(folder: Path, known: Collection[str]) -> list[Entry]:
     found = []
     for name in os.listdir(folder):  # noqa: PTH208 (names are filtered before paths are built)
-        with contextlib.suppress(FileNotFoundError):
-            if name not in known and not is_ignored(name):
+        if name not in known and not is_ignored(name):
+            with contextlib.suppress(FileNotFoundError):
                 found.append(_entry(folder / name))
-    return sorted(found, key=lambda e: (not e.claimed, e.version[1], _natural(e.name)))
+    return found
 
 
 def read(entry: Entry) -> bytes | None:

@@ -32,6 +32,13 @@ class Holds:
             message, status="held" if hold else "queued", hold=hold, reason=reason or None
         )
 
+    def reconsider(self, message: Message) -> Message:
+        """The same object, unless the pauses now say otherwise than when it was last judged."""
+        paused = message.hold == "pause"
+        if (paused or message.status == "queued") and paused != bool(self.pause(message)):
+            return self.apply(message, reviewed=True)
+        return message
+
     def review(self, sender: str, to: str, channel: str | None = None) -> str | None:
         """The first route under review that covers this."""
         if sender in (OPERATOR, SYSTEM):

@@ -331,8 +331,8 @@ class Relay:
             self.ledger.enter(message, new=True)
             if message.status in WAITING and not self.reaches(message.to):
                 self.fail([message], f"{message.to} has left the room")
-            elif message.status == "queued" and self.holds.paused and self.holds.pause(message):
-                self.ledger.save([self.holds.apply(message, reviewed=True)])  # Paused meanwhile.
+            elif (again := self.holds.reconsider(message)) is not message:
+                self.ledger.gather([again])  # A pause began or ended while it was being stored.
             self.poke(message.to)
         if looping := next((message for message in post if message.hold == "loop"), None):
             self._flag(looping)

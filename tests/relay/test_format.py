@@ -54,12 +54,13 @@ def test_await_in_each_spelling(value, wait):
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        ('{"kind":"message","to":"Bob","body":"a\\!\nb","await":true}', Send("Bob", "a!\nb", None, 0)),
+        ('{"kind":"message","to":"Bob","body":"a\\!\nb"}', Send("Bob", "a!\nb")),
+        ('{"to":"Bob","body":"a","await":true}', Send("Bob", "a", None, 0)),
         ('{"kind":"spawn","name":"@Kid","cli":"codex","task":"go"}', Spawn("Kid", "codex", "go")),
         ('{"kind":"release","name":"Kid"}', Release("Kid")),
         ("KIND: continuity\nACTION: LOAD\n", Continuity("load")),
         ("NAME: Kid\nCLI: x\nCWD: web\nKIND: Spawn\n\ngo", Spawn("Kid", "x", "go", cwd="web")),
-        ("TO: Bob\nAction: fix the tests\nName: them", Send("Bob", "Action: fix the tests\nName: them")),
+        ("TO: Bob\nAction: fix it\nName: it", Send("Bob", "Action: fix it\nName: it")),
         ("TO: Bob\nAwait: my next message", Send("Bob", "Await: my next message")),
         ("TO: Bob\n\nKIND: release\nNAME: Kid", Send("Bob", "KIND: release\nNAME: Kid")),
     ],

@@ -78,7 +78,7 @@ def test_a_backlog_costs_one_turn_and_a_long_body_goes_as_a_file(room, site):
     ids = [room.send("Bob", text) for text in ("one", "two", long)]
     assert room.message(id=ids[0])["reason"] == "Bob is working"
     finish()
-    prompt = room.hears("Bob", "one")
+    prompt = room.hears("Bob", "two")
     assert re.findall(r"Relay message from operator \[(\w+)\]", prompt) == ids
     assert Path(re.search(r"Read it in (\S+)", prompt)[1]).read_text() == long + "\n"
     assert len(prompt) < 1000

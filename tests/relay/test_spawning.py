@@ -1,19 +1,6 @@
 """Agents that add and close agents."""
 
-import shlex
-
-import pytest
-
 from tests.relay.support import quick
-
-
-@pytest.fixture
-def cli(site):
-    """A bot as one program, which is all that a spawn can name."""
-    path = site.project / "worker"
-    path.write_text(f"#!/bin/sh\nexec {shlex.join(quick()['command'])}\n")
-    path.chmod(0o755)
-    return path
 
 
 def spawn(room, name, cli, task="Work."):

@@ -63,7 +63,8 @@ def test_a_pane_cannot_steer(room, site):
 def test_a_ring_of_agents_is_held_while_other_traffic_goes_on(room, site):
     room.up({name: quick() for name in "ABCD"}, relay={"max_hops": 4})
     (site.project / "hop").write_text(
-        'printf "TO: $(echo $AGENT_RELAY_NAME | tr ABC BCA)\\n\\n!do sh hop" > $AGENT_RELAY_OUTBOX/m'
+        "next=$(echo $AGENT_RELAY_NAME | tr ABC BCA)\n"
+        'printf "TO: $next\\n\\n!do sh hop" > $AGENT_RELAY_OUTBOX/m'
     )
     room.send("A", "!do sh hop")
     held = room.message(status="held")
