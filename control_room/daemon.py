@@ -17,7 +17,11 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from control_room.config.load import load
+import msgspec
+
+from control_room.config import consent
+from control_room.config.load import parse, read_sources
+from control_room.config.settings import Settings
 from control_room.errors import RoomError
 from control_room.paths import MARK_VARIABLE, RoomPaths
 from control_room.room.operator import Operator
@@ -26,6 +30,7 @@ from control_room.server.control import ControlServer
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.outer import Outer
+from control_room.ui.view import size_first_panes
 
 if TYPE_CHECKING:
     from control_room.ui.display.session import Display
@@ -74,8 +79,26 @@ class Screen:
             await self._display.close("The room has stopped.")
 
 
-async def run(paths: RoomPaths, starter: Starter, *, fresh: bool) -> None:
-    room = Room(paths, load(paths))
+def accepted_settings(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> Settings | None:
+    """None if the files have changed in a way that the person has yet to agree to."""
+    sources = read_sources(paths)
+    settings = parse(paths, sources, os.environ)
+    found = consent.review(paths, sources, os.environ, own_file="own-file" in flags)
+    if found.concerns and flags.get("accept") not in ("", found.digest):
+        starter.report({"review": msgspec.to_builtins(found)})
+        return None
+    consent.remember(paths, sources)
+    return settings
+
+
+async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None:
+    if (settings := accepted_settings(paths, starter, flags)) is None:
+        return
+    room = Room(paths, settings)
+    if "size" in flags:
+        columns, rows = map(int, flags["size"].split("x"))
+        Emulator.first_appearance = Outer(bytes.fromhex(flags["answers"])).appearance()
+        size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -86,7 +109,7 @@ async def run(paths: RoomPaths, starter: Starter, *, fresh: bool) -> None:
         room.use_ssh_agent(os.environ.get("SSH_AUTH_SOCK"))
         server.listen()
         paths.publish_address()
-        await room.open(fresh=fresh)
+        await room.open(fresh="fresh" in flags)
         server.serve()
         starter.report({})
         gc.freeze()
@@ -113,11 +136,8 @@ def main() -> None:
         handlers=[RotatingFileHandler(paths.log, maxBytes=2 << 20, backupCount=1)],
         format="%(asctime)s %(levelname)s %(name)s: %(message)s",
     )
-    for flag in flags:
-        if answers := flag.partition("--terminal=")[2]:
-            Emulator.first_appearance = Outer(bytes.fromhex(answers)).appearance()
     try:
-        asyncio.run(run(paths, starter, fresh="--fresh" in flags))
+        asyncio.run(run(paths, starter, dict(flag.partition("=")[::2] for flag in flags)))
     except RoomError as error:
         starter.report({"error": str(error), "status": error.status})
     except Exception as error:

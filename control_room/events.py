@@ -103,6 +103,14 @@ class RequestSettled(Event, frozen=True, tag="decision"):
     decision: Decision
 
 
+class RulesChanged(Event, frozen=True, tag="rules"):
+    """A rule was kept or revoked."""
+
+
+class SettingsChanged(Event, frozen=True, tag="settings"):
+    """The room's files were reloaded."""
+
+
 class TurnChanged(Event, frozen=True, tag="turn"):
     turn: Turn
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 OPERATOR = "operator"
 SYSTEM = "system"
+RULE = "rule"
 GENERAL = "general"
 
 Json = dict[str, Any]
@@ -95,6 +96,10 @@ class Request(Struct, frozen=True, kw_only=True):
     cwd: str = ""
     """The folder that relative paths in the input start from."""
     subagent: str | None = None
+    why: str | None = None
+    """Which `ask` rule sent it to the operator, as a sentence."""
+    note: str | None = None
+    """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -107,11 +112,38 @@ class Decision(Struct, frozen=True, kw_only=True):
     input: Json | None = None
     """The edited input, if the operator changed it."""
     message: str | None = None
+    rule: str | None = None
+    """The rule that decided, or that the operator added with this answer."""
 
     def explanation(self) -> str:
         """What the agent is told about a denial."""
         who = "The operator" if self.by == OPERATOR else "Control Room"
         return f"{who} denied this: {self.message}" if self.message else f"{who} denied this."
+
+
+class AuditEntry(Struct, frozen=True, kw_only=True):
+    id: str
+    agent: str
+    tool: str
+    input: Json
+    edited_input: Json | None
+    decision: str
+    by: str
+    rule: str | None
+    surface: str
+    reason: str | None
+    cwd: str
+    decided: float
+
+
+class KeptRule(Struct, frozen=True, kw_only=True):
+    """An allow rule that the operator added while answering a request."""
+
+    id: str
+    rule: str
+    agent: str | None
+    """None is every agent."""
+    created: float
 
 
 class Turn(Struct, frozen=True, kw_only=True):

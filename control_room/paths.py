@@ -74,6 +74,7 @@ class RoomPaths:
         self.log = self.state / "room.log"
         self.lock = self.state / "lock"
         self.gate = self.state / "gate"
+        self.accepted = self.state / "accepted.json"
         self.bin = self.state / "bin"
         self.address = self.state / "address.json"
         """Says where the running room listens, since logins differ in their runtime folder."""

@@ -6,6 +6,7 @@ import asyncio
 import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions
@@ -21,6 +22,10 @@ from control_room.terminal.pane import Pane
 
 _LOOK_AFTER = 0.05
 """Output has the screen read again this much later, so that a flood costs few readings."""
+
+
+def _ignore() -> None:
+    """Nothing is read from a plain pane."""
 
 
 @dataclass
@@ -61,8 +66,6 @@ class Agent:
         self.pane.on_status = self._reported
         self.pane.on_input = self._typed
         self.pane.on_exit = self._exited
-        if profile_for(settings, around.settings.profiles).reads_screen:
-            self.pane.on_output = lambda: self._look_in(_LOOK_AFTER)
 
     @property
     def cli(self) -> str:
@@ -140,6 +143,9 @@ class Agent:
         own = agent_environment(self.name, seat.cwd, self.outbox, manual, self.spawner)
         env = {**self._around.env, **launch.env, **self.settings.env, **own}
         self.profile = profile
+        self.pane.on_output = (
+            partial(self._look_in, _LOOK_AFTER) if profile.reads_screen else _ignore
+        )
         await self.pane.start(launch.argv, env=env, cwd=seat.cwd)
         self.refresh()
 

@@ -11,10 +11,18 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from control_room.cli.client import Client, refusal
 from control_room.errors import RoomError, UsageError
 from control_room.paths import RoomPaths, private_folder
+
+
+class Unaccepted(Exception):
+    """The room's files have changed, and it starts only with `accept=DIGEST` among its flags."""
+
+    def __init__(self, review: dict[str, Any]) -> None:
+        self.review = review
 
 
 def start(paths: RoomPaths, flags: Sequence[str] = ()) -> bool:
@@ -75,4 +83,4 @@ def _spawn(paths: RoomPaths, locks: list[int], flags: Sequence[str]) -> None:
         last = paths.log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise RoomError(f"The room ended while it was starting: {last}\nSee {paths.log}")
     if outcome := json.loads(said):
-        raise refusal(outcome)
+        raise Unaccepted(outcome["review"]) if "review" in outcome else refusal(outcome)

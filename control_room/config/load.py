@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from control_room.config import keys
+from control_room.config.permissions import Permissions
 from control_room.config.reader import Reader
 from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
 from control_room.errors import UsageError
@@ -20,30 +24,51 @@ _SHOWN_PROBLEMS = 20
 _EXAMPLE = "For example:\n  agents:\n    Alice: {cli: claude}"
 
 
+class Sources(Struct, frozen=True):
+    """The text of the two files."""
+
+    room: str
+    user: str
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.room}\0{self.user}".encode()).hexdigest()
+
+
 def load(paths: RoomPaths, environ: Mapping[str, str] = os.environ) -> Settings:
+    return parse(paths, read_sources(paths), environ)
+
+
+def read_sources(paths: RoomPaths) -> Sources:
+    return Sources(_read(paths.config), _read(user_config()) if user_config().exists() else "")
+
+
+def parse(
+    paths: RoomPaths, sources: Sources, environ: Mapping[str, str], *, check_team: bool = True
+) -> Settings:
     """The room's settings. Raises UsageError, with the file, line and key of each problem."""
-    shared = _user_settings(environ)
-    reader = Reader(_read(paths.config), environ)
+    shared = _user_settings(sources.user, environ)
+    reader = Reader(sources.room, environ)
     own = reader.read(Settings)
     _check_profiles(reader, own)
-    if not reader.problems:
+    if check_team and not reader.problems:
         _check_team(reader, own.get("agents", {}), paths.root)
     own["keys"] = shared.get("keys", {}) | own.get("keys", {})
     own["profiles"] = shared.get("profiles", {}) | own.get("profiles", {})
+    own["permissions"] = shared.get("permissions", Permissions()) + own.get(
+        "permissions", Permissions()
+    )
     _check_keys(reader, own)
     _raise_problems(paths.config, reader)
     return Settings(**shared | own)
 
 
-def _user_settings(environ: Mapping[str, str]) -> dict[str, Any]:
-    path = user_config()
-    if not path.exists():
-        return {}
-    reader = Reader(_read(path), environ)
+def _user_settings(text: str, environ: Mapping[str, str]) -> dict[str, Any]:
+    reader = Reader(text, environ)
     values = reader.read(UserSettings)
     _check_keys(reader, values)
     _check_profiles(reader, values)
-    _raise_problems(path, reader)
+    _raise_problems(user_config(), reader)
     return values
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from control_room.config.marks import Check, Literally, Pattern
+from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, RelaySettings
 from control_room.model import OPERATOR, SYSTEM
@@ -64,6 +65,7 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ready: Pattern | None = None
     inline: bool = False
     deliver: Literal["idle", "mid-turn"] = "idle"
+    permissions: Permissions = field(default_factory=Permissions)
 
     def folder(self, root: Path) -> Path:
         """Where the program runs."""
@@ -101,6 +103,7 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     layout: Layout = "grid"
     scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 10_000
     profiles: dict[ProfileName, ProfileSettings] = field(default_factory=dict)
+    permissions: Permissions = field(default_factory=Permissions)
 
 
 class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 _ROLES = (
@@ -26,6 +27,15 @@ def first_team(clis: Sequence[str]) -> str:
         f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n    channels: [dev]\n"
         for number, (name, role) in enumerate(roles)
     )
+
+
+def starter_rules(names_in_project: Iterable[str]) -> str:
+    from control_room.rules.starter import starter
+
+    lines = ["permissions:"]
+    for kind, rules in zip(("allow", "ask", "deny"), starter(names_in_project), strict=True):
+        lines += [f"  {kind}:", *(f"    - {json.dumps(rule):36} # {why}" for rule, why in rules)]
+    return "\n".join(lines) + "\n"
 
 
 def team_of(words: Sequence[str]) -> dict[str, dict[str, str]]:

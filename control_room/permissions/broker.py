@@ -37,6 +37,22 @@ class Broker:
     def pending(self) -> list[Request]:
         return [entry.request for entry in self._open.values()]
 
+    def is_open(self, id: str) -> bool:
+        return id in self._open and self._open[id].taken is None
+
+    async def find(self, id: str) -> Request:
+        """An open request. Raises RoomError, saying what became of any other."""
+        entry = self._open.get(id)
+        if entry is None or entry.taken:
+            raise _too_late(id, entry.taken if entry else await self._store.decision(id))
+        return entry.request
+
+    async def record(self, request: Request, decision: Decision) -> Decision:
+        """For a request that needs nobody's answer. The decision holds only once it is stored."""
+        request = await self._store.add_decided(request, decision)
+        self._events.emit(RequestSettled(request, decision))
+        return decision
+
     async def ask(self, request: Request) -> Decision:
         """Wait for a decision. Cancelling withdraws the request."""
         try:
@@ -52,9 +68,7 @@ class Broker:
             self._withdraw(entry, "it was answered or interrupted in the pane")
 
     async def decide(self, id: str, decision: Decision) -> None:
-        entry = self._open.get(id)
-        if entry is None or entry.taken:
-            raise _too_late(id, entry.taken if entry else await self._store.decision(id))
+        entry = self._open[(await self.find(id)).id]
         if decision.input == entry.request.input:
             decision = replace(decision, input=None)
         if decision.behavior == "allow":
@@ -98,5 +112,5 @@ def _too_late(id: str, earlier: Decision | None) -> RoomError:
         return RoomError(f"There is no request {id}. `control-room pending` lists the open ones.")
     if earlier.behavior == "withdrawn":
         return RoomError(f"Request {id} was withdrawn: {earlier.message}.")
-    where = f" ({earlier.surface})" if earlier.surface else ""
+    where = f" ({way})" if (way := earlier.surface or earlier.rule) else ""
     return RoomError(f"Request {id} was already {_PAST[earlier.behavior]} by {earlier.by}{where}.")

@@ -9,6 +9,7 @@ import uuid
 from typing import TYPE_CHECKING, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from control_room.agents.agent import Agent, Surroundings
 from control_room.agents.environment import room_environment
@@ -16,6 +17,7 @@ from control_room.config.settings import MAX_AGENTS, AgentSettings, agent_name
 from control_room.errors import RoomError
 from control_room.events import TeamChanged
 from control_room.model import OPERATOR, Message
+from control_room.permissions import policy
 from control_room.relay.draft import Draft
 from control_room.room.liaison import Liaison
 
@@ -43,7 +45,7 @@ class Crew:
         self._room = room
         self._memory = _Memory()
         self._changing = asyncio.Lock()
-        self._around = Surroundings(
+        self.around = Surroundings(
             paths=room.paths,
             settings=room.settings,
             env=room_environment(os.environ, room.paths),
@@ -58,7 +60,7 @@ class Crew:
         if fresh:
             self._memory = _Memory()
         if socket := self._room.relay_socket:
-            self._around.env = {**self._around.env, "RELAY_SOCKET": str(socket)}
+            self.around.env = {**self.around.env, "RELAY_SOCKET": str(socket)}
         for name, settings in self._room.settings.agents.items():
             await self._seat(name, settings, None)
         for name, spawned in list(self._memory.spawned.items()):
@@ -90,6 +92,9 @@ class Crew:
             room = self._room
             self.check_newcomer(name, settings, limited=limited)
             room.guests.forget(name)
+            if parent := room.team.find(by):
+                bound = policy.inherited(parent.settings, room.paths)
+                settings = replace(settings, permissions=settings.permissions + bound)
             agent = await self._seat(name, settings, by)
             self._memory.spawned[name] = _Spawned(settings, by, uuid.uuid4().hex)
             self._announce()
@@ -99,6 +104,28 @@ class Crew:
             room.outboxes.start(name)
             await agent.start()
         return agent
+
+    async def add(self, name: str, settings: AgentSettings) -> None:
+        """An agent that the room's file has gained."""
+        async with self._changing:
+            self.check_newcomer(name, settings, limited=False)
+            self._room.guests.forget(name)
+            agent = await self._seat(name, settings, None)
+            self._announce()
+            await self._brief(agent)
+            self._room.outboxes.start(name)
+            await agent.start()
+
+    async def change(self, agent: Agent, settings: AgentSettings, *, restart: bool) -> None:
+        async with self._changing:
+            before, agent.settings = agent.settings, settings
+            if (before.cli, before.cwd) != (settings.cli, settings.cwd):
+                agent.host.keep_session(None)
+            if restart:
+                cast(Liaison, agent.host).follow_settings()
+                await agent.start()
+            if before.task != settings.task:
+                await self._brief(agent)
 
     async def release(self, name: str, by: str = OPERATOR) -> None:
         async with self._changing:
@@ -110,9 +137,11 @@ class Crew:
             room.team.remove(agent)
             room.broker.withdraw_all(agent.name, f"{agent.name} has left the room")
             room.delegation.released(agent, by)
-            self._memory.spawned.pop(agent.name, None)
+            was_spawned = self._memory.spawned.pop(agent.name, None)
             self._announce()
             agent.pane.close()
+            if was_spawned:
+                await room.gate.forget(agent.name)
             await self.remember()
 
     async def restart(self, name: str, *, fresh: bool) -> None:
@@ -163,7 +192,7 @@ class Crew:
     async def _seat(self, name: str, settings: AgentSettings, spawner: str | None) -> Agent:
         room = self._room
         await room.outboxes.add(name)
-        agent = Agent(name, settings, self._around, spawner)
+        agent = Agent(name, settings, self.around, spawner)
         cli, session = self._memory.sessions.get(name, ("", ""))
         if cli == agent.cli and (spawner is None or name in self._memory.spawned):
             agent.session = session or None

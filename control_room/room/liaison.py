@@ -33,9 +33,12 @@ class Liaison:
         self._room = room
         self._agent = agent
         self._turn: Turn | None = None
-        self._inline = inline.Reader() if agent.settings.inline else None
+        self.follow_settings()
         self._in_order = asyncio.Lock()
         self._read_at = self._prompted_at = 0.0
+
+    def follow_settings(self) -> None:
+        self._inline = inline.Reader() if self._agent.settings.inline else None
 
     # For the relay
 

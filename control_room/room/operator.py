@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import asyncio
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent
 from control_room.agents.profiles import installed_clis
+from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
 from control_room.errors import RoomError
 from control_room.events import Event
 from control_room.model import (
     OPERATOR,
+    AuditEntry,
     Client,
     Conversation,
     Decision,
     Json,
+    KeptRule,
     Leftover,
     Message,
     Request,
@@ -24,6 +31,7 @@ from control_room.model import (
 from control_room.relay.draft import Draft
 from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
+from control_room.room import reloading
 from control_room.text import excerpt, suggestion
 
 if TYPE_CHECKING:
@@ -153,6 +161,22 @@ class Operator:
             )
         return markdown(thread, found)
 
+    async def export_to_file(self, thread: str) -> Path:
+        text, folder = await self.export(thread), self._room.paths.relay / "exports"
+        name = re.sub(r"[^\w-]+", "-", thread).strip("-")[:60] or "thread"
+        path = folder / f"{name}.md"
+
+        def write() -> None:
+            folder.mkdir(exist_ok=True)
+            path.unlink(missing_ok=True)  # An agent could have left a link there.
+            path.write_text(text, encoding="utf-8")
+
+        try:
+            await asyncio.to_thread(write)
+        except OSError as error:
+            raise RoomError(f"Cannot write {path}: {error.strerror}.") from None
+        return path
+
     def _live(self, stored: list[Message]) -> list[Message]:
         return [self._room.relay.ledger.get(message.id) or message for message in stored]
 
@@ -235,9 +259,48 @@ class Operator:
 
     async def approve(self, request: str, edited: Json | None = None) -> None:
         """Allow a request, with its whole input replaced if `edited` is given."""
+        if edited is not None:
+            await self._room.gate.check_edit(await self._room.broker.find(request), edited)
         decision = Decision(behavior="allow", by=OPERATOR, surface=self._surface, input=edited)
         await self._room.broker.decide(request, decision)
+
+    async def offers(self, request: str) -> list[tuple[str, ...]]:
+        """Sets of rules that would allow a request and its like, narrowest first."""
+        return await self._room.gate.offers(await self._room.broker.find(request))
+
+    async def approve_always(
+        self, request: str, rules: Sequence[str] = (), *, everyone: bool = False
+    ) -> list[KeptRule]:
+        """Allow a request, and keep rules that cover it: by default, the narrowest."""
+        room, decision = self._room, Decision(behavior="allow", by=OPERATOR, surface=self._surface)
+        found = await room.broker.find(request)
+        return await room.gate.allow_always(found, rules, decision, everyone=everyone)
 
     async def deny(self, request: str, reason: str | None = None) -> None:
         decision = Decision(behavior="deny", by=OPERATOR, surface=self._surface, message=reason)
         await self._room.broker.decide(request, decision)
+
+    async def audit(
+        self, limit: int = 200, search: str = "", agent: str | None = None
+    ) -> list[AuditEntry]:
+        """The latest decisions that hold every word of the search, oldest first."""
+        return await self._room.store.audit(limit, search.split(), agent)
+
+    # Rules and settings
+
+    def kept_rules(self) -> list[KeptRule]:
+        return list(self._room.gate.kept)
+
+    async def revoke(self, rule: str) -> list[KeptRule]:
+        """Remove kept rules, by id or by text."""
+        return await self._room.gate.revoke(rule)
+
+    async def changes(self, environ: Mapping[str, str] = os.environ) -> Review:
+        """How the files differ from those that the room runs."""
+        return await reloading.preview(self._room, environ)
+
+    async def reload(
+        self, digest: str, environ: Mapping[str, str] = os.environ
+    ) -> dict[str, list[str]]:
+        """Apply the changes that had this digest."""
+        return await reloading.apply(self._room, digest, environ)

@@ -54,6 +54,7 @@ class Room:
         self.crew = Crew(self)
         self.recovery = Recovery(self)
         self._warnings: dict[str, str] = {}
+        self.reloading = asyncio.Lock()
         self._stop = asyncio.Event()
         self.events.subscribe(self._follow)
 
@@ -62,6 +63,7 @@ class Room:
         await self.store.open()
         self.view = await self.store.fact("view", {})
         await asyncio.to_thread(self._write_launcher)
+        await self.gate.open()
         await self.relay.open()
         await self.outboxes.open()
         await self.crew.assemble(fresh=fresh)
@@ -69,6 +71,13 @@ class Room:
         await self.recovery.restore(fresh=fresh)
         await self.delegation.open()
         await self.crew.start()
+
+    def adopt(self, settings: Settings) -> None:
+        """Give new settings to every part that reads them. The team is left as it is."""
+        self.settings = self.relay.settings = self.crew.around.settings = settings
+        self.relay.holds.settings = settings.relay
+        for channel in settings.channels:
+            self.relay.directory.channels.setdefault(channel, [])
 
     def stop(self) -> None:
         self._stop.set()

@@ -19,7 +19,7 @@ import msgspec
 from control_room.errors import RoomError, UsageError
 from control_room.events import Notice
 from control_room.room.room import Room
-from control_room.server import messaging, operations  # noqa: F401 (defines operations)
+from control_room.server import deciding, messaging, operations  # noqa: F401 (defines operations)
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
 from control_room.server.wire.doors import Doors
@@ -80,7 +80,7 @@ class ControlServer:
                 async with asyncio.timeout(_REQUEST_WAIT):
                     request = operations.decode(await self._read_line(connection, fds))
                 caller = identify(connection, self._room)
-                self._admit(request, caller)
+                await self._admit(request, caller)
                 if isinstance(request, operations.Attach):
                     self._room.use_ssh_agent(request.env.get("SSH_AUTH_SOCK"))
                     cleanup.pop_all()
@@ -96,12 +96,14 @@ class ControlServer:
                 text = f"The room hit a bug ({error!r}). See {self._room.paths.log}"
                 await self._send(connection, {"error": text, "status": 1})
 
-    def _admit(self, request: operations.Operation, caller: Caller) -> None:
+    async def _admit(self, request: operations.Operation, caller: Caller) -> None:
         if request.for_operator and not caller.is_operator:
             who = caller.agent.name if caller.agent else f"A process from a pane ({caller.pid})"
             text = f"{who} tried `{request.name()}`, which only the operator may use. Refused."
             log.warning("%s", text)
             self._room.events.emit(Notice(text, "warning"))
+            fields = {k: v for k, v in msgspec.structs.asdict(request).items() if k != "env"}
+            await self._room.gate.refuse(who, request.name(), fields)
             raise RoomError(
                 f"Only the operator may use `{request.name()}`, and this process was started "
                 "from an agent's pane. Run it in a terminal outside the room."

@@ -169,47 +169,6 @@ def _started(agent: Agent) -> Json:
     return {"name": agent.name, "state": agent.state, "detail": agent.detail}
 
 
-class Pending(Operation):
-    for_operator = False
-
-    async def run(self, call: Call) -> object:
-        return call.operator.pending()
-
-
-class Approve(Operation):
-    id: str
-    input: Json | None = None
-
-    async def run(self, call: Call) -> object:
-        await call.operator.approve(self.id, self.input)
-        return {"id": self.id, "decision": "allow"}
-
-
-class Deny(Operation):
-    id: str
-    reason: str | None = None
-
-    async def run(self, call: Call) -> object:
-        await call.operator.deny(self.id, self.reason)
-        return {"id": self.id, "decision": "deny"}
-
-
-class Ask(Operation):
-    for_operator = False
-    waits = True
-    tool: str
-    input: Json
-    cwd: str
-
-    async def run(self, call: Call) -> object:
-        decision = await call.agent.host.ask(self.tool, self.input, self.cwd)
-        return {
-            "behavior": "allow" if decision.behavior == "allow" else "deny",
-            "input": self.input if decision.input is None else decision.input,
-            "message": decision.message,
-        }
-
-
 class Hook(Operation):
     for_operator = False
     waits = bare = True

@@ -68,6 +68,8 @@ MIGRATIONS = (
         created REAL NOT NULL,
         cwd TEXT NOT NULL,
         subagent TEXT,
+        why TEXT,
+        note TEXT,
         decision JSON TEXT,
         decided REAL
     );

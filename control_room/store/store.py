@@ -7,7 +7,8 @@ from asyncio import Future
 from sqlite3 import Connection
 from typing import Any
 
-from control_room.model import SYSTEM, Decision, Request, Turn
+from control_room.model import SYSTEM, AuditEntry, Decision, Request, Turn
+from control_room.store import audit
 from control_room.store.messages import MessageStore, claim
 from control_room.store.rows import add, as_json, records, save
 
@@ -38,10 +39,13 @@ class Store(MessageStore):
         return self.run(lambda db: add(db, "requests", request))
 
     def settle(self, request: str, decision: Decision) -> Future[Any]:
-        query = "UPDATE requests SET decision = ?, decided = ? WHERE id = ? AND decision IS NULL"
-        return self.run(
-            lambda db: db.execute(query, (as_json(decision), time.time(), request)).rowcount
-        )
+        return self.run(lambda db: audit.settle(db, request, decision))
+
+    def add_decided(self, request: Request, decision: Decision) -> Future[Request]:
+        return self.run(lambda db: audit.record(db, request, decision))
+
+    def audit(self, limit: int, words: list[str], agent: str | None) -> Future[list[AuditEntry]]:
+        return self.run(lambda db: audit.entries(db, limit, words, agent))
 
     def decision(self, request: str) -> Future[Decision | None]:
         def work(db: Connection) -> Decision | None:

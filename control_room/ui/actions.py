@@ -151,6 +151,18 @@ class Actions:
 
                 found = entries(desk, stage.channels.filters(), stage.approvals.request)
                 await Palette(desk, found).open()
+            case "search" if stage.panel is not stage.approvals or verb == "search":
+                from control_room.ui.dialogs.history import search_messages
+
+                await search_messages(desk)
+            case "audit" | "rules":
+                from control_room.ui.dialogs.records import browse_audit, browse_rules
+
+                await (browse_audit if verb == "audit" else browse_rules)(desk)
+            case "reload":
+                from control_room.ui.dialogs.reload import offer_reload
+
+                await offer_reload(desk)
             case "help" | "notices":
                 from control_room.ui.dialogs.help import show_keys, show_notices
 
@@ -164,6 +176,15 @@ class Actions:
         match verb:
             case "detach":
                 desk.app.leave(operator.detach_hint)
+            case "pause":
+                desk.attempt(operator.resume() if "*" in operator.paused() else operator.pause())
+            case "pause_agent" if agent:
+                paused = agent.name in operator.paused()
+                desk.attempt((operator.resume if paused else operator.pause)(agent.name))
+            case "loops" if operator.loops():
+                desk.attempt(operator.continue_loops())
+            case "loops":
+                self._say("No loop is held.")
             case "stop":
                 text = "Every agent ends, with all it started. The next start brings them back."
                 await self._confirm(f"Stop {operator.name}?", text, "stop", operator.stop)

@@ -6,10 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from control_room.agents.agent import Agent
+from control_room.model import Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
 from control_room.ui.lines import Line, Span, count, cut, joined, length, one_line, restyle, spread
-from control_room.ui.states import NEEDS_YOU, look_of
+from control_room.ui.states import NEEDS_YOU, Look, look_of
+
+_OUTSIDE = Look("◈", "outside", "special")
+
+
+def _client(client: Client, wordy: bool) -> Line:
+    line = [Span(f"{_OUTSIDE.symbol} ", _OUTSIDE.style), Span(one_line(client.name))]
+    line.append(Span(f" {_OUTSIDE.word}" * wordy, _OUTSIDE.style))
+    return restyle(line, action=f"message:{client.name}")
 
 
 class StatusBar(Canvas):
@@ -31,9 +40,13 @@ class StatusBar(Canvas):
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
         """The team, in ever shorter forms."""
+        clients = [client for client in self.desk.operator.clients() if client.connected]
         for wordy in (True, False):
-            yield joined((self._agent(agent, wordy) for agent in agents), "   " if wordy else "  ")
-        looks = Counter(look_of(agent) for agent in agents)
+            parts = [self._agent(agent, wordy) for agent in agents]
+            parts += [_client(client, wordy) for client in clients]
+            yield joined(parts, "   " if wordy else "  ")
+        looks = Counter(look_of(agent, self.desk.operator) for agent in agents)
+        looks += Counter({_OUTSIDE: len(clients)})
         order = sorted(looks, key=lambda look: (look != NEEDS_YOU, look.word))
         for wordy in (True, False):
             yield joined(
@@ -48,7 +61,7 @@ class StatusBar(Canvas):
             )
 
     def _agent(self, agent: Agent, wordy: bool) -> Line:
-        look = look_of(agent)
+        look = look_of(agent, self.desk.operator)
         current = "bold underline" if agent.name == self.desk.view.current else ""
         line = [Span(f"{look.symbol} ", look.style), Span(agent.name, current)]
         if wordy:
@@ -57,11 +70,19 @@ class StatusBar(Canvas):
 
     def _counts(self) -> Line:
         operator = self.desk.operator
-        pending, waiting = len(operator.pending()), len(operator.waiting())
+        holds = Counter(message.hold for message in operator.waiting())
+        pending, waiting = len(operator.pending()), holds.total()
+        loop = f" loop held: {self.desk.keys.describe('loops')} "
         approvals = count(pending, "approval")
         warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
         unread = self._unread()
         shown = (
+            ("*" in operator.paused(), Span(" ‖ paused ", "attention bold", "pause")),
+            (holds["loop"], Span(loop, "alarm bold", "loops")),
+            (
+                holds["review"],
+                Span(f" {holds['review']} to review ", "attention", "filter:waiting"),
+            ),
             (warnings, Span(f"⚠ {warnings}", "error bold", "notices")),
             (unfinished, Span(f"{unfinished} unfinished", "warning", "leftovers")),
             (unread, Span(f"{unread} unread", "info", "channels")),

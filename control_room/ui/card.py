@@ -12,11 +12,39 @@ from control_room.errors import RoomError
 from control_room.model import Json, Request
 from control_room.ui import highlight
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Line, Span, wrap
+from control_room.ui.lines import Line, Span, paragraphs, wrap
 
 MOST_READ = 1 << 20
-_VERBS = {"Bash": "run", "Edit": "edit", "MultiEdit": "edit", "Write": "write", "Read": "read"}
-_EDITED_FIELD = {"Bash": "command", "Write": "content", "Edit": "new_string"}
+OUTCOMES = {
+    "allow": Span("✓ Approved ", "success"),
+    "deny": Span("✗ Denied ", "error"),
+    "withdrawn": Span("– Withdrawn ", "muted"),
+}
+_SAME_AS = {
+    "run_shell_command": "Bash",
+    "write_file": "Write",
+    "replace": "Edit",
+    "read_file": "Read",
+}
+"""Gemini CLI's tools that take the same input as one of Claude Code's."""
+_WISHES = {
+    "Bash": "wants to run", "Edit": "wants to edit", "MultiEdit": "wants to edit",
+    "Write": "wants to write", "Read": "wants to read", "apply_patch": "wants to edit",
+    "AskUserQuestion": "asks", "ExitPlanMode": "proposes a plan",
+    "Spawn": "wants to start an agent", "Release": "wants to close an agent",
+}  # fmt: skip
+_ON_A_FILE = ("Edit", "MultiEdit", "Write", "Read")
+_EDITED_FIELD = {
+    "Bash": "command", "Write": "content", "Edit": "new_string", "apply_patch": "command",
+    "ExitPlanMode": "plan",
+}  # fmt: skip
+
+
+class Question(NamedTuple):
+    text: str
+    options: list[tuple[str, str]]
+    """Each with its description."""
+    several: bool
 
 
 class OnDisk(NamedTuple):
@@ -26,9 +54,31 @@ class OnDisk(NamedTuple):
     note: str = ""
 
 
+def _tool(request: Request) -> str:
+    return _SAME_AS.get(request.tool, request.tool)
+
+
+def questions(request: Request) -> list[Question]:
+    """What the request asks, if it is a well-formed question."""
+    asked = request.input.get("questions")
+    if request.tool != "AskUserQuestion" or not _objects(asked):
+        return []
+    found = {}
+    for item in asked or ():
+        options = item.get("options") if _objects(item.get("options")) else []
+        text = str(item.get("question"))
+        described = [(str(o.get("label")), str(o.get("description", ""))) for o in options]
+        found[text] = Question(text, described, item.get("multiSelect") is True)
+    return list(found.values())
+
+
+def note(request: Request, width: int) -> list[Line]:
+    return paragraphs(request.note, width, "muted") if request.note else []
+
+
 def target(request: Request) -> Path | None:
     """The file that the card is compared with, if any."""
-    if request.tool == "Write" and _texts(request.input, "file_path", "content"):
+    if _tool(request) == "Write" and _texts(request.input, "file_path", "content"):
         return Path(request.cwd, request.input["file_path"])
     return None
 
@@ -57,8 +107,8 @@ def headline(request: Request) -> Line:
     line = revealed(request.agent, "accent bold")
     if request.subagent:
         line += revealed(f" ({request.subagent})", "muted")
-    if verb := _VERBS.get(request.tool):
-        return [*line, Span(f" wants to {verb}")]
+    if wish := _WISHES.get(_tool(request)):
+        return [*line, Span(f" {wish}")]
     return [*line, Span(" wants to use "), *revealed(request.tool, "bold")]
 
 
@@ -70,15 +120,23 @@ def summary(request: Request) -> Line:
 
 
 def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:
-    rest, tool = dict(request.input), request.tool
+    rest, tool = dict(request.input), _tool(request)
     rows: list[Line] = []
     if tool == "Bash" and _texts(rest, "command"):
         rows = highlight.command(rest.pop("command"), width)
-    elif tool in _VERBS and _texts(rest, "file_path"):
+    elif tool == "apply_patch" and _texts(rest, "command"):
+        rows = highlight.patch(rest.pop("command"), width)
+    elif tool == "ExitPlanMode" and _texts(rest, "plan"):
+        for line in rest.pop("plan").split("\n"):
+            rows += wrap(revealed(line, "bold" if line.startswith("#") else ""), width)
+    elif asked := questions(request):
+        del rest["questions"]
+        rows = [row for question in asked for row in _question(question, width)]
+    elif tool in _ON_A_FILE and _texts(rest, "file_path"):
         rows = wrap(revealed(_short(rest.pop("file_path"), request.cwd), "bold"), width)
         if tool == "Write" and _texts(rest, "content"):
-            old, note = on_disk or OnDisk()
-            rows += wrap(revealed(note, "muted"), width)
+            old, remark = on_disk or OnDisk()
+            rows += wrap(revealed(remark, "muted"), width)
             rows += highlight.diff(old, rest.pop("content"), width, whole_file=True)
         elif tool == "Edit":
             rows += _replacement(rest, width)
@@ -88,8 +146,11 @@ def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Li
                 rows.append([Span(f"Edit {number} of {len(edits)}", "info")])
                 rows += _replacement(edit, width) + _fields(edit, width)
     fields = _fields(rest, width)
-    if request.cwd:
+    if request.cwd and tool not in ("AskUserQuestion", "ExitPlanMode"):
         fields += wrap(revealed(f"in {request.cwd}", "muted"), width)
+    if request.why:
+        fields += wrap(revealed(request.why, "warning"), width)
+    fields += note(request, width)
     return rows + [[]] * bool(rows and fields) + fields or [[Span("No input.", "muted")]]
 
 
@@ -97,6 +158,14 @@ def full_body(request: Request, width: int) -> list[Line]:
     """The body, compared with the file on disk. This blocks."""
     path = target(request)
     return body(request, width, read_target(path) if path else None)
+
+
+def _question(question: Question, width: int) -> list[Line]:
+    rows = paragraphs(question.text, width, "bold")
+    for label, description in question.options:
+        line = revealed(label) + revealed(f"  {description}", "muted")
+        rows += wrap(line, width, [Span(" • ", "accent")], [Span("   ")])
+    return rows
 
 
 def _replacement(edit: Json, width: int) -> list[Line]:
@@ -137,7 +206,7 @@ def _as_json(value: Any) -> str:
 
 def edited_field(request: Request) -> str | None:
     """The one field that is edited as text, or None if the whole input is edited as JSON."""
-    name = _EDITED_FIELD.get(request.tool)
+    name = _EDITED_FIELD.get(_tool(request))
     return name if name and _texts(request.input, name) else None
 
 

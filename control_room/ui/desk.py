@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
-import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from control_room.config.keys import Keymap
-from control_room.config.settings import Layout, Theme
 from control_room.errors import RoomError
 from control_room.events import Notice
 from control_room.room.operator import Operator
@@ -21,46 +19,12 @@ from control_room.tasks import Tasks
 from control_room.ui.display.driver import AttachedApp
 from control_room.ui.lines import Line, hint
 from control_room.ui.themes import colors_of
+from control_room.ui.view import recall
 
 if TYPE_CHECKING:
     from control_room.ui.dialogs.dialog import Dialog
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-
-class View(msgspec.Struct):
-    """How the person left the screen."""
-
-    layout: Layout = "grid"
-    theme: Theme = "auto"
-    configured: tuple[str, str] = ("", "")
-    """The layout and theme that the settings had. A change there overrides the remembered one."""
-    current: str = ""
-    main: str = ""
-    zoom: bool = False
-    cuts: dict[str, list[float]] = msgspec.field(default_factory=dict)
-    side: bool = True
-    side_width: int | None = None
-    threads: bool = False
-    filter: str = "all"
-    seen: dict[str, float] = msgspec.field(default_factory=dict)
-    """For each channel, the time up to which it has been read."""
-
-
-def recall(operator: Operator) -> View:
-    try:
-        view = msgspec.convert(operator.view, View)
-    except msgspec.ValidationError as error:
-        log.warning("The remembered layout is unusable, so the default is shown: %s", error)
-        view = View()
-    settings = operator.settings
-    if view.configured[0] != settings.layout:
-        view.layout = settings.layout
-    if view.configured[1] != settings.theme:
-        view.theme = settings.theme
-    view.configured = (settings.layout, settings.theme)
-    return view
 
 
 class Desk:
@@ -79,6 +43,10 @@ class Desk:
         """Has the screen laid out and drawn again."""
         self.toast: Callable[[Notice], None] = lambda _: None
         self._tasks = Tasks()
+
+    def follow_settings(self) -> None:
+        self.remember()
+        self.keys, self.view = Keymap(self.operator.settings.keys), recall(self.operator)
 
     def remember(self) -> None:
         view = msgspec.json.decode(msgspec.json.encode(self.view))

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 _AFTER_PREFIX = {
     "approvals": "approvals", "channels": "channels", "threads": "threads", "message": "message",
     "zoom": "zoom", "scroll": "scroll", "needs_you": "needs you", "palette": "palette",
-    "layout": "layout", "add": "add", "restart": "restart", "close": "close", "stop": "stop",
+    "pause": "pause", "layout": "layout", "add": "add", "restart": "restart", "close": "close",
+    "stop": "stop",
 }  # fmt: skip
 
 

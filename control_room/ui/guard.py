@@ -41,6 +41,10 @@ class Guard:
         elif watched:
             self._unbidden = now + SETTLE
 
+    def choose(self, card: str | None) -> None:
+        """The person has moved to this one themselves."""
+        self._card = card
+
     def reveal(self, now: float) -> None:
         """The card was out of sight until now."""
         self._keys_from = self._clicks_from = now + SETTLE

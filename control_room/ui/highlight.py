@@ -100,6 +100,17 @@ def diff(old: str, new: str, width: int, *, whole_file: bool = False) -> list[Li
     return rows
 
 
+def patch(text: str, width: int) -> list[Line]:
+    """Text that is a diff already."""
+    rows: list[Line] = []
+    for line in text.split("\n"):
+        style = {"+": "added", "-": "removed", "@": "info"}.get(line[:1], "")
+        if line.startswith("*** "):
+            style = "muted" if line.endswith(" Patch") else "bold"
+        rows += wrap(revealed(line, style), width, (), [_WRAPPED])
+    return rows
+
+
 def _split(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 

@@ -6,6 +6,8 @@ from collections import deque
 
 from control_room import sequences
 from control_room.config.keys import canonical
+from control_room.errors import RoomError
+from control_room.events import Notice
 from control_room.tasks import Bell
 from control_room.terminal import encode
 from control_room.terminal.input import Answer, Focus, Input, Key, Mouse, Paste
@@ -28,7 +30,11 @@ class Router:
     async def run(self) -> None:
         while await self._bell.wait():
             while self._queue and not self._desk.app.farewell:
-                changed = await self._route(self._queue[0])
+                try:
+                    changed = await self._route(self._queue[0])
+                except RoomError as refusal:
+                    self._desk.say(Notice(str(refusal), "error"))
+                    changed = True
                 self._queue.popleft()
                 if changed:
                     self._stage.update()

@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from control_room.events import Event, Notice, TeamChanged
-from control_room.ui import footer, geometry
+from control_room.events import Event, Notice, SettingsChanged, TeamChanged
+from control_room.ui import footer
 from control_room.ui.bars import Footer, StatusBar
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
@@ -75,6 +75,9 @@ class Stage:
                 self.toasts.add(event)
             elif isinstance(event, TeamChanged):
                 self.outfit.apply()
+            elif isinstance(event, SettingsChanged):
+                self.desk.follow_settings()
+                self.outfit.apply()
         for widget in self.widgets():
             widget.take(events)
         self.update()
@@ -119,11 +122,10 @@ class Stage:
         if not self._open:
             return
         columns, rows = self.desk.app.size
-        body = Rect(0, 1, columns, max(0, rows - 2))
         if self.panel is self.leftovers and not self.leftovers.wanted_height():
             self.go_to_panel(None)
-        area, self.side = self._divide(body)
-        alone = self.side == body
+        area, self.side = self.desk.view.divide(columns, rows, in_panel=self.panel is not None)
+        alone = self.side == area
         rects = self.tiles.lay_out(area, hidden=alone)
         self._lay_out_panels()
         for dialog in self.desk.dialogs:
@@ -143,17 +145,6 @@ class Stage:
         if self.copying:
             self.copying.end()
             self.copying = None
-
-    def _divide(self, body: Rect) -> tuple[Rect, Rect | None]:
-        """The panes' area, and the panels'. On a narrow screen they take turns."""
-        view = self.desk.view
-        if body.width < geometry.NARROW:
-            return body, body if self.panel else None
-        if not view.side and not self.panel:
-            return body, None
-        width = geometry.side_width(body.width, view.side_width)
-        rest = body.width - width
-        return body._replace(width=rest), body._replace(x=rest, width=width)
 
     def _lay_out_panels(self) -> None:
         heights: dict[Panel, int] = {}

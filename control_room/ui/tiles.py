@@ -44,7 +44,7 @@ class Tiles(Canvas):
         """Where the inside of each pane that can be seen goes."""
         view = self.desk.view
         self._follow_team()
-        layout = "single" if view.zoom else view.layout
+        layout = view.shown_layout
         self._pages = geometry.pages(layout, list(self.agents), area, view.main)
         self._page = min(self._page, len(self._pages) - 1)
         if view.current not in self._shown:
@@ -116,7 +116,7 @@ class Tiles(Canvas):
         return rows
 
     def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
-        look, name = look_of(agent), agent.name
+        look, name = look_of(agent, self.desk.operator), agent.name
         title = [
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
@@ -129,6 +129,8 @@ class Tiles(Canvas):
             and length([*title, *state, detail]) + 9 <= rect.width
         ):
             state.append(detail)
+        if name in self.desk.operator.paused():
+            title.append(Span(" ‖ paused", "warning"))
         style = "accent" if focused else "warning" if agent.needs_you else "border"
         foot = self._controls(agent, rect.width) if name == self.desk.view.current else []
         view = self.desk.app.painter.views.get(agent.pane)

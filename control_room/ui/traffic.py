@@ -45,6 +45,15 @@ def first(post: Post) -> Message:
     return next(iter(post.values()))
 
 
+def steerable(post: Post) -> list[Message]:
+    """The records that the operator can still change."""
+    return [record for record in post.values() if record.status in ("queued", "held")]
+
+
+def lost(post: Post) -> list[Message]:
+    return [record for record in post.values() if record.status in ("failed", "dropped")]
+
+
 def reply_action(post: Post) -> str:
     """The action that opens the composer on an answer: `message:TO THREAD`."""
     message = first(post)
@@ -83,6 +92,9 @@ def entry(post: Post, width: int) -> list[Line]:
 
 def in_full(post: Post, width: int) -> list[Line]:
     rows = [_heading(post), *paragraphs(first(post).body, width, indent="  ")]
+    if (original := next((r.original for r in post.values() if r.original), None)) is not None:
+        rows += [[Span("  Before the operator edited it:", "warning")]]
+        rows += paragraphs(original, width, "muted", "  ")
     for record in post.values():
         word, style = _MARKS[record.status]
         why = f": {one_line(record.reason)}" if record.reason else ""
@@ -102,9 +114,12 @@ def _heading(post: Post) -> Line:
     line = [
         Span(f"{clock(message.created)} ", "muted"),
         Span(one_line(message.sender), f"{color} bold"),
+        Span(" (unverified)" * message.unverified, "warning"),
         Span(" → ", "muted"),
         Span(one_line(to), "info" if message.channel else "bold"),
     ]
     if message.thread:
         line.append(Span(f" · {one_line(message.thread)}", "muted"))
+    if any(record.original is not None for record in post.values()):
+        line.append(Span(" · edited", "warning"))
     return line

@@ -1,30 +1,7 @@
 """Cards, and that nothing on them is answered by accident."""
 
-import json
-import shlex
 
-from tests.support.site import bot
-
-
-def ask(site, tool, input, name="Bot", answer="answer"):
-    """Have a bot ask in the background, and return the file that gets the answer."""
-    (site.project / f"{answer}.json").write_text(json.dumps(input))
-    line = f"control-room ask {shlex.quote(tool)} - < {answer}.json > {answer}.tmp"
-    line += f"; mv {answer}.tmp {answer}"
-    site.run("send", name, f"!do {line}")
-    return site.project / answer
-
-
-def answer(screen, file):
-    screen.until(file.exists)
-    return json.loads(file.read_text())
-
-
-def room(site, *names, **terminal):
-    site.up({name: bot("--osc") for name in names or ["Bot"]})
-    screen = site.open(**terminal)
-    screen.until("detach")
-    return screen
+from tests.support.asking import answer, ask, room
 
 
 def test_a_card_hides_nothing_and_takes_no_focus(site):
@@ -109,3 +86,78 @@ def test_on_a_small_screen_the_count_shows_and_the_card_comes_on_demand(site):
     assert answer(screen, file)["behavior"] == "allow"
     screen.send("\x1b")
     screen.until("1 Bot")
+
+
+def test_always_offers_rules_and_settles_the_requests_that_they_cover(site):
+    screen = room(site, "One", "Two")
+    first = ask(site, "Bash", {"command": "git commit -m one"}, "One", "a")
+    screen.until("$ git commit -m one")
+    second = ask(site, "Bash", {"command": "git commit -m two"}, "Two", "b")
+    screen.until("2 approvals")
+    screen.command("aa")
+    screen.until("○ Bash(git commit *)")
+    screen.send("\x1b[B")
+    screen.until("● Bash(git commit *)")
+    screen.send("\tall\r")
+    assert [answer(screen, file)["behavior"] for file in (first, second)] == ["allow"] * 2
+
+    screen.command("Acommit two")
+    screen.until("1 shown")
+    screen.send("\r")
+    screen.until("by rule Bash(git commit *)")
+    screen.send("q\x1b[27u")
+    screen.command("k\r")
+    screen.until("Revoke?")
+    screen.send("y")
+    screen.until("Nothing matches")
+    assert site.json("rules", "list") == []
+
+
+def test_keys_meant_for_a_dialog_that_did_not_open_answer_nothing(site):
+    screen = room(site, settings={"permissions": {"ask": ["Bash(git push *)"]}})
+    ask(site, "Bash", {"command": "git push"})
+    screen.until("The ask rule")
+    screen.command("aay")
+    screen.until("beats any allow rule")
+    screen.until("too soon")
+    assert len(site.json("pending")) == 1
+
+
+def test_questions_are_answered_from_the_panel(site):
+    options = [{"label": "SQLite", "description": "one file"}, {"label": "Postgres"}]
+    questions = [
+        {"question": "Which database?", "options": options},
+        {"question": "Which extras?", "multiSelect": True, "options": options},
+    ]
+    screen = room(site)
+    file = ask(site, "AskUserQuestion", {"questions": questions})
+    screen.until("• SQLite  one file")
+    screen.command("ay\r")
+    screen.until("Pick an answer")
+    screen.send("2\r12Redis\r")
+    wanted = {"Which database?": "Postgres", "Which extras?": "SQLite, Postgres, Redis"}
+    assert answer(screen, file)["input"]["answers"] == wanted
+
+
+def test_editing_in_the_users_editor(site):
+    screen = room(site, env={"EDITOR": "sed -i.old s/production/staging/"})
+    file = ask(site, "Bash", {"command": "deploy production"})
+    screen.until("$ deploy production")
+    screen.command("aE")
+    screen.until("deploy staging")
+    screen.until("1 Bot")
+    assert not file.exists()
+    screen.send("\x13")
+    assert answer(screen, file)["input"] == {"command": "deploy staging"}
+
+
+def test_a_changed_file_is_shown_and_reloaded_by_key(site):
+    screen = room(site)
+    with (site.project / "agents.yaml").open("a") as file:
+        file.write("  Shell: {command: cat}\nkeys: {zoom: Z}\n")
+    screen.command("l")
+    screen.until("Shell is new, and runs a program")
+    screen.until("+  Shell: {command: cat}")
+    screen.send("y")
+    screen.until("2 Shell")
+    screen.until("Z zoom")

@@ -9,6 +9,8 @@ import click
 
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.output import print_json, print_table
+from control_room.errors import UsageError
+from control_room.text import visible
 
 
 @command()
@@ -28,15 +30,34 @@ def pending(as_json: bool) -> None:
 @command()
 @click.argument("id")
 @click.option("--input", "edited", metavar="JSON", help="The whole input, to run instead.")
+@click.option("--always", is_flag=True, help="Also keep a rule that allows this exact call.")
+@click.option("--rule", "rules", multiple=True, help="Keep this rule instead. Implies --always.")
+@click.option("--all-agents", is_flag=True, help="The rule is for every agent. Implies --always.")
 @json_option
-def approve(id: str, edited: str | None, as_json: bool) -> None:
+def approve(
+    id: str,
+    edited: str | None,
+    always: bool,
+    rules: tuple[str, ...],
+    all_agents: bool,
+    as_json: bool,
+) -> None:
     """Allow a request."""
+    always = always or all_agents or bool(rules)
+    if always and edited is not None:
+        raise UsageError("--always keeps a rule for the call as it was made. Leave out --input.")
     input = None if edited is None else json_object(edited, "--input")
-    result = room().call("approve", id=id, input=input)
+    result = room().call(
+        "approve", id=id, input=input, always=always, rules=rules, everyone=all_agents
+    )
     if as_json:
         print_json(result)
-    else:
-        print(f"Approved {id}.")
+        return
+    print(f"Approved {id}.")
+    for kept in result.get("rules", ()):
+        print(
+            visible(f"From now on {kept['rule']} is allowed for {kept['agent'] or 'all agents'}.")
+        )
 
 
 @command()

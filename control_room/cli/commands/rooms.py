@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -13,10 +15,14 @@ from control_room.cli.group import chosen_file, command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.errors import NoRoomError, RoomError
 from control_room.paths import RoomPaths
+from control_room.text import visible
 
 detach_option = click.option("-d", "--detach", is_flag=True, help="Start it without showing it.")
 fresh_option = click.option(
     "--fresh", is_flag=True, help="Start new conversations, and send the tasks again."
+)
+accept_option = click.option(
+    "--accept", is_flag=True, help="Agree to what changed in the file since the room last ran."
 )
 
 
@@ -26,8 +32,22 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
     if not detach:
         attach.require_terminal()
     if not client.running:
-        launch.start(paths, flags if detach else [*flags, f"--terminal={attach.probe().hex()}"])
-    elif "--fresh" in flags:
+        if not detach:
+            columns, rows = os.get_terminal_size(1)
+            flags = [
+                *flags,
+                f"size={columns or 80}x{rows or 24}",
+                f"answers={attach.probe().hex()}",
+            ]
+        try:
+            launch.start(paths, flags)
+        except launch.Unaccepted as changed:
+            click.echo(_describe(changed.review), err=True)
+            if detach or not click.confirm("Start with these changes?"):
+                raise RoomError("Nothing was started. If you agree, start with --accept.") from None
+            enter(paths, detach=detach, flags=[*flags, f"accept={changed.review['digest']}"])
+            return
+    elif "fresh" in flags:
         raise RoomError("The room is running. Stop it with `control-room down`, then start afresh.")
     if detach:
         print(f"The room {paths.name} is running.")
@@ -35,12 +55,47 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
         attach.attach(client)
 
 
+def _describe(review: dict[str, Any]) -> str:
+    colors = {"+": "green", "-": "red"}
+    lines = [
+        click.style(row, fg=colors.get(row[:1])) for row in visible(review["diff"]).split("\n")
+    ]
+    if review["concerns"]:
+        lines.append("\nAgents can edit these files, so check that you meant this:")
+        lines += [f"  - {visible(concern)}" for concern in review["concerns"]]
+    return "\n".join(lines)
+
+
 @command()
 @detach_option
 @fresh_option
-def up(detach: bool, fresh: bool) -> None:
+@accept_option
+def up(detach: bool, fresh: bool, accept: bool) -> None:
     """Start the room, unless it is running, and show it."""
-    enter(finding.configured_room(chosen_file()), detach=detach, flags=["--fresh"] * fresh)
+    flags = ["fresh"] * fresh + ["accept"] * accept
+    enter(finding.configured_room(chosen_file()), detach=detach, flags=flags)
+
+
+@command()
+@accept_option
+@json_option
+def reload(accept: bool, as_json: bool) -> None:
+    """Show what changed in the room's file, and apply it. Unchanged agents run on."""
+    client, env = room(), dict(os.environ)
+    review = client.call("reload", env=env)
+    if review["diff"]:
+        click.echo(_describe(review), err=as_json)
+    asked = review["concerns"] and os.isatty(0) and not accept
+    if asked and not click.confirm("Apply these changes?", err=True):
+        raise RoomError("Nothing was applied.")
+    done = client.call("reload", env=env, digest=review["digest"])
+    if as_json:
+        print_json(done | {"diff": review["diff"]})
+        return
+    print("Reloaded." if review["diff"] else "The files have not changed.")
+    for what, names in done.items():
+        if names:
+            print(f"{what.capitalize()}: {', '.join(names)}.")
 
 
 @command("attach")
@@ -90,4 +145,4 @@ def continue_(discard: bool, as_json: bool) -> None:
     print_table(header, rows, "Nothing was left unfinished.")
 
 
-COMMANDS = [up, attach_, down, ls, continue_]
+COMMANDS = [up, attach_, down, ls, reload, continue_]

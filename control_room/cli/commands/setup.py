@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 
 import click
 
 from control_room.cli import attach, finding
 from control_room.cli.client import Client
-from control_room.cli.commands.rooms import detach_option, enter, fresh_option
+from control_room.cli.commands.rooms import accept_option, detach_option, enter, fresh_option
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
 from control_room.errors import RoomError
@@ -28,30 +29,44 @@ def demo(detach: bool) -> None:
 
 
 @command()
-def init() -> None:
+@click.option(
+    "--rules/--no-rules",
+    default=None,
+    help="Turn the starter rules on, or leave them commented out. Default: ask, if it can.",
+)
+def init(rules: bool | None) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
     from control_room.agents.profiles import install_commands, installed_clis
-    from control_room.config.templates import first_team
+    from control_room.config.templates import first_team, starter_rules
 
     path = chosen_file() or Path(CONFIG_NAME)
     if not (clis := installed_clis()):
         ways = "".join(f"\n  {line}" for line in install_commands())
         raise RoomError(f"No agent CLI is on PATH. Install one, or try `control-room demo`:{ways}")
-    try:
-        with path.open("x") as file:
-            file.write(first_team(clis))
-    except FileExistsError:
-        raise RoomError(
-            f"{path} exists, and was left alone. Edit it, or name another with -f."
-        ) from None
-    print(f"Wrote {path}, with {', '.join(clis)}. Start the team with `control-room`.")
+    if os.path.lexists(path):
+        raise RoomError(f"{path} exists, and was left alone. Edit it, or name another with -f.")
+    section = starter_rules(entry.name for entry in path.absolute().parent.iterdir())
+    if rules is None and os.isatty(0):
+        print(f"These rules let routine work pass, and you are asked about the rest:\n\n{section}")
+        rules = click.confirm("Turn them on?")
+    if not rules:
+        section = (
+            "# Starter rules, which let routine work pass. Uncomment them to turn them on.\n"
+            + "".join(f"# {line}\n" for line in section.splitlines())
+        )
+    with path.open("x") as file:
+        file.write(f"{first_team(clis)}\n{section}")
+    state = "on" if rules else "commented out"
+    print(f"Wrote {path}, with {', '.join(clis)}; its starter rules are {state}.")
+    print("Start the team with `control-room`.")
 
 
 @click.command()
 @click.argument("clis", metavar="CLI...", nargs=-1, required=True)
 @detach_option
 @fresh_option
-def run(clis: tuple[str, ...], detach: bool, fresh: bool) -> None:
+@accept_option
+def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
     """Start a room with one agent for each word, and no file."""
     from control_room.config.templates import team_of
 
@@ -65,7 +80,7 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool) -> None:
             "Another team that `run` started is running in this folder. "
             "Show it with `control-room attach`, or stop it with `control-room down`."
         )
-    enter(paths, detach=detach, flags=["--fresh"] * fresh)
+    enter(paths, detach=detach, flags=["own-file"] + ["fresh"] * fresh + ["accept"] * accept)
 
 
 @command()

@@ -61,6 +61,7 @@ class Field:
 
 class Form(Dialog):
     ENTER_SUBMITS: ClassVar[bool] = True
+    INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
     def __init__(self, desk: Desk, title: str, verb: str, fields: list[Field]) -> None:
         super().__init__(desk)
@@ -81,7 +82,7 @@ class Form(Dialog):
     # Drawing
 
     def box(self, width: int, height: int) -> Box:
-        rows = [*self.introduction(width)[: max(1, height // 3)], []]
+        rows = [*self.introduction(width)[: max(1, int(height * self.INTRODUCTION_SHARE))], []]
         ending = paragraphs(self.problem, width, "error")[:4] if self.problem else []
         ending += self._buttons(width)
         spare = height - len(rows) - len(ending) - 2 * len(self.fields)
@@ -130,6 +131,8 @@ class Form(Dialog):
             parts.append(hint("Tab", "next field"))
         if self.ENTER_SUBMITS and self.fields[self.at].editor.multiline:
             parts.append(self.desk.hint("dialog.newline", "new line"))
+        if not self.ENTER_SUBMITS:
+            parts.append(self.desk.hint("dialog.editor", "$EDITOR"))
         return flow(parts, width)
 
     # Input
@@ -160,6 +163,8 @@ class Form(Dialog):
         editor = self.fields[self.at].editor
         if action == "dialog.newline" and editor.multiline:
             editor.insert("\n")
+        elif action == "dialog.editor" and editor.multiline:
+            await self._edit_outside(self.fields[self.at])
         elif action.startswith("pick:"):
             self.fields[self.at].set(action.removeprefix("pick:"))
             self.at = (self.at + 1) % len(self.fields)
@@ -171,6 +176,15 @@ class Form(Dialog):
             else:
                 self.close()
         return await super().act(action)
+
+    async def _edit_outside(self, item: Field) -> None:
+        before = item.editor.text
+        text = await self.desk.app.client.edit(before)
+        if text is None:
+            self.problem = "The editor failed, so the text is as it was. Check $EDITOR."
+        else:
+            # Editors end a file with a newline.
+            item.set(text if before.endswith("\n") else text.removesuffix("\n"))
 
     def paste(self, text: str) -> None:
         self.fields[self.at].editor.insert(text)

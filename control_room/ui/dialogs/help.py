@@ -55,6 +55,8 @@ async def show_notices(desk: Desk) -> None:
         rows: list[Line] = []
         for warning in desk.operator.warnings():
             rows += paragraphs(f"⚠ {warning}", width, "warning")
+        for note in desk.operator.notes():
+            rows += paragraphs(note, width, "muted")
         for moment, notice in reversed(desk.notices):
             style = "" if notice.severity == "information" else notice.severity
             rows += paragraphs(f"{clock(moment)} {notice.text}", width, style)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 
-from control_room.events import Event, MessageChanged, TurnChanged
+from control_room.events import Event, MessageChanged, Notice, TurnChanged
 from control_room.model import Turn
 from control_room.ui import traffic
 from control_room.ui.desk import Desk
+from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.lines import Line, Span, clock, paragraphs, spread
 from control_room.ui.states import turn_mark
@@ -68,3 +70,18 @@ def _turns(turns: list[Turn], width: int) -> list[Line]:
         rows += paragraphs(turn.input, width, "info", "> ")
         rows += [*paragraphs(turn.output, width, indent="  "), []] if turn.output else [[]]
     return rows[:-1] or [[Span("No turns yet.", "muted")]]
+
+
+async def search_messages(desk: Desk) -> None:
+    async def find(query: str) -> dict[str, Post]:
+        operator = desk.operator
+        found = await (operator.search(query, 500) if query.strip() else operator.messages(500))
+        return dict(reversed(Traffic(found).posts.items()))
+
+    read = partial(read_post, desk)
+    await Finder(desk, "Search the messages", find=find, show=traffic.entry, choose=read).open()
+
+
+async def export(desk: Desk, thread: str) -> None:
+    path = await desk.do(desk.operator.export_to_file(thread))
+    desk.say(Notice(f"Exported to {path}"))

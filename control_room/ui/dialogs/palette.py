@@ -9,12 +9,12 @@ from control_room.config.settings import Layout, Theme
 from control_room.model import Request
 from control_room.ui.desk import Desk
 from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.dialogs.finder import MOVES
 from control_room.ui.editor import Editor
 from control_room.ui.lines import Box, Line, Span, spread
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import look_of
 
-_MOVES = {"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1, "tab": 1, "pageup": -10, "pagedown": 10}
 _ROWS = 18
 
 
@@ -36,7 +36,7 @@ def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str
         and not binding.id.removeprefix("pane_").isdigit()
     }
     for agent in desk.operator.agents():
-        look = look_of(agent)
+        look = look_of(agent, desk.operator)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
     found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
     found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
@@ -92,8 +92,8 @@ class Palette(Dialog):
     async def press(self, key: str, character: str | None) -> str | None:
         if key == "enter" and (action := self._menu.selected(self._found())):
             return await self.act(f"open:{action}")
-        if key in _MOVES:
-            self._menu.move(self._found(), _MOVES[key])
+        if key in MOVES:
+            self._menu.move(self._found(), MOVES[key])
         else:
             self._query.press(key, character)
             self._menu.chosen = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from control_room.errors import RoomError
 from control_room.events import Event, RequestSettled
 from control_room.model import Request
 from control_room.ui import card
@@ -13,14 +14,15 @@ from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Line, plain
+from control_room.ui.lines import Line, Span, plain, restyle
 
+_EVERYONE = "all agents"
 _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
 
 
-class _Answer(Form):
-    def __init__(self, desk: Desk, request: Request, title: str, verb: str, field: Field) -> None:
-        super().__init__(desk, title, verb, [field])
+class Answer(Form):
+    def __init__(self, desk: Desk, request: Request, title: str, verb: str, *fields: Field) -> None:
+        super().__init__(desk, title, verb, list(fields))
         self.request = request
 
     def take(self, events: Sequence[Event]) -> None:
@@ -30,19 +32,19 @@ class _Answer(Form):
                 self.problem = f"This request was {outcome} meanwhile. Nothing here will be sent."
 
 
-class Reason(_Answer):
+class Reason(Answer):
     def __init__(self, desk: Desk, request: Request) -> None:
         field = Field("", Editor(multiline=True), "What should it do instead?", rows=3)
         super().__init__(desk, request, "Deny with a reason", "deny", field)
 
     def introduction(self, width: int) -> list[Line]:
-        return [card.summary(self.request)]
+        return [card.summary(self.request), *card.note(self.request, width)]
 
     async def submit(self) -> None:
         await self.desk.do(self.desk.operator.deny(self.request.id, self.fields[0].value or None))
 
 
-class EditRequest(_Answer):
+class EditRequest(Answer):
     WIDTH = 110
     ENTER_SUBMITS = False
 
@@ -56,11 +58,51 @@ class EditRequest(_Answer):
 
     def introduction(self, width: int) -> list[Line]:
         path = self.request.input.get("file_path")
-        return [card.headline(self.request) + (revealed(f" {path}", "bold") if path else [])]
+        heading = card.headline(self.request) + (revealed(f" {path}", "bold") if path else [])
+        return [heading, *card.note(self.request, width)]
 
     async def submit(self) -> None:
         edited = card.edited_input(self.request, self.fields[0].editor.text)
         await self.desk.do(self.desk.operator.approve(self.request.id, edited))
+
+
+class Always(Answer):
+    WIDTH = 100
+    INTRODUCTION_SHARE = 0.6
+
+    def __init__(self, desk: Desk, request: Request, offers: list[tuple[str, ...]]) -> None:
+        rules = Field("Rule", Editor("\n".join(offers[0]), multiline=True))
+        whom = Field("For", choices=[request.agent, _EVERYONE], closed=True)
+        super().__init__(desk, request, "Approve, and from now on allow", "approve", rules, whom)
+        self._offers, self._offer = offers, 0
+
+    def introduction(self, width: int) -> list[Line]:
+        rows = [card.summary(self.request), []]
+        for index, offer in enumerate(self._offers):
+            chosen = "\n".join(offer) == self.fields[0].editor.text
+            line = [Span(" ● " if chosen else " ○ ", "accent"), *revealed("  ".join(offer))]
+            rows.append(restyle(line, "selected" * chosen, f"offer:{index}"))
+        return [*rows, [Span("   ↑↓ picks one, and you can change it below.", "muted")]]
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        if key in ("up", "down") and self.at == 0:
+            return await self.act(f"offer:{self._offer + (1 if key == 'down' else -1)}")
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        if not action.startswith("offer:"):
+            return await super().act(action)
+        self._offer = max(0, min(int(action.removeprefix("offer:")), len(self._offers) - 1))
+        self.fields[0].set("\n".join(self._offers[self._offer]))
+        return None
+
+    async def submit(self) -> None:
+        text, whom = self.fields[0].value, self.fields[1].value
+        if not text or whom not in self.fields[1].choices:
+            raise RoomError(f"Give a rule, and choose {self.request.agent} or {_EVERYONE}.")
+        rules = [line for line in text.split("\n") if line.strip()]
+        approve = self.desk.operator.approve_always
+        await self.desk.do(approve(self.request.id, rules, everyone=whom == _EVERYONE))
 
 
 async def read_request(desk: Desk, request: Request) -> None:

@@ -11,14 +11,18 @@ from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 
 
+def recipients(desk: Desk) -> list[str]:
+    operator = desk.operator
+    names = [agent.name for agent in operator.agents() if not agent.plain]
+    names.sort(key=lambda name: name != desk.view.current)
+    names += [client.name for client in operator.clients()]
+    return [*names, *(f"#{name}" for name in operator.channels()), "*"]
+
+
 class Composer(Form):
     def __init__(self, desk: Desk, to: str = "", thread: str = "") -> None:
-        operator = desk.operator
-        names = [agent.name for agent in operator.agents() if not agent.plain]
-        names.sort(key=lambda name: name != desk.view.current)
-        choices = [*names, *(f"#{name}" for name in operator.channels()), "*"]
         fields = [
-            Field("To", Editor(to), choices=choices, closed=True),
+            Field("To", Editor(to), choices=recipients(desk), closed=True),
             Field("Message", Editor(desk.draft, multiline=True), rows=4),
             Field("Thread", Editor(thread), "optional"),
         ]

@@ -7,8 +7,11 @@ import base64
 import contextlib
 import json
 import os
+import shutil
 import socket
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from control_room import sequences
 from control_room.terminal.input import Decoder, Input
@@ -146,16 +149,28 @@ class Client:
         self.write(b"\x1b]52;c;%s\x07" % base64.b64encode(text.encode(errors="replace")))
         self._order(copy=text)
 
-    async def edit(self, path: str) -> bool:
-        """Give the terminal to the user's editor for a while. Whether that ended well."""
-        self._let_go()
-        self._edited = self._loop.create_future()
-        self._order(edit=path)
-        done = await self._edited
-        self._take_over()
-        self.listen(self._on_input)
-        self.on_resize()
-        return done
+    async def edit(self, text: str) -> str | None:
+        """Give the terminal to the user's editor for a while. None if that ended badly."""
+        folder = await asyncio.to_thread(tempfile.mkdtemp, prefix="control-room-")
+        file = Path(folder, "edit.txt")
+        try:
+            await asyncio.to_thread(file.write_bytes, text.encode(errors="replace"))
+            self._let_go()
+            self._edited = self._loop.create_future()
+            self._order(edit=str(file))
+            done = await self._edited
+            self._take_over()
+            self.listen(self._on_input)
+            self.on_resize()
+            return (
+                (await asyncio.to_thread(file.read_bytes)).decode(errors="replace")
+                if done
+                else None
+            )
+        except OSError:
+            return None
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _order(self, **order: object) -> None:
         async def send(earlier: list[asyncio.Task[None]]) -> None:

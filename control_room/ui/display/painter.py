@@ -95,7 +95,7 @@ class Painter:
 
     def forget(self) -> None:
         """The terminal's content is unknown."""
-        self._shape, self._motion = -1, False
+        self._cursor, self._shape, self._motion = None, -1, False
         for view in self.views.values():
             view.forget()
             self._wait(view, FRAME)

@@ -23,12 +23,18 @@ _ANSWERS = {
     "approvals.deny": "deny",
     "approvals.reason": "reason",
     "approvals.edit": "edit",
+    "approvals.always": "always",
 }
-_OUTCOMES = {
-    "allow": Span("✓ Approved ", "success"),
-    "deny": Span("✗ Denied ", "error"),
-    "withdrawn": Span("– Withdrawn ", "muted"),
+_FOR_TOOL = {
+    "AskUserQuestion": {"approvals.approve": "answer", "approvals.deny": "decline"},
+    "ExitPlanMode": {
+        "approvals.approve": "accept",
+        "approvals.deny": "reject",
+        "approvals.reason": "comment",
+        "approvals.edit": "edit",
+    },
 }
+_GUARDED = (*_ANSWERS, "approvals.editor")
 _LISTED = 3
 _QUICK = 8000
 """An input of up to this many characters is laid out at once, and a longer one in a thread."""
@@ -55,7 +61,7 @@ class Approvals(Panel):
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, RequestSettled):
-                self._last = [_OUTCOMES[event.decision.behavior], *card.summary(event.request)]
+                self._last = [card.OUTCOMES[event.decision.behavior], *card.summary(event.request)]
         self._queue = self.desk.operator.pending()
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
@@ -141,11 +147,11 @@ class Approvals(Panel):
                 self.desk.keys.label(id),
                 word,
                 f"{id}:{request.id}",
-                "go" if ready and word == "approve" else "button",
+                "go" if ready and id == "approvals.approve" else "button",
             )
-            for id, word in _ANSWERS.items()
+            for id, word in _FOR_TOOL.get(request.tool, _ANSWERS).items()
         )
-        return flow(buttons, width, " " if width >= 41 else "")
+        return flow(buttons, width, " " if width >= 53 or width < 49 else "")
 
     def _corner(self, request: Request) -> Line:
         """The card's age and place. This also sets the one timer that keeps them true."""
@@ -163,19 +169,21 @@ class Approvals(Panel):
         return [Span(text, "warning bold" if settling else "muted")]
 
     def hints(self) -> list[Line]:
+        audit = self.desk.hint("panel.search", "audit log")
         if self.request is None:
-            return []
-        hints = [self.desk.hint(id, word) for id, word in _ANSWERS.items()]
+            return [audit]
+        answers = _FOR_TOOL.get(self.request.tool, _ANSWERS)
+        hints = [self.desk.hint(id, word) for id, word in answers.items()]
         if len(self._queue) > 1:
             hints.append(self.arrows("panel.left", "panel.right", "request"))
         scroll = self.arrows("panel.up", "panel.down", "scroll")
-        return [*hints, scroll, self.desk.hint("panel.open", "enlarge")]
+        return [*hints, scroll, self.desk.hint("panel.open", "enlarge"), audit]
 
     # Answering
 
     async def press(self, key: str, character: str | None) -> str | None:
         id = self.desk.keys.action(self.KEYS, key)
-        if id in _ANSWERS:
+        if id in _GUARDED:
             await self._answer(id, click=False)
             return None
         self.guard.note(key, time.monotonic(), stray=id is None and character is not None)
@@ -184,9 +192,11 @@ class Approvals(Panel):
     async def act(self, action: str) -> str | None:
         verb, _, id = action.partition(":")
         request = self.request
+        if verb == "panel.search":
+            return "audit"
         if request is None:
             return await super().act(action)
-        if verb in _ANSWERS:
+        if verb in _GUARDED:
             if id in ("", request.id):
                 await self._answer(verb, click=True)
         elif verb == "show":
@@ -208,14 +218,30 @@ class Approvals(Panel):
         self._refused = request is not None and not (admitted and self._body)
         if request is None or self._refused:
             return
-        if id == "approvals.approve":
-            desk.attempt(desk.operator.approve(request.id))
-        elif id == "approvals.deny":
+        if id == "approvals.deny":
             desk.attempt(desk.operator.deny(request.id))
+        elif id == "approvals.approve" and not card.questions(request):
+            desk.attempt(desk.operator.approve(request.id))
         else:
-            from control_room.ui.dialogs.requests import EditRequest, Reason
+            await self._open_dialog(id, request)
 
-            await (Reason if id == "approvals.reason" else EditRequest)(desk, request).open()
+    async def _open_dialog(self, id: str, request: Request) -> None:
+        from control_room.ui.dialogs.question import Questions
+        from control_room.ui.dialogs.requests import Always, EditRequest, Reason
+
+        desk = self.desk
+        if id == "approvals.approve":
+            await Questions(desk, request, card.questions(request)).open()
+        elif id == "approvals.reason":
+            await Reason(desk, request).open()
+        elif id == "approvals.always":
+            # Should no dialog open, the keys meant for it must not land on the card.
+            self.guard.note(id, time.monotonic(), stray=True)
+            await Always(desk, request, await desk.do(desk.operator.offers(request.id))).open()
+        else:
+            await (dialog := EditRequest(desk, request)).open()
+            if id == "approvals.editor":
+                await dialog.act("dialog.editor")
 
     def move(self, by: int) -> None:
         self._page.top += by

@@ -5,14 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from control_room.events import Event, MessageChanged
+from control_room.errors import RoomError
+from control_room.events import Event, MessageChanged, Notice
 from control_room.model import Message
 from control_room.ui import traffic
 from control_room.ui.desk import Desk, Loader
+from control_room.ui.guard import Guard
 from control_room.ui.lines import Box, Line, Span, count, flow, hint, paragraphs
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
-from control_room.ui.traffic import Traffic
+from control_room.ui.traffic import Post, Traffic
 
 _LOADED = 1000
 
@@ -26,6 +28,14 @@ def _passes(message: Message, filter: str) -> bool:
     return filter == "all" or _channel(filter) == (message.channel or "")
 
 
+def _steering(post: Post) -> list[str]:
+    """The ids of the keys that can act on a post."""
+    waiting = traffic.steerable(post)
+    ids = ["pass"] * any(record.hold for record in waiting)
+    ids += ["drop", "edit", "redirect"] * bool(waiting) + ["resend"] * bool(traffic.lost(post))
+    return [f"channels.{id}" for id in ids]
+
+
 class Channels(Panel):
     ID = KEYS = "channels"
 
@@ -33,6 +43,7 @@ class Channels(Panel):
         super().__init__(desk)
         self._traffic = Traffic()
         self._menu = Menu(follow=True)
+        self._guard = Guard()
         self._unread: dict[str, int] = {}
         self._meanwhile: list[MessageChanged] | None = None
         self._history = Loader(desk, self._load_history)
@@ -60,10 +71,30 @@ class Channels(Panel):
         if self._meanwhile is not None:
             self._meanwhile += changes
         if changes:
-            self._apply(changes, filter)
+            self._follow(changes, filter)
         if any(change.new for change in changes):
             self._read(_channel(filter))
             self._counter.request()
+
+    def _follow(self, changes: list[MessageChanged], filter: str) -> None:
+        """The selection stays on a message while it waits, and then goes to the next held one."""
+        waited = self.active and bool(traffic.steerable(self._selected or {}))
+        if waited:
+            self._menu.chosen = self._menu.selected(list(self._traffic.posts))
+        self._apply(changes, filter)
+        if waited and not traffic.steerable(self._traffic.posts.get(self._menu.chosen or "", {})):
+            self._choose_held()
+        self._guard.show(
+            self._menu.selected(list(self._traffic.posts)), time.monotonic(), watched=self.active
+        )
+
+    @property
+    def _selected(self) -> Post | None:
+        return self._traffic.posts.get(self._menu.selected(list(self._traffic.posts)) or "")
+
+    def _choose_held(self) -> None:
+        posts = self._traffic.posts.items()
+        self._menu.chosen = next((id for id, post in posts if traffic.first(post).hold), None)
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
@@ -85,7 +116,10 @@ class Channels(Panel):
         if filter == self.filter:
             self._traffic = Traffic(messages)
             self._apply(meanwhile, filter)
-            self.redraw()
+            if self.active:
+                self._choose_held()
+            self._guard.choose(self._menu.selected(list(self._traffic.posts)))
+            self.desk.changed()
 
     async def _count_unread(self) -> None:
         seen = self.desk.view.seen
@@ -102,6 +136,10 @@ class Channels(Panel):
             self._unread.pop(channel, None)
 
     def entered(self) -> None:
+        if self._menu.chosen is None:
+            self._choose_held()
+        self._guard = Guard()
+        self._guard.choose(self._menu.selected(list(self._traffic.posts)))
         self._read(_channel(self.filter))
 
     def left(self) -> None:
@@ -159,11 +197,17 @@ class Channels(Panel):
     def hints(self) -> list[Line]:
         desk = self.desk
         return [
+            *(
+                desk.hint(id, id.removeprefix("channels."))
+                for id in _steering(self._selected or {})
+            ),
             self.arrows("panel.left", "panel.right", "channel"),
             self.arrows("panel.up", "panel.down", "select"),
             desk.hint("panel.open", "read"),
             desk.hint("panel.message", "write"),
             desk.hint("channels.reply", "reply"),
+            desk.hint("panel.search", "search"),
+            desk.hint("panel.export", "export"),
         ]
 
     # Acting
@@ -181,12 +225,45 @@ class Channels(Panel):
         elif verb in ("open", "panel.open") and post:
             from control_room.ui.dialogs.history import read_post
 
+            if verb == "open" and post is not self._selected and _steering(post):
+                self._menu.chosen = id  # Its keys now show in the footer. Another click reads it.
+                self._guard.choose(id)
+                return None
             await read_post(self.desk, post)
         elif verb == "channels.reply" and post:
             return traffic.reply_action(post)
+        elif verb == "panel.export":
+            from control_room.ui.dialogs.history import export
+
+            thread = traffic.first(post).thread if post else None
+            await export(self.desk, thread or self._exported_channel(post))
+        elif post and verb in _steering(post):
+            await self._steer(verb, post)
         else:
             return await super().act(action)
         return None
 
+    def _exported_channel(self, post: Post | None) -> str:
+        channel = traffic.first(post).channel if post else _channel(self.filter)
+        if not channel:
+            raise RoomError("Select a message that is in a thread or a channel.")
+        return f"#{channel}"
+
+    async def _steer(self, id: str, post: Post) -> None:
+        from control_room.ui.dialogs.steering import EditMessage, Redirect, Resend
+
+        desk, message = self.desk, (traffic.steerable(post) or traffic.lost(post))[0]
+        if not self._guard.admits(id, time.monotonic()):
+            desk.toast(Notice("Too soon: pause, then press it again."))
+        elif id == "channels.pass":
+            desk.attempt(desk.operator.pass_message(message.post))
+        elif id == "channels.drop":
+            desk.attempt(desk.operator.drop_message(message.post))
+        elif id == "channels.resend":
+            await Resend(desk, traffic.lost(post)[0]).open()
+        else:
+            await (EditMessage if id == "channels.edit" else Redirect)(desk, message).open()
+
     def move(self, by: int) -> None:
         self._menu.move(list(self._traffic.posts), by)
+        self._guard.choose(self._menu.selected(list(self._traffic.posts)))

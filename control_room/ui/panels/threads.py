@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from control_room.errors import RoomError
 from control_room.events import Event, MessageChanged, TurnChanged
 from control_room.model import Conversation, Turn
 from control_room.ui.desk import Desk, Loader
@@ -82,10 +83,20 @@ class Threads(Panel):
             self.arrows("panel.up", "panel.down", "select"),
             self.desk.hint("panel.open", "open"),
             self.desk.hint("panel.message", "write"),
+            self.desk.hint("panel.search", "search"),
+            self.desk.hint("panel.export", "export"),
         ]
 
     async def act(self, action: str) -> str | None:
         verb, _, item = action.partition(":")
+        if verb == "panel.export":
+            from control_room.ui.dialogs.history import export
+
+            kind, _, name = (self._menu.selected(self._items()) or "").partition(" ")
+            if kind != "thread":
+                raise RoomError("Select a thread to export.")
+            await export(self.desk, name)
+            return None
         if verb in ("open", "panel.open") and (
             item := item or self._menu.selected(self._items()) or ""
         ):

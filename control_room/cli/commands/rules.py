@@ -1,0 +1,134 @@
+"""The rules, and the record of what was decided."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from control_room.cli import finding
+from control_room.cli.client import Client
+from control_room.cli.group import chosen_file, command, json_object, json_option, room
+from control_room.cli.output import print_json, print_table
+from control_room.errors import UsageError
+from control_room.paths import RoomPaths
+from control_room.text import suggestion, visible
+
+if TYPE_CHECKING:
+    from control_room.config.settings import Settings
+    from control_room.model import KeptRule
+
+
+@click.group()
+def rules() -> None:
+    """List, try and revoke rules."""
+
+
+def _in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
+    """The running room's rules, or else those that it would start with."""
+    import msgspec
+
+    from control_room.config.load import load
+    from control_room.config.settings import Settings
+    from control_room.model import KeptRule
+    from control_room.store.peek import peek_fact
+
+    paths = finding.configured_room(chosen_file())
+    if Client(paths).running:
+        found = Client(paths).call("rules")
+        settings, kept = msgspec.convert(found["settings"], Settings), found["kept"]
+    else:
+        settings, kept = load(paths), peek_fact(paths.database, "rules") or []
+    return paths, settings, msgspec.convert(kept, list[KeptRule])
+
+
+@command("test")
+@click.argument("tool")
+@click.argument("input", metavar="JSON")
+@click.option("--agent", help="Add this agent's own rules, and use its folder.")
+@json_option
+def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
+    """Say what the rules make of a call, and why. It needs no running room."""
+    from control_room.permissions import policy
+
+    fields = json_object(input, "The input")
+    paths, settings, kept = _in_force()
+    name = next((n for n in settings.agents if n.casefold() == (agent or "").casefold()), "")
+    if agent and not name:
+        raise UsageError(
+            f"No agent is called {agent!r}.{suggestion(agent, settings.agents)} "
+            f"The agents are: {', '.join(settings.agents)}."
+        )
+    own = settings.agents.get(name)
+    permissions = policy.permissions_of(name, own, settings, kept)
+    verdict = policy.compiled(permissions).judge(policy.call_of(paths, own, tool, fields, ""))
+    if as_json:
+        print_json({"decision": verdict.decision, "rule": verdict.rule, "why": verdict.why})
+    else:
+        print(visible(f"{verdict.decision}: {verdict.why}"))
+
+
+@command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the rules. Those with an id were added by `always`, and can be revoked."""
+    _, settings, kept = _in_force()
+    owners = {None: settings.permissions} | {n: a.permissions for n, a in settings.agents.items()}
+    found: list[dict[str, Any]] = [
+        {"id": None, "decision": decision, "rule": rule, "agent": owner}
+        for owner, permissions in owners.items()
+        for decision in ("deny", "ask", "allow")
+        for rule in getattr(permissions, decision)
+    ]
+    found += [{"id": k.id, "decision": "allow", "rule": k.rule, "agent": k.agent} for k in kept]
+    if as_json:
+        print_json(found)
+        return
+    rows = [(r["id"] or "(file)", r["decision"], r["agent"] or "all", r["rule"]) for r in found]
+    print_table(("ID", "DECISION", "AGENT", "RULE"), rows, "There are no rules.")
+
+
+@command()
+@click.argument("rule", metavar="ID_OR_RULE")
+@json_option
+def revoke(rule: str, as_json: bool) -> None:
+    """Remove a rule that `always` added."""
+    gone = room().call("revoke", rule=rule)
+    if as_json:
+        print_json(gone)
+        return
+    for kept in gone:
+        print(visible(f"Revoked {kept['rule']} for {kept['agent'] or 'all agents'}."))
+
+
+@command()
+@click.argument("words", nargs=-1)
+@click.option("--agent", help="Only this agent's.")
+@click.option("--limit", type=click.IntRange(0, 1 << 31), default=200, help="How many; 0 is all.")
+@json_option
+def audit(words: tuple[str, ...], agent: str | None, limit: int, as_json: bool) -> None:
+    """List the latest decisions that hold every one of WORDS, oldest first."""
+    found = room().call("audit", limit=limit, search=" ".join(words), agent=agent)
+    if as_json:
+        print_json(found)
+    else:
+        header = ("ID", "WHEN", "AGENT", "DECISION", "BY", "TOOL", "INPUT")
+        print_table(header, map(_row, found), "No decisions match.")
+
+
+def _row(entry: dict[str, Any]) -> tuple[str, ...]:
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["decided"]))
+    by = " ".join(filter(None, (entry["by"], entry["surface"], entry["rule"])))
+    shown = json.dumps(entry["input"], ensure_ascii=False)
+    if entry["edited_input"] is not None:
+        shown += f"\nedited to {json.dumps(entry['edited_input'], ensure_ascii=False)}"
+    if entry["reason"]:
+        shown += f"\n{entry['reason']}"
+    return entry["id"], when, entry["agent"], entry["decision"], by, entry["tool"], shown
+
+
+for each in (list_, test, revoke):
+    rules.add_command(each)
+COMMANDS = [rules, audit]

@@ -1,0 +1,55 @@
+"""Remembers the files that a room last ran, to compare the next ones with."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+
+import msgspec
+
+from control_room.config.load import Sources, parse
+from control_room.errors import UsageError
+from control_room.paths import RoomPaths
+
+
+class Review(msgspec.Struct, frozen=True):
+    """How the files differ from those last run."""
+
+    diff: str = ""
+    concerns: tuple[str, ...] = ()
+    """What needs the person's consent."""
+    digest: str = ""
+    """Names these very files, so that consent cannot be carried over to others."""
+
+
+def review(
+    paths: RoomPaths, sources: Sources, environ: Mapping[str, str], *, own_file: bool = False
+) -> Review:
+    """With `own_file`, the room's file has just been written at the person's command."""
+    before = _last_run(paths)
+    if before is not None and own_file:
+        before = Sources(sources.room, before.user)
+    if before is None or before == sources:
+        return Review(digest=sources.digest)
+    from control_room.config import changes
+
+    new = parse(paths, sources, environ)
+    concerns = ["the earlier settings can no longer be read, so they cannot be compared"]
+    with contextlib.suppress(UsageError):
+        concerns = changes.concerns(parse(paths, before, environ, check_team=False), new)
+    return Review(changes.diff(before, sources), tuple(concerns), sources.digest)
+
+
+def remember(paths: RoomPaths, sources: Sources) -> None:
+    draft = paths.accepted.with_suffix(".tmp")
+    draft.write_bytes(msgspec.json.encode(sources))
+    draft.replace(paths.accepted)
+
+
+def _last_run(paths: RoomPaths) -> Sources | None:
+    try:
+        return msgspec.json.decode(paths.accepted.read_bytes(), type=Sources)
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        return Sources("", "")

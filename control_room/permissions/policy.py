@@ -1,0 +1,53 @@
+"""Which rules bind whom: the user's, the room's, the agent's own, and those added by `always`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from control_room.config.permissions import Permissions
+from control_room.config.settings import AgentSettings, Settings
+from control_room.model import Json, KeptRule
+from control_room.paths import RoomPaths, user_config
+
+if TYPE_CHECKING:
+    from control_room.rules.calls import Call
+    from control_room.rules.judge import Rules
+
+
+def permissions_of(
+    name: str, own: AgentSettings | None, settings: Settings, kept: Iterable[KeptRule]
+) -> Permissions:
+    added = Permissions(allow=tuple(k.rule for k in kept if k.agent in (None, name)))
+    return (own.permissions if own else Permissions()) + settings.permissions + added
+
+
+@functools.lru_cache(maxsize=64)
+def compiled(permissions: Permissions) -> Rules:
+    from control_room.rules.judge import Rules
+
+    return Rules(permissions.allow, permissions.ask, permissions.deny)
+
+
+def call_of(paths: RoomPaths, own: AgentSettings | None, tool: str, input: Json, cwd: str) -> Call:
+    from control_room.rules.calls import Call
+
+    folder = str(own.folder(paths.root) if own else paths.root)
+    protected = (paths.config, paths.state.parent, user_config())
+    return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)))
+
+
+def inherited(parent: AgentSettings, paths: RoomPaths) -> Permissions:
+    """A child is bound by its parent's deny and ask rules, even if it works in another folder."""
+    from control_room.rules.syntax import parse
+    from control_room.rules.wildcards import escape
+
+    folder = escape(str(parent.folder(paths.root).resolve()))
+
+    def anchored(texts: tuple[str, ...]) -> tuple[str, ...]:
+        rules = [rule for rule in map(parse, texts) if rule.tool in ("Read", "Edit")]
+        relative = [r for r in rules if r.pattern and not r.pattern.startswith(("/", "~", "**/"))]
+        return texts + tuple(f"{rule.tool}({folder}/{rule.pattern})" for rule in relative)
+
+    return Permissions(ask=anchored(parent.permissions.ask), deny=anchored(parent.permissions.deny))

@@ -1,0 +1,93 @@
+"""Answering an agent's questions, one after the other."""
+
+from __future__ import annotations
+
+from control_room.errors import RoomError
+from control_room.model import Request
+from control_room.ui.card import Question
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.form import Field
+from control_room.ui.dialogs.requests import Answer
+from control_room.ui.lines import Line, Span, one_line, paragraphs, restyle
+
+
+class Questions(Answer):
+    INTRODUCTION_SHARE = 0.8
+
+    def __init__(self, desk: Desk, request: Request, questions: list[Question]) -> None:
+        field = Field("", placeholder="Pick with ↑↓ or a number, or type your own answer")
+        super().__init__(desk, request, f"{one_line(request.agent)} asks", "answer", field)
+        self._questions = questions
+        self._answers: dict[str, str] = {}
+        self._picked: set[int] = set()
+        self._cursor = -1
+
+    @property
+    def _question(self) -> Question:
+        return self._questions[len(self._answers)]
+
+    def introduction(self, width: int) -> list[Line]:
+        question, total = self._question, len(self._questions)
+        place = f" ({len(self._answers) + 1} of {total})" if total > 1 else ""
+        rows = paragraphs(question.text + place, width, "bold")
+        if question.several:
+            rows.append([Span("Any number of these: Space or a number ticks one.", "muted")])
+        for index, (label, description) in enumerate(question.options):
+            mark = ("☐☑" if question.several else "○●")[index in self._picked]
+            line = [
+                Span(f" {mark} ", "accent"),
+                Span(f"{index + 1} ", "key"),
+                Span(one_line(label)),
+            ]
+            line.append(Span(f"  {one_line(description)}", "muted"))
+            rows.append(restyle(line, "selected" * (index == self._cursor), f"option:{index}"))
+        return rows
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        question, typing = self._question, bool(self.fields[0].editor.text)
+        numbers = [str(n + 1) for n in range(len(question.options))]
+        if key in ("up", "down") and numbers:
+            self._cursor = (self._cursor + 1 if key == "down" else max(0, self._cursor) - 1) % len(
+                numbers
+            )
+            if not question.several:
+                self._pick(self._cursor)
+        elif key in numbers and not typing:
+            self._pick(int(key) - 1)
+        elif key == "space" and self._cursor >= 0 and not typing:
+            self._pick(self._cursor)
+        else:
+            return await super().press(key, character)
+        return None
+
+    async def act(self, action: str) -> str | None:
+        if action.startswith("option:"):
+            self._pick(int(action.removeprefix("option:")))
+        elif (
+            action == "dialog.submit" and self._answer and self._question is not self._questions[-1]
+        ):
+            self._answers[self._question.text] = self._answer
+            self._picked, self._cursor, self.problem = set(), -1, ""
+            self.fields[0].set("")
+        else:
+            return await super().act(action)
+        return None
+
+    def _pick(self, index: int) -> None:
+        self._cursor = index
+        self._picked = self._picked ^ {index} if self._question.several else {index}
+
+    @property
+    def _answer(self) -> str:
+        own, question = self.fields[0].value, self._question
+        picked = [question.options[index][0] for index in sorted(self._picked)]
+        return (
+            ", ".join(filter(None, [*picked, own])) if question.several else own or "".join(picked)
+        )
+
+    async def submit(self) -> None:
+        if not self._answer:
+            raise RoomError("Pick an answer, or type one.")
+        answers = self._answers | {self._question.text: self._answer}
+        edited = self.request.input | {"answers": answers}
+        await self.desk.do(self.desk.operator.approve(self.request.id, edited))

@@ -1,0 +1,109 @@
+"""The audit log, and the rules in force."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from control_room.events import Notice, RequestSettled, RulesChanged, SettingsChanged
+from control_room.model import AuditEntry, Request
+from control_room.ui import card
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.dialog import Confirm
+from control_room.ui.dialogs.finder import Finder
+from control_room.ui.dialogs.reader import Reader, laid_out
+from control_room.ui.highlight import revealed
+from control_room.ui.lines import Line, Span, clock, one_line, paragraphs, spread
+
+_RULE_STYLES = {"allow": "success", "ask": "warning", "deny": "error"}
+
+
+class _Listed(NamedTuple):
+    decision: str
+    rule: str
+    agent: str | None
+    id: str | None = None
+
+
+async def browse_audit(desk: Desk) -> None:
+    async def find(query: str) -> dict[str, AuditEntry]:
+        return {entry.id: entry for entry in reversed(await desk.operator.audit(500, query))}
+
+    async def read(entry: AuditEntry) -> None:
+        await Reader(desk, f"Decision {entry.id}", laid_out(partial(_in_full, entry))).open()
+
+    await Finder(
+        desk, "Audit log", find=find, show=_row, choose=read, follows=(RequestSettled,)
+    ).open()
+
+
+def _request(entry: AuditEntry) -> Request:
+    return Request(
+        id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0, cwd=entry.cwd
+    )
+
+
+def _by(entry: AuditEntry) -> str:
+    how = " ".join(filter(None, (entry.by, entry.surface and f"({entry.surface})", entry.rule)))
+    return one_line(how) + ", edited" * (entry.edited_input is not None)
+
+
+def _row(entry: AuditEntry, width: int) -> list[Line]:
+    outcome = card.OUTCOMES[entry.decision]
+    left = [
+        Span(f"{clock(entry.decided)} ", "muted"),
+        outcome._replace(text=outcome.text.ljust(12)),
+    ]
+    left += [span._replace(style="") for span in card.summary(_request(entry))]
+    return [spread(left, [Span(f" {_by(entry)[: width // 3]}", "muted")], width)]
+
+
+def _in_full(entry: AuditEntry, width: int) -> list[Line]:
+    request = _request(entry)
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.decided))
+    rows = [[card.OUTCOMES[entry.decision], Span(f"by {_by(entry)}, {when}")]]
+    rows += paragraphs(entry.reason, width, "muted") if entry.reason else []
+    rows += [[], card.headline(request), *card.body(request, width)]
+    if entry.edited_input is not None:
+        edited = replace(request, input=entry.edited_input)
+        rows += [[], [Span("As edited", "warning bold")], *card.body(edited, width)]
+    return rows
+
+
+async def browse_rules(desk: Desk) -> None:
+    operator = desk.operator
+
+    async def find(query: str) -> dict[str, _Listed]:
+        listed = [_Listed("allow", k.rule, k.agent, k.id) for k in operator.kept_rules()]
+        owners = {None: operator.settings.permissions}
+        owners_too = {agent.name: agent.settings.permissions for agent in operator.agents()}
+        listed += [
+            _Listed(decision, rule, owner)
+            for owner, permissions in (*owners.items(), *owners_too.items())
+            for decision in ("deny", "ask", "allow")
+            for rule in getattr(permissions, decision)
+        ]
+        words = query.casefold().split()
+        return {str(r): r for r in listed if all(w in f"{r[:3]}".casefold() for w in words)}
+
+    def show(rule: _Listed, width: int) -> list[Line]:
+        left = [Span(f"{rule.decision:6}", _RULE_STYLES[rule.decision]), *revealed(rule.rule)]
+        source = "added by you" if rule.id else "from the file"
+        return [spread(left, [Span(f" {rule.agent or 'all agents'} · {source}", "muted")], width)]
+
+    async def revoke(rule: _Listed) -> None:
+        if (id := rule.id) is None:
+            desk.toast(Notice("To remove this rule, edit the room's file and reload it."))
+            return
+        text = f"{rule.rule} will be asked about again."
+        await Confirm(
+            desk, "Revoke?", text, "revoke", lambda: desk.attempt(operator.revoke(id))
+        ).open()
+
+    follows = (RulesChanged, SettingsChanged)
+    await Finder(
+        desk, "Rules", find=find, show=show, choose=revoke, verb="revoke", follows=follows
+    ).open()

@@ -1,0 +1,56 @@
+"""Shows what changed in the room's files, and applies it at one key."""
+
+from __future__ import annotations
+
+from control_room.config.consent import Review
+from control_room.events import Notice
+from control_room.ui import highlight
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.reader import Reader, laid_out
+from control_room.ui.highlight import revealed
+from control_room.ui.lines import Box, Line, Span, button, wrap
+
+
+class Reload(Reader):
+    def __init__(self, desk: Desk, review: Review) -> None:
+        super().__init__(desk, "Reload these changes?", laid_out(self._lay_out_changes))
+        self._review = review
+
+    def _lay_out_changes(self, width: int) -> list[Line]:
+        rows = [
+            row
+            for concern in self._review.concerns
+            for row in wrap(
+                revealed(concern, "warning"), width, [Span("▲ ", "warning")], [Span("  ")]
+            )
+        ]
+        return rows + [[]] * bool(rows) + highlight.patch(self._review.diff, width)
+
+    def box(self, width: int, height: int) -> Box:
+        box = super().box(width, height - 2)
+        return box._replace(rows=[*box.rows, [], button("y", "apply", "yes", "go")])
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        return await (self.act("yes") if key == "y" else super().press(key, character))
+
+    async def act(self, action: str) -> str | None:
+        if action != "yes":
+            return await super().act(action)
+        self.close()
+        self.desk.attempt(self._apply())
+        return None
+
+    async def _apply(self) -> None:
+        done = await self.desk.operator.reload(self._review.digest)
+        said = [
+            f" {what.capitalize()}: {', '.join(names)}." for what, names in done.items() if names
+        ]
+        self.desk.say(Notice("Reloaded." + "".join(said)))
+
+
+async def offer_reload(desk: Desk) -> None:
+    review = await desk.do(desk.operator.changes())
+    if review.diff:
+        await Reload(desk, review).open()
+    else:
+        desk.toast(Notice("The room's files have not changed."))

@@ -1,0 +1,55 @@
+"""Changing a message that still waits, and sending one again."""
+
+from __future__ import annotations
+
+from control_room.model import Message
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.dialogs.team import recipients
+from control_room.ui.editor import Editor
+from control_room.ui.lines import Line, Span, one_line
+
+
+class _About(Form):
+    def __init__(self, desk: Desk, message: Message, title: str, verb: str, field: Field) -> None:
+        super().__init__(desk, title, verb, [field])
+        self.message = message
+
+    def introduction(self, width: int) -> list[Line]:
+        message = self.message
+        return [[Span(one_line(f"{message.sender} → {message.to}: {message.body}"), "muted")]]
+
+
+class EditMessage(_About):
+    WIDTH = 110
+    ENTER_SUBMITS = False
+
+    def __init__(self, desk: Desk, message: Message) -> None:
+        field = Field("", Editor(message.body, multiline=True), rows=5)
+        super().__init__(desk, message, "Edit the message", "save", field)
+
+    async def submit(self) -> None:
+        text = self.fields[0].editor.text
+        await self.desk.do(self.desk.operator.edit_message(self.message.post, text))
+
+
+class Redirect(_About):
+    def __init__(self, desk: Desk, message: Message) -> None:
+        choices = [name for name in recipients(desk) if name not in (message.to, message.sender)]
+        field = Field("To", choices=choices, closed=True)
+        super().__init__(desk, message, "Send it elsewhere", "redirect", field)
+
+    async def submit(self) -> None:
+        await self.desk.do(
+            self.desk.operator.redirect_message(self.message.post, self.fields[0].value)
+        )
+
+
+class Resend(_About):
+    def __init__(self, desk: Desk, message: Message) -> None:
+        choices = sorted(recipients(desk), key=lambda name: name != message.to)
+        field = Field("To", choices=choices, closed=True)
+        super().__init__(desk, message, "Send it again", "resend", field)
+
+    async def submit(self) -> None:
+        await self.desk.do(self.desk.operator.resend_message(self.message.id, self.fields[0].value))

@@ -1,0 +1,78 @@
+"""How the person left the screen, and the layout that follows from it. It needs no Textual."""
+
+from __future__ import annotations
+
+import logging
+
+import msgspec
+
+from control_room.config.settings import Layout, Theme
+from control_room.events import Event, TeamChanged
+from control_room.room.operator import Operator
+from control_room.ui import geometry
+from control_room.ui.geometry import Rect
+
+log = logging.getLogger(__name__)
+
+
+class View(msgspec.Struct):
+    layout: Layout = "grid"
+    theme: Theme = "auto"
+    configured: tuple[str, str] = ("", "")
+    """The layout and theme that the settings had. A change there overrides the remembered one."""
+    current: str = ""
+    main: str = ""
+    zoom: bool = False
+    cuts: dict[str, list[float]] = msgspec.field(default_factory=dict)
+    side: bool = True
+    side_width: int | None = None
+    threads: bool = False
+    filter: str = "all"
+    seen: dict[str, float] = msgspec.field(default_factory=dict)
+    """For each channel, the time up to which it has been read."""
+
+    @property
+    def shown_layout(self) -> Layout:
+        return "single" if self.zoom else self.layout
+
+    def divide(self, columns: int, rows: int, *, in_panel: bool) -> tuple[Rect, Rect | None]:
+        """The panes' area, and the panels'. On a narrow screen they take turns."""
+        body = Rect(0, 1, columns, max(0, rows - 2))
+        if columns < geometry.NARROW:
+            return body, body if in_panel else None
+        if not self.side and not in_panel:
+            return body, None
+        width = geometry.side_width(columns, self.side_width)
+        return body._replace(width=columns - width), body._replace(x=columns - width, width=width)
+
+
+def recall(operator: Operator) -> View:
+    try:
+        view = msgspec.convert(operator.view, View)
+    except msgspec.ValidationError as error:
+        log.warning("The remembered layout is unusable, so the default is shown: %s", error)
+        view = View()
+    settings = operator.settings
+    if view.configured[0] != settings.layout:
+        view.layout = settings.layout
+    if view.configured[1] != settings.theme:
+        view.theme = settings.theme
+    view.configured = (settings.layout, settings.theme)
+    return view
+
+
+def size_first_panes(operator: Operator, columns: int, rows: int) -> None:
+    """Have the team start at the sizes that the screen will give it, so nothing is drawn twice."""
+
+    def seated(event: Event) -> None:
+        if not isinstance(event, TeamChanged):
+            return
+        unsubscribe()
+        view, panes = recall(operator), {agent.name: agent.pane for agent in operator.agents()}
+        area, _ = view.divide(columns, rows, in_panel=False)
+        for page in geometry.pages(view.shown_layout, list(panes), area, view.main):
+            tiling = geometry.tile(view.shown_layout, len(page), area, view.cuts)
+            for name, rect in zip(page, tiling.panes, strict=True):
+                panes[name].resize(rect.width - 2, rect.height - 2)
+
+    unsubscribe = operator.subscribe(seated)
