@@ -71,7 +71,7 @@ def test_resend_export_and_waiting(site):
     write(site, "A", "TO: Nobody\nTHREAD: plan\n\nlost words")
     screen.until("✗ failed")
     screen.until(lambda: site.heard("A"))
-    screen.click("lost words")
+    screen.click("✗ failed")
     screen.until("s resend")
     screen.send("s")
     screen.until("Send it again")
