@@ -47,7 +47,8 @@ _CLIENTS = """
 const { RelayClient } = await import(`${process.env.PEERS}/@agent-relay/sdk/dist/client.js`);
 const [socketPath, mode, count] = process.argv.slice(1);
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const [a, b] = ['A', 'B'].map((agentName) => new RelayClient({ agentName, socketPath, quiet: true }));
+const client = (agentName) => new RelayClient({ agentName, socketPath, quiet: true });
+const [a, b] = ['A', 'B'].map(client);
 await a.connect();
 await b.connect();
 if (mode === 'trips') {
@@ -140,8 +141,8 @@ def _spread(times: list[float]) -> str:
 
 def _account(sent: int, delivered: int, told: int, seconds: float) -> str:
     return (
-        f"{delivered:,} delivered at {delivered / (seconds or 1):,.0f} a second, {told:,} refused with "
-        f"a notice, {sent - delivered - told:,} lost in silence"
+        f"{delivered:,} delivered at {delivered / (seconds or 1):,.0f} a second, "
+        f"{told:,} refused with a notice, {sent - delivered - told:,} lost in silence"
     )
 
 

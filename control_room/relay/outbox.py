@@ -7,6 +7,7 @@ import fcntl
 import logging
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -32,8 +33,13 @@ _AFTER_FAILURE = 2.0
 class Intake(Protocol):
     """`carry_out` and `refuse` return once the outcome is stored under `source`."""
 
-    async def carry_out(self, sender: str, command: Command, source: str, raw: str) -> bool:
+    async def carry_out(
+        self, sender: str, command: Command, source: str, raw: str, *, can_wait: bool
+    ) -> bool:
         """False if the recipient's queue is full, so that the file has to wait."""
+
+    def keeping(self, sender: str, recipients: Sequence[str]) -> None:
+        """For whose full queues files are waiting now."""
 
     async def refuse(self, sender: str, file: Path, problem: str, source: str) -> None: ...
 
@@ -87,34 +93,40 @@ class Outbox:
             await self._bell.wait(await self.drain())
             await asyncio.sleep(SETTLE)
 
-    async def drain(self) -> float | None:
-        """Send all that is finished. Says when to look again, if no event will."""
+    async def drain(self, *, last: bool = False) -> float | None:
+        """Send all that is finished. Says when to look again, if no event will.
+
+        The `last` time, a file for a full queue cannot wait, and is recorded as failed.
+        """
         async with self._draining:
             try:
-                return await self._drain()
+                return await self._drain(last)
             except (OSError, RoomError) as error:
                 log.warning("Cannot empty %s: %s", self._folder, error)
                 return _AFTER_FAILURE
 
-    async def _drain(self) -> float | None:
+    async def _drain(self, last: bool) -> float | None:
         found, again = await asyncio.to_thread(self._collect)
         found, self._kept = self._kept + found, []
-        full: set[str] = set()
+        full: dict[str, str] = {}
         for item in found:
             entry, content = item.entry, item.content
             if isinstance(content, Unreadable):
                 await self._refuse(entry, content)
                 continue
-            to = bare(content.to).casefold() if isinstance(content, Send) else ""
-            if to in full or not await self._carry_out(entry, content):
-                full.add(to)
+            to = bare(content.to) if isinstance(content, Send) else ""
+            if to.casefold() in full or not await self._carry_out(entry, content, last):
+                full.setdefault(to.casefold(), to)
                 self._kept.append(item)
+        self._intake.keeping(self._sender, list(full.values()))
         return again
 
-    async def _carry_out(self, entry: Entry, command: Command) -> bool:
+    async def _carry_out(self, entry: Entry, command: Command, last: bool) -> bool:
         source = f"outbox:{self._sender}:{os.fsencode(entry.path.name)!r}"
         raw = f"->relay-file:{printable(entry.name).removesuffix('.json')}"
-        if done := await self._intake.carry_out(self._sender, command, source, raw):
+        if done := await self._intake.carry_out(
+            self._sender, command, source, raw, can_wait=not last
+        ):
             await asyncio.to_thread(entry.path.unlink, missing_ok=True)
         return done
 

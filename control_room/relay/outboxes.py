@@ -61,10 +61,10 @@ class Outboxes(fs.FileSystemEventHandler):
         for box, _ in self._boxes.values():
             box.poke()
 
-    async def drain(self, name: str) -> None:
+    async def drain(self, name: str, *, last: bool = False) -> None:
         """Send what an agent has finished writing, for whoever is about to judge its silence."""
         if name in self._boxes:
-            await self._boxes[name][0].drain()
+            await self._boxes[name][0].drain(last=last)
 
     def remove(self, name: str) -> None:
         box, task = self._boxes.pop(name)

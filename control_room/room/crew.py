@@ -104,7 +104,7 @@ class Crew:
         async with self._changing:
             room, agent = self._room, self._room.team[name]
             await agent.close()
-            await room.outboxes.drain(agent.name)
+            await room.outboxes.drain(agent.name, last=True)
             room.outboxes.remove(agent.name)
             room.relay.remove(agent.name)
             room.team.remove(agent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,10 +24,10 @@ if TYPE_CHECKING:
 class Intake:
     def __init__(self, room: Room) -> None:
         self._room = room
-        self._told_full: set[tuple[str, str]] = set()
+        self._told_full: set[str] = set()
 
     async def carry_out(
-        self, sender: str, command: Command, source: str, raw: str, *, can_wait: bool = True
+        self, sender: str, command: Command, source: str, raw: str, *, can_wait: bool
     ) -> bool:
         match command:
             case Send():
@@ -53,20 +54,24 @@ class Intake:
             await relay.send(draft, source)
         except Undeliverable as error:
             if isinstance(error, QueueFull) and can_wait:
-                self._explain_wait(sender, ", ".join(error.names))
                 return False
             await relay.bounce(draft, error, source)
         return True
 
-    def _explain_wait(self, sender: str, full: str) -> None:
-        """Once is enough: each note costs the sender a turn."""
-        if (sender, full) not in self._told_full:
-            self._told_full.add((sender, full))
-            limit = self._room.settings.relay.queue_limit
-            self._room.relay.note(
+    def keeping(self, sender: str, recipients: Sequence[str]) -> None:
+        """The sender is told once while it lasts, since each note costs it a turn."""
+        room, full = self._room, ", ".join(recipients)
+        if not full:
+            self._told_full.discard(sender)
+            room.warn(f"{sender}:outbox", None)
+            return
+        text = f"The queue of {full} is full (relay.queue_limit)."
+        room.warn(f"{sender}:outbox", f"{text} Files from {sender} wait in its outbox.")
+        if sender not in self._told_full:
+            self._told_full.add(sender)
+            room.relay.note(
                 sender,
-                f"The queue of {full} is full, with {limit} messages waiting. Whenever that is so, "
-                "your further files for it are kept, and sent in order as it catches up. "
+                f"{text} Your further files for it are kept, and sent in order as it catches up. "
                 "Do not write them again.",
             )
 

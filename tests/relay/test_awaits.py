@@ -59,21 +59,23 @@ def test_an_answer_under_review_counts_only_once_it_is_passed(room, site):
     room.hears("Alice", "yes")
 
 
-def test_with_claude_the_turns_last_text_is_the_answer_unless_it_wrote_one(room, site):
+def test_claude_answers_by_file_or_inline_or_else_by_its_turns_last_text(room, site):
     write = {"file_path": str(site.outbox("Bob") / "m"), "content": "TO: operator\n\nBy file."}
     model = use_claude(
         site,
         [
             {"match": "first question", "steps": [{"text": "By voice."}]},
+            {"match": "the third", "steps": [{"text": "So:\n->relay:operator <<<Inline.>>>"}]},
             {
                 "match": "second one",
                 "steps": [{"tool": "Write", "input": write}, {"text": "Sent."}],
             },
         ],
     )
-    room.up({"Bob": {"cli": "claude"}})
+    room.up({"Bob": {"cli": "claude", "inline": True}})
     assert site.run("send", "Bob", "first question", "--await=60s").stdout == "By voice.\n"
     assert saw(model, "operator is waiting for your answer")
     assert site.run("send", "Bob", "second one", "--await=60s").stdout == "By file.\n"
+    assert room.call("await", to="Bob", text="the third")["answer"] == "Inline."
     site.until(lambda: room.agent("Bob")["state"] == "idle")
-    assert [m["body"] for m in room.messages(from_="Bob")] == ["By voice.", "By file."]
+    assert [m["body"] for m in room.messages(from_="Bob")] == ["By voice.", "By file.", "Inline."]

@@ -114,17 +114,19 @@ def test_a_full_queue_keeps_files_and_holds_up_no_other_mail(room, site):
     room.message(body="later")
     room.hears("Alice", "The queue of Bob is full")
     assert room.agent("Bob")["queued"] == 4
+    assert "Files from Alice wait" in room.call("status")["warnings"][0]
     assert "relay.queue_limit" in site.run("send", "Bob", "more", status=1).stderr
     finish()
     room.hears("Bob", "n9.")
     assert re.findall(r"n(\d)\.", room.heard("Bob")) == list("0123456789")
+    assert room.call("status")["warnings"] == []
 
 
 def test_a_killed_room_loses_nothing_and_marks_repeats(room, site):
-    room.up({"Alice": quick(), "Bob": quick(), "Deaf": bot("--osc", "--deaf")})
+    room.up({"Alice": quick(), "Bob": quick(), "Slow": bot()})
     room.call("pause", agent="Bob")
-    room.send("Deaf", "unconfirmed")
-    room.hears("Deaf", "unconfirmed")
+    room.send("Slow", "!do mkdir once && sleep 600")  # Its receipt is its next prompt.
+    site.until((site.project / "once").exists)
     pid = room.call("status")["pid"]
     for n in range(150):
         room.write("Alice", f"TO: Bob\n\nn{n}.")
@@ -136,8 +138,8 @@ def test_a_killed_room_loses_nothing_and_marks_repeats(room, site):
     assert site.json("resume") == {"paused": []}
     room.hears("Bob", "n149.")
     assert re.findall(r"n(\d+)\.", room.heard("Bob")) == [str(n) for n in range(150)]
-    site.until(lambda: len(site.heard("Deaf")) > 1)
-    assert site.heard("Deaf")[1].startswith("[RETRY] Relay message from operator")
+    site.until(lambda: len(site.heard("Slow")) > 1)
+    assert site.heard("Slow")[1].startswith("[RETRY] Relay message from operator")
 
 
 def test_the_folder_and_its_socket_come_back_after_a_clean(room, site):

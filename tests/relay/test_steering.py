@@ -1,6 +1,6 @@
 """The operator's hand on the traffic."""
 
-from tests.relay.support import quick
+from tests.relay.support import quick, unique
 
 
 def test_pause_holds_all_traffic_or_one_agents(room, site):
@@ -91,6 +91,24 @@ def test_an_approval_or_a_persons_message_resets_the_count(room, site):
     assert (hop("B", "A", "3"), hop("A", "B", "4")) == (1, 2)
     room.send("A", "carry on")
     assert hop("B", "A", "5") == 1
+
+
+def test_typing_resets_the_count_and_its_draft_is_left_alone(room, site):
+    bob = unique("Bob")
+    room.up({bob: quick(), "Alice": quick()})
+    room.write(bob, "TO: Alice\n\none")
+    room.message(body="one", status="delivered")
+    room.write("Alice", f"TO: {bob}\n\ntwo")
+    assert room.message(body="two", status="delivered")["hops"] == 2
+    screen = site.open()
+    screen.until("two")
+    screen.send("my draft")
+    screen.until(lambda: room.agent(bob)["detail"] == "draft")
+    room.write("Alice", f"TO: {bob}\n\nthree")
+    assert room.message(body="three", reason=f"{bob} has a draft in its input")["hops"] == 1
+    assert "draft" in room.inject(bob).ask(type="send_enter", id="e")["error"]
+    screen.send("\x15")
+    assert room.hears(bob, "three").startswith("Relay message from Alice")
 
 
 def test_a_wrong_relay_setting_is_located(site):
