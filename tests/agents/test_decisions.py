@@ -1,5 +1,6 @@
 """The parts of the profiles that decide without a CLI, and the hook client's failures."""
 
+import asyncio
 import socket
 import subprocess
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from control_room.agents.grants import Grants
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.limits import limit_ends
 from control_room.agents.profile import HOOK_COMMAND
+from control_room.agents.transcript import Transcript
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,23 @@ def test_a_reply_is_whole_in_whatever_order_its_hooks_finish():
     ]
     events = [dict(zip(("message_id", "index", "delta", "final"), p, strict=True)) for p in pieces]
     assert [replies.add(event) for event in events] == ["", "", "x", "a\nb\nc"]
+
+
+def test_each_text_in_a_transcript_is_news_once(tmp_path):
+    path, transcript = tmp_path / "record", Transcript(lambda line: (line["id"], line["text"]))
+
+    async def after(addition):
+        with path.open("a") as file:
+            file.write(addition)
+        return await transcript.news()
+
+    async def read():
+        path.write_text('{"id": "a", "text": "from before a resume"}\n')
+        await transcript.follow(str(path))
+        assert await after('{"id": "b", "text": "one"}\nnoise\n[]\n{"id": "c", "te') == ["one"]
+        assert await after('xt": "two"}\n{"id": "b", "text": "one"}\n') == ["two"]
+
+    asyncio.run(read())
 
 
 def test_a_grant_is_for_one_exact_call_once():

@@ -35,7 +35,7 @@ from control_room.agents.profile import (
 from control_room.agents.transcript import Transcript
 from control_room.agents.watch import Watch
 from control_room.model import Decision, Json
-from control_room.text import excerpt
+from control_room.text import clean, excerpt
 
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
@@ -187,7 +187,7 @@ class Gemini(Pasted):
 
     async def submit(self, text: str) -> None:
         typed = self.pane.last_input
-        self.pane.write(paste(re.sub(r"(?<!\\)@", r"\\@", text)))
+        self.pane.write(paste(re.sub(r"(?<!\\)@", r"\\@", clean(text))))
         if not await self._watch.until(lambda: self._box() == "draft", 10):
             return
         for _ in range(3):
