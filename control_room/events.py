@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from control_room.model import Client, Decision, Json, Message, Request, State, Turn
+from control_room.threads import ThreadRecord
 
 log = logging.getLogger(__name__)
 
@@ -113,6 +114,18 @@ class SettingsChanged(Event, frozen=True, tag="settings"):
 
 class TurnChanged(Event, frozen=True, tag="turn"):
     turn: Turn
+
+
+class ThreadWritten(Event, frozen=True, tag="thread"):
+    """The store has this write, and a channel's transport may keep it too."""
+
+    record: ThreadRecord
+
+
+class SessionCleared(Event, frozen=True, tag="session_cleared"):
+    """The operator had an agent forget its conversation."""
+
+    name: str
 
 
 class LeftoversChanged(Event, frozen=True, tag="leftovers"):

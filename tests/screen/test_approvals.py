@@ -1,6 +1,5 @@
 """Cards, and that nothing on them is answered by accident."""
 
-
 from tests.support.asking import answer, ask, room
 
 

@@ -30,8 +30,8 @@ def room(site, *names, settings=None, **terminal):
 def outcome(site, tool, input, name="Bot"):
     """What becomes of a call: allow, deny, or ask, in which case it is then denied by hand."""
     file = ask(site, tool, input, name)
-    site.until(lambda: file.exists() or site.json("pending"))
-    asked = site.json("pending")
+    site.until(lambda: file.exists() or site.call("pending"))
+    asked = site.call("pending")
     if asked:
         site.run("deny", asked[0]["id"])
     site.until(file.exists)

@@ -25,7 +25,7 @@ SYMBOLS = ("DejaVuSans.ttf", "Apple Symbols.ttf", *MONO)
 STROKES = {
     "─": "1100", "│": "0011", "┌": "0101", "┐": "1001", "└": "0110", "┘": "1010", "├": "0111",
     "┤": "1011", "┬": "1101", "┴": "1110", "┼": "1111", "━": "2200", "┃": "0022", "┏": "0202",
-    "┓": "2002", "┗": "0220", "┛": "2020", "┣": "0222", "┫": "2022",
+    "┓": "2002", "┗": "0220", "┛": "2020", "┣": "0222", "┫": "2022", "⎿": "0110",
 }  # fmt: skip
 # Where the circle's centre lies from the middle of the cell, and the angle its arc starts at.
 CORNERS = {"╭": (1, 1, 180), "╮": (-1, 1, 270), "╯": (-1, -1, 0), "╰": (1, -1, 90)}
@@ -59,7 +59,9 @@ def _cell(term, x, y, ink, paper):
         color, background = background, color
     if style["faint"]:
         color = tuple((3 * a + 2 * b) // 5 for a, b in zip(color, background, strict=True))
-    return "" if style["invisible"] else text, color, background, style
+    if sum(paper) > 600 and style["fg"] and style["fg"][0] == "palette":
+        color = tuple(part * 6 // 10 for part in color)  # A light terminal has darker colours.
+    return "" if style["invisible"] else text.replace("⏸", "‖"), color, background, style
 
 
 def _rgb(color, default):

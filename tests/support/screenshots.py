@@ -24,7 +24,9 @@ def real_claude(site):
     ask = "TO: Builder\nTHREAD: checkout\n\nAdd discount codes to total() in src/cart.js."
     tell = "TO: #dev\nTHREAD: checkout\n\nBuilder is adding discount codes. Reviewer: tests next."
     (site.project / "src").mkdir()
-    (site.project / "src/cart.js").write_text("export function total(cart) {\n  return sum(cart);\n}\n")
+    (site.project / "src/cart.js").write_text(
+        "export function total(cart) {\n  return sum(cart);\n}\n"
+    )
     edit = {"file_path": f"{site.project}/src/cart.js", "content": PAGE}
     tests = {"command": "npm test -- --coverage", "description": "Run the tests"}
     use_claude(

@@ -6,6 +6,7 @@ import contextlib
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -36,7 +37,7 @@ def until(condition, timeout=30, explain=lambda: ""):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"the condition never held\n{explain()}")
-        time.sleep(0.03)
+        time.sleep(0.05)
     return value
 
 
@@ -98,14 +99,30 @@ class Site:
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
 
+    def call(self, op, **fields):
+        """What a command would ask the room, without the cost of starting one."""
+        addresses = self._addresses()
+        here = [a for a in addresses if a["config"] == str(self.project / "agents.yaml")]
+        (address,) = here or addresses
+        with socket.socket(socket.AF_UNIX) as room, room.makefile("rb") as lines:
+            room.connect(address["socket"])
+            room.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
+            answer = json.loads(lines.readline())
+        assert "result" in answer, answer
+        return answer["result"]
+
+    def _addresses(self):
+        found = self.home.glob("*/*/control-room/rooms/*/address.json")
+        return [json.loads(path.read_text()) for path in found]
+
     def agent(self, name):
-        return next(agent for agent in self.json("status")["agents"] if agent["name"] == name)
+        return next(agent for agent in self.call("status")["agents"] if agent["name"] == name)
 
     def screen(self, name):
-        return self.run("screen", name, "--history").stdout
+        return self.call("screen", agent=name, history=True)
 
     def messages(self, **fields):
-        found = self.json("messages", "--limit", "0")
+        found = self.call("messages", limit=0)
         return [m for m in found if all(m[key.strip("_")] == want for key, want in fields.items())]
 
     def outbox(self, name):
@@ -132,7 +149,7 @@ class Site:
         return self.until(lambda: self.messages(**fields))[-1]
 
     def wait_request(self):
-        return self.until(lambda: self.json("pending"))[0]
+        return self.until(lambda: self.call("pending"))[0]
 
     def describe(self):
         status = self.run("status", "--json", status=None).stdout
@@ -155,13 +172,13 @@ class Site:
         return found
 
     def kill_room(self):
-        room = psutil.Process(self.json("status")["pid"])
+        room = psutil.Process(self.call("status")["pid"])
         room.kill()
         until(lambda: room not in self.processes())
 
     def close(self):
         """Returns the log and whatever outlived its room, which is then killed."""
-        for room in self.json("ls"):
+        for room in self._addresses():
             self.run("-f", room["config"], "down", status=None)
         self.cleanup.close()
         with contextlib.suppress(TimeoutError):
