@@ -67,6 +67,8 @@ class Reader:
     def __init__(self) -> None:
         self._shown: Counter[str] = Counter()
         self._counted: Counter[str] = Counter()
+        self._said: Counter[str] = Counter()
+        self._early: Counter[str] = Counter()
         self._typed: deque[tuple[str, bool]] = deque(maxlen=2000)
 
     def typed(self, text: str) -> None:
@@ -77,6 +79,17 @@ class Reader:
             self._typed.append((_letters(rest), "<<<" in rest or len(rest) == 4000))
 
     def said(self, text: str) -> list[Found]:
+        new = _without(self._own(text), self._early)
+        self._said.update(_letters(raw) for _, raw in new)
+        return new
+
+    def concluded(self, text: str) -> list[Found]:
+        """A turn's final text. Hooks run side by side, so `said` may get it before or after."""
+        new = _without(self._own(text), self._said)
+        self._said, self._early = Counter(), Counter(_letters(raw) for _, raw in new)
+        return new
+
+    def _own(self, text: str) -> list[Found]:
         quotes_us = "Relay message from" in text
         return [item for item in find(text) if not (quotes_us and self._is_echo(_letters(item[1])))]
 
@@ -97,6 +110,17 @@ class Reader:
             typed.startswith(key) or (runs_on and key.startswith(typed))
             for typed, runs_on in self._typed
         )
+
+
+def _without(found: list[Found], done: Counter[str]) -> list[Found]:
+    """Each entry of `done` cancels one command, and is used up."""
+    new = []
+    for item in found:
+        if done[key := _letters(item[1])]:
+            done[key] -= 1
+        else:
+            new.append(item)
+    return new
 
 
 def _letters(text: str) -> str:

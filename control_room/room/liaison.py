@@ -105,6 +105,8 @@ class Liaison:
         if self._turn:
             turn = replace(self._turn, status=status, output=text, ended=time.time())
             self._record(turn)
+            if self._inline and self._agent.cli in BUILT_IN:
+                self._obey(self._inline.concluded(text))
             if self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
                 self._read_screen()
                 self._room.tasks.start(self._after_turn(turn))

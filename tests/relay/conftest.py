@@ -1,13 +1,19 @@
+import contextlib
 import shlex
 
 import pytest
 
 from tests.relay.support import Room, quick
+from tests.support.site import until
 
 
 @pytest.fixture
 def room(site):
-    return Room(site)
+    yield (room := Room(site))
+    if room.address():  # This is quicker than the site's own `down`.
+        with contextlib.suppress(OSError):
+            room.call("down")
+            until(lambda: not room.address())
 
 
 @pytest.fixture

@@ -39,9 +39,14 @@ class Room:
         names = {name for name, agent in agents.items() if "--osc" in agent.get("command", ())}
         self.site.until(lambda: all(self.agent(name)["state"] != "starting" for name in names))
 
+    def address(self):
+        """The file that a running room publishes, or None."""
+        places = (".local/state", "Library/Application Support")
+        rooms = (self.site.home / place / "control-room/rooms" for place in places)
+        return next((path for folder in rooms for path in folder.glob("*/address.json")), None)
+
     def call(self, op, **fields):
-        (address,) = self.site.home.rglob("address.json")
-        with Lines(json.loads(address.read_text())["socket"]) as control:
+        with Lines(json.loads(self.address().read_text())["socket"]) as control:
             answer = control.ask(op=op, **fields)
         assert "result" in answer, answer
         return answer["result"]

@@ -40,12 +40,12 @@ def test_two_agents_that_await_each_other_both_go_on(room, site):
 
 
 def test_a_wait_outlives_the_room_and_then_times_out(room, site):
-    room.up({"Alice": quick(), "Bob": quick()}, relay={"await_timeout": "3s"})
+    room.up({"Alice": quick(), "Bob": quick()}, relay={"await_timeout": "2s"})
     room.write("Alice", "TO: Bob\nAWAIT: true\n\nwell?")
     assert room.hears("Bob", "well?").endswith("(Alice is waiting for your answer.)")
     site.kill_room()
     site.run("up", "-d")
-    assert "timed out after 3s" in room.hears("Alice", "No answer from Bob")
+    assert "timed out after 2s" in room.hears("Alice", "No answer from Bob")
     assert room.agent("Alice")["awaiting"] == []
 
 

@@ -123,6 +123,12 @@ def test_a_screen_gives_each_command_once():
     assert len(reader.shown(line + line)) == 1
 
 
+def test_a_final_text_counts_once_whichever_hook_brings_it_first():
+    reader, text = inline.Reader(), "->relay:Bob done"
+    calls = (reader.said, reader.concluded, reader.concluded, reader.said, reader.said)
+    assert [len(call(text)) for call in calls] == [1, 0, 1, 0, 1]
+
+
 def test_an_echo_is_no_command_however_it_is_wrapped_or_cut():
     reader = inline.Reader()
     reader.typed("Relay message from Al [abcdefg]: say\n->relay:Bob the long text\n->relay:Cy <<<x")
