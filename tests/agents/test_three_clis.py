@@ -25,6 +25,7 @@ def script(site, cli):
     return [
         rule(r"\]: round: (.*\S)", passed, {"text": "Passed on."}),
         rule(r"\]: draft", shell(cli, f"touch {cli}.original"), *redo, {"text": "Redone."}),
+        rule(r"\]: sign off", {"text": f"Done.\n->relay:operator <<<\n__{cli}__\nis done>>>"}),
         *common(cli),
     ]
 
@@ -35,7 +36,7 @@ def test_messages_and_decisions_reach_all_three(site):
     assert "writes under" in site.run("link", "gemini", "--yes").stdout
     settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
     before = settings[1].read_text()
-    site.up({cli: {"cli": cli} for cli in USE})
+    site.up({cli: {"cli": cli, "inline": True} for cli in USE})
 
     site.run("send", "claude", "round: go")
     assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (
@@ -68,6 +69,12 @@ def test_messages_and_decisions_reach_all_three(site):
         assert saw(models[cli], "The operator edited")
         assert {path.suffix for path in site.project.glob(f"{cli}.*")} == {".approved", ".edited"}
         assert [status for status, _ in turns(site, cli)] == ["ok"] * 4
+        site.run("send", cli, "sign off")
+
+    for cli in USE:
+        site.wait_message(from_=cli, body=f"__{cli}__\nis done")
+        site.wait_state(cli, "idle")
+    assert len(site.messages(to="operator")) == 4
 
     assert site.json("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
