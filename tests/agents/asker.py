@@ -2,7 +2,7 @@
 
 With no flag it reads whole lines. `run X` asks before it runs X, and logs the answer in
 NAME.answers; `race X` swaps that question for another once the file `swap` exists; `overdo` hits a
-usage limit of two seconds.
+usage limit of three seconds.
 
 --hasty SECONDS reads keys, and takes an Enter that comes so soon after text for a newline; --osc
 adds status reports; --ambush opens a dialog as the first text arrives.
@@ -39,7 +39,7 @@ def by_line():
         log("heard", prompt)
         verb, _, command = prompt.partition("]: ")[2].partition(" ")
         if verb == "overdo":
-            show("Out of tokens. Try again in 2s\n")
+            show("Out of tokens. Try again in 3s\n")
         if verb == "race":
             show("Run true? [y/n] ")
             wait_for("swap")

@@ -78,8 +78,9 @@ def test_a_described_dialog_gets_keys_only_for_its_own_decision(site):
     assert not (site.project / "swapped").exists()
 
     site.run("send", "Bob", "overdo")
+    outer.until("usage limit")
     sent = site.json("send", "Bob", "hello again")
-    outer.until(lambda: site.messages(id=sent["id"], reason="Bob has hit its usage limit"))
+    assert sent["reason"] == "Bob has hit its usage limit"
     outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
 
 

@@ -71,7 +71,7 @@ def test_rules_and_mid_turn_mail_reach_a_cli_that_would_not_ask(site):
 
     for cli in USE:
         site.until((site.project / f"{cli}.2.waiting").exists)
-    [address] = site.home.rglob("address.json")
+    [address] = site.home.glob(".local/state/control-room/rooms/*/address.json")
     socket = site.top / json.loads(address.read_text())["socket"]
     hidden = socket.rename(socket.with_name("hidden"))
     try:

@@ -116,7 +116,8 @@ def use_gemini(site, rules, linked=True):
 
 def turns(site, agent):
     """The status and final text of each of an agent's turns."""
-    with contextlib.closing(sqlite3.connect(next(site.home.rglob("room.db")))) as database:
+    [path] = site.home.glob(".local/state/control-room/rooms/*/room.db")
+    with contextlib.closing(sqlite3.connect(path)) as database:
         query = "SELECT status, output FROM turns WHERE agent = ? ORDER BY seq"
         return database.execute(query, [agent]).fetchall()
 
