@@ -42,6 +42,8 @@ def forward() -> None:
     if answer.startswith(b'{"error"'):
         raise ConnectionError(answer.decode(errors="replace").strip())
     sys.stdout.buffer.write(answer)
+    sys.stdout.buffer.flush()
+    posix._exit(0)  # The CLI is waiting, and the interpreter's own exit takes milliseconds.
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 import pytest
 
 from control_room.agents.claude.replies import Replies
-from control_room.agents.codex.patches import only_adds_to
 from control_room.agents.gemini.calls import Call, Calls
 from control_room.agents.grants import Grants
 from control_room.agents.hooked import GUARD_COMMAND
@@ -86,24 +85,6 @@ def test_calls_that_share_a_summary_stand_behind_each_of_their_dialogs():
     for call in made:
         calls.add(call)
     assert [calls.behind(notice) for _ in range(3)] == [made[:2], made[:2], []]
-
-
-@pytest.mark.parametrize(
-    ("body", "is_mail"),
-    [
-        ("*** Add File: {box}/m1\n+TO: Bob\n+*** Delete File: x", True),
-        ("*** Add File: {box}/m1\n+hi\n*** Delete File: x", False),
-        ("*** Add File: {box}/m1\n+hi\n  *** Add File: /etc/x\n+hi", False),
-        ("*** Add File: {box}/../m1\n+hi", False),
-        ("*** Add File: {box}/link\n+hi", False),
-        ("*** Add File: m1\n+hi", False),
-    ],
-)
-def test_only_new_files_in_the_outbox_pass_for_mail(tmp_path, body, is_mail):
-    box = tmp_path.resolve()
-    (box / "link").symlink_to(box.parent / "elsewhere")
-    patch = f"*** Begin Patch\n{body.format(box=box)}\n*** End Patch\n"
-    assert only_adds_to(box, patch) == is_mail
 
 
 @pytest.mark.parametrize("answer", [None, b"", b'{"hookSpecific', b'{"error":"a bug"}\n'])

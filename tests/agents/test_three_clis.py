@@ -36,7 +36,9 @@ def test_messages_and_decisions_reach_all_three(site):
     assert "writes under" in site.run("link", "gemini", "--yes").stdout
     settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
     before = settings[1].read_text()
-    site.up({cli: {"cli": cli, "inline": True} for cli in USE})
+    team = {cli: {"cli": cli, "inline": True} for cli in USE}
+    team["codex"]["permission_mode"] = "read-only"  # So that it asks about its outbox too.
+    site.up(team)
 
     site.run("send", "claude", "round: go")
     assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (

@@ -7,10 +7,7 @@ Enter, answers no dialog.
 
 from __future__ import annotations
 
-import asyncio
-
 from control_room.agents.codex import launch, screen
-from control_room.agents.codex.patches import only_adds_to
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import MENU, specific
 from control_room.agents.pasted import Pasted
@@ -170,9 +167,6 @@ class Codex(Pasted):
     async def _decide(self, call: Json) -> Json | None:
         tool, input, _ = self.parts(call)
         if self.grants.take(tool, input):
-            return _ALLOW
-        outbox, patch = self.seat.outbox, input.get("command")
-        if tool == "apply_patch" and await asyncio.to_thread(only_adds_to, outbox, patch):
             return _ALLOW
         decision = await self.ask(call)
         if decision.behavior == "withdrawn":
