@@ -6,6 +6,8 @@ import sys
 CASES = {
     **dict.fromkeys(("echo", "flood", "drain", "busy", "idle", "start"), "multiplexers"),
     **dict.fromkeys(("panes", "endless", "attaches"), "scale"),
+    "relay": "relay",
+    "approvals": "approvals",
 }
 
 chosen = sys.argv[1:] or list(CASES)

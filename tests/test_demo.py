@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -38,22 +39,21 @@ def test_the_top_level_team_is_valid(site):
     assert len(site.json("-f", str(ROOT / "agents.yaml"), "check")["agents"]) > 1
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_when_installed_outside_the_checkout(site, tmp_path, source):
-    def run(*argv):
-        subprocess.run([str(word) for word in argv], check=True, cwd=tmp_path)
+def test_it_runs_when_installed_from_a_wheel_and_from_git(site, tmp_path):
+    def pip(*words):
+        subprocess.run([sys.executable, "-m", "pip", "-qq", *map(str, words)], check=True, cwd=tmp_path)
 
-    if source == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", ROOT)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        need("git")
-        package = f"git+file://{ROOT}"
-    run(sys.executable, "-m", "venv", "--without-pip", "venv")
-    install = ["install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", package]
-    run(sys.executable, "-m", "pip", "--python", "venv/bin/python", *install)
+    need("git")
+    venv.create(tmp_path / "venv")
+    install = ["--python", "venv/bin/python", "install", "--no-compile"]
+    pip("wheel", "--no-deps", ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
     env = site.env | {"PYTHONPATH": "", "PATH": os.defpath}
-    screen = Outer([str(tmp_path / "venv/bin/control-room"), "demo"], env, site.project)
-    site.cleanup.callback(screen.close)
-    screen.until("Builder wants to edit", 90)
-    assert list((tmp_path / "venv").rglob("claude_plugin.js"))
+    for source in (["-c", ROOT / "constraints.txt", wheel], ["--no-deps", f"git+file://{ROOT}"]):
+        pip(*install, *source)
+        screen = Outer([str(tmp_path / "venv/bin/control-room"), "demo"], env, site.project)
+        site.cleanup.callback(screen.close)
+        screen.until("Builder wants to edit", 90)
+        site.run("down")
+        assert list((tmp_path / "venv").rglob("control_room/agents/claude/plugin.js"))
+        pip(*install[:2], "uninstall", "-y", "control-room")
