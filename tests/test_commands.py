@@ -40,7 +40,7 @@ def test_showing_needs_a_terminal(site):
 def test_a_database_from_a_newer_version_is_left_alone(site):
     site.up({"A": bot()})
     site.run("down")
-    path = next(site.home.rglob("room.db"))
+    path = next(site.rooms.glob("*/room.db"))
     db = sqlite3.connect(path)
     assert db.execute("PRAGMA user_version").fetchone() >= (1,)
     db.execute("PRAGMA user_version = 99")

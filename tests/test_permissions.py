@@ -52,7 +52,7 @@ def test_an_edit_is_audited_with_both_inputs_and_cannot_pass_a_deny_rule(site):
 
 def test_nothing_is_allowed_that_could_not_be_stored(site):
     site.up({"Bot": bot("--osc")}, permissions=RULES)
-    db = sqlite3.connect(next(site.home.rglob("room.db")))
+    db = sqlite3.connect(next(site.rooms.glob("*/room.db")))
     db.execute(
         "CREATE TRIGGER full BEFORE UPDATE ON requests BEGIN SELECT RAISE(FAIL, 'full'); END"
     )

@@ -148,7 +148,7 @@ def test_old_messages_and_cut_off_turns_wait_for_one_key(site):
     site.run("send", "Bot", "from yesterday")
     site.run("down")
     (site.project / "again").touch()
-    with sqlite3.connect(next(site.home.rglob("room.db"))) as db:
+    with sqlite3.connect(next(site.rooms.glob("*/room.db"))) as db:
         db.execute("UPDATE messages SET created = created - 86400")
     db.close()
     screen = site.open()

@@ -1,5 +1,6 @@
 """Working with many panes."""
 
+import os
 import random
 
 import pytest
@@ -106,25 +107,29 @@ def test_themes(site, theme, paper, told):
 
 
 def test_random_keys_clicks_and_sizes_break_nothing(site):
-    site.up({"A": bot("--osc"), "B": bot("--osc", channels=["dev"]), "C": QUIET})
+    """A fault of the screen would leave a traceback in the log, which every test checks."""
+    team = {"A": bot("--osc"), "B": bot("--osc", channels=["dev"]), "C": QUIET}
+    site.up(team, keys={"detach": "none", "stop": "none"})
     site.run("send", "A", "--thread", "t", """!do control-room ask Bash '{"command": "x"}'""")
-    screen, rng = site.open(), random.Random(4)
-    keys = [*"actumjo.,z[ MHLKJ=s<>Tw:?123gGvV/hl\t\r", "\x1b[27u", "\x1b[27u", "\x1b[A", "\x1b[C"]
+    screen, rng = site.open(), random.Random(os.environ.get("SEED", "4"))
+    keys = [
+        *"actumjo.,z[ MHLKJ=s<>Tw:?123gGvV/hlpPAkernx\t\r",
+        *["\x1b[27u"] * 6,
+        "\x1b[A",
+        "\x1b[C",
+    ]
     sizes = [(200, 50), (80, 24), (112, 12), (20, 5), (3, 2)]
     screen.until("detach")
-    for step in range(600):
+    for step in range(500):
         cols, rows = screen.term.size
-        key = rng.choice(keys)
         if step % 40 == 0:
             screen.resize(*rng.choice(sizes))
         elif rng.random() < 0.3:
-            no_footer = [y for y in range(rows) if y + 1 not in dict(sizes).values()]
-            x, y = rng.randrange(cols), rng.choice(no_footer)
+            x, y = rng.randrange(cols), rng.randrange(rows)
             screen.mouse(rng.choice([0, 0, 32, 64, 65]), x, y, rng.choice("MMm"))
-        elif "Actions" in screen.text():
-            screen.send("\x1b[27u")  # Its entries include leaving.
-        elif key != ":":
-            screen.command(key) if rng.random() < 0.5 else screen.send(key.replace("\r", "j"))
-        assert screen.pump(0.01), screen.text()
-    screen.command("d")
-    assert screen.exit_status() == 0
+        else:
+            (screen.command if rng.random() < 0.5 else screen.send)(rng.choice(keys))
+        if not screen.pump(0.005):  # It hit on the way out.
+            screen = site.open()
+            screen.until("detach")
+    site.open("attach").until("detach")

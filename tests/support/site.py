@@ -61,6 +61,8 @@ class Site:
             # The code under test is this checkout's, even if another one is installed.
             "PYTHONPATH": str(SUPPORT.parents[1]),
         }
+        state = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
+        self.rooms = self.home / state / "control-room" / "rooms"
         self.cleanup = contextlib.ExitStack()
 
     # Setting up
@@ -112,7 +114,7 @@ class Site:
         return answer["result"]
 
     def _addresses(self):
-        found = self.home.glob("*/*/control-room/rooms/*/address.json")
+        found = self.rooms.glob("*/address.json")
         return [json.loads(path.read_text()) for path in found]
 
     def agent(self, name):
@@ -158,7 +160,7 @@ class Site:
         return "\n".join(parts + [f"--- {a['name']}\n{self.screen(a['name'])}" for a in agents])
 
     def log(self):
-        return "".join(path.read_text() for path in self.home.glob("*/*/control-room/rooms/*/room.log"))
+        return "".join(path.read_text() for path in self.rooms.glob("*/room.log"))
 
     # Ending
 
