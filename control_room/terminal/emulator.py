@@ -37,6 +37,7 @@ _NAME = ffi.new("uint8_t[]", f"control-room {__version__}".encode())
 # The line limit is the one that should bind. This one caps rows stuffed with links or accents.
 _BYTES_PER_LINE = 8192
 _SPARE_BYTES = 4 << 20
+_FAINT = "\x1b[2m"
 _LONGEST_TITLE = 256
 
 
@@ -207,8 +208,11 @@ class Emulator:
         ref = ghostty.sized("GhosttyGridRef")
         return None if ghostty.grid_ref(self.handle, ghostty.point(origin, x, y), ref) else ref
 
-    def format(self, selection: Any, *, unwrap: bool) -> str:
+    def format(self, selection: Any, *, unwrap: bool, styled: bool = False) -> str:
         options = ghostty.sized("GhosttyTerminalSelectionFormatOptions")
+        options.emit = (
+            lib.GHOSTTY_FORMATTER_FORMAT_VT if styled else lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
+        )
         options.unwrap, options.trim, options.selection = unwrap, True, selection
         return ghostty.read_buffer(
             lambda *out: lib.ghostty_terminal_selection_format_buf(self.handle, options[0], *out),
@@ -223,14 +227,16 @@ class Emulator:
             return ""
         return self.format(everything, unwrap=True)
 
-    def unwrapped(self, last: int) -> str:
+    def unwrapped(self, last: int, *, styled: bool = False) -> str:
         """The screen down to a row, with wrapped lines joined."""
         return self._rows(0, last, unwrap=True)
 
     def line(self, y: int, *, faint: bool = True) -> str:
         if not 0 <= y < self.size[1]:
             return ""
-        return (self._rows(y, y) if faint else self._without_faint(y)).partition("\n")[0].rstrip()
+        # Going cell by cell is a hundred times slower, and few rows have anything faint.
+        plain = faint or _FAINT not in self._rows(y, y, styled=True)
+        return (self._rows(y, y) if plain else self._without_faint(y)).partition("\n")[0].rstrip()
 
     def restore_defaults(self) -> None:
         """Undo what a program set, and move below its last words, which stay on the screen."""
@@ -252,11 +258,11 @@ class Emulator:
         body = "".join(f"\x1b[{sgr}m{line}\x1b[0m\r\n" for line in lines)
         self.feed(_CANCEL + (start + body).encode())
 
-    def _rows(self, first: int, last: int, *, unwrap: bool = False) -> str:
+    def _rows(self, first: int, last: int, *, unwrap: bool = False, styled: bool = False) -> str:
         selection = ghostty.sized("GhosttySelection")
         selection.start = self.ref(0, first)[0]
         selection.end = self.ref(self.size[0] - 1, last)[0]
-        return self.format(selection, unwrap=unwrap)
+        return self.format(selection, unwrap=unwrap, styled=styled)
 
     def _without_faint(self, y: int) -> str:
         ref, style = self.ref(0, y), ghostty.sized("GhosttyStyle")

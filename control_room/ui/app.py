@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 
 from textual.app import ComposeResult
 
@@ -16,7 +17,8 @@ from control_room.ui.display.driver import AttachedApp
 from control_room.ui.router import Router
 from control_room.ui.stage import Stage
 
-_BETWEEN_UPDATES = 0.03
+_REST = 3
+"""After an update, the room has the loop to itself for this many times as long."""
 
 
 class RoomApp(AttachedApp):
@@ -65,5 +67,6 @@ class RoomApp(AttachedApp):
         """The first event shows at once, and a burst is drawn in a few steps."""
         while await self._news.wait():
             events, self._events = self._events, []
+            began = time.monotonic()
             self.stage.take(events)
-            await asyncio.sleep(_BETWEEN_UPDATES)
+            await asyncio.sleep(_REST * (time.monotonic() - began))

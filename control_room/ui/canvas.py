@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rich.segment import Segment
 from textual.geometry import Region
@@ -17,8 +18,8 @@ from textual.widget import Widget
 from control_room.events import Event
 from control_room.ui.desk import Desk
 from control_room.ui.geometry import Rect
-from control_room.ui.lines import Line, action_at
-from control_room.ui.themes import style_of
+from control_room.ui.lines import Line, Span, action_at
+from control_room.ui.themes import Colors, style_of
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -80,10 +81,19 @@ class Canvas(Widget):
     def action_at(self, x: int, y: int) -> str:
         return action_at(self._rows[y], x) if 0 <= y < len(self._rows) else ""
 
-    def render_line(self, y: int) -> Strip:
-        row = self._rows[y] if y < len(self._rows) else []
-        # Text is made harmless before it gets here. This is the last line of defence.
-        segments = [
-            Segment(_CONTROL.sub("", span.text), style_of(self._colors, span.style)) for span in row
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual would go over each row again, for borders and padding that we do not use."""
+        width, rows = self.size.width, self._rows
+        return [
+            _strip(tuple(rows[y] if y < len(rows) else ()), width, self._colors).crop(
+                crop.x, crop.right
+            )
+            for y in crop.line_range
         ]
-        return Strip(segments).adjust_cell_length(self.size.width, style_of(self._colors, ""))
+
+
+@lru_cache(maxsize=512)
+def _strip(row: tuple[Span, ...], width: int, colors: Colors) -> Strip:
+    # Text is made harmless before it gets here. This is the last line of defence.
+    segments = [Segment(_CONTROL.sub("", span.text), style_of(colors, span.style)) for span in row]
+    return Strip(segments).adjust_cell_length(width, style_of(colors, ""))

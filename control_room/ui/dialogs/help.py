@@ -15,7 +15,7 @@ _COLUMN = 60
 _KEYS = 17
 _MOUSE = (
     "Click a pane, a count, a tab or a key in the footer. Drag a border to resize. "
-    "To change keys, see `keys:` in docs/screen.md."
+    "To change keys, add `keys:` to agents.yaml, as in `keys: {prefix: ctrl+g}`."
 )
 
 

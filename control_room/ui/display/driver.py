@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec
 
+import textual.screen
 from rich.console import RenderableType
 from textual import events
 from textual._compositor import ChopsUpdate, LayoutUpdate
@@ -21,6 +22,9 @@ from control_room.ui.display.painter import Painter
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
+
+# The app paces its own updates, so Textual need not wait a sixtieth of a second as well.
+textual.screen.UPDATE_PERIOD = 0.002  # type: ignore[misc]
 
 
 class _Driver(Driver):

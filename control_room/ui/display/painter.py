@@ -44,6 +44,8 @@ class Painter:
         self._client = client
         self._loop = asyncio.get_running_loop()
         self._covers: list[Rect] = []
+        self._drawn: dict[int, dict[int, Strip]] = {}
+        """Textual's strips as they are on the terminal, by row and column."""
         self._focus: PaneView | None = None
         self._waiting: dict[PaneView, None] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -79,7 +81,7 @@ class Painter:
                 view.forget()
             view.cover(covers)
             self._wait(view, FRAME)  # Textual's frame will most likely take it along.
-        self.on_stale()
+        self._start_over()
 
     def focus(self, view: PaneView | None) -> None:
         if view is not self._focus:
@@ -89,6 +91,7 @@ class Painter:
     def set_pen(self, pen: Pen) -> None:
         if pen != self.pen:
             self.pen = pen
+            self._start_over()
             for view in self.views.values():
                 view.set_pen(pen)
                 self._wait(view, FRAME)
@@ -99,6 +102,10 @@ class Painter:
         for view in self.views.values():
             view.forget()
             self._wait(view, FRAME)
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._drawn.clear()
         self.on_stale()
 
     def _drop(self, view: PaneView) -> None:
@@ -151,7 +158,7 @@ class Painter:
     def _drained(self) -> None:
         if self._dropped:
             self._dropped = False
-            self.on_stale()
+            self._start_over()
         for view in list(self._waiting):
             self._wait(view, 0)
 
@@ -164,7 +171,12 @@ class Painter:
             return
         out = []
         for x, y, strip in strips:
-            spans = [(x, x + strip.cell_length)]
+            row, end = self._drawn.get(y, {}), x + strip.cell_length
+            if x in row and row[x] == strip:
+                continue
+            beside = {at: old for at, old in row.items() if at >= end or at + old.cell_length <= x}
+            self._drawn[y] = beside | {x: strip}
+            spans = [(x, end)]
             for view in self.views.values():
                 if 0 <= y - view.rect.y < view.rect.height:
                     for start, stop in view.spans(y - view.rect.y):
