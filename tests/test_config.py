@@ -4,7 +4,7 @@ from control_room.config.load import load
 from control_room.errors import UsageError
 from control_room.paths import RoomPaths
 
-TEAM = "agents:\n  No:\n    cli: claude\n    model: 4.10\n    role: café\n    channels: dev\n"
+TEAM = "agents:\n  No:\n    cli: Claude\n    model: 4.10\n    role: café\n    channels: dev\n"
 
 
 @pytest.fixture
@@ -24,6 +24,7 @@ def read(tmp_path, monkeypatch):
 def test_a_file_reads_the_same_however_it_was_saved(read, encoding, newline):
     agent = read(TEAM.replace("\n", newline).encode(encoding)).agents["No"]
     assert (agent.model, agent.role, agent.channels) == ("4.10", "café", ("dev",))
+    assert agent.cli == "claude"
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,8 @@ def test_a_file_reads_the_same_however_it_was_saved(read, encoding, newline):
             ":4: agents.A.channels: YAML takes #dev for",
         ),
         ("agents:\n\tA: {cli: x}", ":2: this is not valid YAML"),
+        ("```yaml\nagents: {}\n```", "Remove the ``` lines"),
+        ("agents:\n  A:\n    cli:\xa0x\n    role: y", ":3: this is not valid YAML"),
         ("agents:\n  ../x: {cli: x}", "cannot be an agent's name"),
         ("agents:\n  operator: {cli: x}", "reserved"),
         ("agents:\n  A: {command: sh, task: hi}", "never typed into"),

@@ -97,6 +97,10 @@ class Reader:
         advice = "Check the indentation, and put text that holds `: ` or starts with * in quotes."
         if re.match(r" *\t", self._rows[last]):
             advice = "Indent with spaces, not tabs."
+        elif self._rows[last].startswith("```"):
+            advice = "Remove the ``` lines."
+        elif row := next((n for n in range(first, last + 1) if "\xa0" in self._rows[n]), 0):
+            last, advice = row, "This line holds a no-break space. Type a plain one."
         return Problem(last + 1, (), f"this is not valid YAML: {error.problem}. {advice}")
 
     def _value(self, node: Node, shape: Any, where: Where, literal: bool) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
 from control_room.config.marks import Check, Literally, Pattern
 from control_room.config.permissions import Permissions
@@ -66,6 +67,11 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     inline: bool = False
     deliver: Literal["idle", "mid-turn"] = "idle"
     permissions: Permissions = field(default_factory=Permissions)
+
+    def __post_init__(self) -> None:
+        # Where file names ignore case, `Claude` would run the program without its profile.
+        if self.cli and self.cli.lower() in (*BUILT_IN, "generic"):
+            force_setattr(self, "cli", self.cli.lower())
 
     def folder(self, root: Path) -> Path:
         """Where the program runs."""
