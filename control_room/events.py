@@ -8,7 +8,16 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from control_room.model import Client, Decision, Json, Message, Request, State, Turn
+from control_room.model import (
+    Client,
+    Decision,
+    Json,
+    Message,
+    Request,
+    State,
+    TransportStatus,
+    Turn,
+)
 from control_room.threads import ThreadRecord
 
 log = logging.getLogger(__name__)
@@ -64,6 +73,10 @@ class QueueChanged(Event, frozen=True, tag="backpressure"):
 
 class ClientsChanged(Event, frozen=True, tag="clients"):
     clients: tuple[Client, ...]
+
+
+class TransportChanged(Event, frozen=True, tag="transport"):
+    status: TransportStatus
 
 
 class RelayCommand(Event, frozen=True, tag="relay_command", omit_defaults=True):

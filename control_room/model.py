@@ -16,6 +16,7 @@ Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
 Status = Literal["queued", "held", "delivering", "delivered", "answered", "failed", "dropped"]
 WAITING: tuple[Status, ...] = ("queued", "held", "delivering")
+TransportState = Literal["starting", "up", "down", "misconfigured"]
 Hold = Literal["pause", "review", "loop", "stale"]
 
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
@@ -83,6 +84,13 @@ class Client(Struct, frozen=True, kw_only=True):
     """It says that a person is behind it."""
     polls: bool = False
     """It has never stayed connected, and asks for its mail."""
+
+
+class TransportStatus(Struct, frozen=True, kw_only=True):
+    channel: str
+    transport: str
+    state: TransportState
+    detail: str = ""
 
 
 class Request(Struct, frozen=True, kw_only=True):

@@ -68,6 +68,7 @@ class RoomPaths:
         self.relay_socket = self.relay / "relay.sock"
         self.long_messages = self.relay / "messages"
         """Inside the project, where an agent may read without asking."""
+        self.attachments = self.relay / "attachments"
         label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
         self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
         self.database = self.state / "room.db"

@@ -11,6 +11,7 @@ from difflib import unified_diff
 
 from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
+from control_room.config.secrets import masked
 from control_room.config.settings import AgentSettings, Settings
 
 _PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode")
@@ -20,7 +21,7 @@ _READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver")
 def diff(old: Sources, new: Sources) -> str:
     files = (
         ("the user's config.yaml", old.user, new.user),
-        ("the room's file", old.room, new.room),
+        ("the room's file", masked(old.room), masked(new.room)),
     )
     return "\n".join(
         line
@@ -52,7 +53,27 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         for key in ("max_agents", "max_hops")
         if getattr(new.relay, key) > getattr(old.relay, key)
     ]
-    return found
+    return found + list(_opened(old, new))
+
+
+def _opened(old: Settings, new: Settings) -> Iterator[str]:
+    """Each of these lets somebody outside talk to the agents, or decide for them."""
+    for name, channel in new.channels.items():
+        before = old.channels.get(name)
+        if not channel.transport:
+            continue
+        if before is None or before.transport != channel.transport:
+            yield f"#{name} opens the transport {channel.transport}"
+            continue
+        was, now = ({**c.options, "approvals": c.approvals} for c in (before, channel))
+        if keys := [key for key in was | now if was.get(key) != now.get(key)]:
+            yield f"the transport of #{name} has another {', '.join(keys)}"
+        for agent, settings in new.agents.items():
+            earlier = old.agents.get(agent)
+            if earlier and name in settings.channels and name not in earlier.channels:
+                yield f"{agent} can now be reached from outside, through #{name}"
+    if (port := new.port()) and port != old.port():
+        yield f"the HTTP port {'changes, and is' if old.port() else 'opens'} on {port.host}"
 
 
 def needs_restart(name: str, old: Settings, new: Settings) -> bool:

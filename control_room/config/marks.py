@@ -19,6 +19,13 @@ class Literally:
     """Marks a setting in which `${VAR}` is not expanded."""
 
 
+@dataclass(frozen=True)
+class Rest:
+    """Marks the setting that takes all unknown keys, provided that the key `given` is there."""
+
+    given: str
+
+
 def _pattern(text: str) -> str:
     try:
         re.compile(text)

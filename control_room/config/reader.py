@@ -17,7 +17,7 @@ import msgspec
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from control_room.config.marks import Check, Literally
+from control_room.config.marks import Check, Literally, Rest
 from control_room.text import suggestion
 
 Where = tuple[str, ...]
@@ -105,6 +105,11 @@ class Reader:
             if self._values == MAX_VALUES + 1:
                 self._invalid(node, where, f"the file expands to over {MAX_VALUES:,} values.")
             raise _Invalid
+        if shape is Any:
+            by_node = {MappingNode: dict[str, Any], SequenceNode: tuple[Any, ...]}
+            shape = by_node.get(type(node), str) if len(where) < MAX_DEPTH else str
+            if isinstance(node, SequenceNode):
+                where = (*where, "-")  # So that a list that holds itself comes to an end.
         origin, args = typing.get_origin(shape), typing.get_args(shape)
         if origin is Annotated:
             return self._annotated(node, args, where, literal)
@@ -235,11 +240,17 @@ class Reader:
         self, node: Node, shape: type[msgspec.Struct], where: Where, literal: bool
     ) -> dict[str, Any]:
         known = {field.name: field.type for field in msgspec.structs.fields(shape)}
-        result = {}
-        for key, value in self._pairs(node, where):
+        pairs = self._pairs(node, where)
+        rest = _rest(known, [key.value for key, _ in pairs])
+        result: dict[str, Any] = {}
+        for key, value in pairs:
             name, inner = key.value, (*where, key.value)
             self.lines[inner] = key.start_mark.line + 1
             try:
+                if name not in known and rest:
+                    if not _is_null(value):
+                        result.setdefault(rest, {})[name] = self._value(value, Any, inner, literal)
+                    continue
                 if name not in known:
                     text = f"unknown key.{suggestion(name, known)} Accepted: {', '.join(known)}."
                     raise self._invalid(key, inner, text)
@@ -249,6 +260,16 @@ class Reader:
             except _Invalid:
                 continue
         return result
+
+
+def _rest(known: dict[str, Any], keys: list[str]) -> str | None:
+    """The field that takes the unknown keys. It is no key itself, so it leaves `known`."""
+    for name, shape in known.items():
+        for mark in typing.get_args(shape):
+            if isinstance(mark, Rest):
+                del known[name]
+                return name if mark.given in keys else None
+    return None
 
 
 def _is_null(node: Node) -> bool:

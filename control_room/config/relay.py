@@ -1,13 +1,13 @@
-"""The `relay:` and `channels:` sections."""
+"""The `relay:`, `channels:` and `http:` sections."""
 
 from __future__ import annotations
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from control_room.config.marks import Check
+from control_room.config.marks import Check, Rest
 from control_room.durations import seconds
 
 
@@ -38,3 +38,15 @@ class RelaySettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class ChannelSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     wake: Literal["all", "mentions"] = "all"
+    transport: str | None = None
+    approvals: Literal["all", "members", "none"] = "all"
+    """Whose requests the transport shows, and may decide."""
+    options: Annotated[dict[str, Any], Rest(given="transport")] = field(default_factory=dict)
+
+
+class HttpSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
+    """0 is a free one, which is remembered."""
+    names: tuple[str, ...] = ()
+    """Other host names that the room is reached under, as through a proxy."""

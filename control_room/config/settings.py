@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, field
 from control_room.config.marks import Check, Literally, Pattern
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
-from control_room.config.relay import ChannelSettings, RelaySettings
+from control_room.config.relay import ChannelSettings, HttpSettings, RelaySettings
 from control_room.model import OPERATOR, SYSTEM
 
 MAX_AGENTS = 256
@@ -110,3 +110,9 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     agents: dict[AgentName, AgentSettings] = field(default_factory=dict)
     channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
     relay: RelaySettings = field(default_factory=RelaySettings)
+    http: HttpSettings | None = None
+
+    def port(self) -> HttpSettings | None:
+        """An http-ui channel is of no use without the port, so it asks for one too."""
+        needed = any(channel.transport == "http-ui" for channel in self.channels.values())
+        return self.http or (HttpSettings() if needed else None)

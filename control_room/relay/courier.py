@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from control_room.errors import RoomError
 from control_room.model import Message
-from control_room.relay.chains import Chains
 from control_room.relay.delivery import Plan, Situation, plan
 from control_room.relay.holds import Holds
 from control_room.relay.ledger import Ledger
@@ -24,9 +23,12 @@ class Office(Protocol):
 
     ledger: Ledger
     holds: Holds
-    chains: Chains
 
     def fail(self, messages: Sequence[Message], reason: str) -> None: ...
+
+    async def make_way(self, name: str, batch: Sequence[Message]) -> None: ...
+
+    def given(self, name: str, batch: Sequence[Message]) -> None: ...
 
 
 class Recipient(Protocol):
@@ -97,6 +99,7 @@ class Courier:
         ]
         try:
             await self._ledger.save(marked)
+            await self._office.make_way(self._recipient.name, marked)
             await self._recipient.prepare(marked)
         except OSError as error:
             why = f"Cannot write {error.filename}: {error.strerror}"
@@ -116,7 +119,7 @@ class Courier:
                 ]
             )
         elif batch := self._still_flying(marked):
-            self._office.chains.given(self._recipient.name, batch)
+            self._office.given(self._recipient.name, batch)
             await self._recipient.hand_over(batch)
             self._clear_since = None
 

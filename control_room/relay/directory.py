@@ -31,6 +31,8 @@ class Directory:
         self.people: set[str] = set()
         self.away: set[str] = set()
         """Disconnected clients. Their direct mail is kept, but posts to many pass them by."""
+        self.ends: set[str] = set()
+        """The outlets and lobbies, which have queues but are nobody's teammates."""
         self._names: dict[str, str] = {}
         self._deaf: set[str] = set()
 
@@ -72,7 +74,25 @@ class Directory:
             _strike(members, name)
 
     def find(self, name: str) -> str | None:
-        return self._names.get(name.casefold())
+        return name if name in self.ends else self._names.get(name.casefold())
+
+    def members(self, channel: str) -> tuple[str, ...]:
+        return self._present(self.channels.get(channel, ()), "")
+
+    def way_in(self, channel: str, only: str | None = None) -> Route:
+        """For a message from outside, which must not go out again."""
+        members = self.members(channel)
+        if only is None:
+            return Route(members or (lobby_of(channel),), channel)
+        if (name := self.find(bare(only))) is None or name not in members:
+            raise Undeliverable(
+                f"{excerpt(only)} is not in #{channel}. Its members: {', '.join(members) or 'none'}."
+            )
+        return Route((name,), channel, {"only": name})
+
+    def way_out(self, channel: str) -> Route:
+        """For a message that is only for whoever is outside."""
+        return Route((f"#{channel}" if f"#{channel}" in self.ends else OPERATOR,), channel)
 
     def route(self, sender: str, to: str, topic: str | None = None) -> Route:
         if to == "@users":
@@ -89,6 +109,8 @@ class Directory:
             return Route((OPERATOR,))
         if target.casefold() == SYSTEM:
             raise Undeliverable("system is the room itself and reads no messages. Do not reply.")
+        if "@" in target and f"#{(via := target.rpartition('@')[2].casefold())}" in self.ends:
+            return self.way_out(via)
         name = self.find(target)
         if name in self._deaf:
             raise Undeliverable(_plain_pane(name))
@@ -103,6 +125,8 @@ class Directory:
                 f"There is no channel #{excerpt(channel)}.{hint} {self._choices(sender)}"
             )
         others = self._present(self.channels[channel], sender)
+        if f"#{channel}" in self.ends:
+            others += (f"#{channel}",)
         if not others and sender == OPERATOR:
             raise Undeliverable(f"No agent is in #{channel}, so nobody would read this.")
         return Route(others or (OPERATOR,), channel)
@@ -122,6 +146,10 @@ class Directory:
 
     def _choices(self, sender: str) -> str:
         return f"You can write to: {', '.join(self._targets(sender))}, or * for everyone."
+
+
+def lobby_of(channel: str) -> str:
+    return f"anyone in #{channel}"
 
 
 def bare(name: str) -> str:

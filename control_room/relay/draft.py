@@ -26,4 +26,6 @@ class Draft(Struct, frozen=True):
     """The operator has seen it already, so neither review nor the queue's limit stops it."""
     reply_to: str | None = None
     """The awaited message that it answers, if the sender says which."""
+    only: str | None = None
+    """Narrows a message from outside to one member of its channel."""
     meta: Json = {}

@@ -13,6 +13,8 @@ LONGEST_BODY = 32 << 10
 """In bytes. A longer one goes as a file."""
 _PREFIXES = ("", "[RETRY] ", "[URGENT - PLEASE ACKNOWLEDGE] ")
 MOST_ATTEMPTS = len(_PREFIXES)
+_FOR_TOOLS = ("chat_id", "message_id", "attachment_file_id")
+"""What an agent has to know of a message from outside to quote it, react or download."""
 _HEADER = re.compile(r"Relay message from \S+ \[([\w.-]{1,7})\]")
 _FORGED = re.compile(r"(?im)^(?=[^\w\n]*(?:\[[^\]\n]*\]\s*)?Relay\s+message\s+from\b)")
 
@@ -70,6 +72,14 @@ def _remarks(message: Message) -> list[str]:
         remarks.append("(The operator edited this message.)")
     if to := message.meta.get("copy_of"):
         remarks.append(f"(This is a copy, for you as a shadow, of a message to {to}.)")
+    for file in message.meta.get("attachments", ()):
+        if "path" in file:
+            remarks.append(f"(Attached: {file['path']}, {file['type']})")
+        else:
+            remarks.append(f"(Not attached: {file['name']}. {file['problem']})")
+    backend = message.meta.get("inbound", {}).get("meta", {})
+    if ids := [f"{key}: {excerpt(backend[key], 200)}" for key in _FOR_TOOLS if key in backend]:
+        remarks.append(f"({', '.join(ids)})")
     if message.deadline:
         remarks.append(f"({message.sender} is waiting for your answer.)")
     return remarks

@@ -78,7 +78,7 @@ class Feed:
             return
         status = "delivering" if acknowledges else "delivered"
         message = replace(before, status=status, reason=None, attempts=before.attempts + 1)
-        self._office.chains.given(self._name, [message])
+        self._office.given(self._name, [message])
         self._ledger.gather([message])
         if acknowledges:
             self._sent[id] = time.monotonic()

@@ -46,6 +46,9 @@ class Ledger:
     def enter(self, message: Message, *, new: bool = False) -> None:
         """Take note of a message as it is in the store."""
         waits, to = message.status in WAITING, message.to
+        if (before := self._waiting.get(message.id)) and before.to != to:
+            for by_name in (self._by_recipient, self._queued, self._loud):
+                by_name[before.to].pop(message.id, None)
         for index, belongs in (
             (self._waiting, waits),
             (self._by_recipient[to], waits),

@@ -6,7 +6,7 @@ import asyncio
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -19,17 +19,19 @@ from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
 from control_room.relay.courier import Courier, Recipient
-from control_room.relay.directory import Directory, Route, Undeliverable, bare
+from control_room.relay.directory import Directory, Route, Undeliverable, bare, lobby_of
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.relay.holds import Holds, mentions
 from control_room.relay.ids import Ids
 from control_room.relay.ledger import Ledger
+from control_room.relay.outside import Lobby, Origins, Outlet
 from control_room.store.store import Store
 from control_room.tasks import Tasks
 from control_room.text import clean, excerpt
 
 MAX_BODY = 1 << 20
+Carrier = Courier | Feed | Outlet | Lobby
 
 
 class QueueFull(Undeliverable):
@@ -52,9 +54,12 @@ class Relay:
         self.chains = Chains()
         self.awaits = Awaits(self.ledger, store, events, self.note)
         self.ids = Ids(store)
+        self.origins = Origins()
+        self.heard_out: Callable[[str], Awaitable[None]] | None = None
+        """Waits until all that an agent has written so far has been sent."""
         self._store = store
         self._events = events
-        self._carriers: dict[str, Courier | Feed] = {}
+        self._carriers: dict[str, Carrier] = {}
         self._storing: Counter[str] = Counter()
         """Records on their way to the disk, which count towards their recipients' limits."""
         self._full: set[str] = set()
@@ -89,7 +94,22 @@ class Relay:
         self._carry(name, feed := Feed(name, self, absent))
         return feed
 
-    def _carry(self, name: str, carrier: Courier | Feed) -> None:
+    def add_outlet(self, channel: str, wake: Callable[[], None]) -> None:
+        """From now on a post to the channel also has a record for its transport."""
+        self.directory.channels.setdefault(channel, [])
+        self.directory.ends.add(f"#{channel}")
+        self._carry(f"#{channel}", Outlet(wake))
+
+    def remove_outlet(self, channel: str) -> None:
+        self.directory.ends.remove(name := f"#{channel}")
+        self._carriers.pop(name).close()
+        self.fail(self.ledger.waiting(name), f"{name} no longer has a transport")
+
+    def add_lobby(self, channel: str) -> None:
+        self.directory.ends.add(lobby_of(channel))
+        self._carry(lobby_of(channel), Lobby(channel, self))
+
+    def _carry(self, name: str, carrier: Carrier) -> None:
         if earlier := self._carriers.get(name):
             earlier.close()
         self._carriers[name] = carrier
@@ -168,6 +188,15 @@ class Relay:
 
     # Outcomes
 
+    async def make_way(self, name: str, batch: Sequence[Message]) -> None:
+        """A message from outside changes where its recipient's replies go."""
+        if self.heard_out and any("inbound" in message.meta for message in batch):
+            await self.heard_out(name)
+
+    def given(self, name: str, batch: Sequence[Message]) -> None:
+        self.chains.given(name, batch)
+        self.origins.given(name, batch)
+
     def receipt(self, name: str, labels: Iterable[str]) -> list[Message]:
         """A recipient took the messages so labelled. Returns those that had been handed to it."""
         seen = set(labels)
@@ -196,11 +225,16 @@ class Relay:
             if "copy_of" in m.meta or "untold" in m.meta:
                 continue
             why = f"It was {m.reason}" if m.status == "dropped" else m.reason or ""
-            draft = self._from_system(
-                f"{m.sender} (unverified)" if self._is_stranger(m) else m.sender,
+            text = (
                 f'Your message {m.id} to {m.to} ("{excerpt(m.body, 40)}") was not delivered. '
-                f"{why.removesuffix('.')}.",
+                f"{why.removesuffix('.')}."
             )
+            if inbound := m.meta.get("inbound"):
+                draft = Draft(SYSTEM, m.sender, text, meta={"outbound": {"meta": inbound["meta"]}})
+                notices += self._records(draft, self.directory.way_out(inbound["channel"]))
+                continue
+            who = f"{m.sender} (unverified)" if self._is_stranger(m) else m.sender
+            draft = self._from_system(who, text)
             draft = replace(draft, meta={"data": {"_undelivered": m.id}})
             notices += self._records(draft, Route((draft.to,)))
         return notices
@@ -213,7 +247,7 @@ class Relay:
 
     def _address(self, draft: Draft) -> list[Message]:
         """One full queue fails its own record. Only if all are full is the post refused."""
-        route = self.directory.route(draft.sender, draft.to, draft.topic)
+        route = self._route(draft)
         exempt = draft.reviewed or draft.reply_to
         full = [] if exempt else [name for name in route.recipients if self._refuses(name)]
         limit = self.settings.relay.queue_limit
@@ -225,6 +259,14 @@ class Relay:
             else m
             for m in self._records(draft, route)
         ]
+
+    def _route(self, draft: Draft) -> Route:
+        if draft.to.startswith("#") and (channel := draft.to[1:]) in self.directory.channels:
+            if "outbound" in draft.meta:
+                return self.directory.way_out(channel)
+            if draft.meta.get("inbound", {}).get("channel") == channel:
+                return self.directory.way_in(channel, draft.only)
+        return self.directory.route(draft.sender, draft.to, draft.topic)
 
     def _refuses(self, name: str) -> bool:
         load = self.ledger.load(name) + self._storing[name]
@@ -251,6 +293,8 @@ class Relay:
             counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
             chain, hops = self.chains.next_hop(sender, post) if counts else (None, 0)
             reply_to, meta = draft.reply_to, draft.meta | route.meta
+            if route.channel and name == f"#{route.channel}":
+                meta.setdefault("outbound", self.origins.address(route.channel, sender))
             if question := self._question(draft, name, route.channel, thread):
                 reply_to = question.id
                 if "request" in question.meta:
@@ -327,6 +371,7 @@ class Relay:
     def _enter(self, post: list[Message], instead_of: str | None = None) -> None:
         if post[0].deadline:
             self.awaits.open(post, instead_of=instead_of)
+        self.origins.posted(post)
         for message in post:
             self.ledger.enter(message, new=True)
             if message.status in WAITING and not self.reaches(message.to):

@@ -26,6 +26,7 @@ from control_room.model import (
     Leftover,
     Message,
     Request,
+    TransportStatus,
     Turn,
 )
 from control_room.relay.draft import Draft
@@ -123,6 +124,9 @@ class Operator:
     def channels(self) -> list[str]:
         """The channels' names, without `#`, `general` first."""
         return list(self._room.relay.directory.channels)
+
+    def transports(self) -> list[TransportStatus]:
+        return self._room.transports.statuses()
 
     async def send(self, to: str, text: str, thread: str | None = None) -> list[Message]:
         """Store a message for a name, `*` or `#channel`, and return its records."""

@@ -37,6 +37,7 @@ async def apply(room: Room, digest: str, environ: Mapping[str, str]) -> dict[str
         _check_names(room, new)
         await asyncio.to_thread(consent.remember, room.paths, sources)
         room.adopt(new)
+        await room.transports.follow_settings()
         done = await _follow(room, old, new)
         room.events.emit(SettingsChanged())
         await room.gate.settle_waiting()

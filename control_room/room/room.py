@@ -23,6 +23,8 @@ from control_room.room.guests import Guests
 from control_room.room.intake import Intake
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
+from control_room.room.tokens import Tokens
+from control_room.room.transports import Transports
 from control_room.store.store import Store
 from control_room.tasks import Tasks
 
@@ -53,6 +55,8 @@ class Room:
         self.delegation = Delegation(self)
         self.crew = Crew(self)
         self.recovery = Recovery(self)
+        self.transports = Transports(self)
+        self.tokens = Tokens(self.store)
         self._warnings: dict[str, str] = {}
         self.reloading = asyncio.Lock()
         self._stop = asyncio.Event()
@@ -68,9 +72,11 @@ class Room:
         await self.outboxes.open()
         await self.crew.assemble(fresh=fresh)
         await self.guests.open()
+        await self.transports.open()
         await self.recovery.restore(fresh=fresh)
         await self.delegation.open()
         await self.crew.start()
+        await self.transports.start()
 
     def adopt(self, settings: Settings) -> None:
         """Give new settings to every part that reads them. The team is left as it is."""
@@ -91,6 +97,7 @@ class Room:
 
     async def close(self) -> None:
         self.stop()
+        await self.transports.close()
         await self.relay.close()
         await self.crew.close()
         await self.delegation.close()

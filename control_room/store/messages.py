@@ -139,6 +139,10 @@ class MessageStore(Database):
         query = "SELECT * FROM messages WHERE id = ?"
         return self.run(lambda db: next(iter(records(Message, db.execute(query, (id,)))), None))
 
+    def has_source(self, source: str) -> Future[bool]:
+        query = "SELECT 1 FROM sources WHERE key = ?"
+        return self.run(lambda db: db.execute(query, (source,)).fetchone() is not None)
+
     def waiting_messages(self) -> Future[list[Message]]:
         query = (
             "SELECT * FROM messages WHERE status IN ('queued', 'held', 'delivering') ORDER BY seq"

@@ -1,0 +1,97 @@
+"""The two ends of a channel that reaches outside the room, as recipients like any other.
+
+What leaves waits in the queue of an outlet, named `#channel`. What comes in while the channel has
+no member waits in that of a lobby. So both are stored, paused, reviewed and recovered as all mail
+is. An inbound record has `meta["inbound"]`, and one that leaves has `meta["outbound"]`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from control_room.model import Json, Message
+from control_room.relay.directory import lobby_of
+
+if TYPE_CHECKING:
+    from control_room.relay.relay import Relay
+
+_MOST_REPLIES = 1000
+
+
+class Outlet:
+    """Whoever holds the transport takes the messages from the ledger."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+
+    def poke(self) -> None:
+        self._wake()
+
+    def close(self) -> None:
+        self._wake = lambda: None
+
+
+class Lobby:
+    def __init__(self, channel: str, relay: Relay) -> None:
+        self._channel = channel
+        self._relay = relay
+
+    def poke(self) -> None:
+        relay, channel = self._relay, self._channel
+        members = relay.directory.members(channel)
+        for message in relay.ledger.queued(lobby_of(channel)):
+            if not members:
+                why = f"#{channel} has no member. Add it to an agent's channels, and reload"
+                relay.ledger.explain({message.id: why})
+                continue
+            ids = [message.id, *(relay.ids.take() for _ in members[1:])]
+            post = [replace(message, id=id, to=to) for id, to in zip(ids, members, strict=True)]
+            relay.ledger.gather([relay.holds.apply(record) for record in post])
+        for name in members:
+            relay.poke(name)
+
+    def close(self) -> None:
+        """It holds nothing of its own."""
+
+
+class Origins:
+    """Whom each member answers in each channel: the last person whose message it was given."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Json] = {}
+        """By `channel member`. With no member, whoever wrote last."""
+        self.on_change: Callable[[], None] = lambda: None
+        self._replies: dict[str, str] = {}
+
+    def given(self, name: str, batch: Sequence[Message]) -> None:
+        for message in batch:
+            if (inbound := message.meta.get("inbound")) and inbound["person"]:
+                self.known[f"{inbound['channel']} {name}"] = answering(message)
+                self.on_change()
+
+    def address(self, channel: str, sender: str) -> Json:
+        own = self.known.get(f"{channel} {sender}")
+        return own or {"meta": self.known.get(f"{channel} ", {}).get("meta", {})}
+
+    def posted(self, post: Sequence[Message]) -> None:
+        """An outlet's record is the last of its post."""
+        last = post[-1]
+        if "inbound" in last.meta:
+            self.given("", [last])
+        elif self.known and last.channel:
+            leaves = last.meta.get("outbound") or self.address(last.channel, last.sender)
+            if asked := leaves.get("answers"):
+                self._replies[asked] = last.id
+                if len(self._replies) > _MOST_REPLIES:
+                    del self._replies[next(iter(self._replies))]
+
+    def reply_to(self, id: str) -> str | None:
+        """The latest record that answered an inbound one."""
+        return self._replies.get(id)
+
+
+def answering(message: Message) -> Json:
+    return {"answers": message.id, "meta": message.meta["inbound"]["meta"]}

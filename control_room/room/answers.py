@@ -1,0 +1,147 @@
+"""What is owed when a turn ends that a message from outside began: a reply, then a callback.
+
+A callback says whether the reply arrived, so it waits for that. The debt is stored meanwhile.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from control_room.errors import RoomError
+from control_room.events import Event, MessageChanged, TurnChanged
+from control_room.model import SYSTEM, WAITING, Message, Turn
+from control_room.relay.draft import Draft
+from control_room.relay.outside import answering
+from control_room.relay.relay import MAX_BODY
+from control_room.text import clean, excerpt
+from control_room.transports import callbacks
+
+if TYPE_CHECKING:
+    from control_room.room.room import Room
+
+log = logging.getLogger(__name__)
+_FACT = "answers"
+
+
+class _Debt(msgspec.Struct, frozen=True):
+    turn: str
+    agent: str
+    ok: bool
+    asked: str
+    reply: str | None
+    thread: str | None
+
+
+class Answers:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._debts: list[_Debt] = []
+        self._ending: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
+
+    async def open(self) -> None:
+        self._debts = msgspec.convert(await self._room.store.fact(_FACT, []), list[_Debt])
+        for debt in self._debts:
+            self._room.tasks.start(self._pay(debt))
+
+    def follow(self, event: Event) -> None:
+        if isinstance(event, TurnChanged) and event.turn.status != "working":
+            if event.turn.messages and not self._room.stopping:
+                ending = self._ending[event.turn.agent]
+                ending.add(task := self._room.tasks.start(self._turn_ended(event.turn)))
+                task.add_done_callback(ending.discard)
+        elif isinstance(event, MessageChanged) and event.message.status not in WAITING:
+            for debt in self._debts:
+                if debt.reply == event.message.id:
+                    self._room.tasks.start(self._pay(debt))
+
+    async def heard_out(self, name: str) -> None:
+        """All that an agent had to say to one person is addressed before it hears from the next."""
+        if ending := self._ending.get(name):
+            await asyncio.wait(ending)
+        await self._drain(name)
+
+    async def _drain(self, name: str) -> None:
+        if self._room.team.find(name):
+            await self._room.outboxes.drain(name)
+
+    async def _turn_ended(self, turn: Turn) -> None:
+        room = self._room
+        for id in turn.messages:
+            asked = await room.store.message(id)
+            if asked is None or not asked.meta.get("inbound", {}).get("person"):
+                continue
+            await self._drain(turn.agent)
+            reply, ok = room.relay.origins.reply_to(id), turn.status == "ok"
+            if reply is None or not ok:
+                reply = await self._speak_for(turn, asked)
+            thread = room.transports.mirror.threads.get(
+                (asked.meta["inbound"]["channel"], turn.agent)
+            )
+            debt = _Debt(turn.id, turn.agent, ok, id, reply, thread)
+            await self._keep([*self._debts, debt])
+            await self._pay(debt)
+
+    async def _speak_for(self, turn: Turn, asked: Message) -> str | None:
+        """Only the person gets this: the other members were not written to."""
+        sender, text = turn.agent, clean(turn.output).strip()[:MAX_BODY]
+        if turn.status != "ok":
+            why = self._room.transports.secrets.scrub(text) or f"it was {turn.status}"
+            sender, text = SYSTEM, f"{turn.agent} could not finish: {excerpt(why, 240)}"
+        if not text:
+            return None
+        channel = asked.meta["inbound"]["channel"]
+        draft = Draft(
+            sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
+        )
+        try:
+            post = await self._room.relay.send(draft, f"answer:{turn.id}:{asked.id}")
+        except RoomError as error:
+            self._room.relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
+            return None
+        return post[0].id if post else None
+
+    async def _pay(self, debt: _Debt) -> None:
+        room = self._room
+        asked = await room.store.message(debt.asked)
+        reply = await room.store.message(debt.reply) if debt.reply else None
+        if (reply and reply.status in WAITING) or debt not in self._debts:
+            return
+        lost = reply if reply and reply.status in ("failed", "dropped") else None
+        if lost and debt.ok:
+            room.transports.undelivered(debt.turn, lost.reason or lost.status)
+        if asked:
+            await self._call_back(debt, asked, None if lost else reply, ok=debt.ok and not lost)
+        await self._keep([other for other in self._debts if other != debt])
+
+    async def _call_back(
+        self, debt: _Debt, asked: Message, reply: Message | None, *, ok: bool
+    ) -> None:
+        room, inbound = self._room, asked.meta["inbound"]
+        if (target := callbacks.target(inbound["meta"])) is None:
+            return
+        written = room.transports.mirror.threads.get((inbound["channel"], debt.agent))
+        meta = callbacks.metadata(
+            inbound["meta"],
+            ok=ok,
+            channel=inbound["channel"],
+            thread=debt.thread or written or debt.turn,
+            message=next(iter(reply.meta.get("sent", ())), reply.id) if reply and ok else None,
+        )
+        text, key = callbacks.notice(debt.agent, meta), f"callback:{asked.id}"
+        try:
+            if target in room.transports.links:
+                leaves = {"outbound": {"callback": msgspec.to_builtins(meta)}}
+                await room.relay.send(Draft(SYSTEM, f"#{target}", text, meta=leaves), key)
+            else:
+                await room.transports.inlet.callback(room.transports.known(target), text, meta, key)
+        except RoomError as error:
+            log.warning("The callback for message %s was dropped: %s", asked.id, error)
+
+    async def _keep(self, debts: list[_Debt]) -> None:
+        self._debts = debts
+        await self._room.store.set_fact(_FACT, debts)

@@ -1,0 +1,99 @@
+"""Passes on to transports what they keep a copy of: open requests, threads and sessions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from control_room.events import Event, RequestOpened, RequestSettled, SessionCleared, ThreadWritten
+from control_room.model import Decision, Request
+from control_room.text import visible
+from control_room.threads import ThreadRecord
+from control_room.transports import Outcome, PermissionArgs, Transport
+
+if TYPE_CHECKING:
+    from control_room.room.link import Link
+    from control_room.room.room import Room
+
+_PREVIEW = 200
+
+
+class Mirror:
+    def __init__(self, room: Room, links: Mapping[str, Link]) -> None:
+        self._room = room
+        self._links = links
+        self._prompted: set[tuple[str, str]] = set()
+        self.threads: dict[tuple[str, str], str] = {}
+        """The backend's id for each agent's latest thread, by channel and agent."""
+
+    def follow(self, event: Event) -> None:
+        match event:
+            case RequestOpened(request):
+                for link in self._links.values():
+                    self.prompt(link, request)
+            case RequestSettled(request, decision):
+                for link in self._links.values():
+                    self._settle(link, request.id, decision)
+            case ThreadWritten(record) if record.channel in self._links:
+                self._write(self._links[record.channel], record)
+            case SessionCleared(name):
+                for link in self._links.values():
+                    self._clear(link, name)
+
+    def shows(self, link: Link, request: Request) -> bool:
+        members = self._room.relay.directory.channels.get(link.channel, ())
+        setting = link.settings.approvals
+        return setting == "all" or (setting == "members" and request.agent in members)
+
+    def prompt(self, link: Link, request: Request) -> None:
+        async def work(transport: Transport) -> None:
+            if self._room.broker.is_open(request.id):
+                self._prompted.add((link.channel, request.id))
+                await transport.send_permission(_prompt(link.channel, request))
+
+        if self.shows(link, request):
+            link.later("send_permission", work)
+
+    def _settle(self, link: Link, id: str, decision: Decision) -> None:
+        outcome = Outcome(
+            channel=link.channel,
+            request_id=id,
+            behavior=decision.behavior,
+            by=decision.by,
+            surface=decision.surface,
+            reason=decision.message,
+            input=decision.input,
+        )
+
+        async def work(transport: Transport) -> None:
+            await transport.permission_settled(outcome)
+            self._prompted.discard((link.channel, id))
+
+        if (link.channel, id) in self._prompted:
+            link.later("send_permission", work)
+
+    def _write(self, link: Link, record: ThreadRecord) -> None:
+        async def work(transport: Transport) -> None:
+            for id in (await transport.write_thread(record)).sent:
+                self.threads[link.channel, record.name or link.channel] = id
+
+        link.later("write_thread", work)
+
+    def _clear(self, link: Link, name: str) -> None:
+        link.later("clear_thread_session", lambda t: t.clear_thread_session(link.channel, name))
+
+
+def _prompt(channel: str, request: Request) -> PermissionArgs:
+    whole = visible(json.dumps(request.input, ensure_ascii=False))
+    return PermissionArgs(
+        channel=channel,
+        request_id=request.id,
+        agent=request.agent,
+        tool_name=request.tool,
+        description=" ".join(
+            filter(None, [f"{request.agent} wants to use {request.tool}.", request.why])
+        ),
+        input=request.input,
+        input_preview=whole if len(whole) <= _PREVIEW else whole[: _PREVIEW - 1] + "…",
+    )

@@ -1,0 +1,51 @@
+"""What backs a channel with something outside the room. The names below are public."""
+
+from control_room.threads import ThreadRecord, Usage
+from control_room.transports.interface import State, Transport, TransportContext, read_options
+from control_room.transports.records import (
+    CallbackMetadata,
+    ChannelConfigError,
+    DownloadArgs,
+    EditArgs,
+    InboundAttachment,
+    InboundMessage,
+    Outcome,
+    PermissionArgs,
+    ReactArgs,
+    Refused,
+    ReplyArgs,
+    Sent,
+    TransportError,
+    TryLater,
+    Verdict,
+)
+from control_room.transports.routes import Grant, HttpCall, HttpError, Route, Scope
+
+__all__ = [
+    "CallbackMetadata",
+    "ChannelConfigError",
+    "DownloadArgs",
+    "EditArgs",
+    "Grant",
+    "HttpCall",
+    "HttpError",
+    "InboundAttachment",
+    "InboundMessage",
+    "Outcome",
+    "PermissionArgs",
+    "ReactArgs",
+    "Refused",
+    "ReplyArgs",
+    "Route",
+    "Scope",
+    "Sent",
+    "State",
+    "ThreadRecord",
+    "Transport",
+    "TransportContext",
+    "TransportError",
+    "TryLater",
+    "Usage",
+    "Verdict",
+    "read_options",
+]

@@ -1,0 +1,96 @@
+"""Saves files from outside where agents can read them. Neither name nor size is taken on trust."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from control_room.model import Json
+from control_room.transports.records import InboundAttachment, Refused
+
+MOST_FILES = 20
+MOST_BYTES = 100 << 20
+LONGEST_NAME = 200
+_FETCH_WAIT = 300
+
+Fetch = Callable[[InboundAttachment], AsyncIterator[bytes]]
+
+
+def safe_name(hint: str, taken: Collection[str] = ()) -> str:
+    """`taken` is in lower case, since some disks ignore case."""
+    last = re.split(r"[/\\]", hint.replace("\0", ""))[-1]
+    name = re.sub(r"[^A-Za-z0-9._-]", "_", last).lstrip(".") or "file"
+    suffix = Path(name).suffix[:20]
+    stem, number = name.removesuffix(suffix), 1
+    while True:
+        tail = f"-{number}{suffix}" if number > 1 else suffix
+        if (name := stem[: LONGEST_NAME - len(tail)] + tail).lower() not in taken:
+            return name
+        number += 1
+
+
+def check_size(size: int | None) -> None:
+    if size and size > MOST_BYTES:
+        raise Refused(f"It is over {MOST_BYTES >> 20} MiB.")
+
+
+class Staging:
+    """A new folder for one message's files, so that nothing can lie in wait under their names."""
+
+    def __init__(self, parent: Path) -> None:
+        self._parent = parent
+        self._folder: Path | None = None
+        self._names: set[str] = set()
+
+    async def save(self, hint: str, chunks: AsyncIterator[bytes]) -> Path:
+        name = safe_name(hint, self._names)
+        self._names.add(name.lower())
+        path, file = await asyncio.to_thread(self._create, name)
+        try:
+            size = 0
+            async for chunk in chunks:
+                check_size(size := size + len(chunk))
+                await asyncio.to_thread(file.write, chunk)
+            await asyncio.to_thread(file.flush)
+        except BaseException:
+            await asyncio.to_thread(path.unlink, missing_ok=True)
+            raise
+        finally:
+            file.close()
+            if isinstance(chunks, AsyncGenerator):
+                await chunks.aclose()
+        return path
+
+    async def save_all(
+        self, files: Sequence[InboundAttachment], fetch: Fetch, explain: Callable[[Exception], str]
+    ) -> list[Json]:
+        """A `path` and `type` for each, or a `name` and the `problem` for which it was left out."""
+        staged: list[Json] = []
+        for file in files[:MOST_FILES]:
+            hint = file.filename or file.path
+            try:
+                check_size(file.size)
+                async with asyncio.timeout(_FETCH_WAIT):
+                    path = await self.save(hint, fetch(file))
+            except Exception as error:
+                staged.append({"name": safe_name(hint), "problem": explain(error)})
+            else:
+                known = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", file.mime_type, re.ASCII)
+                staged.append({"path": str(path), "type": known[0] if known else "unknown type"})
+        if more := files[MOST_FILES:]:
+            staged.append({"name": f"{len(more)} more", "problem": f"The limit is {MOST_FILES}."})
+        return staged
+
+    def _create(self, name: str) -> tuple[Path, BinaryIO]:
+        if self._folder is None:
+            self._parent.mkdir(parents=True, exist_ok=True)
+            if self._parent.is_symlink():
+                raise Refused(f"{self._parent} is a link. Remove it.")
+            self._folder = Path(tempfile.mkdtemp(prefix="", dir=self._parent))
+        path = self._folder / name
+        return path, os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")

@@ -1,0 +1,178 @@
+"""The two sides of a transport: what it offers the room, and what the room offers it."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+
+import msgspec
+
+from control_room.threads import ThreadRecord
+from control_room.transports.records import (
+    CallbackMetadata,
+    ChannelConfigError,
+    DownloadArgs,
+    EditArgs,
+    InboundAttachment,
+    InboundMessage,
+    Outcome,
+    PermissionArgs,
+    ReactArgs,
+    Refused,
+    ReplyArgs,
+    Sent,
+    Verdict,
+)
+from control_room.transports.routes import Grant, Route
+
+if TYPE_CHECKING:
+    from aiohttp.web import BaseRequest
+
+    from control_room.room.operator import Operator
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+class State(Protocol):
+    """JSON values that outlast the room, private to one channel's transport."""
+
+    async def get(self, key: str, default: Any = None) -> Any: ...
+
+    async def set(self, key: str, value: object) -> None:
+        """Returns once it is on disk."""
+
+
+class TransportContext(Protocol):
+    @property
+    def channel(self) -> str: ...
+
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def http_url(self) -> str | None:
+        """Where the room's HTTP port is, if it has one."""
+
+    async def emit(self, message: InboundMessage, key: str | None = None) -> bool:
+        """Give a message to the channel, and return once it is on disk.
+
+        A `key` is taken once, ever: False means that it was before. Raises Refused for a message
+        that can never be taken, and TryLater while the members' queues are full.
+        """
+
+    async def emit_verdict(self, verdict: Verdict) -> None:
+        """Decide a request. Raises Refused, saying why, if another answer came first."""
+
+    async def stage(self, filename: str, chunks: AsyncIterator[bytes]) -> Path:
+        """Save a file where agents can read it, under a safe name and within the size limit."""
+
+    def run(self, work: Coroutine[Any, Any, object]) -> None:
+        """Run a task until the transport stops. If it raises, the transport is started again."""
+
+    def fail(self, error: Exception) -> None:
+        """Have the room show this, and start the transport again after a while."""
+
+    def remark(self, text: str) -> None:
+        """Words to show beside the state while it is up."""
+
+    def operator(self, who: str) -> Operator:
+        """All that the operator can see and do, logged as `who` here. For built-in transports."""
+
+    def hang_up(self, grant: str) -> None:
+        """End the HTTP calls that run under a grant's id, as when a cookie is revoked."""
+
+
+class Transport:
+    """Connects one channel to one backend. Override `start`, `stop`, `reply` and what else it has.
+
+    After a failure the room calls `stop`, waits, and calls `start` again on the same object.
+    """
+
+    kind: ClassVar[str]
+    """The name that `transport:` gives."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        """Check the channel's other keys, with no I/O. Their scalars come as text."""
+
+    async def start(self, context: TransportContext) -> None:
+        """Connect and return. Whatever goes on listening belongs in `context.run`."""
+        raise NotImplementedError
+
+    async def stop(self) -> None:
+        """Free everything. It may be called twice, and after a `start` that failed."""
+        raise NotImplementedError
+
+    async def reply(self, args: ReplyArgs) -> Sent:
+        raise NotImplementedError
+
+    # Messages
+
+    async def react(self, args: ReactArgs) -> None:
+        raise self._lacks("react to messages")
+
+    async def edit(self, args: EditArgs) -> None:
+        raise self._lacks("edit messages")
+
+    async def download(self, args: DownloadArgs) -> Path:
+        raise self._lacks("download files")
+
+    def fetch(self, attachment: InboundAttachment) -> AsyncIterator[bytes]:
+        """The bytes of an attachment that this transport has emitted."""
+        raise self._lacks("fetch attachments")
+
+    async def write_inbound(self, message: InboundMessage) -> Sent:
+        """Record a message that came by the HTTP API in the backend too, and emit it."""
+        raise self._lacks("record messages")
+
+    async def write_callback(self, content: str, meta: CallbackMetadata, id: str) -> Sent:
+        """Like `write_inbound`. The `id` is the same on every attempt."""
+        raise self._lacks("record callbacks")
+
+    # Requests
+
+    async def send_permission(self, args: PermissionArgs) -> Sent:
+        raise self._lacks("show requests")
+
+    async def permission_settled(self, outcome: Outcome) -> None:
+        """Follows each `send_permission`, unless the room stops first."""
+
+    # Threads
+
+    async def write_thread(self, record: ThreadRecord) -> Sent:
+        raise self._lacks("keep threads")
+
+    async def read_thread_session(self, channel: str, name: str) -> str | None:
+        raise self._lacks("keep sessions")
+
+    async def clear_thread_session(self, channel: str, name: str) -> None:
+        raise self._lacks("keep sessions")
+
+    # HTTP
+
+    def routes(self) -> Sequence[Route]:
+        """Tried after the room's own, while the transport runs."""
+        return ()
+
+    async def authenticate(self, request: BaseRequest) -> Grant | None:
+        """A sign-in of its own, such as a cookie. Asked about requests that carry no token."""
+        return None
+
+    def offers(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Transport, method)
+
+    def _lacks(self, ability: str) -> Refused:
+        return Refused(f"The {self.kind} transport cannot {ability}.")
+
+
+def read_options(options: Mapping[str, Any], shape: type[S]) -> S:
+    """A channel's keys as a msgspec Struct. Raises ChannelConfigError."""
+    known = shape.__struct_encode_fields__
+    if unknown := [key for key in options if key not in known]:
+        accepted = ", ".join(("transport", "approvals", "wake", *known))
+        raise ChannelConfigError(f"The key {unknown[0]} is unknown. Accepted: {accepted}.")
+    try:
+        return msgspec.convert(options, shape, strict=False)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("Object missing required field", "The channel needs")
+        raise ChannelConfigError(f"{problem.replace('$.', '')}. Correct it and reload.") from None

@@ -1,0 +1,1 @@
+"""Messages and threads as notes in a Parachute Vault."""
