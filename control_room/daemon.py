@@ -27,6 +27,7 @@ from control_room.paths import MARK_VARIABLE, RoomPaths
 from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.control import ControlServer
+from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.outer import Outer
@@ -101,6 +102,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
+    port = Port(room)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, room.stop)
     processes.become_subreaper()
@@ -118,6 +120,8 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         room.stop()
         paths.address.unlink(missing_ok=True)
         await screen.close()
+        await room.transports.close()
+        await port.close()
         await room.close()
         await server.close()
         await processes.end_descendants()

@@ -106,7 +106,7 @@ class Reader:
                 self._invalid(node, where, f"the file expands to over {MAX_VALUES:,} values.")
             raise _Invalid
         if shape is Any:
-            by_node = {MappingNode: dict[str, Any], SequenceNode: tuple[Any, ...]}
+            by_node: dict[type, Any] = {MappingNode: dict[str, Any], SequenceNode: tuple[Any, ...]}
             shape = by_node.get(type(node), str) if len(where) < MAX_DEPTH else str
             if isinstance(node, SequenceNode):
                 where = (*where, "-")  # So that a list that holds itself comes to an end.

@@ -85,9 +85,8 @@ class Directory:
         if only is None:
             return Route(members or (lobby_of(channel),), channel)
         if (name := self.find(bare(only))) is None or name not in members:
-            raise Undeliverable(
-                f"{excerpt(only)} is not in #{channel}. Its members: {', '.join(members) or 'none'}."
-            )
+            listed = ", ".join(members) or "none"
+            raise Undeliverable(f"{excerpt(only)} is not in #{channel}. Its members: {listed}.")
         return Route((name,), channel, {"only": name})
 
     def way_out(self, channel: str) -> Route:

@@ -103,7 +103,7 @@ class Transports:
 
     async def _seat(self) -> list[Link]:
         room, wanted = self._room, self._wanted()
-        if (wanted or room.settings.http) and not self._following:
+        if (wanted or room.settings.port()) and not self._following:
             await self._begin_to_follow()
         for channel, link in list(self.links.items()):
             if wanted.get(channel) != link.settings:

@@ -19,7 +19,12 @@ import msgspec
 from control_room.errors import RoomError, UsageError
 from control_room.events import Notice
 from control_room.room.room import Room
-from control_room.server import deciding, messaging, operations  # noqa: F401 (defines operations)
+from control_room.server import (  # noqa: F401 (defines operations)
+    deciding,
+    messaging,
+    operations,
+    tokens,
+)
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
 from control_room.server.wire.doors import Doors
@@ -102,7 +107,8 @@ class ControlServer:
             text = f"{who} tried `{request.name()}`, which only the operator may use. Refused."
             log.warning("%s", text)
             self._room.events.emit(Notice(text, "warning"))
-            fields = {k: v for k, v in msgspec.structs.asdict(request).items() if k != "env"}
+            given = msgspec.structs.asdict(request)
+            fields = {k: v for k, v in given.items() if k not in ("env", "token")}
             await self._room.gate.refuse(who, request.name(), fields)
             raise RoomError(
                 f"Only the operator may use `{request.name()}`, and this process was started "

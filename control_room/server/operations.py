@@ -113,6 +113,8 @@ class Status(Operation):
             "warnings": room.warnings(),
             "notes": call.operator.notes(),
             "clients": call.operator.clients(),
+            "transports": call.operator.transports(),
+            "http": room.transports.http_url,
             "paused": call.operator.paused(),
             "loops": len(call.operator.loops()),
         }

@@ -30,6 +30,11 @@ def status(as_json: bool) -> None:
     print_table([key.upper() for key in keys], rows, "It has no agents.")
     if clients := [c["name"] + " (away)" * (not c["connected"]) for c in found["clients"]]:
         print(clean(f"Outside clients: {', '.join(clients)}."))
+    for link in found["transports"]:
+        detail = f" ({link['detail']})" if link["detail"] and link["state"] == "up" else ""
+        print(clean(f"#{link['channel']} on {link['transport']}: {link['state']}{detail}."))
+    if found["http"]:
+        print(f"HTTP API: {found['http']}")
     if paused := ["all traffic" if name == "*" else name for name in found["paused"]]:
         print(clean(f"Paused: {', '.join(paused)}. `control-room resume` ends that."))
     if found["loops"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +14,11 @@ from control_room.cli.client import Client
 from control_room.cli.commands.rooms import accept_option, detach_option, enter, fresh_option
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
-from control_room.errors import RoomError
+from control_room.errors import RoomError, UsageError
 from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+
+if TYPE_CHECKING:
+    from control_room.config.settings import Settings
 
 
 @click.command()
@@ -90,11 +94,30 @@ def check(as_json: bool) -> None:
     from control_room.config.load import load
 
     paths = finding.configured_room(chosen_file())
-    names = list(load(paths).agents)
+    settings = load(paths)
+    _check_transports(paths, settings)
+    names = list(settings.agents)
     if as_json:
         print_json({"config": str(paths.config), "agents": names})
     else:
         print(f"{paths.config} is valid. Agents: {', '.join(names)}.")
+
+
+def _check_transports(paths: RoomPaths, settings: Settings) -> None:
+    """A room would start all the same, and show these as misconfigured."""
+    from control_room.config.secrets import Secrets
+    from control_room.transports import ChannelConfigError, registry
+
+    secrets, problems = Secrets(), []
+    secrets.learn(settings.channels.values())
+    for name, channel in settings.channels.items():
+        try:
+            if channel.transport:
+                registry.create(channel.transport, channel.options)
+        except ChannelConfigError as error:
+            problems.append(f"{paths.config}: channels.{name}: {secrets.scrub(str(error))}")
+    if problems:
+        raise UsageError("\n".join(problems))
 
 
 COMMANDS = [demo, init, run, check]

@@ -11,12 +11,18 @@ from control_room.model import Message
 from control_room.ui import traffic
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.guard import Guard
-from control_room.ui.lines import Box, Line, Span, count, flow, hint, paragraphs
+from control_room.ui.lines import Box, Line, Span, count, flow, hint, one_line, paragraphs, spread
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.traffic import Post, Traffic
 
 _LOADED = 1000
+_STATES = {
+    "starting": ("◌", "muted"),
+    "up": ("●", "success"),
+    "down": ("✗", "error"),
+    "misconfigured": ("▲", "error"),
+}
 
 
 def _channel(filter: str) -> str | None:
@@ -160,7 +166,8 @@ class Channels(Panel):
 
     def box(self, width: int, height: int) -> Box:
         posts = self._traffic.posts
-        items, rows = list(posts), [*self._chips(width), [Span("─" * width, "border")]]
+        items, rows = list(posts), [*self._chips(width), *self._transports(width, height // 3)]
+        rows.append([Span("─" * width, "border")])
         rows += self._menu.show(
             items,
             lambda post: traffic.entry(posts[post], width - 1),
@@ -193,6 +200,26 @@ class Channels(Panel):
         rows = flow(chips, width, "")
         at = next(n for n, row in enumerate(rows) if any("badge" in span.style for span in row))
         return rows[max(0, min(at, len(rows) - 2)) :][:2]
+
+    def _transports(self, width: int, most: int) -> list[Line]:
+        """Those of the channels in view, the troubled ones first and with the reason."""
+        shown = [
+            status
+            for status in self.desk.operator.transports()
+            if self.filter in ("all", "waiting", f"#{status.channel}")
+        ]
+        rows: list[Line] = []
+        for status in sorted(shown, key=lambda status: status.state == "up"):
+            mark, style = _STATES[status.state]
+            name = [
+                Span(f" #{status.channel}", "info"),
+                Span(f" {one_line(status.transport)}", "muted"),
+            ]
+            rows.append(spread(name, [Span(f" {mark} {status.state} ", style)], width))
+            if status.detail and (status.state != "up" or self.filter.startswith("#")):
+                tone = "muted" if status.state == "up" else style
+                rows += paragraphs(status.detail, width, tone, "   ")[:3]
+        return rows[:most]
 
     def hints(self) -> list[Line]:
         desk = self.desk

@@ -1,0 +1,196 @@
+"""The routes that write to channels, read their history, and add or remove them."""
+
+from __future__ import annotations
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from aiohttp import web
+from msgspec import Struct, to_builtins
+
+from control_room.config.relay import ChannelSettings
+from control_room.config.settings import channel_name
+from control_room.model import Json, Message
+from control_room.room.room import Room
+from control_room.transports import HttpCall, InboundMessage, Refused, Route, registry
+
+HISTORY = 200
+_OK = {"ok": True}
+
+
+class _Send(Struct):
+    text: str
+    to: str | None = None
+    thread: str | None = None
+    key: str | None = None
+    meta: dict[str, str] = {}
+    reply_to: str | None = None
+    correlation_id: str | None = None
+    delegation_depth: str | int | None = None
+
+
+class _Addressed(Struct, kw_only=True):
+    channel: str
+    meta: dict[str, str] = {}
+    chat_id: str | int | None = None
+
+    @property
+    def address(self) -> dict[str, str]:
+        return self.meta if self.chat_id is None else {"chat_id": str(self.chat_id)} | self.meta
+
+
+class _Reply(_Addressed):
+    text: str = ""
+    files: tuple[str, ...] = ()
+    reply_to: str | None = None
+
+
+class _React(_Addressed):
+    message_id: str
+    emoji: str
+
+
+class _Edit(_Addressed):
+    message_id: str
+    text: str
+
+
+class _Download(_Addressed):
+    file_id: str
+
+
+class _NewChannel(Struct):
+    name: str
+    transport: str
+    config: dict[str, Any] = {}
+    approvals: Literal["all", "members", "none"] = "none"
+
+
+class ChannelRoutes:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._transports = room.transports
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("POST", "/api/channels/{channel}/send", self._send, "send"),
+            Route("GET", "/api/channels/{channel}/messages", self._history, "read"),
+            Route("POST", "/api/reply", self._reply, "write"),
+            Route("POST", "/api/react", self._react, "write"),
+            Route("POST", "/api/edit", self._edit, "write"),
+            Route("POST", "/api/download", self._download, "write"),
+            Route("GET", "/api/channels", self._list, "admin"),
+            Route("POST", "/api/channels", self._add, "admin"),
+            Route("DELETE", "/api/channels/{channel}", self._remove, "admin"),
+        ]
+
+    # Messages
+
+    async def _send(self, call: HttpCall) -> object:
+        body, channel = await call.body(_Send), self._transports.known(call.params["channel"])
+        if not body.text.strip():
+            raise Refused("`text` is empty. Give it some.")
+        link = self._transports.links.get(channel)
+        asked = {
+            key: str(value)
+            for key in ("reply_to", "correlation_id", "delegation_depth")
+            if (value := getattr(body, key)) is not None
+        }
+        own = {"source": link.kind if link else "http", "ts": datetime.now(UTC).isoformat()}
+        message = InboundMessage(
+            content=body.text,
+            sender=call.caller,
+            meta=body.meta | asked | own,
+            to=body.to,
+            thread=body.thread,
+        )
+        key = body.key and f"{call.caller}:{body.key}"
+        id = await self._transports.send(channel, message, key)
+        return _OK | ({"id": id} if id else {"duplicate": True})
+
+    async def _history(self, call: HttpCall) -> object:
+        """One entry for each post. Where it also left the room, that record speaks for it."""
+        channel = self._transports.known(call.params["channel"])
+        width = len(self._room.relay.directory.channels[channel]) + 1
+        posts: dict[str, Message] = {}
+        for message in await self._room.store.messages(HISTORY * width, channel=channel):
+            if message.post not in posts or "outbound" in message.meta:
+                posts[message.post] = message
+        shown = [m for m in posts.values() if "inbound" in m.meta or _has_been_let_out(m)]
+        return {"messages": [_entry(message) for message in shown[-HISTORY:]]}
+
+    async def _reply(self, call: HttpCall) -> object:
+        body = await call.body(_Reply)
+        sent = await self._transports.reply(
+            body.channel,
+            body.text,
+            files=body.files,
+            reply_to=body.reply_to,
+            meta=body.address,
+            sender=f"{call.caller}@http",
+        )
+        return web.json_response(to_builtins(sent), status=202) if sent.waiting else sent
+
+    async def _react(self, call: HttpCall) -> object:
+        body = await call.body(_React)
+        await self._transports.react(body.channel, body.message_id, body.emoji, meta=body.address)
+        return _OK
+
+    async def _edit(self, call: HttpCall) -> object:
+        body, who = await call.body(_Edit), f"{call.caller}@http"
+        await self._transports.edit(
+            body.channel, body.message_id, body.text, meta=body.address, sender=who
+        )
+        return _OK
+
+    async def _download(self, call: HttpCall) -> object:
+        body = await call.body(_Download)
+        return {"path": str(await self._transports.download(body.channel, body.file_id))}
+
+    # The channels themselves
+
+    async def _list(self, call: HttpCall) -> object:
+        """No options are listed, so no secret is."""
+        listed = []
+        for name, members in self._room.relay.directory.channels.items():
+            link = self._transports.links.get(name)
+            status = to_builtins(link.status) if link else {"transport": None}
+            listed.append({"name": name, "members": members} | status)
+        return {"channels": listed}
+
+    async def _add(self, call: HttpCall) -> object:
+        body = await call.body(_NewChannel)
+        try:
+            name = channel_name(body.name)
+        except ValueError as error:
+            raise Refused(str(error)) from None
+        await asyncio.to_thread(registry.create, body.transport, body.config)
+        settings = ChannelSettings(
+            transport=body.transport, approvals=body.approvals, options=body.config
+        )
+        await asyncio.shield(self._transports.add(name, settings))
+        return _OK | to_builtins(self._transports.links[name].status)
+
+    async def _remove(self, call: HttpCall) -> object:
+        name = self._transports.known(call.params["channel"])
+        await asyncio.shield(self._transports.add(name, None))
+        return _OK
+
+
+def _has_been_let_out(message: Message) -> bool:
+    callback = "callback" in message.meta.get("outbound", {})
+    return not callback and message.status not in ("held", "dropped")
+
+
+def _entry(message: Message) -> Json:
+    entry = {
+        "id": message.id,
+        "text": message.body,
+        "direction": "inbound" if "inbound" in message.meta else "outbound",
+        "sender": message.sender,
+        "ts": datetime.fromtimestamp(message.created, UTC).isoformat(),
+        "status": message.status,
+    }
+    answers = message.meta.get("outbound", {}).get("answers")
+    return entry | {"inReplyTo": answers} if answers else entry

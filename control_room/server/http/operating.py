@@ -1,0 +1,65 @@
+"""The routes that look at the team, and decide its requests, as the operator does."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Literal
+
+from msgspec import Struct
+
+from control_room.errors import RoomError
+from control_room.model import Json
+from control_room.room.operator import Operator
+from control_room.room.room import Room
+from control_room.transports import HttpCall, HttpError, Route
+
+
+class _Answer(Struct):
+    behavior: Literal["allow", "deny"]
+    reason: str | None = None
+    input: Json | None = None
+
+
+class OperatorRoutes:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/api/status", self._status, "read"),
+            Route("GET", "/api/requests", self._pending, "read"),
+            Route("POST", "/api/requests/{id}", self._decide, "decide"),
+            Route("POST", "/api/agents/{name}/restart", self._restart, "admin"),
+        ]
+
+    def _operator(self, call: HttpCall) -> Operator:
+        return Operator(self._room, f"http: {call.caller}")
+
+    async def _status(self, call: HttpCall) -> object:
+        operator, ledger = self._operator(call), self._room.relay.ledger
+        agents = [
+            {"name": agent.name, "state": agent.state, "queued": len(ledger.waiting(agent.name))}
+            for agent in operator.agents()
+        ]
+        return {"room": operator.name, "agents": agents, "transports": operator.transports()}
+
+    async def _pending(self, call: HttpCall) -> object:
+        return {"requests": self._operator(call).pending()}
+
+    async def _decide(self, call: HttpCall) -> object:
+        answer, operator, id = await call.body(_Answer), self._operator(call), call.params["id"]
+        try:
+            if answer.behavior == "allow":
+                await operator.approve(id, answer.input)
+            else:
+                await operator.deny(id, answer.reason)
+        except RoomError as error:
+            if self._room.broker.is_open(id):
+                raise
+            raise HttpError(409, "not_open", str(error)) from None
+        return {"id": id, "decision": answer.behavior}
+
+    async def _restart(self, call: HttpCall) -> object:
+        # A client that hangs up must not leave the agent stopped.
+        await asyncio.shield(self._operator(call).restart(call.params["name"], fresh=True))
+        return {"ok": True}

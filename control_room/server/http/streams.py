@@ -1,0 +1,112 @@
+"""The routes for a program that works a channel from outside: its events, and its prompts."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections import defaultdict
+
+import msgspec
+
+from control_room.events import Event, MessageChanged
+from control_room.model import Json, Message, Request, new_id
+from control_room.room.room import Room
+from control_room.tasks import Tasks
+from control_room.text import excerpt
+from control_room.transports import HttpCall, Route, Sent, TryLater
+from control_room.transports.sse import Stream
+
+MOST_PROMPTS = 50
+
+
+class _Prompt(msgspec.Struct):
+    channel: str
+    request_id: str
+    tool_name: str
+    description: str = ""
+    input_preview: str = ""
+
+
+class StreamRoutes:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._events: defaultdict[str, Stream] = defaultdict(Stream)
+        self._turns: defaultdict[str, Stream] = defaultdict(Stream)
+        self._published = ""
+        self._asked: dict[tuple[str, str], str] = {}
+        self._tasks = Tasks()
+        self._unsubscribe = room.events.subscribe(self._follow)
+
+    def routes(self) -> list[Route]:
+        turns = "/api/channels/{channel}/turn-events"
+        return [
+            Route("GET", "/events", self._serve_events, "read", stream=True),
+            Route("GET", turns, self._serve_turns, "read", stream=True),
+            Route("POST", "/api/permission", self._prompt, "write"),
+        ]
+
+    def close(self) -> None:
+        self._unsubscribe()
+        self._tasks.cancel()
+        for stream in (*self._events.values(), *self._turns.values()):
+            stream.close()
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, MessageChanged) and event.new:
+            self._publish(event.message)
+
+    def _publish(self, message: Message) -> None:
+        """The records of a post come one after another, and the first stands for all."""
+        if (inbound := message.meta.get("inbound")) and message.post != self._published:
+            self._published = message.post
+            said = {"id": message.id, "sender": message.sender, "content": message.body}
+            origin = {"meta": inbound["meta"], "source": inbound["source"]}
+            self._events[inbound["channel"]].publish("message", said | origin)
+
+    async def _serve_events(self, call: HttpCall) -> object:
+        channel = self._room.transports.known(call.request.query.get("channel", ""))
+        return await self._events[channel].serve(call.request)
+
+    async def _serve_turns(self, call: HttpCall) -> object:
+        channel = self._room.transports.known(call.params["channel"])
+        return await self._turns[channel].serve(call.request)
+
+    async def _prompt(self, call: HttpCall) -> object:
+        """It goes to the queue, and not to the rules first, since a preview may have been cut."""
+        prompt = await call.body(_Prompt)
+        channel = self._room.transports.known(prompt.channel)
+        if link := self._room.transports.links.get(channel):
+            link.check()
+        key = channel, prompt.request_id
+        if key not in self._asked:
+            if len(self._asked) >= MOST_PROMPTS:
+                raise TryLater(f"{MOST_PROMPTS} prompts are open already. Wait for their verdicts.")
+            request = Request(
+                id=new_id(),
+                agent=f"{call.caller}@http",
+                tool=excerpt(prompt.tool_name, 100),
+                input=_shown(prompt),
+                created=time.time(),
+                note="It is asked from outside the room, so only yes or no gets back.",
+            )
+            self._asked[key] = request.id
+            self._tasks.start(self._ask(key, request))
+        sent = Sent((self._asked[key],))
+        await self._room.store.caught_up()
+        return sent
+
+    async def _ask(self, key: tuple[str, str], request: Request) -> None:
+        try:
+            decision = await self._room.broker.ask(request)
+        finally:
+            del self._asked[key]
+        # An edit cannot be passed on, and what was asked is not what was allowed.
+        allowed = decision.behavior == "allow" and decision.input is None
+        verdict = {"request_id": key[1], "behavior": "allow" if allowed else "deny"}
+        self._events[key[0]].publish("permission_verdict", verdict)
+
+
+def _shown(prompt: _Prompt) -> Json:
+    with contextlib.suppress(ValueError, RecursionError):
+        return msgspec.json.decode(prompt.input_preview, type=Json)
+    return {"description": prompt.description, "input_preview": prompt.input_preview}
