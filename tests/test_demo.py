@@ -6,8 +6,6 @@ import sys
 import venv
 from pathlib import Path
 
-import pytest
-
 from tests.support.clis import need
 from tests.support.outer import Outer
 
@@ -41,7 +39,9 @@ def test_the_top_level_team_is_valid(site):
 
 def test_it_runs_when_installed_from_a_wheel_and_from_git(site, tmp_path):
     def pip(*words):
-        subprocess.run([sys.executable, "-m", "pip", "-qq", *map(str, words)], check=True, cwd=tmp_path)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "-qq", *map(str, words)], check=True, cwd=tmp_path
+        )
 
     need("git")
     venv.create(tmp_path / "venv")

@@ -72,7 +72,7 @@ def _remarks(message: Message) -> list[str]:
         remarks.append("(The operator edited this message.)")
     if to := message.meta.get("copy_of"):
         remarks.append(f"(This is a copy, for you as a shadow, of a message to {to}.)")
-    for file in message.meta.get("attachments", ()):
+    for file in message.meta.get("staged", ()):
         if "path" in file:
             remarks.append(f"(Attached: {file['path']}, {file['type']})")
         else:

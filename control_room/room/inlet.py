@@ -44,7 +44,7 @@ class Inlet:
             alone=True,
             person=person,
             only=message.to,
-            meta={"inbound": inbound} | ({"attachments": staged} if staged else {}),
+            meta={"inbound": inbound} | ({"staged": staged} if staged else {}),
         )
         relay.add_lobby(channel)
         try:

@@ -158,7 +158,9 @@ class Site:
         return "\n".join(parts + [f"--- {a['name']}\n{self.screen(a['name'])}" for a in agents])
 
     def log(self):
-        return "".join(path.read_text() for path in self.home.glob("*/*/control-room/rooms/*/room.log"))
+        return "".join(
+            path.read_text() for path in self.home.glob("*/*/control-room/rooms/*/room.log")
+        )
 
     # Ending
 

@@ -80,7 +80,7 @@ def path_of(record: ThreadRecord) -> str:
 
 def folded(note: Note | None, record: ThreadRecord) -> Thread:
     """A write whose answer was lost comes again, and must not be counted again."""
-    before = note and _thread(note.meta, record)
+    before = _thread(note.meta, record) if note else None
     if before and before.status != "working" and before.last_turn_at == record.ended_at:
         record = replace(record, same_turn=True)
     return fold(before, record)

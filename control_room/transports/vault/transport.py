@@ -187,7 +187,8 @@ class Vault(Transport):
     async def _catch_up(self) -> None:
         state, channel = self._context.state, self._context.channel
         place = f"seen:{self._options.url}/{self._options.vault}"
-        mark, found = await state.get(place, ""), {}
+        mark = await state.get(place, "")
+        found: dict[str, Note] = {}
         for spelling in notes.SPELLINGS.values():
             found |= {note.id: note for note in await self._since(spelling + notes.INBOUND, mark)}
         for note in sorted(found.values(), key=lambda note: note.created_at):
