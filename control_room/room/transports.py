@@ -23,7 +23,7 @@ from control_room.events import (
 from control_room.model import OPERATOR, WAITING, Json, Message, TransportStatus
 from control_room.relay.directory import lobby_of
 from control_room.relay.draft import Draft
-from control_room.room.answers import Answers
+from control_room.room.followup import FollowUp
 from control_room.room.inlet import Inlet
 from control_room.room.link import Link
 from control_room.room.mirror import Mirror
@@ -55,7 +55,7 @@ class Transports:
         self.http_url: str | None = None
         self.follow_port: Callable[[], Awaitable[None]] | None = None
         """Opens, moves or closes the HTTP port, as the settings now say."""
-        self._answers = Answers(room)
+        self._followup = FollowUp(room)
         self._added: dict[str, ChannelSettings] = {}
         self._changing = asyncio.Lock()
         self._following = False
@@ -142,10 +142,10 @@ class Transports:
         origins.on_change = lambda: room.store.unawaited(
             room.store.set_fact("origins", origins.known)
         )
-        room.relay.heard_out = self._answers.heard_out
-        for listener in (self.mirror.follow, self._answers.follow, self._empty_lobbies):
+        room.relay.heard_out = self._followup.heard_out
+        for listener in (self.mirror.follow, self._followup.follow, self._empty_lobbies):
             room.events.subscribe(listener)
-        await self._answers.open()
+        await self._followup.open()
 
     def _empty_lobbies(self, event: Event) -> None:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):

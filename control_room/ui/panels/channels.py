@@ -215,7 +215,7 @@ class Channels(Panel):
                 Span(f" #{status.channel}", "info"),
                 Span(f" {one_line(status.transport)}", "muted"),
             ]
-            rows.append(spread(name, [Span(f" {mark} {status.state} ", style)], width))
+            rows.append(spread(name, [Span(f" {mark} {status.state}", style)], width))
             if status.detail and (status.state != "up" or self.filter.startswith("#")):
                 tone = "muted" if status.state == "up" else style
                 rows += paragraphs(status.detail, width, tone, "   ")[:3]

@@ -37,7 +37,7 @@ class _Debt(msgspec.Struct, frozen=True):
     thread: str | None
 
 
-class Answers:
+class FollowUp:
     def __init__(self, room: Room) -> None:
         self._room = room
         self._debts: list[_Debt] = []
