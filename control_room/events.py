@@ -116,6 +116,14 @@ class TurnChanged(Event, frozen=True, tag="turn"):
     turn: Turn
 
 
+class TurnEvent(Event, frozen=True, tag="turn_event"):
+    """A step of a headless turn. Its `kind` is init, text, tool, tool_result, done or error."""
+
+    agent: str
+    channel: str
+    data: Json
+
+
 class ThreadWritten(Event, frozen=True, tag="thread"):
     """The store has this write, and a channel's transport may keep it too."""
 

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from control_room.threads import Mode, Usage
+
 OPERATOR = "operator"
 SYSTEM = "system"
 RULE = "rule"
@@ -158,6 +160,11 @@ class Turn(Struct, frozen=True, kw_only=True):
     """The ids of the messages that started it."""
     started: float
     ended: float | None = None
+    channel: str | None = None
+    """That of the message that started it."""
+    mode: Mode = "single-threaded"
+    session: str | None = None
+    usage: Usage | None = None
 
 
 class Conversation(Struct, frozen=True, kw_only=True):

@@ -149,6 +149,7 @@ class Crew:
             agent = self._room.team[name]
             if fresh:
                 agent.session = None
+                self._room.journal.clear_session(agent.name)
                 self.remember()
             await agent.start()
             if agent.session is None:

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from control_room.agents.agent import Agent
 from control_room.agents.profile import DRAFT, Ending, Objection
 from control_room.config.profiles import BUILT_IN
-from control_room.events import TurnChanged
 from control_room.model import Decision, Json, Message, Turn
 from control_room.relay import envelope, inline
 from control_room.relay.directory import Undeliverable
@@ -95,14 +94,23 @@ class Liaison:
     def prompted(self, text: str) -> None:
         self.warn("session", None)
         self._prompted_at = time.monotonic()
-        ids = tuple(m.id for m in self._room.relay.receipt(self.name, envelope.ids_in(text)))
+        taken = self._room.relay.receipt(self.name, envelope.ids_in(text))
+        ids = tuple(m.id for m in taken)
         if turn := self._turn:  # A prompt that is given mid-turn joins that turn.
             self._record(
                 replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids)
             )
         else:
-            id, now = uuid.uuid4().hex, time.time()
-            self._record(Turn(id=id, agent=self.name, input=text, messages=ids, started=now))
+            self._record(
+                Turn(
+                    id=uuid.uuid4().hex,
+                    agent=self.name,
+                    input=text,
+                    messages=ids,
+                    started=time.time(),
+                    channel=_channel(taken),
+                )
+            )
 
     def turn_ended(self, status: Ending, text: str) -> None:
         if self._turn:
@@ -123,6 +131,7 @@ class Liaison:
             self._agent.session = session
             self._room.crew.remember()
             if session is None:
+                self._room.journal.clear_session(self.name)
                 self._room.tasks.start(self._room.intake.offer_notes(self.name))
 
     def warn(self, topic: str, text: str | None) -> None:
@@ -146,9 +155,10 @@ class Liaison:
             agent.refresh()
 
     def _record(self, turn: Turn) -> None:
+        if turn.mode == "single-threaded":
+            turn = replace(turn, session=self._agent.session)
         self._turn = turn if turn.status == "working" else None
-        self._room.store.unawaited(self._room.store.save_turn(turn))
-        self._room.events.emit(TurnChanged(turn))
+        self._room.journal.record(turn)
 
     # Inline commands
 
@@ -197,3 +207,8 @@ class Liaison:
                 except Undeliverable as error:
                     await relay.bounce(draft, error)
         self._room.delegation.turn_ended(self._agent, turn)
+
+
+def _channel(batch: Sequence[Message]) -> str | None:
+    """That of the message that woke the agent."""
+    return next((message.channel for message in batch if not message.quiet), None)

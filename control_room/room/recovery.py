@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 STALE_AFTER = 2 * 3600
 STALE = "hours old, from before the room stopped"
+CUT_OFF = "The room stopped during this turn."
 
 
 class Recovery:
@@ -29,7 +30,11 @@ class Recovery:
 
     async def restore(self, *, fresh: bool) -> None:
         room = self._room
-        self._turns = await room.store.close_unfinished()
+        self._turns = [self._cut_off(turn) for turn in await room.store.close_unfinished()]
+        if fresh:
+            for agent in room.team:
+                room.journal.clear_session(agent.name)
+        await room.journal.caught_up()
         if fresh:
             self._close_turns()
         relay, changed, orphans = room.relay, [], []
@@ -85,12 +90,20 @@ class Recovery:
     def _messages(self) -> list[Message]:
         return self._room.steering.held("stale")
 
+    def _cut_off(self, turn: Turn) -> Turn:
+        """Its thread gets an error now, and only once, however long the operator takes."""
+        if turn.status == "working":
+            agent = self._room.team.find(turn.agent)
+            if agent and turn.mode == "single-threaded":
+                turn = replace(turn, session=agent.session)
+            turn = replace(turn, status="cut off", output=CUT_OFF, ended=time.time())
+            self._room.journal.record(turn)
+        return turn
+
     def _close_turns(self) -> list[Turn]:
         turns, self._turns = self._turns, []
         for turn in turns:
-            closed = replace(
-                turn, status="interrupted", output="The room stopped during this turn."
-            )
+            closed = replace(turn, status="error")
             self._room.store.unawaited(self._room.store.save_turn(closed))
             self._room.events.emit(TurnChanged(closed))
         return turns

@@ -21,6 +21,7 @@ from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
 from control_room.room.guests import Guests
 from control_room.room.intake import Intake
+from control_room.room.journal import Journal
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
 from control_room.store.store import Store
@@ -43,6 +44,7 @@ class Room:
         self.tasks = Tasks()
         self.team = Team()
         self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
+        self.journal = Journal(self.store, self.events, self.warn)
         self.relay = Relay(self.store, self.events, settings)
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
@@ -93,6 +95,7 @@ class Room:
         self.stop()
         await self.relay.close()
         await self.crew.close()
+        await self.journal.caught_up()
         await self.delegation.close()
         await self.tasks.close()
         await self.outboxes.close()

@@ -84,10 +84,27 @@ MIGRATIONS = (
         output TEXT NOT NULL,
         messages JSON TEXT NOT NULL,
         started REAL NOT NULL,
-        ended REAL
+        ended REAL,
+        channel TEXT,
+        mode TEXT NOT NULL,
+        session TEXT,
+        usage JSON TEXT
     );
     CREATE INDEX turns_by_agent ON turns (agent, seq);
     CREATE INDEX turns_unfinished ON turns (seq) WHERE status IN ('working', 'cut off');
+
+    CREATE TABLE threads (
+        key TEXT PRIMARY KEY,
+        channel TEXT NOT NULL,
+        name TEXT NOT NULL,
+        mode TEXT NOT NULL,
+        status TEXT NOT NULL,
+        started_at TEXT NOT NULL,
+        turn_count INTEGER NOT NULL,
+        last_turn_at TEXT,
+        session TEXT,
+        usage JSON TEXT NOT NULL
+    );
 
     -- Small documents, such as the spawned agents and the screen's layout.
     CREATE TABLE facts (key TEXT PRIMARY KEY, value JSON TEXT NOT NULL);

@@ -8,9 +8,10 @@ from sqlite3 import Connection
 from typing import Any
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Request, Turn
-from control_room.store import audit
+from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
 from control_room.store.rows import add, as_json, records, save
+from control_room.threads import Thread, ThreadRecord
 
 
 class Store(MessageStore):
@@ -63,8 +64,26 @@ class Store(MessageStore):
         query = "SELECT * FROM turns WHERE agent = ? ORDER BY seq DESC LIMIT ?"
         return self.run(lambda db: records(Turn, db.execute(query, (agent, limit or -1)))[::-1])
 
+    def turn(self, id: str) -> Future[Turn | None]:
+        query = "SELECT * FROM turns WHERE id = ?"
+        return self.run(lambda db: next(iter(records(Turn, db.execute(query, (id,)))), None))
+
+    def write_thread(self, record: ThreadRecord, turn: Turn | None = None) -> Future[Thread]:
+        return self.run(lambda db: threads.write(db, record, turn))
+
+    def thread(self, agent: str) -> Future[Thread | None]:
+        """An agent's single thread."""
+        return self.run(lambda db: threads.find(db, agent))
+
+    def threads(self, agent: str | None = None, limit: int = 0) -> Future[list[Thread]]:
+        """The most recently active, oldest first."""
+        return self.run(lambda db: threads.latest(db, agent, limit))
+
+    def clear_session(self, agent: str) -> Future[None]:
+        return self.run(lambda db: threads.clear_session(db, agent))
+
     def close_unfinished(self) -> Future[list[Turn]]:
-        """End what the last room left open, and list the turns that were cut off."""
+        """Withdraw the last room's requests, and list the turns that it did not finish."""
         gone = as_json(Decision(behavior="withdrawn", by=SYSTEM, message="the room stopped"))
 
         def work(db: Connection) -> list[Turn]:
@@ -73,7 +92,6 @@ class Store(MessageStore):
                 (gone, time.time()),
             )
             unfinished = "status IN ('working', 'cut off')"
-            db.execute(f"UPDATE turns SET status = 'cut off' WHERE {unfinished}")
             return records(Turn, db.execute(f"SELECT * FROM turns WHERE {unfinished} ORDER BY seq"))
 
         return self.run(work)

@@ -1,0 +1,50 @@
+"""The queries on turns and threads.
+
+An agent can be in many channels with one conversation, so here a single thread goes by the agent's
+name alone, and shows the channel of its latest turn.
+"""
+
+from __future__ import annotations
+
+import uuid
+from sqlite3 import Connection
+
+from msgspec.structs import asdict, replace
+
+from control_room.model import Turn
+from control_room.store.rows import records, save
+from control_room.threads import Thread, ThreadRecord, fold
+
+
+class _Row(Thread, frozen=True):
+    key: str
+    """The first field, as `save` needs it to be: those of `Thread` are by keyword only."""
+
+
+def write(db: Connection, record: ThreadRecord, turn: Turn | None = None) -> Thread:
+    """A turn and its thread change in one transaction, so a crash cannot count it twice."""
+    key = record.name or record.channel
+    if record.mode == "multi-threaded":
+        key += f"/{record.thread_id or uuid.uuid4()}"
+    thread = replace(fold(find(db, key), record), channel=record.channel)
+    save(db, "threads", _Row(key=key, **asdict(thread)))
+    if turn:
+        save(db, "turns", turn)
+    return thread
+
+
+def find(db: Connection, key: str) -> Thread | None:
+    found = records(Thread, db.execute("SELECT * FROM threads WHERE key = ?", (key,)))
+    return found[0] if found else None
+
+
+def clear_session(db: Connection, name: str) -> None:
+    db.execute("UPDATE threads SET session = NULL WHERE key = ?", (name,))
+
+
+def latest(db: Connection, agent: str | None, limit: int) -> list[Thread]:
+    query = (
+        "SELECT * FROM threads WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE "
+        "ORDER BY max(started_at, coalesce(last_turn_at, '')) DESC LIMIT ?2"
+    )
+    return records(Thread, db.execute(query, (agent, limit or -1)))[::-1]
