@@ -68,6 +68,7 @@ class RoomPaths:
         self.relay_socket = self.relay / "relay.sock"
         self.long_messages = self.relay / "messages"
         """Inside the project, where an agent may read without asking."""
+        self.attachments = self.relay / "attachments"
         label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
         self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
         self.database = self.state / "room.db"
@@ -94,6 +95,10 @@ class RoomPaths:
 
     def agent_files(self, agent: str) -> Path:
         return self.state / "agents" / agent
+
+    def workspace(self, agent: str) -> Path:
+        """A headless agent's own folder. It is apart from the state, which the rules protect."""
+        return rooms_folder().with_name("workspaces") / self.state.name / agent
 
     def make_relay_folder(self) -> None:
         self.relay.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ A turn is written twice, at its start and at its end, and is counted once, on th
 from __future__ import annotations
 
 import re
+from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -29,6 +30,18 @@ class Usage(Struct, frozen=True, kw_only=True):
             return round(sum(known), 9) if known else None
 
         return Usage(**{name: total(name) for name in self.__struct_fields__})  # type: ignore[arg-type]
+
+    def describe(self) -> str:
+        """What is known, or nothing."""
+        counts = (self.input_tokens, "in"), (self.output_tokens, "out")
+        parts = [f"{number:,} {way}" for number, way in counts if number is not None]
+        if (cost := self.total_cost_usd) is not None:
+            parts.append(f"${cost:.2f}" if cost >= 0.1 else f"${cost:.4f}")
+        return " · ".join(parts)
+
+
+Measure = Callable[[], Awaitable[Usage | None]]
+"""Finds out what a turn used, once it has ended."""
 
 
 class ThreadRecord(Struct, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions
@@ -89,7 +90,8 @@ class Agent:
 
     @property
     def cwd(self) -> str:
-        return str(self.settings.folder(self._around.paths.root))
+        paths, private = self._around.paths, self.settings.headless and not self.settings.cwd
+        return str(paths.workspace(self.name) if private else self.settings.folder(paths.root))
 
     # Life
 
@@ -120,7 +122,7 @@ class Agent:
             settings=self.settings,
             pane=self.pane,
             host=self.host,
-            cwd=self.settings.folder(around.paths.root),
+            cwd=Path(self.cwd),
             outbox=self.outbox,
             files=around.paths.agent_files(self.name),
             instructions=instructions(self.name, around.team(), self.outbox),
@@ -128,6 +130,7 @@ class Agent:
             changed=self.refresh,
             env={**around.env, **self.settings.env},
             described=around.settings.profiles.get(self.cli),
+            readable=(around.paths.attachments, around.paths.long_messages),
         )
 
     async def _launch(self, profile: Profile) -> None:
@@ -141,12 +144,12 @@ class Agent:
         await asyncio.to_thread(write_manual)
         launch = await profile.prepare()
         own = agent_environment(self.name, seat.cwd, self.outbox, manual, self.spawner)
-        env = {**self._around.env, **launch.env, **self.settings.env, **own}
+        env = {**profile.inherited(self._around.env), **launch.env, **self.settings.env, **own}
         self.profile = profile
         self.pane.on_output = (
             partial(self._look_in, _LOOK_AFTER) if profile.reads_screen else _ignore
         )
-        await self.pane.start(launch.argv, env=env, cwd=seat.cwd)
+        await profile.start(launch.argv, env)
         self.refresh()
 
     def _could_not_start(self, profile: Profile, error: OSError) -> None:
@@ -155,7 +158,8 @@ class Agent:
         if not profile.seat.cwd.is_dir():
             text = f"The folder {profile.seat.cwd} does not exist. Create it."
         elif isinstance(error, FileNotFoundError):
-            how = f"Install it with: {profile.install}" if profile.install else "Install it."
+            install = profile.install_command()
+            how = f"Install it with: {install}" if install else "Install it."
             detail, text = "not installed", f"{program} is not installed, or not on PATH. {how}"
         self._ended(detail, text)
 

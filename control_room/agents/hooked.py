@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
 from control_room.agents.profile import HOOK_COMMAND, Ending, Profile, Reading, Seat
+from control_room.agents.usage import Meter
 from control_room.model import SYSTEM, Decision, Json
 from control_room.tasks import Tasks
 
@@ -23,6 +24,7 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
+_PROMPT_HOOKS = ("UserPromptSubmit", "BeforeAgent")
 MENU = Reading("unknown", "in a menu", "has a menu open")
 WITHDRAWN = Decision(behavior="withdrawn", by=SYSTEM, message="the request was withdrawn")
 
@@ -47,6 +49,7 @@ class Hooked(Profile):
         self.handed: str | None = None
         """The message whose receipt is due."""
         self.limit = Limit(seat)
+        self.meter = Meter()
         self.tasks = Tasks()
         self._questions: list[_Question] = []
         self._ending: asyncio.TimerHandle | None = None
@@ -71,10 +74,11 @@ class Hooked(Profile):
     def typed(self) -> None:
         self.limit.lift()
 
-    def warn_of_silence(self, fix: str) -> None:
+    def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
+        prompts = "are denied" if headless else "show only in its pane"
         self.seat.host.warn(
             "hooks",
-            f"{self.seat.name}'s hooks are not arriving, so its prompts show only in its pane "
+            f"{self.seat.name}'s hooks are not arriving, so its prompts {prompts} "
             f"and the room's rules do not bind it. {fix}",
         )
 
@@ -95,7 +99,7 @@ class Hooked(Profile):
         self.carry_on()
         if self.busy:
             self.busy = False
-            self.seat.host.turn_ended(status, text)
+            self.seat.host.turn_ended(status, text, self.meter.take_soon)
 
     def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
         """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
@@ -120,10 +124,16 @@ class Hooked(Profile):
 
     # Hooks
 
-    async def hook(self, event: Json) -> Json:
+    async def overhear(self, event: Json) -> None:
+        """What any hook tells us, whether or not it is answered."""
         if not self.hooked:
             self.hooked = True
             self.seat.host.warn("hooks", None)
+        if event.get("hook_event_name") in _PROMPT_HOOKS and "agent_id" not in event:
+            await self.meter.follow(event.get("transcript_path"))
+
+    async def hook(self, event: Json) -> Json:
+        await self.overhear(event)
         try:
             return await self.answer(str(event.get("hook_event_name")), event)
         finally:

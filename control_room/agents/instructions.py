@@ -46,6 +46,10 @@ _INLINE = """
 You can also send by saying a line that starts with `->relay:NAME` and goes on with the text. For \
 several lines, put the text between `<<<` and `>>>`. Inside a code block, that sends nothing.
 """
+_HEADLESS = """
+You run headless, one message to a turn. If you write no file to its sender, your final text is \
+sent to them, so make that the answer.
+"""
 
 
 def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> str:
@@ -55,7 +59,7 @@ def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> 
         f"{other} ({excerpt(settings.role, 120)})" if settings.role else other
         for other, settings in others.items()
     ]
-    return (_TEXT + _INLINE * own.inline).format(
+    return (_TEXT + _INLINE * own.inline + _HEADLESS * own.headless).format(
         name=name,
         role=f"Your role: {own.role.strip()}\n" if own.role else "",
         teammates="; ".join(described) or "none yet",

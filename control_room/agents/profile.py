@@ -14,6 +14,7 @@ from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
 from control_room.terminal.pane import Pane
+from control_room.threads import Measure
 
 HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
 HOOK_COMMAND = shlex.join(HOOK_CLIENT)
@@ -36,13 +37,20 @@ class Objection(NamedTuple):
 class Host(Protocol):
     """The room, as one agent's profile sees it."""
 
+    @property
+    def session(self) -> str | None:
+        """The conversation that a turn starting now would resume."""
+
     def prompted(self, text: str) -> None:
         """The program took this prompt. It is the receipt for the messages in it."""
 
     def said(self, text: str) -> None:
         """The model wrote this, as clean text. Each piece is reported once."""
 
-    def turn_ended(self, status: Ending, text: str) -> None: ...
+    def turn_event(self, data: Json) -> None:
+        """A step of a headless turn."""
+
+    def turn_ended(self, status: Ending, text: str, measure: Measure | None = None) -> None: ...
 
     def program_ended(self) -> None:
         """The program has gone, and with it any turn or request that it had open."""
@@ -80,6 +88,8 @@ class Seat:
     """What the program's environment will hold, apart from the profile's own additions."""
     described: ProfileSettings | None = None
     """What `profiles:` says of this agent's CLI."""
+    readable: tuple[Path, ...] = ()
+    """The folders in which the room leaves files for it."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,16 @@ class Profile:
 
     async def prepare(self) -> Launch:
         return Launch(self.command())
+
+    def inherited(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """As much of the room's environment as the program gets."""
+        return env
+
+    async def start(self, argv: list[str], env: dict[str, str]) -> None:
+        await self.pane.start(argv, env=env, cwd=self.seat.cwd)
+
+    def install_command(self) -> str:
+        return self.install
 
     def command(self, *flags: str) -> list[str]:
         """The program, our flags, then the user's."""

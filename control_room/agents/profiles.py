@@ -10,6 +10,7 @@ from control_room.agents.codex import Codex
 from control_room.agents.described import Described
 from control_room.agents.gemini import Gemini
 from control_room.agents.generic import Generic
+from control_room.agents.headless import Headless
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Profile
 from control_room.config.profiles import BUILT_IN
@@ -21,6 +22,8 @@ PROFILES: dict[str, type[Hooked]] = {"claude": Claude, "codex": Codex, "gemini":
 def profile_for(settings: AgentSettings, described: Container[str] = ()) -> type[Profile]:
     if not settings.cli:
         return Profile
+    if settings.headless:
+        return Headless
     return PROFILES.get(settings.cli) or (Described if settings.cli in described else Generic)
 
 

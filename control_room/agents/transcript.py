@@ -34,17 +34,9 @@ class Transcript:
             return await asyncio.to_thread(self._read, self._path) if self._path else []
 
     def _read(self, path: Path) -> list[str]:
-        try:
-            with path.open("rb") as file:
-                if file.seek(0, 2) < self._offset:
-                    self._offset = 0  # It was rewritten.
-                file.seek(self._offset)
-                whole, newline, _ = file.read().rpartition(b"\n")
-        except OSError:
-            return []
-        self._offset += len(whole + newline)
+        lines, self._offset = lines_after(path, self._offset)
         texts = {}
-        for line in whole.split(b"\n"):
+        for line in lines:
             try:
                 found = self._piece(json.loads(line))
             except (ValueError, LookupError, TypeError, AttributeError):
@@ -53,3 +45,16 @@ class Transcript:
                 texts[found[0]] = found[1]
         self._seen.update(texts)
         return list(texts.values())
+
+
+def lines_after(path: Path, offset: int) -> tuple[list[bytes], int]:
+    """The whole lines from an offset on, and the offset that follows them."""
+    try:
+        with path.open("rb") as file:
+            if file.seek(0, 2) < offset:
+                offset = 0  # It was rewritten.
+            file.seek(offset)
+            whole, newline, _ = file.read().rpartition(b"\n")
+    except OSError:
+        return [], offset
+    return whole.split(b"\n"), offset + len(whole + newline)

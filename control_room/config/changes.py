@@ -13,8 +13,8 @@ from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
 from control_room.config.settings import AgentSettings, Settings
 
-_PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode")
-_READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver")
+_PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode", "headless")
+_READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver", "mode", "timeout")
 
 
 def diff(old: Sources, new: Sources) -> str:

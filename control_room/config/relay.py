@@ -21,7 +21,7 @@ def _route(text: str) -> str:
     return f"{found[1]} -> {found[2]}"
 
 
-def _duration(text: str) -> str:
+def duration(text: str) -> str:
     if seconds(text) < 1:
         raise ValueError(f"{text!r} is under a second. Give a unit, as in 30s, 10m or 1h.")
     return text
@@ -33,7 +33,7 @@ class RelaySettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     queue_limit: Annotated[int, Meta(ge=1, le=10_000)] = 200
     max_agents: Annotated[int, Meta(ge=1, le=256)] = 16
     """The size of team beyond which only the operator can add to it."""
-    await_timeout: Annotated[str, Check(_duration)] = "10m"
+    await_timeout: Annotated[str, Check(duration)] = "10m"
 
 
 class ChannelSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):

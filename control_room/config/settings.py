@@ -12,10 +12,12 @@ from msgspec import Meta, Struct, field
 from control_room.config.marks import Check, Literally, Pattern
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
-from control_room.config.relay import ChannelSettings, RelaySettings
+from control_room.config.relay import ChannelSettings, RelaySettings, duration
 from control_room.model import OPERATOR, SYSTEM
+from control_room.threads import Mode
 
 MAX_AGENTS = 256
+TURN_TIMEOUT = "30m"
 
 
 def agent_name(name: str) -> str:
@@ -65,6 +67,9 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ready: Pattern | None = None
     inline: bool = False
     deliver: Literal["idle", "mid-turn"] = "idle"
+    headless: bool = False
+    mode: Mode = "single-threaded"
+    timeout: Annotated[str, Check(duration)] = TURN_TIMEOUT
     permissions: Permissions = field(default_factory=Permissions)
 
     def folder(self, root: Path) -> Path:
@@ -90,6 +95,11 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for key in ("model", "permission_mode"):
             if getattr(self, key) and self.cli not in BUILT_IN:
                 found[key] = f"only {', '.join(BUILT_IN)} take this. Pass the flag in args."
+        if self.headless and self.cli not in BUILT_IN:
+            found["headless"] = f"only {', '.join(BUILT_IN)} can run headless. Set one as cli."
+        for key, usual in (("mode", "single-threaded"), ("timeout", TURN_TIMEOUT)):
+            if getattr(self, key) != usual and not self.headless:
+                found[key] = "only a headless agent takes this. Add `headless: true`."
         if self.cwd and not self.folder(root).is_dir():
             found["cwd"] = f"{self.folder(root)} is not a folder. Create it, or correct the path."
         return found

@@ -19,13 +19,12 @@ from control_room.events import Events, SessionCleared, ThreadWritten, TurnChang
 from control_room.model import Turn
 from control_room.store.store import Store
 from control_room.tasks import Tasks
-from control_room.threads import ThreadRecord, Usage
+from control_room.threads import Measure, ThreadRecord
 
 log = logging.getLogger(__name__)
 
 SessionSource = Callable[[str, str], Awaitable[str | None]]
 """Given a channel and an agent's name, the session that is kept for them elsewhere."""
-Measure = Callable[[], Awaitable[Usage | None]]
 
 _SOURCE_WAIT = 10.0
 _SESSION = re.compile(r"\w[\w-]{0,127}", re.ASCII)

@@ -13,10 +13,13 @@ from msgspec.structs import replace
 from control_room.agents.agent import Agent
 from control_room.agents.profile import DRAFT, Ending, Objection
 from control_room.config.profiles import BUILT_IN
+from control_room.events import TurnEvent
 from control_room.model import Decision, Json, Message, Turn
 from control_room.relay import envelope, inline
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
+from control_room.room import answers
+from control_room.threads import Measure
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -32,6 +35,8 @@ class Liaison:
         self._room = room
         self._agent = agent
         self._turn: Turn | None = None
+        self._taken: list[Message] = []
+        """The messages of the latest prompt."""
         self.follow_settings()
         self._in_order = asyncio.Lock()
         self._read_at = self._prompted_at = 0.0
@@ -47,6 +52,8 @@ class Liaison:
 
     @property
     def capacity(self) -> int:
+        if self._agent.settings.headless:
+            return 0  # One message to a turn.
         return envelope.LONGEST_BODY if self._agent.pane.bracketed_paste else _ONE_LINE
 
     async def prepare(self, batch: Sequence[Message]) -> None:
@@ -57,6 +64,10 @@ class Liaison:
 
         for message in filter(envelope.is_long, batch):
             await asyncio.to_thread(write, message)
+        agent = self._agent
+        if agent.settings.headless and self._resumes and agent.session is None:
+            recalled = await self._room.journal.recall(_channel(batch) or self.name, self.name)
+            self.keep_session(recalled)
 
     def obstacle(self) -> str | None:
         return self._agent.look().obstacle
@@ -66,7 +77,11 @@ class Liaison:
         agent, reading = self._agent, self._agent.look()
         if reading.obstacle or reading.state != "idle":
             return reading.obstacle or "is working"
-        typed = agent.cli in BUILT_IN and agent.pane.last_input > self._prompted_at
+        typed = (
+            agent.cli in BUILT_IN
+            and agent.pane.running
+            and agent.pane.last_input > self._prompted_at
+        )
         return DRAFT if typed else None
 
     async def hand_over(self, batch: Sequence[Message]) -> None:
@@ -91,10 +106,18 @@ class Liaison:
 
     # For the profile
 
+    @property
+    def session(self) -> str | None:
+        return self._agent.session if self._resumes else None
+
+    @property
+    def _resumes(self) -> bool:
+        return self._agent.settings.mode == "single-threaded"
+
     def prompted(self, text: str) -> None:
         self.warn("session", None)
         self._prompted_at = time.monotonic()
-        taken = self._room.relay.receipt(self.name, envelope.ids_in(text))
+        self._taken = taken = self._room.relay.receipt(self.name, envelope.ids_in(text))
         ids = tuple(m.id for m in taken)
         if turn := self._turn:  # A prompt that is given mid-turn joins that turn.
             self._record(
@@ -109,18 +132,24 @@ class Liaison:
                     messages=ids,
                     started=time.time(),
                     channel=_channel(taken),
+                    mode=self._agent.settings.mode,
                 )
             )
 
-    def turn_ended(self, status: Ending, text: str) -> None:
+    def turn_event(self, data: Json) -> None:
+        if self._turn:
+            self._room.events.emit(TurnEvent(self.name, self._turn.channel or self.name, data))
+
+    def turn_ended(self, status: Ending, text: str, measure: Measure | None = None) -> None:
         if self._turn:
             turn = replace(self._turn, status=status, output=text, ended=time.time())
-            self._record(turn)
+            self._record(turn, measure)
             if self._inline and self._agent.cli in BUILT_IN:
                 self._obey(self._inline.concluded(text))
-            if self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
+            owed = self._taken if self._agent.settings.headless else []
+            if owed or self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
                 self._read_screen()
-                self._room.tasks.start(self._after_turn(turn))
+                self._room.tasks.start(self._after_turn(turn, owed))
 
     def program_ended(self) -> None:
         self._room.broker.withdraw_all(self.name, f"{self.name} is no longer running")
@@ -129,7 +158,9 @@ class Liaison:
             self.turn_ended("interrupted", "")
 
     def keep_session(self, session: str | None) -> None:
-        if session != self._agent.session:
+        if self._turn and self._turn.mode == "multi-threaded":
+            self._turn = replace(self._turn, session=session)
+        elif session != self._agent.session:
             self._agent.session = session
             self._room.crew.remember()
             if session is None:
@@ -156,11 +187,11 @@ class Liaison:
             agent.requests -= 1
             agent.refresh()
 
-    def _record(self, turn: Turn) -> None:
+    def _record(self, turn: Turn, measure: Measure | None = None) -> None:
         if turn.mode == "single-threaded":
             turn = replace(turn, session=self._agent.session)
         self._turn = turn if turn.status == "working" else None
-        self._room.journal.record(turn)
+        self._room.journal.record(turn, measure)
 
     # Inline commands
 
@@ -196,7 +227,7 @@ class Liaison:
         await self._heard_out()
         self._room.delegation.exited(self._agent)
 
-    async def _after_turn(self, turn: Turn) -> None:
+    async def _after_turn(self, turn: Turn, owed: Sequence[Message]) -> None:
         await self._heard_out()
         relay = self._room.relay
         for question in relay.awaits.unanswered(self.name):
@@ -208,6 +239,8 @@ class Liaison:
                     await relay.send(draft)
                 except Undeliverable as error:
                     await relay.bounce(draft, error)
+        for message in owed:
+            await answers.answer(self._room, turn, message)
         self._room.delegation.turn_ended(self._agent, turn)
 
 

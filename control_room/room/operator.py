@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent
+from control_room.agents.headless import Headless
 from control_room.agents.profiles import installed_clis
 from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
@@ -33,6 +34,7 @@ from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
 from control_room.room import reloading
 from control_room.text import excerpt, suggestion
+from control_room.threads import Thread
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -117,6 +119,19 @@ class Operator:
     async def turns(self, agent: str, limit: int = 100) -> list[Turn]:
         """An agent's latest turns, oldest first."""
         return await self._room.store.turns(agent, limit)
+
+    async def threads(self, agent: str | None = None, limit: int = 0) -> list[Thread]:
+        """The agents' records of turns, the most recently active last."""
+        await self._room.journal.caught_up()
+        return await self._room.store.threads(agent, limit)
+
+    async def messages_of(self, turn: Turn) -> list[Message]:
+        return [m for id in turn.messages if (m := await self._room.store.message(id))]
+
+    def cancel_turn(self, name: str) -> None:
+        profile = self._room.team[name].profile
+        if not isinstance(profile, Headless) or not profile.cancel():
+            raise RoomError(f"{name} is not in a headless turn. In a pane, use the CLI's own key.")
 
     # Messages
 

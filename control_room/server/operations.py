@@ -127,6 +127,15 @@ class Screen(Operation):
         return call.room.team[self.agent].pane.text(history=self.history)
 
 
+class Threads(Operation):
+    for_operator = False
+    agent: str | None = None
+    limit: int = 0
+
+    async def run(self, call: Call) -> object:
+        return await call.operator.threads(self.agent, self.limit)
+
+
 class Restart(Operation):
     agent: str
     fresh: bool = False

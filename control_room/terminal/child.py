@@ -117,7 +117,7 @@ def spawn(
     """Start a program on a new terminal. This blocks until it has been loaded."""
     if not cwd.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, "No such folder", str(cwd))
-    program = _locate(argv[0], env, cwd)
+    program = locate(argv[0], env, cwd)
     env = env | family.environment
     # Anything but an OSError from exec would escape inside the child, a copy of the room.
     words = [os.fsencode(word) for word in (*argv, *env, *env.values())]
@@ -142,7 +142,7 @@ def spawn(
     return process
 
 
-def _locate(name: str, env: dict[str, str], cwd: Path) -> str:
+def locate(name: str, env: dict[str, str], cwd: Path) -> str:
     if os.sep in name:
         found = shutil.which(cwd.absolute() / name)
         if not found and (cwd / name).exists():

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from control_room.terminal import processes
+from control_room.terminal import piped, processes
 from control_room.terminal.child import Child, spawn
 from control_room.terminal.emulator import BRACKETED_PASTE, Emulator
 
@@ -26,6 +26,8 @@ class Pane:
         self.on_output: Callable[[], None] = _ignore
         self.on_input: Callable[[], None] = _ignore
         """The operator pressed a key or pasted."""
+        self.on_keys: Callable[[bytes], None] = _ignore
+        """What the operator typed while no program was there to read it."""
         self.on_status: Callable[[dict[str, str]], None] = _ignore
         """The program sent an OSC 7501 report."""
         self.on_exit: Callable[[int], None] = _ignore
@@ -75,6 +77,20 @@ class Pane:
         # A fork cannot be cancelled, so its result has to be kept for stop() to find.
         await asyncio.shield(self._start(argv, env, cwd))
 
+    async def run(self, argv: list[str], env: dict[str, str], cwd: Path, input: str) -> piped.Piped:
+        """Run a program that belongs to this pane, but does not get its terminal."""
+
+        async def start() -> piped.Piped:
+            async with self._changing:
+                processes.reaper.starting += 1
+                try:
+                    made = await asyncio.to_thread(piped.spawn, argv, env, cwd, input, self._family)
+                finally:
+                    processes.reaper.starting -= 1
+                return piped.Piped(*made)
+
+        return await asyncio.shield(start())
+
     async def stop(self) -> None:
         """End all that this pane has ever started. `on_exit` has been called on return."""
         async with self._changing:
@@ -98,7 +114,7 @@ class Pane:
 
     def type(self, data: bytes) -> None:
         """Queue input that came from the operator's keyboard."""
-        self.write(data)
+        (self.write if self._child else self.on_keys)(data)
         self.last_input = time.monotonic()
         self.on_input()
 
@@ -111,7 +127,11 @@ class Pane:
         """Show the room's own words."""
         if not self.running:
             self.emulator.restore_defaults()
-        self.emulator.print(text, sgr="0;1")
+        self.show(text, "0;1")
+
+    def show(self, text: str, sgr: str) -> None:
+        """Show text, which cannot act as a control sequence."""
+        self.emulator.print(text, sgr)
         self.on_change()
 
     def resize(self, cols: int, rows: int) -> None:

@@ -56,7 +56,11 @@ def test_the_conversation_survives_a_killed_room(site):
     site.up({"Bob": CLAUDE | {"task": "the word is quince"}})
     site.wait_screen("Bob", "Remembered.")
     site.wait_state("Bob", "idle")
-    site.until(lambda: any("Remembered." in p.read_text() for p in site.home.glob(".claude/projects/*/*.jsonl")))
+    site.until(
+        lambda: any(
+            "Remembered." in p.read_text() for p in site.home.glob(".claude/projects/*/*.jsonl")
+        )
+    )
     site.kill_room()
     site.run("up", "-d")
     site.run("send", "Bob", "which word?")

@@ -46,14 +46,14 @@ class Codex(Pasted):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self._transcript = Transcript(_piece)
-        self._problem: str | None = None
+        self.problem: str | None = None
 
     async def prepare(self) -> Launch:
         seat, mode = self.seat, self.seat.settings.permission_mode
         found = await launch.survey(
             self.program_with(*launch.survey_arguments()), seat.env, seat.cwd
         )
-        self._problem = found.problem
+        self.problem = found.problem
         instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
         # The shared server would outlive the pane, and its hooks would belong to no agent.
         flags = [] if self.user_passes("--no-daemon") else ["--no-daemon"]
@@ -97,8 +97,8 @@ class Codex(Pasted):
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
-        if self._problem and reading.state == "idle" and not self.hooked:
-            self.warn_of_silence(self._problem)
+        if self.problem and reading.state == "idle" and not self.hooked:
+            self.warn_of_silence(self.problem)
 
     def reported(self, fields: dict[str, str]) -> None:
         before, state = self.report.get("state"), fields.get("state")
@@ -107,8 +107,8 @@ class Codex(Pasted):
             self.carry_on()
         elif before == "working" and self.handed and not self.hooked:
             # The prompt's hook comes before any work, so by now it is plain that there is none.
-            self._problem = self._problem or "`control-room doctor` may say why."
-            self.warn_of_silence(self._problem)
+            self.problem = self.problem or "`control-room doctor` may say why."
+            self.warn_of_silence(self.problem)
             self.prompted(self.handed)
         if before in ("working", "blocked") and state in ("idle", "done", "error"):
             self.came_to_rest(

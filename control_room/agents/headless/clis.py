@@ -1,0 +1,99 @@
+"""How each CLI is run for one turn.
+
+Each run borrows the CLI's pane profile, for its launch files and for its answers to the hooks round
+a tool call. So rules, requests and edits work as they do in a pane.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from dataclasses import replace
+from typing import ClassVar
+
+from control_room.agents.claude.profile import Claude, inert_mentions
+from control_room.agents.codex import Codex
+from control_room.agents.codex.launch import setting
+from control_room.agents.gemini import Gemini, extension
+from control_room.agents.headless.streams import ClaudeStream, CodexStream, GeminiStream, Stream
+from control_room.agents.hooked import Hooked
+from control_room.agents.profile import Launch, Seat
+from control_room.errors import RoomError
+
+
+class Run:
+    borrows: ClassVar[type[Hooked]]
+    prints: ClassVar[type[Stream]]
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.stream = self.prints()
+        self.profile = self.borrows(self.borrowed_seat())
+
+    def borrowed_seat(self) -> Seat:
+        return self.seat
+
+    async def prepare(self) -> Launch:
+        """The prompt goes to standard input. Raises RoomError if our hooks would not run."""
+        raise NotImplementedError
+
+    def inert(self, prompt: str) -> str:
+        """The prompt, with no `@path` that would attach a file past the rules."""
+        return prompt
+
+
+class ClaudeRun(Run):
+    borrows, prints = Claude, ClaudeStream
+
+    async def prepare(self) -> Launch:
+        launch = await self.profile.prepare()
+        argv = list(launch.argv)
+        plugin = argv.index(str(self.seat.files / "plugin"))
+        del argv[plugin - 1 : plugin + 1]  # It would wait for messages that never come.
+        argv += ["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
+        argv += [f"--add-dir={folder}" for folder in self.seat.readable]
+        return Launch(argv, launch.env)
+
+    def inert(self, prompt: str) -> str:
+        return inert_mentions(prompt)
+
+
+class CodexRun(Run):
+    borrows, prints = Codex, CodexStream
+
+    def borrowed_seat(self) -> Seat:
+        return replace(self.seat, session=None)  # Here `resume` has to follow `exec`.
+
+    async def prepare(self) -> Launch:
+        launch = await self.profile.prepare()
+        argv, session = list(launch.argv), self.seat.session
+        if isinstance(self.profile, Codex) and self.profile.problem:
+            raise RoomError(f"The room's rules need its hooks, but {self.profile.problem}")
+        if "--ask-for-approval" in argv:  # `exec` goes by the setting, and not by the flag.
+            argv += setting("approval_policy", argv[argv.index("--ask-for-approval") + 1])
+        argv += ["exec", "--json", "--skip-git-repo-check"]
+        return Launch([*argv, *(["resume", session] if session else []), "-"], launch.env)
+
+
+class GeminiRun(Run):
+    borrows, prints = Gemini, GeminiStream
+
+    async def prepare(self) -> Launch:
+        seat = self.seat
+        if not await asyncio.to_thread(extension.is_linked, seat.env):
+            raise RoomError(
+                "Gemini CLI needs our extension, or the room's rules would not bind it. "
+                f"Run: {extension.LINK_COMMAND}"
+            )
+        launch = await self.profile.prepare()
+        argv = [*launch.argv, "--output-format=stream-json"]
+        argv += [f"--include-directories={folder}" for folder in seat.readable]
+        # Whether to trust any folder but our own is for the user to say.
+        trust = {} if seat.settings.cwd else {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return Launch(argv, launch.env | trust)
+
+    def inert(self, prompt: str) -> str:
+        return re.sub(r"(?<!\\)@", r"\\@", prompt)
+
+
+RUNS: dict[str, type[Run]] = {"claude": ClaudeRun, "codex": CodexRun, "gemini": GeminiRun}

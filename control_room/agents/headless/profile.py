@@ -1,0 +1,241 @@
+"""The profile of a headless agent: a turn is one run of its CLI, or a few if the first ones fail.
+
+It is idle whenever no turn is open, and taking a message is its own receipt.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from control_room.agents.headless import display, retries
+from control_room.agents.headless.clis import RUNS, Run
+from control_room.agents.headless.environment import allowed
+from control_room.agents.profile import WORKING, Ending, Launch, Profile, Reading, Seat
+from control_room.durations import seconds
+from control_room.errors import RoomError
+from control_room.model import Json
+from control_room.paths import private_folder
+from control_room.tasks import Bell, Tasks
+from control_room.terminal.child import locate
+from control_room.terminal.piped import Piped
+from control_room.threads import Usage
+
+log = logging.getLogger(__name__)
+Outcome = tuple[Ending, str]
+
+_CANCEL_KEYS = (b"\x1b", b"\x03")
+_LAST_LINES_WITHIN = 2.0
+_BEFORE_TOOL = ("PreToolUse", "BeforeTool")
+_BORROWED_HOOKS = (
+    *_BEFORE_TOOL, "PermissionRequest", "PostToolUse", "PostToolUseFailure", "AfterTool",
+    "SessionStart",
+)  # fmt: skip
+
+
+class Headless(Profile):
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._kind = RUNS[str(seat.settings.cli)]
+        self._env: dict[str, str] = {}
+        self._tasks = Tasks()
+        self._run: Run | None = None
+        self._halt: asyncio.Future[Outcome] | None = None
+        """There while a turn is open, and done once that has to end early."""
+        self._usage = Usage()
+        self._blocked = False
+        self._clock = Bell()
+
+    # Life
+
+    async def prepare(self) -> Launch:
+        seat = self.seat
+
+        def work() -> None:
+            if not seat.settings.cwd:
+                private_folder(seat.cwd)
+            for folder in seat.readable:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            locate(self.command()[0], dict(seat.env), seat.cwd)
+            self._env = allowed(str(seat.settings.cli), seat.env)
+
+        await asyncio.to_thread(work)
+        return Launch([])
+
+    def install_command(self) -> str:
+        return self._kind.borrows.install
+
+    def inherited(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        return self._env
+
+    async def start(self, argv: list[str], env: dict[str, str]) -> None:
+        self._env = env
+        self.pane.on_keys = self._pressed
+        self.pane.emulator.feed(b"\x1b[?25l")
+        self.pane.show(f"Headless, {self.seat.settings.mode}. This pane is read-only.", "0;2")
+        self.pane.show("Esc or Ctrl+C cancels a turn.", "0;2")
+
+    def close(self) -> None:
+        self._tasks.cancel()
+        self._run = self._halt = None
+
+    def read(self) -> Reading:
+        return WORKING if self._halt else Reading("idle")
+
+    def observe(self, reading: Reading) -> None:
+        self._blocked = reading.state == "blocked"
+        self._clock.ring()
+
+    def cancel(self) -> bool:
+        """Whether there was a turn to cancel."""
+        self._stop_with(("interrupted", "The operator cancelled this turn."))
+        return self._halt is not None
+
+    def _pressed(self, keys: bytes) -> None:
+        if keys in _CANCEL_KEYS:
+            self.cancel()
+
+    def _stop_with(self, outcome: Outcome) -> None:
+        if self._halt and not self._halt.done():
+            self._halt.set_result(outcome)
+
+    # A turn
+
+    async def hand_over(self, text: str) -> None:
+        self._halt = asyncio.get_running_loop().create_future()
+        self._usage = Usage()
+        self.seat.host.prompted(text)
+        self._show(display.prompt(text))
+        self._tasks.start(self._turn(text, self._halt))
+        self.seat.changed()
+
+    async def _turn(self, prompt: str, halt: asyncio.Future[Outcome]) -> None:
+        timer = self._tasks.start(self._keep_time())
+        try:
+            status, text = await self._try(prompt, halt)
+        except RoomError as error:
+            status, text = "error", str(error)
+        except OSError as error:
+            status, text = "error", f"Cannot run {self.command()[0]}: {error}."
+        except Exception as error:  # An open turn would keep its queue waiting for ever.
+            log.exception("A headless turn failed")
+            await self.pane.stop()
+            status, text = "error", f"The room failed ({error!r}). Its log has the details."
+        timer.cancel()
+        usage, self._halt = self._usage, None
+
+        async def measure() -> Usage | None:
+            return None if usage == Usage() else usage
+
+        ok = status == "ok"
+        self._tell([{"kind": "done", "reply": text} if ok else {"kind": "error", "error": text}])
+        self.seat.host.turn_ended(status, text, measure)
+        self.seat.changed()
+
+    async def _try(self, prompt: str, halt: asyncio.Future[Outcome]) -> Outcome:
+        host, waits, session = self.seat.host, 0, self.seat.host.session
+        while not halt.done():
+            run = self._kind(replace(self.seat, session=session, env=self._env))
+            reason = await self._perform(run, prompt, halt)
+            if run.stream.succeeded:
+                return "ok", run.stream.reply
+            if halt.done():
+                break
+            then = retries.after_failure(
+                reason, acted=run.stream.acted, resumed=bool(session), waits=waits
+            )
+            if then.step == "give up":
+                return "error", then.reason
+            if then.step == "start afresh":
+                text = f"{self.seat.name}'s conversation could not be resumed, so it starts afresh."
+                host.keep_session(session := None)
+                host.warn("session", text)
+                self.pane.show(text, display.WARNING)
+            else:
+                waits += 1
+                self._show(display.event({"kind": "error", "error": reason}))
+                self.pane.show(f"Trying again in {then.wait:g}s.", display.WARNING)
+                await asyncio.wait([halt], timeout=then.wait)
+        return halt.result()
+
+    async def _keep_time(self) -> None:
+        """The clock stands still while the operator decides."""
+        limit = self.seat.settings.timeout
+        left = seconds(limit)
+        while left > 0:
+            since, blocked = time.monotonic(), self._blocked
+            await self._clock.wait(None if blocked else left)
+            left -= 0 if blocked else time.monotonic() - since
+        advice = f"To allow more, raise {self.seat.name}'s `timeout` in the room's file."
+        self._stop_with(("error", f"The turn was stopped after {limit}. {advice}"))
+
+    # A run
+
+    async def _perform(self, run: Run, prompt: str, halt: asyncio.Future[Outcome]) -> str:
+        """Returns why it failed, if it did. Nothing that it started is left."""
+        try:
+            launch = await run.prepare()
+            if halt.done():
+                return ""
+            self._run, env = run, self._env | launch.env
+            job = await self.pane.run(launch.argv, env, self.seat.cwd, run.inert(prompt))
+            reading = self._tasks.start(self._follow(job, run))
+            await asyncio.wait([job.finished, halt], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            await self.pane.stop()
+            await asyncio.wait([reading], timeout=_LAST_LINES_WITHIN)
+            reading.cancel()
+            status = await asyncio.shield(job.finished)
+        finally:
+            self._run = None
+            run.profile.withdraw(lambda _: True)
+            run.profile.close()
+        self._tell(run.stream.end())
+        self._usage += await _used(run)
+        if run.stream.succeeded and not run.profile.hooked:
+            run.profile.warn_of_silence("Look for a setting that turns hooks off.", headless=True)
+        return run.stream.error or retries.exit_reason(run.profile.title, status, job.complaints)
+
+    async def _follow(self, job: Piped, run: Run) -> None:
+        async for line in job.lines():
+            self._tell(run.stream.feed(line))
+
+    def _tell(self, events: list[Json]) -> None:
+        host = self.seat.host
+        for event in events:
+            if event["kind"] == "init":
+                host.keep_session(event["sessionId"])
+            elif event["kind"] == "text":
+                host.said(event["text"])
+            self._show(display.event(event))
+            host.turn_event(event)
+
+    def _show(self, shown: display.Shown) -> None:
+        for text, sgr in shown:
+            self.pane.show(text, sgr)
+
+    # Hooks
+
+    async def hook(self, event: Json) -> Json:
+        if (run := self._run) is None:  # An empty answer would let a tool run unchecked.
+            raise RoomError(f"{self.seat.name} has no turn open.")
+        name = event.get("hook_event_name")
+        run.stream.acted |= name in _BEFORE_TOOL
+        if name in _BORROWED_HOOKS:
+            return await run.profile.hook(event)
+        await run.profile.overhear(event)
+        return {}
+
+    def edit_note(self, tool: str) -> str | None:
+        return self._run.profile.edit_note(tool) if self._run else None
+
+
+async def _used(run: Run) -> Usage:
+    meter, so_far = run.profile.meter, run.stream.cost_so_far
+    usage = run.stream.tokens or await meter.take() or Usage()
+    before = meter.cost_before if run.seat.session else 0.0
+    if so_far is None or before is None or so_far < before:
+        return usage
+    return usage + Usage(total_cost_usd=so_far - before)

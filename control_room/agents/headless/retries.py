@@ -1,0 +1,48 @@
+"""Decides what follows a run that failed. No I/O.
+
+A run that called a tool may have changed something, so it is never repeated. Any other gets a new
+conversation if its old one is gone, or up to three tries if the trouble looks as if it will pass.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+from control_room.text import clean
+
+WAITS = (2.0, 5.0)
+_PASSING = re.compile(
+    r"\b(?:429|50[0234]|529)\b|overloaded|rate.?limit|timed? ?out|econnre(?:set|fused)|etimedout"
+    r"|eai_again|socket hang up|stream disconnected|connection (?:error|reset)|fetch failed",
+    re.IGNORECASE,
+)
+_GONE = re.compile(
+    r"no (?:conversation|rollout) found|session not found|no saved session|error resuming session",
+    re.IGNORECASE,
+)
+
+
+class Next(NamedTuple):
+    step: Literal["give up", "wait", "start afresh"]
+    reason: str
+    wait: float = 0.0
+
+
+def after_failure(reason: str, *, acted: bool, resumed: bool, waits: int) -> Next:
+    """`waits` is how often this turn has waited already."""
+    passing = _PASSING.search(reason)
+    if acted:
+        note = "\nIt had already used a tool, so it was not run again." if passing else ""
+        return Next("give up", reason + note)
+    if resumed and _GONE.search(reason):
+        return Next("start afresh", reason)
+    if passing and waits < len(WAITS):
+        return Next("wait", reason, WAITS[waits])
+    return Next("give up", f"{reason}\nIt was tried {waits + 1} times." if waits else reason)
+
+
+def exit_reason(program: str, status: int, complaints: str) -> str:
+    """For a run that gave no result of its own."""
+    how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+    return f"{program} {how} and gave no result. {clean(complaints).strip()[-500:]}".rstrip()

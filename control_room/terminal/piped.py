@@ -1,0 +1,78 @@
+"""One run of a program with no terminal: its input is given whole, its output read in lines."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import IO
+
+from control_room.terminal import processes
+from control_room.terminal.child import locate
+
+_LONGEST_LINE = 32 << 20
+_MOST_COMPLAINTS = 4000
+
+
+class Piped:
+    def __init__(self, process: subprocess.Popen[bytes], stderr: IO[bytes]) -> None:
+        self._process = process
+        self._stderr = stderr
+        self.complaints = ""
+        """The end of its standard error, once it has exited."""
+        processes.reaper.roots.add(process.pid)
+        self.finished = asyncio.create_task(self._watch())
+        """Gives the exit status, or minus the signal."""
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        reader = asyncio.StreamReader(_LONGEST_LINE)
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(reader), self._process.stdout
+        )
+        try:
+            while not reader.at_eof():
+                try:
+                    yield await reader.readline()
+                except ValueError:
+                    continue  # It was too long, and has been dropped.
+                await asyncio.sleep(0)  # Lines that are already here must not hog the loop.
+        finally:
+            transport.close()
+
+    async def _watch(self) -> int:
+        try:
+            await processes.exited(self._process.pid)
+            status = self._process.wait()
+        finally:
+            processes.reaper.roots.discard(self._process.pid)
+        self.complaints = await asyncio.to_thread(self._read_complaints)
+        return status
+
+    def _read_complaints(self) -> str:
+        with self._stderr as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_COMPLAINTS))
+            return file.read().decode(errors="replace")
+
+
+def spawn(
+    argv: list[str], env: dict[str, str], cwd: Path, input: str, family: processes.Family
+) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
+    """This blocks. Files stand in for two of the pipes, so that neither can fill up."""
+    program = locate(argv[0], env, cwd)
+    stderr = tempfile.TemporaryFile()  # noqa: SIM115 (Piped closes it)
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(input.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                [program, *argv[1:]], env=env | family.environment, cwd=cwd,
+                stdin=stdin, stdout=subprocess.PIPE, stderr=stderr,
+                start_new_session=True, preexec_fn=family.join,
+            )  # fmt: skip
+        except ValueError as error:
+            raise OSError(errno.EINVAL, f"Invalid command or environment: {error}") from None
+    return process, stderr
