@@ -25,11 +25,12 @@ CONTEXTS = {
     "panel": "In any panel",
     "approvals": "In Approvals",
     "channels": "In Channels",
+    "threads": "In Threads",
     "leftovers": "In Unfinished",
     "dialog": "In a dialog",
     "copy": "While scrolling and copying",
 }
-_INHERITS = {"approvals": "panel", "channels": "panel", "leftovers": "panel"}
+_INHERITS = {"approvals": "panel", "channels": "panel", "threads": "panel", "leftovers": "panel"}
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
@@ -65,6 +66,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("add", "n", "Add an agent"),
         ("restart", "r", "Restart the agent"),
         ("restart_fresh", "R", "Restart the agent in a new conversation"),
+        ("cancel_turn", "C", "Cancel a headless agent's turn"),
         ("close", "x", "Close the agent"),
         ("pause", "p", "Pause or resume all messages"),
         ("pause_agent", "P", "Pause or resume this agent's messages"),
@@ -111,6 +113,11 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("channels.edit", "e", "Edit a waiting message"),
         ("channels.redirect", "d", "Redirect a waiting message"),
         ("channels.resend", "s", "Send a failed message again"),
+    ],
+    "threads": [
+        ("threads.reply", "R", "Reply to the agent, or in the thread"),
+        ("threads.again", "e", "Edit a turn's input, and run it again"),
+        ("threads.reset", "S", "Reset the agent's session"),
     ],
     "leftovers": [
         ("leftovers.continue", "y", "Continue all of it"),

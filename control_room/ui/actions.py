@@ -202,6 +202,8 @@ class Actions:
                     )
                     text = f"What it is doing now ends, and it starts again in {how}."
                     await self._confirm(f"Restart {name}?", text, "restart", restart)
+            case "cancel_turn" if agent:
+                operator.cancel_turn(agent.name)
             case "close" if agent:
                 name, text = agent.name, "Its pane closes, and all that it started ends."
                 await self._confirm(

@@ -121,6 +121,7 @@ class Tiles(Canvas):
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
             Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted"),
+            Span(" · headless" * agent.settings.headless, "muted"),
         ]
         state = [Span(f"{look.symbol} {look.word}", look.style)]
         detail = Span(f" · {one_line(agent.detail)}", "muted")
@@ -148,6 +149,8 @@ class Tiles(Canvas):
                 Span(" ›", "key", "next_page"),
                 Span("  "),
             ]
+        if agent.settings.headless and agent.state in ("working", "blocked"):
+            line += [Span("cancel", "key", "cancel_turn"), Span(" · ", "border")]
         line += [
             Span("zoomed", "warning bold", "zoom") if zoom else Span("zoom", "muted", "zoom"),
             Span(" · ", "border"),

@@ -15,6 +15,12 @@ def read(cli, path):
     return {"tool": "Read" if cli == "claude" else "read_file", "input": {"file_path": str(path)}}
 
 
+def users_settings(site):
+    names = (".claude/settings.json", ".codex/config.toml", ".gemini/settings.json")
+    paths = [site.home / name for name in (*names, ".gemini/trustedFolders.json")]
+    return {path: path.read_bytes() for path in paths if path.exists()}
+
+
 @pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
 def test_two_turns(site, cli):
     rules = []
@@ -31,8 +37,8 @@ def test_two_turns(site, cli):
         write(cli, site.outbox("Bob") / "m", "TO: operator\n\nBy file."),
         {"text": "All of that is done."},
     ]
-    rules += [rule("work", *steps), rule("again", {"text": "Once more."})]
-    before = {path: path.read_bytes() for path in site.home.glob(".*/[cs]*.[tj][os][mo][ln]")}
+    rules += [rule("]: work", *steps), rule("]: again", {"text": "Once more."})]
+    before = users_settings(site)
 
     send(site, "Bob", "work on @secret.txt")
     if cli != "gemini":  # It cannot ask without a terminal, and denies the call itself.
@@ -49,7 +55,10 @@ def test_two_turns(site, cli):
     assert "touch made" in site.screen("Bob")
     first = thread(site, "Bob")
 
+    model.requests.clear()
     assert turn(site, "Bob", "again") == ("ok", "Once more.")
+    assert saw(model, "]: work on")
+    assert saw(model, "You run headless")
     site.wait_message(body="Once more.")
     assert [m["body"] for m in site.messages(from_="Bob")] == ["By file.", "Once more."]
     second = thread(site, "Bob")
@@ -59,4 +68,4 @@ def test_two_turns(site, cli):
     assert (cost is not None) == (cli == "claude")
     assert second["usage"]["total_cost_usd"] == (cost and pytest.approx(cost * 6 / 5))
     assert not site.call("status")["warnings"]
-    assert before == {path: path.read_bytes() for path in before}
+    assert users_settings(site) == before

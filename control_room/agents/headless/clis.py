@@ -37,7 +37,7 @@ class Run:
         """The prompt goes to standard input. Raises RoomError if our hooks would not run."""
         raise NotImplementedError
 
-    def inert(self, prompt: str) -> str:
+    def input(self, prompt: str) -> str:
         """The prompt, with no `@path` that would attach a file past the rules."""
         return prompt
 
@@ -54,7 +54,7 @@ class ClaudeRun(Run):
         argv += [f"--add-dir={folder}" for folder in self.seat.readable]
         return Launch(argv, launch.env)
 
-    def inert(self, prompt: str) -> str:
+    def input(self, prompt: str) -> str:
         return inert_mentions(prompt)
 
 
@@ -92,7 +92,10 @@ class GeminiRun(Run):
         trust = {} if seat.settings.cwd else {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
         return Launch(argv, launch.env | trust)
 
-    def inert(self, prompt: str) -> str:
+    def input(self, prompt: str) -> str:
+        # Instructions from a hook go in front of the prompt, and a resume then drops them both.
+        if not self.seat.session:
+            prompt = f"{self.seat.instructions}\n{prompt}"
         return re.sub(r"(?<!\\)@", r"\\@", prompt)
 
 

@@ -30,10 +30,8 @@ Outcome = tuple[Ending, str]
 _CANCEL_KEYS = (b"\x1b", b"\x03")
 _LAST_LINES_WITHIN = 2.0
 _BEFORE_TOOL = ("PreToolUse", "BeforeTool")
-_BORROWED_HOOKS = (
-    *_BEFORE_TOOL, "PermissionRequest", "PostToolUse", "PostToolUseFailure", "AfterTool",
-    "SessionStart",
-)  # fmt: skip
+_AFTER_TOOL = ("PostToolUse", "PostToolUseFailure", "AfterTool")
+_BORROWED_HOOKS = (*_BEFORE_TOOL, *_AFTER_TOOL, "PermissionRequest")
 
 
 class Headless(Profile):
@@ -181,7 +179,7 @@ class Headless(Profile):
             if halt.done():
                 return ""
             self._run, env = run, self._env | launch.env
-            job = await self.pane.run(launch.argv, env, self.seat.cwd, run.inert(prompt))
+            job = await self.pane.run(launch.argv, env, self.seat.cwd, run.input(prompt))
             reading = self._tasks.start(self._follow(job, run))
             await asyncio.wait([job.finished, halt], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             await self.pane.stop()

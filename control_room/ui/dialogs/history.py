@@ -1,18 +1,16 @@
-"""Messages, threads and turns in full."""
+"""Messages and their threads in full."""
 
 from __future__ import annotations
 
 import asyncio
 from functools import partial
 
-from control_room.events import Event, MessageChanged, Notice, TurnChanged
-from control_room.model import Turn
+from control_room.events import Event, MessageChanged, Notice
 from control_room.ui import traffic
 from control_room.ui.desk import Desk
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.reader import Reader, laid_out
-from control_room.ui.lines import Line, Span, clock, paragraphs, spread
-from control_room.ui.states import turn_mark
+from control_room.ui.lines import Line
 from control_room.ui.traffic import Post, Traffic
 
 
@@ -45,31 +43,6 @@ async def read_thread(desk: Desk, thread: str) -> None:
     await Reader(
         desk, f"Thread {thread}", source, follows=follows, from_end=True, reply=reply
     ).open()
-
-
-async def read_turns(desk: Desk, agent: str) -> None:
-    async def source(width: int) -> list[Line]:
-        return await asyncio.to_thread(_turns, await desk.operator.turns(agent), width)
-
-    def follows(event: Event) -> bool:
-        return isinstance(event, TurnChanged) and event.turn.agent == agent
-
-    await Reader(desk, f"{agent}'s turns", source, follows=follows, from_end=True).open()
-
-
-def _turns(turns: list[Turn], width: int) -> list[Line]:
-    rows: list[Line] = []
-    for turn in turns:
-        took = f" in {turn.ended - turn.started:.0f}s" if turn.ended else ""
-        heading = [
-            Span(f"{clock(turn.started)} ", "bold"),
-            turn_mark(turn),
-            Span(f"{took} ", "muted"),
-        ]
-        rows += [spread(heading, [], width, "─", "border")]
-        rows += paragraphs(turn.input, width, "info", "> ")
-        rows += [*paragraphs(turn.output, width, indent="  "), []] if turn.output else [[]]
-    return rows[:-1] or [[Span("No turns yet.", "muted")]]
 
 
 async def search_messages(desk: Desk) -> None:

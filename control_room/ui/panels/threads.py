@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from control_room.errors import RoomError
-from control_room.events import Event, MessageChanged, TurnChanged
+from control_room.events import Event, MessageChanged, ThreadWritten, TurnChanged
 from control_room.model import Conversation, Turn
+from control_room.threads import Thread
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, clock, count, one_line, spread
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import turn_mark
+from control_room.ui.traffic import reply_action
+from control_room.ui.turns import gist, thread_line, turn_hints
 
 
 class Threads(Panel):
-    ID = "threads"
+    ID = KEYS = "threads"
 
     def __init__(self, desk: Desk, unread: Callable[[], int]) -> None:
         super().__init__(desk)
@@ -24,6 +27,7 @@ class Threads(Panel):
         self._menu = Menu()
         self._conversations: dict[str, Conversation] = {}
         self._latest: dict[str, Turn | None] = {}
+        self._threads: dict[str, Thread] = {}
         self._stale = True
         self._loader = Loader(desk, self._load)
 
@@ -31,7 +35,8 @@ class Threads(Panel):
         for event in events:
             if isinstance(event, TurnChanged):
                 self._latest[event.turn.agent] = event.turn
-            elif isinstance(event, MessageChanged) and event.new and event.message.thread:
+            self._stale |= isinstance(event, ThreadWritten)
+            if isinstance(event, MessageChanged) and event.new and event.message.thread:
                 self._stale = True
 
     def put(self, rect: Rect | None) -> None:
@@ -44,6 +49,8 @@ class Threads(Panel):
         operator = self.desk.operator
         self._conversations = {c.thread: c for c in await operator.conversations()}
         for agent in operator.agents():
+            for thread in await operator.threads(agent.name, 1):
+                self._threads[agent.name] = thread
             if agent.name not in self._latest:
                 turns = await operator.turns(agent.name, 1)
                 self._latest.setdefault(agent.name, turns[-1] if turns else None)
@@ -63,50 +70,70 @@ class Threads(Panel):
         empty = [[Span("No threads or turns yet.", "muted")]]
         return Box(tabs(self, self._unread()), rows or empty)
 
+    def _selected(self) -> tuple[str, str]:
+        kind, _, name = (self._menu.selected(self._items()) or "").partition(" ")
+        return kind, name
+
     def _entry(self, item: str, width: int) -> list[Line]:
         kind, _, name = item.partition(" ")
-        if kind == "thread":
-            found = self._conversations[name]
-            title = [Span("≡ ", "info"), Span(one_line(name), "info bold")]
-            note = [Span(f" {count(found.posts, 'message')} · {clock(found.updated)}", "muted")]
-            text = ", ".join(found.people)
-        else:
-            title = [Span(name, "accent bold"), Span(" turns", "muted")]
-            note, text = [], "None yet."
-            if turn := self._latest.get(name):
-                note = [turn_mark(turn), Span(f" · {clock(turn.started)}", "muted")]
-                text = turn.output or turn.input
-        return [spread(title, note, width), [Span(f"  {one_line(text)}", "muted")]]
+        if kind == "turns":
+            return self._agent(name, width)
+        found = self._conversations[name]
+        title = [Span("≡ ", "info"), Span(one_line(name), "info bold")]
+        note = [Span(f" {count(found.posts, 'message')} · {clock(found.updated)}", "muted")]
+        people = one_line(", ".join(found.people))
+        return [spread(title, note, width), [Span(f"  {people}", "muted")]]
+
+    def _agent(self, name: str, width: int) -> list[Line]:
+        """The agent, its thread, and its latest turn."""
+        title = [Span(name, "accent bold"), Span(" turns", "muted")]
+        if (turn := self._latest.get(name)) is None:
+            return [title, [Span("  None yet.", "muted")]]
+        note = [turn_mark(turn), Span(f" · {clock(turn.started)}", "muted")]
+        rows = [spread(title, note, width)]
+        if thread := self._threads.get(name):
+            rows.append([Span("  "), *thread_line(thread)])
+        rows.append([Span(f"  > {gist(turn.input)}", "info")])
+        return [*rows, [Span(f"  {one_line(turn.output)}")]] if turn.output else rows
 
     def hints(self) -> list[Line]:
+        hint = self.desk.hint
+        on_thread = [hint("threads.reply", "reply"), hint("panel.export", "export")]
         return [
             self.arrows("panel.up", "panel.down", "select"),
-            self.desk.hint("panel.open", "open"),
-            self.desk.hint("panel.message", "write"),
-            self.desk.hint("panel.search", "search"),
-            self.desk.hint("panel.export", "export"),
+            hint("panel.open", "open"),
+            *(turn_hints(self.desk) if self._selected()[0] == "turns" else on_thread),
+            hint("panel.message", "write"),
+            hint("panel.search", "search"),
         ]
 
     async def act(self, action: str) -> str | None:
+        from control_room.ui.dialogs.history import export, read_thread
+        from control_room.ui.dialogs.turns import Turns, act_on
+
         verb, _, item = action.partition(":")
-        if verb == "panel.export":
-            from control_room.ui.dialogs.history import export
-
-            kind, _, name = (self._menu.selected(self._items()) or "").partition(" ")
-            if kind != "thread":
-                raise RoomError("Select a thread to export.")
-            await export(self.desk, name)
-            return None
-        if verb in ("open", "panel.open") and (
-            item := item or self._menu.selected(self._items()) or ""
-        ):
-            from control_room.ui.dialogs.history import read_thread, read_turns
-
+        if verb == "open":
             self._menu.chosen = item
-            kind, _, name = item.partition(" ")
-            await (read_thread if kind == "thread" else read_turns)(self.desk, name)
-            return None
-        return await super().act(action)
+        kind, name = self._selected()
+        match verb, kind:
+            case "open" | "panel.open", "thread":
+                await read_thread(self.desk, name)
+            case "open" | "panel.open", "turns":
+                await Turns(self.desk, name).open()
+            case "panel.export", "thread":
+                await export(self.desk, name)
+            case "panel.export", _:
+                raise RoomError("Select a thread to export.")
+            case "threads.reply", "thread":
+                last = await self.desk.operator.messages(1, thread=name)
+                return reply_action({m.id: m for m in last}) if last else "message"
+            case "threads.reply" | "threads.again" | "threads.reset", "turns":
+                await act_on(self.desk, verb, name, self._latest.get(name))
+            case "threads.again" | "threads.reset", _:
+                raise RoomError("Select an agent's turns first.")
+            case _:
+                return await super().act(action)
+        return None
 
     def move(self, by: int) -> None:
         self._menu.move(self._items(), by)

@@ -1,0 +1,165 @@
+"""One agent's turns, and what the operator can do about them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from control_room.errors import RoomError
+from control_room.events import Event, SessionCleared, ThreadWritten
+from control_room.model import Turn
+from control_room.threads import Thread
+from control_room.ui.desk import Desk, Loader
+from control_room.ui.dialogs.dialog import Confirm, Dialog
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.dialogs.team import Composer
+from control_room.ui.editor import Editor
+from control_room.ui.lines import Box, Line, Span, clock, flow, one_line, paragraphs, spread
+from control_room.ui.scrolling import Menu, Page, step
+from control_room.ui.turns import gist, thread_line, turn_hints, turn_note
+
+
+class Turns(Dialog):
+    """A list of turns above the chosen one in full."""
+
+    WIDTH = 130
+    LIGHT = True
+
+    def __init__(self, desk: Desk, agent: str) -> None:
+        super().__init__(desk)
+        self._agent = agent
+        self._thread: Thread | None = None
+        self._turns: dict[str, Turn] = {}
+        self._menu, self._page = Menu(follow=True), Page()
+        self._text: list[Line] = []
+        self._laid_out: tuple[Turn | None, int] = None, 0
+        self._loader, self._wrapper = Loader(desk, self._load), Loader(desk, self._wrap)
+
+    @property
+    def _turn(self) -> Turn | None:
+        return self._turns.get(self._menu.selected(list(self._turns)) or "")
+
+    async def open(self) -> None:
+        await self._load()
+        await super().open()
+
+    async def _load(self) -> None:
+        operator = self.desk.operator
+        self._thread = next(iter(await operator.threads(self._agent, 1)), None)
+        self._turns = {turn.id: turn for turn in await operator.turns(self._agent, 500)}
+        await self._wrap()
+
+    async def _wrap(self) -> None:
+        turn, width = self._laid_out = self._turn, self.inner_width
+        self._text = await asyncio.to_thread(_in_full, turn, width) if turn else []
+        self.desk.changed()
+
+    def take(self, events: Sequence[Event]) -> None:
+        for event in events:
+            written = isinstance(event, ThreadWritten) and event.record.name == self._agent
+            if written or event == SessionCleared(self._agent):
+                self._loader.request()
+
+    def box(self, width: int, height: int) -> Box:
+        title, turn = [Span(f"{self._agent}'s turns")], self._turn
+        close = self.desk.hint("dialog.cancel", "close")
+        if turn is None:
+            return Box(title, [[Span("No turns yet.", "muted")]], close)
+        if self._laid_out != (turn, width):
+            self._wrapper.request()
+        rule = [Span("─" * width, "border")]
+        single = self._thread if turn.mode == "single-threaded" else None
+        session = single.session if single else turn.session
+        named = [Span(f" session {one_line(session or 'none', 8)}", "muted")]
+        size = width, max(2, height // 4)
+        rows = [
+            spread(thread_line(single), named, width),
+            rule,
+            *self._menu.show(list(self._turns), partial(self._entry, width - 1), size, marked=True),
+            rule,
+        ]
+        hints = [[], *flow(turn_hints(self.desk), width)]
+        text, hidden = self._page.show(self._text, height - len(rows) - len(hints))
+        more = [*hidden, Span("  "), *self.desk.hint("panel.page_down", "on")] if hidden else []
+        return Box(title, [*rows, *text, *hints], close, more)
+
+    def _entry(self, width: int, id: str) -> list[Line]:
+        turn = self._turns[id]
+        left = [Span(f"{clock(turn.started)} ", "bold"), Span(gist(turn.input))]
+        return [spread(left, [Span(" "), *turn_note(turn)], width)]
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action("threads", key) or ""
+        if id.startswith("threads."):
+            return await self.act(id)
+        if key == "q":
+            self.close()
+        elif id in ("panel.page_up", "panel.page_down"):
+            return await self.act(id)
+        elif by := step(id, 0):
+            self._menu.move(list(self._turns), by)
+            self._page.top = 0
+        return await super().press(key, character)
+
+    async def act(self, action: str) -> str | None:
+        if action.startswith("threads."):
+            await act_on(self.desk, action, self._agent, self._turn)
+        elif action.startswith("open:"):
+            self._menu.chosen, self._page.top = action.removeprefix("open:"), 0
+        self._page.top += step(action, max(1, self._page.height - 1))
+        return await super().act(action)
+
+    def wheel(self, rows: int) -> None:
+        self._page.top += rows
+
+
+def _in_full(turn: Turn, width: int) -> list[Line]:
+    where = f" in #{turn.channel}" if turn.channel else ""
+    used = (turn.usage.describe() if turn.usage else "") or "usage unknown"
+    rows: list[Line] = [[Span("Input", "bold"), Span(where, "muted")]]
+    rows += paragraphs(turn.input, width, "info", "  ")
+    if turn.status != "working":
+        rows += [[Span("Output", "bold"), Span(f" · {used}", "muted")]]
+        style = "" if turn.status == "ok" else "error"
+        rows += paragraphs(turn.output or "(no text)", width, style, "  ")
+    return rows
+
+
+class RunAgain(Form):
+    WIDTH = 110
+    ENTER_SUBMITS = False
+
+    def __init__(self, desk: Desk, agent: str, text: str, thread: str | None) -> None:
+        field = Field("", Editor(text, multiline=True), rows=5)
+        super().__init__(desk, "Run it again", "run", [field])
+        self._agent, self._thread = agent, thread
+
+    def introduction(self, width: int) -> list[Line]:
+        text = f"{self._agent} gets this as a new message from you. Nothing is undone."
+        return paragraphs(text, width, "muted")
+
+    async def submit(self) -> None:
+        text = self.fields[0].editor.text
+        await self.desk.do(self.desk.operator.send(self._agent, text, self._thread))
+
+
+async def act_on(desk: Desk, action: str, agent: str, turn: Turn | None) -> None:
+    """One of the keys of Threads."""
+    operator = desk.operator
+    messages = await operator.messages_of(turn) if turn else []
+    thread = messages[-1].thread if messages else None
+    if action == "threads.reply":
+        await Composer(desk, agent, thread or "").open()
+    elif action == "threads.again":
+        if turn is None:
+            raise RoomError(f"{agent} has had no turn yet. Write to it first.")
+        text = "\n\n".join(message.body for message in messages) or turn.input
+        await RunAgain(desk, agent, text, thread).open()
+    elif action == "threads.reset":
+
+        def reset() -> None:
+            desk.attempt(operator.restart(agent, fresh=True))
+
+        text = "What it is doing now ends, and it forgets the conversation. Its turns stay here."
+        await Confirm(desk, f"Reset {agent}'s session?", text, "reset", reset).open()
