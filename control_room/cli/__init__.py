@@ -10,11 +10,12 @@ def main() -> None:
         rooms,
         rules,
         setup,
+        threads,
         tokens,
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, requests, rules, tokens):
+    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")
