@@ -8,7 +8,16 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from control_room.model import Client, Decision, Json, Message, Request, State, Turn
+from control_room.model import (
+    Client,
+    Decision,
+    Json,
+    Message,
+    Request,
+    State,
+    TransportStatus,
+    Turn,
+)
 from control_room.threads import ThreadRecord
 
 log = logging.getLogger(__name__)
@@ -66,6 +75,10 @@ class ClientsChanged(Event, frozen=True, tag="clients"):
     clients: tuple[Client, ...]
 
 
+class TransportChanged(Event, frozen=True, tag="transport"):
+    status: TransportStatus
+
+
 class RelayCommand(Event, frozen=True, tag="relay_command", omit_defaults=True):
     """An agent asked for something, in a file or inline. This and the next two are relay-pty's."""
 
@@ -114,6 +127,14 @@ class SettingsChanged(Event, frozen=True, tag="settings"):
 
 class TurnChanged(Event, frozen=True, tag="turn"):
     turn: Turn
+
+
+class TurnEvent(Event, frozen=True, tag="turn_event"):
+    """A step of a headless turn. Its `kind` is init, text, tool, tool_result, done or error."""
+
+    agent: str
+    channel: str
+    data: Json
 
 
 class ThreadWritten(Event, frozen=True, tag="thread"):

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from control_room.threads import Mode, Usage
+
 OPERATOR = "operator"
 SYSTEM = "system"
 RULE = "rule"
@@ -16,6 +18,7 @@ Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
 Status = Literal["queued", "held", "delivering", "delivered", "answered", "failed", "dropped"]
 WAITING: tuple[Status, ...] = ("queued", "held", "delivering")
+TransportState = Literal["starting", "up", "down", "misconfigured"]
 Hold = Literal["pause", "review", "loop", "stale"]
 
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
@@ -83,6 +86,13 @@ class Client(Struct, frozen=True, kw_only=True):
     """It says that a person is behind it."""
     polls: bool = False
     """It has never stayed connected, and asks for its mail."""
+
+
+class TransportStatus(Struct, frozen=True, kw_only=True):
+    channel: str
+    transport: str
+    state: TransportState
+    detail: str = ""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -158,6 +168,11 @@ class Turn(Struct, frozen=True, kw_only=True):
     """The ids of the messages that started it."""
     started: float
     ended: float | None = None
+    channel: str | None = None
+    """That of the message that started it."""
+    mode: Mode = "single-threaded"
+    session: str | None = None
+    usage: Usage | None = None
 
 
 class Conversation(Struct, frozen=True, kw_only=True):

@@ -113,6 +113,8 @@ class Status(Operation):
             "warnings": room.warnings(),
             "notes": call.operator.notes(),
             "clients": call.operator.clients(),
+            "transports": call.operator.transports(),
+            "http": room.transports.http_url,
             "paused": call.operator.paused(),
             "loops": len(call.operator.loops()),
         }
@@ -125,6 +127,15 @@ class Screen(Operation):
 
     async def run(self, call: Call) -> object:
         return call.room.team[self.agent].pane.text(history=self.history)
+
+
+class Threads(Operation):
+    for_operator = False
+    agent: str | None = None
+    limit: int = 0
+
+    async def run(self, call: Call) -> object:
+        return await call.operator.threads(self.agent, self.limit)
 
 
 class Restart(Operation):
