@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from control_room.config.settings import Settings
 from control_room.durations import seconds
 from control_room.events import Events, LoopHeld, Notice, QueueChanged
-from control_room.model import OPERATOR, SYSTEM, WAITING, Message
+from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
@@ -104,6 +104,9 @@ class Relay:
         self.directory.ends.remove(name := f"#{channel}")
         self._carriers.pop(name).close()
         self.fail(self.ledger.waiting(name), f"{name} no longer has a transport")
+        used = self.directory.channels[channel] or self.ledger.waiting(lobby_of(channel))
+        if not used and channel not in (GENERAL, *self.settings.channels):
+            del self.directory.channels[channel]
 
     def add_lobby(self, channel: str) -> None:
         self.directory.ends.add(lobby_of(channel))
@@ -333,7 +336,9 @@ class Relay:
         if draft.reply_to:
             asked = self.awaits.unanswered(draft.sender)
             return next((m for m in asked if m.id == draft.reply_to), None)
-        question = self.awaits.question_for(draft.sender, to, channel, thread)
+        from_outside = draft.meta.get("inbound", {}).get("person")
+        answerer = f"#{channel}" if from_outside else draft.sender
+        question = self.awaits.question_for(answerer, to, channel, thread)
         # In a channel the answer is the asker's own record, if it is a member.
         members = self.directory.channels.get(channel or "", ())
         return (

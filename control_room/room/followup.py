@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
@@ -18,6 +18,7 @@ from control_room.model import SYSTEM, WAITING, Message, Turn
 from control_room.relay.draft import Draft
 from control_room.relay.outside import answering
 from control_room.relay.relay import MAX_BODY
+from control_room.room.liaison import Liaison
 from control_room.text import clean, excerpt
 from control_room.transports import callbacks
 
@@ -34,7 +35,6 @@ class _Debt(msgspec.Struct, frozen=True):
     ok: bool
     asked: str
     reply: str | None
-    thread: str | None
 
 
 class FollowUp:
@@ -66,8 +66,8 @@ class FollowUp:
         await self._drain(name)
 
     async def _drain(self, name: str) -> None:
-        if self._room.team.find(name):
-            await self._room.outboxes.drain(name)
+        if agent := self._room.team.find(name):
+            await cast(Liaison, agent.host).heard_out()
 
     async def _turn_ended(self, turn: Turn) -> None:
         room = self._room
@@ -75,35 +75,36 @@ class FollowUp:
             asked = await room.store.message(id)
             if asked is None or not asked.meta.get("inbound", {}).get("person"):
                 continue
+            if not await room.store.claim_source(f"followup:{turn.id}:{id}"):
+                continue  # A turn is announced again when its record is corrected.
             await self._drain(turn.agent)
             reply, ok = room.relay.origins.reply_to(id), turn.status == "ok"
             if reply is None or not ok:
                 reply = await self._speak_for(turn, asked)
-            thread = room.transports.mirror.threads.get(
-                (asked.meta["inbound"]["channel"], turn.agent)
-            )
-            debt = _Debt(turn.id, turn.agent, ok, id, reply, thread)
+            debt = _Debt(turn.id, turn.agent, ok, id, reply)
             await self._keep([*self._debts, debt])
-            await self._pay(debt)
+            room.tasks.start(self._pay(debt))
 
     async def _speak_for(self, turn: Turn, asked: Message) -> str | None:
         """Only the person gets this: the other members were not written to."""
         sender, text = turn.agent, clean(turn.output).strip()[:MAX_BODY]
+        channel = asked.meta["inbound"]["channel"]
         if turn.status != "ok":
-            why = self._room.transports.secrets.scrub(text) or f"it was {turn.status}"
+            # The CLI's words must not get round a review inside a note of ours.
+            hidden = self._room.relay.holds.review(sender, f"#{channel}", channel) or not text
+            why = "the turn ended early." if hidden else self._room.transports.secrets.scrub(text)
             sender, text = SYSTEM, f"{turn.agent} could not finish: {excerpt(why, 240)}"
         if not text:
             return None
-        channel = asked.meta["inbound"]["channel"]
         draft = Draft(
             sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
         )
         try:
-            post = await self._room.relay.send(draft, f"answer:{turn.id}:{asked.id}")
+            post = await self._room.relay.send(draft)
         except RoomError as error:
             self._room.relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
             return None
-        return post[0].id if post else None
+        return post[0].id
 
     async def _pay(self, debt: _Debt) -> None:
         room = self._room
@@ -113,7 +114,7 @@ class FollowUp:
             return
         lost = reply if reply and reply.status in ("failed", "dropped") else None
         if lost and debt.ok:
-            room.transports.undelivered(debt.turn, lost.reason or lost.status)
+            room.journal.undelivered(debt.turn, lost.reason or lost.status)
         if asked:
             await self._call_back(debt, asked, None if lost else reply, ok=debt.ok and not lost)
         await self._keep([other for other in self._debts if other != debt])
@@ -124,12 +125,12 @@ class FollowUp:
         room, inbound = self._room, asked.meta["inbound"]
         if (target := callbacks.target(inbound["meta"])) is None:
             return
-        written = room.transports.mirror.threads.get((inbound["channel"], debt.agent))
+        written = await room.transports.mirror.thread_of(inbound["channel"], debt.turn)
         meta = callbacks.metadata(
             inbound["meta"],
             ok=ok,
             channel=inbound["channel"],
-            thread=debt.thread or written or debt.turn,
+            thread=written or debt.turn,
             message=next(iter(reply.meta.get("sent", ())), reply.id) if reply and ok else None,
         )
         text, key = callbacks.notice(debt.agent, meta), f"callback:{asked.id}"

@@ -218,17 +218,17 @@ class Liaison:
 
     # What silence means
 
-    async def _heard_out(self) -> None:
+    async def heard_out(self) -> None:
         """A reply that was written in the last instant must not be taken for none."""
         async with self._in_order:
             await self._room.outboxes.drain(self.name)
 
     async def _after_exit(self) -> None:
-        await self._heard_out()
+        await self.heard_out()
         self._room.delegation.exited(self._agent)
 
     async def _after_turn(self, turn: Turn, owed: Sequence[Message]) -> None:
-        await self._heard_out()
+        await self.heard_out()
         relay = self._room.relay
         for question in relay.awaits.unanswered(self.name):
             if question.id in turn.messages and turn.status == "ok" and turn.output.strip():

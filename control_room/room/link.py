@@ -77,6 +77,7 @@ class Link:
 
     async def close(self) -> None:
         if self._task:
+            await self.caught_up(1.0)
             self._task.cancel()
             await asyncio.wait([self._task])
         self._room.warn(f"#{self.channel}", None)
@@ -99,6 +100,17 @@ class Link:
 
         self._chores.append(_Chore(if_offered))
         self._bell.ring()
+
+    async def caught_up(self, timeout: float = 5.0) -> None:
+        """Wait for the chores so far, unless the transport is known to be down."""
+        done = Bell()
+
+        async def ring(transport: Transport) -> None:
+            done.ring()
+
+        if self.status.state in ("starting", "up") and not (self._task and self._task.done()):
+            self.later("start", ring)
+            await done.wait(timeout)
 
     def check(self) -> None:
         if self.status.state == "misconfigured":

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _PREVIEW = 200
+_RECENT_TURNS = 1000
 
 
 class Mirror:
@@ -24,8 +25,8 @@ class Mirror:
         self._room = room
         self._links = links
         self._prompted: set[tuple[str, str]] = set()
-        self.threads: dict[tuple[str, str], str] = {}
-        """The backend's id for each agent's latest thread, by channel and agent."""
+        self._threads: dict[str, str] = {}
+        """The backend's id for the thread of each recent turn."""
 
     def follow(self, event: Event) -> None:
         match event:
@@ -40,6 +41,20 @@ class Mirror:
             case SessionCleared(name):
                 for link in self._links.values():
                     self._clear(link, name)
+
+    async def thread_of(self, channel: str, turn: str) -> str | None:
+        if turn not in self._threads and (link := self._links.get(channel)):
+            await self._room.journal.caught_up()
+            await link.caught_up()
+        return self._threads.get(turn)
+
+    async def session(self, channel: str, name: str) -> str | None:
+        if (link := self._links.get(channel)) is None:
+            return None
+        await link.caught_up()  # A reset may be on its way there.
+        if link.running is None or not link.running.offers("read_thread_session"):
+            return None
+        return await link.now(lambda transport: transport.read_thread_session(channel, name))
 
     def shows(self, link: Link, request: Request) -> bool:
         members = self._room.relay.directory.channels.get(link.channel, ())
@@ -76,7 +91,9 @@ class Mirror:
     def _write(self, link: Link, record: ThreadRecord) -> None:
         async def work(transport: Transport) -> None:
             for id in (await transport.write_thread(record)).sent:
-                self.threads[link.channel, record.name or link.channel] = id
+                self._threads[record.thread_id or ""] = id
+            if len(self._threads) > _RECENT_TURNS:
+                del self._threads[next(iter(self._threads))]
 
         link.later("write_thread", work)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,7 +39,6 @@ from control_room.transports import (
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
-log = logging.getLogger(__name__)
 _START_WAIT = 2.0
 _REPLY_WAIT = 10.0
 
@@ -59,6 +57,7 @@ class Transports:
         self._added: dict[str, ChannelSettings] = {}
         self._changing = asyncio.Lock()
         self._following = False
+        self._port = room.settings.port()
 
     # Starting and stopping
 
@@ -105,13 +104,14 @@ class Transports:
         room, wanted = self._room, self._wanted()
         if (wanted or room.settings.port()) and not self._following:
             await self._begin_to_follow()
-        for channel, link in list(self.links.items()):
-            if wanted.get(channel) != link.settings:
-                await link.close()
-                if channel not in wanted:
-                    del self.links[channel]
-                    room.relay.remove_outlet(channel)
-        kept = {name for name, link in self.links.items() if link.settings == wanted[name]}
+        # A transport may have made something of the port's address, so a new one restarts all.
+        moved, self._port = self._port != room.settings.port(), room.settings.port()
+        kept = {n for n, link in self.links.items() if link.settings == wanted.get(n) and not moved}
+        for channel in set(self.links) - kept:
+            await self.links[channel].close()
+            if channel not in wanted:
+                del self.links[channel]
+                room.relay.remove_outlet(channel)
         new = [Link(room, name, settings) for name, settings in wanted.items() if name not in kept]
         for link in new:
             self.links[link.channel] = link
@@ -143,6 +143,7 @@ class Transports:
             room.store.set_fact("origins", origins.known)
         )
         room.relay.heard_out = self._followup.heard_out
+        room.journal.session_sources.append(self.mirror.session)
         for listener in (self.mirror.follow, self._followup.follow, self._empty_lobbies):
             room.events.subscribe(listener)
         await self._followup.open()
@@ -151,9 +152,6 @@ class Transports:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):
             for channel in list(self._room.relay.directory.channels):
                 self._room.relay.poke(lobby_of(channel))
-
-    def undelivered(self, turn: str, reason: str) -> None:
-        log.warning("The reply of turn %s was not delivered: %s", turn, reason)
 
     # By channel name. Each raises Refused, ChannelConfigError or another RoomError.
 

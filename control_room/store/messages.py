@@ -92,6 +92,9 @@ class MessageStore(Database):
 
         self.unawaited(super().run(work))
 
+    def claim_source(self, source: str) -> Future[bool]:
+        return self.run(lambda db: claim(db, source))
+
     def end_wait(self, ids: Iterable[str]) -> None:
         rows = [(id,) for id in ids]
         query = "DELETE FROM waits WHERE id = ?"

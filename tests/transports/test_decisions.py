@@ -68,7 +68,8 @@ def test_a_secret_is_hidden_but_can_hide_nothing_else():
     assert secrets.kept_from({"A": "12:AAbbCCdd", "B": "t", "TERM": "xterm"}) == {"TERM": "xterm"}
 
     text = """agents: {A: {command: &c curl x, role: "token: seen"}}
-channels: {a: {token: *c}, b: {token: &t s3cret, n: {api_key: s3cret}}, c: {token: *t, key: "${K}"}}"""
+channels: {a: {token: *c}, b: {token: &t s3cret, n: {api_key: s3cret}},
+  c: {token: *t, key: "${K}"}}"""
     diff = changes.diff(Sources("", ""), Sources(text, ""))
     assert "s3cret" not in diff and all(kept in diff for kept in ("curl x", "seen", "${K}"))
 

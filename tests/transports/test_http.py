@@ -31,7 +31,8 @@ class Page(HttpUi):
         await super().start(context)
 
     def routes(self):
-        return [Route("POST", "/page/pause", self.pause, "decide"), Route("GET", "/page", self.count, None)]
+        pause = Route("POST", "/page/pause", self.pause, "decide")
+        return [pause, Route("GET", "/page", self.count, None)]
 
     async def authenticate(self, request):
         if request.cookies.get("pass") == "good":
@@ -134,6 +135,7 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
     added = api.follow("/ui/events?channel=more")
     api.ok("DELETE", "/api/channels/more")
     assert added.next("close") == {}
+    assert [c["name"] for c in api.ok("GET", "/api/channels")["channels"]] == ["general", "web"]
 
 
 def test_a_transport_brings_its_own_routes_and_sign_in(site):

@@ -44,6 +44,12 @@ def test_mail_waits_at_both_ends_and_each_reply_finds_its_chat(site, chat):
     assert not any("request" in said for said in chat.heard)
     site.call("deny", id=id)
 
+    site.call("send", to="Bot", text="!do control-room send '#desk' Ship? --await 20s > said")
+    assert chat.next("text")["text"] == "Ship?"
+    site.wait_message(body="Ship?", status="delivered")
+    chat.say(id="yes", chat="B", text="Ship it")
+    site.until(lambda: "Ship it" in (site.project / "said").read_text())
+
     site.call("pause")
     chat.say(id="3", chat="C", text="held")
     site.call("message", action="drop", id=site.wait_message(body="held")["id"])

@@ -6,44 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from control_room.transports import ThreadRecord, TransportError, Usage, registry
+from control_room.transports import TransportError, registry
+from tests.headless.support import fake, runs
 from tests.support.site import bot
+from tests.support.twelve_writes import CHANNEL, NAME, STEPS, A
 from tests.transports.support import Api, says, state, wait_for
-from tests.transports.vault import INBOUND
+from tests.transports.vault import INBOUND, TOKEN
 
 OUTBOUND = "#agent/message/outbound"
-SMALL = Usage(input_tokens=10, output_tokens=5, total_cost_usd=0.1)
-LARGE = Usage(input_tokens=20, output_tokens=7, total_cost_usd=0.2)
-START, MULTI = {"phase": "start", "status": "working"}, {"mode": "multi-threaded"}
-X = MULTI | {"thread_id": "X"}
-ONE, SUM, NONE = ("10", "5", "0.1"), ("30", "12", "0.3"), (None, None, None)
-WRITES = [
-    (START, ("0", None, None, *NONE, "working")),
-    ({"session": "A", "usage": SMALL}, ("1", "e2", "A", *ONE, "ok")),
-    (START, ("1", "e2", "A", *ONE, "working")),
-    ({"session": "A", "usage": LARGE, "thread_id": "Z"}, ("2", "e4", "A", *SUM, "ok")),
-    (
-        {"status": "error", "same_turn": True, "session": "A", "usage": LARGE},
-        ("2", "e5", "A", *SUM, "error"),
-    ),
-    ({"status": "error"}, ("3", "e6", "A", *SUM, "error")),
-    (None, ("3", "e6", "", *SUM, "error")),
-    ({"session": "B"}, ("4", "e8", "B", *SUM, "ok")),
-    (X | START, ("0", None, None, *NONE, "working")),
-    (X | {"session": "C", "usage": SMALL}, ("1", "e10", "C", *ONE, "ok")),
-    (
-        X | {"status": "error", "same_turn": True, "session": "C", "usage": SMALL},
-        ("1", "e11", "C", *ONE, "error"),
-    ),
-    (MULTI, ("1", "e12", None, *NONE, "ok")),
-]
-COLUMNS = "turn_count last_turn_at session input_tokens output_tokens total_cost_usd status"
+USAGE = ("input_tokens", "output_tokens", "total_cost_usd")
 
 
 class Idle:
     """A context that runs nothing in the background."""
 
-    channel, http_url = "a.b", None
+    channel, http_url = CHANNEL, None
 
     def run(self, work):
         work.close()
@@ -63,46 +40,46 @@ async def started(vault):
         await transport.stop()
 
 
-def record(n, **fields):
-    usual = {"status": "ok", "input": "in", "started_at": f"s{n}", "ended_at": f"e{n}"}
-    return ThreadRecord(channel="a.b", name="Bot 1", **usual | fields)
-
-
 @pytest.mark.parametrize("newer", [False, True])
 def test_the_twelve_writes(vault, newer):
-    vault.newer = newer
+    vault.newer, ids = newer, {}
 
     async def scene():
         async with started(vault) as transport:
-            await transport.clear_thread_session("a.b", "Bot 1")
-            id = None
-            for n, (fields, expected) in enumerate(WRITES, 1):
-                if fields is None:
-                    await transport.clear_thread_session("a.b", "Bot 1")
+            await transport.clear_thread_session(CHANNEL, NAME)
+            for record, note, thread in STEPS:
+                if record is None:
+                    await transport.clear_thread_session(CHANNEL, NAME)
                 else:
-                    (id,) = (await transport.write_thread(record(n, **fields))).sent
-                meta = vault.notes[id]["metadata"]
-                assert tuple(map(meta.get, COLUMNS.split())) == expected, n
-                if n <= 8:
-                    assert meta["started_at"] == "s1"
-                    session = await transport.read_thread_session("a.b", "Bot 1")
-                    assert session == (expected[2] or None)
+                    (id,) = (await transport.write_thread(record)).sent
+                    assert ids.setdefault(note, id) == id
+                usage = {key: str(n) for key in USAGE if (n := getattr(thread.usage, key))}
+                times = {"started_at": thread.started_at, "last_turn_at": thread.last_turn_at}
+                expected = usage | times | {"turn_count": str(thread.turn_count)}
+                expected |= {"agent": CHANNEL, "mode": thread.mode, "status": thread.status}
+                expected["session"] = thread.session if record else ""
+                written = vault.notes[ids[note]]["metadata"]
+                assert written == {
+                    key: value for key, value in expected.items() if value is not None
+                }
+                if note == "single":
+                    assert await transport.read_thread_session(CHANNEL, NAME) == thread.session
 
     asyncio.run(scene())
     paths = [note["path"] for note in vault.tagged("#agent/thread")]
-    assert len(paths) == 3 and paths[:2] == ["Threads/a-b/Bot-1", "Threads/a-b/X"]
+    assert len(paths) == 3 and paths[:2] == ["Threads/notes/Triage", "Threads/notes/X"]
     assert any(method == "POST" for method, _ in vault.calls) != newer
 
 
 def test_a_failed_read_resets_nothing_and_a_repeat_counts_once(vault):
     async def scene():
         async with started(vault) as transport:
-            await transport.write_thread(record(1, usage=SMALL))
+            await transport.write_thread(STEPS[1].record)
             vault.faults, vault.lost = [500], ["PATCH"]
             for _ in range(2):
                 with pytest.raises(TransportError):
-                    await transport.write_thread(record(2, usage=LARGE))
-            await transport.write_thread(record(2, usage=LARGE))
+                    await transport.write_thread(STEPS[3].record)
+            await transport.write_thread(STEPS[3].record)
 
     asyncio.run(scene())
     (note,) = vault.notes.values()
@@ -172,3 +149,40 @@ def test_a_room_on_a_vault(site, vault):
     assert vault.find(api.send("notes", "by the API")["id"])["content"] == "by the API"
     site.until(lambda: site.heard("Bot")[-1].endswith("by the API"))
     assert len(site.heard("Bot")) == 5
+
+
+def test_a_headless_agent_on_a_vault(site, vault):
+    earlier = vault.add("", tag="#agent/thread", session=A, turn_count="4")
+    vault.notes[earlier["id"]]["path"] = "Threads/notes/Triage"
+    agents = {"Triage": fake(site, channels=["notes"]), "Bot": bot("--osc", channels=["dev"])}
+    site.up(agents, channels={"notes": vault.settings()}, http={})
+    api, thread = Api(site), vault.notes[earlier["id"]]
+    steps = api.follow("/api/channels/notes/turn-events")
+
+    def called_back(text):
+        count = len(site.messages(to="Bot"))
+        api.send("notes", text, reply_to="dev")
+        return site.until(lambda: site.messages(to="Bot")[count:])[0]["meta"]["inbound"]["meta"]
+
+    told = called_back("one")
+    (reply,) = vault.tagged(OUTBOUND)
+    assert reply["content"] == "Answer to one." and runs(site)[0]["session"] == A
+    assert (told["source_message"], told["source_thread"]) == (reply["id"], thread["id"])
+    assert [steps.next("turn")["kind"] for _ in range(2)] == ["init", "done"]
+    assert TOKEN not in str(runs(site))
+
+    assert called_back("to:#notes")["status"] == "ok"
+    assert called_back("act")["status"] == "error"
+    said = [note["content"] for note in vault.tagged(OUTBOUND)]
+    assert said[1] == "hello" and said[2].startswith("Triage could not finish: ") and len(said) == 3
+
+    vault.refuses = "Answer to four."
+    assert called_back("four")["status"] == "error"
+    site.until(lambda: "not delivered" in thread["content"])
+    assert thread["metadata"]["status"] == "error" and len(vault.tagged(OUTBOUND)) == 3
+
+    # The note about the lost reply gives it a turn too, which belongs to no channel.
+    site.until(lambda: len(runs(site)) == 5 and site.agent("Triage")["state"] == "idle")
+    api.ok("POST", "/api/agents/Triage/restart")
+    site.until(lambda: thread["metadata"]["session"] == "")
+    assert thread["metadata"]["turn_count"] == "8"

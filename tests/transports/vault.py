@@ -1,7 +1,8 @@
 """A stand-in for a Parachute Vault. It answers as the real one is documented to, errors included.
 
 `newer` is a release that creates on PATCH. `faults` are answered in turn, before anything is done;
-`lost` are the methods whose next call takes effect and is then answered with a 502.
+`lost` are the methods whose next call takes effect and is then answered with a 502. `refuses`
+is a text that no note may have.
 """
 
 import email
@@ -24,7 +25,7 @@ def now():
 
 class StandIn:
     def __init__(self, *, newer=False):
-        self.newer, self.down = newer, False
+        self.newer, self.down, self.refuses = newer, False, None
         self.notes, self.files, self.attached, self.tags = {}, {}, {}, {}
         self.faults, self.lost, self.calls = [], [], []
         self._lock = threading.Lock()
@@ -98,6 +99,8 @@ class StandIn:
         return self._change(note, body) if method == "PATCH" else (200, note)
 
     def _create(self, body):
+        if body["content"] == self.refuses:
+            return 400, {"error": "Not acceptable"}
         if self.find(body["path"]):
             return 409, {"error": "path_conflict"}
         note = {key: body[key] for key in ("content", "path", "tags", "metadata")}

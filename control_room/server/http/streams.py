@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import msgspec
 
-from control_room.events import Event, MessageChanged
+from control_room.events import Event, MessageChanged, TurnEvent
 from control_room.model import Json, Message, Request, new_id
 from control_room.room.room import Room
 from control_room.tasks import Tasks
@@ -54,6 +54,8 @@ class StreamRoutes:
     def _follow(self, event: Event) -> None:
         if isinstance(event, MessageChanged) and event.new:
             self._publish(event.message)
+        elif isinstance(event, TurnEvent) and event.channel in self._room.relay.directory.channels:
+            self._turns[event.channel].publish("turn", event.data | {"agent": event.agent})
 
     def _publish(self, message: Message) -> None:
         """The records of a post come one after another, and the first stands for all."""
