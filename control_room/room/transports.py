@@ -65,7 +65,7 @@ class Transports:
         """Before the waiting mail is restored, some of which is theirs, and before any agent."""
         stored = await self._room.store.fact("channels", {})
         self._added = msgspec.convert(stored, dict[str, ChannelSettings])
-        self.hide_secrets()
+        self._hide_secrets()
         await self._seat()
 
     async def start(self) -> None:
@@ -73,16 +73,23 @@ class Transports:
 
     async def follow_settings(self) -> None:
         async with self._changing:
-            self.hide_secrets()
+            if hidden := self._hide_secrets():
+                self._room.warn(
+                    "secrets",
+                    f"Agents that were already running still have {', '.join(hidden)}. "
+                    "Restart the room to take that from them.",
+                )
             await self._start(await self._seat())
 
     async def close(self) -> None:
         await asyncio.gather(*(link.close() for link in self.links.values()))
 
-    def hide_secrets(self) -> None:
+    def _hide_secrets(self) -> list[str]:
+        """Returns the variables that agents no longer start with."""
         around = self._room.crew.around
         self.secrets.learn(self._wanted().values())
-        around.env = self.secrets.kept_from(around.env)
+        before, around.env = around.env, self.secrets.kept_from(around.env)
+        return sorted(before.keys() - around.env.keys())
 
     async def add(self, channel: str, settings: ChannelSettings | None) -> None:
         """Keep a channel that the room's file does not have, or with None remove it."""

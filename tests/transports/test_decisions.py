@@ -9,7 +9,7 @@ from control_room.config.secrets import Secrets
 from control_room.errors import UsageError
 from control_room.paths import RoomPaths
 from control_room.server.http.origins import objection
-from control_room.transports import InboundAttachment, attachments
+from control_room.transports import InboundAttachment, attachments, callbacks
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,11 @@ channels: {a: {token: *c}, b: {token: &t s3cret, n: {api_key: s3cret}},
   c: {token: *t, key: "${K}"}}"""
     diff = changes.diff(Sources("", ""), Sources(text, ""))
     assert "s3cret" not in diff and all(kept in diff for kept in ("curl x", "seen", "${K}"))
+
+
+def test_a_callback_asks_for_no_other():
+    assert callbacks.target({"reply_to": "#Dev", "delegation_depth": "-3"}) == "dev"
+    assert callbacks.target({"reply_to": "dev", "callback": "true"}) is None
 
 
 def test_only_a_transport_takes_unknown_keys(tmp_path):

@@ -79,6 +79,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
         *review["concerns"]
     }
     site.call("reload", env={}, digest=review["digest"])
+    (exposed,) = [text for text in site.call("status")["warnings"] if "COPY, VAULT_TOKEN" in text]
     wait_for(site, "notes", "up")
     wait_for(site, "wrong", "misconfigured")
     assert "refuses the token" in state(site, "wrong")["detail"]
@@ -95,7 +96,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
 
     site.write(agents)
     site.call("reload", env={}, digest=site.call("reload", env={})["digest"])
-    assert site.call("status")["transports"] == site.call("status")["warnings"] == []
+    assert (site.call("status")["transports"], site.call("status")["warnings"]) == ([], [exposed])
     assert "no longer has a transport" in site.messages(body="kept")[0]["reason"]
     assert not [c for c in room.net_connections("inet") if c.status == "LISTEN"]
 
@@ -108,7 +109,6 @@ def test_callbacks_reach_any_channel_and_stop_at_the_guards(site, vault):
     site.up(agents, channels={"jobs": {"transport": "http-ui"}, "notes": vault.settings()})
     api = Api(site)
     api.send("jobs", "too deep", reply_to="dev", delegation_depth=8)
-    api.send("jobs", "a callback", reply_to="dev", meta={"callback": "true"})
     api.send("jobs", "nowhere", reply_to="nowhere")
     api.send(
         "jobs", says("#jobs", "done"), reply_to="#dev", correlation_id="c1", delegation_depth="x"

@@ -24,7 +24,6 @@ class _Send(Struct):
     to: str | None = None
     thread: str | None = None
     key: str | None = None
-    meta: dict[str, str] = {}
     reply_to: str | None = None
     correlation_id: str | None = None
     delegation_depth: str | int | None = None
@@ -101,7 +100,7 @@ class ChannelRoutes:
         message = InboundMessage(
             content=body.text,
             sender=call.caller,
-            meta=body.meta | asked | own,
+            meta=asked | own,
             to=body.to,
             thread=body.thread,
         )

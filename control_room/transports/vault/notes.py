@@ -63,6 +63,8 @@ def inbound(note: Note, files: list[Attachment]) -> InboundMessage:
     return InboundMessage(
         content=note.content or "",
         sender=note.meta.get("sender", "someone"),
+        to=note.meta.get("to") or None,
+        thread=note.meta.get("thread") or None,
         meta=note.meta | {"note_id": note.id, "source": "vault"},
         attachments=tuple(InboundAttachment(path=f.path, mime_type=f.mime_type) for f in files),
     )

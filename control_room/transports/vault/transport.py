@@ -110,12 +110,14 @@ class Vault(Transport):
         return Sent((note.id,))
 
     async def write_inbound(self, message: InboundMessage) -> Sent:
-        note = await self._write("inbound", message.content, message.sender, message.meta, None)
-        given = msgspec.structs.replace(message, meta=notes.inbound(note, []).meta)
-        with contextlib.suppress(TryLater):  # It is in the vault, so it must not be sent again.
-            await self._context.emit(given, note.id)
-            return Sent((note.id,))
-        self._context.run(self._catch_up())
+        """The note holds all of it, since its webhook may get here before we do."""
+        given = {"to": message.to, "thread": message.thread}
+        meta = message.meta | {key: value for key, value in given.items() if value}
+        note = await self._write("inbound", message.content, message.sender, meta, None)
+        try:
+            await self._take(note, has_files=False)
+        except TryLater:  # It is in the vault, so the caller must not send it again.
+            self._context.run(self._catch_up())
         return Sent((note.id,))
 
     async def write_callback(self, content: str, meta: CallbackMetadata, id: str) -> Sent:
