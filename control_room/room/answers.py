@@ -39,11 +39,7 @@ async def answer(room: Room, turn: Turn, message: Message) -> None:
             await relay.tell(sender, text.rstrip(), thread=message.thread)
         return
     sent = await room.store.messages(0, sender=turn.agent, since=turn.started)
-    answered = any(
-        m.to == sender or (m.channel and m.channel == message.channel)
-        for m in sent
-        if m.meta.get("final_text_of", turn.id) == turn.id
-    )
+    answered = any(m.to == sender or (m.channel and m.channel == message.channel) for m in sent)
     if turn.output.strip() and not answered and relay.reaches(sender):
         meta = {"final_text_of": turn.id}
         draft = Draft(turn.agent, sender, turn.output, message.thread, meta=meta)

@@ -37,6 +37,7 @@ class Liaison:
         self._turn: Turn | None = None
         self._taken: list[Message] = []
         """The messages of the latest prompt."""
+        self._closing: asyncio.Task[None] | None = None
         self.follow_settings()
         self._in_order = asyncio.Lock()
         self._read_at = self._prompted_at = 0.0
@@ -65,6 +66,8 @@ class Liaison:
         for message in filter(envelope.is_long, batch):
             await asyncio.to_thread(write, message)
         agent = self._agent
+        if agent.settings.headless and self._closing:
+            await asyncio.wait([self._closing])  # What the last turn sent is not the next one's.
         if agent.settings.headless and self._resumes and agent.session is None:
             recalled = await self._room.journal.recall(_channel(batch) or self.name, self.name)
             self.keep_session(recalled)
@@ -149,7 +152,7 @@ class Liaison:
             owed = self._taken if self._agent.settings.headless else []
             if owed or self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
                 self._read_screen()
-                self._room.tasks.start(self._after_turn(turn, owed))
+                self._closing = self._room.tasks.start(self._after_turn(turn, owed))
 
     def program_ended(self) -> None:
         self._room.broker.withdraw_all(self.name, f"{self.name} is no longer running")

@@ -78,6 +78,12 @@ def test_messages_and_decisions_reach_all_three(site):
         site.wait_state(cli, "idle")
     assert len(site.messages(to="operator")) == 4
 
+    for cli in USE:  # A busy machine may leave the last call to be counted with the next turn.
+        site.until(lambda name=cli: site.call("threads", agent=name)[0]["turn_count"] == 5)
+        usage = site.call("threads", agent=cli)[0]["usage"]
+        calls, each = (9, 1000) if cli == "claude" else (10, 100)
+        assert usage["input_tokens"] / each in (calls, calls - 1)
+        assert usage["total_cost_usd"] is None
     assert site.json("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "[]"

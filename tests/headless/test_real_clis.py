@@ -53,6 +53,7 @@ def test_two_turns(site, cli):
     assert saw(model, "denied this")
     assert not saw(model, "hidden words")
     assert "touch made" in site.screen("Bob")
+    assert "denied this" in site.screen("Bob")
     first = thread(site, "Bob")
 
     model.requests.clear()

@@ -78,6 +78,8 @@ class Headless(Profile):
 
     def close(self) -> None:
         self._tasks.cancel()
+        if self._halt:
+            self._tell([{"kind": "error", "error": "The agent was stopped during this turn."}])
         self._run = self._halt = None
 
     def read(self) -> Reading:
@@ -222,7 +224,9 @@ class Headless(Profile):
         name = event.get("hook_event_name")
         run.stream.acted |= name in _BEFORE_TOOL
         if name in _BORROWED_HOOKS:
-            return await run.profile.hook(event)
+            answer = await run.profile.hook(event)
+            self._tell(run.stream.answered(event, answer))
+            return answer
         await run.profile.overhear(event)
         return {}
 

@@ -34,6 +34,10 @@ class Stream:
             self.read(json.loads(line.decode(errors="replace"), object_hook=_mended))
         return self.flush()
 
+    def answered(self, hook: Json, answer: Json) -> list[Json]:
+        """We have answered one of the run's hooks."""
+        return []
+
     def end(self) -> list[Json]:
         return self.flush()
 
@@ -99,6 +103,15 @@ class ClaudeStream(Stream):
 
 class CodexStream(Stream):
     """Its usage covers the whole conversation, so that is left to the meter."""
+
+    def answered(self, hook: Json, answer: Json) -> list[Json]:
+        """It prints nothing about a command that we refused."""
+        match answer.get("hookSpecificOutput"):
+            case {"permissionDecisionReason": why} | {"decision": {"message": why}}:
+                id = f"refused {len(self._tools)}"
+                self.called(id, str(hook["tool_name"]), hook["tool_input"])
+                self.returned(id, False, why)
+        return self.flush()
 
     def read(self, line: Json) -> None:
         match line:
