@@ -12,10 +12,11 @@ def main() -> None:
         setup,
         threads,
         tokens,
+        web,
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens):
+    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens, web):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

@@ -75,6 +75,8 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("audit", "A", "Browse the audit log"),
         ("rules", "k", "List and revoke rules"),
         ("reload", "l", "Reload the room's file"),
+        ("web", "W", "Web page: show a sign-in link and its QR code"),
+        ("web_sign_out", "none", "Web page: sign every browser out"),
         ("notices", "w", "Read warnings and notices"),
         ("palette", ":", "Search all actions"),
         ("help", "?", "List the keys"),

@@ -34,6 +34,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
 from control_room.room import reloading
+from control_room.room.browsers import Browser
 from control_room.text import excerpt, suggestion
 from control_room.threads import Thread
 
@@ -304,6 +305,18 @@ class Operator:
     ) -> list[AuditEntry]:
         """The latest decisions that hold every word of the search, oldest first."""
         return await self._room.store.audit(limit, search.split(), agent)
+
+    # The web page
+
+    async def web_link(self, origin: str | None = None) -> str:
+        return await self._room.browsers.link(origin)
+
+    async def browsers(self) -> list[Browser]:
+        return await self._room.browsers.signed_in()
+
+    async def sign_out(self, browser: str | None = None) -> list[Browser]:
+        """With no id, every browser and every unused link."""
+        return await self._room.browsers.revoke(browser)
 
     # Rules and settings
 

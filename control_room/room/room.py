@@ -16,6 +16,7 @@ from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
+from control_room.room.browsers import Browsers
 from control_room.room.crew import Crew
 from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
@@ -59,6 +60,7 @@ class Room:
         self.recovery = Recovery(self)
         self.transports = Transports(self)
         self.tokens = Tokens(self.store)
+        self.browsers = Browsers(self)
         self._warnings: dict[str, str] = {}
         self.reloading = asyncio.Lock()
         self._stop = asyncio.Event()

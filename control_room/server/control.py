@@ -27,6 +27,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
+from control_room.server.web import operations as sign_ins  # noqa: F401 (defines operations)
 from control_room.server.wire.doors import Doors
 from control_room.tasks import Tasks
 

@@ -227,6 +227,10 @@ class Emulator:
             return ""
         return self.format(everything, unwrap=True)
 
+    def styled(self) -> str:
+        """The palette and the screen, as escape sequences and text."""
+        return self._rows(0, self.size[1] - 1, styled=True)
+
     def unwrapped(self, last: int, *, styled: bool = False) -> str:
         """The screen down to a row, with wrapped lines joined."""
         return self._rows(0, last, unwrap=True)

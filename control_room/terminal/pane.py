@@ -34,6 +34,8 @@ class Pane:
         """Called after the last output, with the exit status, or minus the signal."""
         self.on_change: Callable[[], None] = _ignore
         """The screen may look different. This one belongs to the view."""
+        self.watchers: set[Callable[[], None]] = set()
+        """Told the same, for those who only look on."""
         self.last_output = 0.0
         self.last_input = 0.0
         self.emulator = Emulator(cols, rows, scrollback)
@@ -132,7 +134,7 @@ class Pane:
     def show(self, text: str, sgr: str) -> None:
         """Show text, which cannot act as a control sequence."""
         self.emulator.print(text, sgr)
-        self.on_change()
+        self._changed()
 
     def resize(self, cols: int, rows: int) -> None:
         size = (max(cols, 2), max(rows, 1))  # A wide character needs two columns.
@@ -141,7 +143,7 @@ class Pane:
             if self._child:
                 self._child.resize(*size, self.emulator.appearance.cell_pixels)
             self.emulator.resize(*size)
-            self.on_change()
+            self._changed()
 
     def text(self, history: bool = False) -> str:
         """The screen as text; with `history`, the scrollback too, and wrapped lines joined."""
@@ -165,14 +167,19 @@ class Pane:
             self.last_output = time.monotonic()
             self._child = Child(process, self._received, self._exited)
             self._child.resize(*self.size, self.emulator.appearance.cell_pixels)
-            self.on_change()
+            self._changed()
 
     def _received(self, data: bytes) -> None:
         if not self.emulator.closed:
             self.last_output = time.monotonic()
             self.emulator.feed(data)
-            self.on_change()
+            self._changed()
             self.on_output()
+
+    def _changed(self) -> None:
+        self.on_change()
+        for watcher in self.watchers:
+            watcher()
 
     def _exited(self, status: int) -> None:
         self._child = None

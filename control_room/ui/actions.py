@@ -163,6 +163,10 @@ class Actions:
                 from control_room.ui.dialogs.reload import offer_reload
 
                 await offer_reload(desk)
+            case "web" | "web_sign_out":
+                from control_room.ui.dialogs.web import offer_sign_out, show_link
+
+                await (show_link if verb == "web" else offer_sign_out)(desk)
             case "help" | "notices":
                 from control_room.ui.dialogs.help import show_keys, show_notices
 

@@ -66,6 +66,7 @@ def _roles(c: Colors) -> dict[str, str]:
         "raised": f"on {c.raised}",
         "selected": f"on {c.raised}",
         "button": f"on {c.raised}",
+        "qr": "#000000 on #ffffff",
     }
     badges = {"badge": c.accent, "attention": c.warning, "alarm": c.error, "go": c.success}
     if c is _TERMINAL:

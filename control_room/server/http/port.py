@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from control_room.config.relay import HttpSettings
 from control_room.room.room import Room
+from control_room.server.web.cards import Wording
 
 if TYPE_CHECKING:
     from control_room.server.http.server import Server
@@ -17,8 +18,9 @@ _FACT = "http_port"
 
 
 class Port:
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: Room, wording: Wording) -> None:
         self._room = room
+        self._wording = wording
         self._server: Server | None = None
         room.transports.follow_port = self.follow
 
@@ -44,7 +46,7 @@ class Port:
             )
             return
         host, port = listener.getsockname()[:2]
-        self._server = Server(room, wanted)
+        self._server = Server(room, wanted, self._wording)
         await self._server.serve(listener)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         room.transports.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"

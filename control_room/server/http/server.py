@@ -20,6 +20,8 @@ from control_room.server.http import origins
 from control_room.server.http.channels import ChannelRoutes
 from control_room.server.http.operating import OperatorRoutes
 from control_room.server.http.streams import StreamRoutes
+from control_room.server.web.cards import Wording
+from control_room.server.web.page import Page
 from control_room.store.database import StoreError
 from control_room.transports import (
     ChannelConfigError,
@@ -47,15 +49,17 @@ _ERRORS: tuple[tuple[Any, int, str], ...] = (
 
 
 class Server:
-    def __init__(self, room: Room, settings: HttpSettings) -> None:
+    def __init__(self, room: Room, settings: HttpSettings, wording: Wording) -> None:
         self.settings = settings
         self._room = room
         self._streams = StreamRoutes(room)
+        self._page = Page(room, wording)
         self._own = [
             Route("GET", "/health", _health, None),
             *ChannelRoutes(room).routes(),
             *OperatorRoutes(room).routes(),
             *self._streams.routes(),
+            *self._page.routes(),
         ]
         """Whatever else is to be served behind the token check, such as MCP, is added here."""
         self._calls: dict[asyncio.BaseTransport, str] = {}
@@ -72,6 +76,7 @@ class Server:
 
     async def close(self) -> None:
         self._streams.close()
+        self._page.hang_up()
         await self._runner.cleanup()
 
     def _hang_up(self, grant: str) -> None:

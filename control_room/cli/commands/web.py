@@ -1,0 +1,69 @@
+"""Signing a browser in to the web page, and out again."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+import click
+
+from control_room import qr
+from control_room.cli.group import command, file_option, json_option, room
+from control_room.cli.output import print_json, print_table
+from control_room.errors import UsageError
+
+
+@command("list")
+@json_option
+def list_browsers(as_json: bool) -> None:
+    """List the browsers that are signed in."""
+    found = room().call("browsers")
+    if as_json:
+        print_json(found)
+    else:
+        rows = [(b["id"], b["device"], _day(b["created"]), _day(b["expires"])) for b in found]
+        print_table(("ID", "DEVICE", "SINCE", "UNTIL"), rows, "No browser is signed in.")
+
+
+@command()
+@click.argument("id", required=False)
+@click.option("--all", "every", is_flag=True, help="Every browser, and every unused link.")
+@json_option
+def revoke(id: str | None, every: bool, as_json: bool) -> None:
+    """Sign a browser out, at once."""
+    if every == (id is not None):
+        raise UsageError("Give one ID from `control-room web list`, or --all.")
+    gone = room().call("revokebrowser", id=id)
+    if as_json:
+        print_json({"revoked": gone})
+    else:
+        print(f"Signed out: {', '.join(browser['id'] for browser in gone) or 'nobody'}.")
+
+
+@click.group(commands=[list_browsers, revoke], invoke_without_command=True)
+@file_option
+@click.option("--url", help="Where the browser reaches the room. It is remembered; '' forgets it.")
+@json_option
+@click.pass_context
+def web(context: click.Context, url: str | None, as_json: bool) -> None:
+    """Print a one-time link to the web page, and its QR code."""
+    if context.invoked_subcommand:
+        return
+    made = room().call("web", origin=url)
+    if as_json:
+        print_json(made)
+        return
+    if sys.stdout.isatty():
+        # Fixed colours, since many cameras cannot read a code that a dark theme has inverted.
+        for row in qr.rows(made["url"]):
+            print(f"\x1b[38;5;16;48;5;231m{row}\x1b[0m")
+    print(made["url"], flush=True)
+    minutes = made["expires_in"] // 60
+    click.echo(f"It works once, within {minutes} minutes. Whoever opens it acts as you.", err=True)
+
+
+def _day(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+COMMANDS = [web]

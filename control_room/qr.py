@@ -1,0 +1,15 @@
+"""A QR code in text, two modules to a cell, to be drawn black on white."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+
+
+def rows(text: str) -> list[str]:
+    import segno
+
+    modules = list(segno.make_qr(text, error="l").matrix_iter(border=3))
+    return [
+        "".join(" ▄▀█"[2 * up + down] for up, down in zip_longest(upper, lower, fillvalue=0))
+        for upper, lower in zip_longest(modules[::2], modules[1::2], fillvalue=())
+    ]

@@ -1,0 +1,113 @@
+"""The two streams that a page follows: the room, and one pane.
+
+A feed says how things stand now, and again whenever that changes. So a page that comes late or
+reconnects needs no replay, and a slow one only skips states.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections import Counter, deque
+from collections.abc import Mapping
+
+from aiohttp import web
+
+from control_room.events import Event, MessageChanged, RequestSettled, TurnChanged
+from control_room.model import OPERATOR, Json
+from control_room.room.operator import Operator
+from control_room.server.web import cards, screens, views
+from control_room.tasks import Bell
+from control_room.terminal.pane import Pane
+from control_room.transports.sse import WRITE_WAIT
+
+HEARTBEAT = 10.0
+"""A page that hears nothing for much longer says that it is offline."""
+_DECISIONS = 20
+
+
+class Feed:
+    GAP = 0.05
+    """The least time between two updates, so that a flood costs few of them."""
+
+    def __init__(self) -> None:
+        self.bell = Bell()
+        self._ended = False
+
+    def end(self) -> None:
+        self._ended = True
+        self.bell.ring()
+
+    async def news(self) -> Json:
+        raise NotImplementedError
+
+    async def serve(self, request: web.BaseRequest, headers: Mapping[str, str]) -> object:
+        """One line of JSON for each update, and an empty line as a sign of life."""
+        # Proxies pass this type on at once, where they would collect any other.
+        kind = {"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
+        response = web.StreamResponse(headers={**headers, **kind})
+        last, rung = "", True
+        try:
+            await response.prepare(request)
+            while not self._ended:
+                line = await asyncio.to_thread(json.dumps, await self.news()) if rung else last
+                if line != last or not rung:
+                    async with asyncio.timeout(WRITE_WAIT + len(line) / 20_000):
+                        await response.write(line.encode() * rung + b"\n")
+                last = line
+                await asyncio.sleep(self.GAP)
+                rung = await self.bell.wait(HEARTBEAT)
+        except (TimeoutError, ConnectionError):
+            if request.transport:
+                request.transport.abort()
+        return response
+
+
+class RoomFeed(Feed):
+    def __init__(self, operator: Operator, wording: cards.Wording) -> None:
+        super().__init__()
+        self._operator, self._wording = operator, wording
+        self._sent: set[str] = set()
+        self._decided: deque[Json] = deque(maxlen=_DECISIONS)
+        self._changes: Counter[str] = Counter()
+
+    def follow(self, event: Event) -> None:
+        if isinstance(event, MessageChanged | TurnChanged):
+            self._changes[type(event).__name__] += 1
+        elif isinstance(event, RequestSettled):
+            request, decision = event.request, event.decision
+            if decision.by == OPERATOR or request.id in self._sent:
+                self._decided.appendleft(
+                    {
+                        "id": request.id,
+                        "what": "".join(span[0] for span in self._wording.summary(request)),
+                        "behavior": decision.behavior,
+                        "where": decision.surface or decision.rule or decision.message,
+                    }
+                )
+        self.bell.ring()
+
+    async def news(self) -> Json:
+        """A card goes once, with the first state that lists its request."""
+        state, pending = views.present(self._operator), self._operator.pending()
+        state |= {"decided": list(self._decided), "changes": self._changes.total()}
+        new = [request for request in pending if request.id not in self._sent]
+        self._sent = set(state["requests"])
+        made = await asyncio.to_thread(lambda: [cards.card(self._wording, r) for r in new])
+        return state | {"cards": made}
+
+
+class PaneFeed(Feed):
+    GAP = 0.15
+
+    def __init__(self, pane: Pane) -> None:
+        super().__init__()
+        self._emulator = pane.emulator
+
+    async def news(self) -> Json:
+        if (emulator := self._emulator).closed:
+            self.end()
+            return {"closed": True}
+        look, size = emulator.appearance, emulator.size
+        rows = await asyncio.to_thread(screens.runs, emulator.styled())
+        return {"size": size, "ink": look.foreground, "paper": look.background, "rows": rows}

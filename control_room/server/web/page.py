@@ -1,0 +1,179 @@
+"""The page's routes: its files, which anybody may have, and the rest, for a signed-in browser."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import hashlib
+from collections.abc import Awaitable, Callable
+from importlib import resources
+
+import msgspec
+from aiohttp import web
+
+from control_room.room.browsers import SIGN_IN_SECONDS, Browser, Secrets
+from control_room.room.operator import Operator
+from control_room.room.room import Room
+from control_room.server.web import actions, cards, views
+from control_room.server.web.devices import device
+from control_room.server.web.feeds import Feed, PaneFeed, RoomFeed
+from control_room.transports import HttpCall, HttpError, Route
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_HISTORY = 200
+
+
+class _Link(msgspec.Struct):
+    code: str
+
+
+class _Order(msgspec.Struct):
+    action: actions.Action
+
+
+class Page:
+    def __init__(self, room: Room, wording: cards.Wording) -> None:
+        self._room, self._wording = room, wording
+        self._feeds: dict[Feed, str] = {}
+        # Rooms on one host share their cookies, so each has a name of its own.
+        self._cookie = "room-" + hashlib.sha256(bytes(room.paths.state)).hexdigest()[:12]
+        room.browsers.on_revoked = self.hang_up
+
+    def routes(self) -> list[Route]:
+        private = [
+            ("GET", "room", self._follow_room),
+            ("GET", "pane", self._follow_pane),
+            ("GET", "messages", self._messages),
+            ("GET", "threads", self._threads),
+            ("GET", "turns", self._turns),
+            ("GET", "offers", self._offers),
+            ("POST", "do", self._do),
+            ("POST", "sign-out", self._sign_out),
+        ]
+        return [
+            Route("GET", "/", self._file, None),
+            Route("GET", "/static/{name}", self._file, None),
+            Route("POST", "/web/sign-in", self._sign_in, None),
+            *(
+                Route(method, f"/web/{name}", functools.partial(self._admit, handler), None)
+                for method, name, handler in private
+            ),
+        ]
+
+    def hang_up(self, browser: str | None = None) -> None:
+        for feed, owner in self._feeds.items():
+            if browser in (None, owner):
+                feed.end()
+
+    async def _file(self, call: HttpCall) -> object:
+        name = call.params.get("name", "index.html")
+        if (body := (await asyncio.to_thread(_files)).get(name)) is None:
+            return None
+        kind = _TYPES[name.rpartition(".")[2]]
+        return web.Response(body=body, content_type=kind, charset="utf-8", headers=_HEADERS)
+
+    # Who is there
+
+    async def _sign_in(self, call: HttpCall) -> object:
+        code, headers = (await call.body(_Link)).code, call.request.headers
+        pair = await self._room.browsers.sign_in(code, device(headers.get("User-Agent", "")))
+        if pair is None:
+            raise HttpError(401, "bad_link", "This link has been used, or has expired.")
+        response = web.json_response({"key": pair.key}, headers=_HEADERS)
+        response.set_cookie(
+            self._cookie,
+            pair.cookie,
+            max_age=SIGN_IN_SECONDS,
+            path="/web/",
+            httponly=True,
+            samesite="Strict",
+            secure=headers.get("Origin", "").startswith("https:"),
+        )
+        return response
+
+    async def _admit(
+        self, handler: Callable[[HttpCall, Browser], Awaitable[object]], call: HttpCall
+    ) -> object:
+        request = call.request
+        pair = Secrets(request.cookies.get(self._cookie, ""), request.headers.get("Page-Key", ""))
+        await request.read()  # First, so that a slow body cannot outlast a revocation.
+        if (browser := await self._room.browsers.check(pair)) is None:
+            raise HttpError(401, "signed_out", "This browser is not signed in.")
+        return await handler(call, browser)
+
+    async def _sign_out(self, call: HttpCall, browser: Browser) -> object:
+        await asyncio.shield(self._operator(browser).sign_out(browser.id))
+        response = web.json_response({"ok": True}, headers=_HEADERS)
+        response.del_cookie(self._cookie, path="/web/")
+        return response
+
+    def _operator(self, browser: Browser) -> Operator:
+        return Operator(self._room, f"web: {browser.device} {browser.id}")
+
+    # Following
+
+    async def _follow_room(self, call: HttpCall, browser: Browser) -> object:
+        feed = RoomFeed(operator := self._operator(browser), self._wording)
+        return await self._serve(feed, call, browser, operator.subscribe(feed.follow))
+
+    async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
+        feed = PaneFeed(pane := self._room.team[call.request.query.get("agent", "")].pane)
+        ring = feed.bell.ring
+        pane.watchers.add(ring)
+        return await self._serve(feed, call, browser, lambda: pane.watchers.discard(ring))
+
+    async def _serve(
+        self, feed: Feed, call: HttpCall, browser: Browser, unsubscribe: Callable[[], None]
+    ) -> object:
+        self._feeds[feed] = browser.id
+        try:
+            return await feed.serve(call.request, _HEADERS)
+        finally:
+            unsubscribe()
+            del self._feeds[feed]
+
+    # Reading and acting
+
+    async def _messages(self, call: HttpCall, browser: Browser) -> object:
+        query = call.request.query
+        found = await self._operator(browser).messages(
+            _HISTORY, channel=query.get("channel"), thread=query.get("thread")
+        )
+        return await asyncio.to_thread(views.posts, found)
+
+    async def _threads(self, call: HttpCall, browser: Browser) -> object:
+        return await self._operator(browser).conversations()
+
+    async def _turns(self, call: HttpCall, browser: Browser) -> object:
+        found = await self._operator(browser).turns(call.request.query.get("agent", ""), 30)
+        return [views.turn(turn) for turn in found]
+
+    async def _offers(self, call: HttpCall, browser: Browser) -> object:
+        offers = await self._operator(browser).offers(call.request.query.get("id", ""))
+        return ["\n".join(map(cards.spelled, rules)) for rules in offers]
+
+    async def _do(self, call: HttpCall, browser: Browser) -> object:
+        action, operator = (await call.body(_Order)).action, self._operator(browser)
+        # A phone that loses its signal must not leave an action half done.
+        await asyncio.shield(actions.perform(action, self._room, operator, self._wording))
+        return {"ok": True}
+
+
+@functools.cache
+def _files() -> dict[str, bytes]:
+    """Read once, so that an upgrade cannot put a new page on a room that still runs old code."""
+    found = (resources.files(__package__) / "static").iterdir()
+    return {f.name: f.read_bytes() for f in found if f.name.rpartition(".")[2] in _TYPES}

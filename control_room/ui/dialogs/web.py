@@ -1,0 +1,44 @@
+"""A sign-in link for the web page with its QR code, and signing browsers out."""
+
+from __future__ import annotations
+
+import asyncio
+
+from control_room import qr
+from control_room.events import Notice
+from control_room.room.browsers import LINK_SECONDS
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.dialog import Confirm, Dialog
+from control_room.ui.lines import Box, Line, Span, count, paragraphs
+
+
+class WebLink(Dialog):
+    WIDTH = 100
+
+    def __init__(self, desk: Desk, link: str, code: list[str]) -> None:
+        super().__init__(desk)
+        self._link, self._code = link, code
+
+    def box(self, width: int, height: int) -> Box:
+        terms = f"It works once, within {LINK_SECONDS // 60} minutes. Whoever opens it acts as you."
+        rows = paragraphs(self._link, width, "bold") + paragraphs(terms, width, "muted")
+        margin = (width - len(self._code[0])) // 2
+        code: list[Line] = [[Span(" " * margin), Span(row, "qr")] for row in self._code]
+        if margin < 0 or len(code) + len(rows) > height:
+            code = paragraphs("The QR code needs a larger window.", width, "warning")
+        return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"))
+
+
+async def show_link(desk: Desk) -> None:
+    link = await desk.do(desk.operator.web_link())
+    await WebLink(desk, link, await asyncio.to_thread(qr.rows, link)).open()
+
+
+async def offer_sign_out(desk: Desk) -> None:
+    async def sign_out() -> None:
+        desk.say(Notice(f"Signed out {count(len(await desk.operator.sign_out()), 'browser')}."))
+
+    devices = ", ".join(browser.device for browser in await desk.do(desk.operator.browsers()))
+    text = f"Signed in: {devices or 'nobody'}. Unused links stop working too."
+    title = "Sign every browser out?"
+    await Confirm(desk, title, text, "sign out", lambda: desk.attempt(sign_out())).open()
