@@ -1,0 +1,54 @@
+// The queue of all that waits for the person, and what was decided while the page was open.
+
+import { byId, h, reconcile, setText } from "./dom.js";
+import { heldCard, unfinishedCard } from "./held.js";
+import { requestCard } from "./requests.js";
+import { keepSheetTrue } from "./sheet.js";
+
+const OUTCOMES = {
+  allow: ["b.success", "✓ Approved"],
+  deny: ["b.error", "✗ Denied"],
+  withdrawn: ["b.muted", "– Withdrawn"],
+};
+const SURFACES = { ui: "in the terminal", cli: "by command" };
+
+let cards = new Map();
+
+/** Returns how many things wait. */
+export function showApprovals(state) {
+  const arrived = state.cards.filter((card) => !cards.has(card.id));
+  for (const card of state.cards) cards.set(card.id, card);
+  cards = new Map(state.requests.map((id) => [id, cards.get(id)]));
+
+  // A card whose words change is a new element, and so is guarded as one.
+  const waiting = [
+    ...state.requests.map((id) => [requestCard, cards.get(id), fingerprint(cards.get(id))]),
+    ...state.held.map((post) => [heldCard, post]),
+    ...(state.unfinished.length ? [[unfinishedCard, state.unfinished]] : []),
+  ];
+  const queue = byId("queue");
+  const focused = queue.contains(document.activeElement);
+  const keyOf = ([, item, key]) => key ?? JSON.stringify(item);
+  reconcile(queue, waiting, ([make, item]) => make(item), keyOf);
+  // Never to the next card, where a second press would answer it.
+  if (focused && !queue.contains(document.activeElement)) {
+    byId("approvals-title").focus({ preventScroll: true });
+  }
+
+  byId("calm").hidden = waiting.length > 0;
+  byId("decided-title").hidden = !state.decided.length;
+  reconcile(byId("decided"), state.decided, decision);
+  keepSheetTrue([...state.requests, ...state.held.map((post) => post.id)]);
+  if (arrived.length) {
+    const words = arrived.at(-1).headline.map(([text]) => text);
+    setText(byId("spoken"), `${words.join("")}. ${waiting.length} waiting.`);
+  } else if (!waiting.length) setText(byId("spoken"), "");
+  return waiting.length;
+}
+
+const fingerprint = (card) => (card.fingerprint ??= JSON.stringify(card));
+
+function decision({ id, what, behavior, where }) {
+  const outcome = h("div", h(...OUTCOMES[behavior]), " ", h("span.muted", SURFACES[where] ?? where));
+  return h("li", { "data-decided": id }, outcome, h("div.gist", what));
+}

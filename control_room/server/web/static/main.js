@@ -1,0 +1,93 @@
+// Signs in, follows the room, and shows the view that the address names.
+
+import { agentsView, showStrip } from "./agents.js";
+import { act, follow, signIn, SignedOut } from "./api.js";
+import { showApprovals } from "./approvals.js";
+import { byId, setText, toast } from "./dom.js";
+import { steadily } from "./guard.js";
+import { messagesView } from "./messages.js";
+import { paneView } from "./pane.js";
+import { closeSheet } from "./sheet.js";
+import { threadsView, turnsView } from "./threads.js";
+
+const VIEWS = new Map([
+  ["agents", agentsView],
+  ["pane", paneView],
+  ["messages", (channel) => messagesView(channel ? { channel } : {})],
+  ["threads", threadsView],
+  ["thread", (thread) => messagesView({ thread })],
+  ["turns", turnsView],
+]);
+
+let state, view, stop;
+let connection = 0;
+
+function news(latest) {
+  state = { ...latest, connection };
+  steadily(() => {
+    showLink(true);
+    setText(byId("room"), state.room);
+    setText(byId("pause"), state.paused.length ? "Resume messages" : "Pause messages");
+    byId("pause").classList.toggle("attention", state.paused.length > 0);
+    showStrip(state);
+    const waiting = showApprovals(state);
+    byId("count").hidden = !waiting;
+    setText(byId("count"), String(waiting));
+    document.title = `${waiting ? `(${waiting}) ` : ""}${state.room} · Control Room`;
+    view.update(state);
+  });
+}
+
+function showLink(live) {
+  byId("door").hidden = true;
+  byId("app").hidden = false;
+  byId("offline").hidden = live;
+  document.body.classList.toggle("offline", !live);
+  setText(byId("link"), live ? "Live" : "Offline");
+}
+
+let doorReason = "";
+
+function lost(error) {
+  connection += 1;
+  if (!(error instanceof SignedOut)) return steadily(() => showLink(false));
+  if (state) return location.reload(); // Which leaves nothing of the room in this tab.
+  closeSheet();
+  byId("app").hidden = true;
+  byId("door").hidden = false;
+  setText(byId("door-reason"), doorReason || error.message);
+}
+
+function show(name, argument) {
+  view?.close?.();
+  // On a wide screen the queue is always there, and the messages show beside it.
+  view = (VIEWS.get(name) ?? VIEWS.get("messages"))(argument);
+  byId("app").classList.toggle("at-queue", !VIEWS.has(name));
+  byId("view").replaceChildren(view.element);
+  for (const link of document.querySelectorAll("nav a")) {
+    const current = link.dataset.tab === (VIEWS.has(name) ? view.tab : "approvals");
+    link.setAttribute("aria-current", current && "page");
+  }
+  if (!state) return;
+  view.update(state);
+  byId(VIEWS.has(name) ? "view" : "approvals-title").focus({ preventScroll: true });
+}
+
+async function route() {
+  let [name, argument = ""] = location.hash.slice(1).split("/");
+  if (name === "sign-in") {
+    history.replaceState(null, "", "/");
+    stop?.();
+    stop = null;
+    await signIn(argument).catch((error) => (doorReason = error.message));
+    argument = "";
+  }
+  steadily(() => show(name, new URLSearchParams(`a=${argument}`).get("a")));
+  stop ??= follow("room", {}, { news, lost });
+}
+
+byId("pause").addEventListener("click", () => {
+  act({ do: "pause", on: !state?.paused.length }).catch((error) => toast(error.message));
+});
+addEventListener("hashchange", route);
+route();

@@ -1,0 +1,105 @@
+// A request's card, and the forms that answer it.
+
+import { act, get } from "./api.js";
+import { h, marked, spans, time } from "./dom.js";
+import { guarded } from "./guard.js";
+import { choice, editor, labelled, sheet } from "./sheet.js";
+
+const plain = (line) => line.map(([text]) => text).join("");
+
+export function requestCard(card) {
+  const prose = card.plan || card.questions.length;
+  return h(
+    "article.card",
+    { "data-request": card.id, "aria-label": plain(card.headline) },
+    h("div.heading", h("h3", spans(card.headline)), time(card.created)),
+    h(prose ? "div.rows" : "div.rows.code", card.rows.map(row)),
+    h("div.buttons", buttons(card)),
+  );
+}
+
+function row(line) {
+  const change = line.find(([, style]) => style === "added" || style === "removed");
+  return h("div", { class: change?.[1] ?? false }, spans(line));
+}
+
+function buttons(card) {
+  const { id } = card;
+  const deny = (label) => guarded(label, "stop", () => act({ do: "deny", id }));
+  const approve = (label) => guarded(label, "go", () => act({ do: "approve", id }));
+  const more = (label, form) => guarded(label, "lesser", () => form(card));
+  if (card.questions.length) return [deny("Decline"), guarded("Answer", "go", () => answer(card))];
+  if (card.plan) {
+    return [more("Comment", reason), more("Edit", edit), deny("Reject"), approve("Accept")];
+  }
+  const forms = [more("Reason", reason), more("Edit", edit), more("Always", always)];
+  return [...forms, deny("Deny"), approve("Approve")];
+}
+
+const context = (card) => [h("p", spans(card.headline)), card.note && h("p.muted", card.note)];
+
+function reason(card) {
+  const text = h("textarea", { rows: 4 });
+  sheet({
+    about: card.id,
+    title: "Deny with a reason",
+    content: [...context(card), labelled("What should it do instead?", text)],
+    verb: "Deny",
+    look: "stop",
+    action: () => ({ do: "deny", id: card.id, reason: text.value }),
+  });
+}
+
+function edit(card) {
+  const text = editor(card.editable);
+  sheet({
+    about: card.id,
+    title: "Edit, then approve",
+    content: [...context(card), labelled(`The ${card.field ?? "input, as JSON"}`, text)],
+    verb: "Approve this",
+    action: () => ({ do: "approve", id: card.id, edited: text.value }),
+  });
+}
+
+async function always(card) {
+  const offers = await get("offers", { id: card.id });
+  const rules = editor(offers[0], 2);
+  const everyone = h("input", { type: "checkbox" });
+  const choices = offers.map((offer, n) => {
+    const change = () => (rules.value = offer);
+    const input = h("input", { type: "radio", name: "offer", checked: n === 0, change });
+    return choice(input, h("span.code", marked(offer)));
+  });
+  sheet({
+    about: card.id,
+    title: "Approve, and from now on allow",
+    content: [...choices, labelled("Rule", rules), choice(everyone, "For all agents")],
+    verb: "Approve and keep",
+    action: () => ({ do: "always", id: card.id, rules: rules.value, everyone: everyone.checked }),
+  });
+}
+
+function answer(card) {
+  const parts = card.questions.map(question);
+  sheet({
+    about: card.id,
+    title: plain(card.headline),
+    content: parts.map((part) => part.element),
+    verb: "Send answer",
+    action: () => ({ do: "answer", id: card.id, answers: parts.map((part) => part.read()) }),
+  });
+}
+
+function question({ text, options, several }, number) {
+  // Where only one answer is taken, a pick and own words replace each other.
+  const change = () => several || (own.value = "");
+  const input = () => several || inputs.forEach((option) => (option.checked = false));
+  const type = several ? "checkbox" : "radio";
+  const inputs = options.map(() => h("input", { type, name: `question${number}`, change }));
+  const own = h("input", { type: "text", input });
+  const choices = options.map(([label, more], n) => choice(inputs[n], label, h("small", more)));
+  return {
+    element: h("fieldset.stack", h("legend", text), choices, labelled("In your own words", own)),
+    read: () => [inputs.flatMap((option, n) => (option.checked ? [n] : [])), own.value],
+  };
+}
