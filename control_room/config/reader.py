@@ -99,7 +99,9 @@ class Reader:
             advice = "Indent with spaces, not tabs."
         elif self._rows[last].startswith("```"):
             advice = "Remove the ``` lines."
-        elif row := next((n for n in range(first, last + 1) if "\xa0" in self._rows[n]), 0):
+        elif row := next(
+            (n for n in range(max(0, first - 1), last + 1) if "\xa0" in self._rows[n]), 0
+        ):
             last, advice = row, "This line holds a no-break space. Type a plain one."
         return Problem(last + 1, (), f"this is not valid YAML: {error.problem}. {advice}")
 
