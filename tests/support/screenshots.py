@@ -1,12 +1,23 @@
-"""Takes the pictures in screenshots/ from the running app: `make screenshots`."""
+"""Takes the pictures in screenshots/ from the running app: `make screenshots`.
+
+As a module, it takes another folder, and after that the names of the only scenes to take.
+"""
 
 import contextlib
+import io
+import json
+import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
+from PIL import Image
+
+from control_room.demo import project
 from tests.support.clis import use_claude
 from tests.support.picture import save_png
 from tests.support.site import Site
+from tests.web.browser import button, chromium, go, visit
 
 FOLDER = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "screenshots"
 PAGE = "export function total(cart, code) {\n  return sum(cart) * (1 - rate(code));\n}\n"
@@ -70,6 +81,37 @@ def demo(site):
     take(screen, "small")
 
 
-for scene in (real_claude, demo):
-    with contextlib.closing(Site()) as site:
-        scene(site)
+def web(site):
+    """The demo's team on three phones: the queue, the messages and a pane."""
+    with mock.patch("tempfile.tempdir", str(site.top / "tmp")):
+        made = project.create()
+    shutil.copytree(made.parent, site.project, dirs_exist_ok=True)
+    site.up(json.loads(made.read_text())["agents"], http={})
+    site.wait_request()
+    picture = Image.new("RGB", (3 * 780 + 4 * 48, 1688 + 2 * 48), "#8a92a5")
+    with chromium() as browser, site.cleanup:
+        page = visit(browser, site, device_scale_factor=2)
+
+        def place(number, scheme):
+            page.emulate_media(color_scheme=scheme)
+            shot = Image.open(io.BytesIO(page.screenshot(animations="disabled")))
+            picture.paste(shot, (48 + number * (780 + 48), 48))
+
+        button(page, "Approve").tap(trial=True)
+        place(0, "light")
+        button(page, "Approve").tap()
+        page.get_by_text("wants to run").first.wait_for()
+        go(page, "Messages")
+        page.get_by_text("Please run the tests.").wait_for()
+        place(1, "dark")
+        go(page, "Agents")
+        page.locator(".tile", has_text="Builder").tap()
+        page.get_by_text("cart.py is changed.").wait_for()
+        place(2, "light")
+    picture.save(FOLDER / "web.png", optimize=True)
+
+
+for scene in (real_claude, demo, web):
+    if scene.__name__ in sys.argv[2:] or not sys.argv[2:]:
+        with contextlib.closing(Site()) as site:
+            scene(site)

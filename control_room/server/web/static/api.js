@@ -6,7 +6,7 @@ const LONGEST_RETRY = 5000;
 export class SignedOut extends Error {}
 
 async function ask(path, options = {}) {
-  const headers = { "Page-Key": localStorage.getItem("key") ?? "" };
+  const headers = { "Page-Key": localStorage.getItem("page-key") ?? "" };
   const response = await fetch(`/web/${path}`, { ...options, headers }).catch(() => {
     const doubt = options.body ? " This may not have arrived: look before you repeat it." : "";
     throw new Error(`The room cannot be reached.${doubt}`);
@@ -30,12 +30,12 @@ export async function get(path, query = {}) {
 export const act = (action) => post("do", { action });
 
 export async function signIn(code) {
-  localStorage.setItem("key", (await post("sign-in", { code })).key);
+  localStorage.setItem("page-key", (await post("sign-in", { code })).key);
 }
 
 export async function signOut() {
   await post("sign-out", {});
-  localStorage.removeItem("key");
+  localStorage.removeItem("page-key");
 }
 
 /** Follow a feed, reconnecting until it is refused. Call the result to stop. */

@@ -13,7 +13,7 @@ export function paneView(name) {
   const frame = h("div.frame", { role: "region", "aria-label": label, tabindex: 0 }, screen);
   const status = h("span");
   const click = () => fit.setAttribute("aria-pressed", screen.classList.toggle("fits"));
-  const fit = h("button.small", { type: "button", "aria-pressed": false, click }, "Fit");
+  const fit = h("button.small", { type: "button", "aria-pressed": "false", click }, "Fit");
   const turns = h("a.chip", { href: address("turns", name) }, "Turns");
   let stop = null;
 

@@ -1,0 +1,49 @@
+"""The machine's own Chromium, as a phone or a desktop."""
+
+import contextlib
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.clis import need
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
+
+expect.set_options(timeout=20_000)
+
+
+@contextlib.contextmanager
+def chromium():
+    program = need("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        with contextlib.closing(browser):
+            yield browser
+
+
+def visit(browser, site, link=None, device=PHONE, **options):
+    """A new browser profile opens a link. The test fails on a script error or a foreign load."""
+    link = link or site.call("web")["url"]
+    context = browser.new_context(**device, **options)
+    page, faults = context.new_page(), []
+    origin = link.partition("#")[0]
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
+
+    def leave():
+        context.close()
+        assert not faults
+
+    site.cleanup.callback(leave)
+    page.goto(link)
+    return page
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def go(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
