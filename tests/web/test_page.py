@@ -69,7 +69,7 @@ def test_a_phone_answers_every_kind_of_request(browser, site):
     answers = {"Which store?": "SQLite\u200b", "Which tests?": "Unit, fuzz"}
     assert asker.answer(question)["input"]["answers"] == answers
 
-    button(form(page, "npm test", "Always"), "Approve and keep").tap()
+    button(form(page, "npm test", "Always"), "Approve").tap()
     assert asker.answer(tests)["behavior"] == "allow"
     assert [kept["rule"] for kept in site.call("rules")["kept"]] == ["Bash(npm test)"]
     expect(page.get_by_text("Nothing needs you.")).to_be_visible()

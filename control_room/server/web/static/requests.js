@@ -74,7 +74,7 @@ async function always(card) {
     about: card.id,
     title: "Approve, and from now on allow",
     content: [...choices, labelled("Rule", rules), choice(everyone, "For all agents")],
-    verb: "Approve and keep",
+    verb: "Approve",
     action: () => ({ do: "always", id: card.id, rules: rules.value, everyone: everyone.checked }),
   });
 }
