@@ -46,7 +46,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     known = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), known, n=1)
+    close = get_close_matches(word.casefold(), known)
+    close.sort(key=lambda choice: sorted(choice) != sorted(word.casefold()))  # Swapped letters.
     return f" Did you mean {known[close[0]]}?" if close else ""
 
 

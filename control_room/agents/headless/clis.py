@@ -13,7 +13,6 @@ from typing import ClassVar
 
 from control_room.agents.claude.profile import Claude, inert_mentions
 from control_room.agents.codex import Codex
-from control_room.agents.codex.launch import setting
 from control_room.agents.gemini import Gemini, extension
 from control_room.agents.headless.streams import ClaudeStream, CodexStream, GeminiStream, Stream
 from control_room.agents.hooked import Hooked
@@ -69,8 +68,6 @@ class CodexRun(Run):
         argv, session = list(launch.argv), self.seat.session
         if isinstance(self.profile, Codex) and self.profile.problem:
             raise RoomError(f"The room's rules need its hooks, but {self.profile.problem}")
-        if "--ask-for-approval" in argv:  # `exec` goes by the setting, and not by the flag.
-            argv += setting("approval_policy", argv[argv.index("--ask-for-approval") + 1])
         argv += ["exec", "--json", "--skip-git-repo-check"]
         return Launch([*argv, *(["resume", session] if session else []), "-"], launch.env)
 
