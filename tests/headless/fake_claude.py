@@ -32,6 +32,10 @@ def finish(text, failed=False):
 gone = runs.with_suffix(".gone")
 if resumed and gone.exists() and session in gone.read_text():
     sys.exit(f"No conversation found with session ID: {session}")
+if word != "unhooked":
+    settings = json.loads(Path(flags[flags.index("--settings") + 1]).read_text())
+    hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    subprocess.run(["sh", "-c", hook], input=b'{"hook_event_name": "SessionStart"}', check=True)
 print("a line that is not JSON")
 say("system", subtype="init", session_id=session)
 if word == "hang":

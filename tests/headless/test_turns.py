@@ -57,7 +57,9 @@ def test_messages_sessions_and_answers(site):
     assert thread(site, "Ann")["session"] == runs(site)[-1]["session"] != first["session"]
     site.call("restart", agent="Ann", fresh=True)
     assert thread(site, "Ann")["session"] is None
-    turn(site, "Ann", "fresh")
+    assert "hooks" not in str(site.call("status")["warnings"])
+    turn(site, "Ann", "unhooked")
+    assert "rules do not bind it" in str(site.call("status")["warnings"])
     assert not runs(site)[-1]["resumed"]
     assert (thread(site, "Ann")["turn_count"], tokens(site, "Ann")) == (8, (80, 40))
 
