@@ -6,6 +6,7 @@ def main() -> None:
         agents,
         clis,
         messages,
+        pairing,
         requests,
         rooms,
         rules,
@@ -15,7 +16,7 @@ def main() -> None:
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens):
+    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens, pairing):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

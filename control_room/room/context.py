@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 
-class _Facts:
-    def __init__(self, store: Store, prefix: str) -> None:
+class Facts:
+    def __init__(self, store: Store, link: Link) -> None:
         self._store = store
-        self._prefix = prefix
+        self._prefix = f"transport:{link.kind}:{link.channel}:"
 
     async def get(self, key: str, default: Any = None) -> Any:
         return await self._store.fact(self._prefix + key, default)
@@ -34,7 +34,9 @@ class _Facts:
 class Context:
     def __init__(self, room: Room, link: Link) -> None:
         self.channel = link.channel
-        self.state = _Facts(room.store, f"transport:{link.kind}:{link.channel}:")
+        self.state = Facts(room.store, link)
+        self.pairing = link.pairing
+        self.warn = link.warn
         self.tasks = Tasks()
         self.transport: Transport | None = None
         self._room = room
@@ -43,6 +45,12 @@ class Context:
     @property
     def http_url(self) -> str | None:
         return self._room.transports.http_url
+
+    def members(self) -> tuple[str, ...]:
+        return self._room.relay.directory.members(self.channel)
+
+    def oversees(self, name: str) -> bool:
+        return self._room.transports.mirror.shows(self._link, name)
 
     async def emit(self, message: InboundMessage, key: str | None = None) -> bool:
         link, inlet = self._link, self._room.transports.inlet
@@ -58,7 +66,7 @@ class Context:
         operator, id = self.operator(verdict.by), verdict.request_id
         try:
             request = await self._room.broker.find(id)
-            if not self._room.transports.mirror.shows(self._link, request):
+            if not self.oversees(request.agent):
                 raise RoomError(f"Request {id} is not for #{self.channel}: see its `approvals`.")
             if verdict.behavior == "allow":
                 await operator.approve(id, verdict.input)

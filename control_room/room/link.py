@@ -20,7 +20,7 @@ from control_room.config.relay import ChannelSettings
 from control_room.errors import RoomError
 from control_room.events import TransportChanged
 from control_room.model import Message, TransportState, TransportStatus
-from control_room.room.context import Context
+from control_room.room.context import Context, Facts
 from control_room.tasks import Bell
 from control_room.text import excerpt
 from control_room.transports import (
@@ -34,6 +34,7 @@ from control_room.transports import (
     TryLater,
     registry,
 )
+from control_room.transports.pairing import Pairing
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -64,7 +65,9 @@ class Link:
         self.tried = asyncio.Event()
         """Set once the first start has gone one way or the other."""
         self.remark = ""
+        self.pairing = Pairing(channel, Facts(room.store, self), lambda t: self.warn("pairing", t))
         self._room = room
+        self._topics: set[str] = set()
         self._transport: Transport | None = None
         self._chores: deque[_Chore] = deque(maxlen=_MOST_CHORES)
         self._bell = Bell()
@@ -81,6 +84,14 @@ class Link:
             self._task.cancel()
             await asyncio.wait([self._task])
         self._room.warn(f"#{self.channel}", None)
+        self.pairing.close()
+        for topic in list(self._topics):
+            self.warn(topic, None)
+
+    def warn(self, topic: str, text: str | None) -> None:
+        self._topics.add(topic)
+        text = text and self._room.transports.secrets.scrub(f"#{self.channel}: {text}")
+        self._room.warn(f"#{self.channel} {topic}", text)
 
     def poke(self) -> None:
         if self.status.state != "up":

@@ -56,10 +56,10 @@ class Mirror:
             return None
         return await link.now(lambda transport: transport.read_thread_session(channel, name))
 
-    def shows(self, link: Link, request: Request) -> bool:
+    def shows(self, link: Link, agent: str) -> bool:
         members = self._room.relay.directory.channels.get(link.channel, ())
         setting = link.settings.approvals
-        return setting == "all" or (setting == "members" and request.agent in members)
+        return setting == "all" or (setting == "members" and agent in members)
 
     def prompt(self, link: Link, request: Request) -> None:
         async def work(transport: Transport) -> None:
@@ -67,7 +67,7 @@ class Mirror:
                 self._prompted.add((link.channel, request.id))
                 await transport.send_permission(_prompt(link.channel, request))
 
-        if self.shows(link, request):
+        if self.shows(link, request.agent):
             link.later("send_permission", work)
 
     def _settle(self, link: Link, id: str, decision: Decision) -> None:

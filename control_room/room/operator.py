@@ -34,6 +34,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
 from control_room.room import reloading
+from control_room.room.pairings import Pairings
 from control_room.text import excerpt, suggestion
 from control_room.threads import Thread
 
@@ -142,6 +143,10 @@ class Operator:
 
     def transports(self) -> list[TransportStatus]:
         return self._room.transports.statuses()
+
+    @property
+    def pairings(self) -> Pairings:
+        return Pairings(self._room.transports.links)
 
     async def send(self, to: str, text: str, thread: str | None = None) -> list[Message]:
         """Store a message for a name, `*` or `#channel`, and return its records."""

@@ -23,6 +23,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
     deciding,
     messaging,
     operations,
+    pairing,
     tokens,
 )
 from control_room.server.callers import Caller, identify

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from aiohttp.web import BaseRequest
 
     from control_room.room.operator import Operator
+    from control_room.transports.pairing import Pairing
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -49,6 +50,18 @@ class TransportContext(Protocol):
 
     @property
     def state(self) -> State: ...
+
+    @property
+    def pairing(self) -> Pairing:
+        """Whom the operator has let in by a code. For built-in transports."""
+
+    def members(self) -> tuple[str, ...]: ...
+
+    def oversees(self, name: str) -> bool:
+        """Whether the channel's `approvals` covers an agent, or with `*` all of them."""
+
+    def warn(self, topic: str, text: str | None) -> None:
+        """Show the operator a problem that does not stop the transport, until None ends it."""
 
     @property
     def http_url(self) -> str | None:

@@ -12,6 +12,7 @@ from control_room.transports.records import ChannelConfigError
 GROUP = "control_room.transports"
 BUILT_IN = {
     "http-ui": "control_room.transports.http_ui:HttpUi",
+    "telegram": "control_room.transports.telegram.transport:Telegram",
     "vault": "control_room.transports.vault.transport:Vault",
 }
 

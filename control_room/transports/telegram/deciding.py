@@ -1,0 +1,139 @@
+"""Carries out what an allowed person presses, or writes in place of a press."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import telegram
+
+from control_room.errors import RoomError
+from control_room.model import Request
+from control_room.transports.telegram import cards, matters
+from control_room.transports.telegram.board import Board
+from control_room.transports.telegram.line import Line, signature
+from control_room.transports.telegram.matters import Held, Matter, Paused, Unfinished
+from control_room.transports.telegram.questions import Form
+from control_room.transports.telegram.texts import digest
+
+_WORDS = re.compile(r"(?:(y|yes)|n|no)(?:[\s,:]+(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+class Typed(NamedTuple):
+    allow: bool
+    id: str
+    reason: str
+
+
+def read_verdict(text: str, about: str | None = None) -> Typed | None:
+    """`about` is the request whose card this replies to. A yes with more words is no verdict."""
+    if (found := _WORDS.fullmatch(text.strip())) is None:
+        return None
+    rest = found[2] or ""
+    first, *more = re.split(r"[\s,:]+", rest, maxsplit=1)
+    if about is None or first.lower() == about:
+        about, rest = first.lower(), "".join(more)
+    return None if found[1] and rest else Typed(bool(found[1]), about, rest)
+
+
+class Deciding:
+    def __init__(self, line: Line, board: Board) -> None:
+        self._line = line
+        self._board = board
+
+    async def pressed(self, query: telegram.CallbackQuery) -> None:
+        line, user = self._line, query.from_user
+        verb, key, detail, *_ = [*(query.data or "").split(":"), "", ""]
+        try:
+            if user.id not in line.people():
+                raise RoomError("You may not decide anything here.")
+            if (matter := matters.waiting(line.context).get(key)) is None:
+                shown = query.message
+                known = key in self._board.outcomes
+                if shown and not (known or self._board.key_of(shown.chat.id, shown.message_id)):
+                    line.notes.remove_buttons(shown.chat.id, shown.message_id)
+                raise RoomError(self._too_late(key))
+            said = await self._act(user, verb, matter, detail)
+        except RoomError as error:
+            await line.api.toast(query.id, str(error), alert=True)
+        else:
+            await line.api.toast(query.id, said)
+
+    async def written(self, message: telegram.Message, user: telegram.User, text: str) -> bool:
+        """Whether the text was an answer. If not, it is talk, such as "no thanks"."""
+        line, quoted = self._line, message.reply_to_message
+        found = matters.waiting(line.context)
+        about = found.get((quoted and self._board.key_of(message.chat_id, quoted.message_id)) or "")
+        typed = read_verdict(text)
+        try:
+            if typed and isinstance(request := found.get(typed.id), Request):
+                await self._act(user, "allow" if typed.allow else "deny", request, typed.reason)
+            elif typed and typed.id in self._board.outcomes:
+                raise RoomError(self._too_late(typed.id))
+            elif isinstance(about, Request) and (form := self._board.form(about)):
+                form.write(text)
+                typed = None
+                if not form.complete:
+                    line.notes.say(message.chat_id, _next_step(form), message.message_id)
+                await self._fill(user, form)
+            elif isinstance(about, Request) and (typed := read_verdict(text, about.id)):
+                await self._act(user, "allow" if typed.allow else "deny", about, typed.reason)
+            else:
+                return False
+        except RoomError as error:
+            line.notes.say(message.chat_id, str(error), message.message_id)
+        else:
+            emoji = "👎" if typed and not typed.allow else "👍"
+            line.notes.react(message.chat_id, message.message_id, emoji)
+        return True
+
+    def _too_late(self, key: str) -> str:
+        return f"Too late. {self._board.outcomes.get(key, 'This no longer waits.')}"
+
+    async def _act(self, user: telegram.User, verb: str, matter: Matter, detail: str) -> str:
+        operator = self._line.context.operator(signature(user))
+        match verb, matter:
+            case "allow" | "send", Request(id=id) as request:
+                form = self._board.form(request)
+                await operator.approve(id, form and form.answered_input())
+                return "Approved."
+            case "deny", Request(id=id):
+                await operator.deny(id, detail or None)
+                return "Denied."
+            case "pick", Request() as request if form := self._board.form(request):
+                form.pick(detail)
+                return await self._fill(user, form)
+            case "always", Request(id=id, agent=agent):
+                self._board.add(id, user.id, cards.offers(id, agent, await operator.offers(id)))
+                return "Choose a rule below."
+            case "keep", Request(id=id):
+                for rules in await operator.offers(id):
+                    if digest(*rules) == detail:
+                        await operator.approve_always(id, rules)
+                        return "Approved, and the rule is kept."
+            case "pass" | "drop", Held(records):
+                for record in records:
+                    act = operator.pass_message if verb == "pass" else operator.drop_message
+                    await act(record.id)
+                return "Passed." if verb == "pass" else "Dropped."
+            case "resume", Paused(name):
+                await operator.resume(name)
+                return "Resumed."
+            case "carry", Unfinished():
+                await operator.continue_leftovers()
+                return "Carrying on."
+            case "discard", Unfinished():
+                await operator.discard_leftovers()
+                return "Discarded."
+        raise RoomError("That button no longer applies. /pending sends new ones.")
+
+    async def _fill(self, user: telegram.User, form: Form) -> str:
+        if form.complete:
+            return await self._act(user, "send", form.request, "")
+        self._board.ring()
+        return _next_step(form)
+
+
+def _next_step(form: Form) -> str:
+    missing = form.unanswered()
+    return f"Question {missing[0] + 1} is next." if missing else "Press Send when you are done."

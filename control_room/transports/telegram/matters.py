@@ -1,0 +1,70 @@
+"""Whatever waits for the operator, each under a key that its buttons carry.
+
+A key names what was shown. So a button cannot act on a later request, or on a held message whose
+text has been changed since.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from control_room.model import Leftover, Message, Request
+from control_room.transports.interface import TransportContext
+from control_room.transports.telegram.texts import digest
+
+EVERYONE = "*"
+HOLDS = ("review", "loop")
+"""A pause and the leftovers get one card each, however many messages they hold."""
+
+
+@dataclass(frozen=True)
+class Held:
+    records: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Paused:
+    name: str
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    leftovers: tuple[Leftover, ...]
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """An agent at a dialog that is no request, such as its CLI's question about trust."""
+
+    agent: str
+
+
+Matter = Request | Held | Paused | Unfinished | Stuck
+
+
+def key_of_held(message: Message) -> str:
+    return digest("held", message.post, message.body)
+
+
+def waiting(context: TransportContext) -> dict[str, Matter]:
+    """Those that this channel's `approvals` setting lets it see."""
+    return dict(_waiting(context, context.oversees))
+
+
+def _waiting(
+    context: TransportContext, oversees: Callable[[str], bool]
+) -> Iterator[tuple[str, Matter]]:
+    room = context.operator("")
+    yield from ((request.id, request) for request in room.pending() if oversees(request.agent))
+    posts: dict[str, list[Message]] = {}
+    for message in room.waiting():
+        if message.hold in HOLDS and oversees(message.sender):
+            posts.setdefault(key_of_held(message), []).append(message)
+    yield from ((key, Held(tuple(records))) for key, records in posts.items())
+    yield from ((digest("pause", name), Paused(name)) for name in room.paused() if oversees(name))
+    if oversees(EVERYONE) and (left := tuple(room.leftovers())):
+        yield digest("unfinished", *(item.id for item in left)), Unfinished(left)
+    for agent in room.agents():
+        if agent.state == "blocked" and not agent.requests and oversees(agent.name):
+            yield digest("stuck", agent.name), Stuck(agent.name)

@@ -1,0 +1,54 @@
+"""A Telegram channel's keys in agents.yaml."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from control_room.config.relay import duration
+from control_room.durations import seconds
+from control_room.text import excerpt
+from control_room.transports.interface import read_options
+from control_room.transports.records import ChannelConfigError
+
+_NO_TOKEN = 'Get one from @BotFather, and write token: "${TELEGRAM_TOKEN}".'
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    token: str = ""
+    allow_from: tuple[str, ...] = ()
+    api_url: str = "https://api.telegram.org"
+    pairing: bool = True
+    delay: str | None = None
+    """How long something must have waited at the desk before it is sent."""
+
+    @property
+    def patience(self) -> float:
+        return seconds(self.delay) if self.delay else 0.0
+
+
+def read(given: Mapping[str, Any]) -> Options:
+    users = given.get("allow_from") or []
+    listed = [str(user) for user in (users if isinstance(users, list | tuple) else [users])]
+    options = read_options({**given, "allow_from": listed}, Options)
+    if not options.token:
+        raise ChannelConfigError(f"The channel needs a token. {_NO_TOKEN}")
+    if not re.fullmatch(r"[\w:-]+", options.token, re.ASCII):
+        raise ChannelConfigError(f"The token has a character that no token has. {_NO_TOKEN}")
+    for user in options.allow_from:
+        if not re.fullmatch(r"[1-9][0-9]{0,18}", user):
+            raise ChannelConfigError(
+                f"allow_from takes people's numeric ids, and {excerpt(user)!r} is none. Remove "
+                "it and write to the bot, which answers with a pairing code."
+            )
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", options.api_url):
+        raise ChannelConfigError("api_url must be an origin, such as https://api.telegram.org.")
+    try:
+        if options.delay is not None:
+            duration(options.delay)
+    except ValueError as error:
+        raise ChannelConfigError(f"delay: {error}") from None
+    return options
