@@ -6,6 +6,7 @@ def main() -> None:
         agents,
         clis,
         messages,
+        pairing,
         requests,
         rooms,
         rules,
@@ -16,7 +17,8 @@ def main() -> None:
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens, web):
+    access = (tokens, pairing, web)
+    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, *access):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")
