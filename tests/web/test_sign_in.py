@@ -60,7 +60,9 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
 
     # From the palette, with the address that was last given.
     assert "http.names" in site.run("web", "--url", "https://other.example", status=2).stderr
-    assert site.call("web", origin="https://box.example/")["url"].startswith("https://box.example/#")
+    assert site.call("web", origin="https://box.example/")["url"].startswith(
+        "https://box.example/#"
+    )
     screen = site.open()
     screen.until("detach")
     screen.command(":web link\r")
