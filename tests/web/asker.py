@@ -6,7 +6,9 @@ It reads lines of `[tool, input]` from the pipe `asks`, and adds `[input, answer
 import json
 import os
 import socket
+import sys
 import threading
+from pathlib import Path
 
 
 def wait(room, input):
@@ -16,10 +18,11 @@ def wait(room, input):
 
 
 answers = os.open("answers", os.O_WRONLY | os.O_APPEND)
-for line in open(os.open("asks", os.O_RDWR)):
+os.dup2(os.open("asks", os.O_RDWR), 0)
+for line in sys.stdin:
     tool, input = json.loads(line)
     room = socket.socket(socket.AF_UNIX)
     room.connect(os.environ["CONTROL_ROOM_SOCKET"])
-    request = {"op": "ask", "tool": tool, "input": input, "cwd": os.getcwd()}
+    request = {"op": "ask", "tool": tool, "input": input, "cwd": str(Path.cwd())}
     room.sendall(json.dumps(request).encode() + b"\n")
     threading.Thread(target=wait, args=(room, input), daemon=True).start()

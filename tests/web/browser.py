@@ -45,5 +45,12 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def tap(within, name):
+    """As soon as the button is on. Playwright's own wait for that backs off by half seconds."""
+    found = button(within, name)
+    found.page.wait_for_function("b => b.ariaDisabled !== 'true'", arg=found.element_handle())
+    found.tap()
+
+
 def go(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.site import bot
 from tests.web.asking import Asker
-from tests.web.browser import DESKTOP, button, go, visit
+from tests.web.browser import DESKTOP, button, go, tap, visit
 
 MARKUP = "<img src=x onerror=alert(1)>"
 QUESTIONS = [
@@ -20,7 +20,7 @@ def card(page, text):
 
 
 def form(page, text, opener):
-    button(card(page, text), opener).tap()
+    tap(card(page, text), opener)
     return page.get_by_role("dialog")
 
 
@@ -47,29 +47,29 @@ def test_a_phone_answers_every_kind_of_request(browser, site):
     dialog = form(page, "rm -rf", "Edit")
     expect(dialog.get_by_label("The command")).to_have_value(shown)
     dialog.get_by_label("The command").fill("git push origin")
-    button(dialog, "Approve this").tap()
+    tap(dialog, "Approve this")
     expect(dialog.get_by_role("alert")).to_contain_text("git push *")
     dialog.get_by_label("The command").fill("echo ⟨U+000D⟩")
-    button(dialog, "Approve this").tap()
+    tap(dialog, "Approve this")
     assert asker.answer(long)["input"] == {"command": "echo \r"}
 
     dialog = form(page, "cart.js", "Reason")
     dialog.get_by_role("textbox").fill("Keep the old one.")
-    button(dialog, "Deny").tap()
+    tap(dialog, "Deny")
     assert asker.answer(write)["message"] == "Keep the old one."
 
-    button(card(page, "First the tests."), "Accept").tap()
+    tap(card(page, "First the tests."), "Accept")
     assert asker.answer(plan)["behavior"] == "allow"
 
     dialog = form(page, "Which store?", "Answer")
     dialog.get_by_label("SQLite⟨U+200B⟩").check()
     dialog.get_by_label("Unit").check()
     dialog.get_by_label("In your own words").last.fill("fuzz")
-    button(dialog, "Send answer").tap()
+    tap(dialog, "Send answer")
     answers = {"Which store?": "SQLite\u200b", "Which tests?": "Unit, fuzz"}
     assert asker.answer(question)["input"]["answers"] == answers
 
-    button(form(page, "npm test", "Always"), "Approve").tap()
+    tap(form(page, "npm test", "Always"), "Approve")
     assert asker.answer(tests)["behavior"] == "allow"
     assert [kept["rule"] for kept in site.call("rules")["kept"]] == ["Bash(npm test)"]
     expect(page.get_by_text("Nothing needs you.")).to_be_visible()
@@ -132,25 +132,25 @@ def test_talking_steering_watching_and_coming_back(browser, site):
     page.get_by_role("link", name="#dev").tap()
     expect(page.get_by_label("To", exact=True)).to_have_value("#dev")
     page.get_by_role("textbox").fill(f"hello {MARKUP}")
-    button(page, "Send").tap()
+    tap(page, "Send")
     expect(page.get_by_role("log")).to_contain_text(f"hello {MARKUP}✓ delivered")
     assert f"hello {MARKUP}" in site.heard("Ann")[-1]
 
-    button(page, "Pause messages").tap()
+    tap(page, "Pause messages")
     expect(button(page, "Resume messages")).to_be_visible()
     (site.outbox("Bot") / "m").write_text("TO: Ann\nTHREAD: a/b c\n\nship it")
     go(page, "Approvals")
     dialog = form(page, "ship it", "Edit")
     dialog.get_by_role("textbox").fill(r"!do printf '\033[38;2;1;2;3m%s\033[m ' ink; stty size")
-    button(dialog, "Save").tap()
-    button(card(page, "stty size"), "Pass").tap()
+    tap(dialog, "Save")
+    tap(card(page, "stty size"), "Pass")
     site.wait_screen("Ann", "ink 40 120")
-    button(page, "Resume messages").tap()
+    tap(page, "Resume messages")
 
     page.get_by_role("link", name="Ann idle").tap()
     screen = page.get_by_role("region", name="Ann's screen")
     expect(screen.get_by_text("ink", exact=True)).to_have_css("color", "rgb(1, 2, 3)")
-    button(page, "Fit").tap()
+    tap(page, "Fit")
     assert screen.evaluate("e => e.scrollWidth <= e.clientWidth")
     site.call("send", to="Ann", text="!do echo still $(stty size)")
     expect(screen).to_contain_text("still 40 120")

@@ -1,9 +1,9 @@
 """The keyboard, the command line, the page and Telegram answer the same 200 requests at once.
 
 The terminal takes no key within 0.4 s of a change of card, so 200 requests one after the other
-would take minutes. Instead each round opens ten, and waits until the terminal and the page both
-offer their buttons. Then every surface answers all ten, two with yes and two with no, starting
-within 40 ms of one another in a shuffled order, so that the shortest path does not always win.
+would take minutes. Instead each round opens twenty, and waits until the terminal and the page
+both offer their buttons. Then every surface answers them all, two with yes and two with no,
+starting within 40 ms of one another in a shuffled order, so the shortest path does not always win.
 The guard admits only the keyboard's first key, so it has one real chance in each round.
 With RACE_ROUND=1 there are 200 rounds of one request, and it has a real chance at every one.
 
@@ -26,7 +26,7 @@ from tests.support.mock_telegram import MockTelegram
 from tests.web.asking import Asker
 from tests.web.browser import DESKTOP, visit
 
-REQUESTS, ROUND, SPREAD = 200, int(os.environ.get("RACE_ROUND", 10)), 0.04
+REQUESTS, ROUND, SPREAD = 200, int(os.environ.get("RACE_ROUND", 20)), 0.04
 SURFACES = ("ui", "cli", "web", "telegram")
 WORDS = {"allow": "Approved", "deny": "Denied"}
 _PRESS = """([ids, look, at]) => {
@@ -42,7 +42,7 @@ class Race:
     def __init__(self, browser, site):
         self.site, self.asker = site, Asker(site)
         self.telegram = site.cleanup.enter_context(MockTelegram())
-        self.pool = site.cleanup.enter_context(ThreadPoolExecutor(3))
+        self.pool = site.cleanup.enter_context(ThreadPoolExecutor(3 + ROUND))
         site.up({"Bot": self.asker.settings}, http={}, channels={"tg": self.telegram.settings()})
         self.client = Client(SimpleNamespace(address=next(site.rooms.glob("*/address.json"))))
         self.screen = site.open(cols=140, rows=30)
@@ -74,12 +74,14 @@ class Race:
         self.screen.send("ny"[allow] * len(ids))
 
     def cli(self, ids, allow):
-        for id in ids:
+        def command(id):
             try:
                 self.client.call("approve" if allow else "deny", id=id)
                 self.told.append((id, "cli"))
             except RoomError as error:
                 assert "already" in str(error)
+
+        list(self.pool.map(command, ids))
 
     def phone(self, ids, allow):
         label = "Allow" if allow else "Deny"

@@ -1,6 +1,11 @@
 """Links, cookies and revocation."""
 
+import asyncio
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest import mock
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -8,6 +13,7 @@ import segno
 from playwright.sync_api import expect
 
 from control_room import qr
+from control_room.room.browsers import LINK_SECONDS, SIGN_IN_SECONDS, Browsers
 from tests.support.site import bot
 from tests.web.browser import visit
 
@@ -82,6 +88,26 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
     expect(page.get_by_role("alert")).to_contain_text("not signed in")
     page.goto(unused)
     expect(page.get_by_role("alert")).to_contain_text("has been used")
+
+
+def test_links_and_sign_ins_expire():
+    def after(seconds):
+        return mock.patch("control_room.room.browsers.time", time=lambda: time.time() + seconds)
+
+    async def story():
+        store = mock.AsyncMock(**{"fact.side_effect": lambda key, default: default})
+        browsers = Browsers(mock.Mock(store=store, transports=SimpleNamespace(http_url="")))
+        early, late = [(await browsers.link()).rpartition("/")[2] for _ in range(2)]
+        with after(LINK_SECONDS - 60):
+            pair = await browsers.sign_in(early, "Safari")
+        with after(LINK_SECONDS + 1):
+            assert await browsers.sign_in(late, "Safari") is None
+            assert (await browsers.check(pair)).device == "Safari"
+        with after(LINK_SECONDS + SIGN_IN_SECONDS):
+            assert await browsers.check(pair) is None
+
+    with ThreadPoolExecutor() as pool:  # Playwright's loop may be running in this thread.
+        pool.submit(asyncio.run, story()).result()
 
 
 def test_the_qr_code_in_text_has_every_module():

@@ -23,6 +23,8 @@ from control_room.transports.sse import WRITE_WAIT
 
 HEARTBEAT = 10.0
 """A page that hears nothing for much longer says that it is offline."""
+_SLOWEST_LINK = 20_000
+"""In bytes a second."""
 _DECISIONS = 20
 
 
@@ -50,10 +52,11 @@ class Feed:
         try:
             await response.prepare(request)
             while not self._ended:
-                line = await asyncio.to_thread(json.dumps, await self.news()) if rung else last
+                line = await asyncio.to_thread(json.dumps, await self.news())
                 if line != last or not rung:
-                    async with asyncio.timeout(WRITE_WAIT + len(line) / 20_000):
-                        await response.write(line.encode() * rung + b"\n")
+                    data = b"" if line == last else line.encode()
+                    async with asyncio.timeout(WRITE_WAIT + len(data) / _SLOWEST_LINK):
+                        await response.write(data + b"\n")
                 last = line
                 await asyncio.sleep(self.GAP)
                 rung = await self.bell.wait(HEARTBEAT)
