@@ -7,7 +7,8 @@ starting within 40 ms of one another in a shuffled order, so the shortest path d
 The guard admits only the keyboard's first key, so it has one real chance in each round.
 With RACE_ROUND=1 there are 200 rounds of one request, and it has a real chance at every one.
 
-The command line is its client and socket call, without the start of a process for each answer.
+The command line is its own client on the room's socket. Starting 200 processes would cost too
+much, so each call first waits for up to 0.2 s, as if for its process to start.
 """
 
 import json
@@ -75,6 +76,7 @@ class Race:
 
     def cli(self, ids, allow):
         def command(id):
+            time.sleep(random.uniform(0, 0.2))
             try:
                 self.client.call("approve" if allow else "deny", id=id)
                 self.told.append((id, "cli"))

@@ -25,7 +25,8 @@ class WebLink(Dialog):
         margin = (width - len(self._code[0])) // 2
         code: list[Line] = [[Span(" " * margin), Span(row, "qr")] for row in self._code]
         if margin < 0 or len(code) + len(rows) > height:
-            code = paragraphs("The QR code needs a larger window.", width, "warning")
+            advice = "For the QR code, enlarge the window or run `control-room web`."
+            code = paragraphs(advice, width, "warning")
         return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"))
 
 

@@ -1,7 +1,7 @@
 // Talking to the room.
 
 const SILENCE = 25_000; // The room sends a sign of life every ten seconds.
-const LONGEST_RETRY = 5000;
+const LONGEST_RETRY = 2000;
 
 export class SignedOut extends Error {}
 
