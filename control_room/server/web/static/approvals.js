@@ -49,6 +49,7 @@ export function showApprovals(state) {
 const fingerprint = (card) => (card.fingerprint ??= JSON.stringify(card));
 
 function decision({ id, what, behavior, where }) {
-  const outcome = h("div", h(...OUTCOMES[behavior]), " ", h("span.muted", SURFACES[where] ?? where));
+  const place = h("span.muted", SURFACES[where] ?? where);
+  const outcome = h("div", h(...OUTCOMES[behavior]), " ", place);
   return h("li", { "data-decided": id }, outcome, h("div.gist", what));
 }

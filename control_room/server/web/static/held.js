@@ -40,6 +40,10 @@ export function unfinishedCard(items) {
     "article.card.message",
     h("h3", "Unfinished when the room stopped"),
     items.map((item) => h("p.text", item)),
-    h("div.buttons", guarded("Discard", "stop", settle(false)), guarded("Continue", "go", settle(true))),
+    h(
+      "div.buttons",
+      guarded("Discard", "stop", settle(false)),
+      guarded("Continue", "go", settle(true)),
+    ),
   );
 }

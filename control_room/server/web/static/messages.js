@@ -100,7 +100,8 @@ function makeComposer({ channel, thread }) {
   return {
     element: h("form.composer", { submit }, to, text, send),
     offer({ channels, agents }) {
-      const names = [...channels.map((name) => `#${name}`), ...agents.filter((a) => a.cli).map((a) => a.name)];
+      const readers = agents.filter(({ cli }) => cli).map(({ name }) => name);
+      const names = [...channels.map((name) => `#${name}`), ...readers];
       // One who leaves stays listed, or a draft would silently go to somebody else.
       const listed = channel ? [`#${channel}`] : [...names, to.value].filter(Boolean);
       reconcile(to, listed, (name) => h("option", name));
