@@ -74,6 +74,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("search", "/", "Search the messages"),
         ("audit", "A", "Browse the audit log"),
         ("rules", "k", "List and revoke rules"),
+        ("pair", "i", "Pair a phone, or end a pairing"),
         ("reload", "l", "Reload the room's file"),
         ("notices", "w", "Read warnings and notices"),
         ("palette", ":", "Search all actions"),

@@ -74,12 +74,12 @@ class Pairing:
     def people(self) -> list[Person]:
         return self._listed + self.paired + self.waiting
 
-    async def knock(self, id: str, name: str) -> tuple[Person | None, bool]:
-        """A stranger's entry and whether it is new. None while too many wait."""
+    async def knock(self, id: str, name: str) -> str | None:
+        """A stranger's code, which stays the same while it lasts. None while too many wait."""
         async with self._changing:
             known = next((person for person in self.waiting if person.id == id), None)
             if known or len(self.waiting) >= MOST_WAITING:
-                return known, False
+                return known.code if known else None
             person = Person(
                 channel=self._channel,
                 id=id,
@@ -89,7 +89,7 @@ class Pairing:
                 since=time.time(),
             )
             await self._keep([*self.paired, *self.waiting, person])
-            return person, True
+            return person.code
 
     async def accept(self, code: str) -> list[Person]:
         async with self._changing:

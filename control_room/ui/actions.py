@@ -159,6 +159,10 @@ class Actions:
                 from control_room.ui.dialogs.records import browse_audit, browse_rules
 
                 await (browse_audit if verb == "audit" else browse_rules)(desk)
+            case "pair":
+                from control_room.ui.dialogs.pairing import PairPhone
+
+                await PairPhone(desk).open()
             case "reload":
                 from control_room.ui.dialogs.reload import offer_reload
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.mock_telegram import MockTelegram
 from tests.transports.support import Chat
 from tests.transports.vault import StandIn
 
@@ -37,3 +38,9 @@ def vault():
     server = StandIn()
     yield server
     server.close()
+
+
+@pytest.fixture
+def telegram():
+    with MockTelegram() as server:
+        yield server

@@ -83,7 +83,41 @@ class Lines:
         return self.chat.next("settled")["behavior"]
 
 
-BACKENDS = {"http-ui": Page, "vault": Notes, "lines": Lines}
+class Phone:
+    options, shows_requests = {"token": "1:t", "api_url": "http://127.0.0.1:9"}, True
+
+    def __init__(self, fixtures):
+        self.telegram, self.said, self.read = fixtures("telegram"), {}, 0
+        self.settings = self.telegram.settings()
+
+    def connect(self, api):
+        self.until = api.site.until
+
+    def say(self, text, key):
+        if key in self.said:
+            self.telegram.replay(self.said[key])
+        else:
+            self.said[key] = self.telegram.say(text).fields
+
+    def reply(self):
+        new = self.until(lambda: self.telegram.shown()[self.read :])
+        self.read += 1
+        return new[0].text.partition(": ")[2]
+
+    def prompt(self):
+        self.card = self.telegram.wait("Request")
+        head, command = self.telegram.shown()[-2].file[2].decode().strip().split("\n\n$ ")
+        return head.split()[2].rstrip(":"), head.split()[3], {"command": command}
+
+    def allow(self, id):
+        self.telegram.press(self.card, "Allow")
+
+    def settled(self):
+        self.until(lambda: not self.card.buttons)
+        return "allow" if "Approved" in self.card.text else "deny"
+
+
+BACKENDS = {"http-ui": Page, "telegram": Phone, "vault": Notes, "lines": Lines}
 every_transport = pytest.mark.parametrize("kind", dict.fromkeys([*registry.BUILT_IN, *BACKENDS]))
 
 

@@ -57,6 +57,8 @@ class Board:
         self._extras: deque[tuple[str, int, Page]] = deque()
         self._forms: dict[str, Form | None] = {}
         self._due: dict[str, float] = {}
+        self._held: dict[str, str] = {}
+        """The key of each held record."""
         self._filed: set[tuple[str, int, str]] = set()
         self._refused: set[tuple[str, int]] = set()
         self._wanted_again: set[tuple[str, int]] = set()
@@ -113,12 +115,11 @@ class Board:
         match event:
             case events.RequestSettled(request, decision) if request.id in self._due:
                 self._ended(request.id, cards.outcome(decision))
+            case events.MessageChanged(message) if key := self._held.get(message.id):
+                if message.hold not in matters.HOLDS or matters.key_of_held(message) != key:
+                    self._ended(self._held.pop(message.id), cards.fate(message))
             case events.MessageChanged(message) if message.hold in matters.HOLDS:
                 self.ring()
-            case events.MessageChanged(message) if self._due and not event.new:
-                if (key := matters.key_of_held(message)) in self._due:
-                    lost = message.status in ("dropped", "failed")
-                    self._ended(key, f"❌ Not sent: {message.reason}" if lost else "✅ Passed")
             case _ if isinstance(event, _CHANGES):
                 self.ring()
 
@@ -164,6 +165,8 @@ class Board:
             if isinstance(matter, Request):
                 self.form(matter)
         self._due = {key: due * (due > now) for key, due in self._due.items() if key in found}
+        held = {key: matter for key, matter in found.items() if isinstance(matter, Held)}
+        self._held = {record.id: key for key in held for record in held[key].records}
         self._forms = {key: form for key, form in self._forms.items() if key in found}
         self._filed = {entry for entry in self._filed if entry[0] in found}
         self._refused = {pair for pair in self._refused if pair[0] in found}

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from control_room.model import Decision, Request
+from control_room.model import Decision, Message, Request
 from control_room.text import excerpt, visible
 from control_room.transports.telegram.details import describe, one_line
 from control_room.transports.telegram.matters import (
     EVERYONE,
+    HOLDS,
     Held,
     Matter,
     Paused,
@@ -94,6 +95,14 @@ def fitted(page: Page, filename: str) -> tuple[Page, bytes | None]:
 
 def closed(page: Page, outcome: str) -> Page:
     return replace(page, foot=shortened(outcome, _LONGEST_OUTCOME), buttons=())
+
+
+def fate(message: Message) -> str:
+    if message.status in ("dropped", "failed"):
+        return f"❌ Not sent: {message.reason}"
+    if message.hold in HOLDS:
+        return "➖ Edited. The new text has a card of its own."
+    return "✅ Passed"
 
 
 def outcome(decision: Decision) -> str:

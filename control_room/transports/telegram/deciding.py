@@ -95,7 +95,7 @@ class Deciding:
         match verb, matter:
             case "allow" | "send", Request(id=id) as request:
                 form = self._board.form(request)
-                await operator.approve(id, form and form.answered_input())
+                await operator.approve(id, form.answered_input() if form else None)
                 return "Approved."
             case "deny", Request(id=id):
                 await operator.deny(id, detail or None)

@@ -24,6 +24,8 @@ from control_room.transports.telegram.outbound import Outbound
 _BATCH = 100
 """The most updates that one poll brings, and so the most that can come again."""
 _SHORTEST_POLL = 0.1
+_REMIND_AFTER = 60.0
+"""Answering a stranger's every word would use up the rate that cards need."""
 
 
 class Listener:
@@ -33,6 +35,7 @@ class Listener:
         self._outbound = outbound
         self._deciding = Deciding(line, board)
         self._commands = Commands(line, board)
+        self._told: dict[str, float] = {}
 
     async def run(self) -> None:
         """No offset outlives its poll: after a quiet week, Telegram may go on from a lower id."""
@@ -63,7 +66,7 @@ class Listener:
             return
         elif user.id not in line.people():
             if update.message and update.message.chat_id == user.id:
-                await self._stranger(user, update.message.text or "")
+                await self._stranger(user)
         elif message:
             await self._message(message, user, f"{key}:{message.message_id}")
         elif change := update.message_reaction:
@@ -71,15 +74,18 @@ class Listener:
             if author and (said := inbound.reaction(change, user)):
                 await self._emit(said, f"{key}:{change.message_id}", author)
 
-    async def _stranger(self, user: telegram.User, text: str) -> None:
+    async def _stranger(self, user: telegram.User) -> None:
         if not self._line.options.pairing:
             return
-        knocking, new = await self._line.context.pairing.knock(str(user.id), name_of(user))
-        if knocking and (new or text.startswith("/start")):
+        code = await self._line.context.pairing.knock(str(user.id), name_of(user))
+        now = time.monotonic()
+        self._told = {told: at for told, at in self._told.items() if at > now - _REMIND_AFTER}
+        if code and code not in self._told:
+            self._told[code] = now
             self._line.notes.say(
                 user.id,
-                f"Your pairing code is {knocking.code}. It lasts an hour. If this bot is yours, "
-                f"run this beside your room:\n\ncontrol-room pair accept {knocking.code}",
+                f"Your pairing code is {code}. It lasts an hour. If this bot is yours, "
+                f"run this beside your room:\n\ncontrol-room pair accept {code}",
             )
 
     async def _message(self, message: telegram.Message, user: telegram.User, key: str) -> None:

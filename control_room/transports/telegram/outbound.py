@@ -28,6 +28,8 @@ from control_room.transports.telegram.texts import LONGEST, Page, split, units
 
 _MOST_UPLOADED, _LARGEST_PHOTO = 50_000_000, 10_000_000
 _MOST_REMEMBERED = 500
+_MOST_PIECES = 8
+"""A longer text goes as a file, rather than keep the phone ringing."""
 _PHOTOS, _VOICES = (".jpg", ".jpeg", ".png", ".gif", ".webp"), (".ogg", ".oga", ".opus")
 
 
@@ -80,19 +82,27 @@ class Outbound:
         label, ids = f"{args.sender}: ", []
         quote = _number(args.reply_to) if args.reply_to else None
         pieces = await asyncio.to_thread(split, clean(args.text), LONGEST - units(label))
-        for n, piece in enumerate([*pieces, *map(Path, args.files)]):
+        texts: list[str | bytes] = [*pieces]
+        if len(pieces) > _MOST_PIECES:
+            texts = [clean(args.text).encode()]
+        for n, piece in enumerate([*texts, *map(Path, args.files)]):
             if (key := f"{args.id}:{chat}:{n}") not in self._sent:
-                if isinstance(piece, Path):
-                    id = await self._upload(chat, piece, label + excerpt(piece.name, 200), quote)
-                else:
-                    id = await self._line.api.send(chat, Page(f"{label}{piece}"), quote)
-                self._sent[key] = chat, id, args.sender
+                self._sent[key] = chat, await self._send(chat, label, piece, quote), args.sender
                 if len(self._sent) > _MOST_REMEMBERED:
                     del self._sent[next(iter(self._sent))]
                 await self._line.keep("sent", self._sent)
             ids.append(str(self._sent[key][1]))
             quote = None
         return ids
+
+    async def _send(self, chat: int, label: str, piece: object, quote: int | None) -> int:
+        api = self._line.api
+        if isinstance(piece, Path):
+            return await self._upload(chat, piece, label + excerpt(piece.name, 200), quote)
+        if isinstance(piece, bytes):
+            caption = f"{label}a long message"
+            return await api.send_file(chat, "message.txt", piece, caption, quote=quote)
+        return await api.send(chat, Page(f"{label}{piece}"), quote)
 
     async def _upload(self, chat: int, path: Path, caption: str, quote: int | None) -> int:
         api, data = self._line.api, await asyncio.to_thread(_read, path)

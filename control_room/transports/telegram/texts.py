@@ -40,7 +40,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def split(text: str, most: int = LONGEST) -> list[str]:
-    """Cut at a newline in the second half of a piece, which is dropped, or else where it is full."""
+    """Cut at a newline in a piece's second half, which is dropped, or else where it is full."""
     pieces = []
     while len(piece := start_of(text, most)) < len(text):
         newline = text.rfind("\n", len(piece) // 2, len(piece) + 1)

@@ -1,0 +1,34 @@
+"""Pairing a phone. The code is typed, not picked, so that it is read off the right phone."""
+
+from __future__ import annotations
+
+from control_room.errors import RoomError
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.lines import Line, paragraphs
+
+
+class PairPhone(Form):
+    def __init__(self, desk: Desk) -> None:
+        fields = [
+            Field("Accept", placeholder="the code on your own phone"),
+            Field("Revoke", placeholder="a user id, or a code to turn down"),
+        ]
+        super().__init__(desk, "Pair a phone", "apply", fields)
+
+    def introduction(self, width: int) -> list[Line]:
+        rows = paragraphs("Whoever is paired can talk to the agents and approve.", width, "muted")
+        for person in self.desk.operator.pairings.people():
+            about = (f"#{person.channel}", person.id, person.name, person.status, person.code)
+            rows += paragraphs("  ".join(filter(None, about)), width)
+        return rows
+
+    async def submit(self) -> None:
+        code, which = (field.value for field in self.fields)
+        if bool(code) == bool(which):
+            raise RoomError("Fill in one of the two. Write to the bot to get a code.")
+        pairings = self.desk.operator.pairings
+        if code:
+            await self.desk.do(pairings.accept(code))
+        else:
+            await self.desk.do(pairings.revoke(which))
