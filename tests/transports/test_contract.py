@@ -100,7 +100,7 @@ class Phone:
             self.said[key] = self.telegram.say(text).fields
 
     def reply(self):
-        new = self.until(lambda: self.telegram.shown()[self.read :])
+        new = self.until(lambda: self.telegram.shown(": ")[self.read :])
         self.read += 1
         return new[0].text.partition(": ")[2]
 

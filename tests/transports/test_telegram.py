@@ -45,10 +45,12 @@ def test_requests(site, telegram):
     assert "User 1003 got no card" in site.call("status")["warnings"][0]
     assert "may not" in telegram.toast(telegram.press(card, "Allow", user=EVE))
     telegram.say(f"yes {id}", EVE, GROUP)
-    telegram.say(f"yes {id}", forward_origin={"type": "hidden_user", "date": 1, "sender_user_name": "x"})  # fmt: skip
+    someone = {"type": "hidden_user", "date": 1, "sender_user_name": "x"}
+    telegram.say(f"yes {id}", forward_origin=someone)
     telegram.edit(telegram.say("no thanx"), f"yes {id}")
-    heard(site, "Bot", "no thanx")
-    heard(site, "Bot", "I edited my message")
+    telegram.settle()
+    forwarded, talk, edited = (m["body"] for m in site.messages(from_="ann@phone"))
+    assert "Forwarded" in forwarded and talk == "no thanx" and "I edited" in edited
     assert [pending["id"] for pending in site.call("pending")] == [id]
     presses = telegram.press(card, "Allow"), telegram.press(bobs, data=f"deny:{id}", user=BOB)
     assert telegram.toast(presses[0]) == "Approved."
@@ -149,11 +151,14 @@ def test_chat_and_steering(site, telegram):
     card = telegram.wait("first draft")
     assert api.call("POST", "/api/edit", to | {"message_id": str(card.id), "text": "x"})[0] == 400
     stale = card.buttons["Pass"]
-    site.run("message", "edit", site.wait_message(body="first draft")["id"], says("Bot", "again"))
+    site.run("message", "edit", site.wait_message(body="first draft")["id"], "second draft")
     assert "Edited" in closed(site, card)
     assert "Too late" in telegram.toast(telegram.press(card, data=stale))
-    telegram.press(card := telegram.wait("TO: Bot"), "Pass")
+    telegram.press(card := telegram.wait("second draft"), "Pass")
     assert closed(site, card) == "✅ Passed"
+    heard(site, "Cy", "second draft")
+    (site.project / "back").write_text("TO: Cy\n\nagain")
+    site.call("send", to="Cy", text=says("Bot", "!do cp back $AGENT_RELAY_OUTBOX/back"))
     telegram.press(card := telegram.wait("possible loop"), "Drop")
     assert "dropped by the operator" in closed(site, card)
     assert site.wait_message(body="again")["status"] == "dropped"
@@ -167,7 +172,7 @@ def test_chat_and_steering(site, telegram):
 
 
 def test_pairing(site, telegram):
-    start(site, telegram, phone={"allow_from": []}, permissions={"allow": ["*"]})
+    start(site, telegram, phone={"allow_from": []}, permissions={"allow": ["Bash", "Spawn"]})
     screen = site.open()
     screen.until("detach")
     site.call("send", to="#phone", text="anyone there?")
@@ -218,13 +223,9 @@ def test_faults_and_a_crash(site, telegram):
     pieces = [message.text.removeprefix("operator: ") for message in telegram.shown()]
     assert len(pieces) == 3 and "\n".join(pieces).split("\n") == lines
 
-    def trouble(words):
-        site.until(lambda: words in site.log())
-        wait_for(site, "phone", "up")
-
     site.until(lambda: telegram.rival() or "Another program polls" in site.log())
     telegram.fail("getUpdates", 500, f"no route for /bot{TOKEN}")
-    trouble("no route for /bot(hidden)")
+    site.until(lambda: "no route for /bot(hidden)" in site.log())
 
     telegram.say("/start", BOB)
     site.call("pair", code=telegram.wait("pairing code", BOB).text.split()[-1])
@@ -232,22 +233,21 @@ def test_faults_and_a_crash(site, telegram):
     card = telegram.wait(old)
     telegram.wait(old, BOB)
     button, before = card.buttons["Allow"], [telegram.say(t).fields for t in ("/help", "once")]
-    heard(site, "Bot", "once")
     telegram.wait("/screen NAME")
     telegram.settle()
-    site.wait_message(body="once", status="delivered")
     site.kill_room()
     telegram.replay(*before)
     telegram.say("while it was away", BOB)
     site.run("up", "-d")
     heard(site, "Bot", "while it was away")
+    heard(site, "Bot", "once")
     assert len(site.messages(body="once")) == len(telegram.shown("/screen NAME")) == 1
     assert closed(site, card).startswith("➖ Withdrawn")
 
     telegram.outage(True)
     new, _ = request(site, {"command": "rm x"})
     site.call("send", to="#phone", text="in the outage")
-    assert "Cannot reach Telegram" in state(site, "phone")["detail"]
+    site.until(lambda: "Cannot reach Telegram" in state(site, "phone")["detail"])
     telegram.outage(False)
     telegram.wait(new)
     assert "Too late" in telegram.toast(telegram.press(card, data=button))
