@@ -185,7 +185,7 @@ def test_pairing(site, telegram):
     eve, ann = site.json("pair", "list")
     assert (ann["id"], ann["name"], ann["status"], ann["code"]) == ("1001", "ann", "waiting", code)
     assert len(telegram.shown(chat=EVE)) == 1 and not telegram.shown(chat=GROUP)
-    assert not site.call("pending") and not site.heard("Bot")
+    assert not site.call("pending") and len(site.messages(to="Bot")) == 1
 
     site.call("send", to="Bot", text=f"!do control-room pair accept {eve['code']}")
     site.wait_screen("Bot", "Only the operator")
@@ -257,7 +257,7 @@ def test_faults_and_a_crash(site, telegram):
     telegram.settle()
     telegram.next_update = 7  # As after a week of silence.
     telegram.say("a lower id")
-    heard(site, "Bot", "a lower id")
+    site.wait_message(body="a lower id")
     told = [site.log(), (site.project / "env.txt").read_text(), json.dumps(site.call("status"))]
     assert TOKEN.partition(":")[2] not in "".join(told)
 

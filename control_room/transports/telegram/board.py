@@ -149,9 +149,10 @@ class Board:
         done = self._refused | {(p.key, p.chat) for p in self._posted if not p.extra}
         for key, matter in found.items():
             for pair in ((key, chat) for chat in people):
-                if pair in self._wanted_again or not (self._due[key] or pair in done):
+                again = self._wanted_again & {pair}
+                if again or not (self._due[key] or pair in done):
                     await self._post(*pair, await asyncio.to_thread(self._card, key, matter))
-                    self._wanted_again.discard(pair)
+                    self._wanted_again -= again
                     return True
         return False
 
@@ -188,13 +189,12 @@ class Board:
             id = await line.api.send(chat, page)
         except Refused as error:
             self._refused.add((key, chat))
-            line.context.warn("cards", f"User {chat} got no card. {error}")
+            line.context.warn(str(chat), f"User {chat} got no card. {error}")
             return
         self._filed.discard((key, chat, name))
         self._posted.append(Posted(key, chat, id, page, extra))
         await line.keep("cards", self._posted)
-        if not self._refused:
-            line.context.warn("cards", None)
+        line.context.warn(str(chat), None)
 
     async def _update(self, posted: Posted, page: Page) -> bool:
         with contextlib.suppress(Refused):  # The person may have deleted it.

@@ -92,6 +92,8 @@ class Telegram(Transport):
             await line.context.pairing.changed.wait()
             for person in set(line.people()) - set(before):
                 self._notes.say(person, "You are paired. /help says what you can do here.")
+            for person in set(before) - set(line.people()):
+                line.context.warn(str(person), None)
             self._board.ring()
 
 
