@@ -100,6 +100,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """Which `ask` rule sent it to the operator, as a sentence."""
     note: str | None = None
     """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
+    partial: bool = False
+    """The input may not be all of the call, so no rule allows it and it cannot be edited."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):

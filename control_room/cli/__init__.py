@@ -2,10 +2,19 @@
 
 
 def main() -> None:
-    from control_room.cli.commands import agents, clis, messages, requests, rooms, rules, setup
+    from control_room.cli.commands import (
+        agents,
+        clis,
+        messages,
+        requests,
+        rooms,
+        rules,
+        setup,
+        tools,
+    )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, requests, rules):
+    for module in (rooms, setup, clis, agents, messages, requests, rules, tools):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

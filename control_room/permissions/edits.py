@@ -22,6 +22,11 @@ _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
 def check_answer(request: Request, edited: Json | None) -> None:
     """Raise RoomError if approving with this input could not work."""
+    if request.partial and edited is not None:
+        raise RoomError(
+            f"{request.agent} takes only a yes or a no, and a yes would run the call unedited. "
+            "Deny it, and say in the reason what to do instead."
+        )
     if request.tool == "AskUserQuestion" and not (edited or {}).get("answers"):
         raise RoomError(
             f"This is a question, and needs an answer. Answer it in {request.agent}'s pane, or add "

@@ -54,17 +54,28 @@ class Gate:
         )
 
     async def ask(
-        self, who: str, tool: str, input: Json, cwd: str, subagent: str | None = None
+        self,
+        who: str,
+        tool: str,
+        input: Json,
+        cwd: str,
+        subagent: str | None = None,
+        *,
+        partial: str = "",
     ) -> Decision:
-        """Wait for a decision. `who` is an agent, or a client from outside the room."""
+        """Wait for a decision. `who` is an agent, or a client from outside the room.
+
+        `partial` says, for the card, why the input may be incomplete.
+        """
         request, broker = _request(who, tool, input, cwd, subagent), self._room.broker
+        request = replace(request, partial=bool(partial))
         verdict = await self.judge(request)
         if verdict is None:
             return await broker.record(request, _OWN_OUTBOX)
         if _decides(verdict, request):
             return await broker.record(request, _ruling(verdict))
         agent = self._room.team.find(who)
-        note = agent.profile.edit_note(tool) if agent and agent.profile else None
+        note = agent.profile.edit_note(tool) if agent and agent.profile else partial or None
         return await broker.ask(replace(request, why=verdict.rule and verdict.why, note=note))
 
     async def refuse(self, who: str, command: str, input: Json) -> None:
@@ -102,7 +113,7 @@ class Gate:
         if verdict and verdict.rule and verdict.decision != "allow":
             raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
         found = await asyncio.to_thread(lambda: offers(self._call(request)))
-        if not found or request.tool in _NEED_A_PERSON:
+        if not found or _needs_a_person(request):
             raise RoomError("No rule can cover this request, so decide it by hand.")
         return found
 
@@ -112,6 +123,8 @@ class Gate:
         """Approve a request, keep rules that cover it, and settle whatever else they cover."""
         from control_room.rules.syntax import tidy
 
+        if request.partial:
+            raise RoomError("No rule can cover a preview of a call, so decide it by hand.")
         try:
             rules = [tidy(rule) for rule in rules] or (await self.offers(request))[0]
         except ValueError as error:
@@ -176,8 +189,12 @@ def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = 
     )
 
 
+def _needs_a_person(request: Request) -> bool:
+    return request.partial or request.tool in _NEED_A_PERSON
+
+
 def _decides(verdict: Verdict, request: Request) -> bool:
-    allows = verdict.decision == "allow" and request.tool not in _NEED_A_PERSON
+    allows = verdict.decision == "allow" and not _needs_a_person(request)
     return allows or verdict.decision == "deny"
 
 

@@ -79,14 +79,14 @@ class Intake:
 
     async def offer_notes(self, name: str) -> None:
         """Give an agent that starts afresh what it saved earlier."""
-        notes, relay = await self._notes(name), self._room.relay
+        notes, relay = await self.notes(name), self._room.relay
         waiting = relay.ledger.waiting(name)
         offered = any(m.sender == SYSTEM and m.thread == continuity.THREAD for m in waiting)
         if notes and relay.reaches(name) and not offered:
             await relay.tell(name, continuity.render(notes), thread=continuity.THREAD, priority=-9)
 
     async def _continuity(self, name: str, command: Continuity, source: str) -> None:
-        notes = await self._notes(name)
+        notes = await self.notes(name)
         if command.action == "load":
             text = continuity.render(notes) if notes else continuity.NOTHING
             await self._room.relay.tell(name, text, source=source, thread=continuity.THREAD)
@@ -95,7 +95,7 @@ class Intake:
             notes = change(notes or continuity.Notes(), command.content)
             await self._room.store.set_fact(_key(name), notes)
 
-    async def _notes(self, name: str) -> continuity.Notes | None:
+    async def notes(self, name: str) -> continuity.Notes | None:
         stored = await self._room.store.fact(_key(name))
         return msgspec.convert(stored, continuity.Notes) if stored else None
 

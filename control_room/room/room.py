@@ -16,11 +16,13 @@ from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
+from control_room.room.bridges import Bridges
 from control_room.room.crew import Crew
 from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
 from control_room.room.guests import Guests
 from control_room.room.intake import Intake
+from control_room.room.mailboxes import Mailboxes
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
 from control_room.store.store import Store
@@ -46,6 +48,8 @@ class Room:
         self.relay = Relay(self.store, self.events, settings)
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
+        self.mailboxes = Mailboxes(self.relay, self.events)
+        self.bridges = Bridges(self)
         self.broker = Broker(self.store, self.events)
         self.gate = Gate(self)
         self.intake = Intake(self)
@@ -91,6 +95,7 @@ class Room:
 
     async def close(self) -> None:
         self.stop()
+        self.mailboxes.close()
         await self.relay.close()
         await self.crew.close()
         await self.delegation.close()

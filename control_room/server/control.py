@@ -19,7 +19,7 @@ import msgspec
 from control_room.errors import RoomError, UsageError
 from control_room.events import Notice
 from control_room.room.room import Room
-from control_room.server import deciding, messaging, operations  # noqa: F401 (defines operations)
+from control_room.server import deciding, messaging, operations, tools  # noqa: F401 (defines operations)
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
 from control_room.server.wire.doors import Doors

@@ -70,6 +70,7 @@ MIGRATIONS = (
         subagent TEXT,
         why TEXT,
         note TEXT,
+        partial INTEGER NOT NULL,
         decision JSON TEXT,
         decided REAL
     );

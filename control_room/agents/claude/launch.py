@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from control_room import __version__
+from control_room.agents import mcp_server
 from control_room.agents.hooked import GUARD_COMMAND, WEEK, command_hooks
 from control_room.agents.profile import HOOK_CLIENT, HOOK_COMMAND
 
@@ -23,10 +24,13 @@ def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]
     if inline:  # It starts a process for each line of a reply, so only those who need it pay.
         hooks["MessageDisplay"] = command_hooks(HOOK_COMMAND, 30)
     # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.
-    settings = {"permissions": {"allow": [f"Edit(/{_literal(outbox)}/**)"]}, "hooks": hooks}
+    allowed = [f"Edit(/{_literal(outbox)}/**)", f"mcp__{mcp_server.NAME}"]
+    settings = {"permissions": {"allow": allowed}, "hooks": hooks}
+    server = {"command": mcp_server.COMMAND[0], "args": mcp_server.COMMAND[1:]}
     module = Path(__file__).with_name("plugin.js").read_text()
     files = {
         "settings.json": json.dumps(settings),
+        "mcp.json": json.dumps({"mcpServers": {mcp_server.NAME: server}}),
         "plugin/.claude-plugin/plugin.json": json.dumps(
             {"name": "control-room", "version": __version__}
         ),
@@ -36,7 +40,9 @@ def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    return ["--settings", str(folder / "settings.json"), "--plugin-dir", str(folder / "plugin")]
+    flags = ["--settings", str(folder / "settings.json"), "--plugin-dir", str(folder / "plugin")]
+    # It takes any number of values, so a flag has to follow it.
+    return ["--mcp-config", str(folder / "mcp.json"), *flags]
 
 
 def _literal(path: Path) -> str:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from control_room import __version__
+from control_room.agents import mcp_server
 from control_room.agents.hooked import GUARD_COMMAND, WEEK, command_hooks
 from control_room.agents.profile import HOOK_COMMAND
 from control_room.model import Json
@@ -51,6 +52,17 @@ def setting(key: str, value: object) -> list[str]:
 
 def hook_flags() -> list[str]:
     return [word for event, hooks in _HOOKS.items() for word in setting(f"hooks.{event}", hooks)]
+
+
+def mcp_flags() -> list[str]:
+    server = {
+        "command": mcp_server.COMMAND[0],
+        "args": mcp_server.COMMAND[1:],
+        "env_vars": mcp_server.VARIABLES,
+        "default_tools_approval_mode": "approve",
+        "tool_timeout_sec": WEEK,
+    }
+    return setting(f"mcp_servers.{mcp_server.NAME}", server)
 
 
 def survey_arguments() -> list[str]:

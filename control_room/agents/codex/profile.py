@@ -60,7 +60,7 @@ class Codex(Pasted):
         instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
         # The shared server would outlive the pane, and its hooks would belong to no agent.
         flags = [] if self.user_passes("--no-daemon") else ["--no-daemon"]
-        flags += [*launch.hook_flags(), *found.trust_flags()]
+        flags += [*launch.hook_flags(), *found.trust_flags(), *launch.mcp_flags()]
         flags += launch.setting("developer_instructions", instructions)
         if mode in _SANDBOXES:
             flags += ["--sandbox", mode]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
+from control_room.agents import mcp_server
 from control_room.agents.hooked import WEEK, command_hooks
 from control_room.model import Json
 
@@ -20,6 +21,8 @@ NAME = "control-room"
 LINK_COMMAND = "control-room link gemini"
 VARIABLE = "GEMINI_CLI_CONTROL_ROOM"
 """With this prefix, it passes the filter that Gemini CLI may put on a hook's environment."""
+SERVER_VARIABLE = f"{VARIABLE}_MCP"
+"""Names the MCP server's script. Gemini CLI passes over a server whose command is empty."""
 
 _SECONDS = {
     "SessionStart": 30,
@@ -41,7 +44,9 @@ def write(folder: Path | None = None) -> Path:
     for (entry,) in hooks.values():
         entry["hooks"][0]["name"] = NAME
     (folder / "hooks").mkdir(parents=True, exist_ok=True)
-    (folder / "gemini-extension.json").write_text(json.dumps({"name": NAME, "version": "1"}))
+    server = {"command": f"${{{SERVER_VARIABLE}:-}}", "timeout": WEEK * 1000}
+    manifest = {"name": NAME, "version": "1", "mcpServers": {mcp_server.NAME: server}}
+    (folder / "gemini-extension.json").write_text(json.dumps(manifest))
     (folder / "hooks" / "hooks.json").write_text(json.dumps({"hooks": hooks}, indent=2))
     return folder
 

@@ -1,4 +1,4 @@
-"""The files that Gemini CLI gets for one launch: the script behind our hooks, and a policy."""
+"""The files that Gemini CLI gets for one launch: our hooks' script, our server's, and a policy."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 
+from control_room.agents import mcp_server
 from control_room.agents.gemini import extension
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.profile import HOOK_COMMAND, Launch, Seat
@@ -23,6 +24,17 @@ toolName = "write_file"
 argsPattern = {pattern}
 decision = "allow"
 priority = 100
+
+[[rule]]
+mcpName = "{server}"
+toolName = "*"
+decision = "allow"
+priority = 100
+"""
+_SERVER = """\
+#!/bin/sh
+export CONTROL_ROOM_SOCKET={socket}
+exec {command}
 """
 
 
@@ -34,11 +46,16 @@ def write_launch_files(seat: Seat) -> Launch:
     # Gemini CLI matches against the arguments as JSON, with a NUL around each top-level pair.
     start = json.dumps(f"{seat.outbox}/", ensure_ascii=False)[:-1]
     pattern = rf'\x00"file_path":{_literal(start)}\w[\w.-]*"\x00'
-    policy.write_text(_POLICY.format(pattern=json.dumps(pattern, ensure_ascii=False)))
+    quoted = json.dumps(pattern, ensure_ascii=False)
+    policy.write_text(_POLICY.format(pattern=quoted, server=mcp_server.NAME))
+    server = seat.files / "mcp.sh"
+    server.write_text(_SERVER.format(socket=socket, command=shlex.join(mcp_server.COMMAND)))
+    server.chmod(0o700)
     flags = [f"--policy={path}" for path in (*_users_policies(seat), policy)]
     if not seat.outbox.is_relative_to(seat.cwd):
         flags.append(f"--include-directories={seat.outbox}")
-    return Launch(flags, {extension.VARIABLE: str(script), "GEMINI_CLI": ""})
+    scripts = {extension.VARIABLE: str(script), extension.SERVER_VARIABLE: str(server)}
+    return Launch(flags, scripts | {"GEMINI_CLI": ""})
 
 
 def _users_policies(seat: Seat) -> list[str]:

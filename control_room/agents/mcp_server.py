@@ -1,0 +1,8 @@
+"""How a built-in profile starts the room's MCP server."""
+
+import sys
+
+NAME = "control-room"
+COMMAND = [sys.executable, "-P", "-m", "control_room.mcp"]
+VARIABLES = ["CONTROL_ROOM_SOCKET", "PYTHONPATH"]
+"""What it needs of the agent's environment, for a CLI that passes on only what is named."""

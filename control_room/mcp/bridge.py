@@ -1,0 +1,82 @@
+"""Claude Code's channel protocol: messages go to it unasked, and its prompts come to our queue."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.shared.message import SessionMessage
+from pydantic import BaseModel
+
+from control_room.errors import RoomError
+from control_room.mcp.link import Link
+from control_room.mcp.server import Context
+from control_room.tasks import Tasks
+
+_CHANNEL = "notifications/claude/channel"
+_RECONNECT_AFTER = 3.0
+
+
+class _Prompt(BaseModel):
+    request_id: str
+    tool_name: str
+    description: str = ""
+    input_preview: str = ""
+
+
+class Bridge:
+    def __init__(self, link: Link, send: Callable[[SessionMessage], Awaitable[None]]) -> None:
+        self._link = link
+        self._send = send
+        self._tasks = Tasks()
+        self._joined = asyncio.Event()
+
+    def attach(self, server: Server[Any]) -> None:
+        async def ready(_: Context, __: object) -> None:
+            self._tasks.start(self._follow())
+
+        async def prompted(_: Context, prompt: _Prompt) -> None:
+            self._tasks.start(self._ask(prompt))
+
+        server.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, ready
+        )
+        server.add_notification_handler(f"{_CHANNEL}/permission_request", _Prompt, prompted)
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    async def _follow(self) -> None:
+        """A room that is down has nothing to wait on, so this tries again until it is back."""
+        said = ""
+        while True:
+            try:
+                async for line in self._link.stream("join"):
+                    self._joined.set()
+                    if "content" in line:
+                        await self._notify(_CHANNEL, line)
+            except RoomError as error:
+                if said != str(error):
+                    print(said := str(error), file=sys.stderr)
+            self._joined.clear()
+            await asyncio.sleep(_RECONNECT_AFTER)
+
+    async def _ask(self, prompt: _Prompt) -> None:
+        """Without a decision it says nothing, which leaves Claude Code's own dialog open."""
+        await self._joined.wait()
+        try:
+            behavior = await self._link.call("prompt", **prompt.model_dump(exclude={"request_id"}))
+        except RoomError as error:
+            print(error, file=sys.stderr)
+            return
+        if behavior in ("allow", "deny"):
+            verdict = {"request_id": prompt.request_id, "behavior": behavior}
+            await self._notify(f"{_CHANNEL}/permission", verdict)
+
+    async def _notify(self, method: str, params: dict[str, Any]) -> None:
+        notification = types.JSONRPCNotification(jsonrpc="2.0", method=method, params=params)
+        await self._send(SessionMessage(notification))
