@@ -1,0 +1,120 @@
+"""`control-room mcp` outside any pane, with the SDK's own client."""
+
+import asyncio
+import subprocess
+import sys
+
+
+import pytest
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from control_room.config.settings import Settings
+from control_room.events import Events
+from control_room.mcp import lobby
+from control_room.relay.draft import Draft
+from control_room.relay.relay import Relay
+from control_room.room.mailboxes import Mailboxes
+from control_room.store.store import Store
+from tests.mcp.clients import connect, value_of
+from tests.support.site import bot
+
+
+def test_an_outside_client_talks_spawns_and_claims(site):
+    site.write({"Bot": bot(channels=["dev"])}, profiles={"bot": {"command": bot()["command"]}})
+    client = connect(site, "--name", "Ext", "--channel", "dev", "--pull")
+    tools = [tool.name for tool in client.portal.call(client.sdk.list_tools).tools]
+    assert "control-room up" in client.refusal("who")
+    site.run("up", "-d")
+
+    # Who it is
+    who = client.call("who")
+    assert (who["you"], who["channels"]["#dev"]) == ("Ext", ["Bot", "Ext"])
+    sent = client.call("send", to="Bot", text="héllo", thread="t")
+    message = site.wait_message(id=sent["id"], status="delivered")
+    assert (message["from"], message["unverified"], message["body"]) == ("Ext", True, "héllo")
+    assert "Did you mean" in client.refusal("send", to="Bott", text="x")
+    assert "unknown field `from`" in client.refusal("send", to="Bot", text="x", **{"from": "Bot"})
+    assert "no tool 'approve'" in client.refusal("approve", id="x")
+    for tool in tools:
+        assert "unknown field `what`" in client.refusal(tool, what=1)
+
+    # Awaiting
+    answer = "!do printf 'TO: Ext\\n\\nforty-two' > $AGENT_RELAY_OUTBOX/a"
+    answered = client.call("send", to="Bot", text=answer, **{"await": "30s"})["answer"]
+    assert (answered["from"], answered["text"]) == ("Bot", "forty-two")
+    site.wait_message(id=answered["id"], status="delivered")
+    assert "timed out" in client.refusal("send", to="operator", text="?", **{"await": "50ms"})
+    counter = "!do printf 'TO: Ext\\nAWAIT: 1m\\n\\nyou first' > $AGENT_RELAY_OUTBOX/b"
+    waiting = client.start("send", to="operator", text="well?", **{"await": "1m"})
+    site.wait_message(body="well?")
+    site.call("send", to="Bot", text=counter)
+    assert "Bot is waiting for you" in value_of(waiting)["note"]
+    (question,) = client.call("inbox")["messages"]
+    assert (question["text"], question["awaits_your_answer"]) == ("you first", True)
+    client.call("reply", text="after you")
+    site.wait_message(id=question["id"], status="answered")
+
+    # The pull queue
+    first, second = (site.call("send", to=to, text=to)["ids"][-1] for to in ("#dev", "Ext"))
+    assert client.call("next-message")["message"]["id"] == first
+    assert [m["status"] for m in client.call("pending")] == ["in-flight", "pending"]
+    assert "hold no message" in client.refusal("done", id=second)
+    client.call("release", id=first)
+    assert client.call("next-message")["message"]["repeated"]
+    site.run("down")
+    site.run("up", "-d")
+    assert client.call("next-message")["message"]["id"] == first
+    client.call("reply", text="on it", inReplyTo=first)
+    assert site.wait_message(body="on it", to="Bot")["channel"] == "dev"
+    assert site.messages(id=first)[0]["status"] == "delivered"
+    site.call("pause")
+    assert client.call("inbox")["messages"] == []
+    site.call("resume")
+    assert [m["id"] for m in client.call("inbox")["messages"]] == [second]
+    site.wait_message(id=second, status="delivered")
+
+    # Spawning and releasing are requests
+    spawning = client.start("spawn", name="Kid", cli="bot", task="begin")
+    request = site.wait_request()
+    assert (request["agent"], request["tool"]) == ("Ext", "Spawn")
+    site.call("approve", id=request["id"])
+    assert "Spawned Kid" in value_of(spawning)
+    assert client.call("release", name="Kid") == "Released Kid."
+    releasing = client.start("release", name="Bot")
+    site.call("deny", id=site.wait_request()["id"], reason="I need it")
+    assert "I need it" in value_of(releasing, failed=True)
+
+    client.call("continuity", action="save", content="Current task: the till")
+    assert "**Current Task:** the till" in client.call("continuity", action="load")
+
+    for name, why in (("operator", "reserved"), ("bot", "name of a pane")):
+        fields = {"guest": name, "tool": "send", "arguments": {"to": "Ext", "text": "x"}}
+        with pytest.raises(AssertionError, match=why):
+            site.call("tool", **fields)
+
+
+def test_a_claim_that_runs_out_comes_back(tmp_path):
+    async def scenario():
+        store, events = Store(tmp_path / "room.db", print), Events()
+        await store.open()
+        relay = Relay(store, events, Settings(agents={}))
+        await relay.open()
+        relay.add_feed("Ext")
+        mailboxes = Mailboxes(relay, events)
+        post = await relay.send(Draft("operator", "Ext", "hello"))
+        await mailboxes.claim(post, 0.01, "claimed")
+        back = await asyncio.wait_for(mailboxes.wait_for("Ext", lambda _: True), 10)
+        await store.close()
+        return back
+
+    back = asyncio.run(scenario())
+    assert (back.body, back.status, back.attempts) == ("hello", "queued", 1)
+
+
+def test_only_a_server_with_work_loads_the_sdk():
+    assert lobby.VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
+    code = (
+        "import sys, control_room.daemon, control_room.cli.commands.tools, control_room.mcp.lobby;"
+        "sys.exit('mcp' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
