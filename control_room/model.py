@@ -16,6 +16,7 @@ Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
 Status = Literal["queued", "held", "delivering", "delivered", "answered", "failed", "dropped"]
 WAITING: tuple[Status, ...] = ("queued", "held", "delivering")
+TransportState = Literal["starting", "up", "down", "misconfigured"]
 Hold = Literal["pause", "review", "loop", "stale"]
 
 _ID_LETTERS = "abcdefghijkmnpqrstuvwxyz23456789"
@@ -85,6 +86,13 @@ class Client(Struct, frozen=True, kw_only=True):
     """It has never stayed connected, and asks for its mail."""
 
 
+class TransportStatus(Struct, frozen=True, kw_only=True):
+    channel: str
+    transport: str
+    state: TransportState
+    detail: str = ""
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """Something an agent wants to do, and may not until it is decided."""
 
@@ -97,7 +105,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """The folder that relative paths in the input start from."""
     subagent: str | None = None
     why: str | None = None
-    """Which `ask` rule sent it to the operator, as a sentence."""
+    """Which `ask` rule sent it to the operator, or why its input is partial, as a sentence."""
     note: str | None = None
     """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
     partial: bool = False

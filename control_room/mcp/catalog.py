@@ -1,4 +1,4 @@
-"""What a model is told: the tools, and how to use them. `server/tools.py` carries them out."""
+"""What a model is told: the tools, and how to use them. The room carries them out."""
 
 from __future__ import annotations
 

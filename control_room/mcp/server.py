@@ -20,7 +20,7 @@ Carrying = Callable[[Context, list[str]], None]
 """Told which messages an answer holds. They count as read once that answer is written out."""
 
 
-def build(link_for: Callable[[Context], Link], carrying: Carrying, text: str | None) -> Server[Any]:
+def build(link: Link, carrying: Carrying, text: str | None) -> Server[Any]:
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": catalog.TOOLS})
 
@@ -28,9 +28,7 @@ def build(link_for: Callable[[Context], Link], carrying: Carrying, text: str | N
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            done = await link_for(context).call(
-                "tool", tool=call.name, arguments=call.arguments or {}
-            )
+            done = await link.call("tool", tool=call.name, arguments=call.arguments or {})
         except RoomError as error:
             return _result(str(error), failed=True)
         if done["carries"]:

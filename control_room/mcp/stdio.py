@@ -63,7 +63,7 @@ def serve(options: Options, backlog: list[bytes]) -> None:
 
 async def _serve(link: Link, backlog: list[bytes]) -> None:
     output = _Output(link)
-    tools = server.build(lambda _: link, output.carrying, catalog.instructions(link.options))
+    tools = server.build(link, output.carrying, catalog.instructions(link.options))
     async with stdio_server(_Input(backlog), output) as (incoming, outgoing):
         bridge = Bridge(link, outgoing.send)
         if link.options.bridges:

@@ -86,7 +86,9 @@ def _notification(message: Message) -> Json:
         re.sub(r"\W", "_", key, flags=re.ASCII): (
             value if isinstance(value, str) else msgspec.json.encode(value).decode()
         )
-        for key, value in fields.items()
+        for key, value in reversed(
+            fields.items()
+        )  # Ours win over a chat's key that is spelt alike.
     }
     return {"content": content, "meta": meta}
 

@@ -75,8 +75,9 @@ class Gate:
         if _decides(verdict, request):
             return await broker.record(request, _ruling(verdict))
         agent = self._room.team.find(who)
-        note = agent.profile.edit_note(tool) if agent and agent.profile else partial or None
-        return await broker.ask(replace(request, why=verdict.rule and verdict.why, note=note))
+        note = agent.profile.edit_note(tool) if agent and agent.profile else None
+        why = partial or (verdict.rule and verdict.why)
+        return await broker.ask(replace(request, why=why, note=note))
 
     async def refuse(self, who: str, command: str, input: Json) -> None:
         """Record that something from a pane tried what only the operator may do."""

@@ -74,8 +74,9 @@ class Mailboxes:
             self._end(message.id)
             lapse = loop.call_later(seconds, self.give_back, [message])
             self._claims[message.id] = _Claim(message.attempts, lapse)
-        self._relay.chains.given(taken[0].to, taken)
         await asyncio.shield(self._relay.ledger.save(taken))
+        await self._relay.make_way(taken[0].to, taken)
+        self._relay.given(taken[0].to, taken)
 
     def settle(self, name: str, ids: Iterable[str]) -> list[Message]:
         """The reader has these. A word that comes after the claim ran out still counts."""
@@ -114,11 +115,13 @@ def shown(message: Message) -> Json:
     marks = {
         "channel": message.channel and f"#{message.channel}",
         "thread": message.thread,
-        "files": message.meta.get("files"),
+        "files": message.meta.get("files") or message.meta.get("attachments"),
         "unverified": message.unverified,
         "edited_by_operator": message.original is not None,
         "awaits_your_answer": message.deadline is not None,
         "repeated": message.attempts > 0,
     }
     fields = {"id": message.id, "from": message.sender, "text": message.body}
-    return fields | {key: value for key, value in marks.items() if value}
+    backend = message.meta.get("inbound", {}).get("meta", {})
+    chat = {key: value for key, value in backend.items() if key not in fields | marks}
+    return fields | chat | {key: value for key, value in marks.items() if value}

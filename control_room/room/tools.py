@@ -61,7 +61,8 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True):
     called: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
-        _TOOLS[cls.called or cls.__name__.lower()] = cls
+        if not cls.__name__.startswith("_"):
+            _TOOLS[cls.called or cls.__name__.lower()] = cls
 
     async def run(self, user: User) -> object:
         raise NotImplementedError

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from control_room.errors import RoomError
 from control_room.model import Client, Json
-from control_room.room import answers, tools  # noqa: F401 (defines tools)
+from control_room.room import chat_tools, tools  # noqa: F401 (defines tools)
 from control_room.server.operations import Call, Operation
 from control_room.text import excerpt, suggestion
 

@@ -5,6 +5,7 @@ import json
 import queue
 from functools import partial
 
+import psutil
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, Method, StdioServerParameters
 from mcp.client.extension import ClientExtension, NotificationBinding
@@ -59,7 +60,9 @@ class Connected:
 
     def prompt(self, id, tool, preview):
         method = Method(f"{CHANNEL}/permission_request", Anything)
-        params = Anything(request_id=id, tool_name=tool, description="A call", input_preview=preview)
+        params = Anything(
+            request_id=id, tool_name=tool, description="A call", input_preview=preview
+        )
         self.portal.call(self.sdk.session.notify, method, params)
 
     def pushed(self):
@@ -85,7 +88,11 @@ def connect(site, *flags):
 
 
 def servers(site):
-    return [process for process in site.processes() if "control_room.mcp" in process.cmdline()]
+    found = []
+    for process in site.processes():
+        with contextlib.suppress(psutil.Error):
+            found += [process] * ("control_room.mcp" in process.cmdline())
+    return found
 
 
 def has_sdk(process):

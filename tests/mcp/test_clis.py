@@ -10,7 +10,11 @@ from tests.support.clis import saw, use_claude
 from tests.support.outer import Outer
 from tests.support.site import bot
 
-PREFIX = {"claude": "mcp__control-room__", "codex": "mcp__control_room__", "gemini": "mcp_control-room_"}
+PREFIX = {
+    "claude": "mcp__control-room__",
+    "codex": "mcp__control_room__",
+    "gemini": "mcp_control-room_",
+}
 
 
 def call(cli, tool, **input):

@@ -4,7 +4,6 @@ import asyncio
 import subprocess
 import sys
 
-
 import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
