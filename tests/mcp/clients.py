@@ -87,9 +87,9 @@ def connect(site, *flags):
     return Connected(site, command)
 
 
-def servers(site):
+def servers(processes):
     found = []
-    for process in site.processes():
+    for process in processes:
         with contextlib.suppress(psutil.Error):
             found += [process] * ("control_room.mcp" in process.cmdline())
     return found

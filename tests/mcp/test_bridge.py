@@ -56,7 +56,7 @@ def test_messages_and_prompts_cross_the_bridge(site):
 
     client.prompt("ddddd", "Bash", '{"command": "ls"}')
     site.wait_request()
-    (server,) = servers(site)
+    (server,) = servers(site.processes())
     server.kill()
     site.until(lambda: not site.call("pending"))
     site.wait_message(id=unconfirmed, status="queued")

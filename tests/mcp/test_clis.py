@@ -10,27 +10,26 @@ from tests.support.clis import saw, use_claude
 from tests.support.outer import Outer
 from tests.support.site import bot
 
-PREFIX = {
-    "claude": "mcp__control-room__",
-    "codex": "mcp__control_room__",
-    "gemini": "mcp_control-room_",
-}
-
 
 def call(cli, tool, **input):
-    return {"tool": PREFIX[cli] + tool, "input": input}
+    if cli == "codex":
+        return {"namespace": "mcp__control_room", "tool": tool, "input": input}
+    if cli == "gemini":  # It adds this argument to every tool that it shows its model.
+        return {"tool": f"mcp_control-room_{tool}", "input": input | {"wait_for_previous": True}}
+    return {"tool": f"mcp__control-room__{tool}", "input": input}
 
 
 def script(cli):
     ask = call(cli, "send", to="operator", text="which colour?", **{"await": "1m"})
-    return [rule(r"\]: ask", ask, call(cli, "inbox"), {"text": "Asked."})]
+    return [rule(r"sender\): ask", ask, call(cli, "inbox"), {"text": "Asked."})]
 
 
 def test_each_built_in_profile_has_the_tools_and_needs_no_approval(site):
     models = {cli: use(site, script(cli)) for cli, use in USE.items()}
     site.up({cli: {"cli": cli} for cli in USE})
-    site.until(lambda: len(servers(site)) == len(USE), 90)
-    assert not any(map(has_sdk, servers(site)))
+    room = psutil.Process(site.call("status")["pid"])
+    site.until(lambda: len(servers(room.children(recursive=True))) == len(USE), 60)
+    assert not any(map(has_sdk, servers(room.children(recursive=True))))
 
     site.call("send", to="*", text="ask")
     for cli in USE:
@@ -47,8 +46,8 @@ def test_each_built_in_profile_has_the_tools_and_needs_no_approval(site):
         assert {(m["status"], m["attempts"]) for m in site.messages(to=cli)} == {("delivered", 1)}
     assert site.call("audit") == []
     assert warnings(site) == "[]"
-    assert all(map(has_sdk, servers(site)))
-    assert not has_sdk(psutil.Process(site.call("status")["pid"]))
+    assert all(map(has_sdk, servers(room.children(recursive=True))))
+    assert not has_sdk(room)
 
 
 def test_claude_code_outside_the_room_joins_a_channel(site):

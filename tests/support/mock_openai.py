@@ -30,6 +30,8 @@ def last_exchange(body):
 
 def tool_item(call):
     item = {"id": new_id("fc"), "call_id": new_id("call"), "name": call["tool"]}
+    if "namespace" in call:
+        item["namespace"] = call["namespace"]
     if isinstance(call["input"], str):
         return item | {"type": "custom_tool_call", "input": call["input"]}
     return item | {"type": "function_call", "arguments": json.dumps(call["input"])}
