@@ -23,10 +23,12 @@ from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
 from control_room.errors import RoomError
+from control_room.mcp import mount
 from control_room.paths import MARK_VARIABLE, RoomPaths
 from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.control import ControlServer
+from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.outer import Outer
@@ -101,6 +103,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
+    port = Port(room, [mount.route(room)])
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, room.stop)
     processes.become_subreaper()
@@ -118,6 +121,8 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         room.stop()
         paths.address.unlink(missing_ok=True)
         await screen.close()
+        await room.transports.close()
+        await port.close()
         await room.close()
         await server.close()
         await processes.end_descendants()

@@ -10,11 +10,12 @@ def main() -> None:
         rooms,
         rules,
         setup,
+        tokens,
         tools,
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, requests, rules, tools):
+    for module in (rooms, setup, clis, agents, messages, requests, rules, tokens, tools):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")
