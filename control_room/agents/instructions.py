@@ -44,8 +44,9 @@ answer, or a notice when the time is up. Other files that you can write there:
 `Current task: …`, `Completed: …` and `Next: …`. `ACTION: load` shows them again.
 """
 _TOOLS = """
-The MCP server `control-room` does the same with no file: its tools include `send` (with `await`, \
-it returns the answer within your turn), `inbox`, `who`, `spawn`, `release` and `continuity`.
+The MCP server `control-room` does the same with no file. Its tools include `send` (with \
+`await`, it returns the answer within your turn), `inbox`, `who`, `spawn`, `release` and \
+`continuity`.
 """
 _INLINE = """
 You can also send by saying a line that starts with `->relay:NAME` and goes on with the text. For \

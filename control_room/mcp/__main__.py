@@ -1,5 +1,7 @@
 """What `control-room mcp` and the built-in profiles run. Each argument is `option=value`."""
 
+import contextlib
+import signal
 import sys
 
 from control_room.mcp import lobby
@@ -7,6 +9,8 @@ from control_room.mcp.options import Options
 
 
 def main() -> None:
+    # Claude Code ends a server so. An exception would have to wait for the thread that reads.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     options = Options(**dict(word.split("=", 1) for word in sys.argv[1:]))
     if backlog := lobby.wait(options, sys.stdin.buffer, sys.stdout.buffer):
         from control_room.mcp import stdio
@@ -14,7 +18,5 @@ def main() -> None:
         stdio.serve(options, backlog)
 
 
-try:
+with contextlib.suppress(BrokenPipeError):
     main()
-except (KeyboardInterrupt, BrokenPipeError):
-    sys.exit(0)

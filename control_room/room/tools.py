@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _TOOLS: dict[str, type[Tool]] = {}
+_GEMINIS_OWN = "wait_for_previous"
+"""Gemini CLI adds this argument to every tool, and passes it on."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,10 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True):
 def decode(name: str, arguments: Json) -> Tool:
     if name not in _TOOLS:
         raise UsageError(f"There is no tool {excerpt(name)!r}.{suggestion(name, _TOOLS)}")
+    # Models often give null for what they leave out.
+    given = {k: v for k, v in arguments.items() if v is not None and k != _GEMINIS_OWN}
     try:
-        # Models often give null for what they leave out.
-        return msgspec.convert({k: v for k, v in arguments.items() if v is not None}, _TOOLS[name])
+        return msgspec.convert(given, _TOOLS[name])
     except msgspec.ValidationError as error:
         raise UsageError(f"The arguments of {name} are wrong: {error}.") from None
 
@@ -100,6 +103,8 @@ class Send(Tool):
     def _seconds(self) -> float | None:
         if isinstance(self.wait, bool) or not self.wait:
             return 0 if self.wait else None
+        if self.wait.strip().isdigit():  # Elsewhere that is milliseconds, which no model means.
+            raise UsageError(f"await needs a unit, such as {self.wait.strip()}s.")
         try:
             return seconds(self.wait)
         except ValueError as error:

@@ -23,6 +23,13 @@ def test_messages_and_prompts_cross_the_bridge(site):
     assert site.wait_message(body="got it", to="Bot", status="delivered")["thread"] == "t"
     assert site.messages(id=id)[0]["status"] == "delivered"
 
+    # A message that is never confirmed is sent three times, and then its sender is told.
+    id = site.call("send", to="mcp-dev", text="ignored")["id"]
+    for _ in range(3):
+        client.call("release", id=client.pushed()["meta"]["id"])
+    assert "never confirmed" in site.wait_message(to="operator", from_="system")["body"]
+    assert site.messages(id=id)[0]["status"] == "failed"
+
     # The rule that allows every command does not allow a preview of one.
     client.prompt("aaaaa", "Bash", '{"command": "ls"}')
     request = site.wait_request()

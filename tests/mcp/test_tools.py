@@ -1,6 +1,7 @@
 """`control-room mcp` outside any pane, with the SDK's own client."""
 
 import asyncio
+import json
 import subprocess
 import sys
 
@@ -53,6 +54,17 @@ def test_an_outside_client_talks_spawns_and_claims(site):
     client.call("reply", text="after you")
     site.wait_message(id=question["id"], status="answered")
 
+    # A caller that stops waiting gets the answer as a message.
+    assert "needs a unit" in client.refusal("send", to="Bot", text="?", **{"await": "30"})
+    waiting = client.start("send", to="Bot", text="no hurry", **{"await": "1m"})
+    site.wait_message(body="no hurry", status="delivered")
+    waiting.cancel()
+    client.call("who")
+    (site.outbox("Bot") / "late").write_text("TO: Ext\n\nlate")
+    late = site.until(lambda: client.call("inbox")["messages"])
+    assert [message["text"] for message in late] == ["late"]
+    site.wait_message(body="late", status="delivered")
+
     # The pull queue
     first, second = (site.call("send", to=to, text=to)["ids"][-1] for to in ("#dev", "Ext"))
     assert client.call("next-message")["message"]["id"] == first
@@ -90,6 +102,29 @@ def test_an_outside_client_talks_spawns_and_claims(site):
         fields = {"guest": name, "tool": "send", "arguments": {"to": "Ext", "text": "x"}}
         with pytest.raises(AssertionError, match=why):
             site.call("tool", **fields)
+
+
+def test_in_a_pane_it_is_that_pane_whatever_it_claims(site):
+    site.up({"Bot": bot(), "Other": bot()})
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    call = {"name": "send", "arguments": {"to": "operator", "text": "from inside"}}
+    lines = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": call},
+    ]
+    text = "".join(json.dumps(line | {"jsonrpc": "2.0"}) + "\n" for line in lines)
+    (site.project / "in").write_text(text)
+    server = "control-room mcp --name Other --channel general"
+    site.call("send", to="Bot", text=f"!do cat in - | {server} > out 2> errors")
+    message = site.wait_message(body="from inside")
+    assert (message["from"], message["unverified"]) == ("Bot", False)
+    site.until(lambda: "bridges only a program outside" in (site.project / "errors").read_text())
+    site.until(lambda: (site.project / "out").read_text().count("\n") >= 2)
+    answers = (site.project / "out").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in answers] == [1, 2]
+    assert site.call("status")["clients"] == []
 
 
 def test_a_claim_that_runs_out_comes_back(tmp_path):
