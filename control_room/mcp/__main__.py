@@ -1,6 +1,7 @@
 """What `control-room mcp` and the built-in profiles run. Each argument is `option=value`."""
 
 import contextlib
+import gc
 import signal
 import sys
 
@@ -13,8 +14,11 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     options = Options(**dict(word.split("=", 1) for word in sys.argv[1:]))
     if backlog := lobby.wait(options, sys.stdin.buffer, sys.stdout.buffer):
+        gc.disable()  # The import makes many objects, and all of them stay.
         from control_room.mcp import stdio
 
+        gc.freeze()
+        gc.enable()
         stdio.serve(options, backlog)
 
 

@@ -18,7 +18,7 @@ from control_room.mcp.server import Context
 from control_room.tasks import Tasks
 
 _CHANNEL = "notifications/claude/channel"
-_RECONNECT_AFTER = 3.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
 
 
 class _Prompt(BaseModel):
@@ -52,18 +52,20 @@ class Bridge:
 
     async def _follow(self) -> None:
         """A room that is down has nothing to wait on, so this tries again until it is back."""
-        said = ""
+        said, pause = "", _FIRST_PAUSE
         while True:
             try:
                 async for line in self._link.stream("join"):
                     self._joined.set()
+                    pause = _FIRST_PAUSE
                     if "content" in line:
                         await self._notify(_CHANNEL, line)
             except RoomError as error:
                 if said != str(error):
                     print(said := str(error), file=sys.stderr)
             self._joined.clear()
-            await asyncio.sleep(_RECONNECT_AFTER)
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
 
     async def _ask(self, prompt: _Prompt) -> None:
         """Without a decision it says nothing, which leaves Claude Code's own dialog open."""

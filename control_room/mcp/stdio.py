@@ -45,7 +45,7 @@ class _Output(anyio.AsyncFile[str]):
     def carrying(self, context: server.Context, ids: list[str]) -> None:
         self._carried[context.request_id] = ids
 
-    async def write(self, line: str) -> int:  # type: ignore[override]
+    async def write(self, line: str) -> int:
         message = json.loads(line)
         if message.get("id") == REPLAYED:
             return 0

@@ -73,7 +73,8 @@ class Reply(Tool):
         if channel is None and asked is None:
             raise RoomError("There is no message to answer. Use `send` to write first.")
         to = asked.sender if asked and not channel else f"#{channel}"
-        draft = user.draft(to, self.text or "(files)" * bool(files), asked and asked.thread)
+        thread = asked.thread if asked else None
+        draft = user.draft(to, self.text or ("(files)" if files else ""), thread)
         if files:
             draft = replace(draft, meta={"files": files})
         if asked and asked.deadline and not channel:
