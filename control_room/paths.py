@@ -96,6 +96,10 @@ class RoomPaths:
     def agent_files(self, agent: str) -> Path:
         return self.state / "agents" / agent
 
+    def workspace(self, agent: str) -> Path:
+        """A headless agent's own folder. It is apart from the state, which the rules protect."""
+        return rooms_folder().with_name("workspaces") / self.state.name / agent
+
     def make_relay_folder(self) -> None:
         self.relay.mkdir(exist_ok=True)
         ignore = self.relay / ".gitignore"

@@ -22,6 +22,7 @@ from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
 from control_room.room.guests import Guests
 from control_room.room.intake import Intake
+from control_room.room.journal import Journal
 from control_room.room.mailboxes import Mailboxes
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
@@ -47,6 +48,7 @@ class Room:
         self.tasks = Tasks()
         self.team = Team()
         self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
+        self.journal = Journal(self.store, self.events, self.warn)
         self.relay = Relay(self.store, self.events, settings)
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
@@ -105,6 +107,7 @@ class Room:
         await self.transports.close()
         await self.relay.close()
         await self.crew.close()
+        await self.journal.caught_up()
         await self.delegation.close()
         await self.tasks.close()
         await self.outboxes.close()
