@@ -44,6 +44,11 @@ answer, or a notice when the time is up. Other files that you can write there:
 - Notes for your next session: `KIND: continuity` and `ACTION: save`, then lines such as \
 `Current task: …`, `Completed: …` and `Next: …`. `ACTION: load` shows them again.
 """
+_TOOLS = """
+The MCP server `control-room` does the same with no file. Its tools include `send` (with \
+`await`, it returns the answer within your turn), `inbox`, `who`, `spawn`, `release` and \
+`continuity`.
+"""
 _INLINE = """
 You can also send by saying a line that starts with `->relay:NAME` and goes on with the text. For \
 several lines, put the text between `<<<` and `>>>`. Inside a code block, that sends nothing.
@@ -61,7 +66,8 @@ def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> 
         f"{other} ({excerpt(settings.role, 120)})" if settings.role else other
         for other, settings in others.items()
     ]
-    return (_TEXT + _INLINE * own.inline + _HEADLESS * own.headless).format(
+    tools = _TOOLS if own.cli in BUILT_IN else ""
+    return (_TEXT + tools + _INLINE * own.inline + _HEADLESS * own.headless).format(
         name=name,
         role=f"Your role: {own.role.strip()}\n" if own.role else "",
         teammates="; ".join(described) or "none yet",
