@@ -10,6 +10,8 @@ from tests.support.clis import saw, use_claude
 from tests.support.outer import Outer
 from tests.support.site import bot
 
+DENIED = ["mcp__control-room__who", "mcp__control_room__who"]
+
 
 def call(cli, tool, **input):
     if cli == "codex":
@@ -21,12 +23,12 @@ def call(cli, tool, **input):
 
 def script(cli):
     ask = call(cli, "send", to="operator", text="which colour?", **{"await": "1m"})
-    return [rule(r"sender\): ask", ask, call(cli, "inbox"), {"text": "Asked."})]
+    return [rule(r"sender\): ask", ask, call(cli, "inbox"), call(cli, "who"), {"text": "Asked."})]
 
 
 def test_each_built_in_profile_has_the_tools_and_needs_no_approval(site):
     models = {cli: use(site, script(cli)) for cli, use in USE.items()}
-    site.up({cli: {"cli": cli} for cli in USE})
+    site.up({cli: {"cli": cli} for cli in USE}, permissions={"deny": DENIED})
     room = psutil.Process(site.call("status")["pid"])
     site.until(lambda: len(servers(room.children(recursive=True))) == len(USE), 60)
     assert not any(map(has_sdk, servers(room.children(recursive=True))))
@@ -44,7 +46,11 @@ def test_each_built_in_profile_has_the_tools_and_needs_no_approval(site):
         assert saw(models[cli], f"and hurry, {cli}")
         assert saw(models[cli], "The MCP server `control-room`")
         assert {(m["status"], m["attempts"]) for m in site.messages(to=cli)} == {("delivered", 1)}
-    assert site.call("audit") == []
+    assert sorted((e["agent"], e["rule"]) for e in site.call("audit")) == [
+        ("claude", DENIED[0]),
+        ("codex", DENIED[1]),
+        ("gemini", DENIED[0]),
+    ]
     assert warnings(site) == "[]"
     assert all(map(has_sdk, servers(room.children(recursive=True))))
     assert not has_sdk(room)

@@ -1,4 +1,4 @@
-"""`control-room mcp` outside any pane, with the SDK's own client."""
+"""`control-room mcp` with the SDK's own client."""
 
 import asyncio
 import json
@@ -103,9 +103,10 @@ def test_an_outside_client_talks_spawns_and_claims(site):
         with pytest.raises(AssertionError, match=why):
             site.call("tool", **fields)
 
+    check_that_in_a_pane_it_is_that_pane(site)
 
-def test_in_a_pane_it_is_that_pane_whatever_it_claims(site):
-    site.up({"Bot": bot(), "Other": bot()})
+
+def check_that_in_a_pane_it_is_that_pane(site):
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     call = {"name": "send", "arguments": {"to": "operator", "text": "from inside"}}
@@ -116,7 +117,7 @@ def test_in_a_pane_it_is_that_pane_whatever_it_claims(site):
     ]
     text = "".join(json.dumps(line | {"jsonrpc": "2.0"}) + "\n" for line in lines)
     (site.project / "in").write_text(text)
-    server = "control-room mcp --name Other --channel general"
+    server = "control-room mcp --name Ext --channel general"
     site.call("send", to="Bot", text=f"!do cat in - | {server} > out 2> errors")
     message = site.wait_message(body="from inside")
     assert (message["from"], message["unverified"]) == ("Bot", False)
@@ -124,7 +125,6 @@ def test_in_a_pane_it_is_that_pane_whatever_it_claims(site):
     site.until(lambda: (site.project / "out").read_text().count("\n") >= 2)
     answers = (site.project / "out").read_text().splitlines()
     assert [json.loads(line)["id"] for line in answers] == [1, 2]
-    assert site.call("status")["clients"] == []
 
 
 def test_a_claim_that_runs_out_comes_back(tmp_path):
