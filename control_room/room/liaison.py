@@ -37,6 +37,7 @@ class Liaison:
         self._turn: Turn | None = None
         self._taken: list[Message] = []
         """The messages of the latest prompt."""
+        self._closing: asyncio.Task[None] | None = None
         self.follow_settings()
         self._in_order = asyncio.Lock()
         self._read_at = self._prompted_at = 0.0
@@ -65,6 +66,8 @@ class Liaison:
         for message in filter(envelope.is_long, batch):
             await asyncio.to_thread(write, message)
         agent = self._agent
+        if agent.settings.headless and self._closing:
+            await asyncio.wait([self._closing])  # What the last turn sent is not the next one's.
         if agent.settings.headless and self._resumes and agent.session is None:
             recalled = await self._room.journal.recall(_channel(batch) or self.name, self.name)
             self.keep_session(recalled)
@@ -149,7 +152,7 @@ class Liaison:
             owed = self._taken if self._agent.settings.headless else []
             if owed or self._agent.spawner or self._room.relay.awaits.unanswered(self.name):
                 self._read_screen()
-                self._room.tasks.start(self._after_turn(turn, owed))
+                self._closing = self._room.tasks.start(self._after_turn(turn, owed))
 
     def program_ended(self) -> None:
         self._room.broker.withdraw_all(self.name, f"{self.name} is no longer running")
@@ -218,17 +221,17 @@ class Liaison:
 
     # What silence means
 
-    async def _heard_out(self) -> None:
+    async def heard_out(self) -> None:
         """A reply that was written in the last instant must not be taken for none."""
         async with self._in_order:
             await self._room.outboxes.drain(self.name)
 
     async def _after_exit(self) -> None:
-        await self._heard_out()
+        await self.heard_out()
         self._room.delegation.exited(self._agent)
 
     async def _after_turn(self, turn: Turn, owed: Sequence[Message]) -> None:
-        await self._heard_out()
+        await self.heard_out()
         relay = self._room.relay
         for question in relay.awaits.unanswered(self.name):
             if question.id in turn.messages and turn.status == "ok" and turn.output.strip():

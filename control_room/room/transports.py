@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,7 +39,6 @@ from control_room.transports import (
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
-log = logging.getLogger(__name__)
 _START_WAIT = 2.0
 _REPLY_WAIT = 10.0
 
@@ -59,6 +57,7 @@ class Transports:
         self._added: dict[str, ChannelSettings] = {}
         self._changing = asyncio.Lock()
         self._following = False
+        self._port = room.settings.port()
 
     # Starting and stopping
 
@@ -66,7 +65,7 @@ class Transports:
         """Before the waiting mail is restored, some of which is theirs, and before any agent."""
         stored = await self._room.store.fact("channels", {})
         self._added = msgspec.convert(stored, dict[str, ChannelSettings])
-        self.hide_secrets()
+        self._hide_secrets()
         await self._seat()
 
     async def start(self) -> None:
@@ -74,16 +73,23 @@ class Transports:
 
     async def follow_settings(self) -> None:
         async with self._changing:
-            self.hide_secrets()
+            if hidden := self._hide_secrets():
+                self._room.warn(
+                    "secrets",
+                    f"Agents that were already running still have {', '.join(hidden)}. "
+                    "Restart the room to take that from them.",
+                )
             await self._start(await self._seat())
 
     async def close(self) -> None:
         await asyncio.gather(*(link.close() for link in self.links.values()))
 
-    def hide_secrets(self) -> None:
+    def _hide_secrets(self) -> list[str]:
+        """Returns the variables that agents no longer start with."""
         around = self._room.crew.around
         self.secrets.learn(self._wanted().values())
-        around.env = self.secrets.kept_from(around.env)
+        before, around.env = around.env, self.secrets.kept_from(around.env)
+        return sorted(before.keys() - around.env.keys())
 
     async def add(self, channel: str, settings: ChannelSettings | None) -> None:
         """Keep a channel that the room's file does not have, or with None remove it."""
@@ -105,13 +111,14 @@ class Transports:
         room, wanted = self._room, self._wanted()
         if (wanted or room.settings.port()) and not self._following:
             await self._begin_to_follow()
-        for channel, link in list(self.links.items()):
-            if wanted.get(channel) != link.settings:
-                await link.close()
-                if channel not in wanted:
-                    del self.links[channel]
-                    room.relay.remove_outlet(channel)
-        kept = {name for name, link in self.links.items() if link.settings == wanted[name]}
+        # A transport may have made something of the port's address, so a new one restarts all.
+        moved, self._port = self._port != room.settings.port(), room.settings.port()
+        kept = {n for n, link in self.links.items() if link.settings == wanted.get(n) and not moved}
+        for channel in set(self.links) - kept:
+            await self.links[channel].close()
+            if channel not in wanted:
+                del self.links[channel]
+                room.relay.remove_outlet(channel)
         new = [Link(room, name, settings) for name, settings in wanted.items() if name not in kept]
         for link in new:
             self.links[link.channel] = link
@@ -143,6 +150,7 @@ class Transports:
             room.store.set_fact("origins", origins.known)
         )
         room.relay.heard_out = self._followup.heard_out
+        room.journal.session_sources.append(self.mirror.session)
         for listener in (self.mirror.follow, self._followup.follow, self._empty_lobbies):
             room.events.subscribe(listener)
         await self._followup.open()
@@ -151,9 +159,6 @@ class Transports:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):
             for channel in list(self._room.relay.directory.channels):
                 self._room.relay.poke(lobby_of(channel))
-
-    def undelivered(self, turn: str, reason: str) -> None:
-        log.warning("The reply of turn %s was not delivered: %s", turn, reason)
 
     # By channel name. Each raises Refused, ChannelConfigError or another RoomError.
 

@@ -44,6 +44,12 @@ def test_mail_waits_at_both_ends_and_each_reply_finds_its_chat(site, chat):
     assert not any("request" in said for said in chat.heard)
     site.call("deny", id=id)
 
+    site.call("send", to="Bot", text="!do control-room send '#desk' Ship? --await 20s > said")
+    assert chat.next("text")["text"] == "Ship?"
+    site.wait_message(body="Ship?", status="delivered")
+    chat.say(id="yes", chat="B", text="Ship it")
+    site.until(lambda: "Ship it" in (site.project / "said").read_text())
+
     site.call("pause")
     chat.say(id="3", chat="C", text="held")
     site.call("message", action="drop", id=site.wait_message(body="held")["id"])
@@ -73,6 +79,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
         *review["concerns"]
     }
     site.call("reload", env={}, digest=review["digest"])
+    (exposed,) = [text for text in site.call("status")["warnings"] if "COPY, VAULT_TOKEN" in text]
     wait_for(site, "notes", "up")
     wait_for(site, "wrong", "misconfigured")
     assert "refuses the token" in state(site, "wrong")["detail"]
@@ -89,7 +96,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
 
     site.write(agents)
     site.call("reload", env={}, digest=site.call("reload", env={})["digest"])
-    assert site.call("status")["transports"] == site.call("status")["warnings"] == []
+    assert (site.call("status")["transports"], site.call("status")["warnings"]) == ([], [exposed])
     assert "no longer has a transport" in site.messages(body="kept")[0]["reason"]
     assert not [c for c in room.net_connections("inet") if c.status == "LISTEN"]
 
@@ -102,7 +109,6 @@ def test_callbacks_reach_any_channel_and_stop_at_the_guards(site, vault):
     site.up(agents, channels={"jobs": {"transport": "http-ui"}, "notes": vault.settings()})
     api = Api(site)
     api.send("jobs", "too deep", reply_to="dev", delegation_depth=8)
-    api.send("jobs", "a callback", reply_to="dev", meta={"callback": "true"})
     api.send("jobs", "nowhere", reply_to="nowhere")
     api.send(
         "jobs", says("#jobs", "done"), reply_to="#dev", correlation_id="c1", delegation_depth="x"
