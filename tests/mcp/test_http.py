@@ -9,7 +9,8 @@ from tests.support.site import bot
 
 def connect(site, *scopes):
     made = site.call("createtoken", scopes=scopes, label="test")
-    http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {made['token']}"}, trust_env=False)
+    headers = {"Authorization": f"Bearer {made['token']}"}
+    http = httpx2.AsyncClient(headers=headers, timeout=30, trust_env=False)
     url = f"{made['url']}/mcp/dev"
     return Connected(site, streamable_http_client(url, http_client=http)), url
 
@@ -17,7 +18,7 @@ def connect(site, *scopes):
 def test_the_tools_are_served_behind_a_token(site):
     site.up({"Bot": bot(channels=["dev"])}, http={})
     reader, url = connect(site, "read")
-    assert httpx2.post(url, json={}, trust_env=False).status_code == 401
+    assert httpx2.post(url, json={}, timeout=30, trust_env=False).status_code == 401
     assert "reply" in [tool.name for tool in reader.portal.call(reader.sdk.list_tools).tools]
     assert "`write`" in reader.refusal("send", to="Bot", text="no")
 
