@@ -107,9 +107,11 @@ class Request(Struct, frozen=True, kw_only=True):
     """The folder that relative paths in the input start from."""
     subagent: str | None = None
     why: str | None = None
-    """Which `ask` rule sent it to the operator, as a sentence."""
+    """Which `ask` rule sent it to the operator, or why its input is partial, as a sentence."""
     note: str | None = None
     """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
+    partial: bool = False
+    """The input may not be all of the call, so no rule allows it and it cannot be edited."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):

@@ -24,6 +24,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
     messaging,
     operations,
     tokens,
+    tools,
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
