@@ -212,16 +212,19 @@ def test_pairing(site, telegram):
 
 def test_faults_and_a_crash(site, telegram):
     site.env["BOT_SECRET"] = TOKEN
-    start(site, telegram, phone={"token": "${BOT_SECRET}", "allow_from": [ANN]})
+    team = {"Bot": bot("--osc", channels=["phone"]), "Slow": bot("--osc")}
+    start(site, telegram, team, {"token": "${BOT_SECRET}"})
     site.call("send", to="Bot", text="!do env > env.txt")
 
-    telegram.fail("sendMessage", retry_after=1, skip=1)
+    telegram.per_second = 2
     telegram.fail("sendMessage", 0, skip=1)
     lines = [f"{n} {'😀' * 30}" for n in range(150)]
     site.call("send", to="#phone", text="\n".join(lines))
     site.wait_message(to="#phone", status="delivered")
     pieces = [message.text.removeprefix("operator: ") for message in telegram.shown()]
     assert len(pieces) == 3 and "\n".join(pieces).split("\n") == lines
+    telegram.per_second = None
+    site.call("send", to="Slow", text="!dialog")
 
     site.until(lambda: telegram.rival() or "Another program polls" in site.log())
     telegram.fail("getUpdates", 500, f"no route for /bot{TOKEN}")
@@ -235,6 +238,7 @@ def test_faults_and_a_crash(site, telegram):
     button, before = card.buttons["Allow"], [telegram.say(t).fields for t in ("/help", "once")]
     telegram.wait("/screen NAME")
     telegram.settle()
+    site.wait_state("Slow", "blocked")
     site.kill_room()
     telegram.replay(*before)
     telegram.say("while it was away", BOB)
@@ -243,6 +247,8 @@ def test_faults_and_a_crash(site, telegram):
     heard(site, "Bot", "once")
     assert len(site.messages(body="once")) == len(telegram.shown("/screen NAME")) == 1
     assert closed(site, card).startswith("➖ Withdrawn")
+    assert telegram.toast(telegram.press(telegram.wait("unfinished"), "Discard")) == "Discarded."
+    assert site.call("status")["leftovers"] == []
 
     telegram.outage(True)
     new, _ = request(site, {"command": "rm x"})
@@ -266,7 +272,7 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
     telegram.webhook = True
     team = {"Bot": bot("--osc", channels=["phone"]), "Out": bot("--osc")}
     phone = telegram.settings(approvals="members", delay="1s", pairing=False)
-    site.up(team, channels={"phone": phone})
+    site.up(team, channels={"phone": phone}, relay={"queue_limit": 1})
     site.until(lambda: "has a webhook" in state(site, "phone")["detail"])
     telegram.webhook = False
     wait_for(site, "phone", "up")
@@ -283,6 +289,12 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
     telegram.say("/pause")
     telegram.wait("no say over Out")
     telegram.wait("no say over the whole room")
+    telegram.say("fills the queue")
+    telegram.say("one too many")
+    telegram.wait("Not passed on")
+    telegram.fail("sendMessage", retry_after=600)
+    telegram.say("/status")
+    site.until(lambda: "Room shop" in str(telegram.calls))
     telegram.say("yes", reply_to=card)
     assert answer()["behavior"] == "allow"
     assert [pending["id"] for pending in site.call("pending")] == [other]

@@ -7,6 +7,7 @@ import functools
 import logging
 import re
 import socket
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -47,7 +48,7 @@ _ERRORS: tuple[tuple[Any, int, str], ...] = (
 
 
 class Server:
-    def __init__(self, room: Room, settings: HttpSettings) -> None:
+    def __init__(self, room: Room, settings: HttpSettings, mounted: Sequence[Route]) -> None:
         self.settings = settings
         self._room = room
         self._streams = StreamRoutes(room)
@@ -56,8 +57,8 @@ class Server:
             *ChannelRoutes(room).routes(),
             *OperatorRoutes(room).routes(),
             *self._streams.routes(),
+            *mounted,
         ]
-        """Whatever else is to be served behind the token check, such as MCP, is added here."""
         self._calls: dict[asyncio.BaseTransport, str] = {}
         """The grant under which each connection is being served."""
         room.tokens.on_revoked = self._hang_up
