@@ -23,6 +23,11 @@ class PairPhone(Form):
             rows += paragraphs("  ".join(filter(None, about)), width)
         return rows
 
+    async def press(self, key: str, character: str | None) -> str | None:
+        if key == "enter":  # Only one field is ever filled in, so it need not go on to the next.
+            return await self.act("dialog.submit")
+        return await super().press(key, character)
+
     async def submit(self) -> None:
         code, which = (field.value for field in self.fields)
         if bool(code) == bool(which):
