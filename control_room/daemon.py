@@ -23,6 +23,7 @@ from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
 from control_room.errors import RoomError
+from control_room.mcp import mount
 from control_room.paths import MARK_VARIABLE, RoomPaths
 from control_room.room.operator import Operator
 from control_room.room.room import Room
@@ -103,7 +104,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
-    port = Port(room, card)
+    port = Port(room, card, [mount.route(room)])
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, room.stop)
     processes.become_subreaper()

@@ -13,12 +13,25 @@ def main() -> None:
         setup,
         threads,
         tokens,
+        tools,
         web,
     )
     from control_room.cli.group import root
 
-    access = (tokens, pairing, web)
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, *access):
+    for module in (
+        rooms,
+        setup,
+        clis,
+        agents,
+        messages,
+        threads,
+        requests,
+        rules,
+        tokens,
+        pairing,
+        tools,
+        web,
+    ):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

@@ -25,6 +25,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
     operations,
     pairing,
     tokens,
+    tools,
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
