@@ -11,10 +11,11 @@ def main() -> None:
         rules,
         setup,
         threads,
+        tokens,
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules):
+    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

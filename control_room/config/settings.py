@@ -13,7 +13,7 @@ from msgspec.structs import force_setattr
 from control_room.config.marks import Check, Literally, Pattern
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
-from control_room.config.relay import ChannelSettings, RelaySettings, duration
+from control_room.config.relay import ChannelSettings, HttpSettings, RelaySettings, duration
 from control_room.model import OPERATOR, SYSTEM
 from control_room.threads import Mode
 
@@ -126,3 +126,9 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     agents: dict[AgentName, AgentSettings] = field(default_factory=dict)
     channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
     relay: RelaySettings = field(default_factory=RelaySettings)
+    http: HttpSettings | None = None
+
+    def port(self) -> HttpSettings | None:
+        """An http-ui channel is of no use without the port, so it asks for one too."""
+        needed = any(channel.transport == "http-ui" for channel in self.channels.values())
+        return self.http or (HttpSettings() if needed else None)

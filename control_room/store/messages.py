@@ -92,6 +92,9 @@ class MessageStore(Database):
 
         self.unawaited(super().run(work))
 
+    def claim_source(self, source: str) -> Future[bool]:
+        return self.run(lambda db: claim(db, source))
+
     def end_wait(self, ids: Iterable[str]) -> None:
         rows = [(id,) for id in ids]
         query = "DELETE FROM waits WHERE id = ?"
@@ -138,6 +141,10 @@ class MessageStore(Database):
     def message(self, id: str) -> Future[Message | None]:
         query = "SELECT * FROM messages WHERE id = ?"
         return self.run(lambda db: next(iter(records(Message, db.execute(query, (id,)))), None))
+
+    def has_source(self, source: str) -> Future[bool]:
+        query = "SELECT 1 FROM sources WHERE key = ?"
+        return self.run(lambda db: db.execute(query, (source,)).fetchone() is not None)
 
     def waiting_messages(self) -> Future[list[Message]]:
         query = (
