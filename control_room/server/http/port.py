@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import importlib
 import socket
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from control_room.config.relay import HttpSettings
 from control_room.room.room import Room
+from control_room.transports import Route
 
 if TYPE_CHECKING:
     from control_room.server.http.server import Server
@@ -17,8 +19,9 @@ _FACT = "http_port"
 
 
 class Port:
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: Room, mounted: Sequence[Route] = ()) -> None:
         self._room = room
+        self._mounted = mounted
         self._server: Server | None = None
         room.transports.follow_port = self.follow
 
@@ -44,7 +47,7 @@ class Port:
             )
             return
         host, port = listener.getsockname()[:2]
-        self._server = Server(room, wanted)
+        self._server = Server(room, wanted, self._mounted)
         await self._server.serve(listener)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         room.transports.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
