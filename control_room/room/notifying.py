@@ -1,0 +1,67 @@
+"""Taking an alert beyond the terminal: to the desktop, a command of the user's, or a channel."""
+
+from __future__ import annotations
+
+import asyncio
+import html
+import os
+import shutil
+import subprocess
+import sys
+from typing import TYPE_CHECKING
+
+from control_room.errors import RoomError
+from control_room.events import Alert
+from control_room.model import SYSTEM
+from control_room.text import clean, excerpt
+
+if TYPE_CHECKING:
+    from control_room.room.room import Room
+
+_PATIENCE = 30
+_APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+
+
+async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
+    settings, text = room.settings.alerts, clean(alert.text)
+    problems = []
+    if desktop and settings.desktop:
+        await asyncio.to_thread(_to_desktop, f"Control Room: {room.name}", text)
+    if settings.command:
+        env = {"ALERT_ROOM": room.name, "ALERT_KINDS": " ".join(alert.kinds), "ALERT_TEXT": text}
+        argv = ["/bin/sh", "-c", settings.command]
+        if failure := await asyncio.to_thread(_run, argv, env, str(room.paths.root)):
+            problems.append(f"alerts.command failed: {failure}")
+    # A channel with a transport has been shown the request itself.
+    if settings.channel and not {"approval", "budget"}.issuperset(alert.kinds):
+        try:
+            await room.transports.reply(settings.channel, text, sender=SYSTEM)
+        except RoomError as error:
+            problems.append(f"An alert did not reach alerts.channel: {error}")
+    room.warn("alerts", " ".join(problems) or None)
+
+
+def _to_desktop(title: str, text: str) -> None:
+    """A machine with no desktop is no fault, so a failure is not reported."""
+    if sys.platform == "darwin":
+        _run(["osascript", "-e", _APPLESCRIPT, title, f" {text}"], {}, "/")
+    elif shutil.which("notify-send"):
+        _run(["notify-send", "--", title, html.escape(text, quote=False)], {}, "/")
+
+
+def _run(argv: list[str], env: dict[str, str], cwd: str) -> str | None:
+    try:
+        done = subprocess.run(
+            argv,
+            env=os.environ | env,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            timeout=_PATIENCE,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    said = excerpt(done.stderr.decode(errors="replace"), 200)
+    return f"status {done.returncode}. {said}" if done.returncode else None

@@ -1,0 +1,161 @@
+"""Keeps the accounts, and holds agents that have reached a budget until the operator raises it.
+
+The question is a request in the ordinary queue, so it reaches every surface that requests do.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from control_room.agents.agent import Agent
+from control_room.errors import RoomError
+from control_room.events import (
+    BudgetReached,
+    Event,
+    Notice,
+    SettingsChanged,
+    SpendingChanged,
+    TeamChanged,
+    ThreadWritten,
+)
+from control_room.model import BUDGET, SYSTEM, Request, new_id
+from control_room.spending import NEAR, UNITS, Account, Spent, Unit, amount, spent_of, total
+from control_room.threads import Usage
+
+if TYPE_CHECKING:
+    from control_room.room.room import Room
+
+_ROOM = "*"
+
+
+class _Books(msgspec.Struct):
+    spent: dict[str, Spent] = {}
+    """By agent, those that have left included."""
+    raised: dict[str, tuple[float | None, float]] = {}
+    """For `NAME unit`, the limit in the file and the one that replaced it."""
+
+
+class Purse:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._books = _Books()
+        self._running: dict[str, Spent] = {}
+        """What the turns that are under way have used so far."""
+        self._asking: dict[str | None, asyncio.Task[None]] = {}
+        self._warned: set[tuple[str | None, float]] = set()
+        self._changed = asyncio.Event()
+
+    async def open(self, *, fresh: bool) -> None:
+        if not fresh:
+            self._books = msgspec.convert(await self._room.store.fact("spending", {}), _Books)
+        self._room.events.subscribe(self._follow)
+
+    def accounts(self) -> list[Account]:
+        """The room's first."""
+        names = [a.name for a in self._room.team if not a.plain] + list(self._books.spent)
+        own = [self._account(name, self._spent(name)) for name in dict.fromkeys(names)]
+        return [self._account(None, total(account.spent for account in own)), *own]
+
+    async def clearance(self, agent: Agent) -> None:
+        """Before a tool call: returns once no budget stands in its way."""
+        if agent.profile and (self._limits(None) or self._limits(agent.name)):
+            self._running[agent.name] = self._priced(agent.name, await agent.profile.used_so_far())
+            self._review()
+        while agent.over_budget:
+            await self._changed.wait()
+
+    async def set_limit(self, name: str | None, unit: Unit, limit: float) -> None:
+        """It holds until the file's own limit changes, or the room starts afresh."""
+        if not (math.isfinite(limit) and limit >= 0):
+            raise RoomError(f"A budget is a number of {unit}, 0 or more.")
+        name = name and self._room.team[name].name
+        self._books.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
+        await self._room.store.set_fact("spending", self._books)
+        if (asking := self._asking.pop(name, None)) and asking is not asyncio.current_task():
+            asking.cancel()
+        self._review()
+
+    def _spent(self, name: str) -> Spent:
+        return self._books.spent.get(name, Spent()) + self._running.get(name, Spent())
+
+    def _account(self, name: str | None, spent: Spent) -> Account:
+        return Account(agent=name, spent=spent, limits=self._limits(name))
+
+    def _configured(self, name: str | None, unit: Unit) -> float | None:
+        agent = self._room.team.find(name or "")
+        budget = self._room.settings.budget if name is None else agent and agent.settings.budget
+        limit: float | None = getattr(budget, unit, None)
+        return limit
+
+    def _limits(self, name: str | None) -> dict[Unit, float]:
+        limits: dict[Unit, float] = {}
+        for unit in UNITS:
+            limit, raised = self._configured(name, unit), self._books.raised.get(f"{name or _ROOM} {unit}")
+            if (limit := raised[1] if raised and raised[0] == limit else limit) is not None:
+                limits[unit] = limit
+        return limits
+
+    def _priced(self, name: str, usage: Usage | None) -> Spent:
+        agent, prices = self._room.team.find(name), self._room.settings.prices
+        price = prices.get(agent.settings.model or "") or prices.get(agent.cli) if agent else None
+        return spent_of(usage, (price.input, price.output) if price else None)
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, ThreadWritten):
+            record, name = event.record, event.record.name or ""
+            if record.phase == "end" and not record.same_turn and record.usage:
+                self._running.pop(name, None)
+                self._books.spent[name] = self._spent(name) + self._priced(name, record.usage)
+                self._room.store.unawaited(self._room.store.set_fact("spending", self._books))
+                self._review()
+        elif isinstance(event, TeamChanged | SettingsChanged):
+            self._review()
+
+    def _review(self) -> None:
+        room, accounts = self._room, self.accounts()
+        present = [a for a in accounts if a.agent is None or room.team.find(a.agent)]
+        over = {account.agent: account for account in present if account.used >= 1}
+        for agent in room.team:
+            if (held := not agent.plain and (None in over or agent.name in over)) != agent.over_budget:
+                agent.over_budget = held
+                agent.refresh()
+        for name in self._asking.keys() - over.keys():
+            self._asking.pop(name).cancel()
+        for account in present:
+            self._remark(account)
+        self._changed.set()
+        self._changed = asyncio.Event()
+        room.events.emit(SpendingChanged())
+
+    def _remark(self, account: Account) -> None:
+        room, name = self._room, account.agent
+        blind = "dollars" in account.limits and account.spent.unpriced
+        text = f"{name or 'The room'} has a budget in dollars, but not every price is known. Add `prices:`, or a budget in tokens."
+        room.warn(f"prices:{name}", text if blind else None)
+        if account.used >= 1 and name not in self._asking:
+            self._asking[name] = room.tasks.start(self._ask(account))
+            room.events.emit(BudgetReached(name, account.describe()))
+        elif NEAR <= account.used < 1 and (key := (name, account.limits[account.tightest])) not in self._warned:
+            self._warned.add(key)
+            room.events.emit(Notice(account.describe(), "warning"))
+
+    async def _ask(self, account: Account) -> None:
+        """After a denial the task stays listed, so the question is not put again."""
+        unit, name = account.tightest, account.agent
+        offer = max(account.limits[unit], getattr(account.spent, unit)) * 1.5
+        offer = math.ceil(offer) if unit == "tokens" else math.ceil(offer * 100) / 100
+        why = f"{account.describe()} Messages and tool calls wait. Approve to raise the budget to {amount(offer, unit)}."
+        request = Request(
+            id=new_id(), agent=name or SYSTEM, tool=BUDGET, input={unit: offer}, created=time.time(), why=why
+        )
+        while (decision := await self._room.broker.ask(request)).behavior == "withdrawn":
+            request = msgspec.structs.replace(request, id=new_id())  # Its agent was restarted.
+        if decision.behavior == "allow":
+            wanted = (decision.input or {}).get(unit, offer)
+            valid = isinstance(wanted, int | float) and math.isfinite(wanted) and wanted >= 0
+            await self.set_limit(name, unit, wanted if valid else account.limits[unit])

@@ -1,0 +1,147 @@
+"""The agents' worktrees, and the review of what they changed. Nothing here deletes work unasked."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from control_room.agents.agent import Agent, Workplace
+from control_room.errors import RoomError
+from control_room.events import Event, TurnChanged
+from control_room.git import changes, worktrees
+from control_room.git.run import head
+from control_room.model import FileChange, Worktree
+from control_room.text import excerpt, suggestion
+
+if TYPE_CHECKING:
+    from control_room.room.room import Room
+
+log = logging.getLogger(__name__)
+_CALM = 1.0
+"""Turns that end within this many seconds cost one look for shared files."""
+
+
+class Workshop:
+    def __init__(self, room: Room) -> None:
+        self.trees: dict[str, Worktree] = {}
+        self.shared: dict[str, list[str]] = {}
+        """The files that several worktrees have changed, and whose they are."""
+        self._room = room
+        self._project = room.paths.root
+        self._changing = asyncio.Lock()
+        self._look: asyncio.Task[None] | None = None
+        self._again = False
+        room.events.subscribe(self._follow)
+
+    async def open(self) -> None:
+        self.trees = msgspec.convert(await self._room.store.fact("worktrees", {}), dict[str, Worktree])
+
+    async def prepare(self, agent: Agent) -> Workplace | None:
+        """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""
+        if not agent.settings.worktree:
+            return None
+        room, name = self._room, agent.name
+        done = room.paths.agent_files(name) / "set-up"
+        async with self._changing:
+            tree = await asyncio.to_thread(self._make, name, agent.settings.base, done)
+            if tree != self.trees.get(name):
+                self.trees[name] = tree
+                await room.store.set_fact("worktrees", self.trees)
+        return Workplace(Path(tree.path), tree.branch, room.settings.worktrees.setup, done)
+
+    def _make(self, name: str, base: str | None, done: Path) -> Worktree:
+        tree = self.trees.get(name)
+        if tree and Path(tree.top).exists():
+            return tree
+        done.unlink(missing_ok=True)
+        if tree:
+            worktrees.restore(self._project, tree)
+        else:
+            tree = worktrees.create(self._project, self._room.paths.worktree(name), name, base)
+        try:
+            worktrees.copy_files(self._project, tree, self._room.settings.worktrees.copy)
+        except OSError as error:
+            raise RoomError(f"Cannot copy {error.filename} to {name}'s worktree: {error}.") from None
+        return tree
+
+    def tree(self, name: str) -> Worktree:
+        """An agent's, even after its release."""
+        for tree in self.trees.values():
+            if tree.agent.casefold() == name.casefold():
+                return tree
+        if agent := self._room.team.find(name):
+            raise RoomError(f"{agent.name} has no worktree. Give it `worktree: true`, and reload.")
+        raise RoomError(f"No worktree is {excerpt(name)!r}.{suggestion(name, self.trees)}")
+
+    # Review
+
+    async def changes(self, name: str) -> list[FileChange]:
+        """An agent without a worktree shares its folder, so it shows what is uncommitted there."""
+        agent = self._room.team.find(name)
+        if agent and not agent.settings.worktree:
+            folder = Path(agent.cwd)
+            return await asyncio.to_thread(lambda: changes.files(folder, head(folder)))
+        tree = self.tree(name)
+        return await asyncio.to_thread(lambda: changes.files(Path(tree.top), self._start(tree)))
+
+    def _start(self, tree: Worktree) -> str:
+        return changes.start_of(Path(tree.top), tree.base, head(self._project))
+
+    async def merge(self, name: str) -> str:
+        async with self._changing:
+            said = await asyncio.to_thread(worktrees.merge, self._project, self.tree(name))
+        self._look_soon()
+        return said
+
+    async def losses(self, name: str) -> list[str]:
+        return await asyncio.to_thread(worktrees.losses, self._project, self.tree(name))
+
+    async def clean(self, name: str, *, force: bool) -> list[str]:
+        """Remove a worktree and its branch. Returns what was lost."""
+        async with self._changing:
+            tree = self.tree(name)
+            if (agent := self._room.team.find(name)) and agent.settings.worktree:
+                raise RoomError(f"{agent.name} works there. Release it first.")
+            if (lost := await self.losses(name)) and not force:
+                listed = "".join(f"\n  {line}" for line in lost)
+                raise RoomError(f"Nothing was removed, since this would be lost:{listed}\nMerge it, or add --force.")
+            await asyncio.to_thread(worktrees.remove, self._project, tree)
+            del self.trees[tree.agent]
+            await self._room.store.set_fact("worktrees", self.trees)
+        self._look_soon()
+        return lost
+
+    # Two agents in one file
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, TurnChanged) and event.turn.ended and event.turn.agent in self.trees:
+            self._look_soon()
+
+    def _look_soon(self) -> None:
+        self._again = True
+        if (len(self.trees) > 1 or self.shared) and (self._look is None or self._look.done()):
+            self._look = self._room.tasks.start(self._look_for_shared_files())
+
+    async def _look_for_shared_files(self) -> None:
+        while self._again:
+            await asyncio.sleep(_CALM)
+            self._again = False
+            self.shared = await asyncio.to_thread(self._shared_files, list(self.trees.values()))
+            lines = [f"{' and '.join(who)} are both changing {file}." for file, who in self.shared.items()]
+            more = f" And {len(lines) - 3} more files." * (len(lines) > 3)
+            self._room.warn("shared files", " ".join(lines[:3]) + more or None)
+
+    def _shared_files(self, trees: list[Worktree]) -> dict[str, list[str]]:
+        authors = defaultdict(list)
+        for tree in trees:
+            try:
+                for file in changes.names(Path(tree.top), self._start(tree)):
+                    authors[file].append(tree.agent)
+            except RoomError as error:
+                log.warning("Cannot read %s's changes: %s", tree.agent, error)
+        return {file: who for file, who in authors.items() if len(who) > 1}
