@@ -149,6 +149,26 @@ class SessionCleared(Event, frozen=True, tag="session_cleared"):
     name: str
 
 
+class SpendingChanged(Event, frozen=True, tag="spending"):
+    """An account or a budget has changed."""
+
+
+class BudgetReached(Event, frozen=True, tag="budget"):
+    agent: str | None
+    text: str
+
+
+class Alert(Event, frozen=True, tag="alert"):
+    """The person should be called."""
+
+    kinds: tuple[str, ...]
+    text: str
+
+
+class NeighboursChanged(Event, frozen=True, tag="rooms"):
+    """Another room has started or stopped, or its count of requests has changed."""
+
+
 class LeftoversChanged(Event, frozen=True, tag="leftovers"):
     count: int
 

@@ -12,6 +12,8 @@ from control_room.threads import Mode, Usage
 OPERATOR = "operator"
 SYSTEM = "system"
 RULE = "rule"
+BUDGET = "Budget"
+"""The tool of the request that asks to raise one."""
 GENERAL = "general"
 
 Json = dict[str, Any]
@@ -194,3 +196,28 @@ class Leftover(Struct, frozen=True, kw_only=True):
     agent: str
     text: str
     created: float
+
+
+class Worktree(Struct, frozen=True, kw_only=True):
+    agent: str
+    path: str
+    """The project's folder in it, where the agent works."""
+    top: str
+    branch: str
+    base: str
+    """The commit that it started from."""
+
+
+class FileChange(Struct, frozen=True):
+    path: str
+    added: int
+    removed: int
+    patch: str
+
+
+class Neighbour(Struct, frozen=True):
+    """Another running room of this user."""
+
+    name: str
+    config: str
+    pending: int

@@ -76,6 +76,7 @@ class RoomPaths:
         self.lock = self.state / "lock"
         self.gate = self.state / "gate"
         self.accepted = self.state / "accepted.json"
+        self.recordings = self.state / "recordings"
         self.bin = self.state / "bin"
         self.address = self.state / "address.json"
         """Says where the running room listens, since logins differ in their runtime folder."""
@@ -99,6 +100,9 @@ class RoomPaths:
     def workspace(self, agent: str) -> Path:
         """A headless agent's own folder. It is apart from the state, which the rules protect."""
         return rooms_folder().with_name("workspaces") / self.state.name / agent
+
+    def worktree(self, agent: str) -> Path:
+        return platformdirs.user_data_path(_APP) / "worktrees" / self.state.name / agent
 
     def make_relay_folder(self) -> None:
         self.relay.mkdir(exist_ok=True)

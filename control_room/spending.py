@@ -58,7 +58,9 @@ class Account(Struct, frozen=True, kw_only=True):
     def describe(self) -> str:
         unit = self.tightest
         whose = self.agent or "The room"
-        return f"{whose} has used {self.spent.shown(unit)} of {amount(self.limits.get(unit), unit)}."
+        return (
+            f"{whose} has used {self.spent.shown(unit)} of {amount(self.limits.get(unit), unit)}."
+        )
 
 
 def spent_of(usage: Usage | None, price: tuple[float, float] | None) -> Spent:
@@ -68,7 +70,9 @@ def spent_of(usage: Usage | None, price: tuple[float, float] | None) -> Spent:
     taken, given, dollars = usage.input_tokens or 0, usage.output_tokens or 0, usage.total_cost_usd
     if dollars is None and price:
         dollars = (taken * price[0] + given * price[1]) / 1e6
-    return Spent(tokens=taken + given, dollars=dollars, unpriced=(taken + given) * (dollars is None))
+    return Spent(
+        tokens=taken + given, dollars=dollars, unpriced=(taken + given) * (dollars is None)
+    )
 
 
 def total(parts: Iterable[Spent]) -> Spent:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+import shlex
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from control_room.agents.environment import agent_environment
-from control_room.agents.instructions import instructions
+from control_room.agents.instructions import instructions, worktree_notes
 from control_room.agents.profile import STARTING, Host, Profile, Reading, Seat
 from control_room.agents.profiles import profile_for
 from control_room.config import keys
 from control_room.config.settings import AgentSettings, Settings
+from control_room.errors import RoomError
 from control_room.events import AgentChanged, Events
 from control_room.model import State
 from control_room.paths import RoomPaths
@@ -29,6 +31,28 @@ def _ignore() -> None:
     """Nothing is read from a plain pane."""
 
 
+@dataclass(frozen=True)
+class Workplace:
+    """An agent's worktree."""
+
+    folder: Path
+    branch: str
+    setup: str | None
+    done: Path
+    """A file that says that the set-up command has succeeded."""
+
+    def around(self, argv: list[str]) -> list[str]:
+        """The set-up runs in the pane, where it can be watched, and then gives way to the agent."""
+        if not self.setup:
+            return argv
+        done, folder, setup = map(shlex.quote, (str(self.done), str(self.folder), self.setup))
+        failed = "{ echo 'The set-up command of the worktree failed.' >&2; exit 1; }"
+        once = (
+            f"test -e {done} || {{ (cd {folder} && sh -c {setup}) >&2 && : > {done}; }} || {failed}"
+        )
+        return ["/bin/sh", "-c", f'{once}; exec "$@"', "sh", *argv]
+
+
 @dataclass
 class Surroundings:
     """What all the agents of a room share."""
@@ -39,6 +63,7 @@ class Surroundings:
     events: Events
     team: Callable[[], Mapping[str, AgentSettings]]
     host: Callable[[Agent], Host]
+    workplace: Callable[[Agent], Awaitable[Workplace | None]]
 
 
 class Agent:
@@ -49,6 +74,8 @@ class Agent:
         self.settings = settings
         self.spawner = spawner
         self.session: str | None = None
+        self.workplace: Workplace | None = None
+        self.over_budget = False
         self.requests = 0
         """How many of its requests are open."""
         self.host = around.host(self)
@@ -90,6 +117,11 @@ class Agent:
 
     @property
     def cwd(self) -> str:
+        if self.workplace:
+            root = self._around.paths.root
+            return str(
+                self.workplace.folder / self.settings.folder(root).resolve().relative_to(root)
+            )
         paths, private = self._around.paths, self.settings.headless and not self.settings.cwd
         return str(paths.workspace(self.name) if private else self.settings.folder(paths.root))
 
@@ -100,6 +132,11 @@ class Agent:
         async with self._changing:
             await self._stop()
             self._take(STARTING)
+            try:
+                self.workplace = await self._around.workplace(self)
+            except RoomError as error:
+                self._ended("no worktree", str(error))
+                return
             profile = profile_for(self.settings, self._around.settings.profiles)(self._seat())
             try:
                 await self._launch(profile)
@@ -125,7 +162,8 @@ class Agent:
             cwd=Path(self.cwd),
             outbox=self.outbox,
             files=around.paths.agent_files(self.name),
-            instructions=instructions(self.name, around.team(), self.outbox),
+            instructions=instructions(self.name, around.team(), self.outbox)
+            + worktree_notes(self.workplace.branch if self.workplace else None, around.team()),
             session=self.session,
             changed=self.refresh,
             env={**around.env, **self.settings.env},
@@ -149,7 +187,9 @@ class Agent:
         self.pane.on_output = (
             partial(self._look_in, _LOOK_AFTER) if profile.reads_screen else _ignore
         )
-        await profile.start(launch.argv, env)
+        await profile.start(
+            self.workplace.around(launch.argv) if self.workplace else launch.argv, env
+        )
         self.refresh()
 
     def _could_not_start(self, profile: Profile, error: OSError) -> None:
@@ -203,7 +243,10 @@ class Agent:
             return self.reading
         if self.requests:
             return Reading("blocked", "approval", "is waiting for an approval")
-        return self.profile.read()
+        reading = self.profile.read()
+        if self.over_budget and reading.state in ("idle", "working"):
+            return Reading("blocked", "over budget", "is over budget")
+        return reading
 
     def refresh(self) -> None:
         """Read the program's state, and tell whoever follows it."""

@@ -12,6 +12,7 @@ from control_room.agents.profile import HOOK_COMMAND, Ending, Profile, Reading, 
 from control_room.agents.usage import Meter
 from control_room.model import SYSTEM, Decision, Json
 from control_room.tasks import Tasks
+from control_room.threads import Usage
 
 Box = Literal["empty", "draft", "absent"]
 
@@ -73,6 +74,9 @@ class Hooked(Profile):
 
     def typed(self) -> None:
         self.limit.lift()
+
+    async def used_so_far(self) -> Usage | None:
+        return await self.meter.so_far()
 
     def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
         prompts = "are denied" if headless else "show only in its pane"

@@ -76,3 +76,16 @@ def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> 
         cli=own.cli if own.cli in BUILT_IN else BUILT_IN[0],
         example=next(iter(others), "operator"),
     )
+
+
+def worktree_notes(branch: str | None, team: Mapping[str, AgentSettings]) -> str:
+    own = (
+        f"\nYou work in a git worktree of your own, on the branch {branch}. Commit your work "
+        "there; the operator merges it.\n"
+    )
+    others = (
+        "`control-room worktrees`, or the tool `who`, gives each teammate's branch and folder, and "
+        "`control-room diff NAME` their changes. To give a new teammate a worktree, add the header "
+        "`WORKTREE: true`, and perhaps `BASE: branch`.\n"
+    )
+    return own * bool(branch) + others * bool(branch or any(s.worktree for s in team.values()))

@@ -14,7 +14,7 @@ from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
 from control_room.terminal.pane import Pane
-from control_room.threads import Measure
+from control_room.threads import Measure, Usage
 
 HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
 HOOK_COMMAND = shlex.join(HOOK_CLIENT)
@@ -186,6 +186,14 @@ class Profile:
     def edit_note(self, tool: str) -> str | None:
         """What a card must say if this CLI cannot simply apply an edit, or pass on a reason."""
         return None
+
+    async def used_so_far(self) -> Usage | None:
+        """By the turn that is under way."""
+        return None
+
+    def cancel(self) -> bool:
+        """Stop a turn that has no keyboard to stop it by. Whether there was one."""
+        return False
 
     def lost_session(self) -> bool:
         """After an exit: whether it was because the conversation could not be resumed."""

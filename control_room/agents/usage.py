@@ -42,7 +42,17 @@ class Meter:
             if self._path:
                 await asyncio.to_thread(self._read, self._path)
             before, self._charged = self._charged, self._total()
-        taken, given = (max(0, a - b) for a, b in zip(self._charged, before, strict=True))
+        return self._since(before)
+
+    async def so_far(self) -> Usage | None:
+        """What the turn has used up to now. It is still charged when the turn ends."""
+        async with self._reading:
+            if self._path:
+                await asyncio.to_thread(self._read, self._path)
+        return self._since(self._charged)
+
+    def _since(self, before: tuple[int, int]) -> Usage | None:
+        taken, given = (max(0, a - b) for a, b in zip(self._total(), before, strict=True))
         return Usage(input_tokens=taken, output_tokens=given) if taken or given else None
 
     async def take_soon(self) -> Usage | None:

@@ -5,6 +5,7 @@ def main() -> None:
     from control_room.cli.commands import (
         agents,
         clis,
+        day,
         messages,
         requests,
         rooms,
@@ -16,7 +17,19 @@ def main() -> None:
     )
     from control_room.cli.group import root
 
-    for module in (rooms, setup, clis, agents, messages, threads, requests, rules, tokens, tools):
+    for module in (
+        rooms,
+        setup,
+        clis,
+        agents,
+        messages,
+        threads,
+        requests,
+        rules,
+        day,
+        tokens,
+        tools,
+    ):
         for command in module.COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

@@ -19,11 +19,13 @@ import termios
 import time
 import tty
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from control_room import sequences
 from control_room.cli.client import Client, refusal
 from control_room.errors import RoomError, UsageError
+from control_room.paths import RoomPaths
 from control_room.text import clean
 
 _PASSED = ("TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "SSH_AUTH_SOCK", "TMUX")
@@ -56,9 +58,40 @@ def probe() -> bytes:
 
 
 def attach(client: Client) -> None:
+    """The person may go on from the room to another, or to its timeline and back."""
+    while True:
+        last = _lend(client.connect(), client.paths)
+        if "replay" in last:
+            replay(client.paths, last["replay"])
+        elif "switch" in last:
+            client = Client(RoomPaths(Path(last["switch"])))
+        else:
+            with contextlib.suppress(OSError):  # The window may be gone.
+                print(clean(last["result"]), flush=True)
+            return
+
+
+def replay(paths: RoomPaths, at: str) -> None:
+    import subprocess
+
+    ours, theirs = socket.socketpair()
+    argv = [sys.executable, "-P", "-m", "control_room.ui.replay", str(paths.config)]
+    with theirs:
+        viewer = subprocess.Popen(
+            [*argv, str(theirs.fileno()), at],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+    with viewer:
+        _lend(ours, paths)
+
+
+def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
     env = {name: os.environ[name] for name in _PASSED if name in os.environ}
     request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
-    with client.connect() as room, _own_description() as terminal, _raw() as cooked:
+    with connection as room, _own_description() as terminal, _raw() as cooked:
 
         def tell(word: bytes) -> None:
             with contextlib.suppress(OSError):
@@ -71,13 +104,12 @@ def attach(client: Client) -> None:
         last = _serve(room, cooked)
     if last is None:
         raise RoomError(
-            f"The room ended unexpectedly. See {client.paths.log}\n"
+            f"The room ended unexpectedly. See {paths.log}\n"
             "`control-room` starts it again, and brings the team back."
         )
     if "error" in last:
         raise refusal(last)
-    with contextlib.suppress(OSError):  # The window may be gone.
-        print(clean(last["result"]), flush=True)
+    return last
 
 
 def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import unified_diff
 
+from control_room.config.day import Budget
 from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
 from control_room.config.secrets import masked
 from control_room.config.settings import AgentSettings, Settings
 
-_PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode", "headless")
+_PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode", "headless", "worktree")
 _READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver", "mode", "timeout")
 
 
@@ -41,6 +42,15 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         if keys := _differing(before, agent, _PROGRAM):
             found.append(f"{name} has another {', '.join(keys)}")
         found += _loosened(name, before.permissions, agent.permissions)
+        found += _dearer(name, before.budget, agent.budget)
+    found += _dearer("the room", old.budget, new.budget)
+    flags = {
+        "the worktrees' set-up has changed": new.worktrees != old.worktrees,
+        "alerts.command has changed": new.alerts.command not in (None, old.alerts.command),
+        "screens are now recorded": new.record and not old.record,
+        "a price has changed": any(new.prices.get(m) != price for m, price in old.prices.items()),
+    }
+    found += [text for text, holds in flags.items() if holds]
     found += [
         f"the profile {name} is new or changed"
         for name, profile in new.profiles.items()
@@ -85,6 +95,13 @@ def needs_restart(name: str, old: Settings, new: Settings) -> bool:
 
 def _differing(old: AgentSettings, new: AgentSettings, keys: tuple[str, ...]) -> list[str]:
     return [key for key in keys if getattr(old, key) != getattr(new, key)]
+
+
+def _dearer(whose: str, old: Budget | None, new: Budget | None) -> Iterator[str]:
+    for unit in Budget.__struct_fields__:
+        before, after = getattr(old, unit, None), getattr(new, unit, None)
+        if before is not None and (after is None or after > before):
+            yield f"{whose} may spend more {unit}"
 
 
 def _loosened(whose: str, old: Permissions, new: Permissions) -> Iterator[str]:

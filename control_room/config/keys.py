@@ -27,10 +27,17 @@ CONTEXTS = {
     "channels": "In Channels",
     "threads": "In Threads",
     "leftovers": "In Unfinished",
+    "changes": "In Changes",
     "dialog": "In a dialog",
     "copy": "While scrolling and copying",
 }
-_INHERITS = {"approvals": "panel", "channels": "panel", "threads": "panel", "leftovers": "panel"}
+_INHERITS = {
+    "changes": "panel",
+    "approvals": "panel",
+    "channels": "panel",
+    "threads": "panel",
+    "leftovers": "panel",
+}
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
@@ -75,6 +82,12 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("audit", "A", "Browse the audit log"),
         ("rules", "k", "List and revoke rules"),
         ("reload", "l", "Reload the room's file"),
+        ("changes", "v", "Review the agent's changes"),
+        ("worktrees", "W", "List the worktrees"),
+        ("spending", "$", "Show spending, and set budgets"),
+        ("interrupt", "!", "Interrupt everyone, and pause"),
+        ("replay", "h", "Replay the room's history"),
+        ("next_room", "N", "Switch to another room"),
         ("notices", "w", "Read warnings and notices"),
         ("palette", ":", "Search all actions"),
         ("help", "?", "List the keys"),
@@ -108,6 +121,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
     ],
     "channels": [
         ("channels.reply", "R", "Reply to the selected message"),
+        ("channels.replay", "v", "Replay the moment of the selected message"),
         ("channels.pass", "y", "Pass a held message"),
         ("channels.drop", "n", "Drop a waiting message"),
         ("channels.edit", "e", "Edit a waiting message"),
@@ -118,6 +132,10 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("threads.reply", "R", "Reply to the agent, or in the thread"),
         ("threads.again", "e", "Edit a turn's input, and run it again"),
         ("threads.reset", "S", "Reset the agent's session"),
+    ],
+    "changes": [
+        ("changes.comment", "c", "Comment on the line"),
+        ("changes.merge", "M", "Merge the agent's commits"),
     ],
     "leftovers": [
         ("leftovers.continue", "y", "Continue all of it"),

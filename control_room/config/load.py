@@ -54,6 +54,7 @@ def parse(
     if check_team and not reader.problems:
         _check_team(reader, own.get("agents", {}), paths.root)
     own["keys"] = shared.get("keys", {}) | own.get("keys", {})
+    own["prices"] = shared.get("prices", {}) | own.get("prices", {})
     own["profiles"] = shared.get("profiles", {}) | own.get("profiles", {})
     own["permissions"] = shared.get("permissions", Permissions()) + own.get(
         "permissions", Permissions()

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
+from control_room.config.day import AlertSettings, Budget, Price, WorktreeSettings
 from control_room.config.marks import Check, Literally, Pattern
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
@@ -71,6 +72,9 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     headless: bool = False
     mode: Mode = "single-threaded"
     timeout: Annotated[str, Check(duration)] = TURN_TIMEOUT
+    worktree: bool = False
+    base: str | None = None
+    budget: Budget | None = None
     permissions: Permissions = field(default_factory=Permissions)
 
     def __post_init__(self) -> None:
@@ -106,6 +110,10 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for key, usual in (("mode", "single-threaded"), ("timeout", TURN_TIMEOUT)):
             if getattr(self, key) != usual and not self.headless:
                 found[key] = "only a headless agent takes this. Add `headless: true`."
+        if self.base and not self.worktree:
+            found["base"] = "this is where a worktree starts. Add `worktree: true`."
+        if self.worktree and not self.folder(root).resolve().is_relative_to(root):
+            found["cwd"] = "with a worktree, this must be a folder inside the project."
         if self.cwd and not self.folder(root).is_dir():
             found["cwd"] = f"{self.folder(root)} is not a folder. Create it, or correct the path."
         return found
@@ -118,6 +126,9 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     theme: Theme = "auto"
     layout: Layout = "grid"
     scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 10_000
+    record: bool = False
+    prices: dict[str, Price] = field(default_factory=dict)
+    alerts: AlertSettings = field(default_factory=AlertSettings)
     profiles: dict[ProfileName, ProfileSettings] = field(default_factory=dict)
     permissions: Permissions = field(default_factory=Permissions)
 
@@ -127,6 +138,8 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
     relay: RelaySettings = field(default_factory=RelaySettings)
     http: HttpSettings | None = None
+    worktrees: WorktreeSettings = field(default_factory=WorktreeSettings)
+    budget: Budget | None = None
 
     def port(self) -> HttpSettings | None:
         """An http-ui channel is of no use without the port, so it asks for one too."""

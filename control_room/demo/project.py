@@ -51,5 +51,7 @@ def create() -> Path:
         for name in ("Lead", "Builder", "Reviewer")
     }
     agents["Lead"]["task"] = _TASK
-    (folder / CONFIG_NAME).write_text(json.dumps({"agents": agents}, indent=2, ensure_ascii=False))
+    (folder / CONFIG_NAME).write_text(
+        json.dumps({"agents": agents, "record": True}, indent=2, ensure_ascii=False)
+    )
     return folder / CONFIG_NAME

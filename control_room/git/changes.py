@@ -51,10 +51,9 @@ def files(folder: Path, start: str) -> list[FileChange]:
     found = []
     for entry, (_, text) in zip(filter(None, counts.split("\0")), patches, strict=False):
         added, removed, path = entry.split("\t", 2)
-        if len(text) > MOST_SHOWN:
-            text = f"{text[:MOST_SHOWN]}\n\\ {len(text) - MOST_SHOWN:,} more characters are not shown\n"
-        numbers = (int(n) if n.isdigit() else 0 for n in (added, removed))
-        found.append(FileChange(path, *numbers, text))
+        if (excess := len(text) - MOST_SHOWN) > 0:
+            text = f"{text[:MOST_SHOWN]}\n\\ {excess:,} more characters are not shown\n"
+        found.append(FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), text))
     return found
 
 

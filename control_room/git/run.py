@@ -64,5 +64,7 @@ def head(project: Path) -> str:
 
 
 def uncommitted(folder: Path, *, untracked: bool) -> list[str]:
-    listed = git(folder, "status", "--porcelain", "--no-renames", "-z", "-uall" if untracked else "-uno")
+    listed = git(
+        folder, "status", "--porcelain", "--no-renames", "-z", "-uall" if untracked else "-uno"
+    )
     return [entry[3:] for entry in listed.split("\0") if entry]

@@ -81,7 +81,9 @@ def merge(project: Path, tree: Worktree) -> str:
         raise NotMerged(why, f"Commit your work on {tree.branch}, and tell the operator when done.")
     if commit_of(project, "MERGE_HEAD") or (names := uncommitted(project, untracked=False)):
         why = f"the project's own checkout has uncommitted changes or an open merge{_listed(project)}."
-        job = f"The checkout in {project} has uncommitted changes, so {tree.branch} cannot be merged"
+        job = (
+            f"The checkout in {project} has uncommitted changes, so {tree.branch} cannot be merged"
+        )
         raise NotMerged(why, f"{job}. Look at them, and tell the operator how to go on.")
     tip = commit_of(top, "HEAD") if top.exists() else commit_of(project, tree.branch)
     if not tip or not (count := int(git(project, "rev-list", "--count", f"HEAD..{tip}"))):

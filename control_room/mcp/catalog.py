@@ -64,6 +64,8 @@ TOOLS = [
         task="Its first message.",
         model="The model that it uses.",
         cwd="The folder that it works in.",
+        role="Added to its instructions.",
+        base="Gives it a git worktree of its own, from this branch or commit, such as HEAD.",
     ),
     _tool(
         "release",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from control_room.config.permissions import Permissions
@@ -30,24 +31,24 @@ def compiled(permissions: Permissions) -> Rules:
     return Rules(permissions.allow, permissions.ask, permissions.deny)
 
 
-def call_of(paths: RoomPaths, own: AgentSettings | None, tool: str, input: Json, cwd: str) -> Call:
+def call_of(paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str) -> Call:
     from control_room.rules.calls import Call
 
-    folder = str(own.folder(paths.root) if own else paths.root)
     protected = (paths.config, paths.state.parent, user_config())
     return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)))
 
 
-def inherited(parent: AgentSettings, paths: RoomPaths) -> Permissions:
-    """A child is bound by its parent's deny and ask rules, even if it works in another folder."""
+@functools.lru_cache(maxsize=64)
+def anchored(permissions: Permissions, place: Path) -> Permissions:
+    """The deny and ask rules, so that they also hold for `place` from any other folder."""
     from control_room.rules.syntax import parse
     from control_room.rules.wildcards import escape
 
-    folder = escape(str(parent.folder(paths.root).resolve()))
+    folder = escape(str(place.resolve()))
 
-    def anchored(texts: tuple[str, ...]) -> tuple[str, ...]:
+    def both(texts: tuple[str, ...]) -> tuple[str, ...]:
         rules = [rule for rule in map(parse, texts) if rule.tool in ("Read", "Edit")]
         relative = [r for r in rules if r.pattern and not r.pattern.startswith(("/", "~", "**/"))]
         return texts + tuple(f"{rule.tool}({folder}/{rule.pattern})" for rule in relative)
 
-    return Permissions(ask=anchored(parent.permissions.ask), deny=anchored(parent.permissions.deny))
+    return Permissions(ask=both(permissions.ask), deny=both(permissions.deny))

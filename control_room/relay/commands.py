@@ -25,6 +25,10 @@ class Spawn:
     task: str = ""
     model: str | None = None
     cwd: str | None = None
+    role: str | None = None
+    worktree: bool | None = None
+    base: str | None = None
+    """Naming one asks for a worktree too."""
 
 
 @dataclass(frozen=True)

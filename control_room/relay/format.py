@@ -31,10 +31,11 @@ _NEEDED = {
 }
 _KEYS = {
     "message": {"kind", "to", "thread", "await"},
-    "spawn": {"kind", "name", "cli", "model", "cwd"},
+    "spawn": {"kind", "name", "cli", "model", "cwd", "role", "worktree", "base"},
     "release": {"kind", "name"},
     "continuity": {"kind", "action"},
 }
+_YES_OR_NO = {"": None, "true": True, "yes": True, "false": False, "no": False}
 _ALL_KEYS = set[str]().union(*_KEYS.values())
 # These open a body in agent-relay's conventions, so they are never skipped as unknown headers.
 _OPENERS = {"ack", "done", "status", "note", "task", "question", "answer", "error", "result", "re"}
@@ -79,8 +80,11 @@ def _command(kind: str, headers: dict[str, str], body: str) -> Command:
             )
         raise problem(f"it does not say who it is for. Start it like this:\n{example}")
     if kind == "spawn":
-        model, cwd = headers.get("model") or None, headers.get("cwd") or None
-        return Spawn(bare(headers["name"]), bare(headers["cli"]), body, model, cwd)
+        model, cwd, role, base = (headers.get(k) or None for k in ("model", "cwd", "role", "base"))
+        if (wanted := headers.get("worktree", "").lower()) not in _YES_OR_NO:
+            raise Unreadable(f"its WORKTREE is {excerpt(wanted)!r}. Write true or false.")
+        name, cli = bare(headers["name"]), bare(headers["cli"])
+        return Spawn(name, cli, body, model, cwd, role, _YES_OR_NO[wanted], base)
     if kind == "release":
         return Release(bare(headers["name"]))
     action = headers.get("action", "").lower() if kind == "continuity" else ""

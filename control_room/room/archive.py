@@ -46,7 +46,9 @@ class Archive:
         for pane in self._recorders.keys() - wanted.keys():
             self._recorders.pop(pane).close()
         for pane in wanted.keys() - self._recorders.keys():
-            self._recorders[pane] = Recorder(pane, room.paths.recordings / wanted[pane], self._write)
+            self._recorders[pane] = Recorder(
+                pane, room.paths.recordings / wanted[pane], self._write
+            )
 
     def _write(self, path: Path, data: bytes) -> None:
         def done(write: asyncio.Future[None]) -> None:

@@ -74,13 +74,24 @@ class Attention:
         match event:
             case RequestOpened(request) if request.tool != BUDGET:
                 text = f"{request.agent} needs approval for {excerpt(request.tool, 40)}"
-                self._call("approval", request.agent, text, lambda: self._has_request(request.agent))
+                self._call(
+                    "approval", request.agent, text, lambda: self._has_request(request.agent)
+                )
             case AgentChanged(name, "blocked", detail) if detail not in ("approval", "over budget"):
-                self._call("approval", name, f"{name} needs you: {detail}", lambda: self._is(name, "blocked"))
+                self._call(
+                    "approval",
+                    name,
+                    f"{name} needs you: {detail}",
+                    lambda: self._is(name, "blocked"),
+                )
             case AgentChanged(name, "exited", detail) if detail:
-                self._call("exited", name, f"{name} exited: {detail}", lambda: self._is(name, "exited"))
+                self._call(
+                    "exited", name, f"{name} exited: {detail}", lambda: self._is(name, "exited")
+                )
             case LoopHeld():
-                self._call("loop", None, "A loop of messages is held", lambda: room.steering.held("loop"))
+                self._call(
+                    "loop", None, "A loop of messages is held", lambda: room.steering.held("loop")
+                )
             case BudgetReached(_, text):
                 self._call("budget", None, text, lambda: any(a.over_budget for a in room.team))
             case TurnChanged(turn) if turn.ended:
@@ -111,7 +122,9 @@ class Attention:
             text = f"Everyone is idle, and work is unanswered: {', '.join(sorted(open_work))}"
             self._call("stalled", None, text, lambda: not any(a.state == "working" for a in team))
 
-    def _call(self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object]) -> None:
+    def _call(
+        self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object]
+    ) -> None:
         if kind in self._room.settings.alerts.on:
             self._due[kind, agent] = _Call(kind, agent, text, holds)
             if self._quiet is None:
@@ -122,7 +135,9 @@ class Attention:
         calls = [c for c in due if c.holds() and (c.agent is None or c.agent != self.watched)]
         if not calls or self._room.stopping:
             return
-        text = "; ".join(call.text for call in calls[:3]) + f"; {len(calls) - 3} more" * (len(calls) > 3)
+        text = "; ".join(call.text for call in calls[:3]) + f"; {len(calls) - 3} more" * (
+            len(calls) > 3
+        )
         alert = Alert(tuple(dict.fromkeys(call.kind for call in calls)), text)
         self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
         self._room.events.emit(alert)

@@ -6,6 +6,7 @@ import asyncio
 import hashlib
 import os
 import uuid
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import msgspec
@@ -52,6 +53,7 @@ class Crew:
             events=room.events,
             team=room.team.settings,
             host=lambda agent: Liaison(room, agent),
+            workplace=room.workshop.prepare,
         )
 
     async def assemble(self, *, fresh: bool) -> None:
@@ -93,7 +95,7 @@ class Crew:
             self.check_newcomer(name, settings, limited=limited)
             room.guests.forget(name)
             if parent := room.team.find(by):
-                bound = policy.inherited(parent.settings, room.paths)
+                bound = policy.anchored(parent.settings.permissions, Path(parent.cwd))
                 settings = replace(settings, permissions=settings.permissions + bound)
             agent = await self._seat(name, settings, by)
             self._memory.spawned[name] = _Spawned(settings, by, uuid.uuid4().hex)
@@ -119,7 +121,7 @@ class Crew:
     async def change(self, agent: Agent, settings: AgentSettings, *, restart: bool) -> None:
         async with self._changing:
             before, agent.settings = agent.settings, settings
-            if (before.cli, before.cwd) != (settings.cli, settings.cwd):
+            if any(getattr(before, k) != getattr(settings, k) for k in ("cli", "cwd", "worktree")):
                 agent.host.keep_session(None)
             if restart:
                 cast(Liaison, agent.host).follow_settings()
@@ -223,4 +225,6 @@ class Crew:
         return await room.relay.send(draft, f"task:{self._memory.epoch}:{agent.name}:{which}")
 
     def _announce(self) -> None:
-        self._room.events.emit(TeamChanged(tuple(agent.name for agent in self._room.team)))
+        room, names = self._room, tuple(agent.name for agent in self._room.team)
+        room.store.unawaited(room.store.set_fact("seats", names))  # For the order in a replay.
+        room.events.emit(TeamChanged(names))

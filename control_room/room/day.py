@@ -34,7 +34,9 @@ class DayActions:
     async def diff(self, name: str) -> list[FileChange]:
         return await self._room.workshop.changes(name)
 
-    async def comment(self, name: str, file: str, line: int, text: str, quoted: str = "") -> list[Message]:
+    async def comment(
+        self, name: str, file: str, line: int, text: str, quoted: str = ""
+    ) -> list[Message]:
         """`quoted` is the line as the diff shows it."""
         where = f"{file}:{line}" + " (a line that you removed)" * quoted.startswith("-")
         quote = f"\n> {excerpt(quoted[1:], 200)}" if quoted[1:].strip() else ""

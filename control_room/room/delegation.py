@@ -203,4 +203,12 @@ def describe_start(agent: Agent) -> str:
 
 
 def _settings(wish: Spawn) -> AgentSettings:
-    return AgentSettings(cli=wish.cli, task=wish.task or None, model=wish.model, cwd=wish.cwd)
+    return AgentSettings(
+        cli=wish.cli,
+        task=wish.task or None,
+        model=wish.model,
+        cwd=wish.cwd,
+        role=wish.role,
+        worktree=bool(wish.worktree or wish.base),
+        base=wish.base,
+    )

@@ -16,7 +16,7 @@ from control_room.agents.profile import Objection
 from control_room.config.permissions import Permissions
 from control_room.errors import RoomError
 from control_room.events import RulesChanged
-from control_room.model import RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
+from control_room.model import BUDGET, RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
 from control_room.permissions import policy
 from control_room.text import excerpt
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from control_room.rules.calls import Call
     from control_room.rules.judge import Verdict
 
-_NEED_A_PERSON = ("AskUserQuestion", "ask_user", "request_user_input")
+_NEED_A_PERSON = ("AskUserQuestion", "ask_user", "request_user_input", BUDGET)
 _OWN_OUTBOX = Decision(behavior="allow", by=SYSTEM, message="its own outbox")
 
 
@@ -173,14 +173,18 @@ class Gate:
 
     def _permissions(self, who: str) -> Permissions:
         room, agent = self._room, self._room.team.find(who)
-        return policy.permissions_of(
-            who, agent.settings if agent else None, room.settings, self.kept
-        )
+        own = agent.settings if agent else None
+        bound = policy.permissions_of(who, own, room.settings, self.kept)
+        if agent and own and (agent.workplace or own.headless):
+            # The project's own files are still within its reach.
+            bound += policy.anchored(bound, own.folder(room.paths.root))
+        return bound
 
     def _call(self, request: Request) -> Call:
         agent = self._room.team.find(request.agent)
-        own = agent.settings if agent else None
-        return policy.call_of(self._room.paths, own, request.tool, request.input, request.cwd)
+        paths = self._room.paths
+        folder = agent.cwd if agent else str(paths.root)
+        return policy.call_of(paths, folder, request.tool, request.input, request.cwd)
 
 
 def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Request:

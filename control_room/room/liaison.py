@@ -178,10 +178,13 @@ class Liaison:
             self._obey(self._inline.said(text))
 
     async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
+        await self._room.purse.clearance(self._agent)
         return await self._room.gate.vet(self._agent, tool, input, cwd)
 
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
         agent = self._agent
+        if agent.over_budget:
+            await self._room.purse.clearance(agent)
         agent.requests += 1
         agent.refresh()
         try:

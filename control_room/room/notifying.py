@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _PATIENCE = 30
-_APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+_APPLESCRIPT = (
+    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+)
 
 
 async def send(room: Room, alert: Alert, *, desktop: bool) -> None:

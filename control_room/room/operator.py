@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from control_room.agents.agent import Agent
 from control_room.agents.headless import Headless
@@ -34,6 +34,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
 from control_room.room import reloading
+from control_room.room.day import DayActions
 from control_room.text import excerpt, suggestion
 from control_room.threads import Thread
 
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 
-class Operator:
+class Operator(DayActions):
     """The room as seen from one surface. A refused action raises RoomError, saying why."""
 
     def __init__(self, room: Room, surface: str) -> None:
@@ -105,9 +106,9 @@ class Operator:
         """The agent CLIs that are installed."""
         return installed_clis()
 
-    async def spawn(self, name: str, cli: str, task: str | None = None) -> None:
-        """Add an agent. `cli` is a profile's name or any program."""
-        await self._room.crew.spawn(name, AgentSettings(cli=cli, task=task), by=OPERATOR)
+    async def spawn(self, name: str, cli: str, task: str | None = None, **more: Any) -> None:
+        """Add an agent. `cli` is a profile's name or any program; `more` are its other settings."""
+        await self._room.crew.spawn(name, AgentSettings(cli=cli, task=task, **more), by=OPERATOR)
 
     async def release(self, name: str) -> None:
         """Close an agent's pane, and end all that it started."""

@@ -95,7 +95,10 @@ class Purse:
     def _limits(self, name: str | None) -> dict[Unit, float]:
         limits: dict[Unit, float] = {}
         for unit in UNITS:
-            limit, raised = self._configured(name, unit), self._books.raised.get(f"{name or _ROOM} {unit}")
+            limit, raised = (
+                self._configured(name, unit),
+                self._books.raised.get(f"{name or _ROOM} {unit}"),
+            )
             if (limit := raised[1] if raised and raised[0] == limit else limit) is not None:
                 limits[unit] = limit
         return limits
@@ -121,7 +124,9 @@ class Purse:
         present = [a for a in accounts if a.agent is None or room.team.find(a.agent)]
         over = {account.agent: account for account in present if account.used >= 1}
         for agent in room.team:
-            if (held := not agent.plain and (None in over or agent.name in over)) != agent.over_budget:
+            if (
+                held := not agent.plain and (None in over or agent.name in over)
+            ) != agent.over_budget:
                 agent.over_budget = held
                 agent.refresh()
         for name in self._asking.keys() - over.keys():
@@ -140,7 +145,10 @@ class Purse:
         if account.used >= 1 and name not in self._asking:
             self._asking[name] = room.tasks.start(self._ask(account))
             room.events.emit(BudgetReached(name, account.describe()))
-        elif NEAR <= account.used < 1 and (key := (name, account.limits[account.tightest])) not in self._warned:
+        elif (
+            NEAR <= account.used < 1
+            and (key := (name, account.limits[account.tightest])) not in self._warned
+        ):
             self._warned.add(key)
             room.events.emit(Notice(account.describe(), "warning"))
 
@@ -151,7 +159,12 @@ class Purse:
         offer = math.ceil(offer) if unit == "tokens" else math.ceil(offer * 100) / 100
         why = f"{account.describe()} Messages and tool calls wait. Approve to raise the budget to {amount(offer, unit)}."
         request = Request(
-            id=new_id(), agent=name or SYSTEM, tool=BUDGET, input={unit: offer}, created=time.time(), why=why
+            id=new_id(),
+            agent=name or SYSTEM,
+            tool=BUDGET,
+            input={unit: offer},
+            created=time.time(),
+            why=why,
         )
         while (decision := await self._room.broker.ask(request)).behavior == "withdrawn":
             request = msgspec.structs.replace(request, id=new_id())  # Its agent was restarted.

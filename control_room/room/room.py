@@ -16,6 +16,8 @@ from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
+from control_room.room.archive import Archive
+from control_room.room.attention import Attention
 from control_room.room.bridges import Bridges
 from control_room.room.crew import Crew
 from control_room.room.delegation import Delegation
@@ -24,10 +26,13 @@ from control_room.room.guests import Guests
 from control_room.room.intake import Intake
 from control_room.room.journal import Journal
 from control_room.room.mailboxes import Mailboxes
+from control_room.room.neighbours import Neighbours
+from control_room.room.purse import Purse
 from control_room.room.recovery import Recovery
 from control_room.room.team import Team
 from control_room.room.tokens import Tokens
 from control_room.room.transports import Transports
+from control_room.room.workshop import Workshop
 from control_room.store.store import Store
 from control_room.tasks import Tasks
 
@@ -59,6 +64,11 @@ class Room:
         self.intake = Intake(self)
         self.outboxes = Outboxes(paths, self.intake)
         self.delegation = Delegation(self)
+        self.workshop = Workshop(self)
+        self.purse = Purse(self)
+        self.attention = Attention(self)
+        self.neighbours = Neighbours(self)
+        self.archive = Archive(self)
         self.crew = Crew(self)
         self.recovery = Recovery(self)
         self.transports = Transports(self)
@@ -76,6 +86,10 @@ class Room:
         await self.gate.open()
         await self.relay.open()
         await self.outboxes.open()
+        await self.workshop.open()
+        await self.purse.open(fresh=fresh)
+        await self.archive.open()
+        self.neighbours.open()
         await self.crew.assemble(fresh=fresh)
         await self.guests.open()
         await self.transports.open()
@@ -109,7 +123,9 @@ class Room:
         await self.crew.close()
         await self.journal.caught_up()
         await self.delegation.close()
+        await self.archive.close()
         await self.tasks.close()
+        self.neighbours.close()
         await self.outboxes.close()
         await self.store.close()
 

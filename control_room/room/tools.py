@@ -191,6 +191,7 @@ class Who(Tool):
             "you": user.name,
             "person": OPERATOR,
             "agents": agents,
+            "worktrees": list(room.workshop.trees.values()),
             "outside": [client.name for client in room.guests.clients()],
             "channels": {
                 f"#{name}": list(who) for name, who in room.relay.directory.channels.items()
@@ -204,9 +205,13 @@ class Spawn(Tool):
     task: str = ""
     model: str | None = None
     cwd: str | None = None
+    role: str | None = None
+    base: str | None = None
 
     async def run(self, user: User) -> object:
-        wish = commands.Spawn(self.name, self.cli, self.task, self.model, self.cwd)
+        wish = commands.Spawn(
+            self.name, self.cli, self.task, self.model, self.cwd, self.role, base=self.base
+        )
         return describe_start(await user.room.delegation.spawn(user.name, wish))
 
 

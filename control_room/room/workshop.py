@@ -39,7 +39,9 @@ class Workshop:
         room.events.subscribe(self._follow)
 
     async def open(self) -> None:
-        self.trees = msgspec.convert(await self._room.store.fact("worktrees", {}), dict[str, Worktree])
+        self.trees = msgspec.convert(
+            await self._room.store.fact("worktrees", {}), dict[str, Worktree]
+        )
 
     async def prepare(self, agent: Agent) -> Workplace | None:
         """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""
@@ -66,7 +68,9 @@ class Workshop:
         try:
             worktrees.copy_files(self._project, tree, self._room.settings.worktrees.copy)
         except OSError as error:
-            raise RoomError(f"Cannot copy {error.filename} to {name}'s worktree: {error}.") from None
+            raise RoomError(
+                f"Cannot copy {error.filename} to {name}'s worktree: {error}."
+            ) from None
         return tree
 
     def tree(self, name: str) -> Worktree:
@@ -109,7 +113,9 @@ class Workshop:
                 raise RoomError(f"{agent.name} works there. Release it first.")
             if (lost := await self.losses(name)) and not force:
                 listed = "".join(f"\n  {line}" for line in lost)
-                raise RoomError(f"Nothing was removed, since this would be lost:{listed}\nMerge it, or add --force.")
+                raise RoomError(
+                    f"Nothing was removed, since this would be lost:{listed}\nMerge it, or add --force."
+                )
             await asyncio.to_thread(worktrees.remove, self._project, tree)
             del self.trees[tree.agent]
             await self._room.store.set_fact("worktrees", self.trees)
@@ -132,7 +138,10 @@ class Workshop:
             await asyncio.sleep(_CALM)
             self._again = False
             self.shared = await asyncio.to_thread(self._shared_files, list(self.trees.values()))
-            lines = [f"{' and '.join(who)} are both changing {file}." for file, who in self.shared.items()]
+            lines = [
+                f"{' and '.join(who)} are both changing {file}."
+                for file, who in self.shared.items()
+            ]
             more = f" And {len(lines) - 3} more files." * (len(lines) > 3)
             self._room.warn("shared files", " ".join(lines[:3]) + more or None)
 

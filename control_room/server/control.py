@@ -20,6 +20,7 @@ from control_room.errors import RoomError, UsageError
 from control_room.events import Notice
 from control_room.room.room import Room
 from control_room.server import (  # noqa: F401 (defines operations)
+    day,
     deciding,
     messaging,
     operations,

@@ -47,7 +47,9 @@ class Merge(Operation):
             return await call.operator.merge(self.agent)
         except NotMerged as refusal:
             if not self.hand_over:
-                raise RoomError(f"{refusal}\nAdd --hand-over to give {self.agent} the job.") from None
+                raise RoomError(
+                    f"{refusal}\nAdd --hand-over to give {self.agent} the job."
+                ) from None
             await call.operator.hand_over_merge(self.agent, refusal)
             raise RoomError(f"{refusal}\n{self.agent} has been given the job.") from None
 

@@ -73,7 +73,7 @@ class Rules(Operation):
     async def run(self, call: Call) -> object:
         room = call.room
         agents = {
-            agent.name: {"cwd": agent.settings.cwd, "permissions": agent.settings.permissions}
+            agent.name: {"cwd": agent.cwd, "permissions": agent.settings.permissions}
             for agent in room.team
         }
         settings = {"permissions": room.settings.permissions, "agents": agents}

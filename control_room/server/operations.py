@@ -154,12 +154,19 @@ class Spawn(Operation):
     agent: str
     cli: str
     task: str | None = None
+    model: str | None = None
+    role: str | None = None
+    worktree: bool = False
+    base: str | None = None
 
     async def run(self, call: Call) -> object:
+        more: Json = {"model": self.model, "role": self.role, "base": self.base}
+        if self.worktree or self.base:
+            more["worktree"] = True
         if call.caller.is_operator:
-            await call.operator.spawn(self.agent, self.cli, self.task)
+            await call.operator.spawn(self.agent, self.cli, self.task, **more)
             return _started(call.room.team[self.agent])
-        wish = commands.Spawn(self.agent, self.cli, self.task or "")
+        wish = commands.Spawn(self.agent, self.cli, self.task or "", **more)
         return _started(await call.room.delegation.spawn(call.agent.name, wish))
 
 

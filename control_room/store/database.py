@@ -14,8 +14,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
 from control_room.errors import RoomError
 from control_room.store.schema import migrate
 
@@ -23,8 +21,6 @@ T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
 _Job = tuple[Work[Any], asyncio.Future[Any]]
 _MOST_JOBS = 500
-
-sqlite3.register_converter("JSON", msgspec.json.decode)
 
 
 class StoreError(RoomError):

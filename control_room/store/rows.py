@@ -15,6 +15,8 @@ R = TypeVar("R", bound=msgspec.Struct)
 _PLAIN = {str, int, float, bool, type(None)}
 _ROWS_AT_ONCE = 32  # Old SQLite takes at most 999 values in a statement.
 
+sqlite3.register_converter("JSON", msgspec.json.decode)
+
 
 def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()

@@ -68,6 +68,8 @@ class Emulator:
         self.on_status: Callable[[dict[str, str]], None] = _ignore
         self.on_clipboard: Callable[[str], None] = _ignore
         self.on_bell: Callable[[], None] = _ignore
+        self.on_fed: Callable[[bytes], None] = _ignore
+        self.on_resized: Callable[[], None] = _ignore
         self.size = (cols, rows)
         self.appearance = self.first_appearance
         self._callbacks: dict[int, Any] = {}
@@ -125,6 +127,7 @@ class Emulator:
 
     def feed(self, data: bytes) -> None:
         lib.ghostty_terminal_vt_write(self.handle, data, len(data))
+        self.on_fed(data)
         # Reported only now, so that the listener may read the screen or write to it.
         while self._reports:
             self.on_status(self._reports.pop(0))
@@ -132,6 +135,7 @@ class Emulator:
     def resize(self, cols: int, rows: int) -> None:
         self.size = (cols, rows)
         check(lib.ghostty_terminal_resize(self.handle, cols, rows, *self.appearance.cell_pixels))
+        self.on_resized()
 
     def set_appearance(self, appearance: Appearance) -> None:
         before, self.appearance = self.appearance, appearance

@@ -98,7 +98,9 @@ def picture(pane: Pane) -> bytes:
     ghostty.check(lib.ghostty_formatter_terminal_new(ffi.NULL, out, emulator.handle, options[0]))
     try:
         return ghostty.read_buffer(
-            lambda buffer, *rest: lib.ghostty_formatter_format_buf(out[0], ffi.cast("uint8_t*", buffer), *rest),
+            lambda buffer, *rest: lib.ghostty_formatter_format_buf(
+                out[0], ffi.cast("uint8_t*", buffer), *rest
+            ),
             1 << 16,
         )
     finally:

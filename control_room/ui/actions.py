@@ -34,7 +34,7 @@ class Actions:
             self._move(verb, argument)
             or self._arrange(verb, argument)
             or await self._open(verb, argument)
-            or await self._manage(verb)
+            or await self._manage(verb, argument)
         ):
             return
         elif owner:
@@ -159,6 +159,18 @@ class Actions:
                 from control_room.ui.dialogs.records import browse_audit, browse_rules
 
                 await (browse_audit if verb == "audit" else browse_rules)(desk)
+            case "changes" if stage.tiles.current:
+                from control_room.ui.dialogs.changes import Changes
+
+                await Changes(desk, stage.tiles.current.name).open()
+            case "worktrees":
+                from control_room.ui.dialogs.changes import browse_worktrees
+
+                await browse_worktrees(desk)
+            case "spending":
+                from control_room.ui.dialogs.spending import show_spending
+
+                await show_spending(desk)
             case "reload":
                 from control_room.ui.dialogs.reload import offer_reload
 
@@ -171,11 +183,25 @@ class Actions:
                 return False
         return True
 
-    async def _manage(self, verb: str) -> bool:
+    async def _manage(self, verb: str, argument: str) -> bool:
         desk, operator, agent = self._desk, self._desk.operator, self._stage.tiles.current
         match verb:
             case "detach":
                 desk.app.leave(operator.detach_hint)
+            case "replay":
+                desk.app.leave(operator.detach_hint, replay=argument)
+            case "next_room" | "room":
+                # The next by name, unless one has requests waiting.
+                rooms = sorted(
+                    operator.neighbours(), key=lambda r: (not r.pending, r.name <= operator.name)
+                )
+                if config := argument or next((room.config for room in rooms), ""):
+                    desk.app.leave(operator.detach_hint, switch=config)
+                else:
+                    self._say("No other room is running.")
+            case "interrupt":
+                desk.attempt(operator.interrupt_all())
+                self._say(f"Interrupted and paused. {desk.keys.describe('pause')} resumes.")
             case "pause":
                 desk.attempt(operator.resume() if "*" in operator.paused() else operator.pause())
             case "pause_agent" if agent:

@@ -9,6 +9,7 @@ from control_room.agents.agent import Agent
 from control_room.model import Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
+from control_room.ui.geometry import NARROW
 from control_room.ui.lines import Line, Span, count, cut, joined, length, one_line, restyle, spread
 from control_room.ui.states import NEEDS_YOU, Look, look_of
 
@@ -76,7 +77,14 @@ class StatusBar(Canvas):
         approvals = count(pending, "approval")
         warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
         unread = self._unread()
+        elsewhere, spent = (
+            sum(r.pending for r in operator.neighbours()),
+            operator.accounts()[0].spent,
+        )
+        cost = spent.shown("tokens" if spent.unpriced else "dollars")
         shown = (
+            (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),
+            (spent.tokens and self.desk.app.size.width >= NARROW, Span(cost, "muted", "spending")),
             ("*" in operator.paused(), Span(" ‖ paused ", "attention bold", "pause")),
             (holds["loop"], Span(loop, "alarm bold", "loops")),
             (

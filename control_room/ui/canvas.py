@@ -7,7 +7,7 @@ time, so that a key can never overtake the dialog or change of focus that the ke
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from rich.segment import Segment
@@ -24,19 +24,60 @@ from control_room.ui.themes import Colors, style_of
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Canvas(Widget):
+class Sheet(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, colors: Callable[[], Colors]) -> None:
         super().__init__()
-        self.desk = desk
+        self._wanted_colors = colors
         self.rect: Rect | None = None
         self.display = False
         self._rows: list[Line] = []
-        self._colors = desk.colors
+        self._colors = colors()
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
+
+    def put(self, rect: Rect | None) -> None:
+        if rect != self.rect:
+            self.rect, self._rows = rect, []
+            self.display = rect is not None
+            if rect:
+                self.styles.offset = rect.x, rect.y
+                self.styles.width, self.styles.height = rect.width, rect.height
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.rect is None:
+            return
+        width, height = self.rect[2:]
+        before, self._rows = self._rows, self.draw(width, height)
+        if self._colors != self._wanted_colors() or len(before) != len(self._rows):
+            self._colors = self._wanted_colors()
+            self.refresh()
+        elif changed := [y for y, row in enumerate(self._rows) if row != before[y]]:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def action_at(self, x: int, y: int) -> str:
+        return action_at(self._rows[y], x) if 0 <= y < len(self._rows) else ""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual would go over each row again, for borders and padding that we do not use."""
+        width, rows = self.size.width, self._rows
+        return [
+            _strip(tuple(rows[y] if y < len(rows) else ()), width, self._colors).crop(
+                crop.x, crop.right
+            )
+            for y in crop.line_range
+        ]
+
+
+class Canvas(Sheet):
+    """A sheet on a room's screen."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(lambda: desk.colors)
+        self.desk = desk
 
     def take(self, events: Sequence[Event]) -> None:
         """Follow what has happened in the room."""
@@ -57,39 +98,6 @@ class Canvas(Widget):
 
     def wheel(self, rows: int) -> None:
         """The wheel turned: down if positive."""
-
-    def put(self, rect: Rect | None) -> None:
-        if rect != self.rect:
-            self.rect, self._rows = rect, []
-            self.display = rect is not None
-            if rect:
-                self.styles.offset = rect.x, rect.y
-                self.styles.width, self.styles.height = rect.width, rect.height
-        self.redraw()
-
-    def redraw(self) -> None:
-        if self.rect is None:
-            return
-        width, height = self.rect[2:]
-        before, self._rows = self._rows, self.draw(width, height)
-        if self._colors != self.desk.colors or len(before) != len(self._rows):
-            self._colors = self.desk.colors
-            self.refresh()
-        elif changed := [y for y, row in enumerate(self._rows) if row != before[y]]:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
-
-    def action_at(self, x: int, y: int) -> str:
-        return action_at(self._rows[y], x) if 0 <= y < len(self._rows) else ""
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual would go over each row again, for borders and padding that we do not use."""
-        width, rows = self.size.width, self._rows
-        return [
-            _strip(tuple(rows[y] if y < len(rows) else ()), width, self._colors).crop(
-                crop.x, crop.right
-            )
-            for y in crop.line_range
-        ]
 
 
 @lru_cache(maxsize=512)

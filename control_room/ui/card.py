@@ -32,6 +32,7 @@ _WISHES = {
     "Write": "wants to write", "Read": "wants to read", "apply_patch": "wants to edit",
     "AskUserQuestion": "asks", "ExitPlanMode": "proposes a plan",
     "Spawn": "wants to start an agent", "Release": "wants to close an agent",
+    "Budget": "has reached a budget",
 }  # fmt: skip
 _ON_A_FILE = ("Edit", "MultiEdit", "Write", "Read")
 _EDITED_FIELD = {

@@ -11,9 +11,9 @@ from control_room.terminal import encode
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.pane import Pane
 from control_room.terminal.pen import RGB, Pen
-from control_room.text import clean
 from control_room.ui.desk import Desk
 from control_room.ui.display.pane_view import PaneView
+from control_room.ui.lines import one_line
 from control_room.ui.themes import colors_of
 
 _BETWEEN_BELLS = 1.0
@@ -26,6 +26,7 @@ class Outfit:
         self._client, self._painter = desk.app.client, desk.app.painter
         self._focused: Pane | None = None
         self._rang = 0.0
+        self._title = ""
 
     def apply(self) -> None:
         """Follow a change of theme, of team, or of what is known about the terminal."""
@@ -40,8 +41,29 @@ class Outfit:
             emulator.set_appearance(Emulator.first_appearance)
             emulator.on_bell = self._ring
             emulator.on_clipboard = partial(self._copy, agent.pane)
-        title = " ".join(clean(desk.operator.name).split())
-        self._client.write(f"\x1b]2;{title} · Control Room\x07".encode())
+
+    def follow_title(self) -> None:
+        operator = self._desk.operator
+        waiting = len(operator.pending()) or sum(agent.needs_you for agent in operator.agents())
+        title = f"({waiting}) " * bool(waiting) + f"{one_line(operator.name)} · Control Room"
+        if title != self._title:
+            self._title = title
+            self._client.write(f"\x1b]2;{title}\x07".encode())
+
+    def alert(self, text: str) -> None:
+        """Terminals differ in the sequence that they show a notification for."""
+        settings, title = self._desk.operator.settings.alerts, "Control Room"
+        text = one_line(f"{self._desk.operator.name}: {text}").replace(";", ",")
+        if settings.bell:
+            self._ring()
+        if settings.terminal and not self._client.backlog:
+            term = self._client.term
+            sequence = f"9;{title}, {text}"
+            if "kitty" in term:
+                sequence = f"99;;{title}, {text}"
+            elif term.startswith(("rxvt", "foot")):
+                sequence = f"777;notify;{title};{text}"
+            self._client.write(f"\x1b]{sequence}\x1b\\".encode())
 
     def follow_focus(self, view: PaneView | None) -> None:
         pane = view.pane if view and self.window_focused else None
@@ -50,6 +72,8 @@ class Outfit:
                 if each and not each.emulator.closed:
                     each.reply(encode.focus(each.emulator, gained))
             self._focused = pane
+            agents = self._desk.operator.agents()
+            self._desk.operator.watch(next((a.name for a in agents if a.pane is pane), None))
 
     def close(self) -> None:
         self.follow_focus(None)

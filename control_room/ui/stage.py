@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from control_room.events import Event, Notice, SettingsChanged, TeamChanged
+from control_room.events import Alert, Event, Notice, SettingsChanged, TeamChanged
 from control_room.ui import footer
 from control_room.ui.bars import Footer, StatusBar
 from control_room.ui.canvas import Canvas
@@ -62,10 +62,13 @@ class Stage:
         self.outfit.apply()
         self.approvals.take([])
         self.update()
+        if missed := self.desk.operator.arrive():
+            self.desk.say(Notice(missed))
 
     def close(self) -> None:
         self._open = False
         self.outfit.close()
+        self.desk.operator.leave()
         self.desk.remember()
 
     def take(self, events: Sequence[Event]) -> None:
@@ -73,6 +76,8 @@ class Stage:
             if isinstance(event, Notice):
                 self.desk.notices.append((time.time(), event))
                 self.toasts.add(event)
+            elif isinstance(event, Alert):
+                self.outfit.alert(event.text)
             elif isinstance(event, TeamChanged):
                 self.outfit.apply()
             elif isinstance(event, SettingsChanged):
@@ -140,6 +145,7 @@ class Stage:
         self.footer.put(Rect(0, rows - 1, columns, 1))
         self.painter.focus(self.typing_view)
         self.outfit.follow_focus(self.typing_view)
+        self.outfit.follow_title()
 
     def stop_copying(self) -> None:
         if self.copying:

@@ -24,7 +24,7 @@ class Toasts(Canvas):
         self._until: dict[Notice, float] = {}
 
     def add(self, notice: Notice) -> None:
-        seconds = 3 if notice.severity == "information" else 8
+        seconds = 3 if notice.severity == "information" and len(notice.text) < 40 else 8
         self._until.pop(notice, None)
         self._until[notice] = time.monotonic() + seconds
         self._until = dict(list(self._until.items())[-_MOST:])

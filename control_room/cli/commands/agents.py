@@ -73,11 +73,15 @@ def restart(name: str, fresh: bool, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("cli")
 @click.argument("task", required=False)
+@click.option("--model")
+@click.option("--role", help="Added to its instructions.")
+@click.option("--worktree", is_flag=True, help="Give it a git worktree and branch of its own.")
+@click.option("--base", help="Where that branch starts. Implies --worktree.")
 @json_option
-def spawn(name: str, cli: str, task: str | None, as_json: bool) -> None:
+def spawn(name: str, cli: str, task: str | None, as_json: bool, **more: object) -> None:
     """Add an agent to the running room."""
     task = task and argument_text(task)
-    _report_start(room().call("spawn", agent=name, cli=cli, task=task), as_json)
+    _report_start(room().call("spawn", agent=name, cli=cli, task=task, **more), as_json)
 
 
 @command()

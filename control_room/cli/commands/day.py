@@ -70,7 +70,9 @@ def merge(name: str, hand_over: bool) -> None:
 def clean_(name: str, force: bool) -> None:
     """Remove a released agent's worktree and branch."""
     lost = room().call("clean", agent=name, force=force)
-    print(clean("\n  ".join([f"Removed {name}'s worktree." + " Lost with it:" * bool(lost), *lost])))
+    print(
+        clean("\n  ".join([f"Removed {name}'s worktree." + " Lost with it:" * bool(lost), *lost]))
+    )
 
 
 @command()

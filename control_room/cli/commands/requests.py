@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
+from control_room.cli import finding
+from control_room.cli.client import Client
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.output import print_json, print_table
-from control_room.errors import UsageError
+from control_room.errors import NoRoomError, UsageError
 from control_room.text import visible
 
 
 @command()
+@click.option("--all", "everywhere", is_flag=True, help="Of every running room.")
 @json_option
-def pending(as_json: bool) -> None:
+def pending(everywhere: bool, as_json: bool) -> None:
     """List the requests that wait for a decision, oldest first."""
-    found = room().call("pending")
+    found = _of_all_rooms() if everywhere else room().call("pending")
     if as_json:
         print_json(found)
         return
-    rows = [
-        (r["id"], r["agent"], r["tool"], json.dumps(r["input"], ensure_ascii=False)) for r in found
-    ]
-    print_table(("ID", "AGENT", "TOOL", "INPUT"), rows, "Nothing to approve.")
+    keys = ["config"] * everywhere + ["id", "agent", "tool"]
+    rows = [(*(r[key] for key in keys), json.dumps(r["input"], ensure_ascii=False)) for r in found]
+    print_table([*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve.")
+
+
+def _of_all_rooms() -> list[dict[str, Any]]:
+    found = []
+    for paths in finding.running_rooms():
+        with contextlib.suppress(NoRoomError):
+            where = {"room": paths.name, "config": str(paths.config)}
+            found += [request | where for request in Client(paths).call("pending")]
+    return sorted(found, key=lambda request: request["created"])
 
 
 @command()

@@ -62,8 +62,9 @@ def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
             f"The agents are: {', '.join(settings.agents)}."
         )
     own = settings.agents.get(name)
+    folder = str(own.folder(paths.root) if own else paths.root)
     permissions = policy.permissions_of(name, own, settings, kept)
-    verdict = policy.compiled(permissions).judge(policy.call_of(paths, own, tool, fields, ""))
+    verdict = policy.compiled(permissions).judge(policy.call_of(paths, folder, tool, fields, ""))
     if as_json:
         print_json({"decision": verdict.decision, "rule": verdict.rule, "why": verdict.why})
     else:

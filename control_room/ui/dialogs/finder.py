@@ -28,6 +28,7 @@ class Finder(Dialog, Generic[T]):
         find: Callable[[str], Awaitable[dict[str, T]]],
         show: Callable[[T, int], list[Line]],
         choose: Callable[[T], Awaitable[None]],
+        remove: Callable[[T], Awaitable[None]] | None = None,
         verb: str = "read",
         empty: str = "Nothing matches.",
         follows: tuple[type[Event], ...] = (),
@@ -35,6 +36,7 @@ class Finder(Dialog, Generic[T]):
         super().__init__(desk)
         self._title, self._verb, self._empty = title, verb, empty
         self._find, self._show, self._choose, self._follows = find, show, choose, follows
+        self._remove = remove
         self._found: dict[str, T] = {}
         self._query, self._searched = Editor(), ""
         self._menu = Menu()
@@ -64,7 +66,13 @@ class Finder(Dialog, Generic[T]):
             [Span(self._title)],
             [[Span("› ", "key"), *query, *ghost], [Span("─" * width, "border")]]
             + (rows or [[Span(f"  {self._empty}", "muted")]]),
-            joined([hint("Enter", self._verb), self.desk.hint("dialog.cancel", "close")]),
+            joined(
+                [
+                    hint("Enter", self._verb),
+                    hint("Del", "remove", "remove") if self._remove else [],
+                    self.desk.hint("dialog.cancel", "close"),
+                ]
+            ),
             [Span(f"{len(self._found)} shown", "muted")],
         )
 
@@ -73,6 +81,8 @@ class Finder(Dialog, Generic[T]):
             if self._searched != self._query.text:
                 await self._load()
             return await self.act(f"open:{self._menu.selected(list(self._found))}")
+        if key == "delete" and self._remove:
+            return await self.act("remove")
         if key in MOVES:
             self.wheel(MOVES[key])
         else:
@@ -84,6 +94,8 @@ class Finder(Dialog, Generic[T]):
         if (id := action.removeprefix("open:")) in self._found:
             self._menu.chosen = id
             await self._choose(self._found[id])
+        elif action == "remove" and self._remove and self._found:
+            await self._remove(self._found[self._menu.selected(list(self._found)) or ""])
         return await super().act(action)
 
     def paste(self, text: str) -> None:

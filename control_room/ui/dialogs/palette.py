@@ -11,7 +11,7 @@ from control_room.ui.desk import Desk
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.dialogs.finder import MOVES
 from control_room.ui.editor import Editor
-from control_room.ui.lines import Box, Line, Span, spread
+from control_room.ui.lines import Box, Line, Span, one_line, spread
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import look_of
 
@@ -38,6 +38,10 @@ def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str
     for agent in desk.operator.agents():
         look = look_of(agent, desk.operator)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
+    for room in desk.operator.neighbours():
+        found[f"room:{room.config}"] = Entry(
+            f"Switch to {one_line(room.name)}", f"{room.pending} to approve"
+        )
     found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
     found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
     found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}

@@ -10,6 +10,8 @@ from control_room.ui.desk import Desk
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 
+_OWN = "a worktree of its own"
+
 
 def recipients(desk: Desk) -> list[str]:
     operator = desk.operator
@@ -53,13 +55,16 @@ class AddAgent(Form):
             Field("Name", placeholder=self._free),
             Field("CLI", placeholder="any program, such as claude", choices=clis),
             Field("Task", Editor(multiline=True), "optional: its first message", rows=3),
+            Field("Folder", choices=["the project's", _OWN], closed=True),
         ]
         super().__init__(desk, "Add an agent", "start", fields)
 
     async def submit(self) -> None:
-        name, cli, task = (item.value for item in self.fields)
+        name, cli, task, folder = (item.value for item in self.fields)
         if not cli:
             self.at = 1
             raise RoomError("Name the program to run. No agent CLI was found on PATH.")
-        await self.desk.do(self.desk.operator.spawn(name or self._free, cli, task or None))
+        await self.desk.do(
+            self.desk.operator.spawn(name or self._free, cli, task or None, worktree=folder == _OWN)
+        )
         self._added(name or self._free)

@@ -28,6 +28,7 @@ def _ignore(*_: object) -> None:
 class Client:
     def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
         self.depth = depth_of(env)
+        self.term = env.get("TERM", "")
         self._on_input: Callable[[list[Input]], None] = _ignore
         self.on_resize: Callable[[], None] = _ignore
         """Also called when the terminal's content can no longer be trusted."""

@@ -50,6 +50,7 @@ class AttachedApp(App[None], inherit_bindings=False):
         self.client = client
         self.painter = Painter(client)
         self.failed = False
+        self.onward: dict[str, str] = {}
         self.farewell = ""
         """What the person is told once the terminal is theirs again."""
         self._filters.clear()  # They follow the room's environment, and colour is the client's.
@@ -62,8 +63,10 @@ class AttachedApp(App[None], inherit_bindings=False):
         finally:
             self.painter.close()
 
-    def leave(self, farewell: str) -> None:
-        self.farewell = self.farewell or farewell
+    def leave(self, farewell: str, **onward: str) -> None:
+        """`onward` tells the client where to go next."""
+        if not self.farewell:
+            self.farewell, self.onward = farewell, onward
         self.exit()
 
     def fail(self, error: Exception) -> None:

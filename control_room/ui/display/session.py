@@ -61,7 +61,7 @@ class Display:
             app = self._app = self._make_app(client)
             await app.show()
             if not app.failed:
-                return {"result": app.farewell}
+                return {"result": app.farewell, **app.onward}
         except Exception:
             log.exception("The screen failed")
         finally:

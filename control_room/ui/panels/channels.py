@@ -259,6 +259,8 @@ class Channels(Panel):
             await read_post(self.desk, post)
         elif verb == "channels.reply" and post:
             return traffic.reply_action(post)
+        elif verb == "channels.replay" and post:
+            return f"replay:{traffic.first(post).id}"
         elif verb == "panel.export":
             from control_room.ui.dialogs.history import export
 

@@ -1,0 +1,190 @@
+"""What an agent has changed: its files, their diff, comments on lines, and the merge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from control_room.events import Event, Notice, TurnChanged
+from control_room.git.changes import DiffLine, numbered
+from control_room.model import FileChange, Worktree
+from control_room.room.day import NotMerged
+from control_room.ui.desk import Desk, Loader
+from control_room.ui.dialogs.dialog import Confirm, Dialog
+from control_room.ui.dialogs.finder import Finder
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.editor import Editor
+from control_room.ui.highlight import revealed
+from control_room.ui.lines import Box, Line, Span, count, joined, restyle, spread, wrap
+from control_room.ui.scrolling import Menu, step
+
+_STYLES = {"+": "added", "-": "removed", "@": "info"}
+_FILES_SHOWN = 6
+_NEAR = 200
+
+
+class Changes(Dialog):
+    WIDTH = 160
+    LIGHT = True
+
+    def __init__(self, desk: Desk, agent: str) -> None:
+        super().__init__(desk)
+        self._agent = agent
+        self._files: dict[str, FileChange] = {}
+        self._lines: list[DiffLine] = []
+        self._file_menu, self._line_menu = Menu(), Menu()
+        self._at, self._page = 0, 1
+        self._loader = Loader(desk, self._load)
+
+    async def open(self) -> None:
+        await self._load()
+        await super().open()
+
+    async def _load(self) -> None:
+        self._files = {f.path: f for f in await self.desk.do(self.desk.operator.diff(self._agent))}
+        self._show_file(self._at)
+        self.desk.changed()
+
+    def take(self, events: Sequence[Event]) -> None:
+        if any(isinstance(e, TurnChanged) and e.turn.agent == self._agent for e in events):
+            self._loader.request()
+
+    @property
+    def _file(self) -> FileChange | None:
+        return self._files.get(self._file_menu.selected(list(self._files)) or "")
+
+    def _show_file(self, at: int = 0) -> None:
+        self._lines = numbered(self._file.patch) if self._file else []
+        changed = (n for n, line in enumerate(self._lines) if line.text[:1] in "+-")
+        self._at = min(at, len(self._lines) - 1) if at else next(changed, 0)
+
+    def box(self, width: int, height: int) -> Box:
+        desk, shared = self.desk, self.desk.operator.shared_files()
+        tree = next((t for t in desk.operator.worktrees() if t.agent == self._agent), None)
+
+        def file_row(path: str) -> list[Line]:
+            file = self._files[path]
+            others = [name for name in shared.get(path, ()) if name != self._agent]
+            also = Span(f"  ▲ also {', '.join(others)}" if others else "", "warning")
+            sizes = [Span(f" +{file.added}", "success"), Span(f" -{file.removed} ", "error")]
+            return [spread([*revealed(path), also], sizes, width - 1)]
+
+        def diff_row(item: str) -> list[Line]:
+            text, number = self._lines[int(item[1:])]
+            margin = [Span(f"{number or '':>5} ", "muted")]
+            line = revealed(text[:2000], _STYLES.get(text[:1], "" if number else "muted"))
+            return wrap(line, width - 1, margin, [Span("    ↪ ", "muted")])
+
+        listed = min(len(self._files), _FILES_SHOWN, max(1, height // 4))
+        rows = self._file_menu.show(list(self._files), file_row, (width, listed), marked=True)
+        rows = [restyle([s._replace(action=f"file{s.action[4:]}") for s in row]) for row in rows]
+        self._page = max(1, height - listed - 1)
+        first = max(0, self._at - _NEAR) // _NEAR * _NEAR
+        items = [f"L{n}" for n in range(first, min(len(self._lines), first + 3 * _NEAR))]
+        self._line_menu.chosen = f"L{self._at}"
+        rows += [[Span("─" * width, "border")]] * bool(rows)
+        rows += self._line_menu.show(items, diff_row, (width, self._page), marked=True)
+        where = tree.branch if tree else "uncommitted, in the folder that it shares"
+        keys = [desk.hint("panel.right", "next file"), desk.hint("changes.comment", "comment")]
+        keys += [desk.hint("changes.merge", "merge")] * bool(tree)
+        return Box(
+            [Span(f"{self._agent}'s changes"), *revealed(f" · {where}", "muted")],
+            rows or [[Span("Nothing has changed.", "muted")]],
+            [Span(count(len(self._files), "file"), "muted")],
+            joined([*keys, desk.hint("dialog.cancel", "close")]),
+        )
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        id = self.desk.keys.action("changes", key)
+        return await (self.act(id) if id and id != "panel.back" else super().press(key, character))
+
+    async def act(self, action: str) -> str | None:
+        verb, _, item = action.partition(":")
+        if verb in ("panel.left", "panel.right", "panel.next", "file"):
+            self._file_menu.move(list(self._files), -1 if verb == "panel.left" else 1)
+            self._file_menu.chosen = item or self._file_menu.chosen
+            self._show_file()
+        elif verb == "open":
+            self._at = int(item[1:])
+        elif verb in ("changes.comment", "panel.open") and (file := self._file):
+            line = next((line for line in self._lines[self._at :] if line.number), DiffLine("", 1))
+            await _Comment(self.desk, self._agent, file.path, line).open()
+        elif verb == "changes.merge":
+            text = f"{self._agent}'s commits go into what the project has checked out."
+            await Confirm(self.desk, "Merge?", text, "merge", self._start_merge).open()
+        else:
+            self.wheel(step(verb, self._page - 1))
+        return await super().act(action)
+
+    def wheel(self, rows: int) -> None:
+        self._at = max(0, min(self._at + rows, len(self._lines) - 1))
+
+    def _start_merge(self) -> None:
+        Loader(self.desk, self._merge).request()
+
+    async def _merge(self) -> None:
+        desk, agent = self.desk, self._agent
+        try:
+            desk.say(Notice(await desk.do(desk.operator.merge(agent))))
+            await self._load()
+        except NotMerged as error:
+            refusal = error
+
+            def hand_over() -> None:
+                desk.attempt(desk.operator.hand_over_merge(agent, refusal))
+
+            await Confirm(desk, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
+            desk.changed()
+
+
+class _Comment(Form):
+    def __init__(self, desk: Desk, agent: str, file: str, line: DiffLine) -> None:
+        field = Field("", Editor(multiline=True), rows=3)
+        super().__init__(desk, f"Comment to {agent}", "send", [field])
+        self._agent, self._file, self._line = agent, file, line
+
+    def introduction(self, width: int) -> list[Line]:
+        text = self._line.text
+        return [
+            revealed(f"{self._file}:{self._line.number}", "bold"),
+            revealed(text[:width], _STYLES.get(text[:1], "")),
+        ]
+
+    async def submit(self) -> None:
+        if text := self.fields[0].value:
+            line, comment = self._line, self.desk.operator.comment
+            await self.desk.do(comment(self._agent, self._file, line.number or 1, text, line.text))
+
+
+async def browse_worktrees(desk: Desk) -> None:
+    """Enter shows a worktree's changes. One whose agent has left can then be removed."""
+    operator = desk.operator
+
+    async def find(query: str) -> dict[str, Worktree]:
+        return {t.agent: t for t in operator.worktrees() if query.casefold() in t.agent.casefold()}
+
+    def left(tree: Worktree) -> bool:
+        return all(agent.name != tree.agent for agent in operator.agents())
+
+    def show(tree: Worktree, width: int) -> list[Line]:
+        name = [Span(tree.agent, "bold"), Span(" (released)" * left(tree), "warning")]
+        return [name + revealed(f"  {tree.branch}", "info"), revealed(f"  {tree.path}", "muted")]
+
+    async def choose(tree: Worktree) -> None:
+        await Changes(desk, tree.agent).open()
+
+    async def remove(tree: Worktree) -> None:
+        lost = await desk.do(operator.losses(tree.agent))
+        listed = "\n".join(lost[:12]) + f"\nand {len(lost) - 12} more" * (len(lost) > 12)
+        text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
+
+        def clean() -> None:
+            finder.close()
+            desk.attempt(operator.clean(tree.agent, force=bool(lost)))
+
+        await Confirm(desk, f"Remove {tree.agent}'s worktree?", text, "remove", clean).open()
+
+    finder = Finder(
+        desk, "Worktrees", find=find, show=show, choose=choose, verb="changes", remove=remove,
+        empty="No agent has a worktree. Give one `worktree: true`.",
+    )  # fmt: skip
+    await finder.open()

@@ -1,0 +1,65 @@
+"""What the room and each agent have used, and their budgets."""
+
+from __future__ import annotations
+
+from control_room.errors import RoomError
+from control_room.events import SpendingChanged
+from control_room.spending import NEAR, UNITS, Account, amount
+from control_room.ui.desk import Desk
+from control_room.ui.dialogs.finder import Finder
+from control_room.ui.dialogs.form import Field, Form
+from control_room.ui.lines import Line, Span, spread
+
+_BAR = 16
+
+
+class _SetBudget(Form):
+    WIDTH = 60
+
+    def __init__(self, desk: Desk, account: Account) -> None:
+        fields = [
+            Field(unit.title(), placeholder=amount(limit, unit) if limit is not None else "none")
+            for unit in UNITS
+            for limit in [account.limits.get(unit)]
+        ]
+        super().__init__(desk, f"Budget of {account.agent or 'the room'}", "set", fields)
+        self._agent = account.agent
+
+    async def submit(self) -> None:
+        typed = {
+            u: f.value.strip("$").replace("_", "") for u, f in zip(UNITS, self.fields, strict=True)
+        }
+        try:
+            limits = {unit: float(text) for unit, text in typed.items() if text}
+        except ValueError:
+            raise RoomError("Give a plain number, such as 12.50 or 2000000.") from None
+        for unit, limit in limits.items():
+            await self.desk.do(self.desk.operator.set_budget(self._agent, unit, limit))
+
+
+def _row(account: Account, width: int) -> list[Line]:
+    spent = account.spent
+    name = Span(f"{account.agent or 'The room':16} ", "" if account.agent else "bold")
+    left = [name, Span(f"{spent.shown('tokens'):>18}  {spent.shown('dollars')}")]
+    if not account.limits:
+        return [spread(left, [Span("no budget ", "muted")], width)]
+    unit, filled = account.tightest, min(_BAR, round(account.used * _BAR))
+    unit = unit if unit in account.limits else next(iter(account.limits))
+    style = "error" if account.used >= 1 else "warning" if account.used >= NEAR else "success"
+    right = [Span("━" * filled, style), Span("─" * (_BAR - filled), "border")] * (width > 90)
+    text = f" {account.used:.0%} of {amount(account.limits[unit], unit)} "
+    return [spread(left, [*right, Span(text.rjust(26 * (width > 90)), style)], width)]
+
+
+async def show_spending(desk: Desk) -> None:
+    async def find(query: str) -> dict[str, Account]:
+        named = {account.agent or "the room": account for account in desk.operator.accounts()}
+        return {name: a for name, a in named.items() if query.casefold() in name.casefold()}
+
+    async def choose(account: Account) -> None:
+        await _SetBudget(desk, account).open()
+
+    await Finder(
+        desk, "Spending", find=find, show=_row, choose=choose, verb="set its budget",
+        follows=(SpendingChanged,),
+    ).open()  # fmt: skip

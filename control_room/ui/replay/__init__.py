@@ -1,0 +1,1 @@
+"""The timeline of a room. It runs in a process of its own, so the room need not be running."""

@@ -1,0 +1,84 @@
+"""Everything that happened in a room, in order, and the moment that is being looked at."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from control_room.errors import RoomError
+from control_room.model import AuditEntry, Message, Request, Turn
+from control_room.paths import RoomPaths
+from control_room.store.peek import peek_fact, peek_history
+from control_room.terminal.recording import Tape
+from control_room.text import excerpt
+from control_room.ui import card
+from control_room.ui.lines import Line, Span, one_line
+from control_room.ui.states import turn_mark
+
+_MOST = 20_000
+"""Of each kind of event, the latest."""
+
+
+class Mark(NamedTuple):
+    moment: float
+    ids: tuple[str, ...]
+    heading: Line
+    text: str
+
+
+class Timeline:
+    def __init__(self, paths: RoomPaths, at: str) -> None:
+        self.name = paths.name
+        self.marks = sorted(_marks(*peek_history(paths.database, _MOST)), key=lambda m: m.moment)
+        self.view = peek_fact(paths.database, "view") or {}
+        tapes = {folder.name: Tape(folder) for folder in paths.recordings.glob("*")}
+        spans = {name: span for name, tape in tapes.items() if (span := tape.span)}
+        order = {name: n for n, name in enumerate(peek_fact(paths.database, "seats") or ())}
+        self.tapes = {
+            n: tapes[n] for n in sorted(spans, key=lambda n: (order.get(n, len(order)), n))
+        }
+        moments = [m.moment for m in self.marks] + [end for span in spans.values() for end in span]
+        if not moments:
+            raise RoomError(f"Nothing has happened in {paths.name} yet, so there is no timeline.")
+        self.start, self.end = min(moments), max(moments)
+        self.moment, self.index = self.start, -1
+        self.seek(self.end)
+        if at:
+            found = next((n for n, mark in enumerate(self.marks) if at in mark.ids), None)
+            if found is None:
+                raise RoomError(f"No message, turn or decision has the id {excerpt(at)!r}.")
+            self.go_to(found)
+
+    def seek(self, moment: float) -> None:
+        self.moment = max(self.start, min(moment, self.end))
+        self.index = bisect_right(self.marks, self.moment, key=lambda mark: mark.moment) - 1
+
+    def go_to(self, index: int) -> None:
+        if self.marks:
+            self.index = max(0, min(index, len(self.marks) - 1))
+            self.moment = self.marks[self.index].moment
+
+
+def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntry]) -> list[Mark]:
+    posts: dict[str, Mark] = {}
+    for message in messages:
+        to = f"#{message.channel}" if message.channel else message.to
+        heading = [Span(one_line(message.sender), "accent bold"), Span(f" → {one_line(to)}")]
+        ids = posts[message.post].ids if message.post in posts else (message.post,)
+        posts[message.post] = Mark(message.created, (*ids, message.id), heading, message.body)
+    marks = list(posts.values())
+    for turn in turns:
+        who = Span(f"{turn.agent} ", "bold")
+        marks.append(
+            Mark(turn.started, (turn.id,), [who, Span("begins a turn", "muted")], turn.input)
+        )
+        if turn.ended:
+            marks.append(Mark(turn.ended, (), [who, turn_mark(turn)], turn.output))
+    for entry in decisions:
+        request = Request(
+            id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0
+        )
+        heading = [card.OUTCOMES[entry.decision], Span(one_line(f"by {entry.by}"), "muted")]
+        gist = "".join(span.text for span in card.summary(request))
+        marks.append(Mark(entry.decided, (entry.id,), heading, gist))
+    return marks

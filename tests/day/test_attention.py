@@ -1,0 +1,79 @@
+import asyncio
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from control_room.config.day import AlertSettings
+from control_room.events import AgentChanged, Alert, Events
+from control_room.room import attention
+from tests.support.asking import ask
+from tests.support.site import bot
+
+
+def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
+    monkeypatch.setattr(attention, "QUIET", 0.01)
+    agents = {f"P{n}": SimpleNamespace(state="exited") for n in range(20)}
+    room = SimpleNamespace(
+        events=Events(),
+        stopping=False,
+        settings=SimpleNamespace(alerts=AlertSettings()),
+        team=SimpleNamespace(find=agents.get),
+        tasks=SimpleNamespace(start=lambda work: work.close()),
+    )
+
+    async def storm():
+        alerts = asyncio.Queue()
+        room.events.subscribe(lambda event: isinstance(event, Alert) and alerts.put_nowait(event))
+        attention.Attention(room).watched = "P1"
+        room.events.emit(AgentChanged("P0", "exited", "status 1"))
+        first = await alerts.get()
+        for name in list(agents)[1:]:
+            room.events.emit(AgentChanged(name, "exited", "status 1"))
+        agents["P2"].state = "idle"
+        return first.text, (await alerts.get()).text
+
+    first, second = asyncio.run(storm())
+    assert first == "P0 exited: status 1"
+    assert second.startswith("P3 exited")
+    assert second.endswith("; 14 more")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="notify-send is Linux's")
+def test_when_detached_the_desktop_and_a_command_hear_and_the_return_says_what_happened(site):
+    desktop = site.top / "notify-send"
+    desktop.write_text(f'#!/bin/sh\necho "$@" > {site.top}/desktop\n')
+    desktop.chmod(0o755)
+    site.env["PATH"] = f"{site.top}:{site.env['PATH']}"
+    site.write({"Bot": bot("--osc")}, alerts={"command": 'echo "$ALERT_KINDS: $ALERT_TEXT" > told'})
+    screen = site.open()
+    screen.until("Bot idle")
+    screen.command("d")
+    screen.exit_status()
+    ask(site, "$(touch ran)", {})
+    told = site.project / "told"
+    site.until(lambda: told.exists() and told.read_text())
+    assert told.read_text() == "approval: Bot needs approval for $(touch ran)\n"
+    assert "Bot needs approval" in (site.top / "desktop").read_text()
+    assert not (site.project / "ran").exists()
+    site.open().until("While you were away: 1 request opened.")
+
+
+def test_the_terminal_is_told_and_other_rooms_are_counted(site):
+    other = site.top / "blog"
+    other.mkdir()
+    here, site.project = site.project, other
+    site.up({"Writer": bot("--osc")})
+    site.project = here
+    site.up({"Watched": bot("--osc"), "Bot": bot("--osc")})
+    screen = site.open()
+    screen.until("Bot idle")
+    ask(site, "Bash", {"command": "make"})
+    for sign in (b"\x1b]9;Control Room, shop: Bot needs approval for Bash", b"\x1b]2;(1) shop"):
+        screen.until(lambda sign=sign: sign in screen.raw)
+    site.project = other
+    ask(site, "Bash", {"command": "publish"}, "Writer")
+    screen.until("1 in other rooms")
+    assert [request["room"] for request in site.json("pending", "--all")] == ["shop", "blog"]
+    screen.command("N")
+    screen.until("$ publish")

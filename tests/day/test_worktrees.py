@@ -1,0 +1,119 @@
+"""Worktrees, review and merging, with the real git."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from control_room.git.changes import numbered
+from tests.support.clis import need
+from tests.support.site import bot
+
+
+def git(site, folder, *words):
+    done = subprocess.run(["git", *words], cwd=folder, env=site.env, check=True, capture_output=True)
+    return done.stdout.decode()
+
+
+def commit(site, folder, name, text):
+    (folder / name).write_text(text)
+    git(site, folder, "add", name)
+    git(site, folder, "commit", "-m", f"Change {name}")
+
+
+def repository(site):
+    need("git")
+    (site.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.org\n")
+    git(site, site.project, "init", "-b", "main")
+    commit(site, site.project, ".gitignore", ".env\n*.heard\nagents.yaml\n*.log\n")
+    commit(site, site.project, "app.py", "one\ntwo\nthree\n")
+
+
+def folders(site):
+    return {tree["agent"]: Path(tree["path"]) for tree in site.call("worktrees")}
+
+
+def test_a_folder_that_cannot_have_worktrees_says_why(site):
+    need("git")
+    site.up({"A": bot(worktree=True)})
+    assert "git init" in site.screen("A")
+    git(site, site.project, "init")
+    site.run("restart", "A", status=1)
+    assert "no commits yet" in site.screen("A")
+
+
+def test_a_worktree_from_its_set_up_to_its_removal(site):
+    repository(site)
+    (site.project / ".env").write_text("KEY=1")
+    rules = {"allow": ["Edit(**)"], "deny": ["Read(secret)"]}
+    setup = {"copy": ".env", "setup": "cat .env >> setup.log"}
+    site.up({"A": bot("--osc", worktree=True)}, worktrees=setup, permissions=rules)
+    site.wait_state("A", "idle")
+    site.call("restart", agent="A")
+    mine = folders(site)["A"]
+    assert not mine.is_relative_to(site.project)
+    assert git(site, mine, "branch", "--show-current") == "room/A\n"
+
+    calls = [("Write", mine / "x"), ("Read", mine / "secret"), ("Read", site.project / "secret")]
+    asks = [f"!do control-room ask {t} '{json.dumps({'file_path': str(p)})}'" for t, p in calls]
+    wish = f"KIND: spawn\\nNAME: B\\nCLI: cat\\nBASE: main~1\\nROLE: Test it.\\n"
+    site.run("send", "A", "\n".join([*asks, f"!do printf '{wish}' > $AGENT_RELAY_OUTBOX/s"]))
+    site.call("approve", id=site.wait_request()["id"])
+    assert [entry["decision"] for entry in site.call("audit")][:3] == ["allow", "deny", "deny"]
+    assert (mine / "setup.log").read_text() == "KEY=1"
+    site.until(lambda: "B" in folders(site))
+    assert not (folders(site)["B"] / "app.py").exists()
+
+    commit(site, mine, "app.py", "one\n2\nthree\n")
+    (mine / "new file.txt").write_text("fresh\n")
+    assert [(f["path"], f["added"], f["removed"]) for f in site.call("diff", agent="a")] == [
+        ("app.py", 1, 1),
+        ("new file.txt", 1, 0),
+    ]
+    assert "+fresh" in site.run("diff", "A").stdout
+    assert git(site, mine, "status", "--short") == '?? "new file.txt"\n'
+    assert "has not committed new file.txt" in site.run("merge", "A", status=1).stderr
+    assert "Release it first" in site.run("clean", "A", status=1).stderr
+    site.call("release", agent="A")
+    said = site.run("clean", "A", status=1).stderr
+    assert "uncommitted: new file.txt" in said
+    assert "Change app.py" in said
+    (mine / "new file.txt").unlink()
+    site.run("merge", "A")
+    assert (site.project / "app.py").read_text() == "one\n2\nthree\n"
+    site.run("clean", "A")
+    assert not mine.exists()
+    assert "room/A" not in git(site, site.project, "branch")
+
+
+def test_review_comment_and_a_merge_that_conflicts(site):
+    repository(site)
+    site.up({name: bot("--osc", worktree=True) for name in "AB"})
+    trees = folders(site)
+    for name, folder in trees.items():
+        commit(site, folder, "app.py", f"one\nby {name}\nthree\n")
+    site.call("send", to="A", text="hello")
+    screen = site.open()
+    screen.until("A and B are both changing app.py")
+    screen.command("v")
+    screen.until("▲ also B")
+    screen.send("jcUse a constant.\r")
+    wanted = "Review comment on app.py:2\n> by A\nUse a constant."
+    screen.until(lambda: site.messages(to="A", body=wanted))
+
+    (site.project / "app.py").write_text("dirty")
+    assert "uncommitted changes, in app.py" in site.run("merge", "B", status=1).stderr
+    git(site, site.project, "checkout", "app.py")
+    site.call("merge", agent="B")
+    before = git(site, site.project, "rev-parse", "HEAD")
+    screen.send("My")
+    screen.until("Give A the job?")
+    screen.send("y")
+    screen.until(lambda: [m for m in site.messages(to="A") if "conflicts in app.py" in m["body"]])
+    assert git(site, site.project, "rev-parse", "HEAD") == before
+    assert git(site, site.project, "status", "--short") == ""
+    assert site.call("diff", agent="B") == []
+
+
+def test_lines_are_numbered_as_their_files_have_them():
+    patch = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new\n"
+    assert numbered(patch) == [("@@ -7,2 +9,2 @@", None), (" same", 9), ("--- old", 8), ("+++ new", 10)]
