@@ -7,6 +7,7 @@ CASES = {
     **dict.fromkeys(("echo", "flood", "drain", "busy", "idle", "start"), "multiplexers"),
     **dict.fromkeys(("panes", "endless", "attaches"), "scale"),
     "relay": "relay",
+    "replay": "replay",
     "approvals": "approvals",
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import random
 import shlex
 import shutil
@@ -114,6 +115,7 @@ def report(label, ours, unit, *limits):
 
 def _command(name, panes, site, settings):
     if name == OURS:
+        settings = settings | {"record": bool(os.environ.get("RECORD"))}
         site.write({f"p{n}": {"command": ["sh", "-c", p]} for n, p in enumerate(panes)}, **settings)
         return COMMAND
     if not shutil.which(name):

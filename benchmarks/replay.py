@@ -42,4 +42,6 @@ def main():
             times.append((time.perf_counter() - start) * 1000)
             assert f"step {frame} of" in pane.text()
         for label, pick in (("median", statistics.median), ("slowest", max)):
-            report(f"Seeking in an hour of 4 panes, {label}", pick(times), "ms", ("the limit", 200, 1))
+            report(
+                f"Seeking in an hour of 4 panes, {label}", pick(times), "ms", ("the limit", 200, 1)
+            )

@@ -53,7 +53,9 @@ def files(folder: Path, start: str) -> list[FileChange]:
         added, removed, path = entry.split("\t", 2)
         if (excess := len(text) - MOST_SHOWN) > 0:
             text = f"{text[:MOST_SHOWN]}\n\\ {excess:,} more characters are not shown\n"
-        found.append(FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), text))
+        found.append(
+            FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), text)
+        )
     return found
 
 

@@ -79,8 +79,10 @@ def merge(project: Path, tree: Worktree) -> str:
     if top.exists() and (names := uncommitted(top, untracked=True)):
         why = f"{tree.agent} has not committed {_some(names)}."
         raise NotMerged(why, f"Commit your work on {tree.branch}, and tell the operator when done.")
-    if commit_of(project, "MERGE_HEAD") or (names := uncommitted(project, untracked=False)):
-        why = f"the project's own checkout has uncommitted changes or an open merge{_listed(project)}."
+    names = uncommitted(project, untracked=False)
+    if names or commit_of(project, "MERGE_HEAD"):
+        what = f"uncommitted changes, in {_some(names)}" if names else "a merge under way"
+        why = f"the project's own checkout has {what}."
         job = (
             f"The checkout in {project} has uncommitted changes, so {tree.branch} cannot be merged"
         )
@@ -99,11 +101,6 @@ def merge(project: Path, tree: Worktree) -> str:
         job = f"{tree.branch} does not merge into {target}: {why} Merge {target} into your branch"
         raise NotMerged(why, f"{job}, resolve that, commit, and tell the operator.") from None
     return f"Merged {count} commit{'s' * (count != 1)} of {tree.agent} into {target}."
-
-
-def _listed(project: Path) -> str:
-    names = uncommitted(project, untracked=False)
-    return f" ({_some(names)})" if names else ""
 
 
 def _some(names: Sequence[str]) -> str:

@@ -53,7 +53,7 @@ class Archive:
     def _write(self, path: Path, data: bytes) -> None:
         def done(write: asyncio.Future[None]) -> None:
             error = write.exception()
-            self._room.warn("recording", error and f"The recording has gaps: {error}.")
+            self._room.warn("recording", f"The recording has gaps: {error}." if error else None)
 
         asyncio.wrap_future(self._writer.submit(self._store, path, data)).add_done_callback(done)
 

@@ -140,7 +140,8 @@ class Purse:
     def _remark(self, account: Account) -> None:
         room, name = self._room, account.agent
         blind = "dollars" in account.limits and account.spent.unpriced
-        text = f"{name or 'The room'} has a budget in dollars, but not every price is known. Add `prices:`, or a budget in tokens."
+        text = f"{name or 'The room'} has a budget in dollars, but not every price is known."
+        text += " Add `prices:`, or a budget in tokens."
         room.warn(f"prices:{name}", text if blind else None)
         if account.used >= 1 and name not in self._asking:
             self._asking[name] = room.tasks.start(self._ask(account))
@@ -157,7 +158,8 @@ class Purse:
         unit, name = account.tightest, account.agent
         offer = max(account.limits[unit], getattr(account.spent, unit)) * 1.5
         offer = math.ceil(offer) if unit == "tokens" else math.ceil(offer * 100) / 100
-        why = f"{account.describe()} Messages and tool calls wait. Approve to raise the budget to {amount(offer, unit)}."
+        why = f"{account.describe()} Messages and tool calls wait."
+        why += f" Approve to raise the budget to {amount(offer, unit)}."
         request = Request(
             id=new_id(),
             agent=name or SYSTEM,

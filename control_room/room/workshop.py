@@ -114,7 +114,7 @@ class Workshop:
             if (lost := await self.losses(name)) and not force:
                 listed = "".join(f"\n  {line}" for line in lost)
                 raise RoomError(
-                    f"Nothing was removed, since this would be lost:{listed}\nMerge it, or add --force."
+                    f"Nothing was removed. This would be lost:{listed}\nMerge it, or add --force."
                 )
             await asyncio.to_thread(worktrees.remove, self._project, tree)
             del self.trees[tree.agent]

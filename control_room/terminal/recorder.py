@@ -33,6 +33,9 @@ class Recorder:
         self._pending = bytearray()
         self._flooded = False
         self._timer: asyncio.TimerHandle | None = None
+        self._size = 0
+        self._kept = 0
+        """How much of what is pending opens a segment, and so must outlast a flood."""
         self._began = 0.0
         self._begin_segment()
         pane.emulator.on_fed = self._fed
@@ -73,11 +76,12 @@ class Recorder:
             self._begin_segment()
 
     def _begin_segment(self) -> None:
-        self._began, self._size = max(time.time(), self._began + 0.001), 0
+        self._began = max(time.time(), self._began + 0.001)
         self._file = self._folder / f"{int(self._began * 1000):015}{recording.SUFFIX}"
         self._pending += recording.HEADER
         self._take_picture()
         self._kept = len(self._pending)
+        self._size = -self._kept
 
     def _take_picture(self) -> None:
         self._resized()

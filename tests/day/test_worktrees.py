@@ -10,7 +10,9 @@ from tests.support.site import bot
 
 
 def git(site, folder, *words):
-    done = subprocess.run(["git", *words], cwd=folder, env=site.env, check=True, capture_output=True)
+    done = subprocess.run(
+        ["git", *words], cwd=folder, env=site.env, check=True, capture_output=True
+    )
     return done.stdout.decode()
 
 
@@ -55,7 +57,7 @@ def test_a_worktree_from_its_set_up_to_its_removal(site):
 
     calls = [("Write", mine / "x"), ("Read", mine / "secret"), ("Read", site.project / "secret")]
     asks = [f"!do control-room ask {t} '{json.dumps({'file_path': str(p)})}'" for t, p in calls]
-    wish = f"KIND: spawn\\nNAME: B\\nCLI: cat\\nBASE: main~1\\nROLE: Test it.\\n"
+    wish = "KIND: spawn\\nNAME: B\\nCLI: cat\\nBASE: main~1\\nROLE: Test it.\\n"
     site.run("send", "A", "\n".join([*asks, f"!do printf '{wish}' > $AGENT_RELAY_OUTBOX/s"]))
     site.call("approve", id=site.wait_request()["id"])
     assert [entry["decision"] for entry in site.call("audit")][:3] == ["allow", "deny", "deny"]
@@ -116,4 +118,9 @@ def test_review_comment_and_a_merge_that_conflicts(site):
 
 def test_lines_are_numbered_as_their_files_have_them():
     patch = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new\n"
-    assert numbered(patch) == [("@@ -7,2 +9,2 @@", None), (" same", 9), ("--- old", 8), ("+++ new", 10)]
+    assert numbered(patch) == [
+        ("@@ -7,2 +9,2 @@", None),
+        (" same", 9),
+        ("--- old", 8),
+        ("+++ new", 10),
+    ]

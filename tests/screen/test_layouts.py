@@ -113,7 +113,7 @@ def test_random_keys_clicks_and_sizes_break_nothing(site):
     site.run("send", "A", "--thread", "t", """!do control-room ask Bash '{"command": "x"}'""")
     screen, rng = site.open(), random.Random(os.environ.get("SEED", "4"))
     keys = [
-        *"actumjo.,z[ MHLKJ=s<>Tw:?123gGvV/hlpPAkernx\t\r",
+        *"actumjo.,z[ MHLKJ=s<>Tw:?123gGvV/lpPAkernxW$!\t\r",
         *["\x1b[27u"] * 6,
         "\x1b[A",
         "\x1b[C",
