@@ -27,7 +27,7 @@ def _write_an_hour(folder):
         pane.emulator.feed(data)
         segment += pack(moment, OUTPUT, data)
         if len(segment) > recorder.SEGMENT_BYTES or frame == HOUR * 30 - 1:
-            recorder.append(folder / f"{int(began * 1000):015}{recording.SUFFIX}", segment)
+            recorder.append(folder / recording.name_for(began), segment)
             segment = bytearray()
 
 

@@ -76,8 +76,8 @@ class Recorder:
             self._begin_segment()
 
     def _begin_segment(self) -> None:
-        self._began = max(time.time(), self._began + 0.001)
-        self._file = self._folder / f"{int(self._began * 1000):015}{recording.SUFFIX}"
+        self._began = time.time()
+        self._file = self._folder / recording.name_for(self._began)
         self._pending += recording.HEADER
         self._take_picture()
         self._kept = len(self._pending)

@@ -1,6 +1,6 @@
 """The format of a pane's recording, and reading one.
 
-A recording is a folder of segments, each named by the millisecond at which it starts. A segment is
+A recording is a folder of segments, each named by the microsecond at which it starts. A segment is
 `HEADER`, then records: the time as a double, a kind, a length, and that many bytes. It opens with a
 picture of the whole screen, so any moment is at most one segment's worth of output away.
 """
@@ -22,9 +22,15 @@ SUFFIX = ".rec"
 OUTPUT, SIZE, PICTURE = b"o", b"s", b"p"
 """A picture is output too, but for a terminal that has just been reset."""
 RESET = b"\x18\x1bc"
+_OPENING = 2
+"""A segment's first records, its size and its picture, hold from its very start."""
 _RECORD = struct.Struct("<dcI")
 
 Record = tuple[float, bytes, bytes]
+
+
+def name_for(start: float) -> str:
+    return f"{int(start * 1e6):018}{SUFFIX}"
 
 
 def pack(moment: float, kind: bytes, data: bytes) -> bytes:
@@ -55,7 +61,7 @@ def size_of(data: bytes) -> tuple[int, int]:
 class Tape:
     def __init__(self, folder: Path) -> None:
         self._segments = sorted(folder.glob(f"*{SUFFIX}"))
-        self._starts = [int(path.stem) / 1000 for path in self._segments]
+        self._starts = [int(path.stem) / 1e6 for path in self._segments]
         self._loaded, self._next = -1, 0
         self._records: list[Record] = []
 
@@ -75,6 +81,7 @@ class Tape:
             self._loaded, self._next = segment, 0
             emulator.feed(RESET)
         end = bisect_right(self._records, moment, key=lambda record: record[0])
+        end = min(max(end, _OPENING), len(self._records))
         for _, kind, data in self._records[self._next : end]:
             if kind == SIZE:
                 emulator.resize(*size_of(data))
