@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.asking import ask, outcome
 from tests.support.site import bot
@@ -102,7 +103,7 @@ def test_a_child_inherits_its_parents_deny_rules(site):
     parent = bot("--osc", permissions={"deny": ["Read(secret/**)"]})
     site.up({"Bot": parent}, permissions={"allow": ["Spawn(Kid*)", "Read"]})
     (site.outbox("Bot") / "s").write_text(f"KIND: spawn\nNAME: Kid\nCLI: {child}\nCWD: sub\n")
-    site.until(lambda: len(site.json("status")["agents"]) == 2)
+    site.until(lambda: len(site.call("status")["agents"]) == 2)
     site.run("release", "Bot")
     call = json.dumps({"file_path": "../secret/key"})
     assert site.json("rules", "test", "Read", call, "--agent", "Kid")["decision"] == "deny"
@@ -120,7 +121,7 @@ def test_what_a_pane_started_cannot_act_as_the_operator_even_detached(site):
         said = site.project / f"{name}.said"
         site.until(lambda said=said: said.exists() and "Only the operator" in said.read_text())
     site.run("send", "Other", "!do control-room attach 2> attach.said")
-    site.until(lambda: len(site.json("audit", "--agent", "Other")) == 5)
+    site.until(lambda: len(site.call("audit", agent="Other")) == 5)
     assert [request["id"] for request in site.json("pending")] == [id]
 
 
@@ -188,3 +189,16 @@ def test_init_offers_the_starter_rules(site):
     screen.send("y\r")
     assert screen.exit_status() == 0
     assert site.json("rules", "test", "Bash", '{"command": "npm test"}')["decision"] == "allow"
+
+
+def test_a_release_during_a_reload_does_not_stop_it(site):
+    slow = {"command": "trap '' TERM HUP; echo ready; cat"}
+    site.up({"B": slow})
+    site.wait_screen("B", "ready")
+    site.write({"B": slow | {"env": {"X": "1"}}, "D": {"command": "cat"}})
+    digest = site.call("reload", env={})["digest"]
+    with ThreadPoolExecutor() as pool:
+        release = pool.submit(site.call, "release", agent="B")
+        site.wait_state("B", "exited")
+        assert site.call("reload", env={}, digest=digest)["started"] == ["D"]
+        release.result()

@@ -120,6 +120,8 @@ class Crew:
 
     async def change(self, agent: Agent, settings: AgentSettings, *, restart: bool) -> None:
         async with self._changing:
+            if self._room.team.find(agent.name) is not agent:
+                return  # It was released while this waited its turn.
             before, agent.settings = agent.settings, settings
             if any(getattr(before, k) != getattr(settings, k) for k in ("cli", "cwd", "worktree")):
                 agent.host.keep_session(None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -55,7 +56,8 @@ async def _follow(room: Room, old: Settings, new: Settings) -> dict[str, list[st
     for agent in room.team:
         settings = new.agents.get(agent.name)
         if agent.spawner is None and (settings is None or agent.plain != (not settings.cli)):
-            await room.crew.release(agent.name)
+            with contextlib.suppress(RoomError):  # Someone else has just released it.
+                await room.crew.release(agent.name)
             done["closed"].append(agent.name)
     for name, settings in new.agents.items():
         seated = room.team.find(name)

@@ -139,7 +139,7 @@ class Workshop:
             self._again = False
             self.shared = await asyncio.to_thread(self._shared_files, list(self.trees.values()))
             lines = [
-                f"{' and '.join(who)} are both changing {file}."
+                f"{' and '.join(who)} are {'both' if len(who) == 2 else 'all'} changing {file}."
                 for file, who in self.shared.items()
             ]
             more = f" And {len(lines) - 3} more files." * (len(lines) > 3)

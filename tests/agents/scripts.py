@@ -36,11 +36,11 @@ def common(cli):
 
 
 def request_of(site, agent):
-    return site.until(lambda: [r for r in site.json("pending") if r["agent"] == agent])[0]
+    return site.until(lambda: [r for r in site.call("pending") if r["agent"] == agent])[0]
 
 
 def warnings(site):
-    return str(site.json("status")["warnings"])
+    return str(site.call("status")["warnings"])
 
 
 def finish(site, agent, text):

@@ -80,7 +80,7 @@ def test_a_lost_conversation_starts_afresh_and_says_so(site):
     for transcript in (site.home / ".claude" / "projects").rglob("*.jsonl"):
         transcript.unlink()
     site.run("up", "-d")
-    site.until(lambda: "starts afresh" in str(site.json("status")["warnings"]))
+    site.until(lambda: "starts afresh" in str(site.call("status")["warnings"]))
     site.wait_state("Bob", "idle")
 
 
@@ -89,7 +89,7 @@ def test_silenced_hooks_are_reported(site):
     (site.home / ".claude").mkdir()
     (site.home / ".claude" / "settings.json").write_text('{"disableAllHooks": true}')
     site.up({"Bob": CLAUDE})
-    site.until(lambda: "hooks are not arriving" in str(site.json("status")["warnings"]))
+    site.until(lambda: "hooks are not arriving" in str(site.call("status")["warnings"]))
 
 
 def test_a_first_run_dialog_is_left_to_the_person(site):
@@ -136,7 +136,7 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
     assert plan_file.read_text() == "First, the tests."
 
     site.run("send", "Bob", "split it")
-    site.until(lambda: len(site.json("pending")) == 3)
+    site.until(lambda: len(site.call("pending")) == 3)
     requests = {request["input"]["command"]: request for request in site.json("pending")}
     assert all(request["subagent"] for request in requests.values())
     site.run("approve", requests["mkfifo three"]["id"])

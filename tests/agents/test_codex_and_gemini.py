@@ -89,7 +89,7 @@ def test_gemini_decides_calls_that_run_side_by_side_one_by_one(site):
     request = request_of(site, "Bob")
     assert (request["tool"], request["input"]) == ("write_file", note["input"])
     site.run("approve", request["id"])
-    site.until(lambda: len(site.json("pending")) == 2)
+    site.until(lambda: len(site.call("pending")) == 2)
     ids = {request["input"]["command"]: request["id"] for request in site.json("pending")}
     site.run("deny", ids["touch two"], "--reason", "one is enough")
     site.run("approve", ids[taller_than_the_pane])

@@ -68,11 +68,11 @@ def test_a_described_dialog_gets_keys_only_for_its_own_decision(site):
     site.run("send", "Bob", "race touch swapped")
     first = request_of(site, "Bob")
     (site.project / "swap").touch()
-    site.until(lambda: "swapped" in str(site.json("pending")))
+    site.until(lambda: "swapped" in str(site.call("pending")))
     assert "withdrawn" in site.run("approve", first["id"], status=1).stderr
 
     outer = type_into_pane(site, "Run touch swapped?", "n")
-    outer.until(lambda: not site.json("pending"))
+    outer.until(lambda: not site.call("pending"))
     outer.send("o\r")
     outer.until(lambda: answers(site, "Bob") == ["y", "n", "n", "no"])
     assert not (site.project / "swapped").exists()

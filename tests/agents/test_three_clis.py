@@ -1,7 +1,12 @@
-"""One room with the real Claude Code, Codex and Gemini CLI, each against its scripted model."""
+"""One room with the real Claude Code, Codex and Gemini CLI, each against its scripted model.
 
+Each works in a worktree, so this also shows that outboxes, path rules and commits work there.
+"""
+
+import json
 from functools import partial
 
+from control_room.paths import RoomPaths
 from tests.agents.scripts import (
     SHELL,
     USE,
@@ -14,31 +19,41 @@ from tests.agents.scripts import (
     write,
 )
 from tests.support.clis import saw, turns, use_gemini
+from tests.support.repository import git, repository
 
 NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
 
 
-def script(site, cli):
+def script(site, cli, folder):
     passed = write(cli, site.outbox(cli) / "m1", f"TO: {NEXT[cli]}\n\nround: $1 {cli}")
     # Codex's model reads of the edit in the tool's result, and Gemini's in a new prompt.
     redo = [shell(cli, "touch codex.edited")] * (cli == "codex")
     return [
-        rule(r"\]: round: (.*\S)", passed, {"text": "Passed on."}),
+        rule(
+            r"\]: round: (.*\S)", write(cli, folder / "notes", cli), passed, {"text": "Passed on."}
+        ),
         rule(r"\]: draft", shell(cli, f"touch {cli}.original"), *redo, {"text": "Redone."}),
         rule(r"\]: sign off", {"text": f"Done.\n->relay:operator <<<\n__{cli}__\nis done>>>"}),
         *common(cli),
     ]
 
 
-def test_messages_and_decisions_reach_all_three(site):
+def test_messages_and_decisions_reach_all_three(site, monkeypatch):
+    repository(site)
+    for name in ("XDG_STATE_HOME", "XDG_DATA_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(site.home))
+    folders = {cli: RoomPaths(site.project / "agents.yaml").worktree(cli) for cli in USE}
     uses = USE | {"gemini": partial(use_gemini, linked=False)}
-    models = {cli: use(site, script(site, cli)) for cli, use in uses.items()}
+    models = {cli: use(site, script(site, cli, folders[cli])) for cli, use in uses.items()}
+    trusted = {str(folders["gemini"]): "TRUST_FOLDER", str(site.project): "TRUST_FOLDER"}
+    (site.home / ".gemini/trustedFolders.json").write_text(json.dumps(trusted))
     assert "writes under" in site.run("link", "gemini", "--yes").stdout
     settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
     before = settings[1].read_text()
-    team = {cli: {"cli": cli, "inline": True} for cli in USE}
+    team = {cli: {"cli": cli, "inline": True, "worktree": True} for cli in USE}
     team["codex"]["permission_mode"] = "read-only"  # So that it asks about its outbox too.
-    site.up(team)
+    site.up(team, permissions={"allow": ["Edit(**)"]})
 
     site.run("send", "claude", "round: go")
     assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (
@@ -48,15 +63,16 @@ def test_messages_and_decisions_reach_all_three(site):
         finish(site, cli, "Passed on.")
         assert saw(models[cli], f"You are {cli}, one of a team")
 
+    saving = "git add notes && git commit -qm Notes && touch {}.approved"
     for cli in USE:
-        site.run("send", cli, f"run touch {cli}.approved")
+        site.run("send", cli, f"run {saving.format(cli)}")
     for cli in USE:
         request = request_of(site, cli)
         assert (request["tool"], request["input"]["command"]) == (
             SHELL[cli],
-            f"touch {cli}.approved",
+            saving.format(cli),
         )
-        assert not (site.project / f"{cli}.approved").exists()
+        assert not (folders[cli] / f"{cli}.approved").exists()
         site.run("approve", request["id"])
         site.run("send", cli, f"run touch {cli}.denied")
     for cli in USE:
@@ -69,7 +85,8 @@ def test_messages_and_decisions_reach_all_three(site):
         finish(site, cli, "Redone.")
         assert saw(models[cli], "The operator denied this: not on a Friday")
         assert saw(models[cli], "The operator edited")
-        assert {path.suffix for path in site.project.glob(f"{cli}.*")} == {".approved", ".edited"}
+        assert {path.suffix for path in folders[cli].glob(f"{cli}.*")} == {".approved", ".edited"}
+        assert git(site, site.project, "show", f"room/{cli}:notes").strip() == cli
         assert [status for status, _ in turns(site, cli)] == ["ok"] * 4
         site.run("send", cli, "sign off")
 
@@ -81,11 +98,11 @@ def test_messages_and_decisions_reach_all_three(site):
     for cli in USE:  # A busy machine may leave the last call to be counted with the next turn.
         site.until(lambda name=cli: site.call("threads", agent=name)[0]["turn_count"] == 5)
         usage = site.call("threads", agent=cli)[0]["usage"]
-        calls, each = (9, 1000) if cli == "claude" else (10, 100)
+        calls, each = (10, 1000) if cli == "claude" else (11, 100)
         assert usage["input_tokens"] / each in (calls, calls - 1)
         assert usage["total_cost_usd"] is None
     assert site.json("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
-    assert warnings(site) == "[]"
+    assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
     assert "hooks" not in settings[0].read_text()
     assert settings[1].read_text() == before

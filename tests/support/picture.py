@@ -55,12 +55,12 @@ def save_png(outer, path) -> None:
 def _cell(term, x, y, ink, paper):
     text, style, _ = cell(term, x, y)
     color, background = _rgb(style["fg"], ink), _rgb(style["bg"], paper)
+    if sum(paper) > 600 and style["fg"] and style["fg"][0] == "palette":
+        color = tuple(part * 6 // 10 for part in color)  # A light terminal has darker colours.
     if style["inverse"]:
         color, background = background, color
     if style["faint"]:
         color = tuple((3 * a + 2 * b) // 5 for a, b in zip(color, background, strict=True))
-    if sum(paper) > 600 and style["fg"] and style["fg"][0] == "palette":
-        color = tuple(part * 6 // 10 for part in color)  # A light terminal has darker colours.
     return "" if style["invisible"] else text.replace("⏸", "‖"), color, background, style
 
 

@@ -47,7 +47,8 @@ def _row(account: Account, width: int) -> list[Line]:
     unit = unit if unit in account.limits else next(iter(account.limits))
     style = "error" if account.used >= 1 else "warning" if account.used >= NEAR else "success"
     right = [Span("━" * filled, style), Span("─" * (_BAR - filled), "border")] * (width > 90)
-    text = f" {account.used:.0%} of {amount(account.limits[unit], unit)} "
+    share = "?" if getattr(spent, unit) is None else f"{account.used:.0%}"
+    text = f" {share} of {amount(account.limits[unit], unit)} "
     return [spread(left, [*right, Span(text.rjust(26 * (width > 90)), style)], width)]
 
 
