@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import subprocess
 
 import pytest
 import yaml
@@ -12,6 +13,9 @@ from tests.support.site import bot
 def test_with_no_file_it_offers_three_ways(site):
     said = site.run(status=2).stderr
     assert all(f"control-room {word}" in said for word in ("demo", "init", "run"))
+    removed = ["sh", "-c", 'rmdir "$PWD"; control-room']
+    done = subprocess.run(removed, cwd=site.top / "tmp", env=site.env, capture_output=True)
+    assert b"This folder has been removed" in done.stderr
 
 
 @pytest.mark.parametrize("words", ["status", "down", "attach", "pending", "send A hi", "screen A"])

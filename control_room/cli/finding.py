@@ -46,7 +46,10 @@ def _named(file: Path | None) -> RoomPaths | None:
         return RoomPaths(file / CONFIG_NAME if file.is_dir() else file)
     if of_pane := os.environ.get("CONTROL_ROOM_CONFIG"):
         return RoomPaths(Path(of_pane))
-    here = Path.cwd()
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        raise UsageError("This folder has been removed. Go to the project's with `cd`.") from None
     for folder in (here, *here.parents):
         if os.path.lexists(folder / RUN_CONFIG):
             paths = RoomPaths(folder / RUN_CONFIG)
