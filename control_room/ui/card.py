@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import stat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ _WISHES = {
     "AskUserQuestion": "asks", "ExitPlanMode": "proposes a plan",
     "Spawn": "wants to start an agent", "Release": "wants to close an agent",
 }  # fmt: skip
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", re.MULTILINE)
 _ON_A_FILE = ("Edit", "MultiEdit", "Write", "Read")
 _EDITED_FIELD = {
     "Bash": "command", "Write": "content", "Edit": "new_string", "apply_patch": "command",
@@ -115,8 +117,12 @@ def headline(request: Request) -> Line:
 def summary(request: Request) -> Line:
     """One row for a request that waits behind the card."""
     first = next((value for value in request.input.values() if isinstance(value, str)), "")
-    gist = request.input.get("command") or request.input.get("file_path") or first
-    return revealed(f"{request.agent} · {request.tool} {str(gist)[:200]}", "muted")
+    gist = str(request.input.get("command") or request.input.get("file_path") or first)
+    if request.tool == "apply_patch":
+        gist = ", ".join(_short(path, request.cwd) for path in _PATCHED.findall(gist)) or gist
+    elif _tool(request) in _ON_A_FILE:
+        gist = _short(gist, request.cwd)
+    return revealed(f"{request.agent} · {request.tool} {gist[:200]}", "muted")
 
 
 def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:
