@@ -92,7 +92,12 @@ def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
                 elif "copy" in order:
                     _copy(order["copy"])
                 elif "edit" in order:
-                    room.send(b"e" if _edit(order["edit"], cooked) else b"x")
+                    word = b"e" if _edit(order["edit"], cooked) else b"x"
+                    try:
+                        room.send(word)
+                    except ConnectionError:  # It has let go meanwhile, and its next line says why.
+                        shown = False
+                        print(f"Your edit was not used. It is in {order['edit']}", end="\r\n")
                 else:
                     return dict(order)
         return None

@@ -170,7 +170,9 @@ class Client:
         except OSError:
             return None
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            # If the screen is closing under the editor, the person must still be able to save.
+            if not (self._edited and self._edited.cancelled()):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _order(self, **order: object) -> None:
         async def send(earlier: list[asyncio.Task[None]]) -> None:
