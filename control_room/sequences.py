@@ -21,5 +21,6 @@ LEAVE = b"".join(
 _COLORS = b"".join(
     [b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\", *(b"\x1b]4;%d;?\x1b\\" % index for index in range(16))]
 )
-QUESTIONS = _COLORS + b"\x1b[16t\x1b[?2027$p\x1b[c"
-"""Every terminal answers the last one, which tells that no more answers will come."""
+LAST_QUESTION = b"\x1b[c"
+"""Every terminal answers this one, which tells that it has dealt with all that came before."""
+QUESTIONS = _COLORS + b"\x1b[16t\x1b[?2027$p" + LAST_QUESTION

@@ -4,6 +4,7 @@ A person needs a moment to see that a card has changed, so an answer is refused:
 
 - on a card that has just replaced another, or appeared in the queue they were in;
 - on a card that was itself hidden a moment ago;
+- until the terminal has shown that the last card left, which a frozen link keeps it from doing;
 - by mouse on any card that has just appeared, since the pointer was aimed at something else;
 - when it repeats the last key too soon, as a held key and a double click do;
 - right after a key that was refused or means nothing here, as when typing meant for a pane.
@@ -27,6 +28,8 @@ class Guard:
         self._left = self._keys_from = self._clicks_from = self._unbidden = -inf
         self._key, self._pressed = "", -inf
         self._stray = False
+        self.behind = False
+        """Whether the terminal may still show a card that has left."""
 
     def show(self, card: str | None, now: float, *, watched: bool) -> None:
         """The queue shows this card, or none. It is `watched` while it has focus."""
@@ -49,6 +52,14 @@ class Guard:
         """The card was out of sight until now."""
         self._keys_from = self._clicks_from = now + SETTLE
 
+    def catch_up(self, now: float, *, watched: bool) -> None:
+        """The terminal has drawn all that it was sent, so only now is the card in view."""
+        if self.behind and self._card is not None:
+            self._clicks_from = now + SETTLE
+            if watched:
+                self._unbidden = now + SETTLE
+        self.behind = False
+
     def enter(self) -> None:
         """The person has gone to the queue, so what they pressed before does not count."""
         self._pressed = self._unbidden = -inf
@@ -61,7 +72,7 @@ class Guard:
     def admits(self, key: str, now: float, *, click: bool = False) -> bool:
         hasty = (key == self._key or self._stray) and now - self._pressed < REPEAT
         ready = self._clicks_from if click else max(self._keys_from, self._unbidden)
-        admitted = self._card is not None and not hasty and now >= ready
+        admitted = self._card is not None and not (hasty or self.behind) and now >= ready
         # What follows a refused key was meant for its dialog, such as the reason for a denial.
         self.note(key, now, stray=not admitted)
         return admitted

@@ -30,6 +30,8 @@ class Pointer:
         self._drag: Callable[[Mouse], bool] | None = None
         """Gets everything up to the button's release, and says if the layout changed."""
         self._clicked = (0.0, 0, 0, 0)
+        self._spent = (0.0, 0, 0)
+        """When and where a click last changed what a second one there would press."""
 
     async def take(self, event: Mouse) -> bool:
         """Whether anything but a pane's content may have changed."""
@@ -38,6 +40,23 @@ class Pointer:
             if event.action == "release":
                 self._drag = None
             return drag(event)
+        when, x, y = self._spent
+        soon = time.monotonic() - when < _DOUBLE_CLICK
+        if soon and (event.button, event.x, event.y) == (1, x, y):
+            return False
+        before = self._takers()
+        changed = await self._press(event)
+        if self._takers() != before:
+            self._spent = time.monotonic(), event.x, event.y
+        return changed
+
+    def _takers(self) -> list[object]:
+        """The open dialogs, and the program that gets clicks."""
+        view = self._stage.typing_view
+        theirs = view and _alive(view) and view.pane.emulator.tracks_mouse
+        return [*self._desk.dialogs, view if theirs else None]
+
+    async def _press(self, event: Mouse) -> bool:
         self._stage.prefixed = False
         canvas = self._canvas_at(event)
         dialog = self._desk.dialogs[-1] if self._desk.dialogs else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 
 from control_room import sequences
@@ -11,10 +12,15 @@ from control_room.events import Notice
 from control_room.tasks import Bell
 from control_room.terminal import encode
 from control_room.terminal.input import Answer, Focus, Input, Key, Mouse, Paste
+from control_room.terminal.pane import Pane
 from control_room.ui.actions import Actions
 from control_room.ui.display.pane_view import PaneView
+from control_room.ui.guard import REPEAT
 from control_room.ui.mouse import Pointer
 from control_room.ui.stage import Stage
+
+_AGREEING = ("y", "enter")
+"""These close a dialog of ours, and would also say yes to a CLI's own dialog behind it."""
 
 
 class Router:
@@ -25,6 +31,10 @@ class Router:
         self._pointer = Pointer(stage, self._actions)
         self._queue: deque[Input] = deque()
         self._bell = Bell()
+        self._agreed = ""
+        self._aim: Pane | None = None
+        """The pane that the last key went to, unless the person has since chosen another."""
+        self._pressed = 0.0
         self._desk.app.client.listen(self._receive)
 
     async def run(self) -> None:
@@ -57,7 +67,17 @@ class Router:
             return False
         if not isinstance(event, Key | Paste) or self._is_prefix(event):
             return False
-        self._type(view, event)
+        if self._is_meant_for(view.pane, event):
+            self._type(view, event)
+        return True
+
+    def _is_meant_for(self, pane: Pane, event: Key | Paste) -> bool:
+        """Up to a pause, a held yes is not, nor is the rest of a line whose own pane has closed."""
+        before, self._pressed = self._pressed, time.monotonic()
+        held = self._agreed and isinstance(event, Key) and event.spelling == self._agreed
+        if (held or self._aim not in (None, pane)) and self._pressed - before < REPEAT:
+            return False
+        self._agreed, self._aim = "", pane
         return True
 
     def _is_prefix(self, event: Key | Paste) -> bool:
@@ -92,7 +112,9 @@ class Router:
                 await self._actions.run(await self._key(event))
             case Paste():
                 self._paste(event)
-            case Mouse():
+            case Mouse(action):
+                if action == "press":
+                    self._agreed, self._aim = "", None
                 return await self._pointer.take(event)
             case Focus(gained):
                 self._stage.outfit.window_focused = gained
@@ -100,13 +122,19 @@ class Router:
                 self._desk.app.client.write(sequences.QUESTIONS)
             case Answer("done"):
                 self._stage.outfit.apply()
+                self._stage.approvals.terminal_answered()
             case Answer():
                 self._stage.painter.outer.take(event)
                 return False
         return True
 
     async def _key(self, key: Key) -> str | None:
-        stage, desk = self._stage, self._desk
+        stage, desk, now = self._stage, self._desk, time.monotonic()
+        self._agreed = key.spelling if key.spelling in _AGREEING else ""
+        self._aim, self._pressed = None, now
+        if (stage.prefixed or desk.dialogs) and key.name != "escape":
+            # The next key may be this one held, or be meant for a dialog that is not there.
+            stage.approvals.guard.note(key.spelling, now, stray=True)
         if stage.prefixed:
             stage.prefixed = False
             if not self._is_prefix(key):

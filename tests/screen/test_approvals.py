@@ -1,5 +1,12 @@
 """Cards, and that nothing on them is answered by accident."""
 
+import re
+import time
+from pathlib import Path
+
+from control_room.model import Request
+from control_room.ui import card
+from control_room.ui.lines import plain
 from tests.support.asking import answer, ask, room
 
 
@@ -24,6 +31,9 @@ def test_an_edit_is_a_coloured_diff_and_a_long_one_says_what_is_out_of_view(site
     screen.until("more lines")
     screen.command("aG")
     screen.until("new line 99")
+    patch = {"command": "*** Begin Patch\n*** Delete File: /shop/b.py\n*** End Patch"}
+    waiting = Request(id="", agent="Bot", tool="apply_patch", input=patch, created=0, cwd="/shop")
+    assert plain(card.summary(waiting)) == "Bot · apply_patch b.py"
 
 
 def test_a_held_key_answers_one_request_only(site):
@@ -36,6 +46,45 @@ def test_a_held_key_answers_one_request_only(site):
     screen.until(lambda: screen.send("y") or ("too soon" in screen.text() and first.exists()))
     screen.until("$ rm -rf everything")
     assert [request["agent"] for request in site.json("pending")] == ["Two"]
+
+
+def test_a_card_that_was_not_seen_is_not_answered(site):
+    site.write(
+        {"A": {"command": """control-room ask Bash '{"command": "make"}' & """ * 3 + "wait"}}
+    )
+    screen = site.open(cols=80, rows=24)
+    screen.until("3 approvals")
+
+    def refuses(keys, left):
+        screen.send(keys)
+        screen.command("?")
+        screen.until("Anywhere")
+        assert len(site.call("pending")) == left
+        screen.send("\x1b[27u")
+        screen.gone("Anywhere")
+
+    screen.command("a")
+    screen.until("1 of 3 · just now")
+    refuses("\x1c:request\r", 3)
+    refuses("\x1clyy", 3)  # Nothing has changed, so no dialog takes the y.
+    screen.resize(80, 5)
+    screen.until("needs a taller window")
+    screen.command("ay\x1c?")
+    screen.until("Anywhere")
+    screen.send("\x1b[27u")
+    screen.resize(80, 24)
+    screen.until("$ make")
+    assert len(site.call("pending")) == 3
+
+    site.call("deny", id=site.wait_request()["id"])
+    time.sleep(0.8)  # The terminal reads nothing, and so still shows the first card.
+    refuses("y", 2)
+
+    screen.command("?")
+    screen.until("Anywhere")
+    site.call("deny", id=site.wait_request()["id"])
+    screen.idle(0.8)
+    refuses("\x1b[27uy", 1)
 
 
 def test_a_paste_or_stray_typing_answers_nothing(site):
@@ -148,6 +197,16 @@ def test_editing_in_the_users_editor(site):
     assert not file.exists()
     screen.send("\x13")
     assert answer(screen, file)["input"] == {"command": "deploy staging"}
+
+    screen = site.open(env={"EDITOR": "echo Editing; read line; echo $line >"})
+    screen.until("detach")
+    screen.command("m\t\x0f")
+    screen.until("Editing")
+    site.run("down")
+    screen.send("precious\n")
+    assert screen.exit_status() == 0 and screen.restored
+    assert "The room has stopped" in screen.text()
+    assert Path(re.findall(r"It is in (\S+)", screen.text())[0]).read_text() == "precious\n"
 
 
 def test_a_changed_file_is_shown_and_reloaded_by_key(site):

@@ -1,6 +1,7 @@
 """What a program in a pane receives."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -52,6 +53,12 @@ def test_keys_in_one_burst_follow_the_focus(site):
     screen, one, two = probes(site, "One", "Two")
     screen.send(f"a{PREFIX}2b{PREFIX}1c.{PREFIX}2.")
     assert (one.read(b"."), two.read(b".")) == (b"ac.", b"b.")
+    assert one.gets(f"{PREFIX}:go to one\r\r\rx\r") == b"x\r"  # Enter was held.
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(site.call, "release", agent="One")
+        screen.until(lambda: screen.send("y") or "1 Two" in screen.text())
+    assert two.gets(f"\r{PREFIX}1") == b""
 
 
 def test_a_paste_of_a_megabyte_arrives_whole(site):
@@ -84,7 +91,8 @@ def test_mouse_and_focus_go_to_programs_that_ask(site):
     assert one.gets("\x1b[O\x1b[I") == (
         b"\x1b[<35;2;1M\x1b[<0;3;4M\x1b[<32;5;4M\x1b[<0;5;4m\x1b[<64;1;1M\x1b[O\x1b[I"
     )
-    screen.click("Two's corner")  # This one only moves the focus.
+    x, y = screen.find("Two's corner")
+    screen.send(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m" * 2)  # These only bring focus.
     assert two.gets("") == b"\x1b[I"
     assert one.read(b"O") == b"\x1b[O"
 

@@ -35,6 +35,9 @@ def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str
         and binding.id != "palette"
         and not binding.id.removeprefix("pane_").isdigit()
     }
+    if request:  # So that a search for the request leads to its card, and not to an answer.
+        title, note = found["approvals"]
+        found["approvals"] = Entry(f"{title}, and see {request.agent}'s request", note)
     for agent in desk.operator.agents():
         look = look_of(agent, desk.operator)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
@@ -43,7 +46,7 @@ def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str
     found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}
     for binding in BINDINGS.values():
         if binding.context == "approvals" and request:
-            title = f"{request.agent}'s request: {binding.description}"
+            title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
         elif binding.context == "leftovers" and desk.operator.leftovers():
             found[binding.id] = Entry(f"Unfinished work: {binding.description}")

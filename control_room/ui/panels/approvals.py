@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from textual.timer import Timer
 
+from control_room import sequences
 from control_room.events import Event, RequestSettled
 from control_room.model import Request
 from control_room.ui import card
@@ -36,6 +37,8 @@ _FOR_TOOL = {
 }
 _GUARDED = (*_ANSWERS, "approvals.editor")
 _LISTED = 3
+_LEAST_HEIGHT = 4
+"""The frame, the headline and one row of the request."""
 _QUICK = 8000
 """An input of up to this many characters is laid out at once, and a longer one in a thread."""
 
@@ -52,7 +55,7 @@ class Approvals(Panel):
         self._width = 0
         self._page = Page()
         self._last: Line = []
-        self._refused = self._hidden = False
+        self._refused = self._hidden = self._came_covered = self._terminal_answers = False
         self._timer: Timer | None = None
         self._loader = Loader(desk, self._load)
 
@@ -68,9 +71,31 @@ class Approvals(Panel):
 
     def _choose(self, request: Request | None) -> None:
         if request != self.request:
+            if self.request:
+                self._ask_terminal()
+            self._came_covered = self._covered()
             self.request, self._body, self._width = request, None, 0
             self._page, self._refused = Page(), False
             self.guard.show(request.id if request else None, time.monotonic(), watched=self.active)
+
+    def _ask_terminal(self) -> None:
+        """Its answer comes after any key that was pressed before it drew this far."""
+        if self._terminal_answers:
+            self.guard.behind = True
+            self.desk.app.client.write(sequences.LAST_QUESTION)
+
+    def terminal_answered(self) -> None:
+        self._terminal_answers = True
+        self.guard.catch_up(time.monotonic(), watched=self.active)
+
+    @property
+    def _cramped(self) -> bool:
+        return self.rect is None or self.rect.height < _LEAST_HEIGHT
+
+    def _covered(self) -> bool:
+        """By columns alone, since cards and dialogs grow downwards."""
+        own, others = self.rect, [dialog.rect for dialog in self.desk.dialogs]
+        return any(not (own and rect) or rect.x + rect.width > own.x for rect in others)
 
     def _lay_out(self, width: int) -> None:
         if self.request is None or width == self._width:
@@ -91,8 +116,9 @@ class Approvals(Panel):
                 self.desk.changed()
 
     def put(self, rect: Rect | None) -> None:
-        if rect and self._hidden:
+        if rect and (self._hidden or (self._came_covered and not self._covered())):
             self.guard.reveal(time.monotonic())
+            self._came_covered = self._covered()
         self._hidden = rect is None
         super().put(rect)
 
@@ -161,6 +187,8 @@ class Approvals(Panel):
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer((settling or changes) + 0.01, self.redraw)
+        if self._cramped and self.active:
+            return [Span(" needs a taller window ", "attention")]
         if self._refused:
             return [Span(" too soon: pause, then answer ", "attention")]
         text = "new" if settling else age(now - request.created)[0]
@@ -213,9 +241,11 @@ class Approvals(Panel):
         return None
 
     async def _answer(self, id: str, *, click: bool) -> None:
+        if self.guard.behind:
+            self._ask_terminal()  # Its answer may have been lost.
         admitted = self.guard.admits(id, time.monotonic(), click=click)
         request, desk = self.request, self.desk
-        self._refused = request is not None and not (admitted and self._body)
+        self._refused = request is not None and (self._cramped or not (admitted and self._body))
         if request is None or self._refused:
             return
         if id == "approvals.deny":
