@@ -34,6 +34,7 @@ _CLIPBOARDS = (
     ("DISPLAY", ["xsel", "--clipboard", "--input"]),
 )
 _PROBE_WAIT = 0.2
+_LINK_WAIT = 2.0
 
 
 def require_terminal() -> None:
@@ -43,10 +44,16 @@ def require_terminal() -> None:
 
 def probe() -> bytes:
     """The terminal's answers about its colours, which agents ask for as soon as they start."""
-    answers, deadline = b"", time.monotonic() + _PROBE_WAIT
     with _raw():
         os.write(1, sequences.QUESTIONS)
-        while not re.search(rb"\x1b\[\?[\d;]*c", answers):
+        return _answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
+
+
+def _answers(count: int, wait: float) -> bytes:
+    """Read until the last question has been answered this often. A late answer is litter."""
+    answers, deadline = b"", time.monotonic() + wait
+    with contextlib.suppress(OSError):
+        while len(re.findall(rb"\x1b\[\?[\d;]*c", answers)) < count:
             if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:
                 break
             if not (piece := os.read(0, 4096)):
@@ -69,6 +76,7 @@ def attach(client: Client) -> None:
             signal.signal(number, lambda *_: tell(b"d"))
         socket.send_fds(room, [request], [terminal])
         last = _serve(room, cooked)
+        _answers(last.get("unanswered", 0) if last else 0, _LINK_WAIT)
     if last is None:
         raise RoomError(
             f"The room ended unexpectedly. See {client.paths.log}\n"

@@ -1,6 +1,7 @@
 """Cards, and that nothing on them is answered by accident."""
 
 import re
+import select
 import time
 from pathlib import Path
 
@@ -52,7 +53,9 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     site.write(
         {"A": {"command": """control-room ask Bash '{"command": "make"}' & """ * 3 + "wait"}}
     )
-    screen = site.open(cols=80, rows=24)
+    screen = site.open(cols=80, rows=24, env={"SSH_CONNECTION": "a slow one"})
+    select.select([screen.child.fd], [], [], 30)
+    time.sleep(0.3)
     screen.until("3 approvals")
 
     def refuses(keys, left):
@@ -85,6 +88,13 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     site.call("deny", id=site.wait_request()["id"])
     screen.idle(0.8)
     refuses("\x1b[27uy", 1)
+
+    site.call("deny", id=site.wait_request()["id"])
+    time.sleep(0.1)
+    screen.command("d")
+    time.sleep(0.3)
+    assert screen.exit_status() == 0
+    assert "^[" not in screen.text()  # The terminal's late answers are not left to the shell.
 
 
 def test_a_paste_or_stray_typing_answers_nothing(site):

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from control_room import sequences
-from control_room.terminal.input import Decoder, Input
+from control_room.terminal.input import Answer, Decoder, Input
 from control_room.terminal.pen import depth_of
 
 _FALLBACK_SIZE = (80, 24)
@@ -41,6 +41,7 @@ class Client:
         self._timer: asyncio.TimerHandle | None = None
         self._edited: asyncio.Future[bool] | None = None
         self._using = self._vanished = False
+        self._unanswered = 0
         self._orders: list[asyncio.Task[None]] = []
         os.set_blocking(terminal, False)
 
@@ -70,7 +71,7 @@ class Client:
         if self._vanished:
             self._send(sequences.LEAVE)
         os.close(self._fd)
-        self._order(**last_word)
+        self._order(**last_word, unanswered=self._unanswered)
         try:
             await asyncio.wait(self._orders, timeout=1)
         finally:
@@ -94,8 +95,13 @@ class Client:
                 self._loop.add_writer(self._fd, self._flush)
         self._unsent += data
 
+    def ask_for_receipt(self) -> None:
+        """The terminal's `done` comes after any key that was pressed before it drew this far."""
+        self._unanswered += self._using
+        self.write(sequences.LAST_QUESTION)
+
     def _take_over(self) -> None:
-        self._using = True
+        self._using, self._unanswered = True, 0
         self.write(sequences.ENTER + sequences.QUESTIONS)
 
     def _let_go(self) -> None:
@@ -135,6 +141,8 @@ class Client:
             self._timer.cancel()
             self._timer = None
         events = self._decoder.feed(data)
+        if self._unanswered:
+            self._unanswered = max(0, self._unanswered - events.count(Answer("done")))
         if (patience := self._decoder.patience) is not None:
             self._timer = self._loop.call_later(patience, self._give_up)
         self._on_input(events)

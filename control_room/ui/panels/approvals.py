@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from textual.timer import Timer
 
-from control_room import sequences
 from control_room.events import Event, RequestSettled
 from control_room.model import Request
 from control_room.ui import card
@@ -79,10 +78,9 @@ class Approvals(Panel):
             self.guard.show(request.id if request else None, time.monotonic(), watched=self.active)
 
     def _ask_terminal(self) -> None:
-        """Its answer comes after any key that was pressed before it drew this far."""
         if self._terminal_answers:
             self.guard.behind = True
-            self.desk.app.client.write(sequences.LAST_QUESTION)
+            self.desk.app.client.ask_for_receipt()
 
     def terminal_answered(self) -> None:
         self._terminal_answers = True
