@@ -42,6 +42,21 @@ def require_terminal() -> None:
         raise UsageError("Showing a room needs a terminal. To start one without, add -d.")
 
 
+@contextlib.contextmanager
+def unechoed() -> Iterator[None]:
+    """While a room starts, answers that missed the probe wait unseen for the room to read them."""
+    before, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(0, termios.TCSANOW, quiet)
+    when = termios.TCSAFLUSH
+    try:
+        yield
+        when = termios.TCSANOW
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(0, when, before)
+
+
 def probe() -> bytes:
     """The terminal's answers about its colours, which agents ask for as soon as they start."""
     with _raw():

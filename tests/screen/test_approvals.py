@@ -53,9 +53,9 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     site.write(
         {"A": {"command": """control-room ask Bash '{"command": "make"}' & """ * 3 + "wait"}}
     )
-    screen = site.open(cols=80, rows=24, env={"SSH_CONNECTION": "a slow one"})
+    screen = site.open(cols=80, rows=24)
     select.select([screen.child.fd], [], [], 30)
-    time.sleep(0.3)
+    time.sleep(0.3)  # The terminal is slow to answer.
     screen.until("3 approvals")
 
     def refuses(keys, left):

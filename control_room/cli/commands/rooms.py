@@ -32,15 +32,14 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
     if not detach:
         attach.require_terminal()
     if not client.running:
-        if not detach:
-            columns, rows = os.get_terminal_size(1)
-            flags = [
-                *flags,
-                f"size={columns or 80}x{rows or 24}",
-                f"answers={attach.probe().hex()}",
-            ]
         try:
-            launch.start(paths, flags)
+            if detach:
+                launch.start(paths, flags)
+            else:
+                columns, rows = os.get_terminal_size(1)
+                size = f"size={columns or 80}x{rows or 24}"
+                with attach.unechoed():
+                    launch.start(paths, [*flags, size, f"answers={attach.probe().hex()}"])
         except launch.Unaccepted as changed:
             click.echo(_describe(changed.review), err=True)
             if detach or not click.confirm("Start with these changes?"):
