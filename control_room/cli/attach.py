@@ -36,6 +36,7 @@ _CLIPBOARDS = (
     ("DISPLAY", ["xsel", "--clipboard", "--input"]),
 )
 _PROBE_WAIT = 0.2
+_LINK_WAIT = 2.0
 
 
 def require_terminal() -> None:
@@ -43,12 +44,33 @@ def require_terminal() -> None:
         raise UsageError("Showing a room needs a terminal. To start one without, add -d.")
 
 
+@contextlib.contextmanager
+def unechoed() -> Iterator[None]:
+    """While a room starts, answers that missed the probe wait unseen for the room to read them."""
+    before, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(0, termios.TCSANOW, quiet)
+    when = termios.TCSAFLUSH
+    try:
+        yield
+        when = termios.TCSANOW
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(0, when, before)
+
+
 def probe() -> bytes:
     """The terminal's answers about its colours, which agents ask for as soon as they start."""
-    answers, deadline = b"", time.monotonic() + _PROBE_WAIT
     with _raw():
         os.write(1, sequences.QUESTIONS)
-        while not re.search(rb"\x1b\[\?[\d;]*c", answers):
+        return _answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
+
+
+def _answers(count: int, wait: float) -> bytes:
+    """Read until the last question has been answered this often. A late answer is litter."""
+    answers, deadline = b"", time.monotonic() + wait
+    with contextlib.suppress(OSError):
+        while len(re.findall(rb"\x1b\[\?[\d;]*c", answers)) < count:
             if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:
                 break
             if not (piece := os.read(0, 4096)):
@@ -102,6 +124,7 @@ def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
             signal.signal(number, lambda *_: tell(b"d"))
         socket.send_fds(room, [request], [terminal])
         last = _serve(room, cooked)
+        _answers(last.get("unanswered", 0) if last else 0, _LINK_WAIT)
     if last is None:
         raise RoomError(
             f"The room ended unexpectedly. See {paths.log}\n"
@@ -124,7 +147,12 @@ def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
                 elif "copy" in order:
                     _copy(order["copy"])
                 elif "edit" in order:
-                    room.send(b"e" if _edit(order["edit"], cooked) else b"x")
+                    word = b"e" if _edit(order["edit"], cooked) else b"x"
+                    try:
+                        room.send(word)
+                    except ConnectionError:  # It has let go meanwhile, and its next line says why.
+                        shown = False
+                        print(f"Your edit was not used. It is in {order['edit']}", end="\r\n")
                 else:
                     return dict(order)
         return None
