@@ -24,6 +24,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
     deciding,
     messaging,
     operations,
+    pairing,
     tokens,
     tools,
 )

@@ -171,6 +171,10 @@ class Actions:
                 from control_room.ui.dialogs.spending import show_spending
 
                 await show_spending(desk)
+            case "pair":
+                from control_room.ui.dialogs.pairing import PairPhone
+
+                await PairPhone(desk).open()
             case "reload":
                 from control_room.ui.dialogs.reload import offer_reload
 
