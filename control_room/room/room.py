@@ -19,6 +19,7 @@ from control_room.relay.steering import Steering
 from control_room.room.archive import Archive
 from control_room.room.attention import Attention
 from control_room.room.bridges import Bridges
+from control_room.room.browsers import Browsers
 from control_room.room.crew import Crew
 from control_room.room.delegation import Delegation
 from control_room.room.gate import Gate
@@ -73,6 +74,7 @@ class Room:
         self.recovery = Recovery(self)
         self.transports = Transports(self)
         self.tokens = Tokens(self.store)
+        self.browsers = Browsers(self)
         self._warnings: dict[str, str] = {}
         self.reloading = asyncio.Lock()
         self._stop = asyncio.Event()
