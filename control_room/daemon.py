@@ -68,7 +68,8 @@ class Screen:
         if not fds:
             connection.close()
             return
-        await asyncio.to_thread(importlib.import_module, "control_room.ui.app")
+        if self._display is None:
+            await asyncio.to_thread(_load_ui)
         from control_room.ui.app import RoomApp
         from control_room.ui.display.session import Display
 
@@ -80,6 +81,16 @@ class Screen:
     async def close(self) -> None:
         if self._display:
             await self._display.close("The room has stopped.")
+
+
+def _load_ui() -> None:
+    """Modules are never garbage, so collecting while they load, or after, is wasted."""
+    gc.disable()
+    try:
+        importlib.import_module("control_room.ui.app")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def accepted_settings(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> Settings | None:
@@ -153,6 +164,8 @@ def main() -> None:
         if paths.is_demo:
             shutil.rmtree(paths.root.parent, ignore_errors=True)
             shutil.rmtree(paths.state, ignore_errors=True)
+    logging.shutdown()
+    os._exit(0)  # All is stored. `down` waits for the lock, so freeing each object only delays it.
 
 
 if __name__ == "__main__":

@@ -7,10 +7,13 @@ _SUBJECTS = (
 
 
 def main() -> None:
+    import atexit
+    import gc
     from importlib import import_module
 
     from control_room.cli.group import root
 
+    atexit.register(gc.freeze)  # Spares the interpreter a last collection.
     for subject in _SUBJECTS:
         for command in import_module(f"control_room.cli.commands.{subject}").COMMANDS:
             root.add_command(command)

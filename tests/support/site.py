@@ -41,6 +41,12 @@ def until(condition, timeout=30, explain=lambda: ""):
     return value
 
 
+def _alive(process):
+    with contextlib.suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 class Site:
     def __init__(self, name="shop"):
         # Short, since sockets live below it.
@@ -181,7 +187,10 @@ class Site:
     def close(self):
         """Returns the log and whatever outlived its room, which is then killed."""
         for room in self._addresses():
-            self.run("-f", room["config"], "down", status=None)
+            with contextlib.suppress(psutil.Error):
+                if (process := psutil.Process(room["pid"])) in self.processes():
+                    process.terminate()  # As `down` does, which has its own tests.
+                    until(lambda process=process: not _alive(process))
         self.cleanup.close()
         with contextlib.suppress(TimeoutError):
             until(lambda: not self.processes(), 5)
