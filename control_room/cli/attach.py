@@ -19,11 +19,13 @@ import termios
 import time
 import tty
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from control_room import sequences
 from control_room.cli.client import Client, refusal
 from control_room.errors import RoomError, UsageError
+from control_room.paths import RoomPaths
 from control_room.text import clean
 
 _PASSED = ("TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "SSH_AUTH_SOCK", "TMUX")
@@ -34,6 +36,7 @@ _CLIPBOARDS = (
     ("DISPLAY", ["xsel", "--clipboard", "--input"]),
 )
 _PROBE_WAIT = 0.2
+_LINK_WAIT = 2.0
 
 
 def require_terminal() -> None:
@@ -41,12 +44,33 @@ def require_terminal() -> None:
         raise UsageError("Showing a room needs a terminal. To start one without, add -d.")
 
 
+@contextlib.contextmanager
+def unechoed() -> Iterator[None]:
+    """While a room starts, answers that missed the probe wait unseen for the room to read them."""
+    before, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(0, termios.TCSANOW, quiet)
+    when = termios.TCSAFLUSH
+    try:
+        yield
+        when = termios.TCSANOW
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(0, when, before)
+
+
 def probe() -> bytes:
     """The terminal's answers about its colours, which agents ask for as soon as they start."""
-    answers, deadline = b"", time.monotonic() + _PROBE_WAIT
     with _raw():
         os.write(1, sequences.QUESTIONS)
-        while not re.search(rb"\x1b\[\?[\d;]*c", answers):
+        return _answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
+
+
+def _answers(count: int, wait: float) -> bytes:
+    """Read until the last question has been answered this often. A late answer is litter."""
+    answers, deadline = b"", time.monotonic() + wait
+    with contextlib.suppress(OSError):
+        while len(re.findall(rb"\x1b\[\?[\d;]*c", answers)) < count:
             if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:
                 break
             if not (piece := os.read(0, 4096)):
@@ -56,9 +80,40 @@ def probe() -> bytes:
 
 
 def attach(client: Client) -> None:
+    """The person may go on from the room to another, or to its timeline and back."""
+    while True:
+        last = _lend(client.connect(), client.paths)
+        if "replay" in last:
+            replay(client.paths, last["replay"])
+        elif "switch" in last:
+            client = Client(RoomPaths(Path(last["switch"])))
+        else:
+            with contextlib.suppress(OSError):  # The window may be gone.
+                print(clean(last["result"]), flush=True)
+            return
+
+
+def replay(paths: RoomPaths, at: str) -> None:
+    import subprocess
+
+    ours, theirs = socket.socketpair()
+    argv = [sys.executable, "-P", "-m", "control_room.ui.replay", str(paths.config)]
+    with theirs:
+        viewer = subprocess.Popen(
+            [*argv, str(theirs.fileno()), at],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+    with viewer:
+        _lend(ours, paths)
+
+
+def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
     env = {name: os.environ[name] for name in _PASSED if name in os.environ}
     request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
-    with client.connect() as room, _own_description() as terminal, _raw() as cooked:
+    with connection as room, _own_description() as terminal, _raw() as cooked:
 
         def tell(word: bytes) -> None:
             with contextlib.suppress(OSError):
@@ -69,15 +124,15 @@ def attach(client: Client) -> None:
             signal.signal(number, lambda *_: tell(b"d"))
         socket.send_fds(room, [request], [terminal])
         last = _serve(room, cooked)
+        _answers(last.get("unanswered", 0) if last else 0, _LINK_WAIT)
     if last is None:
         raise RoomError(
-            f"The room ended unexpectedly. See {client.paths.log}\n"
+            f"The room ended unexpectedly. See {paths.log}\n"
             "`control-room` starts it again, and brings the team back."
         )
     if "error" in last:
         raise refusal(last)
-    with contextlib.suppress(OSError):  # The window may be gone.
-        print(clean(last["result"]), flush=True)
+    return last
 
 
 def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
@@ -92,7 +147,12 @@ def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
                 elif "copy" in order:
                     _copy(order["copy"])
                 elif "edit" in order:
-                    room.send(b"e" if _edit(order["edit"], cooked) else b"x")
+                    word = b"e" if _edit(order["edit"], cooked) else b"x"
+                    try:
+                        room.send(word)
+                    except ConnectionError:  # It has let go meanwhile, and its next line says why.
+                        shown = False
+                        print(f"Your edit was not used. It is in {order['edit']}", end="\r\n")
                 else:
                     return dict(order)
         return None

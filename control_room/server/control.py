@@ -20,6 +20,7 @@ from control_room.errors import RoomError, UsageError
 from control_room.events import Notice
 from control_room.room.room import Room
 from control_room.server import (  # noqa: F401 (defines operations)
+    day,
     deciding,
     messaging,
     operations,
@@ -29,6 +30,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
+from control_room.server.web import operations as sign_ins  # noqa: F401 (defines operations)
 from control_room.server.wire.doors import Doors
 from control_room.tasks import Tasks
 

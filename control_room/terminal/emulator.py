@@ -68,6 +68,8 @@ class Emulator:
         self.on_status: Callable[[dict[str, str]], None] = _ignore
         self.on_clipboard: Callable[[str], None] = _ignore
         self.on_bell: Callable[[], None] = _ignore
+        self.on_fed: Callable[[bytes], None] = _ignore
+        self.on_resized: Callable[[], None] = _ignore
         self.size = (cols, rows)
         self.appearance = self.first_appearance
         self._callbacks: dict[int, Any] = {}
@@ -125,6 +127,7 @@ class Emulator:
 
     def feed(self, data: bytes) -> None:
         lib.ghostty_terminal_vt_write(self.handle, data, len(data))
+        self.on_fed(data)
         # Reported only now, so that the listener may read the screen or write to it.
         while self._reports:
             self.on_status(self._reports.pop(0))
@@ -132,6 +135,7 @@ class Emulator:
     def resize(self, cols: int, rows: int) -> None:
         self.size = (cols, rows)
         check(lib.ghostty_terminal_resize(self.handle, cols, rows, *self.appearance.cell_pixels))
+        self.on_resized()
 
     def set_appearance(self, appearance: Appearance) -> None:
         before, self.appearance = self.appearance, appearance
@@ -226,6 +230,10 @@ class Emulator:
         if lib.ghostty_terminal_select_all(self.handle, everything):
             return ""
         return self.format(everything, unwrap=True)
+
+    def styled(self) -> str:
+        """The palette and the screen, as escape sequences and text."""
+        return self._rows(0, self.size[1] - 1, styled=True)
 
     def unwrapped(self, last: int, *, styled: bool = False) -> str:
         """The screen down to a row, with wrapped lines joined."""

@@ -21,6 +21,8 @@ from control_room.server.http import origins
 from control_room.server.http.channels import ChannelRoutes
 from control_room.server.http.operating import OperatorRoutes
 from control_room.server.http.streams import StreamRoutes
+from control_room.server.web.cards import Wording
+from control_room.server.web.page import Page
 from control_room.store.database import StoreError
 from control_room.transports import (
     ChannelConfigError,
@@ -48,16 +50,20 @@ _ERRORS: tuple[tuple[Any, int, str], ...] = (
 
 
 class Server:
-    def __init__(self, room: Room, settings: HttpSettings, mounted: Sequence[Route]) -> None:
+    def __init__(
+        self, room: Room, settings: HttpSettings, wording: Wording, mounted: Sequence[Route]
+    ) -> None:
         self.settings = settings
         self._room = room
         self._streams = StreamRoutes(room)
+        self._page = Page(room, wording)
         self._own = [
             Route("GET", "/health", _health, None),
             *ChannelRoutes(room).routes(),
             *OperatorRoutes(room).routes(),
             *self._streams.routes(),
             *mounted,
+            *self._page.routes(),
         ]
         self._calls: dict[asyncio.BaseTransport, str] = {}
         """The grant under which each connection is being served."""
@@ -73,6 +79,7 @@ class Server:
 
     async def close(self) -> None:
         self._streams.close()
+        self._page.hang_up()
         await self._runner.cleanup()
 
     def _hang_up(self, grant: str) -> None:

@@ -11,7 +11,7 @@ from control_room.ui.desk import Desk
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.dialogs.finder import MOVES
 from control_room.ui.editor import Editor
-from control_room.ui.lines import Box, Line, Span, spread
+from control_room.ui.lines import Box, Line, Span, one_line, spread
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import look_of
 
@@ -35,15 +35,22 @@ def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str
         and binding.id != "palette"
         and not binding.id.removeprefix("pane_").isdigit()
     }
+    if request:  # So that a search for the request leads to its card, and not to an answer.
+        title, note = found["approvals"]
+        found["approvals"] = Entry(f"{title}, and see {request.agent}'s request", note)
     for agent in desk.operator.agents():
         look = look_of(agent, desk.operator)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
+    for room in desk.operator.neighbours():
+        found[f"room:{room.config}"] = Entry(
+            f"Switch to {one_line(room.name)}", f"{room.pending} to approve"
+        )
     found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
     found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
     found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}
     for binding in BINDINGS.values():
         if binding.context == "approvals" and request:
-            title = f"{request.agent}'s request: {binding.description}"
+            title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
         elif binding.context == "leftovers" and desk.operator.leftovers():
             found[binding.id] = Entry(f"Unfinished work: {binding.description}")
