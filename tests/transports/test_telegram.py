@@ -192,7 +192,7 @@ def test_pairing(site, telegram):
     site.call("unpair", which=eve["code"])
     assert "Nobody waits" in site.run("pair", "accept", eve["code"], status=1).stderr
     screen.command("i")
-    screen.until("the code on your own phone")
+    screen.until("Pair a phone")
     screen.send(f"{code}\r")
     telegram.wait("You are paired")
     telegram.wait("operator: anyone there?")
