@@ -1,37 +1,20 @@
 """The `control-room` command: a thin client of the room's socket."""
 
+_SUBJECTS = (
+    "rooms", "setup", "clis", "agents", "messages", "threads", "requests", "rules", "day", "web",
+    "pairing", "tokens", "tools",
+)  # fmt: skip
+
 
 def main() -> None:
-    from control_room.cli.commands import (
-        agents,
-        clis,
-        messages,
-        pairing,
-        requests,
-        rooms,
-        rules,
-        setup,
-        threads,
-        tokens,
-        tools,
-        web,
-    )
+    import atexit
+    import gc
+    from importlib import import_module
+
     from control_room.cli.group import root
 
-    for module in (
-        rooms,
-        setup,
-        clis,
-        agents,
-        messages,
-        threads,
-        requests,
-        rules,
-        tokens,
-        pairing,
-        tools,
-        web,
-    ):
-        for command in module.COMMANDS:
+    atexit.register(gc.freeze)  # Spares the interpreter a last collection.
+    for subject in _SUBJECTS:
+        for command in import_module(f"control_room.cli.commands.{subject}").COMMANDS:
             root.add_command(command)
     root(prog_name="control-room")

@@ -27,10 +27,17 @@ CONTEXTS = {
     "channels": "In Channels",
     "threads": "In Threads",
     "leftovers": "In Unfinished",
+    "changes": "In Changes",
     "dialog": "In a dialog",
     "copy": "While scrolling and copying",
 }
-_INHERITS = {"approvals": "panel", "channels": "panel", "threads": "panel", "leftovers": "panel"}
+_INHERITS = {
+    "changes": "panel",
+    "approvals": "panel",
+    "channels": "panel",
+    "threads": "panel",
+    "leftovers": "panel",
+}
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
@@ -76,6 +83,12 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("rules", "k", "List and revoke rules"),
         ("pair", "i", "Pair a phone, or end a pairing"),
         ("reload", "l", "Reload the room's file"),
+        ("changes", "v", "Review the agent's changes"),
+        ("worktrees", "V", "List the worktrees"),
+        ("spending", "$", "Show spending, and set budgets"),
+        ("interrupt", "!", "Interrupt everyone, and pause"),
+        ("replay", "h", "Replay the room's history"),
+        ("next_room", "N", "Switch to another room"),
         ("web", "W", "Web page: show a sign-in link and its QR code"),
         ("web_sign_out", "none", "Web page: sign every browser out"),
         ("notices", "w", "Read warnings and notices"),
@@ -111,6 +124,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
     ],
     "channels": [
         ("channels.reply", "R", "Reply to the selected message"),
+        ("channels.replay", "v", "Replay the moment of the selected message"),
         ("channels.pass", "y", "Pass a held message"),
         ("channels.drop", "n", "Drop a waiting message"),
         ("channels.edit", "e", "Edit a waiting message"),
@@ -121,6 +135,10 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("threads.reply", "R", "Reply to the agent, or in the thread"),
         ("threads.again", "e", "Edit a turn's input, and run it again"),
         ("threads.reset", "S", "Reset the agent's session"),
+    ],
+    "changes": [
+        ("changes.comment", "c", "Comment on the line"),
+        ("changes.merge", "M", "Merge the agent's commits"),
     ],
     "leftovers": [
         ("leftovers.continue", "y", "Continue all of it"),

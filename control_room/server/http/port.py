@@ -20,10 +20,10 @@ _FACT = "http_port"
 
 
 class Port:
-    def __init__(self, room: Room, wording: Wording, mounted: Sequence[Route] = ()) -> None:
+    def __init__(self, room: Room, wording: Wording, mounted: Sequence[Route]) -> None:
         self._room = room
-        self._wording = wording
         self._mounted = mounted
+        self._wording = wording
         self._server: Server | None = None
         room.transports.follow_port = self.follow
 

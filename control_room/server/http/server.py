@@ -62,8 +62,8 @@ class Server:
             *ChannelRoutes(room).routes(),
             *OperatorRoutes(room).routes(),
             *self._streams.routes(),
-            *self._page.routes(),
             *mounted,
+            *self._page.routes(),
         ]
         self._calls: dict[asyncio.BaseTransport, str] = {}
         """The grant under which each connection is being served."""
