@@ -41,7 +41,7 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
     link = site.run("web").stdout.strip()
     origin, _, code = link.partition("/#sign-in/")
     page = visit(browser, site, link)
-    expect(page.get_by_text("Live")).to_be_visible()
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
     assert page.url == f"{origin}/"
     late = visit(browser, site, link)
     expect(late.get_by_role("alert")).to_contain_text("has been used")
@@ -76,7 +76,7 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
     link, code = re.search(r"https://box.example/#sign-in/([\w-]+)", screen.text()).group(0, 1)
     assert all(row in screen.text() for row in qr.rows(link))
     page.goto(f"{origin}/#sign-in/{code}")
-    expect(page.get_by_text("Live")).to_be_visible()
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
 
     unused = site.call("web", origin="")["url"]
     screen.send("\x1b")
