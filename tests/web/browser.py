@@ -9,6 +9,7 @@ from tests.support.clis import need
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
+_LIGHT = ["--disable-gpu", "--disable-software-rasterizer"]  # An emulated GPU only costs time.
 
 expect.set_options(timeout=20_000)
 
@@ -17,7 +18,7 @@ expect.set_options(timeout=20_000)
 def chromium():
     program = need("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET + _LIGHT)
         with contextlib.closing(browser):
             yield browser
 
