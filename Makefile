@@ -22,7 +22,7 @@ lint: $(VENV)/.tools
 	$(VENV)/bin/lint-imports
 
 test: $(VENV)/.tools $(CLIS)
-	$(VENV)/bin/pytest -n 3
+	$(VENV)/bin/pytest -n 4 --maxschedchunk 1
 
 format: $(VENV)/.tools
 	$(VENV)/bin/ruff format .

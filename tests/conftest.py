@@ -18,3 +18,8 @@ def site():
     log, left = site.close()
     assert not left, f"these outlived their room: {left}"
     assert site.expects_traceback or "Traceback" not in log, log
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that run a room go first, so that the quick ones fill the gaps at the end."""
+    items.sort(key=lambda item: ("site" not in item.fixturenames, item.path.parent.name != "web"))

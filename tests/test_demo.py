@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
-import venv
+import re
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 from tests.support.clis import need
@@ -38,22 +40,39 @@ def test_the_top_level_team_is_valid(site):
 
 
 def test_it_runs_when_installed_from_a_wheel_and_from_git(site, tmp_path):
-    def pip(*words):
-        subprocess.run(
-            [sys.executable, "-m", "pip", "-qq", *map(str, words)], check=True, cwd=tmp_path
-        )
+    """The dependencies are borrowed, to spare CI a second download. The next test covers them."""
+
+    def pip(verb, *words):
+        flags = ["-qq", "--no-deps", "--no-build-isolation", "--no-index"]
+        argv = [sys.executable, "-m", "pip", verb, *flags, *map(str, words)]
+        subprocess.run(argv, check=True, cwd=tmp_path)
 
     need("git")
-    venv.create(tmp_path / "venv")
-    install = ["--python", "venv/bin/python", "install", "--no-compile"]
-    pip("wheel", "--no-deps", ROOT)
+    pip("wheel", ROOT)
     (wheel,) = tmp_path.glob("*.whl")
-    env = site.env | {"PYTHONPATH": "", "PATH": os.defpath}
-    for source in (["-c", ROOT / "constraints.txt", wheel], ["--no-deps", f"git+file://{ROOT}"]):
-        pip(*install, *source)
-        screen = Outer([str(tmp_path / "venv/bin/control-room"), "demo"], env, site.project)
+    for name, source in (("wheel", wheel), ("git", f"git+file://{ROOT}")):
+        target = tmp_path / name
+        pip("install", "--no-compile", "--target", target, source)
+        env = site.env | {"PYTHONPATH": str(target), "PATH": os.defpath}
+        screen = Outer([str(target / "bin/control-room"), "demo"], env, site.project)
         site.cleanup.callback(screen.close)
         screen.until("Builder wants to edit", 90)
         site.run("down")
-        assert list((tmp_path / "venv").rglob("control_room/agents/claude/plugin.js"))
-        pip(*install[:2], "uninstall", "-y", "control-room")
+        assert (target / "control_room/ui/__pycache__").exists()  # So it was this copy that ran.
+        assets = (p for p in ROOT.glob("control_room/**/*") if p.suffix in (".js", ".html", ".css"))
+        wanted = {path.relative_to(ROOT) for path in assets}
+        assert wanted
+        assert all((target / path).exists() for path in wanted)
+
+
+def test_every_library_that_it_imports_is_a_declared_dependency():
+    def plain(name):
+        return re.split(r"[^\w-]", name)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {plain(requirement) for requirement in project["dependencies"]}
+    source = "".join(path.read_text() for path in ROOT.glob("control_room/**/*.py"))
+    imported = set(re.findall(r"(?m)^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*$)", source))
+    owners = packages_distributions()
+    used = {plain(owners[a or b][0]) for a, b in imported if (a or b) in owners}
+    assert used - {"control-room"} - declared == set()

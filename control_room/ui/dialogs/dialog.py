@@ -29,6 +29,8 @@ class Dialog(Canvas):
         return max(8, min(self.WIDTH, self.desk.app.size.width - 2) - 4)
 
     async def open(self) -> None:
+        if self.desk.app.farewell or self.desk.app.failed:
+            return  # The person left while its content was being fetched.
         await self.desk.app.screen.mount(self)
         self.desk.dialogs.append(self)
 
