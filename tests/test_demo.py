@@ -1,9 +1,9 @@
 """The demo, from the checkout and from the two ways to install."""
 
 import os
+import re
 import subprocess
 import sys
-import re
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path

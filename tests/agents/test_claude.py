@@ -153,6 +153,7 @@ def test_the_usage_limit_holds_mail_until_the_person_acts(site):
     site.until(lambda: site.agent("Bob")["detail"] == "usage limit")
     sent = site.json("send", "Bob", "still there?")
     assert sent["reason"] == "Bob has hit its usage limit"
+    site.until(lambda: turns(site, "Bob")[0][0] != "working")
     [(status, text)] = turns(site, "Bob")
     assert (status, "scripted failure" in text) == ("error", True)
     outer = type_into_pane(site, "overdo it", "\x15")

@@ -1,6 +1,8 @@
 """A real room, against the stand-in for the Bot API."""
 
+import contextlib
 import json
+import sqlite3
 
 from tests.support.mock_telegram import ANN, BOB, EVE, GROUP, TOKEN
 from tests.support.site import bot
@@ -298,3 +300,18 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
     telegram.say("yes", reply_to=card)
     assert answer()["behavior"] == "allow"
     assert [pending["id"] for pending in site.call("pending")] == [other]
+
+
+def test_a_budget_is_raised_and_an_alert_read_on_the_phone(site, telegram):
+    team = {"Bot": bot("--osc"), "Brief": {"command": "until test -e end; do sleep 0.1; done"}}
+    start(site, telegram, team, budget={"tokens": 100}, alerts={"channel": "phone", "on": "exited"})
+    (site.project / "end").touch()
+    telegram.wait("Brief exited")
+    site.run("down")
+    with contextlib.closing(sqlite3.connect(next(site.rooms.glob("*/room.db")))) as db, db:
+        books = json.dumps({"spent": {"Bot": {"tokens": 120}}})
+        db.execute("REPLACE INTO facts VALUES ('spending', ?)", [books])
+    site.run("up", "-d")
+    telegram.press(telegram.wait("120 tokens of 100 tokens"), "Allow")
+    site.wait_state("Bot", "idle")
+    assert site.call("spending")[0]["limits"] == {"tokens": 180}
