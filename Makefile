@@ -5,7 +5,7 @@ PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -c 
 CLIS := tests/clis/node_modules/.ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo check setup lint test format screenshots bench pin clean
+.PHONY: demo check setup lint test format screenshots bench soak pin clean
 
 demo: $(VENV)/.product
 	$(VENV)/bin/control-room demo
@@ -33,6 +33,9 @@ screenshots: $(VENV)/.tools $(CLIS)
 
 bench: $(VENV)/.tools $(CLIS)
 	$(VENV)/bin/python -m benchmarks $(CASES)
+
+soak: $(VENV)/.tools
+	$(VENV)/bin/python -m tests.soak.run $(FLAGS)
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pin:

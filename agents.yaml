@@ -13,6 +13,7 @@ agents:
   Builder:
     cli: claude
     role: Make the changes that Lead asks for, with tests. `make check` must pass.
+    # worktree: true           # A checkout and branch of its own, which you review and merge.
     channels: [dev]
 
   Reviewer:
@@ -22,5 +23,9 @@ agents:
 
   Shell:
     command: exec "${SHELL:-sh}"   # With no cli, a plain pane: messages are never typed into it.
+
+permissions:                   # What these rules leave open comes to you.
+  allow: ["Read(**)", "Bash(git status *)", "Bash(git diff *)", "Bash(make check)"]
+  ask: ["Bash(git push *)"]
 
 layout: grid                   # Or main, or single.

@@ -1,0 +1,126 @@
+"""Drives the soak. `python -m tests.soak.run --help` lists the sizes."""
+
+import argparse
+import contextlib
+import json
+import random
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.soak.verdict import judge
+from tests.support.site import Site, until
+
+# Each takes one guard out of the room's process, to show that the verdict can fail.
+WITHOUT = {
+    "marks": "import control_room.relay.envelope as m; m._PREFIXES = ('', '', '')",
+    "dialogs": "import control_room.room.liaison as m; m.Liaison.obstacle = lambda self: None",
+    "denials": "import control_room.room.operator as m; "
+    "m.Operator.deny = lambda self, id, reason=None: self.approve(id)",
+}
+_BACKLOG = 600
+
+
+class Soak:
+    def __init__(self, site, seed, agents):
+        self.site, self.chance = site, random.Random(seed)
+        self.names = [f"A{n}" for n in range(agents)]
+        self.sent, self.approved, self.megabytes = {}, set(), []
+        self.screen, self.drafting = None, False
+        program = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
+        agent = {"cli": "generic", "command": program, "env": {"SEED": str(seed)}}
+        site.up(dict.fromkeys(self.names, agent), relay={"max_hops": 1_000_000})
+
+    def send(self, asks):
+        number, (sender, to) = len(self.sent) + 1, self.chance.sample(self.names, 2)
+        draft = self.site.outbox(sender) / f"{number}.tmp"
+        draft.write_text(f"TO: {to}\n\nnote-{number}" + f" ask-{number}" * asks)
+        draft.rename(draft.with_suffix(""))
+        self.sent[number] = sender, to
+
+    def tend(self):
+        """Decide, restart the dead, and come and go. Returns how many messages wait."""
+        site, chance = self.site, self.chance
+        for request in site.call("pending"):
+            if allow := chance.random() < 0.5:
+                self.approved.add(request["input"]["number"])
+            with contextlib.suppress(AssertionError):  # Its agent has just died.
+                site.call("approve" if allow else "deny", id=request["id"])
+        agents = site.call("status")["agents"]
+        for agent in agents:
+            if agent["state"] == "exited":
+                site.call("restart", agent=agent["name"])
+        if self.screen is None:
+            if chance.random() < 0.05:
+                self.screen = site.open("attach")
+                self.screen.until("detach")
+        elif chance.random() < 0.1:
+            self.screen.send("\x15" if self.drafting else f"\x1c{chance.randrange(len(agents)) % 10}DRAFT")
+            self.drafting = not self.drafting
+        elif not self.drafting and chance.random() < 0.02:
+            self.vanish()
+        self.screen.idle(0.03) if self.screen else time.sleep(0.03)
+        files = sum(len(list(site.outbox(name).iterdir())) for name in self.names)
+        return files + sum(agent["queued"] for agent in agents)
+
+    def vanish(self):
+        if self.screen:
+            self.screen.child.kill(9)
+            self.screen.close()
+        self.screen, self.drafting = None, False
+
+    def kill(self):
+        room = psutil.Process(self.site.call("status")["pid"])
+        self.megabytes.append(round(room.memory_info().rss / 1e6))
+        self.site.kill_room()
+        self.vanish()
+        self.site.run("up", "-d")
+
+    def logs(self):
+        paths = {name: self.site.project / f"{name}.log" for name in self.names}
+        return {n: [json.loads(line) for line in p.read_text().splitlines()] for n, p in paths.items()}
+
+
+def soak(site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, without=None):
+    if without:
+        line = f"import sys\nif 'control_room.daemon' in sys.orig_argv: {WITHOUT[without]}\n"
+        (site.top / "sitecustomize.py").write_text(line)
+        site.env["PYTHONPATH"] += f":{site.top}"
+    run = Soak(site, seed, agents)
+    asking = set(run.chance.sample(range(messages), requests))
+    killing = set(run.chance.sample(range(messages // 10, messages), kills))
+    for number in range(messages):
+        run.send(number in asking)
+        if number % 5 == 0:
+            until(lambda: run.tend() < _BACKLOG, 300, site.describe)
+        if number in killing:
+            run.kill()
+    until(lambda: not run.tend() and not site.call("pending"), 300, site.describe)
+    run.vanish()
+    site.run("down")
+    faults, counts = judge(run.sent, run.approved, run.logs())
+    faults["leftover processes"] = len(site.processes())
+    return faults, counts, run.megabytes
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    for name, usual in soak.__kwdefaults__.items():
+        kind = {"choices": WITHOUT} if name == "without" else {"type": int}
+        parser.add_argument(f"--{name}", default=usual, **kind)
+    options, site = vars(parser.parse_args()), Site()
+    try:
+        faults, counts, megabytes = soak(site, **options)
+    finally:
+        log, _ = site.close()
+    faults["tracebacks in the log"] = log.count("Traceback")
+    print(log if "Traceback" in log else "", options, dict(counts), sep="\n")
+    print("The room's megabytes before each kill:", *megabytes)
+    print(*(f"{number:6} {fault}" for fault, number in faults.items()), sep="\n")
+    sys.exit(any(faults.values()))
+
+
+if __name__ == "__main__":
+    main()
