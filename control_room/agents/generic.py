@@ -13,6 +13,7 @@ import time
 
 from control_room.agents.profile import (
     STARTING,
+    TYPING_PAUSE,
     WORKING,
     Profile,
     Reading,
@@ -55,7 +56,8 @@ class Generic(Profile):
 
     def reported(self, fields: dict[str, str]) -> None:
         if fields.get("state") == "working":
-            if self.report.get("state") != "working":
+            # What was typed after the Enter that began this turn is a draft.
+            if self.report.get("state") != "working" and self.pane.entered:
                 self._touched = False
             self._take_receipt()
         super().reported(fields)
@@ -122,7 +124,12 @@ class Generic(Profile):
             untouched = self.pane.last_input == typed
             return not self._occupied() and (self._ends_with(text) or (untouched and hidden))
 
-        await self._watch.until(lambda: self._gone or in_place() or not self.read().obstacle)
+        while True:
+            await self._watch.until(lambda: self._gone or in_place() or not self.read().obstacle)
+            # Our Enter would send the operator's last keys too, if they are not on the screen yet.
+            if (unseen := self.pane.last_input + TYPING_PAUSE - time.monotonic()) <= 0:
+                break
+            await asyncio.sleep(unseen)
         if self._gone or not in_place():
             return  # Something swallowed the text. With no receipt, it is sent again.
         self._submitted = text, time.monotonic()

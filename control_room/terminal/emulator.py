@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 from control_room import __version__
@@ -33,6 +34,7 @@ _DEFAULTS = b"".join(
         _PLAIN_KEYS,
     ]
 )
+_PALETTE = ffi.new("GhosttyColorRgb[256]")
 _NAME = ffi.new("uint8_t[]", f"control-room {__version__}".encode())
 # The line limit is the one that should bind. This one caps rows stuffed with links or accents.
 _BYTES_PER_LINE = 8192
@@ -53,6 +55,11 @@ class Appearance(NamedTuple):
 def is_dark(color: RGB) -> bool:
     red, green, blue = color
     return 0.299 * red + 0.587 * green + 0.114 * blue < 128
+
+
+@cache
+def _slot(key: str, ctype: str) -> tuple[Any, int]:
+    return ffi.new(ctype + "*"), getattr(lib, _DATA + key)
 
 
 def _ignore(*_: object) -> None:
@@ -151,9 +158,8 @@ class Emulator:
             self.get(f"COLOR_{part}GROUND", "GhosttyColorRgb") for part in ("FORE", "BACK")
         )
         ink, paper = (ink.r, ink.g, ink.b), (paper.r, paper.g, paper.b)
-        palette = ffi.new("GhosttyColorRgb[256]")
-        lib.ghostty_terminal_get(self.handle, lib.GHOSTTY_TERMINAL_DATA_COLOR_PALETTE, palette)
-        now, usual = ffi.buffer(palette)[:], self._palette
+        lib.ghostty_terminal_get(self.handle, lib.GHOSTTY_TERMINAL_DATA_COLOR_PALETTE, _PALETTE)
+        now, usual = ffi.buffer(_PALETTE)[:], self._palette
         entries = {
             n // 3: (now[n], now[n + 1], now[n + 2])
             for n in (range(0, len(now), 3) if now != usual else ())
@@ -175,8 +181,9 @@ class Emulator:
         self._set("MODE", "GhosttyTerminalModeConfig", (number, False))
 
     def get(self, key: str, ctype: str) -> Any:
-        out = ffi.new(ctype + "*")
-        check(lib.ghostty_terminal_get(self.handle, getattr(lib, _DATA + key), out))
+        """A struct is good until the next call for the same key."""
+        out, number = _slot(key, ctype)
+        check(lib.ghostty_terminal_get(self.handle, number, out))
         return out[0]
 
     def listen(self, option: str, signature: str, listener: Callable[..., Any] | None) -> None:

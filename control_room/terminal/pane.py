@@ -38,6 +38,8 @@ class Pane:
         """Told the same, for those who only look on."""
         self.last_output = 0.0
         self.last_input = 0.0
+        self.entered = False
+        """Whether the operator's last key was Enter."""
         self.emulator = Emulator(cols, rows, scrollback)
         self.emulator.on_reply = self.reply
         self.emulator.on_status = lambda report: self.on_status(report)
@@ -117,7 +119,7 @@ class Pane:
     def type(self, data: bytes) -> None:
         """Queue input that came from the operator's keyboard."""
         (self.write if self._child else self.on_keys)(data)
-        self.last_input = time.monotonic()
+        self.last_input, self.entered = time.monotonic(), data.endswith((b"\r", b"\x1b[13u"))
         self.on_input()
 
     def reply(self, data: bytes) -> None:

@@ -64,12 +64,10 @@ class Sheet(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         """Textual would go over each row again, for borders and padding that we do not use."""
         width, rows = self.size.width, self._rows
-        return [
-            _strip(tuple(rows[y] if y < len(rows) else ()), width, self._colors).crop(
-                crop.x, crop.right
-            )
-            for y in crop.line_range
-        ]
+        shown = (tuple(rows[y] if y < len(rows) else ()) for y in crop.line_range)
+        # A strip keeps all that is ever cut from it, so only its segments are cached.
+        strips = (Strip(_segments(row, width, self._colors), width) for row in shown)
+        return [strip.crop(crop.x, crop.right) for strip in strips]
 
 
 class Canvas(Sheet):
@@ -101,7 +99,7 @@ class Canvas(Sheet):
 
 
 @lru_cache(maxsize=512)
-def _strip(row: tuple[Span, ...], width: int, colors: Colors) -> Strip:
+def _segments(row: tuple[Span, ...], width: int, colors: Colors) -> list[Segment]:
     # Text is made harmless before it gets here. This is the last line of defence.
     segments = [Segment(_CONTROL.sub("", span.text), style_of(colors, span.style)) for span in row]
-    return Strip(segments).adjust_cell_length(width, style_of(colors, ""))
+    return Segment.adjust_line_length(segments, width, style_of(colors, ""))

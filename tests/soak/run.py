@@ -57,7 +57,9 @@ class Soak:
                 self.screen = site.open("attach")
                 self.screen.until("detach")
         elif chance.random() < 0.1:
-            self.screen.send("\x15" if self.drafting else f"\x1c{chance.randrange(len(agents)) % 10}DRAFT")
+            self.screen.send(
+                "\x15" if self.drafting else f"\x1c{chance.randrange(len(agents)) % 10}DRAFT"
+            )
             self.drafting = not self.drafting
         elif not self.drafting and chance.random() < 0.02:
             self.vanish()
@@ -80,7 +82,9 @@ class Soak:
 
     def logs(self):
         paths = {name: self.site.project / f"{name}.log" for name in self.names}
-        return {n: [json.loads(line) for line in p.read_text().splitlines()] for n, p in paths.items()}
+        return {
+            n: [json.loads(line) for line in p.read_text().splitlines()] for n, p in paths.items()
+        }
 
 
 def soak(site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, without=None):

@@ -15,7 +15,7 @@ FAULTS = (
 
 
 def judge(sent, approved, logs):
-    """`sent` maps a message's number to its sender and recipient. Gives faults, and other counts."""
+    """`sent` maps a message's number to its sender and recipient. Gives faults, and counts."""
     faults, counts = Counter(dict.fromkeys(FAULTS, 0)), Counter()
     arrived, told = set(), set()
     for name, events in logs.items():

@@ -11,6 +11,7 @@ import textual.screen
 from rich.console import RenderableType
 from textual import events
 from textual._compositor import ChopsUpdate, LayoutUpdate
+from textual._styles_cache import StylesCache
 from textual.app import App
 from textual.driver import Driver
 from textual.geometry import Size
@@ -62,6 +63,7 @@ class AttachedApp(App[None], inherit_bindings=False):
             await self.run_async(size=self.client.size)
         finally:
             self.painter.close()
+            StylesCache.get_inner_outer.cache_clear()  # It would keep a thousand screens' rows.
 
     def leave(self, farewell: str, **onward: str) -> None:
         """`onward` tells the client where to go next."""
