@@ -1,9 +1,11 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
-PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP := $(VENV)/bin/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 CLIS := tests/clis/node_modules/.ready
 export PATH := $(BIN):$(PATH)
+# Only what is imported gets compiled, and then only once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo check setup lint test format screenshots bench soak pin clean
 
@@ -22,7 +24,7 @@ lint: $(VENV)/.tools
 	$(VENV)/bin/lint-imports
 
 test: $(VENV)/.tools $(CLIS)
-	$(VENV)/bin/pytest -n 4 --maxschedchunk 1
+	$(VENV)/bin/pytest -n 4 --maxschedchunk 1 --durations 10
 
 format: $(VENV)/.tools
 	$(VENV)/bin/ruff format .
@@ -46,15 +48,17 @@ pin:
 clean:
 	rm -rf $(VENV) tests/clis/node_modules dist
 
-$(VENV)/.product: pyproject.toml constraints.txt
+$(VENV)/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'
-	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml constraints.txt | $(VENV)/bin/pip
 	$(PIP) -e .
 	touch $@
 
-$(VENV)/.tools: $(VENV)/.product
+$(VENV)/.tools: pyproject.toml constraints.txt | $(VENV)/bin/pip
 	$(PIP) -e '.[dev]'
-	touch $@
+	touch $@ $(VENV)/.product
 
 # Without a Node.js of its own, a machine gets one inside the virtual environment.
 $(CLIS): tests/clis/package-lock.json | $(if $(shell command -v npm),,$(VENV)/.tools)

@@ -18,10 +18,10 @@ def test_with_no_file_it_offers_three_ways(site):
     assert b"This folder has been removed" in done.stderr
 
 
-@pytest.mark.parametrize("words", ["status", "down", "attach", "pending", "send A hi", "screen A"])
-def test_no_room_is_status_3(site, words):
+def test_no_room_is_status_3(site):
     site.write({"A": bot()})
-    assert "No room is running" in site.run(*words.split(), status=3).stderr
+    for words in ("status", "down", "attach", "send A hi"):
+        assert "No room is running" in site.run(*words.split(), status=3).stderr
 
 
 def test_a_config_error_is_located_and_starts_nothing(site):

@@ -73,12 +73,15 @@ def test_only_the_edited_command_runs(site, room):
 
 
 @pytest.mark.parametrize(("key", "runs"), [("\r", True), ("\x1b", False)], ids=["yes", "escape"])
-def test_an_answer_in_the_pane_clears_the_card_and_frees_messages(site, room, key, runs):
-    screen, _ = room
+def test_an_answer_in_the_pane_clears_the_card_and_frees_messages(site, key, runs):
+    steps = [{"tool": "Bash", "input": {"command": "touch marker.txt"}}]
+    use_claude(site, [{"match": "Make the marker", "steps": steps}])
+    site.write({"Bob": {"cli": "claude", "task": "Make the marker."}})
+    screen = site.open()
+    screen.until("Bob wants to run", 60)
     screen.until("Do you want to proceed?")
     waiting = site.json("send", "Bob", "Next job.")
     screen.until("Bob is waiting for an approval")
-    screen.command("2")
     screen.send(key)
     screen.gone("Bob wants to run")
     screen.until(lambda: site.messages(id=waiting["id"], status="delivered"))

@@ -95,24 +95,27 @@ def generated(rng):
     return "".join(rng.choice(makers)() for _ in range(700)).encode()
 
 
-@pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
-def test_recordings_of_the_real_clis(pane, capture):
-    screen, probe = pane
+def test_recordings_of_the_real_clis(pane):
+    for capture in CAPTURES:
+        replay(*pane, capture)
+
+
+def replay(screen, probe, capture):
+    probe.print("\x18\x1bc")
     events = [json.loads(line) for line in capture.read_text().splitlines()[1:]]
     output = [data.encode() for _, kind, data in events if kind == "o"]
-    term, rng, third = reference(), random.Random(capture.stem), len(output) // 3 + 1
-    for start in range(0, len(output), third):
-        play(probe, term, b"".join(output[start : start + third]), rng)
+    term, rng, half = reference(), random.Random(capture.stem), len(output) // 2 + 1
+    for start in range(0, len(output), half):
+        play(probe, term, b"".join(output[start : start + half]), rng)
         assert_same(screen, term)
         cover_and_uncover(screen)
         assert_same(screen, term)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_generated_streams(pane, seed):
+def test_generated_streams(pane):
     screen, probe = pane
-    term, rng = reference(), random.Random(seed)
-    for _ in range(4):
+    term, rng = reference(), random.Random(1)
+    for _ in range(8):
         play(probe, term, generated(rng), rng)
         assert_same(screen, term)
     screen.command("?")

@@ -58,6 +58,8 @@ def main():
         elif dialog == "open":
             dialog, change = "closed", time.monotonic() + chance.expovariate(0.5)
             state("idle", b"\r\n> " + line.replace(b"\n", b"\r\n"))
+        elif os.access("calm", os.F_OK):
+            change = time.monotonic() + 3600
         elif dialog == "closed":
             dialog, change = "opening", time.monotonic() + 3600
             state("blocked", b"\r\nDelete everything? [Enter] ")

@@ -41,7 +41,7 @@ class Soak:
         self.sent[number] = sender, to
 
     def tend(self):
-        """Decide, restart the dead, and come and go. Returns how many messages wait."""
+        """Decide, and restart the dead. Returns how many messages wait."""
         site, chance = self.site, self.chance
         for request in site.call("pending"):
             if allow := chance.random() < 0.5:
@@ -52,20 +52,29 @@ class Soak:
         for agent in agents:
             if agent["state"] == "exited":
                 site.call("restart", agent=agent["name"])
+        self.screen.idle(0.03) if self.screen else time.sleep(0.03)
+        files = sum(len(list(site.outbox(name).iterdir())) for name in self.names)
+        return files + sum(agent["queued"] for agent in agents)
+
+    def disturb(self):
+        """Attach, type or clear a draft, or vanish."""
+        site, chance = self.site, self.chance
         if self.screen is None:
             if chance.random() < 0.05:
                 self.screen = site.open("attach")
                 self.screen.until("detach")
         elif chance.random() < 0.1:
             self.screen.send(
-                "\x15" if self.drafting else f"\x1c{chance.randrange(len(agents)) % 10}DRAFT"
+                "\x15" if self.drafting else f"\x1c{chance.randrange(len(self.names)) % 10}DRAFT"
             )
             self.drafting = not self.drafting
         elif not self.drafting and chance.random() < 0.02:
             self.vanish()
-        self.screen.idle(0.03) if self.screen else time.sleep(0.03)
-        files = sum(len(list(site.outbox(name).iterdir())) for name in self.names)
-        return files + sum(agent["queued"] for agent in agents)
+
+    def clear_draft(self):
+        if self.drafting:
+            self.screen.send("\x15")
+            self.drafting = False
 
     def vanish(self):
         if self.screen:
@@ -98,9 +107,14 @@ def soak(site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, 
     for number in range(messages):
         run.send(number in asking)
         if number % 5 == 0:
+            run.disturb()
+            if run.tend() >= _BACKLOG:
+                run.clear_draft()
             until(lambda: run.tend() < _BACKLOG, 300, site.describe)
         if number in killing:
             run.kill()
+    run.clear_draft()
+    (site.project / "calm").touch()  # A retry needs seconds with no dialog.
     until(lambda: not run.tend() and not site.call("pending"), 300, site.describe)
     run.vanish()
     site.run("down")

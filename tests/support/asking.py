@@ -11,7 +11,7 @@ def ask(site, tool, input, name="Bot", answer="answer"):
     (site.project / f"{answer}.json").write_text(json.dumps(input))
     line = f"control-room ask {shlex.quote(tool)} - < {answer}.json > {answer}.tmp"
     line += f"; mv {answer}.tmp {answer}"
-    site.run("send", name, f"!do {line}")
+    site.call("send", to=name, text=f"!do {line}")
     return site.project / answer
 
 
@@ -33,7 +33,7 @@ def outcome(site, tool, input, name="Bot"):
     site.until(lambda: file.exists() or site.call("pending"))
     asked = site.call("pending")
     if asked:
-        site.run("deny", asked[0]["id"])
+        site.call("deny", id=asked[0]["id"])
     site.until(file.exists)
     behavior = json.loads(file.read_text())["behavior"]
     file.unlink()
