@@ -122,13 +122,13 @@ def test_what_a_pane_started_cannot_act_as_the_operator_even_detached(site):
         site.until(lambda said=said: said.exists() and "Only the operator" in said.read_text())
     site.run("send", "Other", "!do control-room attach 2> attach.said")
     site.until(lambda: len(site.call("audit", agent="Other")) == 5)
-    assert [request["id"] for request in site.json("pending")] == [id]
+    assert [request["id"] for request in site.call("pending")] == [id]
 
 
 def test_reload_touches_only_what_changed(site):
     team = {"Same": bot("--osc"), "Changed": bot("--osc"), "Gone": bot("--osc")}
     site.up(team)
-    before = {agent["name"]: agent["pid"] for agent in site.json("status")["agents"]}
+    before = {agent["name"]: agent["pid"] for agent in site.call("status")["agents"]}
     waiting = ask(site, *bash("git status"), "Same")
     site.wait_request()
     site.write(
@@ -139,7 +139,7 @@ def test_reload_touches_only_what_changed(site):
         },
         permissions=RULES,
     )
-    assert len(site.json("pending")) == 1
+    assert len(site.call("pending")) == 1
     done = site.json("reload")
     assert (done["started"], done["restarted"], done["closed"]) == (["New"], ["Changed"], ["Gone"])
     assert "+      MODE: new" in done["diff"]

@@ -127,7 +127,7 @@ def test_after_a_kill_there_is_one_copy_of_each_and_no_task_is_repeated(site):
     site.kill_room()
     site.run("up", "-d")
     site.wait_message(body="waiting", status="delivered")
-    assert [agent["name"] for agent in site.json("status")["agents"]] == [
+    assert [agent["name"] for agent in site.call("status")["agents"]] == [
         "Bot",
         "Stubborn",
         "Extra",

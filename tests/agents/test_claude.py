@@ -137,7 +137,7 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
 
     site.run("send", "Bob", "split it")
     site.until(lambda: len(site.call("pending")) == 3)
-    requests = {request["input"]["command"]: request for request in site.json("pending")}
+    requests = {request["input"]["command"]: request for request in site.call("pending")}
     assert all(request["subagent"] for request in requests.values())
     site.run("approve", requests["mkfifo three"]["id"])
     site.until((site.project / "three").exists)

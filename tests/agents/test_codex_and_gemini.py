@@ -50,7 +50,7 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     assert "the word is quince" in json.dumps(model.requests[-1])
     outer = type_into_pane(site, "run touch interrupted", "\x1b")
     outer.until(lambda: turns(site, "Bob")[-1] == ("interrupted", ""))
-    assert site.json("pending") == []
+    assert site.call("pending") == []
 
     # A draft holds mail back.
     outer.send("my draft")
@@ -90,7 +90,7 @@ def test_gemini_decides_calls_that_run_side_by_side_one_by_one(site):
     assert (request["tool"], request["input"]) == ("write_file", note["input"])
     site.run("approve", request["id"])
     site.until(lambda: len(site.call("pending")) == 2)
-    ids = {request["input"]["command"]: request["id"] for request in site.json("pending")}
+    ids = {request["input"]["command"]: request["id"] for request in site.call("pending")}
     site.run("deny", ids["touch two"], "--reason", "one is enough")
     site.run("approve", ids[taller_than_the_pane])
     site.until(lambda: saw(model, "(touch two) was not run. The operator denied this: one is"))

@@ -101,7 +101,7 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         calls, each = (10, 1000) if cli == "claude" else (11, 100)
         assert usage["input_tokens"] / each in (calls, calls - 1)
         assert usage["total_cost_usd"] is None
-    assert site.json("pending") == []
+    assert site.call("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
     assert "hooks" not in settings[0].read_text()

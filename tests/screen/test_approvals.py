@@ -18,7 +18,7 @@ def test_a_card_hides_nothing_and_takes_no_focus(site):
         screen.until(text)
     screen.send("y\r")
     screen.until(lambda: site.heard("Other") == ["y"])
-    assert len(site.json("pending")) == 1
+    assert len(site.call("pending")) == 1
     screen.command("an")
     assert answer(screen, file)["behavior"] == "deny"
 
@@ -46,7 +46,7 @@ def test_a_held_key_answers_one_request_only(site):
     screen.command("ay")
     screen.until(lambda: screen.send("y") or ("too soon" in screen.text() and first.exists()))
     screen.until("$ rm -rf everything")
-    assert [request["agent"] for request in site.json("pending")] == ["Two"]
+    assert [request["agent"] for request in site.call("pending")] == ["Two"]
 
 
 def test_a_card_that_was_not_seen_is_not_answered(site):
@@ -104,7 +104,7 @@ def test_a_paste_or_stray_typing_answers_nothing(site):
     screen.command("a\x1b[200~y\x1b[201~\x1b[27u")
     screen.command("atry")
     screen.until("too soon")
-    assert len(site.json("pending")) == 1
+    assert len(site.call("pending")) == 1
 
 
 def test_an_invalid_edit_is_refused_and_kept(site):
@@ -178,7 +178,7 @@ def test_keys_meant_for_a_dialog_that_did_not_open_answer_nothing(site):
     screen.command("aay")
     screen.until("beats any allow rule")
     screen.until("too soon")
-    assert len(site.json("pending")) == 1
+    assert len(site.call("pending")) == 1
 
 
 def test_questions_are_answered_from_the_panel(site):
