@@ -4,7 +4,6 @@ import json
 import sqlite3
 import subprocess
 
-import pytest
 import yaml
 
 from tests.support.site import bot
