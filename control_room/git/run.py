@@ -13,14 +13,20 @@ from control_room.text import excerpt
 _PATIENCE = 300
 # Looking must not take the index lock from an agent, or run a program that its folder names.
 _QUIET = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+"""Each would turn git from the folder that it is given."""
 
 
 class GitError(RoomError):
     pass
 
 
+class _SaidNo(GitError):
+    """git ran to its end, and failed."""
+
+
 def git(folder: Path, *words: str, env: Mapping[str, str] | None = None) -> str:
-    inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    inherited = {k: v for k, v in os.environ.items() if k not in _ELSEWHERE}
     try:
         done = subprocess.run(
             ["git", *_QUIET, "-C", str(folder), *words],
@@ -36,7 +42,7 @@ def git(folder: Path, *words: str, env: Mapping[str, str] | None = None) -> str:
         raise GitError(f"`git {words[0]}` did not finish in {_PATIENCE} seconds.") from None
     if done.returncode:
         said = (done.stderr or done.stdout).decode(errors="replace")
-        raise GitError(f"`git {words[0]}` failed: {excerpt(said, 400)}")
+        raise _SaidNo(f"`git {words[0]}` failed: {excerpt(said, 400)}")
     return done.stdout.decode(errors="replace")
 
 
@@ -44,9 +50,7 @@ def ask(folder: Path, *words: str) -> str | None:
     """A one-line answer, or None if git says no."""
     try:
         return git(folder, *words).strip()
-    except GitError as error:
-        if "not installed" in str(error):
-            raise
+    except _SaidNo:
         return None
 
 
