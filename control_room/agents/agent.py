@@ -137,9 +137,12 @@ class Agent:
             except RoomError as error:
                 self._ended("no worktree", str(error))
                 return
-            profile = profile_for(self.settings, self._around.settings.profiles)(self._seat())
+            seat = self._seat()
             try:
+                profile = profile_for(self.settings, self._around.settings.profiles)(seat)
                 await self._launch(profile)
+            except RoomError as error:
+                self._ended("cannot start", str(error))
             except OSError as error:
                 self._could_not_start(profile, error)
 

@@ -42,8 +42,9 @@ class Grants:
     def replacement(self, tool: str, input: Json) -> Json | None:
         """The operator's version, if the model tries again the very call that was edited."""
         for grant in self._open:
-            if grant.tool == tool and same_effect(tool, grant.instead_of or {}, input):
-                return grant.input if grant.instead_of else None
+            original = grant.instead_of
+            if grant.tool == tool and original is not None and same_effect(tool, original, input):
+                return grant.input
         return None
 
     def clear(self) -> None:

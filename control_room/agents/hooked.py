@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
-from control_room.agents.profile import HOOK_COMMAND, Ending, Profile, Reading, Seat
-from control_room.agents.usage import Meter
+from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile, Reading, Seat
+from control_room.agents.usage import Count, Meter
 from control_room.model import SYSTEM, Decision, Json
 from control_room.tasks import Tasks
 from control_room.threads import Usage
@@ -26,6 +28,8 @@ HOOK_WAIT = 8.0
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
 _PROMPT_HOOKS = ("UserPromptSubmit", "BeforeAgent")
+CONNECTING = Reading("starting", "connecting", STARTING.obstacle)
+"""The CLI shows its prompt, but something of ours has yet to report."""
 MENU = Reading("unknown", "in a menu", "has a menu open")
 WITHDRAWN = Decision(behavior="withdrawn", by=SYSTEM, message="the request was withdrawn")
 
@@ -41,16 +45,20 @@ class Hooked(Profile):
     title: ClassVar[str]
     tested: ClassVar[str]
     """The version that the tests run."""
+    session_gone: ClassVar[tuple[str, ...]] = ()
+    """What it prints when it cannot resume a conversation."""
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.hooked = False
+        self.up_since: float | None = None
+        """When it first showed its prompt."""
         self.busy = False
         """Whether a turn is open."""
         self.handed: str | None = None
         """The message whose receipt is due."""
         self.limit = Limit(seat)
-        self.meter = Meter()
+        self.meter = Meter(self.count)
         self.tasks = Tasks()
         self._questions: list[_Question] = []
         self._ending: asyncio.TimerHandle | None = None
@@ -59,6 +67,24 @@ class Hooked(Profile):
         self.tasks.cancel()
         self.carry_on()
         self.limit.lift()
+
+    def lost_session(self) -> bool:
+        return bool(self.seat.session) and not self.hooked and self.says_gone(self.pane.text())
+
+    @classmethod
+    def says_gone(cls, text: str) -> bool:
+        """Whether a text holds one of `session_gone`, however it was wrapped."""
+        return any(_squeezed(words) in _squeezed(text) for words in cls.session_gone)
+
+    @classmethod
+    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+        """For `doctor`: whatever would keep our hooks from running, each with its fix."""
+        return []
+
+    @staticmethod
+    def count(line: Json) -> Count | None:
+        """The tokens that a line of the CLI's record of a conversation reports."""
+        return None
 
     # State
 
@@ -71,6 +97,9 @@ class Hooked(Profile):
 
     def observe(self, reading: Reading) -> None:
         self.limit.lift_if_due()
+        at_prompt = reading.state == "idle" or reading.detail == CONNECTING.detail
+        if at_prompt and self.up_since is None:
+            self.up_since = time.monotonic()
 
     def typed(self) -> None:
         self.limit.lift()
@@ -171,6 +200,10 @@ class Hooked(Profile):
         for question in self._questions:
             if chosen(question.call):
                 question.answer.cancel()
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
 
 
 def specific(name: str, **fields: object) -> Json:

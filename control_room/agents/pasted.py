@@ -25,9 +25,10 @@ _SHOWS_WITHIN = 2.0
 class Verdict(NamedTuple):
     """What the hook before a tool has to say."""
 
+    input: Json
+    """What is to run."""
     refusal: str | None = None
-    input: Json | None = None
-    """What is to run instead."""
+    edited: bool = False
     approved: bool = False
     """Whether the operator has already decided this call."""
 
@@ -95,19 +96,20 @@ class Pasted(Hooked):
     async def check(self, call: Json) -> Verdict:
         """Apply the rules, and any edit that is due, to a call that is about to run."""
         tool, original, cwd = self.parts(call)
-        edited = self.grants.replacement(tool, original)
-        objection = await self.seat.host.vet(tool, edited or original, cwd)
+        edit = self.grants.replacement(tool, original)
+        input = original if edit is None else edit
+        objection = await self.seat.host.vet(tool, input, cwd)
         if objection and objection.decision == "deny":
-            return Verdict(objection.reason)
-        approved = self.grants.take(tool, edited or original)
+            return Verdict(input, objection.reason)
+        approved = self.grants.take(tool, input)
         if objection and not approved:
             decision = await self.ask(call)
             if decision.behavior != "allow":
-                return Verdict(decision.explanation())
-            approved, edited = True, decision.input
-        if edited:
-            self._edits.append((tool, edited))
-        return Verdict(None, edited, approved)
+                return Verdict(input, decision.explanation())
+            approved, input = True, original if decision.input is None else decision.input
+        if edited := input != original:
+            self._edits.append((tool, input))
+        return Verdict(input, edited=edited, approved=approved)
 
     def aside(self, call: Json) -> str:
         """What the model should read along with the result of this call."""

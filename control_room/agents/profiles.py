@@ -11,10 +11,11 @@ from control_room.agents.described import Described
 from control_room.agents.gemini import Gemini
 from control_room.agents.generic import Generic
 from control_room.agents.headless import Headless
+from control_room.agents.headless.clis import RUNS
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Profile
-from control_room.config.profiles import BUILT_IN
 from control_room.config.settings import AgentSettings
+from control_room.errors import RoomError
 
 PROFILES: dict[str, type[Hooked]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}
 
@@ -23,12 +24,14 @@ def profile_for(settings: AgentSettings, described: Container[str] = ()) -> type
     if not settings.cli:
         return Profile
     if settings.headless:
+        if settings.cli not in RUNS:
+            raise RoomError(f"{settings.cli} cannot run headless. Remove `headless: true`.")
         return Headless
     return PROFILES.get(settings.cli) or (Described if settings.cli in described else Generic)
 
 
 def installed_clis() -> list[str]:
-    return [cli for cli in BUILT_IN if shutil.which(cli)]
+    return [cli for cli, profile in PROFILES.items() if shutil.which(profile.program)]
 
 
 def install_commands() -> list[str]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from control_room.agents.transcript import lines_after
@@ -18,9 +19,13 @@ from control_room.threads import Usage
 _WRITTEN_WITHIN = 0.25
 """A CLI writes its record in the background, and says nothing when it has."""
 
+Count = tuple[str, int, int]
+"""The id of a reply, and its input and output tokens."""
+
 
 class Meter:
-    def __init__(self) -> None:
+    def __init__(self, count: Callable[[Json], Count | None]) -> None:
+        self._count = count
         self.cost_before: float | None = None
         """What Claude Code's earlier runs of this conversation cost."""
         self._path: Path | None = None
@@ -74,23 +79,6 @@ class Meter:
                 line = json.loads(text)
                 if line["type"] == "cost-state":
                     cost = float(line["totalCostUSD"])
-                elif found := _count(line):
+                elif found := self._count(line):
                     self._counts[found[0]] = int(found[1]), int(found[2])
         return cost
-
-
-def claude_input(usage: Json) -> int:
-    """Claude leaves cached tokens out of its count, and the other two do not."""
-    cached = ("cache_read_input_tokens", "cache_creation_input_tokens")
-    return int(usage["input_tokens"]) + sum(usage.get(key) or 0 for key in cached)
-
-
-def _count(line: Json) -> tuple[str, int, int] | None:
-    match line:
-        case {"type": "assistant", "message": {"id": id, "usage": usage}}:
-            return id, claude_input(usage), usage["output_tokens"]
-        case {"payload": {"type": "token_count", "info": {"total_token_usage": total}}}:
-            return "total", total["input_tokens"], total["output_tokens"]
-        case {"type": "gemini", "id": id, "tokens": {"input": taken, "output": given}}:
-            return id, taken, given
-    return None

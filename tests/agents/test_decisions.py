@@ -1,19 +1,25 @@
 """The parts of the profiles that decide without a CLI, and the hook client's failures."""
 
 import asyncio
+import json
+import re
 import socket
 import subprocess
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 
 from control_room.agents.claude.replies import Replies
 from control_room.agents.gemini.calls import Call, Calls
+from control_room.agents.gemini.dialogs import REFUSE, Dialogs
 from control_room.agents.grants import Grants
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.limits import limit_ends
-from control_room.agents.profile import HOOK_COMMAND
+from control_room.agents.profile import HOOK_COMMAND, Objection
+from control_room.agents.profiles import PROFILES
 from control_room.agents.transcript import Transcript
+from control_room.model import Decision
 
 
 @pytest.mark.parametrize(
@@ -74,6 +80,34 @@ def test_a_grant_is_for_one_exact_call_once():
     assert not grants.take("Bash", edited)
     grants.add("mcp__tracker__file", {"description": "a"})
     assert not grants.take("mcp__tracker__file", {"description": "b"})
+
+
+@pytest.mark.parametrize("ruled", [False, True], ids=["the CLI asks", "a rule asks"])
+@pytest.mark.parametrize("cli", PROFILES)
+def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
+    call = {"tool_name": "mcp__db__drop", "tool_input": {"all": True}}
+    seat = mock.Mock(session=None, host=mock.AsyncMock(warn=mock.Mock()))
+    seat.host.vet.return_value = Objection("ask", "a rule") if ruled else None
+    seat.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
+
+    async def answers():
+        profile = PROFILES[cli](seat)
+        if cli != "gemini":
+            first = await profile.answer("PreToolUse", call)
+            emptied = first.get("hookSpecificOutput", {}).get("updatedInput") == {}
+            return first if emptied else await profile.answer("PermissionRequest", call)
+        context = {"mcp_context": {"server_name": "db", "tool_name": "drop"}}
+        if first := await profile.answer("BeforeTool", call | context):
+            return first
+        details = {"type": "mcp", "serverName": "db", "toolName": "drop"}
+        with mock.patch.object(Dialogs, "admit") as admit:
+            notice = {"notification_type": "ToolPermission", "details": details}
+            await profile.answer("Notification", notice)
+        assert admit.call_args.args[0] == REFUSE
+        return profile.parcels
+
+    told = json.dumps(asyncio.run(answers()))
+    assert re.search(r'(updatedInput"|tool_input"|already approved): {}', told), told
 
 
 def test_calls_that_share_a_summary_stand_behind_each_of_their_dialogs():

@@ -3,11 +3,13 @@
 import json
 
 from control_room.agents.profiles import PROFILES
+from control_room.config.profiles import BUILT_IN
 from tests.support.clis import MODULES, use_claude, use_codex, use_gemini
 
 
 def test_the_tested_versions_are_the_pinned_ones():
     pinned = json.loads((MODULES.parent / "package.json").read_text())["dependencies"]
+    assert tuple(PROFILES) == BUILT_IN
     for profile in PROFILES.values():
         assert pinned[profile.install.split()[-1]] == profile.tested
 

@@ -4,6 +4,7 @@ import pytest
 
 from control_room.agents.headless.environment import allowed
 from control_room.agents.headless.retries import after_failure
+from control_room.agents.profiles import PROFILES
 from tests.headless.support import ended, fake, runs, send, thread, tokens, turn
 from tests.support.clis import turns
 
@@ -82,7 +83,7 @@ def test_failures_timeouts_and_a_crash(site):
     assert tokens(site, "Tim") == (None, None)
     assert not sleepers(site)
     assert "> Relay message from operator" in site.screen("Tim")  # Its text cleared nothing.
-    site.run("approve", request["id"])  # Pat has waited for longer than Tim was allowed.
+    site.call("approve", id=request["id"])  # Pat has waited for longer than Tim was allowed.
     assert ended(site, "Pat", 1) == ("ok", "Answer to ask.")
 
     send(site, "Ann", "hang")
@@ -101,21 +102,29 @@ def test_failures_timeouts_and_a_crash(site):
 
 
 @pytest.mark.parametrize(
-    ("reason", "resumed", "waits", "expected"),
+    ("reason", "gone", "waits", "expected"),
     [
         ("API Error: 429", False, 0, ("wait", 2)),
-        ("read ECONNRESET", True, 1, ("wait", 5)),
-        ("Overloaded", True, 2, ("give up", 0)),
-        ("API Error: 400, over 1500 tokens", True, 0, ("give up", 0)),
-        ("thread/resume failed: no rollout found for thread id", True, 0, ("start afresh", 0)),
-        ("Error resuming session: Invalid session identifier", True, 0, ("start afresh", 0)),
-        ("No conversation found with session ID", False, 0, ("give up", 0)),
+        ("read ECONNRESET", False, 1, ("wait", 5)),
+        ("Overloaded", False, 2, ("give up", 0)),
+        ("API Error: 400, over 1500 tokens", False, 0, ("give up", 0)),
+        ("No conversation found with session ID", True, 0, ("start afresh", 0)),
     ],
 )
-def test_what_follows_a_failure(reason, resumed, waits, expected):
-    then = after_failure(reason, acted=False, resumed=resumed, waits=waits)
+def test_what_follows_a_failure(reason, gone, waits, expected):
+    then = after_failure(reason, acted=False, gone=gone, waits=waits)
     assert (then.step, then.wait) == expected
-    assert after_failure(reason, acted=True, resumed=resumed, waits=waits).step == "give up"
+    assert after_failure(reason, acted=True, gone=gone, waits=waits).step == "give up"
+
+
+def test_each_cli_knows_its_own_words_for_a_lost_conversation():
+    said = {
+        "claude": "No conversation found with session ID",
+        "codex": "thread/resume failed: no rollout fo\nund for thread id",
+        "gemini": "Error resuming session: Invalid session identifier",
+    }
+    for cli, profile in PROFILES.items():
+        assert [name for name, text in said.items() if profile.says_gone(text)] == [cli]
 
 
 def test_cloud_credentials_pass_only_when_the_cli_uses_them():

@@ -11,14 +11,15 @@ import asyncio
 import re
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from control_room.agents.claude import screen
+from control_room.agents.claude import checks, record, screen
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
-from control_room.agents.hooked import HOOK_WAIT, MENU, Hooked, specific
+from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, specific
 from control_room.agents.profile import STARTING, WORKING, Launch, Reading, Seat, in_dialog, paste
 from control_room.model import Json
 
@@ -33,10 +34,11 @@ class Claude(Hooked):
     title = "Claude Code"
     tested = "2.1.358"
     install = "npm install -g @anthropic-ai/claude-code"
+    session_gone = ("No conversation found", "session not found")
+    count = staticmethod(record.count)
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._up_since: float | None = None
         self._plugin: Callable[[Json], None] | None = None
         self._edits: list[Json] = []
         self._replies = Replies()
@@ -55,9 +57,9 @@ class Claude(Hooked):
             flags += resume or ["--session-id", str(uuid.uuid4())]
         return Launch(self.command(*flags))
 
-    def lost_session(self) -> bool:
-        said = "".join(self.pane.text().split())
-        return bool(self.seat.session) and not self.hooked and "Noconversationfound" in said
+    @classmethod
+    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+        return list(checks.problems(env, folder))
 
     # State
 
@@ -67,28 +69,27 @@ class Claude(Hooked):
             return in_dialog(self.report.get("kind", "dialog"))
         # Without OSC 7501, only the title tells of an interrupt.
         if state == "working" or (self.busy and (state or not self.pane.title.startswith("✳"))):
-            listening = self.seat.settings.deliver == "mid-turn" and self._plugin and self.busy
-            return Reading("working") if listening and not self.handed else WORKING
+            mid_turn = self.seat.settings.deliver == "mid-turn" and self.busy
+            listening = mid_turn and self._takes_plugin() and not self.handed
+            return Reading("working") if listening else WORKING
         box = screen.input_box(
             lambda y: self.pane.line(y, faint=False), self.pane.cursor, self.pane.size[1]
         )
         if box == "absent":
-            if self.hooked or self._up_since:
+            if self.hooked or self.up_since:
                 return MENU
             first_run = screen.first_run_dialog(self.pane.text())
             return in_dialog("first-run dialog") if first_run else STARTING
         if self._takes_plugin():
             return Reading("idle")
-        waited = time.monotonic() - (self._up_since or time.monotonic())
+        waited = time.monotonic() - (self.up_since or time.monotonic())
         wait = HOOK_WAIT if not self.hooked else 0 if self._plugin else PLUGIN_WAIT
         if (left := wait - waited) > 0:
-            return replace(STARTING, detail="connecting", again=left)
+            return replace(CONNECTING, again=left)
         return self.idle(draft=box == "draft")
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
-        if self._up_since is None and (reading.state == "idle" or reading.detail == "connecting"):
-            self._up_since = time.monotonic()
         if reading.state == "idle" and not self.hooked:
             self.warn_of_silence("Look for disableAllHooks in Claude Code's settings.")
 
@@ -176,7 +177,7 @@ class Claude(Hooked):
             return {"decision": {"behavior": "allow"}}
         if decision.input is not None and tool != "AskUserQuestion":
             self._edits.append({**call, "tool_input": decision.input})
-        updated = decision.input or call["tool_input"]
+        updated = call["tool_input"] if decision.input is None else decision.input
         return {"decision": {"behavior": "allow", "updatedInput": updated}}
 
     def _tool_finished(self, event: Json) -> Json:

@@ -7,7 +7,10 @@ Enter, answers no dialog.
 
 from __future__ import annotations
 
-from control_room.agents.codex import launch, screen
+from collections.abc import Mapping
+from pathlib import Path
+
+from control_room.agents.codex import launch, record, screen
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import MENU, specific
 from control_room.agents.pasted import Pasted
@@ -37,6 +40,8 @@ class Codex(Pasted):
     title = "Codex CLI"
     tested = "0.177.3"
     install = "npm install -g @openai/codex"
+    session_gone = ("No saved session", "no rollout found")
+    count = staticmethod(record.count)
     before_tool = "PreToolUse"
     late_edit = (
         "Codex cannot apply an edit. Its call is refused, and it is told to make yours, "
@@ -45,7 +50,7 @@ class Codex(Pasted):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._transcript = Transcript(_piece)
+        self._transcript = Transcript(record.piece)
         self.problem: str | None = None
 
     async def prepare(self) -> Launch:
@@ -64,20 +69,18 @@ class Codex(Pasted):
         if mode == "workspace-write" and not seat.outbox.is_relative_to(seat.cwd):
             flags += ["--add-dir", str(seat.outbox)]
         if not self.user_passes(*_APPROVAL_FLAGS):
-            flags += [
-                "--ask-for-approval",
-                mode if mode and mode not in _SANDBOXES else "on-request",
-            ]
+            policy = mode if mode and mode not in _SANDBOXES else "on-request"
+            flags += ["--ask-for-approval", policy]
         if seat.settings.model:
             flags += ["--model", seat.settings.model]
         if seat.session and not self.user_passes("resume", "fork"):
             flags = ["resume", seat.session, *flags]
         return Launch(self.command(*flags))
 
-    def lost_session(self) -> bool:
-        said = "".join(self.pane.text().split())
-        gone = "Nosavedsession" in said or "norolloutfound" in said
-        return bool(self.seat.session) and not self.hooked and gone
+    @classmethod
+    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+        found = await launch.survey([program, *launch.survey_arguments()], env, folder)
+        return [f"Our hooks will not run. {found.problem}"] if found.problem else []
 
     # State
 
@@ -153,16 +156,15 @@ class Codex(Pasted):
         return {}
 
     async def _before_tool(self, call: Json) -> Json:
-        tool, input, _ = self.parts(call)
         verdict = await self.check(call)
         if verdict.refusal:
             return {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
         if verdict.approved:
-            self.grants.add(tool, verdict.input or input)
-        # This `allow` only carries the new input. Codex still asks if it would have.
-        return (
-            {"permissionDecision": "allow", "updatedInput": verdict.input} if verdict.input else {}
-        )
+            self.grants.add(call["tool_name"], verdict.input)
+        if verdict.edited:
+            # This `allow` only carries the new input. Codex still asks if it would have.
+            return {"permissionDecision": "allow", "updatedInput": verdict.input}
+        return {}
 
     async def _decide(self, call: Json) -> Json | None:
         tool, input, _ = self.parts(call)
@@ -177,11 +179,3 @@ class Codex(Pasted):
             return _ALLOW
         self.grants.add(tool, decision.input, instead_of=input)
         return {"behavior": "deny", "message": redo_request(tool, decision.input)}
-
-
-def _piece(line: Json) -> tuple[str, str] | None:
-    item = line["payload"]
-    if line["type"] != "response_item" or item.get("role") != "assistant":
-        return None
-    text = "".join(part.get("text", "") for part in item["content"])
-    return item.get("id") or f"{line['timestamp']} {hash(text)}", text

@@ -7,7 +7,6 @@ sets that variable for its own agents. So it does nothing elsewhere, and outlive
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import platformdirs
 
 from control_room.agents import mcp_server
 from control_room.agents.hooked import WEEK, command_hooks
-from control_room.model import Json
+from control_room.agents.settings_file import read_settings
 
 NAME = "control-room"
 LINK_COMMAND = "control-room link gemini"
@@ -63,13 +62,3 @@ def record(env: Mapping[str, str]) -> Path:
 def is_linked(env: Mapping[str, str]) -> bool:
     source = read_settings(record(env)).get("source")
     return isinstance(source, str) and Path(source, "hooks", "hooks.json").is_file()
-
-
-def read_settings(path: Path) -> Json:
-    """A JSON file that may hold comments. One that cannot be read counts as empty."""
-    try:
-        text = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", path.read_text())
-        found = json.loads(text)
-    except (OSError, ValueError):
-        return {}
-    return found if isinstance(found, dict) else {}

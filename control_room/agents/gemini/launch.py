@@ -10,6 +10,7 @@ from control_room.agents import mcp_server
 from control_room.agents.gemini import extension
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.profile import HOOK_COMMAND, Launch, Seat
+from control_room.agents.settings_file import read_settings
 
 # GEMINI_CLI marks a copy that the agent started from its shell, whose turns are not the agent's.
 _SCRIPT = """\
@@ -61,7 +62,7 @@ def write_launch_files(seat: Seat) -> Launch:
 def _users_policies(seat: Seat) -> list[str]:
     """`--policy` replaces the user's own policies, denials included, so they are named again."""
     home = extension.home(seat.env)
-    named = extension.read_settings(home / "settings.json").get("policyPaths")
+    named = read_settings(home / "settings.json").get("policyPaths")
     return (
         [str(path) for path in named] if named and isinstance(named, list) else [f"{home}/policies"]
     )

@@ -12,14 +12,16 @@ import asyncio
 import re
 import time
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from control_room.agents.gemini import extension, screen
+from control_room.agents.gemini import checks, extension, record, screen
 from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls
 from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
 from control_room.agents.gemini.launch import write_launch_files
 from control_room.agents.grants import redo_request
-from control_room.agents.hooked import HOOK_WAIT, MENU, Box, specific
+from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, specific
 from control_room.agents.limits import LIMITED
 from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
@@ -50,6 +52,8 @@ class Gemini(Pasted):
     title = "Gemini CLI"
     tested = "0.72.0"
     install = "npm install -g @google/gemini-cli"
+    session_gone = ("Error resuming session",)
+    count = staticmethod(record.count)
     before_tool = "BeforeTool"
     late_edit = (
         "Gemini CLI cannot apply an edit. Its call is cancelled, and it is told to make yours, "
@@ -59,12 +63,11 @@ class Gemini(Pasted):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self._linked = False
-        self._up_since: float | None = None
         self._greeted = 0.0
         self._turn_began = 0.0
         self._ready = False
         self._session = seat.session or str(uuid.uuid4())
-        self._transcript = Transcript(_piece)
+        self._transcript = Transcript(record.piece)
         self._final: str | None = None
         """The turn's last text, while we wait to see whether the screen shows an error."""
         self._calls = Calls()
@@ -86,9 +89,9 @@ class Gemini(Pasted):
             flags.append(f"{'--resume' if seat.session else '--session-id'}={self._session}")
         return Launch(self.command(*flags), files.env)
 
-    def lost_session(self) -> bool:
-        said = "".join(self.pane.text().split())
-        return bool(self.seat.session) and not self.hooked and "Errorresumingsession" in said
+    @classmethod
+    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+        return list(checks.problems(env, folder))
 
     # State
 
@@ -103,9 +106,9 @@ class Gemini(Pasted):
         if self.busy or screen.is_working(self.pane.title, text):
             return WORKING
         if box == "absent":
-            return MENU if self._up_since else STARTING
+            return MENU if self.up_since else STARTING
         if (left := self._start_up_left()) > 0:
-            return replace(STARTING, detail="connecting", again=left)
+            return replace(CONNECTING, again=left)
         reading = self.idle(draft=box == "draft")
         if self.hooked:
             return reading
@@ -118,7 +121,7 @@ class Gemini(Pasted):
         if self._ready:
             return 0
         now = time.monotonic()
-        latest = (self._up_since or now) + HOOK_WAIT
+        latest = (self.up_since or now) + HOOK_WAIT
         if self._linked and not self.hooked:
             return latest - now
         return min(latest, max(self.pane.last_output, self._greeted) + _SETTLES_WITHIN) - now
@@ -126,8 +129,6 @@ class Gemini(Pasted):
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
         self._watch.saw_change()
-        if self._up_since is None and (reading.state == "idle" or reading.detail == "connecting"):
-            self._up_since = time.monotonic()
         if reading.state == "idle":
             self._ready = True
             if not self.hooked:
@@ -187,7 +188,7 @@ class Gemini(Pasted):
 
     async def submit(self, text: str) -> None:
         typed = self.pane.last_input
-        self.pane.write(paste(re.sub(r"(?<!\\)@", r"\\@", clean(text))))
+        self.pane.write(paste(inert_mentions(clean(text))))
         if not await self._watch.until(lambda: self._box() == "draft", 10):
             return
         for _ in range(3):
@@ -244,10 +245,9 @@ class Gemini(Pasted):
         verdict = await self.check(event)
         if verdict.refusal:
             return {"decision": "deny", "reason": verdict.refusal}
-        input = verdict.input or self.parts(event)[1]
-        call = {**event, "hook_event_name": "Notification", "tool_input": input}
+        call = {**event, "hook_event_name": "Notification", "tool_input": verdict.input}
         self._calls.add(Call(call, verdict.approved))
-        return specific("BeforeTool", tool_input=input) if verdict.input else {}
+        return specific("BeforeTool", tool_input=verdict.input) if verdict.edited else {}
 
     async def _will_ask(self, details: Json) -> None:
         epoch = self._epoch
@@ -259,7 +259,7 @@ class Gemini(Pasted):
         key: bytes | None = ALLOW_ONCE
         if not calls or any(decision.behavior == "withdrawn" for decision in decisions):
             key = None
-        elif any(decision.behavior == "deny" or decision.input for decision in decisions):
+        elif any(d.behavior == "deny" or d.input is not None for d in decisions):
             key = REFUSE
         await self._dialogs.admit(key, lambda: self._epoch == epoch)
 
@@ -269,15 +269,12 @@ class Gemini(Pasted):
             what = excerpt(str(call.input.get("command") or call.input.get("file_path") or ""))
             about = f"{call.tool} call ({what})" if what else f"{call.tool} call"
             self.parcels.insert(0, f"{_NOTE}Your {about} was not run. {decision.explanation()}")
-        elif decision.input:
+        elif decision.input is not None:
             self.grants.add(call.tool, decision.input, instead_of=call.input)
             self.parcels.insert(0, _NOTE + redo_request(call.tool, decision.input))
         return decision
 
 
-def _piece(line: Json) -> tuple[str, str] | None:
-    if line.get("type") != "gemini":
-        return None
-    content = line["content"]
-    parts = [{"text": content}] if isinstance(content, str) else content
-    return line["id"], "".join(part.get("text", "") for part in parts if not part.get("thought"))
+def inert_mentions(text: str) -> str:
+    """Escape each `@`, since the CLI would attach the path after it past any rule."""
+    return re.sub(r"(?<!\\)@", r"\\@", text)

@@ -7,13 +7,14 @@ a tool call. So rules, requests and edits work as they do in a pane.
 from __future__ import annotations
 
 import asyncio
-import re
 from dataclasses import replace
 from typing import ClassVar
 
-from control_room.agents.claude.profile import Claude, inert_mentions
+from control_room.agents.claude import Claude
+from control_room.agents.claude import profile as claude
 from control_room.agents.codex import Codex
 from control_room.agents.gemini import Gemini, extension
+from control_room.agents.gemini import profile as gemini
 from control_room.agents.headless.streams import ClaudeStream, CodexStream, GeminiStream, Stream
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Launch, Seat
@@ -54,7 +55,7 @@ class ClaudeRun(Run):
         return Launch(argv, launch.env)
 
     def input(self, prompt: str) -> str:
-        return inert_mentions(prompt)
+        return claude.inert_mentions(prompt)
 
 
 class CodexRun(Run):
@@ -93,7 +94,7 @@ class GeminiRun(Run):
         # Instructions from a hook go in front of the prompt, and a resume then drops them both.
         if not self.seat.session:
             prompt = f"{self.seat.instructions}\n{prompt}"
-        return re.sub(r"(?<!\\)@", r"\\@", prompt)
+        return gemini.inert_mentions(prompt)
 
 
 RUNS: dict[str, type[Run]] = {"claude": ClaudeRun, "codex": CodexRun, "gemini": GeminiRun}

@@ -32,7 +32,7 @@ _CLAUDE_CLOUDS = {
 
 def allowed(cli: str, env: Mapping[str, str]) -> dict[str, str]:
     """For Codex this reads a file."""
-    patterns = [*_COMMON, *_OWN[cli]]
+    patterns = [*_COMMON, *_OWN.get(cli, ())]
     if cli == "claude":
         patterns += [p for switch, more in _CLAUDE_CLOUDS.items() if env.get(switch) for p in more]
     named = _provider_variables(env) if cli == "codex" else []

@@ -144,9 +144,8 @@ class Headless(Profile):
                 return "ok", run.stream.reply
             if halt.done():
                 break
-            then = retries.after_failure(
-                reason, acted=run.stream.acted, resumed=bool(session), waits=waits
-            )
+            gone = bool(session) and run.profile.says_gone(reason)
+            then = retries.after_failure(reason, acted=run.stream.acted, gone=gone, waits=waits)
             if then.step == "give up":
                 return "error", then.reason
             if then.step == "start afresh":

@@ -17,10 +17,6 @@ _PASSING = re.compile(
     r"|eai_again|socket hang up|stream disconnected|connection (?:error|reset)|fetch failed",
     re.IGNORECASE,
 )
-_GONE = re.compile(
-    r"no (?:conversation|rollout) found|session not found|no saved session|error resuming session",
-    re.IGNORECASE,
-)
 
 
 class Next(NamedTuple):
@@ -29,13 +25,13 @@ class Next(NamedTuple):
     wait: float = 0.0
 
 
-def after_failure(reason: str, *, acted: bool, resumed: bool, waits: int) -> Next:
-    """`waits` is how often this turn has waited already."""
+def after_failure(reason: str, *, acted: bool, gone: bool, waits: int) -> Next:
+    """`gone` says that it could not resume. `waits` is how often this turn has waited already."""
     passing = _PASSING.search(reason)
     if acted:
         note = "\nIt had already used a tool, so it was not run again." if passing else ""
         return Next("give up", reason + note)
-    if resumed and _GONE.search(reason):
+    if gone:
         return Next("start afresh", reason)
     if passing and waits < len(WAITS):
         return Next("wait", reason, WAITS[waits])

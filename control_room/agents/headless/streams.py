@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 
-from control_room.agents.usage import claude_input
+from control_room.agents.claude.record import input_tokens
 from control_room.model import Json
 from control_room.threads import Usage
 
@@ -89,7 +89,7 @@ class ClaudeStream(Stream):
                     self.error = self.reply or errors or str(line.get("subtype"))
                 if cost := line.get("total_cost_usd"):
                     self.cost_so_far = float(cost)
-                self.tokens = _tokens(claude_input(line["usage"]), line["usage"]["output_tokens"])
+                self.tokens = _tokens(input_tokens(line["usage"]), line["usage"]["output_tokens"])
 
     def _block(self, block: Json, *, spoken: bool) -> None:
         match block:

@@ -1,0 +1,25 @@
+"""The settings that would silence our hooks in Claude Code, for `doctor`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from control_room.agents.settings_file import read_settings
+
+_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+
+
+def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
+    home = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    files = [home / "settings.json"]
+    files += [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    files += [Path(place, "managed-settings.json") for place in _MANAGED]
+    for path in dict.fromkeys(files):
+        settings = read_settings(path)
+        if settings.get("disableAllHooks"):
+            yield f"disableAllHooks in {path} silences our hooks. Remove it."
+        if settings.get("allowManagedHooksOnly") and path.name.startswith("managed"):
+            yield f"allowManagedHooksOnly in {path} silences our hooks. Ask your administrator."
+    if env.get("CLAUDE_CODE_SIMPLE", "").lower() in ("1", "true"):
+        yield "CLAUDE_CODE_SIMPLE turns hooks off. Unset it."

@@ -1,0 +1,19 @@
+"""Reading a CLI's own settings, which are never written to."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from control_room.model import Json
+
+
+def read_settings(path: Path) -> Json:
+    """A JSON file that may hold comments. One that cannot be read counts as empty."""
+    try:
+        text = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", path.read_text())
+        found = json.loads(text)
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}
