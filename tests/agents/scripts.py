@@ -23,6 +23,15 @@ def write(cli, path, text):
     return {"tool": tool, "input": {"file_path": str(path), "content": text}}
 
 
+def room_tool(cli, tool, **input):
+    """A call to the room's own MCP server."""
+    if cli == "codex":
+        return {"namespace": "mcp__control_room", "tool": tool, "input": input}
+    if cli == "gemini":  # It adds this argument to every tool that it shows its model.
+        return {"tool": f"mcp_control-room_{tool}", "input": input | {"wait_for_previous": True}}
+    return {"tool": f"mcp__control-room__{tool}", "input": input}
+
+
 def rule(match, *steps):
     return {"match": match, "steps": list(steps)}
 

@@ -4,8 +4,6 @@ import json
 import re
 from pathlib import Path
 
-import pytest
-
 from tests.agents.scripts import finish, rule, shell, type_into_pane, warnings
 from tests.support.clis import saw, turns, use_claude
 
@@ -28,59 +26,62 @@ def without_plugin(site):
     return CLAUDE | {"command": [str(script)]}
 
 
-@pytest.mark.parametrize("way", ["plugin", "paste"])
-def test_a_message_arrives_whole_and_attaches_no_file(site, way):
-    model = use_claude(site, [])
+def check_that_a_message_arrives_whole_and_attaches_no_file(site, model, mention):
     (site.project / ".env").write_text("SECRET=hunter2\n")
-    site.up({"Bob": CLAUDE if way == "plugin" else without_plugin(site)})
-    site.run("send", "Bob", "first line\nlook at @.env please")
-    sent = site.wait_message(to="Bob", status="delivered")
-    site.until(lambda: saw(model, f"Relay message from operator [{sent['id']}]: first line\nlook"))
-    assert saw(model, "\\@.env") == (way == "paste")
+    id = site.call("send", to="Bob", text="the word is quince\nlook at @.env please")["id"]
+    site.wait_message(id=id, status="delivered")
+    whole = f"Relay message from operator [{id}]: the word is quince\nlook at {mention} please"
+    site.until(lambda: saw(model, whole))
     assert not saw(model, "hunter2")
 
 
-def test_a_message_waits_while_a_request_is_open(site):
-    use_claude(site, [TOUCH])
-    site.up({"Bob": CLAUDE | {"task": "make the file"}})
+def test_without_the_plugin_a_message_is_pasted(site):
+    model = use_claude(site, [])
+    site.up({"Bob": without_plugin(site)})
+    check_that_a_message_arrives_whole_and_attaches_no_file(site, model, "\\@.env")
+
+
+def test_a_conversation_from_first_message_to_lost_record(site):
+    rules = [TOUCH, rule("overdo it", {"error": 429}), rule("still there", {"text": "Still here."})]
+    model = use_claude(site, rules)
+    site.up({"Bob": CLAUDE | {"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}})
+    check_that_a_message_arrives_whole_and_attaches_no_file(site, model, "@.env")
+
+    # An open request holds mail back.
+    site.call("send", to="Bob", text="make the file")
     request = site.wait_request()
-    sent = site.json("send", "Bob", "1 yes")
+    sent = site.call("send", to="Bob", text="1 yes, overdo it")
     assert (sent["status"], sent["reason"]) == ("queued", "Bob is waiting for an approval")
-    site.run("deny", request["id"])
+    site.call("deny", id=request["id"])
     site.wait_message(id=sent["id"], status="delivered")
     assert not (site.project / "made.txt").exists()
 
+    # So does the usage limit, until the person acts.
+    site.until(lambda: site.agent("Bob")["detail"] == "usage limit")
+    sent = site.call("send", to="Bob", text="still there?")
+    assert sent["reason"] == "Bob has hit its usage limit"
+    site.until(lambda: turns(site, "Bob")[-1][0] == "error")
+    assert "scripted failure" in turns(site, "Bob")[-1][1]
+    outer = type_into_pane(site, "overdo it", "\x15")
+    outer.until(lambda: turns(site, "Bob")[-1] == ("ok", "Still here."))
+    assert "usage limit" not in warnings(site)
 
-def test_the_conversation_survives_a_killed_room(site):
-    model = use_claude(site, [{"match": "the word is", "steps": [{"text": "Remembered."}]}])
-    site.up({"Bob": CLAUDE | {"task": "the word is quince"}})
-    site.wait_screen("Bob", "Remembered.")
-    site.wait_state("Bob", "idle")
-    site.until(
-        lambda: any(
-            "Remembered." in p.read_text() for p in site.home.glob(".claude/projects/*/*.jsonl")
-        )
-    )
+    # It survives a killed room.
+    [record] = site.home.glob(".claude/projects/*/*.jsonl")
+    site.until(lambda: "Still here." in record.read_text())
     site.kill_room()
     site.run("up", "-d")
-    site.run("send", "Bob", "which word?")
-    site.until(lambda: saw(model, "which word?"))
+    site.call("send", to="Bob", text="which word?")
+    finish(site, "Bob", "OK")
     asked = next(text for text in map(json.dumps, model.requests[::-1]) if "which word?" in text)
     assert asked.count("the word is quince") == 1
     assert len([p for p in site.processes() if "--resume" in p.cmdline()]) == 1
     assert not [p for p in site.processes() if "--session-id" in p.cmdline()]
 
-
-def test_a_lost_conversation_starts_afresh_and_says_so(site):
-    use_claude(site, [])
-    site.up({"Bob": CLAUDE | {"task": "hello"}})
-    site.wait_message(to="Bob", status="delivered")
-    site.wait_state("Bob", "idle")
     site.run("down")
-    for transcript in (site.home / ".claude" / "projects").rglob("*.jsonl"):
-        transcript.unlink()
+    record.unlink()
     site.run("up", "-d")
-    site.until(lambda: "starts afresh" in str(site.call("status")["warnings"]))
+    site.until(lambda: "starts afresh" in warnings(site))
     site.wait_state("Bob", "idle")
 
 
@@ -130,32 +131,18 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
     assert saw(model, '"Which DB?"="SQLite"')
     assert (request["tool"], request["input"]["plan"]) == ("ExitPlanMode", "First, the schema.")
     amended = request["input"] | {"plan": "First, the tests."}
-    site.run("approve", request["id"], "--input", json.dumps(amended))
+    site.call("approve", id=request["id"], input=amended)
     finish(site, "Bob", "Planned.\nIn two lines.")
     assert saw(model, "User has approved")
     assert plan_file.read_text() == "First, the tests."
 
-    site.run("send", "Bob", "split it")
+    site.call("send", to="Bob", text="split it")
     site.until(lambda: len(site.call("pending")) == 3)
     requests = {request["input"]["command"]: request for request in site.call("pending")}
     assert all(request["subagent"] for request in requests.values())
-    site.run("approve", requests["mkfifo three"]["id"])
+    site.call("approve", id=requests["mkfifo three"]["id"])
     site.until((site.project / "three").exists)
-    site.run("deny", requests["mkfifo one"]["id"], "--reason", "not that one")
-    site.run("approve", requests["mkfifo two"]["id"])
+    site.call("deny", id=requests["mkfifo one"]["id"], reason="not that one")
+    site.call("approve", id=requests["mkfifo two"]["id"])
     site.until(lambda: (site.project / "two").exists() and saw(model, "not that one"))
     assert not (site.project / "one").exists()
-
-
-def test_the_usage_limit_holds_mail_until_the_person_acts(site):
-    use_claude(site, [rule("overdo it", {"error": 429})])
-    site.up({"Bob": CLAUDE | {"task": "overdo it", "env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}})
-    site.until(lambda: site.agent("Bob")["detail"] == "usage limit")
-    sent = site.json("send", "Bob", "still there?")
-    assert sent["reason"] == "Bob has hit its usage limit"
-    site.until(lambda: turns(site, "Bob")[0][0] != "working")
-    [(status, text)] = turns(site, "Bob")
-    assert (status, "scripted failure" in text) == ("error", True)
-    outer = type_into_pane(site, "overdo it", "\x15")
-    outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
-    assert "usage limit" not in warnings(site)

@@ -44,8 +44,8 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     assert not saw(model, "hunter2")
 
     # A restart resumes, and an interrupt withdraws the open request.
-    site.run("restart", "Bob")
-    site.run("send", "Bob", "run touch interrupted")
+    site.call("restart", agent="Bob")
+    site.call("send", to="Bob", text="run touch interrupted")
     request_of(site, "Bob")
     assert "the word is quince" in json.dumps(model.requests[-1])
     outer = type_into_pane(site, "run touch interrupted", "\x1b")
@@ -55,13 +55,13 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     # A draft holds mail back.
     outer.send("my draft")
     outer.until(lambda: site.agent("Bob")["detail"] == "draft")
-    sent = site.json("send", "Bob", "overdo it")
+    sent = site.call("send", to="Bob", text="overdo it")
     assert sent["reason"] == "Bob has a draft in its input"
     outer.send("\x15")
 
     # So does the usage limit, until the person acts.
     outer.until(lambda: site.agent("Bob")["detail"] == "usage limit")
-    sent = site.json("send", "Bob", "still there?")
+    sent = site.call("send", to="Bob", text="still there?")
     assert sent["reason"] == "Bob has hit its usage limit"
     if cli == "gemini":
         outer.send("2")  # Its dialog's "Stop".
@@ -69,7 +69,8 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     assert "has hit its usage limit" in warnings(site)
     assert site.messages(id=sent["id"], status="queued")
     outer.send("\x15")
-    outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
+    outer.until(lambda: turns(site, "Bob")[-1] == ("ok", "OK"))
+    assert site.messages(id=sent["id"], status="delivered")
     assert {message["attempts"] for message in site.messages()} == {1}
     assert not (site.project / "interrupted").exists()
 
@@ -78,21 +79,23 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
         record.unlink()
     site.run("up", "-d")
     site.until(lambda: "starts afresh" in warnings(site))
+    if cli == "gemini":
+        check_that_calls_side_by_side_are_decided_one_by_one(site, model)
 
 
-def test_gemini_decides_calls_that_run_side_by_side_one_by_one(site):
+def check_that_calls_side_by_side_are_decided_one_by_one(site, model):
     taller_than_the_pane = "cd . && " + "echo filler\n" * 50 + "touch one"
     both = {"tools": [shell("gemini", taller_than_the_pane), shell("gemini", "touch two")]}
     note = write("gemini", site.project / "note.txt", "hello")
-    model = use_gemini(site, [rule(r"\]: go", note, both), rule("denied this", {"text": "Fine."})])
-    site.up({"Bob": {"cli": "gemini", "task": "go"}})
+    model.rules += [rule(r"\]: go", note, both), rule("denied this", {"text": "Fine."})]
+    site.call("send", to="Bob", text="go")
     request = request_of(site, "Bob")
     assert (request["tool"], request["input"]) == ("write_file", note["input"])
-    site.run("approve", request["id"])
+    site.call("approve", id=request["id"])
     site.until(lambda: len(site.call("pending")) == 2)
     ids = {request["input"]["command"]: request["id"] for request in site.call("pending")}
-    site.run("deny", ids["touch two"], "--reason", "one is enough")
-    site.run("approve", ids[taller_than_the_pane])
+    site.call("deny", id=ids["touch two"], reason="one is enough")
+    site.call("approve", id=ids[taller_than_the_pane])
     site.until(lambda: saw(model, "(touch two) was not run. The operator denied this: one is"))
     assert (site.project / "note.txt").read_text().strip() == "hello"
     assert (site.project / "one").exists()
@@ -105,9 +108,9 @@ def test_gemini_without_its_extension_takes_messages_and_says_what_is_missing(si
     site.wait_message(to="Bob", status="delivered", attempts=1)
     site.until(lambda: site.agent("Bob")["detail"] == "not linked")
     assert "control-room link gemini" in warnings(site)
-    site.run("send", "Bob", "run touch made")
+    site.call("send", to="Bob", text="run touch made")
     site.wait_state("Bob", "blocked")
-    assert site.json("send", "Bob", "1")["reason"] == "Bob has a dialog open"
+    assert site.call("send", to="Bob", text="1")["reason"] == "Bob has a dialog open"
     assert not (site.project / "made").exists()
     assert not (site.home / ".gemini" / "extensions" / "control-room").exists()
 

@@ -37,7 +37,7 @@ def test_awkward_programs_get_each_message_whole_and_once(site):
     site.up(team, profiles={"slow": {"enter_delay": 0.9}})
     long = " ".join(f"wörd{number}" for number in range(2500))
     for name in team:
-        site.run("send", name, "-", input=long if name == "Lines" else "hello")
+        site.call("send", to=name, text=long if name == "Lines" else "hello")
     for name in team:
         site.wait_message(to=name, status="delivered", attempts=2 if name == "Ambush" else 1)
         [heard] = site.heard(name)
@@ -52,20 +52,20 @@ def test_a_described_dialog_gets_keys_only_for_its_own_decision(site):
     site.up({"Bob": {"cli": "asker"}})
 
     wraps = "touch approved # " + "long " * 40 + "end"
-    for command, decision in [
-        (wraps, ["approve"]),
-        (wraps, ["deny"]),
-        ("touch original", ["approve", "--input", '{"command": "touch edited"}']),
+    for command, decision, edit in [
+        (wraps, "approve", {}),
+        (wraps, "deny", {}),
+        ("touch original", "approve", {"input": {"command": "touch edited"}}),
     ]:
-        site.run("send", "Bob", f"run {command}")
+        site.call("send", to="Bob", text=f"run {command}")
         request = request_of(site, "Bob")
         assert (request["tool"], request["input"]) == ("Bash", {"command": command})
-        site.run(decision[0], request["id"], *decision[1:])
+        site.call(decision, id=request["id"], **edit)
     site.until(lambda: answers(site, "Bob") == ["y", "n", "n"])
     assert (site.project / "approved").exists()
     assert not (site.project / "original").exists()
 
-    site.run("send", "Bob", "race touch swapped")
+    site.call("send", to="Bob", text="race touch swapped")
     first = request_of(site, "Bob")
     (site.project / "swap").touch()
     site.until(lambda: "swapped" in str(site.call("pending")))
@@ -77,9 +77,9 @@ def test_a_described_dialog_gets_keys_only_for_its_own_decision(site):
     outer.until(lambda: answers(site, "Bob") == ["y", "n", "n", "no"])
     assert not (site.project / "swapped").exists()
 
-    site.run("send", "Bob", "overdo")
+    site.call("send", to="Bob", text="overdo")
     outer.until("usage limit")
-    sent = site.json("send", "Bob", "hello again")
+    sent = site.call("send", to="Bob", text="hello again")
     assert sent["reason"] == "Bob has hit its usage limit"
     outer.until(lambda: site.messages(id=sent["id"], status="delivered"))
 

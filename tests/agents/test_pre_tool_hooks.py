@@ -39,27 +39,29 @@ def test_rules_and_mid_turn_mail_reach_a_cli_that_would_not_ask(site):
     }
     site.up(team, permissions=RULES)
 
-    for name, decision in [("refused", "deny"), ("original", "edit"), ("approved", "approve")]:
+    for name in ("refused", "original", "approved"):
         for cli in USE:
             request = request_of(site, cli)
             assert (request["tool"], request["input"]["command"]) == (
                 SHELL[cli],
                 f"mkdir {cli}.{name}",
             )
-            edit = ["--input", json.dumps({"command": f"mkdir {cli}.edited"})]
-            words = {"deny": ["deny", "--reason", "no folders"], "edit": ["approve", *edit]}
-            site.run(*words.get(decision, ["approve"]), request["id"])
+            if name == "refused":
+                site.call("deny", id=request["id"], reason="no folders")
+            else:
+                edit = {"command": f"mkdir {cli}.edited"} if name == "original" else None
+                site.call("approve", id=request["id"], input=edit)
     for cli in USE:
         finish(site, cli, "Tried.")
         assert {path.suffix for path in site.project.glob(f"{cli}.*")} == {".edited", ".approved"}
         assert saw(models[cli], "Bash(touch *)")
         assert saw(models[cli], "The operator denied this: no folders")
         assert saw(models[cli], "The operator edited this call")
-        site.run("send", cli, "work")
+        site.call("send", to=cli, text="work")
 
     for cli in USE:
         site.until((site.project / f"{cli}.waiting").exists)
-        sent = site.json("send", cli, "one more thing")
+        sent = site.call("send", to=cli, text="one more thing")
         site.wait_message(id=sent["id"], status="delivering")
     asked = {cli: len(conversation(model)) for cli, model in models.items()}
     (site.project / "go").touch()
@@ -67,7 +69,7 @@ def test_rules_and_mid_turn_mail_reach_a_cli_that_would_not_ask(site):
         site.wait_message(to=cli, body="one more thing", status="delivered", attempts=1)
         site.wait_state(cli, "idle")
         assert "one more thing" in conversation(models[cli])[asked[cli]]
-        site.run("send", cli, "go on")
+        site.call("send", to=cli, text="go on")
 
     for cli in USE:
         site.until((site.project / f"{cli}.2.waiting").exists)

@@ -6,6 +6,8 @@ Each works in a worktree, so this also shows that outboxes, path rules and commi
 import json
 from functools import partial
 
+import psutil
+
 from control_room.paths import RoomPaths
 from tests.agents.scripts import (
     SHELL,
@@ -13,22 +15,28 @@ from tests.agents.scripts import (
     common,
     finish,
     request_of,
+    room_tool,
     rule,
     shell,
     warnings,
     write,
 )
+from tests.mcp.clients import has_sdk, servers
 from tests.support.clis import saw, turns, use_gemini
 from tests.support.repository import git, repository
 
 NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
+DENIED = ["mcp__control-room__who", "mcp__control_room__who"]
 
 
 def script(site, cli, folder):
     passed = write(cli, site.outbox(cli) / "m1", f"TO: {NEXT[cli]}\n\nround: $1 {cli}")
     # Codex's model reads of the edit in the tool's result, and Gemini's in a new prompt.
     redo = [shell(cli, "touch codex.edited")] * (cli == "codex")
+    ask = room_tool(cli, "send", to="operator", text="which colour?", **{"await": "1m"})
+    tools = ask, room_tool(cli, "inbox"), room_tool(cli, "who")
     return [
+        rule(r"sender\): ask", *tools, {"text": "Asked."}),
         rule(
             r"\]: round: (.*\S)", write(cli, folder / "notes", cli), passed, {"text": "Passed on."}
         ),
@@ -53,9 +61,9 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
     before = settings[1].read_text()
     team = {cli: {"cli": cli, "inline": True, "worktree": True} for cli in USE}
     team["codex"]["permission_mode"] = "read-only"  # So that it asks about its outbox too.
-    site.up(team, permissions={"allow": ["Edit(**)"]})
+    site.up(team, permissions={"allow": ["Edit(**)"], "deny": DENIED})
 
-    site.run("send", "claude", "round: go")
+    site.call("send", to="claude", text="round: go")
     assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (
         "round: go claude codex gemini"
     )
@@ -65,7 +73,7 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
 
     saving = "git add notes && git commit -qm Notes && touch {}.approved"
     for cli in USE:
-        site.run("send", cli, f"run {saving.format(cli)}")
+        site.call("send", to=cli, text=f"run {saving.format(cli)}")
     for cli in USE:
         request = request_of(site, cli)
         assert (request["tool"], request["input"]["command"]) == (
@@ -73,14 +81,14 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
             saving.format(cli),
         )
         assert not (folders[cli] / f"{cli}.approved").exists()
-        site.run("approve", request["id"])
-        site.run("send", cli, f"run touch {cli}.denied")
+        site.call("approve", id=request["id"])
+        site.call("send", to=cli, text=f"run touch {cli}.denied")
     for cli in USE:
-        site.run("deny", request_of(site, cli)["id"], "--reason", "not on a Friday")
-        site.run("send", cli, "draft")
+        site.call("deny", id=request_of(site, cli)["id"], reason="not on a Friday")
+        site.call("send", to=cli, text="draft")
     for cli in USE:
-        edited = f'{{"command": "touch {cli}.edited"}}'
-        site.run("approve", request_of(site, cli)["id"], "--input", edited)
+        edited = {"command": f"touch {cli}.edited"}
+        site.call("approve", id=request_of(site, cli)["id"], input=edited)
     for cli in USE:
         finish(site, cli, "Redone.")
         assert saw(models[cli], "The operator denied this: not on a Friday")
@@ -88,7 +96,7 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         assert {path.suffix for path in folders[cli].glob(f"{cli}.*")} == {".approved", ".edited"}
         assert git(site, site.project, "show", f"room/{cli}:notes").strip() == cli
         assert [status for status, _ in turns(site, cli)] == ["ok"] * 4
-        site.run("send", cli, "sign off")
+        site.call("send", to=cli, text="sign off")
 
     for cli in USE:
         site.wait_message(from_=cli, body=f"__{cli}__\nis done")
@@ -101,8 +109,31 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         calls, each = (10, 1000) if cli == "claude" else (11, 100)
         assert usage["input_tokens"] / each in (calls, calls - 1)
         assert usage["total_cost_usd"] is None
+    check_that_the_rooms_tools_need_no_approval(site, models)
     assert site.call("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
     assert "hooks" not in settings[0].read_text()
     assert settings[1].read_text() == before
+
+
+def check_that_the_rooms_tools_need_no_approval(site, models):
+    room = psutil.Process(site.call("status")["pid"])
+    started = servers(room.children(recursive=True))
+    assert len(started) == len(USE) and not any(map(has_sdk, started))
+    site.call("send", to="*", text="ask")
+    for cli in USE:
+        assert not site.wait_message(from_=cli, body="which colour?")["unverified"]
+        site.call("pause", agent=cli)
+        site.call("send", to=cli, text=f"teal for {cli}")
+        site.call("send", to=cli, text=f"and hurry, {cli}")
+        site.call("resume", agent=cli)
+    for cli in USE:
+        finish(site, cli, "Asked.")
+        assert saw(models[cli], f"teal for {cli}")
+        assert saw(models[cli], f"and hurry, {cli}")
+        assert saw(models[cli], "The MCP server `control-room`")
+        assert {m["status"] for m in site.messages(to=cli)} == {"delivered"}
+    denials = {e["agent"]: e["rule"] for e in site.call("audit") if e["rule"] in DENIED}
+    assert denials == {"claude": DENIED[0], "codex": DENIED[1], "gemini": DENIED[0]}
+    assert all(map(has_sdk, started)) and not has_sdk(room)

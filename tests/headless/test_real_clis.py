@@ -45,7 +45,7 @@ def test_two_turns(site, cli):
         request = site.wait_request()
         assert (request["tool"], request["input"]["command"]) == (SHELL[cli], "touch made")
         assert not (workspace / "made").exists()
-        site.run("approve", request["id"])
+        site.call("approve", id=request["id"])
     assert ended(site, "Bob", 1) == ("ok", "All of that is done.")
     assert (workspace / "made").exists() == (cli != "gemini")
     assert saw(model, "attached words")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 from pathlib import Path
 
+import playwright
 import pytest
 
 from control_room.agents.gemini import extension
@@ -41,6 +43,20 @@ def use_cli(site, name):
     folder.mkdir(exist_ok=True)
     (folder / name).symlink_to(program)
     site.env["PATH"] = f"{folder}{os.pathsep}{site.env['PATH']}"
+
+
+def use_quick_node(site):
+    """The Node.js inside Playwright is newer than most, and can keep what it has compiled.
+
+    Its optimising compiler costs more than it saves in a process that lives for seconds.
+    """
+    node, wrapper = Path(playwright.__file__).parent / "driver" / "node", site.top / "bin" / "node"
+    if node.exists():
+        cache, node = shlex.quote(str(MODULES / ".cache")), shlex.quote(str(node))
+        wrapper.write_text(
+            f'#!/bin/sh\nNODE_COMPILE_CACHE={cache} exec {node} --no-turbofan "$@"\n'
+        )
+        wrapper.chmod(0o755)
 
 
 def use_claude(site, rules):
@@ -89,6 +105,7 @@ def use_codex(site, rules, config=""):
 def use_gemini(site, rules, linked=True):
     """Gemini CLI past its first-run dialogs. Returns the model server."""
     use_cli(site, "gemini")
+    use_quick_node(site)
     model = site.cleanup.enter_context(MockGemini(rules))
     site.env |= {
         "GEMINI_API_KEY": _KEY,

@@ -6,7 +6,7 @@ A tool's `input` is an object, or text for a free-form tool such as `apply_patch
 import json
 import uuid
 
-from tests.support.mock_server import Handler, MockServer, calls_of, pieces
+from tests.support.mock_server import Handler, MockServer, calls_of, named, pieces
 
 USAGE = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
 
@@ -52,14 +52,10 @@ def events(step):
     yield {"type": "response.completed", "response": response | {"usage": USAGE}}
 
 
-def stream(step):
-    return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events(step))
-
-
 class OpenAIHandler(Handler):
     def answer(self, route, body):
         if route.endswith("/responses"):
-            self.play(*last_exchange(body), stream)
+            self.play(*last_exchange(body), lambda step: named(events(step)))
         else:
             self.send_error(404)
 

@@ -1,6 +1,15 @@
-"""What the scripted OpenAI and Gemini servers share. Rules are those of `mock_anthropic`.
+r"""What the scripted model servers share. Each takes any key, and keeps its `requests`.
 
-A step with `error` may give the whole answer as `body`.
+A script is a list of rules. The first whose `match` is found in the newest prompt wins. Its `steps`
+are the model's replies: the first answers the prompt, and each later one a tool's result.
+
+    [{"match": r"make (\w+)", "steps": [
+        {"text": "On it.", "tool": "Bash", "input": {"command": "touch $1"}},
+        {"text": "Done."}]}]
+
+A step has any of `text`; `tool` and `input`; `tools`, a list of several such calls; `delay`, in
+seconds; and `error`, an HTTP status, perhaps with the answer's `body`. `$1` to `$9` stand for the
+groups of `match`. Where no rule matches, or its steps have run out, the reply is "OK".
 """
 
 from __future__ import annotations
@@ -12,7 +21,19 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.mock_anthropic import DEFAULT_STEP, expand
+DEFAULT_STEP = {"text": "OK"}
+
+
+def expand(value, found):
+    """Replace $1..$9 throughout a JSON value."""
+    if isinstance(value, dict):
+        return {key: expand(item, found) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand(item, found) for item in value]
+    if isinstance(value, str):
+        groups = {f"${n}": text or "" for n, text in enumerate(found.groups(), 1)}
+        return re.sub(r"\$[1-9]", lambda ref: groups.get(ref[0], ref[0]), value)
+    return value
 
 
 def calls_of(step):
@@ -23,9 +44,16 @@ def pieces(text):
     return [text[start : start + 12] for start in range(0, len(text), 12)]
 
 
+def named(events):
+    """As server-sent events, each under the name of its type."""
+    return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_error(404)
+
+    do_HEAD = do_GET
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
@@ -42,9 +70,12 @@ class Handler(BaseHTTPRequestHandler):
                 break
         time.sleep(step.get("delay", 0))
         if "error" in step:
-            self.send_json(step.get("body", {"error": {"message": "scripted"}}), step["error"])
+            self.send_json(step.get("body", self.failure(step["error"])), step["error"])
         else:
             self.send(200, "text/event-stream", "".join(stream(step)))
+
+    def failure(self, status):
+        return {"error": {"message": "scripted failure"}}
 
     def send_json(self, value, status=200):
         self.send(status, "application/json", json.dumps(value))

@@ -1,6 +1,7 @@
 """The machine's own Chromium, as a phone or a desktop."""
 
 import contextlib
+import shutil
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -16,7 +17,8 @@ expect.set_options(timeout=20_000)
 
 @contextlib.contextmanager
 def chromium():
-    program = need("chromium")
+    # The shell is the same engine without a window's own pages, which cost as much again.
+    program = shutil.which("chromium-headless-shell") or need("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET + _LIGHT)
         with contextlib.closing(browser):
