@@ -22,7 +22,7 @@ import msgspec
 from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
-from control_room.errors import RoomError
+from control_room.errors import RoomError, explain
 from control_room.mcp import mount
 from control_room.paths import MARK_VARIABLE, RoomPaths
 from control_room.room.operator import Operator
@@ -157,6 +157,10 @@ def main() -> None:
         asyncio.run(run(paths, starter, dict(flag.partition("=")[::2] for flag in flags)))
     except RoomError as error:
         starter.report({"error": str(error), "status": error.status})
+    except OSError as error:
+        error.filename = error.filename or paths.state
+        starter.report({"error": explain(error), "status": 1})
+        log.error("The room failed: %r", error)
     except Exception as error:
         log.exception("The room failed")
         starter.report({"error": f"The room failed: {error}\nSee {paths.log}", "status": 1})

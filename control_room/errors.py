@@ -1,5 +1,16 @@
 """Errors whose text is meant for a person: each names the cause and the fix."""
 
+import errno
+
+_FIXES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space on its disk."),
+    **dict.fromkeys(
+        (errno.EROFS, errno.EACCES, errno.EPERM), "Make it and its folder writable for you."
+    ),
+    errno.ENOENT: "Put it back, or the folder that held it.",
+    errno.EMFILE: "Raise the limit on open files with `ulimit -n`.",
+}
+
 
 class RoomError(Exception):
     """Something was refused or failed. `status` is the exit status of a command that meets it."""
@@ -17,3 +28,9 @@ class NoRoomError(RoomError):
     """No room is running."""
 
     status = 3
+
+
+def explain(error: OSError) -> str:
+    """A failure of the file system, with what to do about it."""
+    fix = _FIXES.get(error.errno or 0, "")
+    return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. {fix}".rstrip()

@@ -1,7 +1,6 @@
 """The commands, as a user or a script meets them."""
 
 import json
-import sqlite3
 import subprocess
 
 import yaml
@@ -38,19 +37,6 @@ def test_showing_needs_a_terminal(site):
     site.write({"A": bot()})
     assert "-d" in site.run(status=2).stderr
     assert site.json("ls") == []
-
-
-def test_a_database_from_a_newer_version_is_left_alone(site):
-    site.up({"A": bot()})
-    site.run("down")
-    path = next(site.rooms.glob("*/room.db"))
-    db = sqlite3.connect(path)
-    assert db.execute("PRAGMA user_version").fetchone() >= (1,)
-    db.execute("PRAGMA user_version = 99")
-    db.close()
-    before = path.read_bytes()
-    assert "newer Control Room" in site.run("up", "-d", status=1).stderr
-    assert path.read_bytes() == before
 
 
 def test_a_missing_program_says_how_to_install_it(site):

@@ -53,7 +53,7 @@ def test_an_edit_is_audited_with_both_inputs_and_cannot_pass_a_deny_rule(site):
 
 def test_nothing_is_allowed_that_could_not_be_stored(site):
     site.up({"Bot": bot("--osc")}, permissions=RULES)
-    db = sqlite3.connect(next(site.rooms.glob("*/room.db")))
+    db = sqlite3.connect(site.database)
     db.execute(
         "CREATE TRIGGER full BEFORE UPDATE ON requests BEGIN SELECT RAISE(FAIL, 'full'); END"
     )
@@ -61,10 +61,10 @@ def test_nothing_is_allowed_that_could_not_be_stored(site):
     ruled = ask(site, *bash("git status"), answer="ruled")
     site.until(ruled.exists)
     assert "allow" not in ruled.read_text()
-    by_hand = ask(site, *bash("make"))
-    assert "database" in site.run("approve", site.wait_request()["id"], status=1).stderr
-    site.until(by_hand.exists)
-    assert json.loads(by_hand.read_text())["behavior"] == "deny"
+    ask(site, *bash("make"))
+    request = site.wait_request()
+    assert "database" in site.run("approve", request["id"], status=1).stderr
+    assert site.call("pending") == [request]
 
 
 def test_kept_rules_last_and_can_be_revoked(site):

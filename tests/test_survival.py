@@ -1,13 +1,16 @@
 """Windows close, links drop, rooms are killed: the team goes on, or comes back."""
 
+import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 
+import control_room
 from tests.support.site import COMMAND, bot, until
 
 STUBBORN = (
@@ -148,7 +151,7 @@ def test_old_messages_and_cut_off_turns_wait_for_one_key(site):
     site.run("send", "Bot", "from yesterday")
     site.run("down")
     (site.project / "again").touch()
-    with sqlite3.connect(next(site.rooms.glob("*/room.db"))) as db:
+    with sqlite3.connect(site.database) as db:
         db.execute("UPDATE messages SET created = created - 86400")
     db.close()
     screen = site.open()
@@ -160,3 +163,22 @@ def test_old_messages_and_cut_off_turns_wait_for_one_key(site):
         lambda: all(t in str(site.heard("Bot")[1:]) for t in ("from yesterday", "carry on"))
     )
     screen.gone("Unfinished")
+
+
+def test_an_upgrade_under_a_running_room_offers_a_restart(site):
+    package = shutil.copytree(Path(control_room.__file__).parent, site.top / "new/control_room")
+    site.env["PYTHONPATH"] = str(package.parent)
+    site.up({"Bot": bot("--osc")})
+    site.call("pause")
+    site.call("send", to="Bot", text="from before")
+    (package / "__init__.py").write_text('__version__ = "99.0"\n')
+    assert "was upgraded" in site.warnings()
+    for answer, version in (("n", control_room.__version__), ("y", "99.0")):
+        screen = site.open()
+        screen.until("Restart the room now?")
+        screen.send(f"{answer}\r")
+        screen.until("Bot idle")
+        assert site.call("status")["version"] == version
+    assert not site.warnings()
+    site.call("resume")
+    site.wait_message(body="from before", status="delivered")

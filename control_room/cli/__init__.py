@@ -1,8 +1,8 @@
 """The `control-room` command: a thin client of the room's socket."""
 
 _SUBJECTS = (
-    "rooms", "setup", "clis", "agents", "messages", "threads", "requests", "rules", "day", "web",
-    "pairing", "tokens", "tools",
+    "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests", "rules",
+    "day", "web", "pairing", "tokens", "tools",
 )  # fmt: skip
 
 

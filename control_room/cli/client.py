@@ -76,4 +76,4 @@ class Client:
         # An agent may have been given another HOME, under which the room's state is not.
         if os.environ.get("CONTROL_ROOM_CONFIG") == str(self.paths.config):
             return os.environ.get("CONTROL_ROOM_SOCKET", "/nonexistent")
-        raise FileNotFoundError
+        return str(self.paths.runtime("sock"))  # Its state may have been deleted under it.

@@ -14,7 +14,7 @@ import click
 from control_room import __version__
 from control_room.cli import finding
 from control_room.cli.client import Client
-from control_room.errors import RoomError, UsageError
+from control_room.errors import RoomError, UsageError, explain
 from control_room.text import clean
 
 
@@ -29,7 +29,7 @@ class _Root(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except OSError as error:
-            click.echo(f"Cannot use {error.filename or 'a file'}: {error.strerror}.", err=True)
+            click.echo(clean(explain(error)), err=True)
             ctx.exit(1)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

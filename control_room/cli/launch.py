@@ -6,11 +6,12 @@ to start until the room answers, so a second start waits, and then finds the roo
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from control_room.cli.client import Client, refusal
@@ -40,6 +41,16 @@ def start(paths: RoomPaths, flags: Sequence[str] = ()) -> bool:
         _wait_for(lock.fileno(), paths)
         _spawn(paths, [lock.fileno(), gate.fileno()], flags)
     return True
+
+
+@contextlib.contextmanager
+def kept_stopped(paths: RoomPaths) -> Iterator[bool]:
+    """Whether no room runs. If so, none starts until the block ends."""
+    with paths.gate.open("a") as gate, paths.lock.open("a") as lock:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        if stopped := not Client(paths).running:
+            _wait_for(lock.fileno(), paths)
+        yield stopped
 
 
 def wait_until_stopped(paths: RoomPaths) -> None:

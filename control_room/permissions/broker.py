@@ -1,7 +1,8 @@
 """The queue of open requests.
 
 The first answer wins, and it is on disk before the agent hears of it. Nothing here allows anything
-by itself: a timeout does not exist, and a failure or a vanished asker withdraws the request.
+by itself: a timeout does not exist, and a vanished asker withdraws the request. An answer that
+cannot be stored is refused, and the request stays open.
 """
 
 from __future__ import annotations
@@ -26,6 +27,8 @@ class _Open:
     outcome: asyncio.Future[Decision]
     taken: Decision | None = None
     """The answer that came first, while it is being stored."""
+    left: str | None = None
+    """Why it would have been withdrawn meanwhile."""
 
 
 class Broker:
@@ -49,7 +52,7 @@ class Broker:
 
     async def record(self, request: Request, decision: Decision) -> Decision:
         """For a request that needs nobody's answer. The decision holds only once it is stored."""
-        request = await self._store.add_decided(request, decision)
+        request = await self._store.add_request(request, decision)
         self._events.emit(RequestSettled(request, decision))
         return decision
 
@@ -58,7 +61,7 @@ class Broker:
         try:
             request = await self._store.add_request(request)
         except asyncio.CancelledError:
-            self._store.unawaited(self._store.settle(request.id, _withdrawn("the agent moved on")))
+            self._store.settle(request.id, _withdrawn("the agent moved on"))
             raise
         entry = self._open[request.id] = _Open(request, asyncio.get_running_loop().create_future())
         self._events.emit(RequestOpened(request))
@@ -75,12 +78,13 @@ class Broker:
             check_answer(entry.request, decision.input)
         entry.taken = decision
 
-        def stored(write: asyncio.Future[object]) -> None:
+        def stored(write: asyncio.Future[None]) -> None:
             if not write.exception():
                 self._close(entry, decision)
             else:
                 entry.taken = None
-                self._withdraw(entry, "the decision could not be stored")
+                if entry.left:
+                    self._withdraw(entry, entry.left)
 
         write = self._store.settle(id, decision)
         write.add_done_callback(stored)
@@ -92,9 +96,10 @@ class Broker:
                 self._withdraw(entry, why)
 
     def _withdraw(self, entry: _Open, why: str) -> None:
+        entry.left = why
         if entry.taken is None:
             entry.taken = _withdrawn(why)
-            self._store.unawaited(self._store.settle(entry.request.id, entry.taken))
+            self._store.settle(entry.request.id, entry.taken)
             self._close(entry, entry.taken)
 
     def _close(self, entry: _Open, decision: Decision) -> None:

@@ -10,11 +10,13 @@ from collections.abc import Sequence
 
 from control_room.model import SYSTEM, Message
 
+_MOST_ENDED = 1000
+
 
 class Chains:
     def __init__(self) -> None:
         self._places: dict[str, tuple[str, int]] = {}
-        self._ended: set[str] = set()
+        self._ended: dict[str, None] = {}
 
     def next_hop(self, sender: str, post: str) -> tuple[str, int]:
         """The chain and place of a post. If its sender stands in none, it starts its own."""
@@ -40,4 +42,6 @@ class Chains:
             self.end(place[0])
 
     def end(self, chain: str) -> None:
-        self._ended.add(chain)
+        self._ended[chain] = None
+        if len(self._ended) > _MOST_ENDED:
+            del self._ended[next(iter(self._ended))]

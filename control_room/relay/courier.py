@@ -8,14 +8,12 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from control_room.errors import RoomError
+from control_room.errors import RoomError, explain
 from control_room.model import Message
 from control_room.relay.delivery import Plan, Situation, plan
 from control_room.relay.holds import Holds
 from control_room.relay.ledger import Ledger
 from control_room.tasks import Bell, Tasks
-
-_AFTER_STORE_FAILURE = 5.0
 
 
 class Office(Protocol):
@@ -102,13 +100,12 @@ class Courier:
             await self._office.make_way(self._recipient.name, marked)
             await self._recipient.prepare(marked)
         except OSError as error:
-            why = f"Cannot write {error.filename}: {error.strerror}"
-            self._office.fail(self._still_flying(marked), why)
+            self._office.fail(self._still_flying(marked), explain(error))
             return
         except RoomError:
-            for message in self._still_flying(before):
-                self._ledger.enter(replace(message, reason="the database cannot be written"))
-            await Bell().wait(_AFTER_STORE_FAILURE)
+            why = "the database cannot be written"
+            self._ledger.save([replace(m, reason=why) for m in self._still_flying(before)])
+            await self._ledger.until_stored()
             return
         if self._recipient.obstacle():
             holds = self._office.holds

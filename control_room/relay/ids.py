@@ -32,4 +32,4 @@ class Ids:
 
     def _move_mark(self) -> None:
         self._mark = self._next + 2 * _LEAD
-        self._store.unawaited(self._store.set_fact("ids", self._mark))
+        self._store.set_fact("ids", self._mark)

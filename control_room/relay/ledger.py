@@ -68,10 +68,13 @@ class Ledger:
     def save(self, messages: Sequence[Message]) -> Future[None]:
         """Takes effect now. The result can be awaited to know that it is on disk."""
         write = self._store.update_messages(messages)
-        self._store.unawaited(write)
         for message in messages:
             self.enter(message)
         return write
+
+    async def until_stored(self) -> None:
+        """Wait for a failed disk to take every change so far."""
+        await self._store.insist(self._store.caught_up)
 
     def gather(self, messages: Sequence[Message]) -> None:
         """Like `save`, for a change that may share its commit with those of the next instant."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import fcntl
-import logging
 import os
 import time
 from collections.abc import Sequence
@@ -12,15 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from control_room.errors import RoomError
+from control_room.errors import RoomError, explain
 from control_room.relay import claims
 from control_room.relay.claims import Entry
 from control_room.relay.commands import Command, Send
 from control_room.relay.directory import bare
 from control_room.relay.format import Unfinished, Unreadable, parse
+from control_room.store.connection import StoreError
 from control_room.tasks import Bell
-
-log = logging.getLogger(__name__)
 
 SETTLE = 0.004
 """A script that builds a file with several `>>` closes it each time. This lets it finish."""
@@ -44,6 +42,9 @@ class Intake(Protocol):
     async def refuse(self, sender: str, file: Path, problem: str, source: str) -> None: ...
 
     def stale(self, sender: str, file: Path, age: int) -> None: ...
+
+    def trouble(self, text: str | None, sender: str = "") -> None:
+        """What is wrong with one outbox, or with all. None says that it is over."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,17 @@ class Outbox:
         """
         async with self._draining:
             try:
-                return await self._drain(last)
-            except (OSError, RoomError) as error:
-                log.warning("Cannot empty %s: %s", self._folder, error)
+                again = await self._drain(last)
+            except (StoreError, FileNotFoundError):  # Each is reported once, for all outboxes.
                 return _AFTER_FAILURE
+            except (OSError, RoomError) as error:
+                why = explain(error) if isinstance(error, OSError) else str(error)
+                self._intake.trouble(
+                    f"{self._sender}'s outbox is not being sent. {why}", self._sender
+                )
+                return _AFTER_FAILURE
+            self._intake.trouble(None, self._sender)
+            return again
 
     async def _drain(self, last: bool) -> float | None:
         found, again = await asyncio.to_thread(self._collect)
@@ -143,7 +151,7 @@ class Outbox:
     def _collect(self) -> tuple[list[_Found], float | None]:
         """Claim what is finished. Also says when to look again, if something is not."""
         if self._folder.is_symlink():
-            raise RoomError("it has become a link")
+            raise RoomError(f"{self._folder} has become a link. Remove that.")
         found, again = [], None
         entries = claims.entries(self._folder, {item.entry.path.name for item in self._kept})
         self._refused &= {entry.version for entry in entries}

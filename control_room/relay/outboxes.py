@@ -11,7 +11,7 @@ from watchdog import events as fs
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from control_room.errors import RoomError
+from control_room.errors import RoomError, explain
 from control_room.paths import RoomPaths
 from control_room.relay.outbox import Intake, Outbox
 from control_room.tasks import Bell, Tasks
@@ -29,6 +29,8 @@ _WANTED: list[type[fs.FileSystemEvent]] = [
     fs.DirMovedEvent,
 ]
 _AFTER_REMOVAL = 0.2
+_WHILE_GONE = 1.0
+"""A project folder that is gone cannot be watched, so it is looked for this often."""
 
 
 class Outboxes(fs.FileSystemEventHandler):
@@ -86,7 +88,7 @@ class Outboxes(fs.FileSystemEventHandler):
         except OSError as error:
             raise RoomError(
                 f"Cannot create {self._root}: {error.strerror}. The agents' outboxes go there, "
-                "so the project folder must be writable."
+                "so the project folder must exist and be writable."
             ) from None
         try:
             self._observer = self._observe(Observer())
@@ -121,7 +123,9 @@ class Outboxes(fs.FileSystemEventHandler):
 
     async def _mend(self) -> None:
         """Put the folders back when they are removed, as `git clean -x` does."""
-        while await self._removed.wait():
+        again = None
+        while True:
+            await self._removed.wait(again)
             await asyncio.sleep(_AFTER_REMOVAL)
             try:
                 await asyncio.to_thread(self._watch)
@@ -130,4 +134,9 @@ class Outboxes(fs.FileSystemEventHandler):
                     box.poke()
                 self.on_restored()
             except (OSError, RoomError) as error:
-                log.warning("Cannot restore the outboxes: %s", error)
+                why = explain(error) if isinstance(error, OSError) else str(error)
+                self._intake.trouble(f"The agents cannot send files. {why}")
+                again = _WHILE_GONE
+            else:
+                self._intake.trouble(None)
+                again = None

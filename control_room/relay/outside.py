@@ -63,7 +63,7 @@ class Origins:
     def __init__(self) -> None:
         self.known: dict[str, Json] = {}
         """By `channel member`. With no member, whoever wrote last."""
-        self.on_change: Callable[[], None] = lambda: None
+        self.on_change: Callable[[], object] = lambda: None
         self._replies: dict[str, str] = {}
 
     def given(self, name: str, batch: Sequence[Message]) -> None:

@@ -3,46 +3,35 @@
 from __future__ import annotations
 
 import asyncio
-import re
-import time
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from control_room.config.settings import Settings
-from control_room.durations import seconds
-from control_room.events import Events, LoopHeld, Notice, QueueChanged
+from control_room.events import Events, LoopHeld, Notice
 from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
+from control_room.relay.clerk import Clerk
 from control_room.relay.courier import Courier, Recipient
 from control_room.relay.directory import Directory, Route, Undeliverable, bare, lobby_of
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
-from control_room.relay.holds import Holds, mentions
+from control_room.relay.holds import Holds
 from control_room.relay.ids import Ids
 from control_room.relay.ledger import Ledger
 from control_room.relay.outside import Lobby, Origins, Outlet
+from control_room.relay.queues import QueueFull, Queues
+from control_room.store.connection import StoreError
 from control_room.store.store import Store
 from control_room.tasks import Tasks
 from control_room.text import clean, excerpt
 
 MAX_BODY = 1 << 20
 Carrier = Courier | Feed | Outlet | Lobby
-
-
-class QueueFull(Undeliverable):
-    """The message can be offered again after a QueueChanged event that accepts."""
-
-    def __init__(self, names: Sequence[str], limit: int) -> None:
-        self.names = names
-        super().__init__(
-            f"The queue of {', '.join(names)} is full, with {limit} messages waiting "
-            "(relay.queue_limit). Send it again once they have been read."
-        )
 
 
 class Relay:
@@ -60,9 +49,8 @@ class Relay:
         self._store = store
         self._events = events
         self._carriers: dict[str, Carrier] = {}
-        self._storing: Counter[str] = Counter()
-        """Records on their way to the disk, which count towards their recipients' limits."""
-        self._full: set[str] = set()
+        self._clerk = Clerk(self)
+        self._queues = Queues(self.ledger, events)
         self._answered_system: set[str] = set()
         self._tasks = Tasks()
 
@@ -127,6 +115,9 @@ class Relay:
     def reaches(self, name: str) -> bool:
         return name in self._carriers or name == OPERATOR
 
+    def is_typed_into(self, name: str) -> bool:
+        return isinstance(self._carriers.get(name), Courier)
+
     def poke(self, name: str) -> None:
         if carrier := self._carriers.get(name):
             carrier.poke()
@@ -146,18 +137,44 @@ class Relay:
         records = self._address(replace(draft, body=checked_body(draft.body)))
         return await self._store_first(records, source, instead_of)
 
+    async def send_or_bounce(self, draft: Draft) -> Undeliverable | None:
+        """For a message that the room sends in an agent's name. It waits for a failed disk."""
+        try:
+            await self._store.insist(lambda: self.send(draft))
+        except Undeliverable as error:
+            await self._store.insist(partial(self.bounce, draft, error))
+            return error
+        return None
+
     def forward(self, draft: Draft) -> list[Message]:
         """Like `send`, for a sender that gets no receipt: it goes as it is, while it is stored."""
         records = self._address(draft)
-        for post in (records, *([notice] for notice in self._notices(records))):
-            self._store.gather(post, new=True)
-            self._enter(post)
+        if draft.sender != SYSTEM and "copy_of" not in draft.meta:
+            self._check_store(records[0])
+        for post in (records, *([notice] for notice in self._clerk.notices(records))):
+            self._gather(post)
         return records
+
+    def _check_store(self, message: Message) -> None:
+        try:
+            self._store.check()
+        except StoreError as error:
+            for notice in self._clerk.notices(
+                [replace(message, status="failed", reason=str(error))]
+            ):
+                self._gather([notice])
+            raise
+
+    def _gather(self, post: list[Message]) -> None:
+        self._store.gather(post, new=True)
+        self._enter(post)
 
     async def bounce(self, draft: Draft, error: Undeliverable, source: str | None = None) -> None:
         """Keep a refused message in the history, and tell its sender why."""
         route = Route((self.directory.find(draft.to) or excerpt(draft.to, 64),))
-        (record,) = self._records(replace(draft, body=draft.body[:MAX_BODY], wait=None), route)
+        (record,) = self._clerk.records(
+            replace(draft, body=draft.body[:MAX_BODY], wait=None), route
+        )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
         if bare(draft.to).casefold() == SYSTEM:
             # Said once only: a program that answers every message would never stop.
@@ -176,18 +193,13 @@ class Relay:
         priority: int = 0,
     ) -> None:
         """Send a note from the room. The operator gets it if that name cannot."""
-        draft = self._from_system(name, text)
+        draft = self._clerk.from_system(name, text)
         draft = replace(draft, thread=thread, priority=priority)
-        await self._store_first(self._records(draft, Route((draft.to,))), source)
+        await self._store_first(self._clerk.records(draft, Route((draft.to,))), source)
 
-    def note(self, name: str, text: str) -> None:
+    def note(self, name: str, text: str, thread: str | None = None) -> None:
         """Like `tell`, without waiting for the disk."""
-        self.forward(self._from_system(name, text))
-
-    def _from_system(self, name: str, text: str) -> Draft:
-        if not self.reaches(name):
-            name, text = OPERATOR, f"For {name}, which cannot be given messages: {text}"
-        return Draft(SYSTEM, name, clean(text), reviewed=True)
+        self.forward(replace(self._clerk.from_system(name, text), thread=thread))
 
     # Outcomes
 
@@ -215,159 +227,39 @@ class Relay:
     def abandon(self, lost: Sequence[Message]) -> None:
         """Record messages as failed or dropped. Their senders are told in the same commit."""
         self.ledger.gather(lost)
-        for notice in self._notices(lost):
-            self._store.gather([notice], new=True)
-            self._enter([notice])
-
-    def _notices(self, records: Sequence[Message]) -> list[Message]:
-        """A note to the sender of each record that will not arrive."""
-        notices = []
-        for m in records:
-            if m.status not in ("failed", "dropped") or m.sender == SYSTEM:
-                continue
-            if "copy_of" in m.meta or "untold" in m.meta:
-                continue
-            why = f"It was {m.reason}" if m.status == "dropped" else m.reason or ""
-            text = (
-                f'Your message {m.id} to {m.to} ("{excerpt(m.body, 40)}") was not delivered. '
-                f"{why.removesuffix('.')}."
-            )
-            if inbound := m.meta.get("inbound"):
-                draft = Draft(SYSTEM, m.sender, text, meta={"outbound": {"meta": inbound["meta"]}})
-                notices += self._records(draft, self.directory.way_out(inbound["channel"]))
-                continue
-            who = f"{m.sender} (unverified)" if self._is_stranger(m) else m.sender
-            draft = self._from_system(who, text)
-            draft = replace(draft, meta={"data": {"_undelivered": m.id}})
-            notices += self._records(draft, Route((draft.to,)))
-        return notices
-
-    def _is_stranger(self, message: Message | Draft) -> bool:
-        """Whether the sender's name, if the room knows it, belongs to someone else."""
-        return message.unverified and message.sender not in self.directory.outside
+        for notice in self._clerk.notices(lost):
+            self._gather([notice])
 
     # The way in
 
     def _address(self, draft: Draft) -> list[Message]:
         """One full queue fails its own record. Only if all are full is the post refused."""
-        route = self._route(draft)
-        exempt = draft.reviewed or draft.reply_to
-        full = [] if exempt else [name for name in route.recipients if self._refuses(name)]
+        route = self._clerk.route(draft)
         limit = self.settings.relay.queue_limit
+        limited = () if draft.reviewed or draft.reply_to else route.recipients
+        full = [name for name in limited if self._queues.refuses(name, limit)]
         if len(full) == len(route.recipients):
             raise QueueFull(full, limit)
         return [
             replace(m, status="failed", hold=None, reason=str(QueueFull([m.to], limit)))
             if m.to in full and not m.quiet
             else m
-            for m in self._records(draft, route)
+            for m in self._clerk.records(draft, route)
         ]
-
-    def _route(self, draft: Draft) -> Route:
-        if draft.to.startswith("#") and (channel := draft.to[1:]) in self.directory.channels:
-            if "outbound" in draft.meta:
-                return self.directory.way_out(channel)
-            if draft.meta.get("inbound", {}).get("channel") == channel:
-                return self.directory.way_in(channel, draft.only)
-        return self.directory.route(draft.sender, draft.to, draft.topic)
-
-    def _refuses(self, name: str) -> bool:
-        load = self.ledger.load(name) + self._storing[name]
-        if name == OPERATOR or load < self.settings.relay.queue_limit:
-            return False
-        if name not in self._full:
-            self._full.add(name)
-            self._events.emit(QueueChanged(name, load, accept=False))
-        return True
-
-    def _records(self, draft: Draft, route: Route) -> list[Message]:
-        ids = [self.ids.take() for _ in route.recipients]
-        sender, post, now = draft.sender, f"p{ids[0]}", time.time()
-        thread = _tidy_thread(draft.thread) if draft.thread else None
-        human = draft.person or sender == OPERATOR
-        deadline = None
-        if draft.wait is not None:
-            deadline = now + (draft.wait or seconds(self.settings.relay.await_timeout))
-        outside, records = self.directory.outside, []
-        for id, name in zip(ids, route.recipients, strict=True):
-            if human:
-                self.chains.human_input(name)
-            # Programs outside may talk to each other for as long as they like: no pane pays.
-            counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
-            chain, hops = self.chains.next_hop(sender, post) if counts else (None, 0)
-            reply_to, meta = draft.reply_to, draft.meta | route.meta
-            if route.channel and name == f"#{route.channel}":
-                meta.setdefault("outbound", self.origins.address(route.channel, sender))
-            if question := self._question(draft, name, route.channel, thread):
-                reply_to = question.id
-                if "request" in question.meta:
-                    meta["answers"] = question.meta["request"]
-            record = Message(
-                id=id,
-                post=post,
-                sender=sender,
-                to=name,
-                channel=route.channel,
-                thread=thread,
-                body=draft.body,
-                status="delivered",
-                created=now,
-                priority=draft.priority,
-                alone=draft.alone or draft.person or deadline is not None,
-                quiet=self._is_quiet(draft, route, name),
-                unverified=draft.unverified,
-                deadline=deadline,
-                reply_to=reply_to,
-                chain=chain,
-                hops=hops,
-                meta=meta,
-            )
-            if name != OPERATOR:
-                record = self.holds.apply(record, reviewed=draft.reviewed)
-            records.append(record)
-        return records
-
-    def _question(
-        self, draft: Draft, to: str, channel: str | None, thread: str | None
-    ) -> Message | None:
-        """Neither a copy, nor someone who only claims a pane's name, answers for the sender."""
-        if "copy_of" in draft.meta or self._is_stranger(draft):
-            return None
-        if draft.reply_to:
-            asked = self.awaits.unanswered(draft.sender)
-            return next((m for m in asked if m.id == draft.reply_to), None)
-        from_outside = draft.meta.get("inbound", {}).get("person")
-        answerer = f"#{channel}" if from_outside else draft.sender
-        question = self.awaits.question_for(answerer, to, channel, thread)
-        # In a channel the answer is the asker's own record, if it is a member.
-        members = self.directory.channels.get(channel or "", ())
-        return (
-            None if question and question.sender != to and question.sender in members else question
-        )
-
-    def _is_quiet(self, draft: Draft, route: Route, name: str) -> bool:
-        channel = self.settings.channels.get(route.channel or "")
-        if channel is None or channel.wake == "all" or route.meta:
-            return False
-        if not isinstance(self._carriers.get(name), Courier):
-            return False
-        named = " ".join(f"@{other.removeprefix('@')}" for other in draft.meta.get("mentions", ()))
-        asked = draft.sender in self.awaits.awaiting(name)
-        return not asked and not mentions(f"{draft.body} {named}", name)
 
     async def _store_first(
         self, records: list[Message], source: str | None, instead_of: str | None = None
     ) -> list[Message]:
-        notices = [[notice] for notice in self._notices(records)]
+        notices = [[notice] for notice in self._clerk.notices(records)]
 
         def stored(write: asyncio.Future[bool]) -> None:
-            self._storing.subtract(message.to for message in records)
+            self._queues.storing.subtract(message.to for message in records)
             if not write.exception() and write.result():
                 self._enter(records, instead_of)
                 for notice in notices:
                     self._enter(notice)
 
-        self._storing.update(message.to for message in records)
+        self._queues.storing.update(message.to for message in records)
         write = self._store.add_posts([records, *notices], source)
         # Once stored it must go on its way, even if whoever sent it has stopped waiting.
         write.add_done_callback(stored)
@@ -396,11 +288,7 @@ class Relay:
 
     def _changed(self, message: Message) -> None:
         self.awaits.observe(message)
-        if (name := message.to) in self._full:
-            load = self.ledger.load(name)
-            if load <= self.settings.relay.queue_limit // 2:
-                self._full.remove(name)
-                self._events.emit(QueueChanged(name, load, accept=True))
+        self._queues.changed(message.to, self.settings.relay.queue_limit)
 
 
 def checked_body(text: str) -> str:
@@ -410,8 +298,3 @@ def checked_body(text: str) -> str:
     if len(body) > MAX_BODY:
         raise Undeliverable("The message is over 1 MB. Save it as a file and send the path.")
     return body
-
-
-def _tidy_thread(thread: str) -> str | None:
-    """A thread's name goes inside brackets on the header line."""
-    return excerpt(re.sub(r"[\[\]]", "", thread), 100) or None

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from control_room.model import OPERATOR, Message, Turn
-from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
 from control_room.text import excerpt
 
@@ -36,15 +35,12 @@ async def answer(room: Room, turn: Turn, message: Message) -> None:
             # The CLI's words must not get round a review inside a note of ours.
             why = "" if relay.holds.review(turn.agent, sender) else excerpt(turn.output, 240)
             text = f"{turn.agent} did not finish its turn on your message {message.id}. {why}"
-            await relay.tell(sender, text.rstrip(), thread=message.thread)
+            relay.note(sender, text.rstrip(), message.thread)
         return
     sent = await room.store.messages(0, sender=turn.agent, since=turn.started)
     answered = any(m.to == sender or (m.channel and m.channel == message.channel) for m in sent)
     if turn.output.strip() and not answered and relay.reaches(sender):
         meta = {"final_text_of": turn.id}
         draft = Draft(turn.agent, sender, turn.output, message.thread, meta=meta)
-        try:
-            await relay.send(draft)
-        except Undeliverable as error:
-            await relay.bounce(draft, error)
+        if error := await relay.send_or_bounce(draft):
             await room.journal.undelivered(turn.id, str(error))

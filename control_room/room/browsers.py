@@ -94,9 +94,9 @@ class Browsers:
 
     async def _current(self) -> dict[str, Browser]:
         if self._known is None:
-            stored = await self._room.store.fact("browsers", {})
+            stored = await self._room.store.fact_as(dict[str, Browser], "browsers", {})
             if self._known is None:  # Another caller may have got there meanwhile.
-                self._known = msgspec.convert(stored, dict[str, Browser])
+                self._known = stored
         for digest in [d for d, browser in self._known.items() if browser.expires < time.time()]:
             self.on_revoked(self._known.pop(digest).id)
         return self._known

@@ -58,7 +58,7 @@ class Crew:
 
     async def assemble(self, *, fresh: bool) -> None:
         """Seat the configured agents, and those spawned before. No program is started yet."""
-        self._memory = msgspec.convert(await self._room.store.fact("crew", {}), _Memory)
+        self._memory = await self._room.store.fact_as(_Memory, "crew", {})
         if fresh:
             self._memory = _Memory()
         if socket := self._room.relay_socket:
@@ -92,6 +92,7 @@ class Crew:
         """`reviewed` says that the operator has seen the task; `limited` applies max_agents."""
         async with self._changing:
             room = self._room
+            await room.store.try_writing()
             self.check_newcomer(name, settings, limited=limited)
             room.guests.forget(name)
             if parent := room.team.find(by):
@@ -169,9 +170,7 @@ class Crew:
                 self._memory.sessions[agent.name] = agent.cli, agent.session
             else:
                 self._memory.sessions.pop(agent.name, None)
-        write = self._room.store.set_fact("crew", self._memory)
-        self._room.store.unawaited(write)
-        return write
+        return self._room.store.set_fact("crew", self._memory)
 
     def check_newcomer(self, name: str, settings: AgentSettings, *, limited: bool) -> None:
         room = self._room
@@ -228,5 +227,5 @@ class Crew:
 
     def _announce(self) -> None:
         room, names = self._room, tuple(agent.name for agent in self._room.team)
-        room.store.unawaited(room.store.set_fact("seats", names))  # For the order in a replay.
+        room.store.set_fact("seats", names)  # For the order in a replay.
         room.events.emit(TeamChanged(names))

@@ -61,7 +61,7 @@ class Delegation:
         except RoomError as error:
             text = f"Could not {what}. {error}"
         if not self._room.stopping:
-            await self._conclude(who, text, source)
+            await self._room.store.insist(lambda: self._conclude(who, text, source))
 
     async def _conclude(self, who: str, text: str, source: str) -> None:
         if self._room.relay.directory.find(who):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import defaultdict
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import msgspec
@@ -19,6 +20,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.outside import answering
 from control_room.relay.relay import MAX_BODY
 from control_room.room.liaison import Liaison
+from control_room.store.connection import StoreError
 from control_room.text import clean, excerpt
 from control_room.transports import callbacks
 
@@ -44,7 +46,7 @@ class FollowUp:
         self._ending: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
 
     async def open(self) -> None:
-        self._debts = msgspec.convert(await self._room.store.fact(_FACT, []), list[_Debt])
+        self._debts = await self._room.store.fact_as(list[_Debt], _FACT, [])
         for debt in self._debts:
             self._room.tasks.start(self._pay(debt))
 
@@ -75,7 +77,8 @@ class FollowUp:
             asked = await room.store.message(id)
             if asked is None or not asked.meta.get("inbound", {}).get("person"):
                 continue
-            if not await room.store.claim_source(f"followup:{turn.id}:{id}"):
+            claim = partial(room.store.claim_source, f"followup:{turn.id}:{id}")
+            if not await room.store.insist(claim):
                 continue  # A turn is announced again when its record is corrected.
             await self._drain(turn.agent)
             reply, ok = room.relay.origins.reply_to(id), turn.status == "ok"
@@ -100,7 +103,7 @@ class FollowUp:
             sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
         )
         try:
-            post = await self._room.relay.send(draft)
+            post = await self._room.store.insist(lambda: self._room.relay.send(draft))
         except RoomError as error:
             self._room.relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
             return None
@@ -116,7 +119,8 @@ class FollowUp:
         if lost and debt.ok:
             room.journal.undelivered(debt.turn, lost.reason or lost.status)
         if asked:
-            await self._call_back(debt, asked, None if lost else reply, ok=debt.ok and not lost)
+            arrived, ok = None if lost else reply, debt.ok and not lost
+            await room.store.insist(lambda: self._call_back(debt, asked, arrived, ok=ok))
         await self._keep([other for other in self._debts if other != debt])
 
     async def _call_back(
@@ -140,9 +144,11 @@ class FollowUp:
                 await room.relay.send(Draft(SYSTEM, f"#{target}", text, meta=leaves), key)
             else:
                 await room.transports.inlet.callback(room.transports.known(target), text, meta, key)
+        except StoreError:
+            raise
         except RoomError as error:
             log.warning("The callback for message %s was dropped: %s", asked.id, error)
 
     async def _keep(self, debts: list[_Debt]) -> None:
         self._debts = debts
-        await self._room.store.set_fact(_FACT, debts)
+        await asyncio.wait([self._room.store.set_fact(_FACT, debts)])

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
@@ -36,7 +35,7 @@ class Gate:
         """The allow rules that the operator added while answering."""
 
     async def open(self) -> None:
-        self.kept = msgspec.convert(await self._room.store.fact("rules", []), list[KeptRule])
+        self.kept = await self._room.store.fact_as(list[KeptRule], "rules", [])
 
     # For agents
 
@@ -168,8 +167,8 @@ class Gate:
 
     async def _keep(self, rules: list[KeptRule]) -> None:
         self.kept = rules
-        await self._room.store.set_fact("rules", rules)
         self._room.events.emit(RulesChanged())
+        await self._room.store.set_fact("rules", rules)
 
     def _permissions(self, who: str) -> Permissions:
         room, agent = self._room, self._room.team.find(who)

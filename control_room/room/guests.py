@@ -44,8 +44,7 @@ class Guests:
         self._guests: dict[str, tuple[Client, Feed]] = {}
 
     async def open(self) -> None:
-        stored = msgspec.convert(await self._room.store.fact("guests", []), list[_Remembered])
-        for known in stored:
+        for known in await self._room.store.fact_as(list[_Remembered], "guests", []):
             if not self._directory.find(name := known.client.name):
                 self._seat(replace(known.client, connected=False))
                 for channel in known.channels:
@@ -97,7 +96,7 @@ class Guests:
             )
             for client in self.clients()
         ]
-        store.unawaited(store.set_fact("guests", remembered))
+        store.set_fact("guests", remembered)
         self._room.events.emit(ClientsChanged(tuple(self.clients())))
 
     def _seat(self, client: Client) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from control_room.model import Json, Message
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 from control_room.transports import CallbackMetadata, InboundMessage, Refused, TryLater, callbacks
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from control_room.relay.commands import Command, Continuity, Release, Send, Spaw
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
 from control_room.relay.outbox import printable
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -46,6 +46,9 @@ class Intake:
 
     def stale(self, sender: str, file: Path, age: int) -> None:
         self._room.events.emit(StaleOutboxFile(printable(file.name), printable(file), age, sender))
+
+    def trouble(self, text: str | None, sender: str = "") -> None:
+        self._room.warn(f"{sender}:folder", text)
 
     async def _send(self, sender: str, command: Send, source: str, can_wait: bool) -> bool:
         relay = self._room.relay

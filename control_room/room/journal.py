@@ -1,7 +1,7 @@
 """Keeps every turn of every agent, and the threads that they add up to.
 
 Views hear of a turn at once. Its write may have to wait for the CLI's record of what it used, so
-each agent's writes stand in a line.
+each agent's writes stand in a line. One that fails is kept by the store, and the room carries on.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from control_room.errors import RoomError
 from control_room.events import Events, SessionCleared, ThreadWritten, TurnChanged
 from control_room.model import Turn
 from control_room.store.store import Store
@@ -32,11 +31,10 @@ _SESSION = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 
 
 class Journal:
-    def __init__(self, store: Store, events: Events, warn: Callable[[str, str], None]) -> None:
+    def __init__(self, store: Store, events: Events) -> None:
         self.session_sources: list[SessionSource] = []
         self._store = store
         self._events = events
-        self._warn = warn
         self._tasks = Tasks()
         self._last: dict[str, asyncio.Task[None]] = {}
 
@@ -68,7 +66,7 @@ class Journal:
 
     def clear_session(self, name: str) -> None:
         async def clear() -> None:
-            await self._store.clear_session(name)
+            await asyncio.wait([self._store.clear_session(name)])
             self._events.emit(SessionCleared(name))
 
         self._in_line(name, clear)
@@ -99,7 +97,7 @@ class Journal:
 
     async def _write(self, turn: Turn, **changes: object) -> None:
         record = replace(record_of(turn), **changes)
-        await self._store.write_thread(record, turn)
+        await asyncio.wait([self._store.write_thread(record, turn)])
         self._events.emit(ThreadWritten(record))
 
     def _in_line(self, name: str, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
@@ -108,10 +106,7 @@ class Journal:
         async def in_turn() -> None:
             if earlier:
                 await asyncio.wait([earlier])
-            try:
-                await work()
-            except RoomError as error:
-                self._warn("store", str(error))
+            await work()
 
         self._last[name] = task = self._tasks.start(in_turn())
         return task

@@ -6,6 +6,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -16,7 +17,6 @@ from control_room.config.profiles import BUILT_IN
 from control_room.events import TurnEvent
 from control_room.model import Decision, Json, Message, Turn
 from control_room.relay import envelope, inline
-from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
 from control_room.room import answers
 from control_room.threads import Measure
@@ -212,11 +212,12 @@ class Liaison:
 
     def _obey(self, found: Sequence[inline.Found]) -> None:
         async def obey() -> None:
+            intake = self._room.intake
             async with self._in_order:
                 for command, raw in found:
                     source = f"inline:{uuid.uuid4().hex}"
-                    await self._room.intake.carry_out(
-                        self.name, command, source, raw, can_wait=False
+                    await self._room.store.insist(
+                        partial(intake.carry_out, self.name, command, source, raw, can_wait=False)
                     )
 
         if found:
@@ -241,10 +242,7 @@ class Liaison:
                 draft = Draft(
                     self.name, question.sender, turn.output, question.thread, reply_to=question.id
                 )
-                try:
-                    await relay.send(draft)
-                except Undeliverable as error:
-                    await relay.bounce(draft, error)
+                await relay.send_or_bounce(draft)
         for message in owed:
             await answers.answer(self._room, turn, message)
         self._room.delegation.turn_ended(self._agent, turn)

@@ -14,7 +14,7 @@ from control_room.agents.headless import Headless
 from control_room.agents.profiles import installed_clis
 from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
-from control_room.errors import RoomError
+from control_room.errors import RoomError, explain
 from control_room.events import Event
 from control_room.model import (
     OPERATOR,
@@ -200,7 +200,7 @@ class Operator(DayActions):
         try:
             await asyncio.to_thread(write)
         except OSError as error:
-            raise RoomError(f"Cannot write {path}: {error.strerror}.") from None
+            raise RoomError(explain(error)) from None
         return path
 
     def _live(self, stored: list[Message]) -> list[Message]:

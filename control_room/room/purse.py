@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -52,7 +53,7 @@ class Purse:
 
     async def open(self, *, fresh: bool) -> None:
         if not fresh:
-            self._books = msgspec.convert(await self._room.store.fact("spending", {}), _Books)
+            self._books = await self._room.store.fact_as(_Books, "spending", {})
         self._room.events.subscribe(self._follow)
 
     def accounts(self) -> list[Account]:
@@ -75,10 +76,11 @@ class Purse:
             raise RoomError(f"A budget is a number of {unit}, 0 or more.")
         name = name and self._room.team[name].name
         self._books.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
-        await self._room.store.set_fact("spending", self._books)
+        write = self._room.store.set_fact("spending", self._books)
         if (asking := self._asking.pop(name, None)) and asking is not asyncio.current_task():
             asking.cancel()
         self._review()
+        await write
 
     def _spent(self, name: str) -> Spent:
         return self._books.spent.get(name, Spent()) + self._running.get(name, Spent())
@@ -114,7 +116,7 @@ class Purse:
             if record.phase == "end" and not record.same_turn and record.usage:
                 self._running.pop(name, None)
                 self._books.spent[name] = self._spent(name) + self._priced(name, record.usage)
-                self._room.store.unawaited(self._room.store.set_fact("spending", self._books))
+                self._room.store.set_fact("spending", self._books)
                 self._review()
         elif isinstance(event, TeamChanged | SettingsChanged):
             self._review()
@@ -168,7 +170,8 @@ class Purse:
             created=time.time(),
             why=why,
         )
-        while (decision := await self._room.broker.ask(request)).behavior == "withdrawn":
+        insist, ask = self._room.store.insist, self._room.broker.ask
+        while (decision := await insist(partial(ask, request))).behavior == "withdrawn":
             request = msgspec.structs.replace(request, id=new_id())  # Its agent was restarted.
         if decision.behavior == "allow":
             wanted = (decision.input or {}).get(unit, offer)

@@ -104,6 +104,6 @@ class Recovery:
         turns, self._turns = self._turns, []
         for turn in turns:
             closed = replace(turn, status="error")
-            self._room.store.unawaited(self._room.store.save_turn(closed))
+            self._room.store.save_turn(closed)
             self._room.events.emit(TurnChanged(closed))
         return turns

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import fcntl
 import logging
+import os
 import shlex
 import sys
 from pathlib import Path
 
+from control_room import installed
 from control_room.config.settings import Settings
 from control_room.events import Event, Events, Notice, QueueChanged, RequestSettled
 from control_room.model import OPERATOR, Json
@@ -53,8 +57,8 @@ class Room:
         self.events = Events()
         self.tasks = Tasks()
         self.team = Team()
-        self.store = Store(paths.database, lambda error: self.warn("store", str(error)))
-        self.journal = Journal(self.store, self.events, self.warn)
+        self.store = Store(paths.database, self.warn)
+        self.journal = Journal(self.store, self.events)
         self.relay = Relay(self.store, self.events, settings)
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
@@ -79,6 +83,7 @@ class Room:
         self.reloading = asyncio.Lock()
         self._stop = asyncio.Event()
         self.events.subscribe(self._follow)
+        self.store.on_restored = lambda: self.tasks.start(self._after_deletion())
 
     async def open(self, *, fresh: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
@@ -149,7 +154,7 @@ class Room:
     def remember_view(self, view: Json) -> None:
         self.view = view
         if not self.stopping:
-            self.store.unawaited(self.store.set_fact("view", view))
+            self.store.set_fact("view", view)
 
     def warn(self, topic: str, text: str | None) -> None:
         """Report a problem once, or with None that it is over."""
@@ -161,7 +166,7 @@ class Room:
             self.events.emit(Notice(text, "warning"))
 
     def warnings(self) -> list[str]:
-        return list(self._warnings.values())
+        return [*self._warnings.values(), *[installed.UPGRADED] * installed.has_changed()]
 
     def use_ssh_agent(self, socket: str | None) -> None:
         """Point the agents' SSH_AUTH_SOCK, which is a link, at the latest login's agent."""
@@ -170,6 +175,22 @@ class Room:
             fresh.unlink(missing_ok=True)
             fresh.symlink_to(socket)
             fresh.replace(link)
+
+    async def _after_deletion(self) -> None:
+        def put_back() -> None:
+            self._write_launcher()
+            self.paths.publish_address()
+            lock = os.open(self.paths.lock, os.O_WRONLY | os.O_CREAT)  # Held until the room ends.
+            with contextlib.suppress(BlockingIOError):  # The one that it started with is there.
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+        await asyncio.to_thread(put_back)
+        self.warn(
+            "deleted",
+            f"{self.paths.database} was deleted while the room ran, and has been written back. "
+            "If the rest of its folder went too, restart the room. To delete the history, run "
+            "`control-room history prune`, or stop the room first.",
+        )
 
     def _write_launcher(self) -> None:
         """Agents can run `control-room` even if it is not on the user's PATH."""

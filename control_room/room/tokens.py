@@ -7,8 +7,6 @@ import re
 import secrets
 from collections.abc import Callable, Sequence
 
-import msgspec
-
 from control_room.errors import RoomError, UsageError
 from control_room.model import new_id
 from control_room.store.store import Store
@@ -32,6 +30,7 @@ class Tokens:
     async def create(self, scopes: Sequence[Scope], name: str) -> tuple[str, Grant]:
         if not re.fullmatch(r"\w[\w.-]{0,31}", name):
             raise UsageError("A token's name is up to 32 letters, digits and _ . - such as ci-bot.")
+        await self._store.try_writing()
         token, known = PREFIX + secrets.token_urlsafe(32), await self._known()
         grant = Grant(id=new_id(), name=name, scopes=tuple(dict.fromkeys(scopes)))
         known[_hash(token)] = grant
@@ -52,7 +51,7 @@ class Tokens:
 
     async def _known(self) -> dict[str, Grant]:
         if self._grants is None:
-            stored = msgspec.convert(await self._store.fact("tokens", {}), dict[str, Grant])
+            stored = await self._store.fact_as(dict[str, Grant], "tokens", {})
             self._grants = stored if self._grants is None else self._grants
         return self._grants
 

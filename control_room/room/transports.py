@@ -8,8 +8,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from control_room.config.relay import ChannelSettings
 from control_room.config.secrets import Secrets
 from control_room.events import (
@@ -63,8 +61,7 @@ class Transports:
 
     async def open(self) -> None:
         """Before the waiting mail is restored, some of which is theirs, and before any agent."""
-        stored = await self._room.store.fact("channels", {})
-        self._added = msgspec.convert(stored, dict[str, ChannelSettings])
+        self._added = await self._room.store.fact_as(dict[str, ChannelSettings], "channels", {})
         self._hide_secrets()
         await self._seat()
 
@@ -95,6 +92,7 @@ class Transports:
         """Keep a channel that the room's file does not have, or with None remove it."""
         if channel in self._room.settings.channels:
             raise Refused(f"#{channel} is set in the room's file. Change it there, and reload.")
+        await self._room.store.try_writing()
         if settings:
             self._added[channel] = settings
         elif self._added.pop(channel, None) is None:
@@ -146,9 +144,7 @@ class Transports:
         self._following = True
         self.secrets.guard_log()
         origins.known = await room.store.fact("origins", {})
-        origins.on_change = lambda: room.store.unawaited(
-            room.store.set_fact("origins", origins.known)
-        )
+        origins.on_change = lambda: room.store.set_fact("origins", origins.known)
         room.relay.heard_out = self._followup.heard_out
         room.journal.session_sources.append(self.mirror.session)
         for listener in (self.mirror.follow, self._followup.follow, self._empty_lobbies):

@@ -8,8 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from control_room.agents.agent import Agent, Workplace
 from control_room.errors import RoomError
 from control_room.events import Event, TurnChanged
@@ -39,9 +37,7 @@ class Workshop:
         room.events.subscribe(self._follow)
 
     async def open(self) -> None:
-        self.trees = msgspec.convert(
-            await self._room.store.fact("worktrees", {}), dict[str, Worktree]
-        )
+        self.trees = await self._room.store.fact_as(dict[str, Worktree], "worktrees", {})
 
     async def prepare(self, agent: Agent) -> Workplace | None:
         """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""

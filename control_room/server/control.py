@@ -16,12 +16,14 @@ from pathlib import Path
 
 import msgspec
 
-from control_room.errors import RoomError, UsageError
+from control_room import installed
+from control_room.errors import RoomError, UsageError, explain
 from control_room.events import Notice
 from control_room.room.room import Room
 from control_room.server import (  # noqa: F401 (defines operations)
     day,
     deciding,
+    history,
     messaging,
     operations,
     pairing,
@@ -32,6 +34,7 @@ from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
 from control_room.server.web import operations as sign_ins  # noqa: F401 (defines operations)
 from control_room.server.wire.doors import Doors
+from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -100,9 +103,12 @@ class ControlServer:
                 await self._send(connection, {"error": str(error), "status": error.status})
             except (ConnectionError, TimeoutError):
                 raise
+            except OSError as error:
+                await self._send(connection, {"error": explain(error), "status": 1})
             except Exception as error:
                 log.exception("A request failed")
                 text = f"The room hit a bug ({error!r}). See {self._room.paths.log}"
+                text = installed.UPGRADED if installed.has_changed() else text
                 await self._send(connection, {"error": text, "status": 1})
 
     async def _admit(self, request: operations.Operation, caller: Caller) -> None:
@@ -113,7 +119,8 @@ class ControlServer:
             self._room.events.emit(Notice(text, "warning"))
             given = msgspec.structs.asdict(request)
             fields = {k: v for k, v in given.items() if k not in ("env", "token")}
-            await self._room.gate.refuse(who, request.name(), fields)
+            with contextlib.suppress(StoreError):  # It is refused all the same.
+                await self._room.gate.refuse(who, request.name(), fields)
             raise RoomError(
                 f"Only the operator may use `{request.name()}`, and this process was started "
                 "from an agent's pane. Run it in a terminal outside the room."

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import msgspec
 
-from control_room import __version__
+from control_room import __version__, installed
 from control_room.agents.agent import Agent
 from control_room.agents.claude import Claude
 from control_room.errors import RoomError, UsageError
@@ -20,6 +20,7 @@ from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.callers import Caller
 from control_room.server.decoding import read_json
+from control_room.store.connection import StoreError
 
 _OPERATIONS: dict[str, type[Operation]] = {}
 
@@ -67,7 +68,7 @@ def decode(line: bytes) -> Operation:
         if not isinstance(name, str) or name not in _OPERATIONS:
             raise UsageError(
                 f"This room (version {__version__}) has no operation {name!r}. If Control Room was "
-                "upgraded, restart the room: control-room down && control-room"
+                f"upgraded, restart the room: {installed.RESTART}"
             )
         return msgspec.convert(fields, _OPERATIONS[name])
     except (ValueError, RecursionError) as error:
@@ -80,8 +81,13 @@ class Attach(Operation):
 
 class Down(Operation):
     async def run(self, call: Call) -> object:
+        try:
+            await call.room.store.caught_up()
+            unstored = None
+        except StoreError as error:
+            unstored = str(error)
         asyncio.get_running_loop().call_soon(call.operator.stop)
-        return {"room": call.room.name}
+        return {"room": call.room.name, "unstored": unstored}
 
 
 class Status(Operation):
@@ -108,6 +114,7 @@ class Status(Operation):
             "agents": agents,
             "config": str(room.paths.config),
             "version": __version__,
+            "build": installed.BUILD,
             "pending": len(room.broker.pending()),
             "leftovers": room.recovery.leftovers(),
             "warnings": room.warnings(),

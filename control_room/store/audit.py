@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import time
-from sqlite3 import Connection
+from itertools import islice
+from sqlite3 import Connection, Row
 
-from control_room.model import AuditEntry, Decision, Request
-from control_room.store.rows import add, as_json
+from msgspec.structs import replace
+
+from control_room.model import AuditEntry, Decision, Request, new_id
+from control_room.store.rows import as_json, save
+from control_room.store.search import matching
 
 
-def record(db: Connection, request: Request, decision: Decision) -> Request:
-    """Store a request that was decided as it arrived."""
-    request = add(db, "requests", request)
-    settle(db, request.id, decision)
+def add(db: Connection, request: Request, decision: Decision | None = None) -> Request:
+    """Store a new request. Ids are short, so one that is taken is drawn again."""
+    while db.execute("SELECT 1 FROM requests WHERE id = ?", (request.id,)).fetchone():
+        request = replace(request, id=new_id())
+    save(db, "requests", request)
+    if decision:
+        settle(db, request.id, decision)
     return request
 
 
@@ -23,25 +30,30 @@ def settle(db: Connection, request: str, decision: Decision) -> None:
 
 def entries(db: Connection, limit: int, words: list[str], agent: str | None) -> list[AuditEntry]:
     """The latest decisions that hold every word, oldest first."""
-    text = "id || ' ' || agent || ' ' || tool || ' ' || input || ' ' || decision"
-    tests = ["decision IS NOT NULL", *[f"instr(lower({text}), lower(?))"] * len(words)]
-    values: list[object] = [as_json(word)[1:-1] for word in words]
-    if agent is not None:
-        tests.append("agent = ? COLLATE NOCASE")
-        values.append(agent)
-    query = f"SELECT * FROM requests WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
-    found = []
-    for row in db.execute(query, (*values, limit or -1)):
-        decision = Decision(**row["decision"])
-        found.append(
-            AuditEntry(
-                **{key: row[key] for key in ("id", "agent", "tool", "input", "cwd", "decided")},
-                edited_input=decision.input,
-                decision=decision.behavior,
-                by=decision.by,
-                rule=decision.rule,
-                surface=decision.surface,
-                reason=decision.message,
-            )
-        )
-    return found[::-1]
+
+    def text(row: Row) -> str:
+        if agent is not None and row["agent"].casefold() != agent.casefold():
+            return ""
+        found = db.execute("SELECT text FROM requests_text WHERE seq = ?", (row["seq"],))
+        return "".join(text for (text,) in found)
+
+    if words:
+        rows = matching(db, "requests", words, text)
+    else:
+        whose = "?1 IS NULL" if agent is None else "agent = ?1 COLLATE NOCASE"
+        query = f"SELECT * FROM requests WHERE decision IS NOT NULL AND {whose} ORDER BY seq DESC"
+        rows = db.execute(query, (agent,))
+    return [entry(row) for row in islice(rows, limit or None)][::-1]
+
+
+def entry(row: Row) -> AuditEntry:
+    decision = Decision(**row["decision"])
+    return AuditEntry(
+        **{key: row[key] for key in ("id", "agent", "tool", "input", "cwd", "decided")},
+        edited_input=decision.input,
+        decision=decision.behavior,
+        by=decision.by,
+        rule=decision.rule,
+        surface=decision.surface,
+        reason=decision.message,
+    )

@@ -3,53 +3,43 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from asyncio import Future
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
-from sqlite3 import Connection
-from typing import Any, TypeVar
+from sqlite3 import Connection, Row
+from typing import Any
 
-from control_room.model import OPERATOR, Conversation, Message
-from control_room.store.database import Database, Work
-from control_room.store.rows import as_json, records, save, save_all
-
-T = TypeVar("T")
+from control_room.model import OPERATOR, WAITING, Conversation, Message
+from control_room.store.database import Database, Warn
+from control_room.store.rows import as_json, first, records, save, save_all
+from control_room.store.search import matching
+from control_room.store.writer import Job
 
 MOST_UNREAD = 1000
 """How far back unread posts are counted, in records per channel."""
 GATHER = 0.01
 """How long writes that nobody waits for are gathered, so that many share one commit."""
-_SEARCH_STEP = 2000
+_WAITING = "status IN ('queued', 'held', 'delivering')"
+"""Spelt as in the index of them, or SQLite would not use that."""
+_FEW = 5000
 
 
 class MessageStore(Database):
-    def __init__(self, path: Path, on_failure: Callable[[BaseException], None]) -> None:
-        super().__init__(path)
-        self._on_failure = on_failure
+    def __init__(self, path: Path, warn: Warn) -> None:
+        super().__init__(path, warn)
         self._gathered: dict[str, Message] = {}
         self._gathered_posts: list[Sequence[Message]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def run(self, work: Work[T]) -> Future[T]:
+    def _queue(self, job: Job) -> Future[Any]:
         self._write_gathered()  # Whatever was gathered came first.
-        return super().run(work)
+        return super()._queue(job)
 
     async def close(self) -> None:
         self._write_gathered()
         await super().close()
-
-    def unawaited(self, write: Future[Any]) -> None:
-        """For a write that nothing has to wait for: a failure is still reported."""
-
-        def check(done: Future[Any]) -> None:
-            if not done.cancelled() and (error := done.exception()):
-                self._on_failure(error)
-
-        write.add_done_callback(check)
-
-    def caught_up(self) -> Future[None]:
-        """Done once all earlier writes are on disk."""
-        return self.run(lambda db: None)
 
     # Writing
 
@@ -67,7 +57,7 @@ class MessageStore(Database):
         return self.run(work)
 
     def update_messages(self, messages: Sequence[Message]) -> Future[None]:
-        return self.run(lambda db: save_all(db, "messages", messages))
+        return self.keep(lambda db: save_all(db, "messages", messages))
 
     def gather(self, messages: Sequence[Message], *, new: bool = False) -> None:
         """Write these shortly, and before any later query. `new` says that they are one post."""
@@ -90,7 +80,7 @@ class MessageStore(Database):
                 _note_post(db, post)
             save_all(db, "messages", messages)
 
-        self.unawaited(super().run(work))
+        self.keep(work)
 
     def claim_source(self, source: str) -> Future[bool]:
         return self.run(lambda db: claim(db, source))
@@ -98,10 +88,10 @@ class MessageStore(Database):
     def end_wait(self, ids: Iterable[str]) -> None:
         rows = [(id,) for id in ids]
         query = "DELETE FROM waits WHERE id = ?"
-        self.unawaited(self.run(lambda db: db.executemany(query, rows).rowcount))
+        self.keep(lambda db: db.executemany(query, rows).rowcount)
 
     def forget_messages(self, name: str) -> Future[int]:
-        query = 'DELETE FROM messages WHERE sender = ?1 OR "to" = ?1'
+        query = 'DELETE FROM messages WHERE sender = ?1 COLLATE NOCASE OR "to" = ?1 COLLATE NOCASE'
         return self.run(lambda db: db.execute(query, (name,)).rowcount)
 
     # Reading
@@ -124,32 +114,38 @@ class MessageStore(Database):
             "thread = ?": thread,
             "sender = ? COLLATE NOCASE": sender,
             '"to" = ? COLLATE NOCASE': to,
-            "created >= ?": since,
+            "+created >= ?": since,
         }
         tests: dict[str, object] = {t: value for t, value in optional.items() if value is not None}
         if channel is not None or direct:
             tests["channel IS ?"] = channel
-        among = f"status IN ({', '.join('?' * len(statuses))})" if statuses else "1"
+        conditions, values, table = [*tests], [*tests.values(), *statuses], "messages"
+        if statuses:
+            conditions.append(f"status IN ({', '.join('?' * len(statuses))})")
+        if statuses and set(statuses) <= set(WAITING):
+            conditions.append(_WAITING)
+            table += " INDEXED BY messages_waiting"
         query = (
-            f"SELECT * FROM messages WHERE {' AND '.join([*tests, among])} "
+            f"SELECT * FROM {table} WHERE {' AND '.join([*conditions, 'seq >= ?'])} "
             f"ORDER BY seq {'ASC' if earliest else 'DESC'} LIMIT ?"
         )
-        values = [*tests.values(), *statuses, limit or -1]
-        step = 1 if earliest else -1
-        return self.run(lambda db: records(Message, db.execute(query, values))[::step])
+
+        def work(db: Connection) -> list[Message]:
+            rows = db.execute(query, (*values, _first_since(db, since), limit or -1))
+            return records(Message, rows)[:: 1 if earliest else -1]
+
+        return self.run(work)
 
     def message(self, id: str) -> Future[Message | None]:
         query = "SELECT * FROM messages WHERE id = ?"
-        return self.run(lambda db: next(iter(records(Message, db.execute(query, (id,)))), None))
+        return self.run(lambda db: first(Message, db.execute(query, (id,))))
 
     def has_source(self, source: str) -> Future[bool]:
         query = "SELECT 1 FROM sources WHERE key = ?"
         return self.run(lambda db: db.execute(query, (source,)).fetchone() is not None)
 
     def waiting_messages(self) -> Future[list[Message]]:
-        query = (
-            "SELECT * FROM messages WHERE status IN ('queued', 'held', 'delivering') ORDER BY seq"
-        )
+        query = f"SELECT * FROM messages WHERE {_WAITING} ORDER BY seq"
         return self.run(lambda db: records(Message, db.execute(query)))
 
     def awaited_messages(self) -> Future[list[Message]]:
@@ -157,35 +153,22 @@ class MessageStore(Database):
         return self.run(lambda db: records(Message, db.execute(query)))
 
     async def search(self, words: Sequence[str], limit: int) -> list[Message]:
-        """The latest messages that hold every word, in any case, oldest first.
+        """The latest messages that hold every word, oldest first."""
 
-        It scans, so that parts of paths and identifiers match and no write pays for an index. It
-        goes in steps, so that a long history does not hold up deliveries.
-        """
-        folded = [word.casefold() for word in words]
-        query = "SELECT * FROM messages WHERE seq <= ?1 AND seq > ?1 - ?2 ORDER BY seq DESC"
-
-        def fits(row: Any) -> bool:
+        def text(row: Row) -> str:
             fields = (row[key] for key in ("body", "original", "thread", "sender", "to"))
-            text = "\n".join(filter(None, fields)).casefold()
-            return all(word in text for word in folded)
+            return " ".join(filter(None, fields))
 
-        def step(top: int) -> Future[list[Message]]:
-            values = top, _SEARCH_STEP
-            return self.run(lambda db: records(Message, filter(fits, db.execute(query, values))))
+        def work(db: Connection) -> list[Message]:
+            return records(Message, islice(matching(db, "messages", words, text), limit or None))
 
-        found: list[Message] = []
-        last = await self.run(lambda db: db.execute("SELECT max(seq) FROM messages").fetchone()[0])
-        for top in range(last or 0, 0, -_SEARCH_STEP):
-            found += await step(top)
-            if limit and len(found) >= limit:
-                break
-        return found[: limit or None][::-1]
+        return (await self.read(work))[::-1]
 
     def unread(self, since: dict[str, float]) -> Future[dict[str, int]]:
         query = (
             "SELECT count(DISTINCT post) FROM "
-            "(SELECT * FROM messages WHERE channel IS ? ORDER BY seq DESC LIMIT ?) "
+            "(SELECT post, created, sender FROM messages "
+            "WHERE channel IS ? ORDER BY seq DESC LIMIT ?) "
             "WHERE created > ? AND sender != ?"
         )
         return self.run(
@@ -209,20 +192,30 @@ class MessageStore(Database):
 
 def claim(db: Connection, source: str) -> bool:
     """Whether this is the first time that a source is acted on."""
-    return db.execute("INSERT OR IGNORE INTO sources VALUES (?)", (source,)).rowcount > 0
+    query = "INSERT OR IGNORE INTO sources VALUES (?, ?)"
+    return db.execute(query, (source, time.time())).rowcount > 0
+
+
+def _first_since(db: Connection, since: float | None) -> int:
+    """Where a search of the latest few can stop. Among many, it soon has enough anyway."""
+    if not since:
+        return 0
+    query = "SELECT count(*), min(seq) FROM (SELECT seq FROM messages WHERE created >= ? LIMIT ?)"
+    count, seq = db.execute(query, (since, _FEW)).fetchone()
+    return 0 if count == _FEW else seq or 1 << 62
 
 
 def _note_post(db: Connection, post: Sequence[Message]) -> None:
-    first = post[0]
-    if first.deadline:
+    head = post[0]
+    if head.deadline:
         db.executemany("INSERT INTO waits VALUES (?)", [(message.id,) for message in post])
-    if first.thread:
-        row = db.execute("SELECT * FROM conversations WHERE thread = ?", (first.thread,)).fetchone()
-        people = [*(row["people"] if row else ()), first.sender, *(m.to for m in post)]
+    if head.thread:
+        row = db.execute("SELECT * FROM conversations WHERE thread = ?", (head.thread,)).fetchone()
+        people = [*(row["people"] if row else ()), head.sender, *(m.to for m in post)]
         summary = Conversation(
-            thread=first.thread,
+            thread=head.thread,
             people=tuple(dict.fromkeys(people)),
             posts=(row["posts"] if row else 0) + 1,
-            updated=first.created,
+            updated=head.created,
         )
         save(db, "conversations", summary)

@@ -9,8 +9,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from control_room.model import Request, new_id
-
 R = TypeVar("R", bound=msgspec.Struct)
 _PLAIN = {str, int, float, bool, type(None)}
 _ROWS_AT_ONCE = 32  # Old SQLite takes at most 999 values in a statement.
@@ -35,20 +33,18 @@ def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struc
         db.execute(_upsert(table, some[0].__struct_fields__, len(some)), cells)
 
 
-def add(db: sqlite3.Connection, table: str, record: Request) -> Request:
-    """Insert a new record. Ids are short, so one that is taken is drawn again."""
-    while db.execute(f"SELECT 1 FROM {table} WHERE id = ?", (record.id,)).fetchone():
-        record = msgspec.structs.replace(record, id=new_id())
-    save(db, table, record)
-    return record
+def record(shape: type[R], row: sqlite3.Row) -> R:
+    names = zip(shape.__struct_fields__, shape.__struct_encode_fields__, strict=True)
+    return msgspec.convert({wire: row[name] for name, wire in names}, shape, strict=False)
 
 
 def records(shape: type[R], rows: Iterable[sqlite3.Row]) -> list[R]:
-    names = list(zip(shape.__struct_fields__, shape.__struct_encode_fields__, strict=True))
-    return [
-        msgspec.convert({wire: row[name] for name, wire in names}, shape, strict=False)
-        for row in rows
-    ]
+    return [record(shape, row) for row in rows]
+
+
+def first(shape: type[R], rows: sqlite3.Cursor) -> R | None:
+    row = rows.fetchone()
+    return record(shape, row) if row else None
 
 
 @functools.cache

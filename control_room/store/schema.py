@@ -110,15 +110,76 @@ MIGRATIONS = (
     -- Small documents, such as the spawned agents and the screen's layout.
     CREATE TABLE facts (key TEXT PRIMARY KEY, value JSON TEXT NOT NULL);
     """,
+    """
+    CREATE INDEX messages_by_sender ON messages (sender COLLATE NOCASE, seq);
+    CREATE INDEX messages_by_recipient ON messages ("to" COLLATE NOCASE, seq);
+    CREATE INDEX messages_by_time ON messages (created);
+    CREATE INDEX requests_by_agent ON requests (agent COLLATE NOCASE, seq);
+    CREATE INDEX threads_by_time ON threads (max(started_at, coalesce(last_turn_at, '')));
+    CREATE INDEX threads_by_name
+        ON threads (name COLLATE NOCASE, max(started_at, coalesce(last_turn_at, '')));
+    ALTER TABLE sources ADD COLUMN created REAL;
+
+    -- The search indexes. They hold no text, so a row is taken out by giving its text again.
+    CREATE VIEW messages_text AS SELECT seq,
+        printf('%s %s %s %s %s', body, original, thread, sender, "to") AS text FROM messages;
+    CREATE VIRTUAL TABLE messages_words USING fts5 (
+        text, content = '', detail = none, columnsize = 0, prefix = '1 2 3 4 5 6 7 8 9 10 11 12',
+        tokenize = "unicode61 remove_diacritics 0 categories 'L* N*'"
+    );
+    INSERT INTO messages_words (rowid, text) SELECT * FROM messages_text;
+    CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
+        INSERT INTO messages_words (rowid, text) SELECT * FROM messages_text WHERE seq = new.seq;
+    END;
+    CREATE TRIGGER message_removed BEFORE DELETE ON messages BEGIN
+        INSERT INTO messages_words (messages_words, rowid, text)
+            SELECT 'delete', * FROM messages_text WHERE seq = old.seq;
+    END;
+    CREATE TRIGGER message_editing BEFORE UPDATE ON messages
+    WHEN (old.body, old.original, old."to") IS NOT (new.body, new.original, new."to") BEGIN
+        INSERT INTO messages_words (messages_words, rowid, text)
+            SELECT 'delete', * FROM messages_text WHERE seq = old.seq;
+    END;
+    CREATE TRIGGER message_edited AFTER UPDATE ON messages
+    WHEN (old.body, old.original, old."to") IS NOT (new.body, new.original, new."to") BEGIN
+        INSERT INTO messages_words (rowid, text) SELECT * FROM messages_text WHERE seq = new.seq;
+    END;
+
+    CREATE VIEW requests_text AS SELECT seq, printf('%s %s %s %s', id, agent, tool, (
+        SELECT group_concat(atom, ' ')
+        FROM json_tree(CASE WHEN json_valid(both) THEN both ELSE json_quote(both) END)
+    )) AS text
+    FROM (SELECT *, '[' || input || ',' || decision || ']' AS both FROM requests)
+    WHERE decision IS NOT NULL;
+    CREATE VIRTUAL TABLE requests_words USING fts5 (
+        text, content = '', detail = none, columnsize = 0, prefix = '1 2 3 4 5 6 7 8 9 10 11 12',
+        tokenize = "unicode61 remove_diacritics 0 categories 'L* N*'"
+    );
+    INSERT INTO requests_words (rowid, text) SELECT * FROM requests_text;
+    CREATE TRIGGER request_decided AFTER UPDATE ON requests WHEN old.decision IS NULL BEGIN
+        INSERT INTO requests_words (rowid, text) SELECT * FROM requests_text WHERE seq = new.seq;
+    END;
+    CREATE TRIGGER request_removed BEFORE DELETE ON requests BEGIN
+        INSERT INTO requests_words (requests_words, rowid, text)
+            SELECT 'delete', * FROM requests_text WHERE seq = old.seq;
+    END;
+    """,
 )
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
+def version(db: sqlite3.Connection, path: Path) -> int:
+    found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if found > len(MIGRATIONS):
         raise RoomError(
-            f"{path} was written by a newer Control Room (format {version}; this one reads up to "
+            f"{path} was written by a newer Control Room (format {found}; this one reads up to "
             f"{len(MIGRATIONS)}). Upgrade Control Room. The file was left as it is."
         )
-    for number, script in enumerate(MIGRATIONS[version:], version + 1):
-        db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+    return found
+
+
+def migrate(db: sqlite3.Connection, path: Path) -> None:
+    if (found := version(db, path)) == 0:
+        db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # So that pruning can shrink the file.
+    if found < len(MIGRATIONS):
+        script = ";".join(MIGRATIONS[found:])
+        db.executescript(f"BEGIN; {script}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;")

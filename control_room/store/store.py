@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import time
 from asyncio import Future
+from functools import partial
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Request, Turn
-from control_room.store import audit, threads
+from control_room.store import audit, history, threads
 from control_room.store.messages import MessageStore, claim
-from control_room.store.rows import add, as_json, records, save
+from control_room.store.rows import as_json, first, records, save
 from control_room.threads import Thread, ThreadRecord
+
+T = TypeVar("T")
 
 
 class Store(MessageStore):
@@ -29,24 +34,23 @@ class Store(MessageStore):
 
     def end_errand(self, source: str) -> Future[int]:
         query = "DELETE FROM errands WHERE source = ?"
-        return self.run(lambda db: db.execute(query, (source,)).rowcount)
+        return self.keep(lambda db: db.execute(query, (source,)).rowcount)
 
     def errands(self) -> Future[list[tuple[str, str, str]]]:
         return self.run(lambda db: [tuple(row) for row in db.execute("SELECT * FROM errands")])
 
     # Requests
 
-    def add_request(self, request: Request) -> Future[Request]:
-        return self.run(lambda db: add(db, "requests", request))
+    def add_request(self, request: Request, decision: Decision | None = None) -> Future[Request]:
+        return self.run(lambda db: audit.add(db, request, decision))
 
-    def settle(self, request: str, decision: Decision) -> Future[Any]:
-        return self.run(lambda db: audit.settle(db, request, decision))
+    def settle(self, request: str, decision: Decision) -> Future[None]:
+        """A withdrawal has happened already. Any other decision holds only once it is stored."""
+        write = self.keep if decision.behavior == "withdrawn" else self.run
+        return write(lambda db: audit.settle(db, request, decision))
 
-    def add_decided(self, request: Request, decision: Decision) -> Future[Request]:
-        return self.run(lambda db: audit.record(db, request, decision))
-
-    def audit(self, limit: int, words: list[str], agent: str | None) -> Future[list[AuditEntry]]:
-        return self.run(lambda db: audit.entries(db, limit, words, agent))
+    async def audit(self, limit: int, words: list[str], agent: str | None) -> list[AuditEntry]:
+        return await self.read(lambda db: audit.entries(db, limit, words, agent))
 
     def decision(self, request: str) -> Future[Decision | None]:
         def work(db: Connection) -> Decision | None:
@@ -58,7 +62,7 @@ class Store(MessageStore):
     # Turns
 
     def save_turn(self, turn: Turn) -> Future[None]:
-        return self.run(lambda db: save(db, "turns", turn))
+        return self.keep(lambda db: save(db, "turns", turn))
 
     def turns(self, agent: str, limit: int) -> Future[list[Turn]]:
         query = "SELECT * FROM turns WHERE agent = ? ORDER BY seq DESC LIMIT ?"
@@ -66,10 +70,10 @@ class Store(MessageStore):
 
     def turn(self, id: str) -> Future[Turn | None]:
         query = "SELECT * FROM turns WHERE id = ?"
-        return self.run(lambda db: next(iter(records(Turn, db.execute(query, (id,)))), None))
+        return self.run(lambda db: first(Turn, db.execute(query, (id,))))
 
     def write_thread(self, record: ThreadRecord, turn: Turn | None = None) -> Future[Thread]:
-        return self.run(lambda db: threads.write(db, record, turn))
+        return self.keep(lambda db: threads.write(db, record, turn))
 
     def thread(self, agent: str) -> Future[Thread | None]:
         """An agent's single thread."""
@@ -80,7 +84,7 @@ class Store(MessageStore):
         return self.run(lambda db: threads.latest(db, agent, limit))
 
     def clear_session(self, agent: str) -> Future[None]:
-        return self.run(lambda db: threads.clear_session(db, agent))
+        return self.keep(lambda db: threads.clear_session(db, agent))
 
     def close_unfinished(self) -> Future[list[Turn]]:
         """Withdraw the last room's requests, and list the turns that it did not finish."""
@@ -99,12 +103,33 @@ class Store(MessageStore):
     # Facts
 
     def fact(self, key: str, default: Any = None) -> Future[Any]:
-        def work(db: Connection) -> Any:
-            row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
-            return row[0] if row else default
+        return self.run(lambda db: _fact(db, key, default))
 
-        return self.run(work)
+    def fact_as(self, shape: type[T], key: str, default: object) -> Future[T]:
+        return self.run(lambda db: msgspec.convert(_fact(db, key, default), shape))
 
     def set_fact(self, key: str, value: object) -> Future[Any]:
         row = key, as_json(value)
-        return self.run(lambda db: db.execute("REPLACE INTO facts VALUES (?, ?)", row).rowcount)
+        return self.keep(lambda db: db.execute("REPLACE INTO facts VALUES (?, ?)", row).rowcount)
+
+    # Old history
+
+    async def count_old(self, before: float) -> dict[str, int]:
+        return {
+            word: await self.read(partial(history.count_old, table=table, before=before))
+            for table, word in history.REPORTED.items()
+        }
+
+    async def remove_old(self, before: float) -> dict[str, int]:
+        removed = dict.fromkeys(history.TABLES, 0)
+        for table in removed:
+            while count := await self.run(partial(history.remove_some, table=table, before=before)):
+                removed[table] += count
+        while await self.run(history.shrink_some):
+            pass
+        return {word: removed[table] for table, word in history.REPORTED.items()}
+
+
+def _fact(db: Connection, key: str, default: Any) -> Any:
+    row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else default

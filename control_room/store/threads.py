@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from msgspec.structs import asdict, replace
 
 from control_room.model import Turn
-from control_room.store.rows import records, save
+from control_room.store.rows import first, records, save
 from control_room.threads import Thread, ThreadRecord, fold
 
 
@@ -34,8 +34,7 @@ def write(db: Connection, record: ThreadRecord, turn: Turn | None = None) -> Thr
 
 
 def find(db: Connection, key: str) -> Thread | None:
-    found = records(Thread, db.execute("SELECT * FROM threads WHERE key = ?", (key,)))
-    return found[0] if found else None
+    return first(Thread, db.execute("SELECT * FROM threads WHERE key = ?", (key,)))
 
 
 def clear_session(db: Connection, name: str) -> None:
@@ -43,8 +42,9 @@ def clear_session(db: Connection, name: str) -> None:
 
 
 def latest(db: Connection, agent: str | None, limit: int) -> list[Thread]:
+    whose = "?1 IS NULL" if agent is None else "name = ?1 COLLATE NOCASE"
     query = (
-        "SELECT * FROM threads WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE "
+        f"SELECT * FROM threads WHERE {whose} "
         "ORDER BY max(started_at, coalesce(last_turn_at, '')) DESC LIMIT ?2"
     )
     return records(Thread, db.execute(query, (agent, limit or -1)))[::-1]

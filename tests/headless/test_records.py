@@ -39,7 +39,7 @@ def test_a_turn_is_counted_once_and_a_reset_holds(tmp_path):
     async def test(store):
         events, seen, asked = Events(), [], []
         events.subscribe(seen.append)
-        journal = Journal(store, events, print)
+        journal = Journal(store, events)
 
         async def down(channel, name):
             raise ConnectionError

@@ -70,6 +70,7 @@ class Site:
         state = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
         self.rooms = self.home / state / "control-room" / "rooms"
         self.cleanup = contextlib.ExitStack()
+        self.command = COMMAND
 
     # Setting up
 
@@ -84,7 +85,7 @@ class Site:
     def open(self, *args, cols=200, rows=50, env=None, **options):
         """Run the command on a terminal."""
         outer = Outer(
-            [*COMMAND, *args], self.env | (env or {}), self.project, cols, rows, **options
+            [*self.command, *args], self.env | (env or {}), self.project, cols, rows, **options
         )
         self.cleanup.callback(outer.close)
         return outer
@@ -93,7 +94,7 @@ class Site:
 
     def run(self, *args, status=0, input=None, env=None):
         done = subprocess.run(
-            [*COMMAND, *args],
+            [*self.command, *args],
             env=self.env | (env or {}),
             cwd=self.project,
             input=input or "",
@@ -132,6 +133,14 @@ class Site:
     def messages(self, **fields):
         found = self.call("messages", limit=0)
         return [m for m in found if all(m[key.strip("_")] == want for key, want in fields.items())]
+
+    @property
+    def database(self):
+        (path,) = self.rooms.glob("*/room.db")
+        return path
+
+    def warnings(self):
+        return "\n".join(self.call("status")["warnings"])
 
     def outbox(self, name):
         return self.project / ".agent-relay" / "outbox" / name

@@ -9,13 +9,14 @@ from typing import Any
 
 import click
 
+from control_room import __version__, installed
 from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.errors import NoRoomError, RoomError
 from control_room.paths import RoomPaths
-from control_room.text import visible
+from control_room.text import clean, visible
 
 detach_option = click.option("-d", "--detach", is_flag=True, help="Start it without showing it.")
 fresh_option = click.option(
@@ -31,6 +32,8 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
     client = Client(paths)
     if not detach:
         attach.require_terminal()
+    if client.running:
+        _offer_upgrade(client, ask=not detach)
     if not client.running:
         try:
             if detach:
@@ -52,6 +55,28 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
         print(f"The room {paths.name} is running.")
     else:
         attach.attach(client)
+
+
+def _offer_upgrade(client: Client, *, ask: bool) -> None:
+    """A room goes on running the code that it started with. This may stop it."""
+    status = client.call("status")
+    if status.get("build") == installed.BUILD or client.paths.is_demo:
+        return
+    if not ask:
+        click.echo(installed.UPGRADED, err=True)
+        return
+    busy = [agent["name"] for agent in status["agents"] if agent["state"] in ("working", "blocked")]
+    print(
+        f"Control Room {__version__} was installed while this room ran {status['version']}.\n"
+        "After a restart the agents resume their conversations, and no message is lost."
+    )
+    if busy:
+        print(clean(f"It would cut off the turn of {', '.join(busy)}."))
+    if click.confirm("Restart the room now?", default=not busy):
+        from control_room.config.load import load
+
+        load(client.paths)  # A file that no longer starts must not cost the running team.
+        _stop(client)
 
 
 def _describe(review: dict[str, Any]) -> str:
@@ -102,17 +127,25 @@ def attach_() -> None:
     """Show a running room in this terminal."""
     client = room()
     client.connect().close()
-    attach.require_terminal()
-    attach.attach(client)
+    enter(client.paths, detach=False)
 
 
 @command()
 def down() -> None:
     """Stop the room, and every process that its agents started."""
     client = room()
-    name = client.call("down")["room"]
+    _stop(client)
+
+
+def _stop(client: Client) -> None:
+    last = client.call("down")
     launch.wait_until_stopped(client.paths)
-    print(f"The room {name} has stopped.")
+    print(f"The room {last['room']} has stopped.")
+    if why := last.get("unstored"):
+        click.echo(
+            clean(f"Its last changes were not stored, so some messages may come again. {why}"),
+            err=True,
+        )
 
 
 @click.command()

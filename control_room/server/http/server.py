@@ -15,7 +15,7 @@ from aiohttp import web
 
 from control_room.config.relay import HttpSettings
 from control_room.errors import RoomError
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 from control_room.room.room import Room
 from control_room.server.http import origins
 from control_room.server.http.channels import ChannelRoutes
@@ -23,7 +23,7 @@ from control_room.server.http.operating import OperatorRoutes
 from control_room.server.http.streams import StreamRoutes
 from control_room.server.web.cards import Wording
 from control_room.server.web.page import Page
-from control_room.store.database import StoreError
+from control_room.store.connection import StoreError
 from control_room.transports import (
     ChannelConfigError,
     Grant,

@@ -16,7 +16,7 @@ from typing import Any, cast
 
 from control_room.errors import RoomError
 from control_room.relay.directory import Undeliverable
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 from control_room.server.callers import identify
 from control_room.server.wire import frames
 from control_room.server.wire.frames import BadFrame, Envelope, frame

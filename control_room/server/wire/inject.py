@@ -16,7 +16,7 @@ from control_room.errors import RoomError
 from control_room.events import Event, MessageChanged, QueueChanged
 from control_room.model import Json, Message
 from control_room.relay.draft import Draft
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 from control_room.room.liaison import Liaison
 from control_room.room.room import Room
 from control_room.server.callers import identify

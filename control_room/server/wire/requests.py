@@ -15,7 +15,7 @@ from control_room.relay import commands
 from control_room.relay.awaits import NoAnswer
 from control_room.relay.directory import Undeliverable, bare
 from control_room.relay.draft import Draft
-from control_room.relay.relay import QueueFull
+from control_room.relay.queues import QueueFull
 from control_room.room.delegation import describe_start
 from control_room.server.callers import Caller
 from control_room.server.wire import queries, translate

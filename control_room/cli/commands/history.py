@@ -1,0 +1,87 @@
+"""Exporting and pruning a room's history, whether it runs or not."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+
+import click
+
+from control_room.cli import finding, launch
+from control_room.cli.client import Client
+from control_room.cli.group import chosen_file, command, json_option
+from control_room.cli.output import print_json
+from control_room.errors import RoomError, UsageError
+from control_room.paths import RoomPaths
+
+_UNITS = {"s": 1, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
+
+
+@click.group()
+def history() -> None:
+    """Export the messages, decisions and turns, or remove the old ones."""
+
+
+@command()
+@click.option("--json", is_flag=True, expose_value=False, help="It always prints JSON.")
+def export() -> None:
+    """Print every message, decision and turn, as one JSON object a line."""
+    from control_room.store.connection import reading
+    from control_room.store.history import entries
+
+    with reading(_stored_room().database) as db:
+        for entry in entries(db):
+            print(json.dumps(entry))
+
+
+@command()
+@click.option("--older-than", "age", required=True, metavar="AGE", help="Such as 12h, 30d or 8w.")
+@click.option("--yes", is_flag=True, help="Remove it without asking.")
+@json_option
+def prune(age: str, yes: bool, as_json: bool) -> None:
+    """Remove old messages, decisions, turns and attachments. Whatever still waits is kept."""
+    if not (found := re.fullmatch(r"([0-9]{1,9}) ?([shdw])", age.strip().lower())):
+        raise UsageError(f"--older-than: {age!r} is no age. Write it like 12h, 30d or 8w.")
+    paths, before = _stored_room(), time.time() - int(found[1]) * _UNITS[found[2]]
+    if not yes and any((old := _prune(paths, before, remove=False)).values()):
+        click.echo(
+            f"This would remove {_listed(old)}.\n`control-room history export` saves them first.",
+            err=True,
+        )
+        if not (os.isatty(0) and click.confirm("Remove them for good?", err=True)):
+            raise RoomError("Nothing was removed. To go ahead, add --yes.")
+    removed = _prune(paths, before, remove=True)
+    if as_json:
+        print_json(removed)
+    else:
+        print(f"Removed {_listed(removed)}.")
+
+
+def _stored_room() -> RoomPaths:
+    paths = finding.running_room(chosen_file())
+    if not paths.database.exists():
+        raise RoomError(f"The room of {paths.config} has never run, so it has no history.")
+    return paths
+
+
+def _prune(paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
+    with launch.kept_stopped(paths) as stopped:
+        if stopped:
+            import asyncio
+
+            from control_room.room.pruning import prune_stopped
+
+            return asyncio.run(prune_stopped(paths, before, remove=remove))
+    return dict(Client(paths).call("prune", before=before, remove=remove))
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{n:,} {kind.removesuffix('s' * (n == 1))}" for kind, n in counts.items())
+
+
+history.add_command(export)
+history.add_command(prune)
+
+COMMANDS = [history]

@@ -1,0 +1,26 @@
+"""Telling whether Control Room was installed anew under a running room."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+import control_room
+
+RESTART = "control-room down && control-room"
+UPGRADED = f"Control Room was upgraded while this room ran. To finish that, run: {RESTART}"
+
+
+def _build() -> str:
+    """Installs from git share a version, but each writes its files at another time."""
+    with contextlib.suppress(OSError):
+        return str(Path(control_room.__file__).stat().st_mtime_ns)
+    return "removed"
+
+
+BUILD = _build()
+"""Names the installation that this process was started from."""
+
+
+def has_changed() -> bool:
+    return _build() != BUILD

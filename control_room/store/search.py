@@ -1,0 +1,46 @@
+"""Finding rows by their words, in a time that does not grow with the history.
+
+A word of the query matches where a word of the text starts, in any case: `auth` finds `src/auth.py`
+and `Authentication`. The index only names candidates, newest first, and each is then checked. It
+cannot help with a word that is written `*word`, to match anywhere, nor with scripts that put no
+spaces between words. A query that has only such words reads every row.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from sqlite3 import Connection, Row
+
+LONGEST_PREFIX = 12
+"""The indexes hold each word's beginnings up to this length."""
+_TOKEN = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]")
+_MOST_TOKENS = 32
+
+
+def matching(
+    db: Connection, table: str, words: Sequence[str], text: Callable[[Row], str]
+) -> Iterator[Row]:
+    """The rows of a table whose text holds every word, newest first."""
+    anywhere = [w.lstrip("*") or w for w in words if w.startswith("*") or _UNSPACED.search(w)]
+    at_start = [w for w in words if not w.startswith("*") and not _UNSPACED.search(w)]
+    patterns = [re.compile(re.escape(word), re.IGNORECASE) for word in anywhere]
+    patterns += [re.compile(_start_of(word), re.IGNORECASE) for word in at_start]
+    tokens = dict.fromkeys(t[:LONGEST_PREFIX] for word in at_start for t in _TOKEN.findall(word))
+    if tokens:
+        rows = db.execute(
+            f"SELECT {table}.* FROM {table}_words AS found CROSS JOIN {table} ON seq = found.rowid "
+            f"WHERE {table}_words MATCH ? ORDER BY found.rowid DESC",
+            (" ".join(f'"{token}"*' for token in list(tokens)[:_MOST_TOKENS]),),
+        )
+    else:
+        rows = db.execute(f"SELECT * FROM {table} ORDER BY seq DESC")
+    for row in rows:
+        whole = text(row)
+        if all(pattern.search(whole) for pattern in patterns):
+            yield row
+
+
+def _start_of(word: str) -> str:
+    return r"(?<![^\W_])" * bool(_TOKEN.match(word)) + re.escape(word)
