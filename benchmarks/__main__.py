@@ -9,6 +9,7 @@ CASES = {
     "relay": "relay",
     "replay": "replay",
     "approvals": "approvals",
+    "history": "history",
 }
 
 chosen = sys.argv[1:] or list(CASES)

@@ -149,6 +149,7 @@ def main() -> None:
         os.set_inheritable(int(fd), False)
     starter = Starter(int(report_fd), int(gate_fd))
     paths = RoomPaths(Path(config))
+    logging.raiseExceptions = False  # A log that cannot be written cannot say so either.
     logging.basicConfig(
         handlers=[RotatingFileHandler(paths.log, maxBytes=2 << 20, backupCount=1)],
         format="%(asctime)s %(levelname)s %(name)s: %(message)s",
@@ -158,8 +159,7 @@ def main() -> None:
     except RoomError as error:
         starter.report({"error": str(error), "status": error.status})
     except OSError as error:
-        error.filename = error.filename or paths.state
-        starter.report({"error": explain(error), "status": 1})
+        starter.report({"error": explain(error, paths.state), "status": 1})
         log.error("The room failed: %r", error)
     except Exception as error:
         log.exception("The room failed")

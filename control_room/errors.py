@@ -30,7 +30,7 @@ class NoRoomError(RoomError):
     status = 3
 
 
-def explain(error: OSError) -> str:
-    """A failure of the file system, with what to do about it."""
+def explain(error: OSError, place: object = "a file") -> str:
+    """A failure of the file system, and its fix. A failed write names no file, so `place` does."""
     fix = _FIXES.get(error.errno or 0, "")
-    return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. {fix}".rstrip()
+    return f"Cannot use {error.filename or place}: {error.strerror or error}. {fix}".rstrip()

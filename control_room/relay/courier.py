@@ -100,7 +100,7 @@ class Courier:
             await self._office.make_way(self._recipient.name, marked)
             await self._recipient.prepare(marked)
         except OSError as error:
-            self._office.fail(self._still_flying(marked), explain(error))
+            self._office.fail(self._still_flying(marked), explain(error, "the project's folder"))
             return
         except RoomError:
             why = "the database cannot be written"

@@ -200,7 +200,7 @@ class Operator(DayActions):
         try:
             await asyncio.to_thread(write)
         except OSError as error:
-            raise RoomError(explain(error)) from None
+            raise RoomError(explain(error, path)) from None
         return path
 
     def _live(self, stored: list[Message]) -> list[Message]:

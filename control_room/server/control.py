@@ -104,7 +104,9 @@ class ControlServer:
             except (ConnectionError, TimeoutError):
                 raise
             except OSError as error:
-                await self._send(connection, {"error": explain(error), "status": 1})
+                await self._send(
+                    connection, {"error": explain(error, self._room.paths.state), "status": 1}
+                )
             except Exception as error:
                 log.exception("A request failed")
                 text = f"The room hit a bug ({error!r}). See {self._room.paths.log}"

@@ -42,7 +42,7 @@ def connect(path: Path) -> sqlite3.Connection:
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """One unchanging view of the database, which holds up no write."""
-    with explained(path), contextlib.closing(_open(path, "ro")) as db:
+    with explained(path), contextlib.closing(_open_to_read(path)) as db:
         db.execute("BEGIN")
         schema.version(db, path)
         yield db
@@ -54,6 +54,20 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, msgspec.DecodeError, OSError) as error:
         raise _explain(path, error) from error
+
+
+def _open_to_read(path: Path) -> sqlite3.Connection:
+    """A reader makes two files beside the database. On a disk that refuses, it goes without."""
+    db = _open(path, "ro")
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.OperationalError:
+        db.close()
+        wal = path.with_suffix(".db-wal")
+        if wal.exists() and wal.stat().st_size:
+            raise
+        return _open(path, "ro&immutable=1")
+    return db
 
 
 def _open(path: Path, mode: str) -> sqlite3.Connection:

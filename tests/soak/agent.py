@@ -31,8 +31,8 @@ def ask(number):
     with socket.socket(socket.AF_UNIX) as room:
         room.connect(os.environ["CONTROL_ROOM_SOCKET"])
         room.sendall(json.dumps(request).encode() + b"\n")
-        answer = json.loads(room.makefile().readline())["result"]
-    log(answer["behavior"], number)
+        answer = json.loads(room.makefile().readline())
+    log(answer["result"]["behavior"] if "result" in answer else "refused", number)
 
 
 def take(prompt):

@@ -28,7 +28,7 @@ class Soak:
         self.site, self.chance = site, random.Random(seed)
         self.names = [f"A{n}" for n in range(agents)]
         self.sent, self.approved, self.megabytes = {}, set(), []
-        self.screen, self.drafting = None, False
+        self.screen, self.drafting, self.full_until = None, False, None
         program = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
         agent = {"cli": "generic", "command": program, "env": {"SEED": str(seed)}}
         site.up(dict.fromkeys(self.names, agent), relay={"max_hops": 1_000_000})
@@ -43,14 +43,16 @@ class Soak:
     def tend(self):
         """Decide, and restart the dead. Returns how many messages wait."""
         site, chance = self.site, self.chance
+        if self.full_until and time.monotonic() > self.full_until:
+            self.fill_disk(False)
         for request in site.call("pending"):
             if allow := chance.random() < 0.5:
                 self.approved.add(request["input"]["number"])
-            with contextlib.suppress(AssertionError):  # Its agent has just died.
+            with contextlib.suppress(AssertionError):  # Its agent died, or the disk is full.
                 site.call("approve" if allow else "deny", id=request["id"])
         agents = site.call("status")["agents"]
         for agent in agents:
-            if agent["state"] == "exited":
+            if agent["state"] == "exited" and not self.full_until:  # It would inherit the limit.
                 site.call("restart", agent=agent["name"])
         self.screen.idle(0.03) if self.screen else time.sleep(0.03)
         files = sum(len(list(site.outbox(name).iterdir())) for name in self.names)
@@ -82,10 +84,19 @@ class Soak:
             self.screen.close()
         self.screen, self.drafting = None, False
 
+    @property
+    def room(self):
+        return psutil.Process(self.site.call("status")["pid"])
+
+    def fill_disk(self, full=True):
+        """For up to a second, every write of the room's fails."""
+        self.full_until = time.monotonic() + self.chance.random() if full else None
+        unlimited = psutil.RLIM_INFINITY
+        self.room.rlimit(psutil.RLIMIT_FSIZE, (1 if full else unlimited, unlimited))
+
     def kill(self):
-        room = psutil.Process(self.site.call("status")["pid"])
-        self.megabytes.append(round(room.memory_info().rss / 1e6))
         self.site.kill_room()
+        self.full_until = None
         self.vanish()
         self.site.run("up", "-d")
 
@@ -96,7 +107,9 @@ class Soak:
         }
 
 
-def soak(site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, without=None):
+def soak(
+    site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, outages=20, without=None
+):
     if without:
         line = f"import sys\nif 'control_room.daemon' in sys.orig_argv: {WITHOUT[without]}\n"
         (site.top / "sitecustomize.py").write_text(line)
@@ -104,8 +117,13 @@ def soak(site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, 
     run = Soak(site, seed, agents)
     asking = set(run.chance.sample(range(messages), requests))
     killing = set(run.chance.sample(range(messages // 10, messages), kills))
+    filling = set(run.chance.sample(range(messages), outages if psutil.LINUX else 0))
     for number in range(messages):
         run.send(number in asking)
+        if number in filling:
+            run.fill_disk()
+        if (number + 1) % max(1, messages // 20) == 0:
+            run.megabytes.append(round(run.room.memory_info().rss / 1e6))
         if number % 5 == 0:
             run.disturb()
             if run.tend() >= _BACKLOG:
@@ -135,7 +153,7 @@ def main():
         log, _ = site.close()
     faults["tracebacks in the log"] = log.count("Traceback")
     print(log if "Traceback" in log else "", options, dict(counts), sep="\n")
-    print("The room's megabytes before each kill:", *megabytes)
+    print("The room's megabytes after each twentieth:", *megabytes)
     print(*(f"{number:6} {fault}" for fault, number in faults.items()), sep="\n")
     sys.exit(any(faults.values()))
 

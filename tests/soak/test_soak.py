@@ -3,7 +3,7 @@ from tests.soak.verdict import FAULTS, judge
 
 
 def test_a_short_soak_finds_no_fault(site):
-    faults, counts, _ = soak(site, agents=6, messages=300, requests=40, kills=2)
+    faults, counts, _ = soak(site, agents=6, messages=300, requests=40, kills=2, outages=2)
     assert not +faults
     assert all(counts[kind] for kind in ("allow", "deny", "dialog"))
 

@@ -100,6 +100,11 @@ def test_read_only_folders_are_named_with_the_fix(site):
     site.wait_message(body="stuck")
     site.until(lambda: not site.warnings())
 
+    site.run("down")
+    site.database.parent.chmod(0o500)
+    assert "stuck" in site.run("history", "export").stdout
+    site.database.parent.chmod(0o700)
+
 
 def test_deleted_folders_lose_nothing(site):
     site.up({"Ann": bot("--osc", cwd=str(site.home))})
