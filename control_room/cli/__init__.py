@@ -2,7 +2,7 @@
 
 _SUBJECTS = (
     "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests", "rules",
-    "day", "web", "pairing", "tokens", "tools",
+    "worktrees", "spending", "replay", "web", "pairing", "tokens", "tools",
 )  # fmt: skip
 
 

@@ -212,10 +212,12 @@ class Relay:
         self.chains.given(name, batch)
         self.origins.given(name, batch)
 
-    def receipt(self, name: str, labels: Iterable[str]) -> list[Message]:
+    def receipt(
+        self, name: str, labels: Iterable[str], by: Callable[[Message], str] = envelope.label
+    ) -> list[Message]:
         """A recipient took the messages so labelled. Returns those that had been handed to it."""
         seen = set(labels)
-        taken = [m for m in self.ledger.waiting(name) if m.attempts and envelope.label(m) in seen]
+        taken = [m for m in self.ledger.waiting(name) if m.attempts and by(m) in seen]
         if taken:
             self.ledger.change(taken, status="delivered", reason=None, hold=None)
             self.poke(name)

@@ -42,8 +42,11 @@ class Browsers:
     def __init__(self, room: Room) -> None:
         self._room = room
         self._links: dict[str, float] = {}
-        self._known: dict[str, Browser] | None = None
+        self._known: dict[str, Browser] = {}
         self.on_revoked: Callable[[str], None] = lambda id: None
+
+    async def open(self) -> None:
+        self._known = await self._room.store.fact_as(dict[str, Browser], "browsers", {})
 
     async def link(self, origin: str | None = None) -> str:
         """An `origin` is kept for later links, and an empty one goes back to the room's own."""
@@ -67,21 +70,21 @@ class Browsers:
             return None
         pair = Secrets(secrets.token_urlsafe(32), secrets.token_urlsafe(32))
         browser = Browser(id=new_id(), device=device, created=now, expires=now + SIGN_IN_SECONDS)
-        known = await self._current()
+        known = self._current()
         known[_digest(*pair)] = browser
         await self._room.store.set_fact("browsers", known)
         self._room.events.emit(Notice(f"{device} signed in to the web page, as {browser.id}."))
         return pair
 
-    async def check(self, pair: Secrets) -> Browser | None:
-        return (await self._current()).get(_digest(*pair))
+    def check(self, pair: Secrets) -> Browser | None:
+        return self._current().get(_digest(*pair))
 
-    async def signed_in(self) -> list[Browser]:
-        return list((await self._current()).values())
+    def signed_in(self) -> list[Browser]:
+        return list(self._current().values())
 
     async def revoke(self, id: str | None) -> list[Browser]:
         """None is every browser, and every link that has not been used."""
-        known = await self._current()
+        known = self._current()
         gone = [known.pop(digest) for digest, b in list(known.items()) if id in (None, b.id)]
         if id is None:
             self._links.clear()
@@ -92,11 +95,7 @@ class Browsers:
         await self._room.store.set_fact("browsers", known)
         return gone
 
-    async def _current(self) -> dict[str, Browser]:
-        if self._known is None:
-            stored = await self._room.store.fact_as(dict[str, Browser], "browsers", {})
-            if self._known is None:  # Another caller may have got there meanwhile.
-                self._known = stored
+    def _current(self) -> dict[str, Browser]:
         for digest in [d for d, browser in self._known.items() if browser.expires < time.time()]:
             self.on_revoked(self._known.pop(digest).id)
         return self._known

@@ -21,6 +21,8 @@ from control_room.model import OPERATOR, Message
 from control_room.permissions import policy
 from control_room.relay.draft import Draft
 from control_room.room.liaison import Liaison
+from control_room.terminal import encode
+from control_room.terminal.input import Key
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -159,6 +161,16 @@ class Crew:
             await agent.start()
             if agent.session is None:
                 await self._room.intake.offer_notes(agent.name)
+
+    def interrupt(self) -> list[str]:
+        """An agent that waits for a decision is left to it: Escape would be an answer."""
+        working = [agent for agent in self._room.team if agent.look().state == "working"]
+        for agent in working:
+            if agent.settings.headless and agent.profile:
+                agent.profile.cancel()
+            else:
+                agent.pane.write(encode.key(agent.pane.emulator, Key("escape")))
+        return [agent.name for agent in working]
 
     async def close(self) -> None:
         async with self._changing:

@@ -80,12 +80,7 @@ class Mailboxes:
 
     def settle(self, name: str, ids: Iterable[str]) -> list[Message]:
         """The reader has these. A word that comes after the claim ran out still counts."""
-        chosen = set(ids)
-        taken = [m for m in self._relay.ledger.waiting(name) if m.id in chosen and m.attempts]
-        if taken:
-            self._relay.ledger.change(taken, status="delivered", reason=None, hold=None)
-            self._relay.poke(name)
-        return taken
+        return self._relay.receipt(name, ids, by=lambda message: message.id)
 
     def give_back(self, messages: Iterable[Message]) -> None:
         relay = self._relay

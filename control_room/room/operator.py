@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,37 +12,40 @@ from control_room.agents.headless import Headless
 from control_room.agents.profiles import installed_clis
 from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
-from control_room.errors import RoomError, explain
+from control_room.errors import RoomError
 from control_room.events import Event
+from control_room.git.worktrees import NotMerged
 from control_room.model import (
     OPERATOR,
     AuditEntry,
     Client,
     Conversation,
     Decision,
+    FileChange,
     Json,
     KeptRule,
     Leftover,
     Message,
+    Neighbour,
     Request,
     TransportStatus,
     Turn,
+    Worktree,
 )
 from control_room.relay.draft import Draft
-from control_room.relay.export import markdown
 from control_room.relay.holds import EVERYONE
-from control_room.room import reloading
+from control_room.room import exporting, reloading
 from control_room.room.browsers import Browser
-from control_room.room.day import DayActions
 from control_room.room.pairings import Pairings
-from control_room.text import excerpt, suggestion
+from control_room.spending import Account, Unit
+from control_room.text import excerpt
 from control_room.threads import Thread
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
 
-class Operator(DayActions):
+class Operator:
     """The room as seen from one surface. A refused action raises RoomError, saying why."""
 
     def __init__(self, room: Room, surface: str) -> None:
@@ -176,32 +177,10 @@ class Operator(DayActions):
 
     async def export(self, thread: str) -> str:
         """A thread, or a `#channel`, as Markdown."""
-        found = await self.messages(0, thread=thread)
-        if not found and thread.startswith("#"):
-            found = await self.messages(0, channel=thread[1:].casefold())
-        if not found:
-            known = [conversation.thread for conversation in await self.conversations()]
-            raise RoomError(
-                f"There are no messages in {excerpt(thread)!r}.{suggestion(thread, known)} "
-                "Name a THREAD or a #channel."
-            )
-        return markdown(thread, found)
+        return await exporting.as_markdown(self, thread)
 
     async def export_to_file(self, thread: str) -> Path:
-        text, folder = await self.export(thread), self._room.paths.relay / "exports"
-        name = re.sub(r"[^\w-]+", "-", thread).strip("-")[:60] or "thread"
-        path = folder / f"{name}.md"
-
-        def write() -> None:
-            folder.mkdir(exist_ok=True)
-            path.unlink(missing_ok=True)  # An agent could have left a link there.
-            path.write_text(text, encoding="utf-8")
-
-        try:
-            await asyncio.to_thread(write)
-        except OSError as error:
-            raise RoomError(explain(error, path)) from None
-        return path
+        return await exporting.to_file(self, thread, self._room.paths.relay / "exports")
 
     def _live(self, stored: list[Message]) -> list[Message]:
         return [self._room.relay.ledger.get(message.id) or message for message in stored]
@@ -312,13 +291,81 @@ class Operator(DayActions):
         """The latest decisions that hold every word of the search, oldest first."""
         return await self._room.store.audit(limit, search.split(), agent)
 
+    # Review
+
+    def worktrees(self) -> list[Worktree]:
+        """Those of released agents too."""
+        return list(self._room.workshop.trees.values())
+
+    def shared_files(self) -> dict[str, list[str]]:
+        return self._room.workshop.shared
+
+    async def diff(self, name: str) -> list[FileChange]:
+        return await self._room.workshop.changes(name)
+
+    async def comment(
+        self, name: str, file: str, line: int, text: str, quoted: str = ""
+    ) -> list[Message]:
+        """`quoted` is the line as the diff shows it."""
+        where = f"{file}:{line}" + " (a line that you removed)" * quoted.startswith("-")
+        quote = f"\n> {excerpt(quoted[1:], 200)}" if quoted[1:].strip() else ""
+        body = f"Review comment on {where}{quote}\n{text}"
+        return await self._room.relay.send(Draft(OPERATOR, name, body, "review"))
+
+    async def merge(self, name: str) -> str:
+        """Raises NotMerged, with everything as it was, at a conflict or a dirty checkout."""
+        return await self._room.workshop.merge(name)
+
+    async def hand_over_merge(self, name: str, refusal: NotMerged) -> list[Message]:
+        return await self._room.relay.send(Draft(OPERATOR, name, refusal.job, "review"))
+
+    async def losses(self, name: str) -> list[str]:
+        """What `clean` would destroy."""
+        return await self._room.workshop.losses(name)
+
+    async def clean(self, name: str, *, force: bool = False) -> list[str]:
+        return await self._room.workshop.clean(name, force=force)
+
+    # Spending
+
+    def accounts(self) -> list[Account]:
+        """The room's, then each agent's."""
+        return self._room.purse.accounts()
+
+    async def set_budget(self, name: str | None, unit: Unit, limit: float) -> None:
+        await self._room.purse.set_limit(name, unit, limit)
+
+    async def interrupt_all(self) -> list[str]:
+        """Stop every turn, and pause, or mail would start the next. Returns whose they were."""
+        try:
+            await self.pause()
+        finally:  # A disk that cannot store the pause must not keep the agents working.
+            interrupted = self._room.crew.interrupt()
+        return interrupted
+
+    # Attention
+
+    def arrive(self) -> str:
+        """The person has attached. Returns what happened while they were away, if anything."""
+        return self._room.attention.arrive()
+
+    def leave(self) -> None:
+        self._room.attention.leave()
+
+    def watch(self, name: str | None) -> None:
+        """The pane that the person is looking at raises no alert."""
+        self._room.attention.watched = name
+
+    def neighbours(self) -> list[Neighbour]:
+        return self._room.neighbours.rooms
+
     # The web page
 
     async def web_link(self, origin: str | None = None) -> str:
         return await self._room.browsers.link(origin)
 
     async def browsers(self) -> list[Browser]:
-        return await self._room.browsers.signed_in()
+        return self._room.browsers.signed_in()
 
     async def sign_out(self, browser: str | None = None) -> list[Browser]:
         """With no id, every browser and every unused link."""

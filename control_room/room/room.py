@@ -91,6 +91,8 @@ class Room:
         self.view = await self.store.fact("view", {})
         await asyncio.to_thread(self._write_launcher)
         await self.gate.open()
+        await self.tokens.open()
+        await self.browsers.open()
         await self.relay.open()
         await self.outboxes.open()
         await self.workshop.open()

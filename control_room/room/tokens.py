@@ -18,20 +18,23 @@ PREFIX = "crt_"
 class Tokens:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._grants: dict[str, Grant] | None = None
+        self._grants: dict[str, Grant] = {}
         self.on_revoked: Callable[[str], None] = lambda grant: None
 
-    async def grants(self) -> list[Grant]:
-        return list((await self._known()).values())
+    async def open(self) -> None:
+        self._grants = await self._store.fact_as(dict[str, Grant], "tokens", {})
 
-    async def check(self, token: str) -> Grant | None:
-        return (await self._known()).get(_hash(token))
+    def grants(self) -> list[Grant]:
+        return list(self._grants.values())
+
+    def check(self, token: str) -> Grant | None:
+        return self._grants.get(_hash(token))
 
     async def create(self, scopes: Sequence[Scope], name: str) -> tuple[str, Grant]:
         if not re.fullmatch(r"\w[\w.-]{0,31}", name):
             raise UsageError("A token's name is up to 32 letters, digits and _ . - such as ci-bot.")
         await self._store.try_writing()
-        token, known = PREFIX + secrets.token_urlsafe(32), await self._known()
+        token, known = PREFIX + secrets.token_urlsafe(32), self._grants
         grant = Grant(id=new_id(), name=name, scopes=tuple(dict.fromkeys(scopes)))
         known[_hash(token)] = grant
         await self._store.set_fact("tokens", known)
@@ -39,7 +42,7 @@ class Tokens:
 
     async def revoke(self, which: str | None) -> list[Grant]:
         """By id, by name or by the token itself. None is all of them."""
-        known, given = await self._known(), _hash(which or "")
+        known, given = self._grants, _hash(which or "")
         chosen = [h for h, g in known.items() if h == given or which in (None, g.id, g.name)]
         if which is not None and not chosen:
             raise RoomError("There is no such token. `control-room token list` shows them.")
@@ -48,12 +51,6 @@ class Tokens:
             self.on_revoked(grant.id)
         await self._store.set_fact("tokens", known)
         return gone
-
-    async def _known(self) -> dict[str, Grant]:
-        if self._grants is None:
-            stored = await self._store.fact_as(dict[str, Grant], "tokens", {})
-            self._grants = stored if self._grants is None else self._grants
-        return self._grants
 
 
 def _hash(token: str) -> str:

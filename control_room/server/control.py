@@ -21,14 +21,15 @@ from control_room.errors import RoomError, UsageError, explain
 from control_room.events import Notice
 from control_room.room.room import Room
 from control_room.server import (  # noqa: F401 (defines operations)
-    day,
     deciding,
     history,
     messaging,
     operations,
     pairing,
+    spending,
     tokens,
     tools,
+    worktrees,
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call

@@ -26,4 +26,4 @@ class RevokeToken(Operation):
 
 class Tokens(Operation):
     async def run(self, call: Call) -> object:
-        return await call.room.tokens.grants()
+        return call.room.tokens.grants()

@@ -102,9 +102,9 @@ def test_links_and_sign_ins_expire():
             pair = await browsers.sign_in(early, "Safari")
         with after(LINK_SECONDS + 1):
             assert await browsers.sign_in(late, "Safari") is None
-            assert (await browsers.check(pair)).device == "Safari"
+            assert browsers.check(pair).device == "Safari"
         with after(LINK_SECONDS + SIGN_IN_SECONDS):
-            assert await browsers.check(pair) is None
+            assert browsers.check(pair) is None
 
     with ThreadPoolExecutor() as pool:  # Playwright's loop may be running in this thread.
         pool.submit(asyncio.run, story()).result()

@@ -143,7 +143,7 @@ class Server:
             scheme, _, token = header.partition(" ")
             token = token.strip() if scheme.casefold() == "bearer" else ""
         if token is not None:
-            if grant := await self._room.tokens.check(token):
+            if grant := self._room.tokens.check(token):
                 return grant
             raise _unauthorized()
         for link in list(self._room.transports.links.values()):

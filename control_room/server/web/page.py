@@ -110,7 +110,7 @@ class Page:
         request = call.request
         pair = Secrets(request.cookies.get(self._cookie, ""), request.headers.get("Page-Key", ""))
         await request.read()  # First, so that a slow body cannot outlast a revocation.
-        if (browser := await self._room.browsers.check(pair)) is None:
+        if (browser := self._room.browsers.check(pair)) is None:
             raise HttpError(401, "signed_out", "This browser is not signed in.")
         return await handler(call, browser)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from control_room.events import Event, Notice, TurnChanged
 from control_room.git.changes import DiffLine, numbered
+from control_room.git.worktrees import NotMerged
 from control_room.model import FileChange, Worktree
-from control_room.room.day import NotMerged
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.finder import Finder

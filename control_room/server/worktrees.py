@@ -1,13 +1,12 @@
-"""The operations on worktrees and spending."""
+"""The operations on worktrees and their review."""
 
 from __future__ import annotations
 
 import msgspec
 
 from control_room.errors import RoomError
-from control_room.room.day import NotMerged
+from control_room.git.worktrees import NotMerged
 from control_room.server.operations import Call, Operation
-from control_room.spending import Unit
 
 
 class Worktrees(Operation):
@@ -60,25 +59,3 @@ class Clean(Operation):
 
     async def run(self, call: Call) -> object:
         return await call.operator.clean(self.agent, force=self.force)
-
-
-class Spending(Operation):
-    for_operator = False
-
-    async def run(self, call: Call) -> object:
-        return call.operator.accounts()
-
-
-class Budget(Operation):
-    limits: dict[Unit, float]
-    agent: str | None = None
-
-    async def run(self, call: Call) -> object:
-        for unit, limit in self.limits.items():
-            await call.operator.set_budget(self.agent, unit, limit)
-        return call.operator.accounts()
-
-
-class Interrupt(Operation):
-    async def run(self, call: Call) -> object:
-        return await call.operator.interrupt_all()

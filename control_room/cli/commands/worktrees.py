@@ -1,0 +1,76 @@
+"""Reviewing and merging the agents' work."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.output import print_json, print_table
+from control_room.errors import UsageError
+from control_room.text import clean
+
+
+@command()
+@json_option
+def worktrees(as_json: bool) -> None:
+    """List the agents' worktrees and branches."""
+    found = room().call("worktrees")
+    if as_json:
+        print_json(found)
+        return
+    rows = [(t["agent"] + " (released)" * t["released"], t["branch"], t["path"]) for t in found]
+    print_table(("AGENT", "BRANCH", "PATH"), rows, "No agent has a worktree.")
+
+
+@command()
+@click.argument("name")
+@json_option
+def diff(name: str, as_json: bool) -> None:
+    """Print what an agent has changed since it started, new files included."""
+    files = room().call("diff", agent=name)
+    if as_json:
+        print_json(files)
+    else:
+        patch = "".join(file["patch"] for file in files)
+        sys.stdout.write(clean(patch) if sys.stdout.isatty() else patch)
+
+
+@command()
+@click.argument("name")
+@click.argument("place", metavar="FILE:LINE")
+@click.argument("text")
+@json_option
+def comment(name: str, place: str, text: str, as_json: bool) -> None:
+    """Send an agent a comment on one line of its work."""
+    file, _, line = place.rpartition(":")
+    if not (file and line.isdecimal()):
+        raise UsageError(f"{place!r} is no place. Write it as FILE:LINE, such as src/app.py:12.")
+    sent = room().call("comment", agent=name, file=file, line=int(line), text=argument_text(text))
+    if as_json:
+        print_json(sent)
+    else:
+        print(f"{sent['id']} {sent['status']}")
+
+
+@command()
+@click.argument("name")
+@click.option("--hand-over", is_flag=True, help="If it cannot be merged, give the agent the job.")
+def merge(name: str, hand_over: bool) -> None:
+    """Merge an agent's commits into the project's checkout."""
+    print(clean(room().call("merge", agent=name, hand_over=hand_over)))
+
+
+@command("clean")
+@click.argument("name")
+@click.option("--force", is_flag=True, help="Even if uncommitted or unmerged work is lost.")
+def clean_(name: str, force: bool) -> None:
+    """Remove a released agent's worktree and branch."""
+    lost = room().call("clean", agent=name, force=force)
+    print(
+        clean("\n  ".join([f"Removed {name}'s worktree." + " Lost with it:" * bool(lost), *lost]))
+    )
+
+
+COMMANDS = [worktrees, diff, comment, merge, clean_]
