@@ -49,6 +49,7 @@ class Bridges:
             await send({"joined": name})
             while True:
                 await room.mailboxes.wait_for(name, lambda _: True)
+                await room.relay.ledger.until_stored()
                 for message in room.mailboxes.unread(name)[:1]:
                     await self._pass_on(message, send)
         finally:

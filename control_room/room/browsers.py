@@ -65,6 +65,8 @@ class Browsers:
         return f"{origin or own}/#sign-in/{code}"
 
     async def sign_in(self, code: str, device: str) -> Secrets | None:
+        if _digest(code) in self._links:
+            await self._room.store.try_writing()  # A failing disk must not use the link up.
         now = time.time()
         if self._links.pop(_digest(code), 0) < now:
             return None

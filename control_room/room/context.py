@@ -58,6 +58,7 @@ class Context:
         if self.transport and message.attachments:
             if key and await inlet.has(self.channel, link.kind, key):
                 return False
+            await self._room.store.try_writing()  # Else each try would fetch the files anew.
             staging = Staging(self._room.paths.attachments)
             staged = await staging.save_all(message.attachments, self.transport.fetch, link.explain)
         return bool(await inlet.take(self.channel, link.kind, message, key, staged))

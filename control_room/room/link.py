@@ -21,6 +21,7 @@ from control_room.errors import RoomError
 from control_room.events import TransportChanged
 from control_room.model import Message, TransportState, TransportStatus
 from control_room.room.context import Context, Facts
+from control_room.store.connection import StoreError
 from control_room.tasks import Bell
 from control_room.text import excerpt
 from control_room.transports import (
@@ -128,7 +129,7 @@ class Link:
             raise ChannelConfigError(f"#{self.channel} is misconfigured: {self.status.detail}")
 
     async def now(self, work: Callable[[Transport], Awaitable[T]]) -> T:
-        """For a caller that waits for the result. It raises only TransportError."""
+        """For a caller that waits for the result. It raises only TransportError or StoreError."""
         self.check()
         if self.running is None:
             raise TransportError(f"#{self.channel} is {self.status.state}. {self.status.detail}")
@@ -136,7 +137,7 @@ class Link:
             async with asyncio.timeout(CALL_WAIT):
                 return await work(self.running)
         except Exception as error:
-            kinds = (ChannelConfigError, Refused, TryLater)
+            kinds = (ChannelConfigError, Refused, TryLater, StoreError)
             kind = next((k for k in kinds if isinstance(error, k)), TransportError)
             raise kind(self.explain(error)) from None
 
@@ -179,6 +180,11 @@ class Link:
                 self._show("up", self.remark)
                 self._explain_wait(self.explain(error))
                 await asyncio.sleep(error.seconds)
+                continue
+            except StoreError as error:  # No fault of the transport, so that keeps running.
+                self._explain_wait(self.explain(error))
+                await asyncio.sleep(FIRST_PAUSE)
+                await self._room.store.insist(self._room.store.try_writing)
                 continue
             self._show("up", self.remark)
             if not busy:

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from control_room.events import Event, Events, MessageChanged
 from control_room.model import Json, Message
+from control_room.store.connection import StoreError
 from control_room.tasks import Bell
 
 if TYPE_CHECKING:
@@ -74,7 +75,12 @@ class Mailboxes:
             self._end(message.id)
             lapse = loop.call_later(seconds, self.give_back, [message])
             self._claims[message.id] = _Claim(message.attempts, lapse)
-        await asyncio.shield(self._relay.ledger.save(taken))
+        try:
+            await asyncio.shield(self._relay.ledger.save(taken))
+        except StoreError:  # The reader gets nothing, so this was no attempt.
+            ledger = self._relay.ledger
+            ledger.save([m for m, t in zip(messages, taken, strict=True) if ledger.get(m.id) == t])
+            raise
         await self._relay.make_way(taken[0].to, taken)
         self._relay.given(taken[0].to, taken)
 
