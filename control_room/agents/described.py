@@ -18,6 +18,7 @@ from control_room.agents.limits import Limit
 from control_room.agents.profile import Reading, Seat, in_dialog
 from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
 from control_room.model import Json
+from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
 
 _FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
@@ -114,7 +115,10 @@ class Described(Generic):
 
     async def _ask(self, sighting: Sighting) -> None:
         dialog, typed = sighting.dialog, self.pane.last_input
-        decision = await self.seat.host.ask(dialog.tool, sighting.input, str(self.seat.cwd))
+        try:
+            decision = await self.seat.host.ask(dialog.tool, sighting.input, str(self.seat.cwd))
+        except StoreError:
+            return  # The room warns of that, and the dialog is left to the person.
         if decision.behavior == "withdrawn":
             return
         if self._sighting() == sighting and self.pane.last_input == typed:

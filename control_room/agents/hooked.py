@@ -13,6 +13,7 @@ from control_room.agents.limits import Limit
 from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile, Reading, Seat
 from control_room.agents.usage import Count, Meter
 from control_room.model import SYSTEM, Decision, Json
+from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
 from control_room.threads import Usage
 
@@ -191,7 +192,10 @@ class Hooked(Profile):
         finally:
             self._questions.remove(question)
             question.answer.cancel()
-        return WITHDRAWN if question.answer.cancelled() else question.answer.result()
+        try:
+            return WITHDRAWN if question.answer.cancelled() else question.answer.result()
+        except StoreError as error:
+            return Decision(behavior="withdrawn", by=SYSTEM, message=str(error))
 
     def open_calls(self) -> list[Json]:
         return [question.call for question in self._questions]

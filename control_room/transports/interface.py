@@ -41,7 +41,7 @@ class State(Protocol):
     async def get(self, key: str, default: Any = None) -> Any: ...
 
     async def set(self, key: str, value: object) -> None:
-        """Returns once it is on disk."""
+        """Returns once it is on disk. After a StoreError, it is stored when the disk works."""
 
 
 class TransportContext(Protocol):
@@ -71,11 +71,12 @@ class TransportContext(Protocol):
         """Give a message to the channel, and return once it is on disk.
 
         A `key` is taken once, ever: False means that it was before. Raises Refused for a message
-        that can never be taken, and TryLater while the members' queues are full.
+        that can never be taken, TryLater while the members' queues are full, and StoreError while
+        the room's database cannot be written.
         """
 
     async def emit_verdict(self, verdict: Verdict) -> None:
-        """Decide a request. Raises Refused, saying why, if another answer came first."""
+        """Decide a request. Raises Refused, saying why, if the answer did not count."""
 
     async def stage(self, filename: str, chunks: AsyncIterator[bytes]) -> Path:
         """Save a file where agents can read it, under a safe name and within the size limit."""

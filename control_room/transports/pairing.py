@@ -108,10 +108,11 @@ class Pairing:
             return gone
 
     async def _keep(self, people: list[Person]) -> None:
-        await self._state.set("people", people)
+        """It holds at once, so that a failing disk cannot keep a revoked person in."""
         self._people = people
         self.changed.ring()
         self._announce()
+        await self._state.set("people", people)
 
     def _announce(self) -> None:
         self.close()

@@ -19,8 +19,10 @@ from control_room.transports import (
     InboundMessage,
     Refused,
     Sent,
+    StoreError,
     Transport,
     TransportError,
+    TryLater,
     Verdict,
     read_options,
 )
@@ -63,7 +65,7 @@ class Lines(Transport):
         async for line in reader:
             try:
                 await self.take(json.loads(line), context)
-            except Refused as error:
+            except (Refused, TryLater, StoreError) as error:
                 await self.write(error=str(error))
         raise TransportError("The server hung up.")
 

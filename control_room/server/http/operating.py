@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from typing import Literal
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,10 +14,18 @@ from control_room.room.room import Room
 from control_room.transports import HttpCall, HttpError, Route
 
 
-class _Answer(Struct):
-    behavior: Literal["allow", "deny"]
-    reason: str | None = None
+class _Allow(Struct, tag="allow", tag_field="behavior", forbid_unknown_fields=True):
+    """It is strict, since an edit under a misspelt key would approve the original."""
+
     input: Json | None = None
+    reason: str | None = None
+
+
+class _Deny(Struct, tag="deny", tag_field="behavior"):
+    reason: str | None = None
+
+
+_ANSWER: Any = _Allow | _Deny
 
 
 class OperatorRoutes:
@@ -47,9 +55,9 @@ class OperatorRoutes:
         return {"requests": self._operator(call).pending()}
 
     async def _decide(self, call: HttpCall) -> object:
-        answer, operator, id = await call.body(_Answer), self._operator(call), call.params["id"]
+        answer, operator, id = await call.body(_ANSWER), self._operator(call), call.params["id"]
         try:
-            if answer.behavior == "allow":
+            if isinstance(answer, _Allow):
                 await operator.approve(id, answer.input)
             else:
                 await operator.deny(id, answer.reason)
@@ -57,7 +65,7 @@ class OperatorRoutes:
             if self._room.broker.is_open(id):
                 raise
             raise HttpError(409, "not_open", str(error)) from None
-        return {"id": id, "decision": answer.behavior}
+        return {"id": id, "decision": "allow" if isinstance(answer, _Allow) else "deny"}
 
     async def _restart(self, call: HttpCall) -> object:
         # A client that hangs up must not leave the agent stopped.

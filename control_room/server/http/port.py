@@ -54,7 +54,7 @@ class Port:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         room.transports.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         if not wanted.port:
-            await room.store.set_fact(_FACT, port)
+            room.store.set_fact(_FACT, port)
 
     async def close(self) -> None:
         server, self._server, self._room.transports.http_url = self._server, None, None

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import time
 from collections import defaultdict
 
 import msgspec
+from msgspec.structs import replace
 
-from control_room.events import Event, MessageChanged, TurnEvent
+from control_room.events import Event, MessageChanged, RequestOpened, TurnEvent
 from control_room.model import Json, Message, Request, new_id
 from control_room.room.room import Room
+from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
 from control_room.text import excerpt
 from control_room.transports import HttpCall, Route, Sent, TryLater
@@ -33,7 +36,8 @@ class StreamRoutes:
         self._events: defaultdict[str, Stream] = defaultdict(Stream)
         self._turns: defaultdict[str, Stream] = defaultdict(Stream)
         self._published = ""
-        self._asked: dict[tuple[str, str], str] = {}
+        self._asked: dict[tuple[str, str], asyncio.Future[str]] = {}
+        """The room's id for each open prompt, once that is stored."""
         self._tasks = Tasks()
         self._unsubscribe = room.events.subscribe(self._follow)
 
@@ -90,20 +94,31 @@ class StreamRoutes:
                 input=_shown(prompt),
                 created=time.time(),
                 note="It is asked from outside the room, so only yes or no gets back.",
+                partial=True,
             )
-            self._asked[key] = request.id
+            self._asked[key] = asyncio.get_running_loop().create_future()
             self._tasks.start(self._ask(key, request))
-        sent = Sent((self._asked[key],))
-        await self._room.store.caught_up()
-        return sent
+        return Sent((await asyncio.shield(self._asked[key]),))
 
     async def _ask(self, key: tuple[str, str], request: Request) -> None:
+        def follow(event: Event) -> None:
+            """The store may give it another id."""
+            if (
+                isinstance(event, RequestOpened)
+                and replace(event.request, id=request.id) == request
+            ):
+                self._asked[key].set_result(event.request.id)
+
+        unsubscribe = self._room.events.subscribe(follow)
         try:
             decision = await self._room.broker.ask(request)
+        except StoreError as error:
+            self._asked[key].set_exception(error)
+            return
         finally:
+            unsubscribe()
             del self._asked[key]
-        # An edit cannot be passed on, and what was asked is not what was allowed.
-        allowed = decision.behavior == "allow" and decision.input is None
+        allowed = decision.behavior == "allow"
         verdict = {"request_id": key[1], "behavior": "allow" if allowed else "deny"}
         self._events[key[0]].publish("permission_verdict", verdict)
 

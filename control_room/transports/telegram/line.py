@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
 import telegram
 
+from control_room.store.connection import StoreError
 from control_room.transports.interface import TransportContext
 from control_room.transports.telegram.api import Api
 from control_room.transports.telegram.notes import Notes
@@ -31,7 +33,9 @@ class Line:
         return await self.context.state.get(f"{self.bot.id}:{key}", default)
 
     async def keep(self, key: str, value: object) -> None:
-        await self.context.state.set(f"{self.bot.id}:{key}", value)
+        """For what has happened already, so a failing disk is left to catch up."""
+        with contextlib.suppress(StoreError):
+            await self.context.state.set(f"{self.bot.id}:{key}", value)
 
 
 def name_of(user: telegram.User) -> str:

@@ -12,6 +12,7 @@ import time
 import telegram
 from msgspec.structs import replace
 
+from control_room.store.connection import StoreError
 from control_room.transports.records import InboundMessage, Refused, TryLater
 from control_room.transports.telegram import inbound
 from control_room.transports.telegram.api import LONG_POLL
@@ -24,6 +25,7 @@ from control_room.transports.telegram.outbound import Outbound
 _BATCH = 100
 """The most updates that one poll brings, and so the most that can come again."""
 _SHORTEST_POLL = 0.1
+_STORE_RETRY = 1.0
 _REMIND_AFTER = 60.0
 """Answering a stranger's every word would use up the rate that cards need."""
 
@@ -50,12 +52,26 @@ class Listener:
                 continue
             for update in updates:
                 if update.update_id not in done:
-                    await self._take(update)
+                    await self._take_patiently(update)
                     done = [*done, update.update_id][-_BATCH:]
                     await line.keep("updates", done)
             if not (updates or offset):  # A proxy that cuts polls short must not make us spin.
                 await asyncio.sleep(began + _SHORTEST_POLL - time.monotonic())
             offset = updates[-1].update_id + 1 if updates else None
+
+    async def _take_patiently(self, update: telegram.Update) -> None:
+        """While the room cannot store it, it stays unconfirmed, and so Telegram keeps it."""
+        untold = update.effective_message
+        while True:
+            try:
+                return await self._take(update)
+            except StoreError as error:
+                user = update.effective_user
+                if untold and user and user.id in self._line.people():
+                    text = f"Not passed on yet. It will be, once this is mended: {error}"
+                    self._line.notes.say(untold.chat_id, text, untold.message_id)
+                untold = None
+            await asyncio.sleep(_STORE_RETRY)
 
     async def _take(self, update: telegram.Update) -> None:
         line, user = self._line, update.effective_user

@@ -1,7 +1,7 @@
 """A channel whose messages and threads are notes in a Parachute Vault.
 
 The vault calls its webhook once for a note, and never again. So every start looks for the notes
-that were missed, and a webhook that cannot be taken leads to a new start.
+that were missed, and so does a webhook that cannot be taken.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from typing import Any, Literal
 import msgspec
 from yarl import URL
 
+from control_room.store.connection import StoreError
 from control_room.threads import ThreadRecord
 from control_room.transports import callbacks
 from control_room.transports.interface import Transport, TransportContext, read_options
@@ -40,6 +41,7 @@ from control_room.transports.vault.client import Client, Missing
 from control_room.transports.vault.notes import Note
 
 PAGE = 200
+_STORE_RETRY = 1.0
 
 
 class _Options(msgspec.Struct):
@@ -116,7 +118,7 @@ class Vault(Transport):
         note = await self._write("inbound", message.content, message.sender, meta, None)
         try:
             await self._take(note, has_files=False)
-        except TryLater:  # It is in the vault, so the caller must not send it again.
+        except (TryLater, StoreError):  # It is in the vault, so the caller must not send it again.
             self._context.run(self._catch_up())
         return Sent((note.id,))
 
@@ -174,7 +176,7 @@ class Vault(Transport):
         if not note.is_outbound:
             try:
                 await asyncio.shield(self._take(note, has_files=bool(note.attachments)))
-            except TryLater:
+            except (TryLater, StoreError):
                 self._context.run(self._catch_up())
                 raise
         return {"ok": True}
@@ -197,7 +199,8 @@ class Vault(Transport):
             if note.channel == channel and not (note.is_outbound or note.was_taken):
                 await self._take_patiently(note)
         if found:
-            await state.set(place, max(note.created_at for note in found.values()))
+            with contextlib.suppress(StoreError):
+                await state.set(place, max(note.created_at for note in found.values()))
 
     async def _take_patiently(self, note: Note) -> None:
         while True:
@@ -205,6 +208,8 @@ class Vault(Transport):
                 return await self._take(note, has_files=True)
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
+            except StoreError:
+                await asyncio.sleep(_STORE_RETRY)
             except Refused:
                 return None  # It is empty, or too long. The vault still has it.
 
