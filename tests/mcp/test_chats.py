@@ -3,6 +3,7 @@
 import json
 
 from tests.mcp.clients import connect
+from tests.support.packages import install
 from tests.support.site import bot
 
 TRANSPORT = """
@@ -41,20 +42,11 @@ class Chat(Transport):
 """
 
 
-def install(site):
-    folder = site.top / "packages"
-    (info := folder / "chat-1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: chat\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[control_room.transports]\nchat = chat:Chat\n")
-    (folder / "chat.py").write_text(TRANSPORT)
-    site.env["PYTHONPATH"] += f":{folder}"
-
-
 def test_each_answer_goes_to_the_chat_that_asked(site):
     def last():
         return json.loads(calls.read_text().splitlines()[-1])
 
-    install(site)
+    install(site, "chat", TRANSPORT, chat="chat:Chat")
     calls = site.top / "calls"
     calls.write_text("{}\n")
     for name in ("plan.txt", ".env"):

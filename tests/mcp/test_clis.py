@@ -1,10 +1,9 @@
 """The real Claude Code as a client from outside. For panes, see tests/agents/test_three_clis.py."""
 
-import json
-
 from tests.agents.scripts import room_tool, rule
 from tests.support.clis import saw, use_claude
 from tests.support.outer import Outer
+from tests.support.pages import blocks
 from tests.support.site import bot
 
 
@@ -13,15 +12,10 @@ def test_claude_code_outside_the_room_joins_a_channel(site):
     steps = room_tool("claude", "inbox"), room_tool("claude", "reply", text="from outside")
     model = use_claude(site, [rule("read your mail", *steps, {"text": "Sent."})])
     site.up({"Bot": bot(channels=["dev"])})
-    server = {"command": "control-room", "args": ["mcp", "--channel", "dev"]}
-    argv = [
-        str(site.top / "bin" / "claude"),
-        f"--mcp-config={json.dumps({'mcpServers': {'control-room': server}})}",
-        "--allowedTools=mcp__control-room",
-        "--permission-mode=default",
-        "--dangerously-load-development-channels=server:control-room",
-    ]
-    claude = Outer(argv, site.env, site.project)
+    (example,) = blocks("mcp.md", "sh")
+    claude = Outer(
+        ["sh", "-ec", f"{example.strip()} --permission-mode=default"], site.env, site.project
+    )
     site.cleanup.callback(claude.close)
     claude.until("Channels are not currently available")
     claude.until(lambda: [c for c in site.call("status")["clients"] if c["connected"]])

@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 
 from control_room.transports import sse
+from tests.support.packages import install
 from tests.support.site import bot
 from tests.transports.support import ALL, Api
 
@@ -121,6 +122,11 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
     prompt["input_preview"] = json.dumps({"command": "ls"})
     (id,) = api.ok("POST", "/api/permission", prompt)["sent"]
     assert api.follow("/ui/events?channel=web").next("permission")["input"] == {"command": "ls"}
+    for edit, words in [("input", "unedited"), ("updatedInput", "unknown field")]:
+        answer = {"behavior": "allow", edit: {"command": "pwd"}}
+        assert words in api.call("POST", f"/api/requests/{id}", answer)[1]["message"]
+    with pytest.raises(AssertionError, match="No rule can cover"):
+        site.call("approve", id=id, always=True)
     api.ok("POST", f"/api/requests/{id}", {"behavior": "deny", "reason": "no"})
     assert bridge.next("permission_verdict") == {"request_id": "abcde", "behavior": "deny"}
     assert api.call("POST", f"/api/requests/{id}", {"behavior": "allow"})[0] == 409
@@ -139,11 +145,7 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
 
 
 def test_a_transport_brings_its_own_routes_and_sign_in(site):
-    (info := site.top / "page-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: page\n")
-    (info / "entry_points.txt").write_text("[control_room.transports]\npage = page:Page\n")
-    (site.top / "page.py").write_text(SIGN_IN)
-    site.env["PYTHONPATH"] += f":{site.top}"
+    install(site, "page", SIGN_IN, page="page:Page")
     site.up({"Bot": bot("--osc")}, channels={"p": {"transport": "page"}}, http={})
     api = Api(site)
     cookie = {"Authorization": None, "Cookie": "pass=good"}
