@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from tests.support.site import bot
+from tests.support.site import COMMAND, bot
 
 
 def test_with_no_file_it_offers_three_ways(site):
@@ -111,3 +111,14 @@ def test_text_from_agents_cannot_drive_the_terminal(site):
     printed = site.run("pending").stdout + site.run("messages").stdout
     assert "[bold]x" in printed
     assert not {"\x1b", "\x9b"} & set(printed)
+
+
+def test_tab_completes_commands_and_the_rooms_names(site):
+    site.up({"Ann": bot(), "Bob": bot()})
+    for shell in ("zsh", "fish"):
+        assert f"{shell}_complete" in site.run("completion", shell).stdout
+    site.command = ["bash", "--norc"]
+    shell = site.open()
+    shell.send('eval "$(control-room completion bash)"\rcontrol-room rest\tb\t--fr\t')
+    shell.until("control-room restart Bob --fresh")
+    site.command = COMMAND

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.errors import RoomError
@@ -48,7 +49,7 @@ def status(as_json: bool) -> None:
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @click.option("--history", is_flag=True, help="Include the scrollback.")
 @json_option
 def screen(name: str, history: bool, as_json: bool) -> None:
@@ -61,7 +62,7 @@ def screen(name: str, history: bool, as_json: bool) -> None:
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @click.option("--fresh", is_flag=True, help="Start a new conversation.")
 @json_option
 def restart(name: str, fresh: bool, as_json: bool) -> None:
@@ -85,7 +86,7 @@ def spawn(name: str, cli: str, task: str | None, as_json: bool, **more: object) 
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @json_option
 def release(name: str, as_json: bool) -> None:
     """Close an agent's pane, and end all that it started."""

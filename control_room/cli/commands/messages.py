@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.durations import seconds
@@ -18,7 +19,7 @@ limit_option = click.option(
 
 
 @command()
-@click.argument("to")
+@click.argument("to", shell_complete=completion.agents)
 @click.argument("text")
 @click.option("--thread", help="The conversation that it belongs to.")
 @click.option(
@@ -101,7 +102,7 @@ def edit(id: str, text: str, as_json: bool) -> None:
 
 @command()
 @click.argument("id")
-@click.argument("to")
+@click.argument("to", shell_complete=completion.agents)
 @json_option
 def redirect(id: str, to: str, as_json: bool) -> None:
     """Send it to someone else instead."""
@@ -119,7 +120,7 @@ def drop(id: str, reason: str | None, as_json: bool) -> None:
 
 @command()
 @click.argument("id")
-@click.argument("to", required=False)
+@click.argument("to", required=False, shell_complete=completion.agents)
 @json_option
 def resend(id: str, to: str | None, as_json: bool) -> None:
     """Send a failed or dropped message again, to TO if that is given."""
@@ -131,7 +132,7 @@ for action in (pass_, edit, redirect, drop, resend):
 
 
 @command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.agents)
 @json_option
 def pause(name: str | None, as_json: bool) -> None:
     """Hold all messages, or those from and to NAME. The agents keep working."""
@@ -139,7 +140,7 @@ def pause(name: str | None, as_json: bool) -> None:
 
 
 @command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.agents)
 @json_option
 def resume(name: str | None, as_json: bool) -> None:
     """End every pause, or only NAME's."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from control_room.cli import finding
+from control_room.cli import completion, finding
 from control_room.cli.client import Client
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.output import print_json, print_table
@@ -41,7 +41,7 @@ def _of_all_rooms() -> list[dict[str, Any]]:
 
 
 @command()
-@click.argument("id")
+@click.argument("id", shell_complete=completion.requests)
 @click.option("--input", "edited", metavar="JSON", help="The whole input, to run instead.")
 @click.option("--always", is_flag=True, help="Also keep a rule that allows this exact call.")
 @click.option("--rule", "rules", multiple=True, help="Keep this rule instead. Implies --always.")
@@ -74,7 +74,7 @@ def approve(
 
 
 @command()
-@click.argument("id")
+@click.argument("id", shell_complete=completion.requests)
 @click.option("--reason", help="What the agent is told.")
 @json_option
 def deny(id: str, reason: str | None, as_json: bool) -> None:

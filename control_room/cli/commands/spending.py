@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.errors import UsageError
@@ -19,7 +20,7 @@ def spending(as_json: bool) -> None:
 
 
 @command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.agents)
 @click.option("--dollars", type=click.FloatRange(0, 1e6))
 @click.option("--tokens", type=click.IntRange(0, 10**15))
 @json_option

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import click
 
+from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
 from control_room.cli.output import print_json, print_table
 
 
 @command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.agents)
 @click.option("--limit", type=click.IntRange(0), default=200, help="The latest so many; 0 is all.")
 @json_option
 def threads(name: str | None, limit: int, as_json: bool) -> None:

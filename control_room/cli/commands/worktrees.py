@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table
 from control_room.errors import UsageError
@@ -25,7 +26,7 @@ def worktrees(as_json: bool) -> None:
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @json_option
 def diff(name: str, as_json: bool) -> None:
     """Print what an agent has changed since it started, new files included."""
@@ -38,7 +39,7 @@ def diff(name: str, as_json: bool) -> None:
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @click.argument("place", metavar="FILE:LINE")
 @click.argument("text")
 @json_option
@@ -55,7 +56,7 @@ def comment(name: str, place: str, text: str, as_json: bool) -> None:
 
 
 @command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @click.option("--hand-over", is_flag=True, help="If it cannot be merged, give the agent the job.")
 def merge(name: str, hand_over: bool) -> None:
     """Merge an agent's commits into the project's checkout."""
@@ -63,7 +64,7 @@ def merge(name: str, hand_over: bool) -> None:
 
 
 @command("clean")
-@click.argument("name")
+@click.argument("name", shell_complete=completion.agents)
 @click.option("--force", is_flag=True, help="Even if uncommitted or unmerged work is lost.")
 def clean_(name: str, force: bool) -> None:
     """Remove a released agent's worktree and branch."""
