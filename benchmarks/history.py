@@ -88,6 +88,7 @@ def one_round(site, words):
         "an absent word": "zzzzzzz",
         "a common and the rarest": f"{words[0]} {RARE}",
         "two words, 1 in 100 each": f"{words[250]} {words[260]}",
+        "four words, 1 in 15 each": " ".join(words[20:60:10]),
     }.items():
         times[f"Search: {label}"] = median(lambda q=query: site.call("search", text=q, limit=5))
     times["Audit search"] = median(lambda: site.call("audit", search=RARE))
