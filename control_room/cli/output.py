@@ -6,7 +6,28 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from control_room.text import visible
+from control_room.text import clean, visible
+
+
+def report(value: object, as_json: bool, text: str) -> None:
+    """A command's result, for a program or for a person."""
+    if as_json:
+        print_json(value)
+    else:
+        print(clean(text))
+
+
+def report_table(
+    value: object,
+    as_json: bool,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    empty: str,
+) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print_table(header, rows, empty)
 
 
 def print_json(value: object) -> None:

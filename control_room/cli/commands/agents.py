@@ -8,7 +8,7 @@ import click
 
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, print_table, report
 from control_room.errors import RoomError
 from control_room.text import clean
 
@@ -55,10 +55,7 @@ def status(as_json: bool) -> None:
 def screen(name: str, history: bool, as_json: bool) -> None:
     """Print an agent's pane as text."""
     text = room().call("screen", agent=name, history=history)
-    if as_json:
-        print_json({"name": name, "text": text})
-    else:
-        print(clean(text))
+    report({"name": name, "text": text}, as_json, text)
 
 
 @command()
@@ -91,10 +88,7 @@ def spawn(name: str, cli: str, task: str | None, as_json: bool, **more: object) 
 def release(name: str, as_json: bool) -> None:
     """Close an agent's pane, and end all that it started."""
     result = room().call("release", agent=name)
-    if as_json:
-        print_json(result)
-    else:
-        print(f"Closed {result['name']}.")
+    report(result, as_json, f"Closed {result['name']}.")
 
 
 def _report_start(agent: dict[str, Any], as_json: bool) -> None:

@@ -12,7 +12,7 @@ import click
 from control_room.cli import finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option
-from control_room.cli.output import print_json
+from control_room.cli.output import report
 from control_room.errors import RoomError, UsageError
 from control_room.paths import RoomPaths
 
@@ -53,10 +53,7 @@ def prune(age: str, yes: bool, as_json: bool) -> None:
         if not (os.isatty(0) and click.confirm("Remove them for good?", err=True)):
             raise RoomError("Nothing was removed. To go ahead, add --yes.")
     removed = _prune(paths, before, remove=True)
-    if as_json:
-        print_json(removed)
-    else:
-        print(f"Removed {_listed(removed)}.")
+    report(removed, as_json, f"Removed {_listed(removed)}.")
 
 
 def _stored_room() -> RoomPaths:

@@ -8,7 +8,7 @@ import click
 
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, print_table, report
 from control_room.durations import seconds
 from control_room.errors import UsageError
 from control_room.text import clean
@@ -42,10 +42,7 @@ def send(to: str, text: str, thread: str | None, wait: str | None, as_json: bool
         except ValueError as error:
             raise UsageError(f"--await: {error}") from None
         sent = room().call("await", seconds=length, **fields)
-    if as_json:
-        print_json(sent)
-    else:
-        print(clean(f"{sent['id']} {_state(sent)}" if wait is None else sent["answer"]))
+    report(sent, as_json, f"{sent['id']} {_state(sent)}" if wait is None else sent["answer"])
 
 
 @command()

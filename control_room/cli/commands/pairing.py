@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from control_room.cli.group import command, file_option, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import report, report_table
 
 
 def _who(person: dict[str, Any]) -> str:
@@ -19,12 +19,11 @@ def _who(person: dict[str, Any]) -> str:
 def list_people(as_json: bool) -> None:
     """List who is let in, and who waits with a code."""
     people = room().call("people")
-    if as_json:
-        print_json(people)
-    else:
-        keys = ("channel", "id", "name", "status", "code")
-        rows = [[person[key] for key in keys] for person in people]
-        print_table([key.upper() for key in keys], rows, "Nobody. Write to the bot for a code.")
+    keys = ("channel", "id", "name", "status", "code")
+    rows = [[person[key] for key in keys] for person in people]
+    report_table(
+        people, as_json, [key.upper() for key in keys], rows, "Nobody. Write to the bot for a code."
+    )
 
 
 @command()
@@ -33,10 +32,9 @@ def list_people(as_json: bool) -> None:
 def accept(code: str, as_json: bool) -> None:
     """Let whoever got this code talk and decide. Read it off your own phone."""
     person = room().call("pair", code=code)
-    if as_json:
-        print_json(person)
-    else:
-        print(f"Paired {_who(person)}. To undo: control-room pair revoke {person['id']}")
+    report(
+        person, as_json, f"Paired {_who(person)}. To undo: control-room pair revoke {person['id']}"
+    )
 
 
 @command()
@@ -45,10 +43,7 @@ def accept(code: str, as_json: bool) -> None:
 def revoke(which: str, as_json: bool) -> None:
     """End a pairing by its user id, or turn down a code."""
     result = room().call("unpair", which=which)
-    if as_json:
-        print_json(result)
-    else:
-        print(f"Revoked {', '.join(map(_who, result['revoked']))}.")
+    report(result, as_json, f"Revoked {', '.join(map(_who, result['revoked']))}.")
 
 
 @click.group(commands=[list_people, accept, revoke])

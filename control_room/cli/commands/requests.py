@@ -12,7 +12,7 @@ import click
 from control_room.cli import completion, finding
 from control_room.cli.client import Client
 from control_room.cli.group import command, json_object, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, report, report_table
 from control_room.errors import NoRoomError, UsageError
 from control_room.text import visible
 
@@ -23,12 +23,11 @@ from control_room.text import visible
 def pending(everywhere: bool, as_json: bool) -> None:
     """List the requests that wait for a decision, oldest first."""
     found = _of_all_rooms() if everywhere else room().call("pending")
-    if as_json:
-        print_json(found)
-        return
     keys = ["config"] * everywhere + ["id", "agent", "tool"]
     rows = [(*(r[key] for key in keys), json.dumps(r["input"], ensure_ascii=False)) for r in found]
-    print_table([*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve.")
+    report_table(
+        found, as_json, [*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve."
+    )
 
 
 def _of_all_rooms() -> list[dict[str, Any]]:
@@ -80,10 +79,7 @@ def approve(
 def deny(id: str, reason: str | None, as_json: bool) -> None:
     """Refuse a request."""
     result = room().call("deny", id=id, reason=reason)
-    if as_json:
-        print_json(result)
-    else:
-        print(f"Denied {id}.")
+    report(result, as_json, f"Denied {id}.")
 
 
 @command()

@@ -13,7 +13,7 @@ from control_room import __version__, installed
 from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, report_table
 from control_room.errors import NoRoomError, RoomError
 from control_room.paths import RoomPaths
 from control_room.text import clean, visible
@@ -156,11 +156,10 @@ def ls(as_json: bool) -> None:
     for paths in finding.running_rooms():
         with contextlib.suppress(NoRoomError):
             rooms.append(Client(paths).call("status"))
-    if as_json:
-        print_json(rooms)
-        return
     rows = [(r["room"], len(r["agents"]), r["pending"], r["pid"], r["config"]) for r in rooms]
-    print_table(("ROOM", "AGENTS", "PENDING", "PID", "FILE"), rows, "No room is running.")
+    report_table(
+        rooms, as_json, ("ROOM", "AGENTS", "PENDING", "PID", "FILE"), rows, "No room is running."
+    )
 
 
 @command("continue")
@@ -169,12 +168,9 @@ def ls(as_json: bool) -> None:
 def continue_(discard: bool, as_json: bool) -> None:
     """Carry on with held loops, and the old messages and cut-off turns that a stop left."""
     leftovers = room().call("continue", discard=discard)
-    if as_json:
-        print_json(leftovers)
-        return
     rows = [(item["agent"], item["kind"], item["text"][:200]) for item in leftovers]
     header = ("AGENT", "KIND", "DISCARDED" if discard else "CONTINUED")
-    print_table(header, rows, "Nothing was left unfinished.")
+    report_table(leftovers, as_json, header, rows, "Nothing was left unfinished.")
 
 
 COMMANDS = [up, attach_, down, ls, reload, continue_]

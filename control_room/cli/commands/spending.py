@@ -8,7 +8,7 @@ import click
 
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, print_table, report
 from control_room.errors import UsageError
 
 
@@ -57,10 +57,11 @@ def _print_accounts(found: list[dict[str, Any]], as_json: bool) -> None:
 def interrupt(as_json: bool) -> None:
     """Stop every agent's turn, and pause all messages."""
     names = room().call("interrupt")
-    if as_json:
-        print_json(names)
-    else:
-        print(f"Interrupted: {', '.join(names) or 'nobody'}. `control-room resume` ends the pause.")
+    report(
+        names,
+        as_json,
+        f"Interrupted: {', '.join(names) or 'nobody'}. `control-room resume` ends the pause.",
+    )
 
 
 COMMANDS = [spending, budget, interrupt]

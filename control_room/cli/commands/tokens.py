@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from control_room.cli.group import argument_text, command, file_option, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, report, report_table
 from control_room.errors import UsageError
 
 SCOPES = ("read", "send", "write", "decide", "admin")
@@ -38,10 +38,11 @@ def revoke(which: str | None, every: bool, as_json: bool) -> None:
     if (which is None) != every:
         raise UsageError("Name one token, or give --all. `control-room token list` shows them.")
     result = room().call("revoketoken", token=which and argument_text(which).strip())
-    if as_json:
-        print_json(result)
-    else:
-        print(f"Revoked: {', '.join(grant['id'] for grant in result['revoked']) or 'none'}.")
+    report(
+        result,
+        as_json,
+        f"Revoked: {', '.join(grant['id'] for grant in result['revoked']) or 'none'}.",
+    )
 
 
 @command("list")
@@ -49,11 +50,8 @@ def revoke(which: str | None, every: bool, as_json: bool) -> None:
 def list_tokens(as_json: bool) -> None:
     """List the tokens, without their secrets."""
     found = room().call("tokens")
-    if as_json:
-        print_json(found)
-        return
     rows = [(grant["id"], grant["name"], ", ".join(grant["scopes"])) for grant in found]
-    print_table(("ID", "NAME", "SCOPES"), rows, "There are no tokens.")
+    report_table(found, as_json, ("ID", "NAME", "SCOPES"), rows, "There are no tokens.")
 
 
 @click.group(commands=[create, revoke, list_tokens])

@@ -9,7 +9,7 @@ import click
 
 from control_room import qr
 from control_room.cli.group import command, file_option, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, report, report_table
 from control_room.errors import UsageError
 
 
@@ -18,11 +18,10 @@ from control_room.errors import UsageError
 def list_browsers(as_json: bool) -> None:
     """List the browsers that are signed in."""
     found = room().call("browsers")
-    if as_json:
-        print_json(found)
-    else:
-        rows = [(b["id"], b["device"], _day(b["created"]), _day(b["expires"])) for b in found]
-        print_table(("ID", "DEVICE", "SINCE", "UNTIL"), rows, "No browser is signed in.")
+    rows = [(b["id"], b["device"], _day(b["created"]), _day(b["expires"])) for b in found]
+    report_table(
+        found, as_json, ("ID", "DEVICE", "SINCE", "UNTIL"), rows, "No browser is signed in."
+    )
 
 
 @command()
@@ -34,10 +33,11 @@ def revoke(id: str | None, every: bool, as_json: bool) -> None:
     if every == (id is not None):
         raise UsageError("Give one ID from `control-room web list`, or --all.")
     gone = room().call("revokebrowser", id=id)
-    if as_json:
-        print_json({"revoked": gone})
-    else:
-        print(f"Signed out: {', '.join(browser['id'] for browser in gone) or 'nobody'}.")
+    report(
+        {"revoked": gone},
+        as_json,
+        f"Signed out: {', '.join(browser['id'] for browser in gone) or 'nobody'}.",
+    )
 
 
 @click.group(commands=[list_browsers, revoke], invoke_without_command=True)

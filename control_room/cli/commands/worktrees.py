@@ -8,7 +8,7 @@ import click
 
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
-from control_room.cli.output import print_json, print_table
+from control_room.cli.output import print_json, report, report_table
 from control_room.errors import UsageError
 from control_room.text import clean
 
@@ -18,11 +18,8 @@ from control_room.text import clean
 def worktrees(as_json: bool) -> None:
     """List the agents' worktrees and branches."""
     found = room().call("worktrees")
-    if as_json:
-        print_json(found)
-        return
     rows = [(t["agent"] + " (released)" * t["released"], t["branch"], t["path"]) for t in found]
-    print_table(("AGENT", "BRANCH", "PATH"), rows, "No agent has a worktree.")
+    report_table(found, as_json, ("AGENT", "BRANCH", "PATH"), rows, "No agent has a worktree.")
 
 
 @command()
@@ -49,10 +46,7 @@ def comment(name: str, place: str, text: str, as_json: bool) -> None:
     if not (file and line.isdecimal()):
         raise UsageError(f"{place!r} is no place. Write it as FILE:LINE, such as src/app.py:12.")
     sent = room().call("comment", agent=name, file=file, line=int(line), text=argument_text(text))
-    if as_json:
-        print_json(sent)
-    else:
-        print(f"{sent['id']} {sent['status']}")
+    report(sent, as_json, f"{sent['id']} {sent['status']}")
 
 
 @command()
