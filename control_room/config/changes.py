@@ -60,7 +60,7 @@ def concerns(old: Settings, new: Settings) -> list[str]:
     found += [f"{route} is no longer reviewed" for route in unreviewed]
     found += [
         f"relay.{key} is higher"
-        for key in ("max_agents", "max_hops")
+        for key in ("max_agents", "max_hops", "max_rate")
         if getattr(new.relay, key) > getattr(old.relay, key)
     ]
     return found + list(_opened(old, new))
@@ -105,7 +105,7 @@ def _dearer(whose: str, old: Budget | None, new: Budget | None) -> Iterator[str]
 
 
 def _loosened(whose: str, old: Permissions, new: Permissions) -> Iterator[str]:
-    yield from (f"{whose} now allows {rule}" for rule in new.allow if rule not in old.allow)
-    yield from (f"{whose} no longer denies {rule}" for rule in old.deny if rule not in new.deny)
-    kept = new.ask + new.deny
-    yield from (f"{whose} no longer asks about {rule}" for rule in old.ask if rule not in kept)
+    allowed, denied, guarded = set(old.allow), set(new.deny), {*new.ask, *new.deny}
+    yield from (f"{whose} now allows {rule}" for rule in new.allow if rule not in allowed)
+    yield from (f"{whose} no longer denies {rule}" for rule in old.deny if rule not in denied)
+    yield from (f"{whose} no longer asks about {rule}" for rule in old.ask if rule not in guarded)

@@ -198,6 +198,7 @@ _ALIASES = _SYMBOLS | {
     " ": "space", "period": "full_stop",
 }  # fmt: skip
 _MODIFIERS = {"ctrl": "ctrl", "control": "ctrl", "alt": "alt", "option": "alt", "shift": "shift"}
+_LONGEST_SETTING = 200
 # Most terminals send the same byte for the chord as for the key, which agents need.
 _TWINS = {"ctrl+i": "Tab", "ctrl+m": "Enter", "ctrl+left_square_bracket": "Escape"}
 
@@ -214,8 +215,11 @@ def canonical(spelling: str) -> str:
             f"{spelling!r} is not a key. Use a character or a name (enter, escape, tab, space, up, "
             "pageup, home, f1), perhaps after ctrl+, alt+ or shift+, and commas between several."
         )
-    if modifiers == {"shift"} and len(key) == 1 and key.isalpha():
-        return key.upper()
+    if "shift" in modifiers and (len(key) == 1 or key in (*_SYMBOLS.values(), "space")):
+        if len(key) > 1 or len(key.upper()) > 1 or key.upper() == key:
+            raise ValueError(f"terminals cannot send {spelling!r}. Write the character it types.")
+        if "ctrl" not in modifiers:
+            key, modifiers = key.upper(), modifiers - {"shift"}
     return "+".join([*sorted(modifiers), key])
 
 
@@ -250,7 +254,7 @@ class Keymap:
         self._keys |= {id: parse(value) for id, value in overrides.items()}
         self._ids = {(BINDINGS[id].context, k): id for id, ks in self._keys.items() for k in ks}
         self.prefix = self._keys["prefix"][0]
-        self.overrides = {id: ",".join(self._keys[id]) for id in overrides}
+        self.overrides = frozenset(overrides)
 
     def keys(self, id: str) -> tuple[str, ...]:
         return self._keys[id]
@@ -287,11 +291,11 @@ def problems(keys: dict[str, str]) -> dict[str, str]:
     sound = {id: value for id, value in keys.items() if id not in found}
     keymap = Keymap(sound)
     for id in sound:
+        own = set(keymap.keys(id))
         for other in BINDINGS:
-            shared = [key for key in keymap.keys(id) if key in keymap.keys(other)]
-            if other != id and shared and _compete(id, other):
+            if other != id and _compete(id, other) and (shared := own & set(keymap.keys(other))):
                 found[id] = (
-                    f"{label(shared[0])} is also the key of {other}. Choose another, "
+                    f"{label(min(shared))} is also the key of {other}. Choose another, "
                     f"or give {other} another key, or none."
                 )
     return found
@@ -300,6 +304,8 @@ def problems(keys: dict[str, str]) -> dict[str, str]:
 def _fault(id: str, value: str) -> str | None:
     if id not in BINDINGS:
         return f"unknown key id.{suggestion(id, BINDINGS)} Accepted: {', '.join(BINDINGS)}."
+    if len(value) > _LONGEST_SETTING:
+        return f"this is over {_LONGEST_SETTING} characters. Give the action fewer keys."
     try:
         keys = parse(value)
     except ValueError as error:

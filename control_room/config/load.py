@@ -13,14 +13,14 @@ from msgspec import Struct
 
 from control_room.config import keys
 from control_room.config.permissions import Permissions
-from control_room.config.reader import Reader
+from control_room.config.reader import MAX_PROBLEMS, Reader
 from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
 from control_room.errors import UsageError
 from control_room.paths import RoomPaths, user_config
 from control_room.text import decode, visible
 
 MAX_BYTES = 1 << 20
-_SHOWN_PROBLEMS = 20
+_LONGEST_PROBLEM = 3000
 _EXAMPLE = "For example:\n  agents:\n    Alice: {cli: claude}"
 
 
@@ -105,7 +105,8 @@ def _check_team(reader: Reader, agents: dict[str, AgentSettings], root: Path) ->
     if not agents:
         reader.report(("agents",), f"list at least one agent. {_EXAMPLE}")
     if len(agents) > MAX_AGENTS:
-        reader.report(("agents",), f"a room holds at most {MAX_AGENTS} agents.")
+        reader.report(("agents",), f"a room holds at most {MAX_AGENTS} agents. Split the team.")
+        return
     seen: dict[str, str] = {}
     for name, agent in agents.items():
         if (first := seen.setdefault(name.casefold(), name)) != name:
@@ -116,10 +117,13 @@ def _check_team(reader: Reader, agents: dict[str, AgentSettings], root: Path) ->
 
 def _raise_problems(path: Path, reader: Reader) -> None:
     lines = []
-    for problem in sorted(reader.problems, key=lambda p: p.line)[:_SHOWN_PROBLEMS]:
-        key = ".".join(problem.where) + ": " if problem.where else ""
-        lines.append(visible(f"{path}:{problem.line}: {key}{problem.text}"))
-    if len(reader.problems) > _SHOWN_PROBLEMS:
-        lines.append(f"...and {len(reader.problems) - _SHOWN_PROBLEMS} more.")
+    for problem in sorted(reader.problems, key=lambda p: p.line)[:MAX_PROBLEMS]:
+        key = ".".join(part[:100] for part in problem.where) + ": " if problem.where else ""
+        text = problem.text
+        if len(text) > _LONGEST_PROBLEM:  # It quotes a huge value, and then gives the fix.
+            text = f"{text[:100]}…{text[-200:]}"
+        lines.append(visible(f"{path}:{problem.line}: {key}{text}"))
+    if len(reader.problems) > MAX_PROBLEMS:
+        lines.append("...and more.")
     if lines:
         raise UsageError("\n".join(lines))

@@ -1,11 +1,16 @@
-"""Annotations that tell the reader how to treat a setting."""
+"""Annotations that tell the reader, and the schema, how to treat a setting."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from functools import cache
+from typing import Annotated, get_args
+
+from msgspec import Struct, structs
+
+MAX_PATTERN = 2000
 
 
 @dataclass(frozen=True)
@@ -13,10 +18,20 @@ class Check:
     """Marks a text setting with a function that returns it tidied, or raises ValueError."""
 
     tidy: Callable[[str], str]
+    outline: str | None = None
+    """For the schema: a regular expression that all it accepts fits, in JavaScript too."""
 
 
 class Literally:
     """Marks a setting in which `${VAR}` is not expanded."""
+
+
+class TakesHash:
+    """Marks a setting that a word such as `#dev` could be part of, so it is no sure comment."""
+
+
+class TakesTilde:
+    """Marks a setting in which `~` could be the home folder, so it is not surely no value."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +41,29 @@ class Rest:
     given: str
 
 
+@cache
+def keys_of(shape: type[Struct]) -> dict[str, structs.FieldInfo]:
+    """The fields that a file can name."""
+    rest, _ = rest_of(shape)
+    return {field.name: field for field in structs.fields(shape) if field.name != rest}
+
+
+@cache
+def rest_of(shape: type[Struct]) -> tuple[str, str] | tuple[None, None]:
+    """The field that is marked Rest, and the key that it needs."""
+    for field in structs.fields(shape):
+        for mark in get_args(field.type):
+            if isinstance(mark, Rest):
+                return field.name, mark.given
+    return None, None
+
+
 def _pattern(text: str) -> str:
+    if len(text) > MAX_PATTERN:
+        raise ValueError(f"this pattern is over {MAX_PATTERN:,} characters. Shorten it.")
     try:
         re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is no regular expression ({error}). Example: '^> $'") from None
     return text
 

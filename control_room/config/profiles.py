@@ -37,19 +37,26 @@ Keys = Annotated[tuple[str, ...], Literally]
 
 class DialogSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     match: Pattern
-    """Its named groups become the request's input."""
+    """A regular expression for the dialog. Its named groups become the request's input."""
     tool: str = "Dialog"
+    """The request's tool. With Bash and a group named `command`, the Bash rules apply."""
     approve: Keys = ()
+    """The keys that approve, such as [y, enter]."""
     deny: Keys = ()
+    """The keys that deny, such as [n, enter]."""
 
 
 class ProfileSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     command: Annotated[str | tuple[str, ...] | None, Literally] = None
+    """The program. The default is the profile's name."""
     ready: Pattern | None = None
+    """A regular expression for its prompt, such as '^> $'."""
     limit: Pattern | None = None
-    """What the CLI prints when it has hit its usage limit."""
+    """A regular expression for what it prints when it has hit its usage limit."""
     enter_delay: Annotated[float, Meta(ge=0, le=10)] | None = None
+    """Seconds between a message and its Enter."""
     dialogs: tuple[DialogSettings, ...] = ()
+    """The questions that it asks, which become requests."""
 
     def problems(self) -> list[str]:
         """What is wrong with its dialogs."""

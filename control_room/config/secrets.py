@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import yaml
 
+from control_room.config.document import Document, Malformed
 from control_room.config.relay import ChannelSettings
 
 _SECRET_KEY = re.compile(r"(?i)(token|secret|password|key)s?$")
@@ -82,9 +83,10 @@ def masked(text: str) -> str:
     token could blank out a command in the very diff that the person is asked to accept.
     """
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
-    except yaml.YAMLError:
+        document = Document(text)
+    except Malformed:
         return text
+    root, text = document.root, document.text
     secret: set[yaml.Node] = set()
     plain: set[yaml.Node] = set()
     seen: set[tuple[yaml.Node, bool, bool]] = set()
@@ -95,7 +97,7 @@ def masked(text: str) -> str:
         seen.add((node, inside, hidden))
         if isinstance(node, yaml.MappingNode):
             for key, value in node.value:
-                name = str(key.value)
+                name = key.value if isinstance(key, yaml.ScalarNode) else ""
                 below = inside or (node is root and name == "channels")
                 named = isinstance(value, yaml.ScalarNode) and bool(_SECRET_KEY.search(name))
                 visit(value, below, hidden or (inside and named))
@@ -107,7 +109,9 @@ def masked(text: str) -> str:
 
     if root:
         visit(root, False, False)
-    for node in sorted(secret - plain, key=lambda node: -node.start_mark.index):
+    pieces, at = [], 0
+    for node in sorted(secret - plain, key=lambda node: node.start_mark.index):
         mark = hashlib.sha256(node.value.encode(errors="replace")).hexdigest()[:4]
-        text = f"{text[: node.start_mark.index]}(hidden {mark}){text[node.end_mark.index :]}"
-    return text
+        pieces += [text[at : node.start_mark.index], f"(hidden {mark})"]
+        at = node.end_mark.index
+    return "".join([*pieces, text[at:]])

@@ -1,9 +1,8 @@
-"""What the configuration files may hold."""
+"""What the configuration files may hold. The text under a key describes it in the schema."""
 
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,71 +10,62 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
 from control_room.config.day import AlertSettings, Budget, Price, WorktreeSettings
-from control_room.config.marks import Check, Literally, Pattern
+from control_room.config.marks import Literally, Pattern, TakesHash, TakesTilde
+from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
-from control_room.config.relay import ChannelSettings, HttpSettings, RelaySettings, duration
-from control_room.model import OPERATOR, SYSTEM
+from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
 from control_room.threads import Mode
 
 MAX_AGENTS = 256
 TURN_TIMEOUT = "30m"
 
-
-def agent_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,31}", name):
-        raise ValueError(
-            f"{name!r} cannot be an agent's name. Use up to 32 letters, digits, _ and -, "
-            "such as Reviewer-2."
-        )
-    if name.casefold() in (OPERATOR, SYSTEM):
-        raise ValueError(f"the name {name} is reserved. Choose another.")
-    return name
-
-
-def channel_name(name: str) -> str:
-    bare = name.removeprefix("#").casefold()
-    if not re.fullmatch(r"\w[\w.-]{0,63}", bare):
-        raise ValueError(
-            f"{name!r} cannot be a channel's name. Use letters, digits, _ and -, "
-            "and a list for several: [dev, ops]."
-        )
-    return bare
-
-
-def _variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, flags=re.ASCII):
-        raise ValueError(f"{name!r} cannot be a variable's name. Use letters, digits and _.")
-    return name
-
-
-AgentName = Annotated[str, Check(agent_name)]
-ChannelName = Annotated[str, Check(channel_name)]
 Theme = Literal["auto", "dark", "light", "terminal"]
 Layout = Literal["grid", "main", "single"]
+Prose = Annotated[str | None, Literally, TakesHash]
 
 
 class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cli: str | None = None
+    """claude, codex, gemini, generic, a name under `profiles`, or any program."""
     command: Annotated[str | tuple[str, ...] | None, Literally] = None
+    """Replaces the program. Text runs in a shell; a list does not. Without `cli`, a plain pane."""
     args: tuple[str, ...] = ()
+    """More arguments for the program, one to an item."""
     model: str | None = None
+    """The model of a built-in CLI."""
     permission_mode: str | None = None
-    role: Annotated[str | None, Literally] = None
-    task: Annotated[str | None, Literally] = None
+    """A built-in CLI's own permission mode. By default it asks."""
+    role: Prose = None
+    """Added to the agent's instructions."""
+    task: Prose = None
+    """Its first message, sent once. A changed task is sent as a new one."""
     channels: tuple[ChannelName, ...] = ()
-    cwd: str | None = None
-    env: dict[Annotated[str, Check(_variable)], str] = field(default_factory=dict)
+    """The channels that it is in, written dev or "#dev". Everyone is in #general."""
+    cwd: Annotated[str | None, TakesTilde] = None
+    """The folder that it runs in, relative to this file."""
+    env: dict[VariableName, str] = field(default_factory=dict)
+    """More environment variables."""
     ready: Pattern | None = None
+    """A regular expression for a generic agent's prompt, such as '^> $'."""
     inline: bool = False
+    """Whether `->relay:` commands are read from what it says."""
     deliver: Literal["idle", "mid-turn"] = "idle"
+    """Whether messages wait until it is idle, or also go in while it works."""
     headless: bool = False
+    """Runs a built-in CLI without a terminal, with one process for each message."""
     mode: Mode = "single-threaded"
-    timeout: Annotated[str, Check(duration)] = TURN_TIMEOUT
+    """Whether a headless agent keeps one session, or starts one for each message."""
+    timeout: Duration = TURN_TIMEOUT
+    """How long a headless agent's turn may take, such as 30m."""
     worktree: bool = False
+    """Gives it a git checkout and branch of its own."""
     base: str | None = None
+    """The branch or commit that its worktree starts from."""
     budget: Budget | None = None
+    """What it may spend before you are asked."""
     permissions: Permissions = field(default_factory=Permissions)
+    """Rules for this agent, on top of the room's."""
 
     def __post_init__(self) -> None:
         # Where file names ignore case, `Claude` would run the program without its profile.
@@ -112,10 +102,11 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 found[key] = "only a headless agent takes this. Add `headless: true`."
         if self.base and not self.worktree:
             found["base"] = "this is where a worktree starts. Add `worktree: true`."
-        if self.worktree and not self.folder(root).resolve().is_relative_to(root):
+        folder = self.folder(root)
+        if self.worktree and not Path(os.path.realpath(folder)).is_relative_to(root):
             found["cwd"] = "with a worktree, this must be a folder inside the project."
-        if self.cwd and not self.folder(root).is_dir():
-            found["cwd"] = f"{self.folder(root)} is not a folder. Create it, or correct the path."
+        if self.cwd and not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+            found["cwd"] = f"{folder} is not a folder. Create it, or correct the path."
         return found
 
 
@@ -123,23 +114,38 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the user's own file sets for all rooms. A room's file overrides it."""
 
     keys: Annotated[dict[str, str], Literally] = field(default_factory=dict)
+    """Other keys for the screen's actions, such as `prefix: ctrl+g` or `zoom: f, z`."""
     theme: Theme = "auto"
+    """The colours. `auto` follows the terminal's background; `terminal` uses its palette."""
     layout: Layout = "grid"
+    """How the panes are arranged."""
     scrollback: Annotated[int, Meta(ge=0, le=1_000_000)] = 10_000
+    """How many lines each pane keeps."""
     record: bool = False
+    """Records the screens, for replay."""
     prices: dict[str, Price] = field(default_factory=dict)
+    """What models cost, by name."""
     alerts: AlertSettings = field(default_factory=AlertSettings)
+    """When and how the room calls for you."""
     profiles: dict[ProfileName, ProfileSettings] = field(default_factory=dict)
+    """Descriptions of other CLIs, by the name that `cli` gives."""
     permissions: Permissions = field(default_factory=Permissions)
+    """Rules for every agent. deny beats ask, which beats allow."""
 
 
 class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     agents: dict[AgentName, AgentSettings] = field(default_factory=dict)
+    """The team, by name. Each needs a `cli` or a `command`."""
     channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
+    """The channels that have settings or a transport. Others need no entry."""
     relay: RelaySettings = field(default_factory=RelaySettings)
+    """Which messages are reviewed, and the limits on them."""
     http: HttpSettings | None = None
+    """Opens a port for the API and the web page. Write {} for a free one."""
     worktrees: WorktreeSettings = field(default_factory=WorktreeSettings)
+    """How a new worktree is prepared."""
     budget: Budget | None = None
+    """What the whole room may spend before you are asked."""
 
     def port(self) -> HttpSettings | None:
         """An http-ui channel is of no use without the port, so it asks for one too."""

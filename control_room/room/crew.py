@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from control_room.agents.agent import Agent, Surroundings
 from control_room.agents.environment import room_environment
-from control_room.config.settings import MAX_AGENTS, AgentSettings, agent_name
+from control_room.config.names import agent_name
+from control_room.config.settings import MAX_AGENTS, AgentSettings
 from control_room.errors import RoomError
 from control_room.events import TeamChanged
 from control_room.model import OPERATOR, Message

@@ -1,0 +1,129 @@
+"""A settings file as YAML's nodes, and the ways in which YAML reads other than people mean it."""
+
+from __future__ import annotations
+
+import re
+
+import yaml
+from yaml import Node, ScalarNode
+
+from control_room.text import excerpt
+
+MAX_DEPTH = 32
+MAX_VALUES = 100_000
+NO_BREAK = "\xa0"
+NO_BREAK_ADVICE = "This line holds a no-break space. Type a plain one."
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAGS = {
+    f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")
+}
+# YAML forbids most of these, and takes the rest for line breaks that no editor shows.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_HASHED = re.compile(r"#\w[\w.-]*")
+_HASHED_NEXT = re.compile(rf"(?:[ \t]*,)?[ \t]*({_HASHED.pattern})")
+_HASHED_KEY = re.compile(rf" +({_HASHED.pattern}):(?!\S)")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+
+
+class Malformed(ValueError):
+    """The text cannot be read any further."""
+
+    def __init__(self, row: int, text: str) -> None:
+        super().__init__(text)
+        self.line = row + 1
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        """Raises Malformed."""
+        self.text = text.lstrip("\ufeff")
+        self._rows = self.text.split("\n")
+        if found := _UNPRINTABLE.search(self.text):
+            row = self.text.count("\n", 0, found.start())
+            raise Malformed(row, f"this line holds the control character {found[0]}. Remove it.")
+        try:
+            self._survey()
+            self.root: Node | None = yaml.compose(self.text, _LOADER)
+        except yaml.MarkedYAMLError as error:
+            raise self._explained(error) from None
+
+    def hashed_after(self, node: Node) -> str | None:
+        """A word such as `#dev` that follows a value without quotes, or stands in for one."""
+        if not isinstance(node, ScalarNode) or node.style:
+            return None
+        found = _HASHED_NEXT.match(self.text, node.end_mark.index)
+        return found[1] if found else None
+
+    def hashed_key(self, line: int) -> tuple[int, str] | None:
+        """The first comment such as `#dev:` among the keys of the section that starts on a line."""
+        section = {}
+        for number, row in enumerate(self._rows[line:], line + 1):
+            if row[:1] not in ("", " ", "#"):
+                break
+            if row.startswith(" ") and row.strip():
+                section[number] = row
+        level = min(map(_indent, section.values()), default=0)
+        for number, row in section.items():
+            if _indent(row) == level and (found := _HASHED_KEY.match(row)):
+                return number, found[1]
+        return None
+
+    def _survey(self) -> None:
+        """Look before building nodes, which takes stack for each level and memory for each."""
+        depth = documents = 0
+        for count, event in enumerate(yaml.parse(self.text, _LOADER)):
+            row = event.start_mark.line if event.start_mark else 0
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            documents += isinstance(event, yaml.DocumentStartEvent)
+            if depth > MAX_DEPTH:
+                raise Malformed(row, f"this nests over {MAX_DEPTH} levels deep. Flatten it.")
+            if count > MAX_VALUES:
+                raise Malformed(row, f"the file holds over {MAX_VALUES:,} values. Shorten it.")
+            if documents > 1:
+                raise Malformed(row, "--- starts a second document here. Remove this line.")
+            if (tag := getattr(event, "tag", None)) and tag not in _TAGS:
+                raise Malformed(row, "text that starts with ! must be in quotes.")
+
+    def _explained(self, error: yaml.MarkedYAMLError) -> Malformed:
+        last = min(error.problem_mark.line if error.problem_mark else 0, len(self._rows) - 1)
+        first = min(error.context_mark.line if error.context_mark else last, last)
+        for row in range(last + 1):
+            if word := _hashed_in_brackets(self._rows[row]):
+                return Malformed(row, comment_advice(word))
+        pasted = [n for n in range(max(0, first - 1), last + 1) if NO_BREAK in self._rows[n]]
+        advice = "Check the indentation, and put text that holds `: ` or starts with * in quotes."
+        if re.match(r" *\t", self._rows[last]):
+            advice = "Indent with spaces, not tabs."
+        elif self._rows[last].startswith("```"):
+            advice = "Remove the ``` lines."
+        elif "escape" in (error.problem or ""):
+            advice = "Put text that holds a backslash in single quotes."
+        elif pasted:
+            last, advice = pasted[0], NO_BREAK_ADVICE
+        return Malformed(last, f"this is not valid YAML: {error.problem}. {advice}")
+
+
+def is_null(node: Node) -> bool:
+    return bool(node.tag == "tag:yaml.org,2002:null")
+
+
+def comment_advice(word: str) -> str:
+    word = excerpt(word)
+    return (
+        f'YAML takes {word} for a comment. Put the whole value in quotes, as in "{word}". '
+        "If it is a comment, put a space after the #."
+    )
+
+
+def _indent(row: str) -> int:
+    return len(row) - len(row.lstrip(" "))
+
+
+def _hashed_in_brackets(row: str) -> str | None:
+    """In `[#dev]` the closing bracket is part of the comment, so YAML stumbles further down."""
+    code, mark, comment = _QUOTED.sub("", row).partition("#")
+    is_open = sum(map(code.count, "[{")) > sum(map(code.count, "]}"))
+    found = _HASHED.match(mark + comment)
+    return found[0] if found and is_open and ("]" in comment or "}" in comment) else None
