@@ -7,9 +7,12 @@ from typing import Any
 
 import msgspec
 
+from control_room.nesting import check_json
+
 
 def read_json(data: bytes) -> Any:
-    """Raises ValueError or RecursionError."""
+    """Raises ValueError."""
+    check_json(data)
     try:
         return msgspec.json.decode(data)
     except ValueError:

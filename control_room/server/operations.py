@@ -71,7 +71,7 @@ def decode(line: bytes) -> Operation:
                 f"upgraded, restart the room: {installed.RESTART}"
             )
         return msgspec.convert(fields, _OPERATIONS[name])
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UsageError(f"The request is malformed: {error}") from None
 
 

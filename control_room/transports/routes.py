@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 import msgspec
 
 from control_room.errors import RoomError
+from control_room.nesting import check_json
 
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest
@@ -48,8 +49,9 @@ class HttpCall:
 
     async def body(self, shape: type[T]) -> T:
         try:
-            return msgspec.json.decode(await self.request.read(), type=shape)
-        except (ValueError, RecursionError) as error:
+            check_json(data := await self.request.read())
+            return msgspec.json.decode(data, type=shape)
+        except ValueError as error:
             raise HttpError(400, "bad_request", f"The body does not fit: {error}.") from None
 
 
