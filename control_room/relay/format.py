@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 
+from control_room.nesting import check_json
 from control_room.relay.commands import ACTIONS, Command, Continuity, Release, Send, Spawn, wait_for
 from control_room.relay.directory import bare
 from control_room.text import clean, decode, excerpt
@@ -21,6 +22,7 @@ _EXAMPLES = {
     "continuity": "KIND: continuity\nACTION: save\n\nCurrent task: what you are doing",
 }
 
+MAX_HEADERS = 100
 _HEADER = re.compile(r"\s*\**([A-Za-z][\w-]*)\**\s*:(?:\*\*(?=\s))?(.*)")
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 _NEEDED = {
@@ -115,6 +117,7 @@ def _opening_headers(lines: list[str]) -> dict[str, str]:
 
 def _header_form(lines: list[str], kind: str) -> tuple[dict[str, str], str]:
     first_blank = next((n for n, line in enumerate(lines) if not line.strip()), 0)
+    block = list(map(_HEADER.fullmatch, lines[:first_blank])) if first_blank <= MAX_HEADERS else []
     headers: dict[str, str] = {}
     body_start = 0
     for n, line in enumerate(lines):
@@ -123,16 +126,13 @@ def _header_form(lines: list[str], kind: str) -> tuple[dict[str, str], str]:
         found = _HEADER.fullmatch(line)
         key, value = (found[1].lower(), found[2].strip()) if found else ("", "")
         addressed = all(needed in headers for needed in _NEEDED[kind])
+        late = 0 < first_blank < n
         if key not in _KEYS[kind] or (key == "await" and _is_prose(value)):
-            if _is_foreign_header(lines, n, first_blank, kind, addressed):
+            if found and not late and _is_foreign_header(found, block[n:], kind, addressed):
                 body_start = n + 1
                 continue
             break
-        if (
-            0 < first_blank < n
-            and addressed
-            and not _is_late_header(line, key, value, headers, kind)
-        ):
+        if late and addressed and not _is_late_header(line, key, value, headers, kind):
             break
         if headers.setdefault(key, value).casefold() != value.casefold():
             raise Unreadable(
@@ -148,15 +148,14 @@ def _is_prose(value: str) -> bool:
 
 
 def _is_foreign_header(
-    lines: list[str], n: int, first_blank: int, kind: str, addressed: bool
+    found: re.Match[str], rest: list[re.Match[str] | None], kind: str, addressed: bool
 ) -> bool:
-    """Whether a line that is no header of ours can be skipped without losing the writer's words."""
-    found = _HEADER.fullmatch(lines[n])
-    if found is None or (first_blank and n > first_blank):
-        return False
+    """Whether a line that is no header of ours can be skipped without losing the writer's words.
+
+    `rest` is that line and those after it, up to the first blank one.
+    """
     if not addressed:
         return True
-    rest = [_HEADER.fullmatch(line) for line in lines[n:first_blank]]
     if not rest or not all(rest):
         return False
     if any(later and later[1].lower() in _KEYS[kind] for later in rest[1:]):
@@ -175,12 +174,14 @@ def _json_form(text: str) -> tuple[dict[str, str], str]:
     # Shells leave a backslash before punctuation, which JSON does not allow.
     text = re.sub(r"(\\\\)|\\(?=[ !\[\](){}$`'*?#~=%^&;|<>])", lambda found: found[1] or "", text)
     try:
-        fields = json.loads(text, strict=False, object_pairs_hook=_json_fields)
+        check_json(text.encode())
+    except ValueError as error:
+        raise Unreadable(f"{error}. This form is easier:\n{EXAMPLE}") from None
+    try:
+        fields = _JSON.decode(text)
     except json.JSONDecodeError as error:
         problem = Unreadable if text.endswith("}") else Unfinished
         raise problem(f"its JSON is broken ({error}). This form is easier:\n{EXAMPLE}") from None
-    except RecursionError:
-        raise Unreadable("its JSON nests too deeply.") from None
     headers = {}
     for key in (_ALL_KEYS | {"body", "task", "content"}) & fields.keys():
         value = fields[key]
@@ -197,3 +198,9 @@ def _json_fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if fields.setdefault(key.lower(), value) != value:
             raise Unreadable(f'it has "{excerpt(key)}" twice, with different values. Keep one.')
     return fields
+
+
+# A number stays as it was written.
+_JSON = json.JSONDecoder(
+    strict=False, object_pairs_hook=_json_fields, parse_int=str, parse_float=str, parse_constant=str
+)

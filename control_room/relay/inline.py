@@ -7,19 +7,18 @@ when more copies of it are on the screen than before, and never if a message of 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterator
 
 from control_room.relay.commands import Command, Continuity, Release, Send, Spawn, wait_for
 
 _MARK = re.compile(r"->(?:relay|continuity):")
-_FORM = re.compile(
+_HEAD = re.compile(
     r"->(?P<family>relay|continuity):(?P<target>[^\s\[<]+)"
-    r"(?P<tags>(?:[ \t]*\[(?i:thread:[^\]\n]*|await(?::[^\]\n]*)?)\])*)"
-    r"(?P<words>(?:[ \t]+[\w./-]+){0,2}?)[ \t]*"
-    r"(?:<<<(?P<fenced>(?:(?!->relay:).)*?)>>>|(?P<line>(?![^\n]*<<<)[^\n]*))",
-    re.DOTALL,
+    r"(?P<tags>(?:[ \t]*\[(?i:thread:[^\]\n]{0,200}|await(?::[^\]\n]{0,200})?)\])*)"
 )
+_OPENING = re.compile(r"((?:[ \t]+[\w./-]+){0,2})[ \t]*<<<")
 _LEAD = re.compile(r"[\s>$%#*⏺●•✦-]*")
 _TAG = re.compile(r"\[(\w+):?([^\]]*)\]")
 _SPAWN = re.compile(r"""([\w-]+)\s+(\S+)\s*(?:"(.*)"|'(.*)'|(.*))""", re.DOTALL)
@@ -29,23 +28,51 @@ Found = tuple[Command, str]
 """A command, and the text that it was read from."""
 
 
+class _Ahead:
+    """Finds the next of a word. A huge text is searched once, however often this is asked."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._found: dict[str, int] = {}
+
+    def next(self, word: str, at: int) -> int:
+        """The text's length if there is none. `at` must never go back."""
+        if self._found.get(word, -1) < at:
+            place = self._text.find(word, at)
+            self._found[word] = len(self._text) if place < 0 else place
+        return self._found[word]
+
+
 def find(text: str) -> Iterator[Found]:
     """What is in a code span or block is an example, and an open `<<<` is not finished."""
     if not _MARK.search(text):
         return
-    code = [found.span() for found in _CODE.finditer(text)]
-    for found in _FORM.finditer(text):
-        start = found.start()
-        if any(first <= start < last for first, last in code):
+    code = [edge for found in _CODE.finditer(text) for edge in found.span()]
+    ahead, at, before = _Ahead(text), 0, 0
+    while head := _HEAD.search(text, at):
+        start, at = head.span()
+        line_start = text.rfind("\n", before, start) + 1
+        is_first = line_start > 0 or before == 0
+        opens_line = is_first and _LEAD.fullmatch(text, line_start, start) is not None
+        before = at
+        if opening := _OPENING.match(text, at):
+            end = ahead.next(">>>", opening.end())
+            if end >= ahead.next("->relay:", opening.end()):
+                continue
+            fenced, at = text[opening.end() : end], end + len(">>>")
+            command = _command(head, f"{opening[1]} {fenced}".strip(), fenced, opens_line)
+        elif (end := ahead.next("\n", at)) <= ahead.next("<<<", at):
+            command, at = _command(head, text[at:end].strip(), None, opens_line), end
+        else:
             continue
-        opens_line = _LEAD.fullmatch(text, text.rfind("\n", 0, start) + 1, start) is not None
-        if command := _command(found, opens_line):
-            yield command, found[0].strip()
+        if command and bisect_right(code, start) % 2 == 0:
+            yield command, text[start:at].strip()
 
 
-def _command(found: re.Match[str], opens_line: bool) -> Command | None:
-    target, fenced = found["target"], found["fenced"]
-    body = f"{found['words']} {found['line'] if fenced is None else fenced}".strip()
+def _command(
+    found: re.Match[str], body: str, fenced: str | None, opens_line: bool
+) -> Command | None:
+    target = found["target"]
     if found["family"] == "continuity":
         complete = target == "load" or (target in ("save", "uncertain") and body)
         return Continuity(target, body) if complete and (opens_line or fenced) else None
@@ -125,4 +152,4 @@ def _without(found: list[Found], done: Counter[str]) -> list[Found]:
 
 def _letters(text: str) -> str:
     """What stays the same however a screen wraps and frames the text."""
-    return "".join(filter(str.isalnum, text))
+    return re.sub(r"[\W_]+", "", text)
