@@ -12,6 +12,8 @@ from control_room.rules.programs import names, patched_files
 
 MAX_SUBJECTS = 500
 _MAX_SUBJECT_LENGTH = 4096
+_MAX_SUBJECT_DEPTH = 128
+TOO_MUCH = "what it names is too much, or malformed"
 
 SEARCHES = names(
     "Glob Grep LS glob grep_search search_file_content list_directory read_many_files "
@@ -32,6 +34,8 @@ ALIASES = {
     "Task": "Agent",
     "spawn_agent": "Agent",
 }
+_GEMINI_MCP = re.compile(r"mcp_([^_]+)_(.+)", re.DOTALL)
+_BARE_MCP = re.compile(r"(.+?)__(.+)", re.DOTALL)
 _FILE_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path")
 _FOLDER_KEYS = ("workdir", "dir_path", "directory")
 _FILTER_KEYS = ("glob", "include", "include_pattern", "paths")
@@ -67,7 +71,7 @@ def tool_name(name: str) -> str:
         return ALIASES[name]
     if name.startswith("mcp__"):
         return name
-    if gemini := re.fullmatch(r"mcp_([^_]+)_(.+)", name) or re.fullmatch(r"(.+?)__(.+)", name):
+    if gemini := _GEMINI_MCP.fullmatch(name) or _BARE_MCP.fullmatch(name):
         return f"mcp__{gemini[1]}__{gemini[2]}"
     return "".join(part[:1].upper() + part[1:] for part in re.split(r"[_.-]", name))
 
@@ -86,13 +90,14 @@ def action(call: Call) -> Action:
     usable = tuple(subject for subject in subjects[:MAX_SUBJECTS] if is_usable(subject))
     if not subjects:
         return Action(tool, doubt="its input does not say what it acts on")
-    doubt = None if usable == subjects else "what it names is too much, or malformed"
+    doubt = None if usable == subjects else TOO_MUCH
     return Action(tool, usable, cwd, doubt)
 
 
 def is_usable(subject: str) -> bool:
     """Whether the system could take it for a path."""
-    return 0 < len(subject) <= _MAX_SUBJECT_LENGTH and not re.search("[\0\ud800-\udfff]", subject)
+    fits = 0 < len(subject) <= _MAX_SUBJECT_LENGTH and subject.count("/") <= _MAX_SUBJECT_DEPTH
+    return fits and not re.search("[\0\ud800-\udfff]", subject)
 
 
 def _shell_line(given: Json) -> str:
@@ -127,14 +132,22 @@ def _searched(call: Call, folders: list[str]) -> list[str]:
     """The folders of a search, and its globs taken as paths: a glob can lead out of the folder."""
     lists_names = call.tool.lower() == "glob"
     globs = _texts(call.input, *_FILTER_KEYS, *["pattern"] * lists_names)
-    if any(re.search(r"[{,(|][/~]|[*{(].*\.\.", glob[:_MAX_SUBJECT_LENGTH]) for glob in globs):
+    named = folders + globs if globs else []
+    if len(folders) * len(globs) > MAX_SUBJECTS or not all(map(is_usable, filter(None, named))):
+        raise ValueError(TOO_MUCH)
+    if any(map(_may_lead_out, globs)):
         raise ValueError("its glob may lead anywhere")
     paths = [
         glob if glob.startswith("~") else posixpath.join(folder, glob)
-        for folder in folders[:MAX_SUBJECTS]
-        for glob in globs[: MAX_SUBJECTS + 1]
+        for folder in folders
+        for glob in globs
     ]
     return paths if paths and (lists_names or call.tool == "read_many_files") else folders + paths
+
+
+def _may_lead_out(glob: str) -> bool:
+    wild = re.search(r"[*{(]", glob)
+    return bool(re.search(r"[{,(|][/~]", glob) or (wild and ".." in glob[wild.end() :]))
 
 
 def _texts(given: Json, *keys: str) -> list[str]:

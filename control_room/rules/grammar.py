@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+_PATIENCE = 0.25
+"""In seconds of this thread's own processor time."""
+_PIECE = 256
 _BEFORE_BODY = ("for_statement", "c_style_for_statement", "function_definition")
 _UP_TO_TOKEN = {"case_statement": "in", "case_item": ")"}
 
@@ -23,12 +27,35 @@ class Outline:
     """From start to end, each stretch of syntax that is no command, such as `for x in a b;`."""
 
 
+class _Feed:
+    """Hands over the text in pieces, and ends it early once the parser has taken too long.
+
+    Recovery from errors is quadratic: 30,000 characters of nonsense can take 8 s. A line that is
+    valid takes milliseconds.
+    """
+
+    def __init__(self, source: bytes) -> None:
+        self.cut = False
+        self._source = source
+        self._reached = 0
+        self._deadline = time.thread_time() + _PATIENCE
+
+    def read(self, at: int, _: object) -> bytes:
+        if not self.cut and time.thread_time() > self._deadline:
+            self.cut, self._source = True, self._source[: self._reached]
+        self._reached = max(self._reached, at + _PIECE)
+        return self._source[at : at + _PIECE]
+
+
 def outline(text: str) -> Outline:
     from tree_sitter import Parser
 
     # One byte for each character, so that the tree's offsets are the text's.
     source = re.sub(r"[^\x01-\x7f]", "x", text).encode()
-    root = Parser(_bash()).parse(source + b"\n").root_node
+    feed = _Feed(source + b"\n")
+    root = Parser(_bash()).parse(feed.read).root_node
+    if feed.cut:
+        return Outline(valid=False)
     found = Outline(valid=not root.has_error)
     nodes = [root]
     while nodes:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from control_room.rules import shell, wildcards
-from control_room.rules.calls import MAX_SUBJECTS, Action, Call, action, is_usable
+from control_room.rules.calls import MAX_SUBJECTS, TOO_MUCH, Action, Call, action, is_usable
 from control_room.rules.commands import Arguments, CommandPattern
 from control_room.rules.files import File, PathPattern, Places, Resolver, real_path
 from control_room.rules.syntax import Rule, parse
@@ -69,7 +69,7 @@ class _Parts:
     def _add_files(self, tool: str, paths: Iterable[str]) -> None:
         for count, path in enumerate(paths):
             if count >= MAX_SUBJECTS or not is_usable(self._cwd + path):
-                self.doubt = "what it names is too much, or malformed"
+                self.doubt = TOO_MUCH
                 return
             self.files[tool].append(self.places.file(path, self._cwd))
 

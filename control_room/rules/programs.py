@@ -133,7 +133,8 @@ def _options(words: list[Word], at: int, wrapper: Wrapper) -> tuple[int, dict[st
             name, value, wanted = full or name, word.part(len(name) + 3), bool(full and not equals)
         else:
             end = next((i for i, c in enumerate(word.text) if c in wrapper.short), len(word.text))
-            seen |= {letter: word.part(i + 1) for i, letter in enumerate(word.text[:end])}
+            switches = {c: i for i, c in enumerate(word.text[:end]) if c.isascii()}
+            seen |= {letter: word.part(i + 1) for letter, i in switches.items()}
             name, value = word.text[end : end + 1], word.part(end + 1)
             wanted = bool(name and not value.text)
         if wanted and at < len(words):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from control_room.rules import grammar, programs
@@ -14,7 +15,7 @@ from control_room.text import excerpt
 MAX_LENGTH = 32_000
 _MAX_WORDS = 2_000
 _MAX_HEREDOCS = 24
-# tree-sitter's recovery from errors is quadratic: 16,000 pipes take it 15 s, and 1,000 take 60 ms.
+# tree-sitter takes 15 s over 16,000 pipes, and 60 ms over 1,000.
 _MAX_OPERATORS = 1_000
 _MAX_FOLDERS = 16
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
@@ -35,7 +36,7 @@ class Line:
     doubt: str | None = None
     """Why it may run more than was found."""
 
-    def files(self) -> tuple[list[str], list[str], bool]:
+    def files(self) -> tuple[Iterator[str], Iterator[str], bool]:
         """The paths that it visibly reads and changes, and whether the latter are certain."""
         folders, certain = self._folders()
         read: list[Word] = []
@@ -136,6 +137,7 @@ def _under(folder: str, path: str) -> str:
     return path if path.startswith("~") else posixpath.join(folder, path)
 
 
-def _paths(words: list[Word], folders: list[str]) -> list[str]:
-    paths = (_under(folder, _path(word)) for word in words if word.text for folder in folders)
-    return list(dict.fromkeys(paths))
+def _paths(words: list[Word], folders: list[str]) -> Iterator[str]:
+    """One by one, since there may be too many to hold."""
+    for path in dict.fromkeys(_path(word) for word in words if word.text):
+        yield from dict.fromkeys(_under(folder, path) for folder in folders)
