@@ -17,6 +17,7 @@ _SEQUENCE_WAIT = 0.5
 _PASTE_WAIT = 10.0
 """The rest of a paste must not count as keys, so it gets long to arrive."""
 _LONGEST_SEQUENCE = 1024
+MAX_PASTE = 16 << 20
 
 
 class Key(NamedTuple):
@@ -46,6 +47,10 @@ class Paste(NamedTuple):
     data: bytes
 
 
+class HugePaste(NamedTuple):
+    """A paste over MAX_PASTE. None of it is kept, since half a text may mean something else."""
+
+
 class Mouse(NamedTuple):
     action: Literal["press", "release", "move"]
     button: int
@@ -68,7 +73,7 @@ class Answer(NamedTuple):
     value: tuple[int, ...] = ()
 
 
-Input = Key | Paste | Mouse | Focus | Answer
+Input = Key | Paste | HugePaste | Mouse | Focus | Answer
 
 _MODIFIER_NAMES = {ALT: "alt", CTRL: "ctrl", SHIFT: "shift", SUPER: "super"}
 _PASTE_END = b"\x1b[201~"
@@ -109,6 +114,7 @@ class Decoder:
     def __init__(self) -> None:
         self._unread = b""
         self._paste: bytearray | None = None
+        self._pasted = 0
 
     @property
     def patience(self) -> float | None:
@@ -137,21 +143,32 @@ class Decoder:
 
     def give_up(self) -> list[Input]:
         """Nothing more came. Half a sequence is dropped, so that it is never taken for typing."""
-        paste, unread, was_a_key = self._paste, self._unread, self.patience == ESCAPE_WAIT
-        self._paste, self._unread = None, b""
-        if paste is not None:
-            return [Paste(bytes(paste))]
+        unread, was_a_key = self._unread, self.patience == ESCAPE_WAIT
+        self._unread = b""
+        if self._paste is not None:
+            return [self._end_paste(self._paste)]
         event = self._next(unread, 0)[0] if was_a_key else None
         return [] if event is None else [event]
 
     def _continue_paste(self, paste: bytearray, data: bytes, at: int, found: list[Input]) -> int:
-        searched = max(0, len(paste) - len(_PASTE_END))
-        paste += data[at:]
-        if (end := paste.find(_PASTE_END, searched)) < 0:
+        """What may be the start of the end mark stays unread, until the rest of it shows."""
+        end = data.find(_PASTE_END, at)
+        ended = end >= 0
+        if not ended:
+            last = data.rfind(b"\x1b", at)
+            end = last if last >= 0 and _PASTE_END.startswith(data[last:]) else len(data)
+            self._unread = data[end:]
+        self._pasted += end - at
+        if self._pasted <= MAX_PASTE:
+            paste += data[at:end]
+        if not ended:
             return len(data)
-        self._paste = None
-        found.append(Paste(bytes(paste[:end])))
-        return len(data) - (len(paste) - end - len(_PASTE_END))
+        found.append(self._end_paste(paste))
+        return end + len(_PASTE_END)
+
+    def _end_paste(self, paste: bytearray) -> Input:
+        size, self._paste, self._pasted = self._pasted, None, 0
+        return Paste(bytes(paste)) if size <= MAX_PASTE else HugePaste()
 
     def _next(self, data: bytes, at: int) -> tuple[Input | None, int]:
         if data[at] != 0x1B:

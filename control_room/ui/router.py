@@ -11,7 +11,16 @@ from control_room.errors import RoomError
 from control_room.events import Notice
 from control_room.tasks import Bell
 from control_room.terminal import encode
-from control_room.terminal.input import Answer, Focus, Input, Key, Mouse, Paste
+from control_room.terminal.input import (
+    MAX_PASTE,
+    Answer,
+    Focus,
+    HugePaste,
+    Input,
+    Key,
+    Mouse,
+    Paste,
+)
 from control_room.terminal.pane import Pane
 from control_room.ui.actions import Actions
 from control_room.ui.display.pane_view import PaneView
@@ -112,6 +121,9 @@ class Router:
                 await self._actions.run(await self._key(event))
             case Paste():
                 self._paste(event)
+            case HugePaste():
+                text = f"That paste is over {MAX_PASTE >> 20} MB, and was dropped. Use a file."
+                self._desk.say(Notice(text, "warning"))
             case Mouse(action):
                 if action == "press":
                     self._agreed, self._aim = "", None
