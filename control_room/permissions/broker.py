@@ -8,6 +8,7 @@ cannot be stored is refused, and the request stays open.
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from control_room.model import SYSTEM, Decision, Request
 from control_room.permissions.edits import check_answer
 from control_room.store.store import Store
 
+MAX_OPEN = 200
 _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
 
 
@@ -36,6 +38,7 @@ class Broker:
         self._store = store
         self._events = events
         self._open: dict[str, _Open] = {}
+        self._asking: Counter[str] = Counter()
 
     def pending(self) -> list[Request]:
         return [entry.request for entry in self._open.values()]
@@ -58,6 +61,16 @@ class Broker:
 
     async def ask(self, request: Request) -> Decision:
         """Wait for a decision. Cancelling withdraws the request."""
+        if self._asking[request.agent] >= MAX_OPEN:
+            why = f"{request.agent} has {MAX_OPEN} open requests. Wait for those to be decided."
+            return await self.record(request, Decision(behavior="deny", by=SYSTEM, message=why))
+        self._asking[request.agent] += 1
+        try:
+            return await self._ask(request)
+        finally:
+            self._asking[request.agent] -= 1
+
+    async def _ask(self, request: Request) -> Decision:
         try:
             request = await self._store.add_request(request)
         except asyncio.CancelledError:
