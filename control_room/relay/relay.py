@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
@@ -24,6 +25,7 @@ from control_room.relay.holds import Holds
 from control_room.relay.ids import Ids
 from control_room.relay.ledger import Ledger
 from control_room.relay.outside import Lobby, Origins, Outlet
+from control_room.relay.pace import Pace, TooFast
 from control_room.relay.queues import QueueFull, Queues
 from control_room.store.connection import StoreError
 from control_room.store.store import Store
@@ -51,6 +53,7 @@ class Relay:
         self._carriers: dict[str, Carrier] = {}
         self._clerk = Clerk(self)
         self._queues = Queues(self.ledger, events)
+        self._pace = Pace()
         self._answered_system: set[str] = set()
         self._tasks = Tasks()
 
@@ -176,7 +179,9 @@ class Relay:
             replace(draft, body=draft.body[:MAX_BODY], wait=None), route
         )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
-        if bare(draft.to).casefold() == SYSTEM:
+        if isinstance(error, TooFast) and not error.first:
+            failed = replace(failed, meta={"untold": True})
+        elif bare(draft.to).casefold() == SYSTEM:
             # Said once only: a program that answers every message would never stop.
             if draft.sender in self._answered_system:
                 failed = replace(failed, meta={"untold": True})
@@ -236,6 +241,8 @@ class Relay:
 
     def _address(self, draft: Draft) -> list[Message]:
         """One full queue fails its own record. Only if all are full is the post refused."""
+        if not draft.reviewed:
+            self._pace.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
         route = self._clerk.route(draft)
         limit = self.settings.relay.queue_limit
         limited = () if draft.reviewed or draft.reply_to else route.recipients

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from control_room.model import Json, Message
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
+from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
 from control_room.transports import CallbackMetadata, InboundMessage, Refused, TryLater, callbacks
 
@@ -49,7 +50,7 @@ class Inlet:
         relay.add_lobby(channel)
         try:
             return await relay.send(draft, key and _once(channel, source, key))
-        except QueueFull as error:
+        except (QueueFull, TooFast) as error:
             if key and await self.has(channel, source, key):
                 return []
             raise TryLater(str(error)) from None

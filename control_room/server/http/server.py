@@ -15,6 +15,7 @@ from aiohttp import web
 
 from control_room.config.relay import HttpSettings
 from control_room.errors import RoomError
+from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
 from control_room.room.room import Room
 from control_room.server.http import origins
@@ -41,7 +42,7 @@ MOST_BYTES = 4 << 20
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _ERRORS: tuple[tuple[Any, int, str], ...] = (
     (ChannelConfigError, 400, "misconfigured"),
-    (TryLater | QueueFull, 429, "busy"),
+    (TryLater | QueueFull | TooFast, 429, "busy"),
     (Refused, 400, "refused"),
     (TransportError, 500, "transport_failed"),
     (StoreError, 500, "store_failed"),

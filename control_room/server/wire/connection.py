@@ -16,6 +16,7 @@ from typing import Any, cast
 
 from control_room.errors import RoomError
 from control_room.relay.directory import Undeliverable
+from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
 from control_room.server.callers import identify
 from control_room.server.wire import frames
@@ -195,7 +196,7 @@ class Connection(asyncio.Protocol):
     def _refuse(self, error: RoomError, request: Envelope) -> None:
         code = "BAD_REQUEST"
         if isinstance(error, Undeliverable):
-            code = "BUSY" if isinstance(error, QueueFull) else "NOT_FOUND"
+            code = "BUSY" if isinstance(error, QueueFull | TooFast) else "NOT_FOUND"
         elif isinstance(error, Forbidden):
             code = "UNAUTHORIZED"
         self.error(code, str(error), request)
