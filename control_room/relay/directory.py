@@ -64,14 +64,17 @@ class Directory:
         _enrol(self.topics.setdefault(topic, []), name)
 
     def unsubscribe(self, name: str, topic: str) -> None:
-        _strike(self.topics.get(topic, []), name)
+        if _strike(self.topics.get(topic, []), name) and not self.topics[topic]:
+            del self.topics[topic]
 
     def remove(self, name: str) -> None:
         del self._names[name.casefold()]
         for group in (self._deaf, self.outside, self.people, self.away):
             group.discard(name)
-        for members in (*self.channels.values(), *self.topics.values()):
+        for members in self.channels.values():
             _strike(members, name)
+        for topic in list(self.topics):
+            self.unsubscribe(name, topic)
 
     def find(self, name: str) -> str | None:
         return name if name in self.ends else self._names.get(name.casefold())

@@ -29,7 +29,7 @@ class BadFrame(RoomError):
 
 class Envelope(Struct):
     type: str
-    id: str | int = ""
+    id: Annotated[str, Meta(max_length=256)] | int = ""
     payload: Json | None = None
     sender: str | None = field(name="from", default=None)
     to: str | None = None
@@ -42,7 +42,6 @@ class Envelope(Struct):
         return checked(fields, shape, f"{self.type}'s payload")
 
 
-_decode = msgspec.json.Decoder(Envelope).decode
 _encode = msgspec.json.Encoder().encode
 
 
@@ -68,11 +67,8 @@ def take(buffer: bytearray) -> tuple[Envelope, int] | None:
     data = bytes(buffer[4 : 4 + size])
     del buffer[: 4 + size]
     try:
-        try:
-            return _decode(data), size
-        except ValueError:
-            return msgspec.convert(read_json(data), Envelope), size
-    except (ValueError, RecursionError) as error:
+        return msgspec.convert(read_json(data), Envelope), size
+    except ValueError as error:
         raise BadFrame(f"A frame is no envelope: {error}.") from None
 
 

@@ -59,6 +59,11 @@ class _Shutdown(Struct, tag="shutdown"):
 _Request = _Inject | _Status | _SendEnter | _Shutdown
 
 
+def read_line(line: bytes) -> _Request:
+    """Raises ValueError."""
+    return cast(_Request, msgspec.convert(read_json(line), _Request))
+
+
 class Injector:
     def __init__(self, room: Room, agent: Agent, tasks: Tasks) -> None:
         self._room = room
@@ -120,8 +125,8 @@ class _Client:
 
     async def _answer(self, line: bytes) -> None:
         try:
-            request: _Request = msgspec.convert(read_json(line), _Request)
-        except (ValueError, RecursionError) as error:
+            request = read_line(line)
+        except ValueError as error:
             self._write("error", message=f"Invalid JSON: {error}")
             return
         match request:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from control_room.server.wire.connection import Connection
 
 HEARTBEAT = 5.0
+MAX_GROUPS = 1000
 _IGNORED = ("PONG", "LOG", "CHANNEL_TYPING", "STATE", "SYNC")
 
 
@@ -73,7 +74,7 @@ class _Release(Struct):
 
 
 class _Shadowing(Struct, rename="camel"):
-    primary_agent: str
+    primary_agent: Word
     receive_incoming: bool = True
     receive_outgoing: bool = True
 
@@ -235,6 +236,8 @@ class Requests:
         if not (topic := envelope.topic or envelope.read(_Topic).topic):
             raise RoomError(f"{envelope.type} needs a topic.")
         directory = self._relay.directory
+        if envelope.type == "SUBSCRIBE":
+            _check_space(directory.topics, topic, "topics")
         change = directory.subscribe if envelope.type == "SUBSCRIBE" else directory.unsubscribe
         change(self._actor(envelope), topic)
         self._room.guests.changed()
@@ -246,6 +249,8 @@ class Requests:
             if not self._caller.is_operator:
                 raise Forbidden("A pane can join and leave channels only for itself.")
             name = self._speaker(envelope, wish.member).name
+        if envelope.type == "CHANNEL_JOIN":
+            _check_space(directory.channels, channel, "channels")
         change = directory.join if envelope.type == "CHANNEL_JOIN" else directory.leave
         if change(name, channel):
             self._room.guests.changed()
@@ -257,11 +262,13 @@ class Requests:
     def _shadowing(self, envelope: Envelope) -> None:
         wish, name = envelope.read(_Shadowing), self._actor(envelope)
         primary = self._relay.directory.find(wish.primary_agent) or wish.primary_agent
-        shadows = self._hub.shadows.setdefault(primary, {})
+        shadows = self._hub.shadows
         if envelope.type == "SHADOW_BIND":
-            shadows[name] = Shadow(wish.receive_incoming, wish.receive_outgoing)
-        else:
-            shadows.pop(name, None)
+            _check_space(shadows, primary, "shadowed names")
+            shadow = Shadow(wish.receive_incoming, wish.receive_outgoing)
+            shadows.setdefault(primary, {})[name] = shadow
+        elif shadows.get(primary, {}).pop(name, None) and not shadows[primary]:
+            del shadows[primary]
 
     # The team
 
@@ -315,6 +322,11 @@ class Requests:
 
     async def _query(self, envelope: Envelope) -> None:
         self._line.write(await queries.answer(self._hub, self._caller, envelope))
+
+
+def _check_space(groups: Collection[str], name: str, what: str) -> None:
+    if name not in groups and len(groups) >= MAX_GROUPS:
+        raise RoomError(f"The room has {MAX_GROUPS:,} {what}, and takes no more. Use one of them.")
 
 
 _HANDLERS: dict[str, Callable[[Requests, Envelope], None]] = {
