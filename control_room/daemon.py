@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from control_room import system
 from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
@@ -143,8 +144,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
 
 def main() -> None:
     config, report_fd, lock_fd, gate_fd, *flags = sys.argv[1:]
-    if os.fork():
-        os._exit(0)  # The room must not stay a child of the terminal's client.
+    system.allow_enough_files()
     for fd in (report_fd, lock_fd, gate_fd):
         os.set_inheritable(int(fd), False)
     starter = Starter(int(report_fd), int(gate_fd))

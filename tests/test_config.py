@@ -10,7 +10,7 @@ TEAM = "agents:\n  No:\n    cli: Claude\n    model: 4.10\n    role: café\n    c
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
 
     def read(text, environ=None):
         (tmp_path / "agents.yaml").write_bytes(text.encode() if isinstance(text, str) else text)

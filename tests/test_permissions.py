@@ -5,8 +5,10 @@ import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.asking import ask, outcome
-from tests.support.site import bot
+from tests.support.site import LINUX, bot
 
 RULES = {"allow": ["Bash(git *)"], "ask": ["Bash(git push *)"], "deny": ["Bash(git clean *)"]}
 
@@ -109,6 +111,7 @@ def test_a_child_inherits_its_parents_deny_rules(site):
     assert site.json("rules", "test", "Read", call, "--agent", "Kid")["decision"] == "deny"
 
 
+@pytest.mark.skipif(not LINUX, reason="macOS cannot follow a process that far")
 def test_what_a_pane_started_cannot_act_as_the_operator_even_detached(site):
     site.up({"Bot": bot("--osc"), "Other": bot("--osc")})
     ask(site, *bash("rm -rf /"))

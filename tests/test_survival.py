@@ -11,11 +11,13 @@ from pathlib import Path
 import psutil
 
 import control_room
-from tests.support.site import COMMAND, bot, until
+from tests.support.site import COMMAND, LINUX, bot, until
 
+# macOS loses sight of a process that has neither its session nor its variables.
+NEW_SESSION = "setsid" if LINUX else ""
 STUBBORN = (
-    "trap '' HUP TERM; (setsid env -i TEST_SITE=$TEST_SITE sleep 601 &); nohup sleep 602 & "
-    "echo up; while :; do sleep 1; done"
+    f"trap '' HUP TERM; ({NEW_SESSION} env -i TEST_SITE=$TEST_SITE sleep 601 &); "
+    "nohup sleep 602 & echo up; while :; do sleep 1; done"
 )
 
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import asyncio
 import re
-import sys
 import time
 
+from control_room import system
 from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
@@ -33,7 +33,6 @@ SECOND_ENTER = 1.0
 START_UP = 5.0
 ECHO = 0.3
 """Output this soon after the operator's key is taken for its echo, not for work."""
-_LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _PIECE = 500
 
 
@@ -187,7 +186,7 @@ def keystrokes(text: str, *, bracketed: bool, line_mode: bool) -> bytes:
         # Each line would be an input of its own, and only the first has our header.
         text = re.sub(r"\s*\n\s*|\t", " ", text)
     data = paste(text) if bracketed else text.encode()
-    if not line_mode or len(data) < _LONGEST_LINE:
+    if not line_mode or len(data) < system.LONGEST_LINE:
         return data
     # The kernel drops the rest of a long line. Ctrl+D passes on what it has, without ending it.
     return b"\x04".join(data[at : at + _PIECE] for at in range(0, len(data), _PIECE))

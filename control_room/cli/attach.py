@@ -29,12 +29,6 @@ from control_room.paths import RoomPaths
 from control_room.text import clean
 
 _PASSED = ("TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "SSH_AUTH_SOCK", "TMUX")
-_CLIPBOARDS = (
-    ("", ["pbcopy"]),
-    ("WAYLAND_DISPLAY", ["wl-copy"]),
-    ("DISPLAY", ["xclip", "-selection", "clipboard"]),
-    ("DISPLAY", ["xsel", "--clipboard", "--input"]),
-)
 _PROBE_WAIT = 0.2
 _LINK_WAIT = 2.0
 
@@ -180,13 +174,13 @@ def _copy(text: str) -> None:
     """Some terminals ignore the request to copy, so a local clipboard is told as well."""
     import subprocess
 
-    for variable, argv in () if "SSH_CONNECTION" in os.environ else _CLIPBOARDS:
-        if os.environ.get(variable) if variable else sys.platform == "darwin":
-            with contextlib.suppress(OSError, subprocess.SubprocessError):
-                quiet = subprocess.DEVNULL
-                data = text.encode(errors="replace")
-                subprocess.run(argv, input=data, stdout=quiet, stderr=quiet, timeout=2, check=True)
-                return
+    from control_room import system
+
+    quiet, data = subprocess.DEVNULL, text.encode(errors="replace")
+    for argv in [] if "SSH_CONNECTION" in os.environ else system.clipboards(os.environ):
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            subprocess.run(argv, input=data, stdout=quiet, stderr=quiet, timeout=2, check=True)
+            return
 
 
 @contextlib.contextmanager
@@ -205,7 +199,9 @@ def _own_description() -> Iterator[int]:
     """The room makes its descriptor non-blocking, which must not spread to the shell's."""
     blocking = os.get_blocking(0)
     try:
-        terminal = os.open(os.ttyname(0), os.O_RDWR | os.O_NOCTTY)
+        # macOS cannot wait on /dev/tty, only on the terminal's own name.
+        name = os.ttyname(1 if os.ttyname(0) == "/dev/tty" else 0)
+        terminal = os.open(name, os.O_RDWR | os.O_NOCTTY)
     except OSError:  # After `su`, the terminal is someone else's to open.
         terminal = os.dup(0)
     try:

@@ -69,6 +69,12 @@ def _wait_for(lock: int, paths: RoomPaths) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
 
 
+def _leave_parent() -> None:
+    """The room must not stay our child. It cannot fork later: macOS's frameworks forbid that."""
+    if os.fork():
+        os._exit(0)
+
+
 def _spawn(paths: RoomPaths, locks: list[int], flags: Sequence[str]) -> None:
     import subprocess
 
@@ -85,6 +91,7 @@ def _spawn(paths: RoomPaths, locks: list[int], flags: Sequence[str]) -> None:
                 stderr=log,
                 pass_fds=fds,
                 start_new_session=True,
+                preexec_fn=_leave_parent,
                 check=False,
             )
         finally:

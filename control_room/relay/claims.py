@@ -8,15 +8,15 @@ a claimed file is offered again, and the store knows whether it was acted on.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import re
-import signal
 import stat
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+
+from control_room import system
 
 MAX_FILE = 2 << 20
 QUIET = 0.5
@@ -111,17 +111,5 @@ def _open_plainly(path: str, flags: int) -> int:
 
 
 def _is_open(fd: int, entry: Entry) -> bool:
-    """Linux refuses a read lease on a file that any process has open for writing."""
-    if hasattr(fcntl, "F_SETLEASE"):
-        try:
-            # Breaking the lease sends us a signal. Choose one that is ignored by default.
-            fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)
-            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-        except BlockingIOError:
-            return True
-        except OSError:
-            pass  # Another user's file, or a file system without leases.
-        else:
-            return False
-    return abs(time.time() - entry.modified) < QUIET
+    writing = system.has_writer(fd)
+    return abs(time.time() - entry.modified) < QUIET if writing is None else writing

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import html
 import os
-import shutil
 import subprocess
-import sys
 from typing import TYPE_CHECKING
 
+from control_room import system
 from control_room.errors import RoomError
 from control_room.events import Alert
 from control_room.model import SYSTEM
@@ -19,16 +17,15 @@ if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _PATIENCE = 30
-_APPLESCRIPT = (
-    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
-)
 
 
 async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
     settings, text = room.settings.alerts, clean(alert.text)
     problems = []
     if desktop and settings.desktop:
-        await asyncio.to_thread(_to_desktop, f"Control Room: {room.name}", text)
+        # A machine with no desktop is no fault, so a failure is not reported.
+        argv = system.notification(f"Control Room: {room.name}", text)
+        await asyncio.to_thread(_run, argv, {}, "/")
     if settings.command:
         env = {"ALERT_ROOM": room.name, "ALERT_KINDS": " ".join(alert.kinds), "ALERT_TEXT": text}
         argv = ["/bin/sh", "-c", settings.command]
@@ -41,14 +38,6 @@ async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
         except RoomError as error:
             problems.append(f"An alert did not reach alerts.channel: {error}")
     room.warn("alerts", " ".join(problems) or None)
-
-
-def _to_desktop(title: str, text: str) -> None:
-    """A machine with no desktop is no fault, so a failure is not reported."""
-    if sys.platform == "darwin":
-        _run(["osascript", "-e", _APPLESCRIPT, title, f" {text}"], {}, "/")
-    elif shutil.which("notify-send"):
-        _run(["notify-send", "--", title, html.escape(text, quote=False)], {}, "/")
 
 
 def _run(argv: list[str], env: dict[str, str], cwd: str) -> str | None:

@@ -6,9 +6,10 @@ import os
 import socket
 from dataclasses import dataclass
 
+from control_room import system
 from control_room.agents.agent import Agent
 from control_room.room.room import Room
-from control_room.terminal.processes import ancestors, peer_pid
+from control_room.terminal.processes import ancestors
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Caller:
 
 
 def identify(connection: socket.socket, room: Room) -> Caller:
-    pid = peer_pid(connection)
+    pid = system.peer_pid(connection)
     line = ancestors(pid)
     agent = next((a for a in room.team if a.pane.running and a.pane.pid in line), None)
     agent = agent or next((a for a in room.team if a.pane.owns(pid)), None)

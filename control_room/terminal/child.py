@@ -11,12 +11,13 @@ import shutil
 import signal
 import struct
 import termios
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from control_room.terminal import processes
+from control_room import system
+from control_room.terminal.processes import Family
 
 _READ_SIZE = 1 << 16
 # A descendant may keep writing after the root has gone, so the last read needs an end.
@@ -27,7 +28,11 @@ _RESETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 
 class Child:
     def __init__(
-        self, process: PtyProcess, on_data: Callable[[bytes], None], on_exit: Callable[[int], None]
+        self,
+        process: PtyProcess,
+        family: Family,
+        on_data: Callable[[bytes], None],
+        on_exit: Callable[[int], None],
     ) -> None:
         self.pid: int = process.pid
         self._process = process
@@ -37,8 +42,7 @@ class Child:
         self._unsent = bytearray()
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._fd, self._read)
-        processes.reaper.roots.add(self.pid)
-        self.finished = asyncio.create_task(self._watch())
+        self.finished = asyncio.create_task(self._finish(family.watch(self.pid)))
 
     @property
     def backlog(self) -> int:
@@ -95,15 +99,13 @@ class Child:
         self._loop.remove_writer(self._fd)
         self._unsent.clear()
 
-    async def _watch(self) -> None:
+    async def _finish(self, exit: Awaitable[int]) -> None:
         try:
-            await processes.exited(self.pid)
-            status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])  # noqa: ASYNC222
+            status = await exit
             left = _MOST_LAST_WORDS
             while left > 0 and (count := self._read()):
                 left -= count
         finally:
-            processes.reaper.roots.discard(self.pid)
             self._hang_up()
             # ptyprocess's own close() sleeps, and waits for the process a second time.
             self._process.fileobj.close()
@@ -112,7 +114,7 @@ class Child:
 
 
 def spawn(
-    argv: list[str], env: dict[str, str], cwd: Path, size: tuple[int, int], family: processes.Family
+    argv: list[str], env: dict[str, str], cwd: Path, size: tuple[int, int], family: Family
 ) -> PtyProcess:
     """Start a program on a new terminal. This blocks until it has been loaded."""
     if not cwd.is_dir():
@@ -131,6 +133,7 @@ def spawn(
         attributes = termios.tcgetattr(0)
         attributes[0] |= _IUTF8
         termios.tcsetattr(0, termios.TCSANOW, attributes)
+        system.keep_last_output()
         os.chdir(cwd)
         family.join()
 

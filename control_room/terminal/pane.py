@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from control_room.terminal import piped, processes
+from control_room.terminal import piped
 from control_room.terminal.child import Child, spawn
 from control_room.terminal.emulator import BRACKETED_PASTE, Emulator
+from control_room.terminal.processes import Family
 
 # A program that asks questions and never reads the answers must not fill our memory.
 _MOST_UNREAD = 4 << 20
@@ -44,7 +45,7 @@ class Pane:
         self.emulator.on_reply = self.reply
         self.emulator.on_status = lambda report: self.on_status(report)
         self._child: Child | None = None
-        self._family = processes.Family()
+        self._family = Family()
         self._changing = asyncio.Lock()
 
     @property
@@ -84,16 +85,12 @@ class Pane:
     async def run(self, argv: list[str], env: dict[str, str], cwd: Path, input: str) -> piped.Piped:
         """Run a program that belongs to this pane, but does not get its terminal."""
 
-        async def start() -> piped.Piped:
+        async def start(family: Family) -> piped.Piped:
             async with self._changing:
-                processes.reaper.starting += 1
-                try:
-                    made = await asyncio.to_thread(piped.spawn, argv, env, cwd, input, self._family)
-                finally:
-                    processes.reaper.starting -= 1
-                return piped.Piped(*made)
+                made = await family.start(lambda: piped.spawn(argv, env, cwd, input, family))
+                return piped.Piped(*made, family)
 
-        return await asyncio.shield(start())
+        return await asyncio.shield(start(self._family))
 
     async def stop(self) -> None:
         """End all that this pane has ever started. `on_exit` has been called on return."""
@@ -159,15 +156,12 @@ class Pane:
         async with self._changing:
             if self._child:
                 raise RuntimeError("the pane is already running a program")
-            processes.reaper.starting += 1
-            try:
-                process = await asyncio.to_thread(spawn, argv, env, cwd, self.size, self._family)
-            finally:
-                processes.reaper.starting -= 1
+            family, size = self._family, self.size
+            process = await family.start(lambda: spawn(argv, env, cwd, size, family))
             self.emulator.restore_defaults()
             self.emulator.feed(b"\x1b]2;\x07")
             self.last_output = time.monotonic()
-            self._child = Child(process, self._received, self._exited)
+            self._child = Child(process, family, self._received, self._exited)
             self._child.resize(*self.size, self.emulator.appearance.cell_pixels)
             self._changed()
 

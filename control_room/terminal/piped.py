@@ -7,25 +7,24 @@ import errno
 import os
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from pathlib import Path
 from typing import IO
 
-from control_room.terminal import processes
 from control_room.terminal.child import locate
+from control_room.terminal.processes import Family
 
 _LONGEST_LINE = 32 << 20
 _MOST_COMPLAINTS = 4000
 
 
 class Piped:
-    def __init__(self, process: subprocess.Popen[bytes], stderr: IO[bytes]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], stderr: IO[bytes], family: Family) -> None:
         self._process = process
         self._stderr = stderr
         self.complaints = ""
         """The end of its standard error, once it has exited."""
-        processes.reaper.roots.add(process.pid)
-        self.finished = asyncio.create_task(self._watch())
+        self.finished = asyncio.create_task(self._finish(family.watch(process.pid)))
         """Gives the exit status, or minus the signal."""
 
     async def lines(self) -> AsyncIterator[bytes]:
@@ -43,12 +42,8 @@ class Piped:
         finally:
             transport.close()
 
-    async def _watch(self) -> int:
-        try:
-            await processes.exited(self._process.pid)
-            status = self._process.wait()
-        finally:
-            processes.reaper.roots.discard(self._process.pid)
+    async def _finish(self, exit: Awaitable[int]) -> int:
+        status = self._process.returncode = await exit  # Or Popen would wait for it again.
         self.complaints = await asyncio.to_thread(self._read_complaints)
         return status
 
@@ -59,7 +54,7 @@ class Piped:
 
 
 def spawn(
-    argv: list[str], env: dict[str, str], cwd: Path, input: str, family: processes.Family
+    argv: list[str], env: dict[str, str], cwd: Path, input: str, family: Family
 ) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
     """This blocks. Files stand in for two of the pipes, so that neither can fill up."""
     program = locate(argv[0], env, cwd)

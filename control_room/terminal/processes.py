@@ -1,79 +1,35 @@
-"""Finding, watching and ending processes. Everything that differs between systems is here.
+"""Finding, watching and ending processes.
 
 A process can leave its session, lose its parent and clear its environment, so none of those says
-for certain which pane started it. On Linux each pane therefore sets RLIMIT_LOCKS, a limit that
-the kernel has ignored since 2.4, to a number of its own. Every descendant inherits it, and it can
-be read from outside. Elsewhere the number travels in the environment, which is the best there is.
+for certain which pane started it. Where the system allows, each pane gives its processes a mark
+that they keep through all three. Elsewhere the session and the environment are the best there is.
 """
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import ctypes
+import math
 import os
-import resource
-import select
 import signal
-import socket
-import struct
-import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import psutil
 
-GRACE = 2.0
-"""Seconds that a process has to end by itself before it is killed."""
+from control_room import system
 
+T = TypeVar("T")
+
+_GRACE = 2.0
+"""Seconds that a process has to end by itself before it is killed."""
 _PANE_VARIABLE = "CONTROL_ROOM_PANE"
-_PR_SET_CHILD_SUBREAPER = 36
-_RLIMIT_LOCKS = 10
 _MARKS = range(1 << 61, 1 << 62)
-_SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 _KILL_ROUNDS = 20
 _UNCLAIMED = 5.0
 """Seconds after which a dead child that nobody has waited for is taken to be an orphan."""
-
-if sys.platform == "linux":
-    _prctl = ctypes.CDLL(None).prctl
-    _CAN_MARK = resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY
-
-    def _adopt_orphans() -> None:
-        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-
-    def _limit_mark(pid: int) -> int:
-        try:
-            return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-        except OSError:
-            return 0
-
-    def _exit_descriptor(pid: int) -> int:
-        return os.pidfd_open(pid)
-
-    def peer_pid(sock: socket.socket) -> int:
-        """The process at the other end of a Unix socket."""
-        credentials = sock.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
-        return int(struct.unpack("3i", credentials)[0])
-
-else:
-    _CAN_MARK = False
-
-    def _adopt_orphans() -> None:
-        """This system has no subreapers."""
-
-    def _limit_mark(pid: int) -> int:
-        return 0
-
-    def _exit_descriptor(pid: int) -> int:
-        with contextlib.closing(select.kqueue()) as queue:
-            event = select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)
-            queue.control([event], 0)
-            return os.dup(queue.fileno())
-
-    def peer_pid(sock: socket.socket) -> int:
-        """The process at the other end of a Unix socket."""
-        return sock.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
 
 
 class Family:
@@ -81,21 +37,55 @@ class Family:
 
     def __init__(self) -> None:
         self._mark = _MARKS[int.from_bytes(os.urandom(7))]
-        self.environment = {} if _CAN_MARK else {_PANE_VARIABLE: str(self._mark)}
+        self.environment = {} if system.CAN_MARK else {_PANE_VARIABLE: str(self._mark)}
+        self._sessions: dict[int, float] = {}
+        """When the root of each ended. After that, its number may go to a stranger."""
+
+    async def start(self, spawn: Callable[[], T]) -> T:
+        """Run a blocking call that makes a root. Pass that to `watch` before the next await."""
+        _reaper.starting += 1
+        try:
+            return await asyncio.to_thread(spawn)
+        finally:
+            _reaper.starting -= 1
 
     def join(self) -> None:
-        """Make the calling process, a child about to exec, the root of the family."""
-        _adopt_orphans()
-        if _CAN_MARK:
-            resource.setrlimit(_RLIMIT_LOCKS, (self._mark, resource.RLIM_INFINITY))
+        """Make the calling process, a session's leader about to exec, a root of the family."""
+        system.adopt_orphans()
+        if system.CAN_MARK:
+            system.set_mark(self._mark)
+
+    def watch(self, root: int) -> asyncio.Task[int]:
+        """Gives the exit status, or minus the signal."""
+        _reaper.roots.add(root)
+        self._sessions[root] = math.inf
+        return asyncio.create_task(self._collect(root))
 
     def includes(self, pid: int) -> bool:
-        if _CAN_MARK:
-            return _limit_mark(pid) == self._mark
-        return _has_variable(pid, _PANE_VARIABLE, str(self._mark))
+        if system.CAN_MARK:
+            return system.mark_of(pid) == self._mark
+        # macOS hides the environment of its own programs, such as sh and sleep.
+        return self._in_session(pid) or _has_variable(pid, _PANE_VARIABLE, str(self._mark))
 
     async def end(self, root: int | None) -> None:
         await _end(lambda pid: pid == root or self.includes(pid))
+
+    async def _collect(self, root: int) -> int:
+        try:
+            await _exited(root)
+            # On macOS a process stays in its exit until the loop has read its last output.
+            _, status = await asyncio.to_thread(os.waitpid, root, 0)
+        finally:
+            _reaper.roots.discard(root)
+            self._sessions[root] = time.time()
+        return os.waitstatus_to_exitcode(status)
+
+    def _in_session(self, pid: int) -> bool:
+        try:
+            ended = self._sessions.get(os.getsid(pid))
+            return ended is not None and psutil.Process(pid).create_time() <= ended
+        except (psutil.Error, OSError):
+            return False
 
 
 class _Reaper:
@@ -113,7 +103,7 @@ class _Reaper:
         for pid in self._dead_children():
             since = self._seen.get(pid, now)
             # Our own helpers inherit our mark. A root that is just starting is not yet listed.
-            from_pane = _limit_mark(pid) != _limit_mark(0) and not self.starting
+            from_pane = system.mark_of(pid) != system.mark_of(0) and not self.starting
             if from_pane or now - since >= patience:
                 with contextlib.suppress(ChildProcessError):
                     os.waitpid(pid, os.WNOHANG)
@@ -125,24 +115,19 @@ class _Reaper:
         self._timer = loop.call_later(1, self.sweep) if waiting else None
 
     def _dead_children(self) -> list[int]:
-        if sys.platform != "linux":
-            return []
-        try:
-            if not os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-                return []
-        except ChildProcessError:
+        if not system.may_have_dead_orphans():
             return []
         children = (child.pid for child in psutil.Process().children())
         return [pid for pid in children if pid not in self.roots and not _alive(pid)]
 
 
-reaper = _Reaper()
+_reaper = _Reaper()
 
 
 def become_subreaper() -> None:
     """Adopt the orphans of our descendants, and reap them. Call it on the running loop."""
-    _adopt_orphans()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, reaper.sweep)
+    system.adopt_orphans()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, _reaper.sweep)
 
 
 def ancestors(pid: int) -> list[int]:
@@ -155,10 +140,10 @@ def ancestors(pid: int) -> list[int]:
     return chain
 
 
-async def exited(pid: int) -> None:
+async def _exited(pid: int) -> None:
     """Wait until a process has ended, without collecting its status."""
     try:
-        descriptor = _exit_descriptor(pid)
+        descriptor = system.exit_descriptor(pid)
     except ProcessLookupError:
         return
     except OSError:
@@ -178,7 +163,7 @@ async def exited(pid: int) -> None:
 async def end_descendants() -> None:
     """End everything below this process."""
     await _end(lambda pid: pid == os.getpid())
-    reaper.sweep(patience=0)
+    _reaper.sweep(patience=0)
 
 
 async def end_marked(variable: str, value: str) -> None:
@@ -187,7 +172,7 @@ async def end_marked(variable: str, value: str) -> None:
     await _end(lambda pid: pid not in spared and _has_variable(pid, variable, value), grace=0.5)
 
 
-async def _end(chosen: Callable[[int], bool], grace: float = GRACE) -> None:
+async def _end(chosen: Callable[[int], bool], grace: float = _GRACE) -> None:
     """Ask the chosen processes and their descendants to end, then kill until none is left."""
     known: list[psutil.Process] = []
     for attempt in range(_KILL_ROUNDS):
@@ -203,8 +188,8 @@ async def _end(chosen: Callable[[int], bool], grace: float = GRACE) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(0.25 if attempt else grace):
                 for process in known:
-                    await exited(process.pid)
-    reaper.sweep()
+                    await _exited(process.pid)
+    _reaper.sweep()
 
 
 def _find(chosen: Callable[[int], bool], known: list[psutil.Process]) -> list[psutil.Process]:

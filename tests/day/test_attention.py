@@ -1,9 +1,7 @@
 import asyncio
-import sys
 from types import SimpleNamespace
 
-import pytest
-
+from control_room import system
 from control_room.config.day import AlertSettings
 from control_room.events import AgentChanged, Alert, Events
 from control_room.room import attention
@@ -39,9 +37,8 @@ def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
     assert second.endswith("; 14 more")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="notify-send is Linux's")
 def test_when_detached_the_desktop_and_a_command_hear_and_the_return_says_what_happened(site):
-    desktop = site.top / "notify-send"
+    desktop = site.top / system.notification("", "")[0]
     desktop.write_text(f'#!/bin/sh\necho "$@" > {site.top}/desktop\n')
     desktop.chmod(0o755)
     site.env["PATH"] = f"{site.top}:{site.env['PATH']}"

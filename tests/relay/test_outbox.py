@@ -7,8 +7,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.relay.support import quick
-from tests.support.site import COMMAND, bot
+from tests.support.site import COMMAND, LINUX, bot
 
 
 def test_each_agent_is_told_who_it_is_and_how_to_write(room, site):
@@ -61,6 +63,7 @@ def test_what_cannot_be_sent_is_explained_and_kept(room, site):
     room.message(to="Bob", body="hi")
 
 
+@pytest.mark.skipif(not LINUX, reason="macOS cannot tell that a file is open")
 def test_an_open_file_is_not_sent_in_part(room, site):
     room.up({"Alice": quick()})
     with (site.outbox("Alice") / "slow").open("w") as file:

@@ -21,6 +21,7 @@ from tests.support.outer import Outer
 
 SUPPORT = Path(__file__).parent
 COMMAND = [str(Path(sys.executable).with_name("control-room"))]
+LINUX = sys.platform == "linux"
 
 
 def bot(*flags, **settings):
@@ -57,18 +58,20 @@ class Site:
         self.env = {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(self.home),
+            # Where they are on Linux anyway, so that the tests find them on macOS too.
+            "XDG_CONFIG_HOME": str(self.home / ".config"),
+            "XDG_STATE_HOME": str(self.home / ".local/state"),
             "XDG_RUNTIME_DIR": str(self.top / "run"),
             "TMPDIR": str(self.top / "tmp"),
             "TERM": "xterm-256color",
             "COLORTERM": "truecolor",
-            "LANG": "C.UTF-8",
+            "LANG": "C.UTF-8" if LINUX else "en_US.UTF-8",
             "SHELL": "/bin/sh",
             "TEST_SITE": uuid.uuid4().hex,
             # The code under test is this checkout's, even if another one is installed.
             "PYTHONPATH": str(SUPPORT.parents[1]),
         }
-        state = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
-        self.rooms = self.home / state / "control-room" / "rooms"
+        self.rooms = self.home / ".local/state/control-room/rooms"
         self.cleanup = contextlib.ExitStack()
         self.command = COMMAND
 
@@ -184,7 +187,9 @@ class Site:
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("TEST_SITE") == self.env["TEST_SITE"]:
+                env = process.environ()  # macOS hides that of its own programs.
+                hidden_here = not env and not LINUX and self.top in Path(process.cwd()).parents
+                if hidden_here or env.get("TEST_SITE") == self.env["TEST_SITE"]:
                     found.append(process)
         return found
 

@@ -14,8 +14,9 @@ import socket
 import stat
 from pathlib import Path
 
+from control_room import system
+
 TMP = Path("/tmp")
-_LONGEST_SOCKET = 107
 
 
 class Taken(OSError):
@@ -50,7 +51,7 @@ def inject_path(name: str, workspace: str | None) -> Path:
     if not workspace:
         return TMP / f"relay-pty-{name}.sock"
     path = workspace_folder(workspace) / "sockets" / f"{name}.sock"
-    if len(os.fsencode(path)) > _LONGEST_SOCKET:
+    if len(os.fsencode(path)) > system.LONGEST_SOCKET:
         short = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:12]
         return workspace_folder(short) / "sockets" / f"{name}.sock"
     return path

@@ -1,0 +1,142 @@
+"""Everything that differs between Linux and macOS. No other module asks which one it is on."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import fcntl
+import html
+import os
+import resource
+import select
+import signal
+import socket
+import struct
+import sys
+from collections.abc import Mapping
+
+_ENOUGH_FILES = 1024
+
+
+def allow_enough_files() -> None:
+    """macOS starts a program with 256 descriptors, and each agent takes several."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < _ENOUGH_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(_ENOUGH_FILES, hard), hard))
+
+
+if sys.platform == "linux":
+    LONGEST_SOCKET = 107
+    """Bytes in the path of a Unix socket."""
+    LONGEST_LINE = 4000
+    """Bytes that a terminal in line mode is sure to keep."""
+
+    _PR_SET_CHILD_SUBREAPER = 36
+    _RLIMIT_LOCKS = 10  # Ignored since Linux 2.4, yet inherited, and readable from outside.
+    _prctl = ctypes.CDLL(None).prctl  # Looked up now, because that is not safe after a fork.
+
+    CAN_MARK = resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY
+
+    def set_mark(mark: int) -> None:
+        """Give this process a number that all its descendants will carry."""
+        resource.setrlimit(_RLIMIT_LOCKS, (mark, resource.RLIM_INFINITY))
+
+    def mark_of(pid: int) -> int:
+        try:
+            return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+        except OSError:
+            return 0
+
+    def adopt_orphans() -> None:
+        """Become the parent of any descendant that loses its own."""
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    def may_have_dead_orphans() -> bool:
+        try:
+            return bool(os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+        except ChildProcessError:
+            return False
+
+    def exit_descriptor(pid: int) -> int:
+        """A descriptor that becomes readable when the process ends."""
+        return os.pidfd_open(pid)
+
+    def keep_last_output() -> None:
+        """For a child on a new terminal: what it prints must outlast it. Here it always does."""
+
+    def peer_pid(sock: socket.socket) -> int:
+        """The process at the other end of a Unix socket, or 0 if that cannot be told."""
+        credentials = sock.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+        return int(struct.unpack("3i", credentials)[0])
+
+    def has_writer(fd: int) -> bool | None:
+        """Whether any process has this file open for writing. None if that cannot be told."""
+        try:
+            # A read lease is refused if so. Breaking one sends a signal, so choose a harmless one.
+            fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except BlockingIOError:
+            return True
+        except OSError:  # Another user's file, or a file system without leases.
+            return None
+        return False
+
+    def clipboards(env: Mapping[str, str]) -> list[list[str]]:
+        """Commands that may copy their input, the likeliest first."""
+        wayland = [["wl-copy"]] if env.get("WAYLAND_DISPLAY") else []
+        x11 = [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]]
+        return wayland + (x11 if env.get("DISPLAY") else [])
+
+    def notification(title: str, text: str) -> list[str]:
+        """The command that shows one on the desktop."""
+        return ["notify-send", "--", title, html.escape(text, quote=False)]
+
+else:
+    LONGEST_SOCKET = 103
+    LONGEST_LINE = 1000
+    CAN_MARK = False
+
+    _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
+    _NOTIFY = (
+        "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+    )
+
+    def set_mark(mark: int) -> None:
+        """No limit of a process can be read from outside."""
+
+    def mark_of(pid: int) -> int:
+        return 0
+
+    def adopt_orphans() -> None:
+        """Orphans always go to launchd."""
+
+    def may_have_dead_orphans() -> bool:
+        return False
+
+    def exit_descriptor(pid: int) -> int:
+        with contextlib.closing(select.kqueue()) as queue:
+            event = select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)
+            queue.control([event], 0)
+            return os.dup(queue.fileno())
+
+    def keep_last_output() -> None:
+        """Unread output is thrown away at exit, unless the session has once opened `/dev/tty`."""
+        with contextlib.suppress(OSError):
+            os.close(os.open("/dev/tty", os.O_WRONLY))
+
+    def peer_pid(sock: socket.socket) -> int:
+        try:
+            return sock.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+        except OSError:  # It has hung up already.
+            return 0
+
+    def has_writer(fd: int) -> bool | None:
+        return None
+
+    def clipboards(env: Mapping[str, str]) -> list[list[str]]:
+        # pbcopy decodes by the locale, and takes none for Mac OS Roman.
+        return [["env", "LC_ALL=en_US.UTF-8", "pbcopy"]]
+
+    def notification(title: str, text: str) -> list[str]:
+        return ["osascript", "-e", _NOTIFY, title, f" {text}"]  # So that it is never an option.
