@@ -17,6 +17,7 @@ from pathlib import Path
 from ptyprocess import PtyProcess
 
 from control_room import system
+from control_room.terminal.outlet import Outlet
 from control_room.terminal.processes import Family
 
 _READ_SIZE = 1 << 16
@@ -26,7 +27,7 @@ _IUTF8 = 0x4000
 _RESETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 
 
-class Child:
+class Child(Outlet):
     def __init__(
         self,
         process: PtyProcess,
@@ -34,20 +35,14 @@ class Child:
         on_data: Callable[[bytes], None],
         on_exit: Callable[[int], None],
     ) -> None:
+        super().__init__(process.fd)
         self.pid: int = process.pid
         self._process = process
-        self._fd: int = process.fd
         self._on_data = on_data
         self._on_exit = on_exit
-        self._unsent = bytearray()
-        self._loop = asyncio.get_running_loop()
+        self._in_use = True
         self._loop.add_reader(self._fd, self._read)
         self.finished = asyncio.create_task(self._finish(family.watch(self.pid)))
-
-    @property
-    def backlog(self) -> int:
-        """How many bytes the program has yet to take."""
-        return len(self._unsent)
 
     @property
     def line_mode(self) -> bool:
@@ -55,30 +50,10 @@ class Child:
             return bool(termios.tcgetattr(self._fd)[3] & termios.ICANON)
         return False
 
-    def write(self, data: bytes) -> None:
-        if not self._unsent:
-            data = data[self._send(data) :]
-            if data:
-                self._loop.add_writer(self._fd, self._flush)
-        self._unsent += data
-
     def resize(self, cols: int, rows: int, cell_pixels: tuple[int, int]) -> None:
         width, height = min(cols * cell_pixels[0], 0xFFFF), min(rows * cell_pixels[1], 0xFFFF)
         with contextlib.suppress(OSError):
             fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, width, height))
-
-    def _send(self, data: bytes | bytearray) -> int:
-        try:
-            return os.write(self._fd, data)
-        except BlockingIOError:
-            return 0
-        except OSError:
-            return len(data)  # Nobody is left to read it.
-
-    def _flush(self) -> None:
-        del self._unsent[: self._send(self._unsent[:_READ_SIZE])]
-        if not self._unsent:
-            self._loop.remove_writer(self._fd)
 
     def _read(self) -> int:
         """Read once only, so that a flood in one pane cannot keep the loop from the others."""
@@ -91,13 +66,8 @@ class Child:
         if data:
             self._on_data(data)
         else:
-            self._hang_up()
+            self._let_go()
         return len(data)
-
-    def _hang_up(self) -> None:
-        self._loop.remove_reader(self._fd)
-        self._loop.remove_writer(self._fd)
-        self._unsent.clear()
 
     async def _finish(self, exit: Awaitable[int]) -> None:
         try:
@@ -106,7 +76,7 @@ class Child:
             while left > 0 and (count := self._read()):
                 left -= count
         finally:
-            self._hang_up()
+            self._let_go()
             # ptyprocess's own close() sleeps, and waits for the process a second time.
             self._process.fileobj.close()
             self._process.closed = True

@@ -19,6 +19,8 @@ SYNCHRONIZED_OUTPUT = 2026
 GRAPHEME_CLUSTERS = 2027
 SCHEME_REPORTS = 2031
 
+_DATA = "GHOSTTY_TERMINAL_DATA_"
+_OPTION = "GHOSTTY_TERMINAL_OPT_"
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _MODES_OFF = (1, 5, 6, 9, 45, 66, 67, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 1045)
 _MODES_OFF_TOO = (BRACKETED_PASTE, SYNCHRONIZED_OUTPUT, SCHEME_REPORTS, 2048)
@@ -242,7 +244,7 @@ class Emulator:
         """The palette and the screen, as escape sequences and text."""
         return self._rows(0, self.size[1] - 1, styled=True)
 
-    def unwrapped(self, last: int, *, styled: bool = False) -> str:
+    def unwrapped(self, last: int) -> str:
         """The screen down to a row, with wrapped lines joined."""
         return self._rows(0, last, unwrap=True)
 
@@ -348,7 +350,3 @@ class Emulator:
                 answer.result = lib.GHOSTTY_CLIPBOARD_WRITE_RESULT_SUCCESS
                 break
         request.reply(request, answer)
-
-
-_DATA = "GHOSTTY_TERMINAL_DATA_"
-_OPTION = "GHOSTTY_TERMINAL_OPT_"

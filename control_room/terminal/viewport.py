@@ -59,11 +59,9 @@ class Viewport:
     def clamp(self, x: int, y: int) -> Place:
         return max(0, min(x, self._emulator.size[0] - 1)), max(0, min(y, self.total - 1))
 
-    def mark(self, name: str, place: Place | None) -> None:
+    def mark(self, name: str, place: Place) -> None:
         self._emulator.disown(self._marks.pop(name, None))
         out = ffi.new("GhosttyTrackedGridRef*")
-        if place is None:
-            return
         point = ghostty.point(_SCREEN, *self.clamp(*place))
         if not ghostty.grid_ref_track(self._emulator.handle, point, out):
             self._marks[name] = self._emulator.adopt(

@@ -10,7 +10,18 @@ from control_room.model import Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
 from control_room.ui.geometry import NARROW
-from control_room.ui.lines import Line, Span, count, cut, joined, length, one_line, restyle, spread
+from control_room.ui.lines import (
+    Line,
+    Span,
+    count,
+    cut,
+    joined,
+    length,
+    one_line,
+    raised,
+    restyle,
+    spread,
+)
 from control_room.ui.states import NEEDS_YOU, Look, look_of
 
 _OUTSIDE = Look("◈", "outside", "special")
@@ -36,8 +47,7 @@ class StatusBar(Canvas):
         room = width - length(name) - length(counts) - 2
         forms = list(self._team(self.desk.operator.agents()))
         team = next((form for form in forms if length(form) <= room), forms[-1])
-        row = spread([*name, Span("  "), *team], counts, width)
-        return [[span._replace(style=f"raised {span.style}") for span in row]]
+        return [raised(spread([*name, Span("  "), *team], counts, width))]
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
         """The team, in ever shorter forms."""
@@ -77,10 +87,8 @@ class StatusBar(Canvas):
         approvals = count(pending, "approval")
         warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
         unread = self._unread()
-        elsewhere, spent = (
-            sum(r.pending for r in operator.neighbours()),
-            operator.accounts()[0].spent,
-        )
+        elsewhere = sum(room.pending for room in operator.neighbours())
+        spent = operator.accounts()[0].spent
         cost = spent.shown("tokens" if spent.unpriced else "dollars")
         shown = (
             (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),

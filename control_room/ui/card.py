@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from control_room.errors import RoomError
-from control_room.model import Json, Request
+from control_room.model import AuditEntry, Json, Request
 from control_room.ui import highlight
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Line, Span, paragraphs, wrap
@@ -59,6 +59,13 @@ class OnDisk(NamedTuple):
 
 def _tool(request: Request) -> str:
     return _SAME_AS.get(request.tool, request.tool)
+
+
+def request_of(entry: AuditEntry) -> Request:
+    """What a decision was about."""
+    return Request(
+        id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0, cwd=entry.cwd
+    )
 
 
 def questions(request: Request) -> list[Question]:

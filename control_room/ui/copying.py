@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import re
 
-from control_room.events import Notice
 from control_room.terminal.render import Cursor
 from control_room.terminal.viewport import Place, Unit
 from control_room.ui.desk import Desk
 from control_room.ui.display.pane_view import PaneView
 from control_room.ui.editor import Editor
-from control_room.ui.lines import Line, Span, count, hint, one_line
+from control_room.ui.lines import Line, Span, hint, one_line
+from control_room.ui.scrolling import FAR
 
-_FAR = 1 << 30
 _STEPS = {
-    "left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1), "line_start": (-_FAR, 0),
-    "top": (-_FAR, -_FAR), "bottom": (-_FAR, _FAR),
+    "left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1), "line_start": (-FAR, 0),
+    "top": (-FAR, -FAR), "bottom": (-FAR, FAR),
 }  # fmt: skip
 _PAGES = {"page_up": -1.0, "page_down": 1.0, "half_up": -0.5, "half_down": 0.5}
 _DONE = "scroll_end"
@@ -87,9 +86,7 @@ class Copying:
             case "copy":
                 if not self._viewport.selected:
                     self._viewport.select((x, y), (x, y), "line")
-                if text := self._viewport.text():
-                    self._desk.app.client.copy(text)
-                    self._desk.toast(Notice(f"Copied {count(len(text), 'character')}."))
+                self._desk.copy(self._viewport.text())
                 return _DONE
             case "leave":
                 return _DONE
@@ -143,7 +140,7 @@ class Copying:
         words = list(re.finditer(r"\S+", self._viewport.characters(y)))
         stops = [word.end() - 1 if which == "word_end" else word.start() for word in words]
         if which == "word_back":
-            return next(((stop, y) for stop in reversed(stops) if stop < x), (_FAR, y - 1))
+            return next(((stop, y) for stop in reversed(stops) if stop < x), (FAR, y - 1))
         return next(((stop, y) for stop in stops if stop > x), (0, y + 1))
 
     def _find(self, *, older: bool) -> None:

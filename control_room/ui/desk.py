@@ -17,7 +17,7 @@ from control_room.events import Notice
 from control_room.room.operator import Operator
 from control_room.tasks import Tasks
 from control_room.ui.display.driver import AttachedApp
-from control_room.ui.lines import Line, hint
+from control_room.ui.lines import Line, count, hint
 from control_room.ui.themes import colors_of
 from control_room.ui.view import recall
 
@@ -60,6 +60,11 @@ class Desk:
         """Show a notice for a while, and keep it for later reading."""
         self.notices.append((time.time(), notice))
         self.toast(notice)
+
+    def copy(self, text: str) -> None:
+        if text:
+            self.app.client.copy(text)
+            self.toast(Notice(f"Copied {count(len(text), 'character')}."))
 
     async def do(self, action: Coroutine[Any, Any, T]) -> T:
         """Run an operator action to its end, even if the person detaches meanwhile."""

@@ -88,10 +88,8 @@ def diff(old: str, new: str, width: int, *, whole_file: bool = False) -> list[Li
             add("-", "removed", before, a, a_end)
             add("+", "added", after, b, b_end)
             continue
-        head, tail = (
-            b + _CONTEXT * (a > 0 or b > 0),
-            b_end - _CONTEXT * (b_end < len(after) or a_end < len(before)),
-        )
+        head = b + _CONTEXT * (a > 0 or b > 0)
+        tail = b_end - _CONTEXT * (b_end < len(after) or a_end < len(before))
         if whole_file and tail - head > 1:
             add(" ", "", after, b, head)
             rows.append([Span(f"⋯ {count(tail - head, 'unchanged line')}", "muted")])

@@ -50,6 +50,11 @@ def restyle(line: Line, style: str = "", action: str = "") -> Line:
     return [Span(s.text, f"{s.style} {style}", s.action or action) for s in line]
 
 
+def raised(line: Line) -> Line:
+    """On the background of a bar or a field, where it has none of its own."""
+    return [span._replace(style=f"raised {span.style}") for span in line]
+
+
 def cut(line: Line, width: int) -> Line:
     """The line, ending in an ellipsis if it is too long."""
     if length(line) <= width:
@@ -90,7 +95,7 @@ def flow(parts: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
     return rows
 
 
-def breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
+def _breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
     """Where each row of a wrapped line starts and ends. No character is left out."""
     width, start = max(2, width), 0
     while True:
@@ -111,7 +116,7 @@ def wrap(
     """Rows of at most `width` cells, the first after `first` and the others after `rest`."""
     rows: list[Line] = []
     index = used = 0
-    for start, end in breaks(plain(line), width - max(length(first), length(rest))):
+    for start, end in _breaks(plain(line), width - max(length(first), length(rest))):
         row, wanted = list(rest if rows else first), end - start
         while wanted:
             span = line[index]
@@ -176,6 +181,10 @@ def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
         *([side, gap, *spread(row, [], width - 4), gap, side] for row in rows),
         edge((), box.foot, corners[2:]),
     ]
+
+
+def rule(width: int) -> Line:
+    return [Span("─" * width, "border")]
 
 
 def out_of_view(above: int, below: int) -> Line:

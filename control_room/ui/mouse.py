@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from control_room.events import Notice
 from control_room.terminal import encode
 from control_room.terminal.input import SHIFT, Mouse
 from control_room.terminal.viewport import Unit
@@ -13,7 +12,6 @@ from control_room.ui import geometry
 from control_room.ui.actions import Actions
 from control_room.ui.canvas import Canvas
 from control_room.ui.display.pane_view import PaneView
-from control_room.ui.lines import count
 from control_room.ui.panels.panel import Panel
 from control_room.ui.stage import Stage
 
@@ -179,9 +177,8 @@ class Pointer:
                 viewport.select(anchor, head, unit)
             view.refresh()
             self._stage.painter.changed(view)
-            if event.action == "release" and (text := viewport.text()):
-                self._desk.app.client.copy(text)
-                self._desk.toast(Notice(f"Copied {count(len(text), 'character')}."))
+            if event.action == "release":
+                self._desk.copy(viewport.text())
             return event.action == "release"
 
         viewport.deselect()

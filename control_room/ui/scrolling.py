@@ -8,12 +8,19 @@ from functools import cache
 from control_room.ui.lines import Line, Span, out_of_view, restyle, spread
 
 FAR = 1 << 30
+_NEAR = 200
 
 
 def step(id: str | None, page: int) -> int:
     """How far the panel key with this id moves; 0 if it is not such a key."""
     steps = {"up": -1, "down": 1, "page_up": -page, "page_down": page, "top": -FAR, "bottom": FAR}
     return steps.get((id or "").removeprefix("panel."), 0)
+
+
+def near(index: int, total: int) -> list[str]:
+    """Of a long numbered list, the items that a menu may have to show while this one is chosen."""
+    first = max(0, index - _NEAR) // _NEAR * _NEAR
+    return [str(number) for number in range(first, min(total, first + 3 * _NEAR))]
 
 
 class Page:
@@ -29,14 +36,19 @@ class Page:
         self.top = top = max(0, min(self.top, len(rows) - height))
         return rows[top : top + height], out_of_view(top, len(rows) - top - height)
 
+    def reveal(self, start: int, end: int) -> None:
+        """Move as little as brings these rows into view, or the first of them."""
+        self.top = min(start, max(self.top, end - self.height))
+
 
 class Menu:
     """A selection among items of any height. Only those in view are ever drawn."""
 
-    def __init__(self, *, follow: bool = False) -> None:
+    def __init__(self, *, follow: bool = False, verb: str = "open") -> None:
         self.chosen: str | None = None
         """None is the first item, or the newest of a list that is followed."""
         self._follow = follow
+        self._verb = verb
         self._top = 0
 
     def index(self, items: Sequence[str]) -> int:
@@ -60,7 +72,7 @@ class Menu:
         *,
         marked: bool,
     ) -> list[Line]:
-        """Each row gains a cell for the marker. A click on it is `open:ITEM`."""
+        """Each row gains a cell for the marker. A click on it is `VERB:ITEM`."""
         if not items:
             return []
         width, height = size
@@ -70,7 +82,7 @@ class Menu:
         def rows(index: int) -> list[Line]:
             on = marked and index == selected
             mark = Span("▌", "accent") if on else Span(" ")
-            style, action = "selected" if on else "", f"open:{items[index]}"
+            style, action = "selected" if on else "", f"{self._verb}:{items[index]}"
             return [
                 restyle(spread([mark, *r], [], width), style, action) for r in draw(items[index])
             ]

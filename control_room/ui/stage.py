@@ -156,10 +156,8 @@ class Stage:
         heights: dict[Panel, int] = {}
         if side := self.side:
             listing = self.threads if self.desk.view.threads else self.channels
-            left, least = (
-                side.height,
-                _LEAST_LIST if self.panel is not listing else side.height // 2,
-            )
+            left = side.height
+            least = left // 2 if self.panel is listing else _LEAST_LIST
             wanted = self.approvals.wanted_height(side.width)
             if self.panel is self.approvals and wanted > left - least and left < 4 * _LEAST_LIST:
                 least = 0  # On a small screen, the request in hand comes first.

@@ -58,8 +58,6 @@ class Toasts(Canvas):
 
 def _text(notice: Notice, width: int) -> list[Line]:
     rows = paragraphs(notice.text[: _WIDTH * (_ROWS + 1)], width - 4)
-    return (
-        rows
-        if len(rows) <= _ROWS
-        else [*rows[: _ROWS - 1], [Span("⋯ more under notices", "muted")]]
-    )
+    if len(rows) > _ROWS:
+        rows[_ROWS - 1 :] = [[Span("⋯ more under notices", "muted")]]
+    return rows

@@ -46,13 +46,16 @@ class View(msgspec.Struct):
         return body._replace(width=columns - width), body._replace(x=columns - width, width=width)
 
 
-def recall(operator: Operator) -> View:
+def saved_view(saved: object) -> View:
     try:
-        view = msgspec.convert(operator.view, View)
+        return msgspec.convert(saved, View)
     except msgspec.ValidationError as error:
         log.warning("The remembered layout is unusable, so the default is shown: %s", error)
-        view = View()
-    settings = operator.settings
+        return View()
+
+
+def recall(operator: Operator) -> View:
+    view, settings = saved_view(operator.view), operator.settings
     if view.configured[0] != settings.layout:
         view.layout = settings.layout
     if view.configured[1] != settings.theme:

@@ -183,18 +183,31 @@ def test_keys_meant_for_a_dialog_that_did_not_open_answer_nothing(site):
 
 def test_questions_are_answered_from_the_panel(site):
     options = [{"label": "SQLite", "description": "one file"}, {"label": "Postgres"}]
+    plans = [{"label": f"P{n}", "description": "and so on " * 20 + f"end {n}."} for n in range(8)]
     questions = [
         {"question": "Which database?", "options": options},
         {"question": "Which extras?", "multiSelect": True, "options": options},
+        {"question": "Which plan?", "options": plans},
     ]
-    screen = room(site)
+    screen = room(site, cols=80, rows=24)
     file = ask(site, "AskUserQuestion", {"questions": questions})
+    screen.until("1 approval")
+    screen.command("a")
     screen.until("• SQLite  one file")
-    screen.command("ay\r")
+    screen.until("just now")
+    screen.send("y\r")
     screen.until("Pick an answer")
     screen.send("2\r12Redis\r")
-    wanted = {"Which database?": "Postgres", "Which extras?": "SQLite, Postgres, Redis"}
-    assert answer(screen, file)["input"]["answers"] == wanted
+    screen.until("more lines  PgUp PgDn")
+    screen.send("\x1b[A")
+    screen.until("● 8 P7")
+    screen.until("end 7.")
+    screen.send("\r")
+    assert answer(screen, file)["input"]["answers"] == {
+        "Which database?": "Postgres",
+        "Which extras?": "SQLite, Postgres, Redis",
+        "Which plan?": "P7",
+    }
 
 
 def test_editing_in_the_users_editor(site):

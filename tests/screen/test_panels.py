@@ -1,5 +1,8 @@
 """Channels, Threads, the composer, help and the palette."""
 
+import re
+
+from control_room import qr
 from tests.support.site import bot
 
 
@@ -48,8 +51,8 @@ def test_filters_unread_counts_and_threads(site):
     screen.until("Bob's turns")
 
 
-def test_help_and_palette(site):
-    site.up({"Alice": bot(), "Bob": bot()})
+def test_help_the_palette_and_the_qr_code_on_a_small_screen(site):
+    site.up({"Alice": bot(), "Bob": bot()}, http={})
     screen = site.open(cols=80, rows=24)
     screen.until("detach")
     screen.command("?")
@@ -57,6 +60,13 @@ def test_help_and_palette(site):
     screen.send("q")
     screen.command(":go to bob\r")
     screen.until("┏━ 2 Bob")
+    screen.command("W")
+    screen.until("It works once")
+    link = re.search(r"http://\S+", screen.text())[0]
+    assert all(row in screen.text() for row in qr.rows(link))
+    screen.resize(80, 20)
+    screen.until("The QR code needs 4 more rows")
+    screen.send("\x1b[27u")
     screen.command(":stop the\r")
     screen.until("Stop shop?")
     screen.send("\rn")

@@ -14,12 +14,11 @@ from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Box, Line, Span, count, joined, restyle, spread, wrap
-from control_room.ui.scrolling import Menu, step
+from control_room.ui.lines import Box, Line, Span, count, joined, rule, spread, wrap
+from control_room.ui.scrolling import Menu, near, step
 
 _STYLES = {"+": "added", "-": "removed", "@": "info"}
 _FILES_SHOWN = 6
-_NEAR = 200
 
 
 class Changes(Dialog):
@@ -31,7 +30,7 @@ class Changes(Dialog):
         self._agent = agent
         self._files: dict[str, FileChange] = {}
         self._lines: list[DiffLine] = []
-        self._file_menu, self._line_menu = Menu(), Menu()
+        self._file_menu, self._line_menu = Menu(verb="file"), Menu()
         self._at, self._page = 0, 1
         self._loader = Loader(desk, self._load)
 
@@ -69,19 +68,17 @@ class Changes(Dialog):
             return [spread([*revealed(path), also], sizes, width - 1)]
 
         def diff_row(item: str) -> list[Line]:
-            text, number = self._lines[int(item[1:])]
+            text, number = self._lines[int(item)]
             margin = [Span(f"{number or '':>5} ", "muted")]
             line = revealed(text[:2000], _STYLES.get(text[:1], "" if number else "muted"))
             return wrap(line, width - 1, margin, [Span("    ↪ ", "muted")])
 
         listed = min(len(self._files), _FILES_SHOWN, max(1, height // 4))
         rows = self._file_menu.show(list(self._files), file_row, (width, listed), marked=True)
-        rows = [restyle([s._replace(action=f"file{s.action[4:]}") for s in row]) for row in rows]
         self._page = max(1, height - listed - 1)
-        first = max(0, self._at - _NEAR) // _NEAR * _NEAR
-        items = [f"L{n}" for n in range(first, min(len(self._lines), first + 3 * _NEAR))]
-        self._line_menu.chosen = f"L{self._at}"
-        rows += [[Span("─" * width, "border")]] * bool(rows)
+        items = near(self._at, len(self._lines))
+        self._line_menu.chosen = str(self._at)
+        rows += [rule(width)] * bool(rows)
         rows += self._line_menu.show(items, diff_row, (width, self._page), marked=True)
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
         keys = [desk.hint("panel.right", "next file"), desk.hint("changes.comment", "comment")]
@@ -104,7 +101,7 @@ class Changes(Dialog):
             self._file_menu.chosen = item or self._file_menu.chosen
             self._show_file()
         elif verb == "open":
-            self._at = int(item[1:])
+            self._at = int(item)
         elif verb in ("changes.comment", "panel.open") and (file := self._file):
             line = next((line for line in self._lines[self._at :] if line.number), DiffLine("", 1))
             await _Comment(self.desk, self._agent, file.path, line).open()

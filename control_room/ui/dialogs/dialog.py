@@ -9,10 +9,13 @@ from control_room.ui.canvas import Canvas
 from control_room.ui.desk import Desk
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, button, frame, joined, paragraphs
+from control_room.ui.scrolling import Page, step
 
 
 class Dialog(Canvas):
     WIDTH: ClassVar[int] = 76
+    MARGIN: ClassVar[int] = 1
+    """Rows that it leaves free above and below."""
     LIGHT: ClassVar[bool] = False
     """Whether it holds nothing that could be lost, so that a click beside it may close it."""
 
@@ -42,7 +45,7 @@ class Dialog(Canvas):
 
     def lay_out(self) -> None:
         columns, rows = self.desk.app.size
-        self._box = self.box(self.inner_width, max(1, rows - 4))
+        self._box = self.box(self.inner_width, max(1, rows - 2 - 2 * self.MARGIN))
         width, height = self.inner_width + 4, len(self._box.rows) + 2
         # A short dialog hangs from a fixed row, so that it does not jump as it grows.
         top = max(0, min(rows // 5, (rows - height) // 2))
@@ -74,15 +77,21 @@ class Confirm(Dialog):
     ) -> None:
         super().__init__(desk)
         self._title, self._text, self._verb, self._then = title, text, verb, then
+        self._page = Page()
 
     def box(self, width: int, height: int) -> Box:
         buttons = [button("y", self._verb, "yes", "alarm"), button("n", "cancel", "dialog.cancel")]
-        rows = [[], *paragraphs(self._text, width), [], joined(buttons)]
-        return Box([Span(self._title, "error bold")], rows, style="error")
+        text, hidden = self._page.show(paragraphs(self._text, width), height - 3)
+        rows = [[], *text, [], joined(buttons)]
+        return Box([Span(self._title, "error bold")], rows, foot=hidden, style="error")
+
+    def wheel(self, rows: int) -> None:
+        self._page.top += rows
 
     async def press(self, key: str, character: str | None) -> str | None:
         if key in ("y", "n"):
             return await self.act("yes" if key == "y" else "dialog.cancel")
+        self.wheel(step(self.desk.keys.action("panel", key), self._page.height))
         return await super().press(key, character)
 
     async def act(self, action: str) -> str | None:

@@ -19,8 +19,10 @@ from control_room.ui.lines import (
     hint,
     out_of_view,
     paragraphs,
+    raised,
     spread,
 )
+from control_room.ui.scrolling import Page
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Field:
     pick: int = 0
 
     def matches(self) -> list[str]:
+        if not self.choices:
+            return []  # Such a field may hold megabytes.
         typed = self.editor.text.strip().lstrip("@").casefold()
         found = [
             choice
@@ -68,9 +72,12 @@ class Form(Dialog):
         self.fields = fields
         self.at = 0
         self.problem = ""
+        self.page = Page()
+        """The part of the introduction that is in view."""
         self._title, self._verb = title, verb
         self._margin = max(len(f.label) + 2 if f.label else 0 for f in fields)
         self._field_rows: list[range] = []
+        self._scrolls = False
 
     async def submit(self) -> None:
         """Do what the form is for. Raises RoomError to keep it open."""
@@ -82,10 +89,14 @@ class Form(Dialog):
     # Drawing
 
     def box(self, width: int, height: int) -> Box:
-        rows = [*self.introduction(width)[: max(1, int(height * self.INTRODUCTION_SHARE))], []]
         ending = paragraphs(self.problem, width, "error")[:4] if self.problem else []
         ending += self._buttons(width)
-        spare = height - len(rows) - len(ending) - 2 * len(self.fields)
+        spare = height - len(ending) - 2 * len(self.fields)
+        most = min(int(height * self.INTRODUCTION_SHARE), spare - 1)
+        rows, unread = self.page.show(self.introduction(width), most)
+        rows.append([*unread, Span("  PgUp PgDn", "muted")] if unread else [])
+        self._scrolls = bool(unread)
+        spare -= len(rows)
         hidden: Line = []
         self._field_rows = []
         for number, item in enumerate(self.fields):
@@ -99,13 +110,11 @@ class Form(Dialog):
                 cursor = Span(ghost[:1] or " ", "reverse" if focused else "muted")
                 lines = [[cursor, Span(ghost[1:], "muted")]]
             self._field_rows.append(range(len(rows), len(rows) + tall))
+            edge = Span("▌", "accent") if focused else Span("│", "border")
             for y, line in enumerate((lines + [[]] * tall)[:tall]):
                 label = ("" if y else item.label).ljust(self._margin)
-                text = [Span(s.text, f"raised {s.style}") for s in spread(line, [], room)]
-                edge = Span(
-                    "▌" if focused else "│", "raised accent" if focused else "raised border"
-                )
-                rows.append([Span(label, "accent bold" if focused else "muted"), edge, *text])
+                text = raised([edge, *spread(line, [], room)])
+                rows.append([Span(label, "accent bold" if focused else "muted"), *text])
             rows.append(self._choices(item, width) if focused else [])
         return Box([Span(self._title)], rows + ending, foot=hidden)
 
@@ -152,6 +161,8 @@ class Form(Dialog):
             self.at = (self.at + 1) % len(self.fields)
         elif key == "shift+tab":
             self.at = (self.at - 1) % len(self.fields)
+        elif key in ("pageup", "pagedown") and self._scrolls:
+            self.page.top += max(1, self.page.height - 1) * (1 if key == "pagedown" else -1)
         elif key in ("up", "down") and item.choices:
             item.pick += 1 if key == "down" else -1
         else:
@@ -196,4 +207,7 @@ class Form(Dialog):
                 self.fields[number].editor.click(x - self._margin - 3, y - 1 - rows.start)
 
     def wheel(self, rows: int) -> None:
-        self.fields[self.at].editor.move_rows(rows)
+        if self._scrolls:
+            self.page.top += rows
+        else:
+            self.fields[self.at].editor.move_rows(rows)

@@ -8,14 +8,11 @@ from control_room.config.keys import BINDINGS
 from control_room.config.settings import Layout, Theme
 from control_room.model import Request
 from control_room.ui.desk import Desk
-from control_room.ui.dialogs.dialog import Dialog
-from control_room.ui.dialogs.finder import MOVES
-from control_room.ui.editor import Editor
+from control_room.ui.dialogs.picker import Picker
 from control_room.ui.lines import Box, Line, Span, one_line, spread
-from control_room.ui.scrolling import Menu
 from control_room.ui.states import look_of
 
-_ROWS = 18
+_ROWS = 20
 
 
 class Entry(NamedTuple):
@@ -68,53 +65,28 @@ def matching(entries: dict[str, Entry], query: str) -> list[str]:
     )
 
 
-class Palette(Dialog):
-    LIGHT = True
-
+class Palette(Picker):
     def __init__(self, desk: Desk, entries: dict[str, Entry]) -> None:
         super().__init__(desk)
         self._entries = entries
-        self._query = Editor()
-        self._menu = Menu()
 
-    def _found(self) -> list[str]:
-        return matching(self._entries, self._query.text)
+    def items(self) -> list[str]:
+        return matching(self._entries, self.typed.text)
 
     def box(self, width: int, height: int) -> Box:
         def draw(action: str) -> list[Line]:
             title, note = self._entries[action]
             return [spread([Span(f" {title}")], [Span(f" {note} ", "muted")], width - 1)]
 
-        found = self._found()
-        query = self._query.show(width - 2, 1, focused=True)[0][0]
-        rows = self._menu.show(found, draw, (width, min(_ROWS, height - 2)), marked=True)
-        head = [[Span("› ", "key"), *query], [Span("─" * width, "border")]]
         return Box(
             [Span("Actions")],
-            head + (rows or [[Span("  Nothing matches.", "muted")]]),
+            self.listing(draw, width, min(_ROWS, height), "Nothing matches."),
             self.desk.hint("dialog.cancel", "close"),
-            [Span(f"{len(found)} of {len(self._entries)}", "muted")],
+            [Span(f"{len(self.items())} of {len(self._entries)}", "muted")],
         )
-
-    async def press(self, key: str, character: str | None) -> str | None:
-        if key == "enter" and (action := self._menu.selected(self._found())):
-            return await self.act(f"open:{action}")
-        if key in MOVES:
-            self._menu.move(self._found(), MOVES[key])
-        else:
-            self._query.press(key, character)
-            self._menu.chosen = None
-        return await super().press(key, character)
 
     async def act(self, action: str) -> str | None:
         if not action.startswith("open:"):
             return await super().act(action)
         self.close()
         return action.removeprefix("open:")
-
-    def paste(self, text: str) -> None:
-        self._query.insert(text)
-        self._menu.chosen = None
-
-    def wheel(self, rows: int) -> None:
-        self._menu.move(self._found(), rows)

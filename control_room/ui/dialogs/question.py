@@ -8,7 +8,7 @@ from control_room.ui.card import Question
 from control_room.ui.desk import Desk
 from control_room.ui.dialogs.form import Field
 from control_room.ui.dialogs.requests import Answer
-from control_room.ui.lines import Line, Span, one_line, paragraphs, restyle
+from control_room.ui.lines import Line, Span, length, one_line, paragraphs, restyle, wrap
 
 
 class Questions(Answer):
@@ -21,6 +21,8 @@ class Questions(Answer):
         self._answers: dict[str, str] = {}
         self._picked: set[int] = set()
         self._cursor = -1
+        self._option_rows: list[int] = []
+        """Where each option starts in the introduction, and where the last ends."""
 
     @property
     def _question(self) -> Question:
@@ -32,26 +34,27 @@ class Questions(Answer):
         rows = paragraphs(question.text + place, width, "bold")
         if question.several:
             rows.append([Span("Any number of these: Space or a number ticks one.", "muted")])
-        for index, (label, description) in enumerate(question.options):
-            mark = ("☐☑" if question.several else "○●")[index in self._picked]
-            line = [
-                Span(f" {mark} ", "accent"),
-                Span(f"{index + 1} ", "key"),
-                Span(one_line(label)),
-            ]
-            line.append(Span(f"  {one_line(description)}", "muted"))
-            rows.append(restyle(line, "selected" * (index == self._cursor), f"option:{index}"))
+        self._option_rows = [len(rows)]
+        for index, option in enumerate(question.options):
+            rows += self._option(index, option, width)
+            self._option_rows.append(len(rows))
         return rows
+
+    def _option(self, index: int, option: tuple[str, str], width: int) -> list[Line]:
+        label, description = (one_line(text, len(text)) for text in option)
+        mark = ("☐☑" if self._question.several else "○●")[index in self._picked]
+        lead = [Span(f" {mark} ", "accent"), Span(f"{index + 1} ", "key")]
+        line = [Span(label), Span(f"  {description}", "muted")]
+        rows = wrap(line, width, lead, [Span(" " * length(lead))])
+        style = "selected" * (index == self._cursor)
+        return [restyle(row, style, f"option:{index}") for row in rows]
 
     async def press(self, key: str, character: str | None) -> str | None:
         question, typing = self._question, bool(self.fields[0].editor.text)
         numbers = [str(n + 1) for n in range(len(question.options))]
         if key in ("up", "down") and numbers:
-            self._cursor = (self._cursor + 1 if key == "down" else max(0, self._cursor) - 1) % len(
-                numbers
-            )
-            if not question.several:
-                self._pick(self._cursor)
+            index = self._cursor + 1 if key == "down" else max(0, self._cursor) - 1
+            (self._go_to if question.several else self._pick)(index % len(numbers))
         elif key in numbers and not typing:
             self._pick(int(key) - 1)
         elif key == "space" and self._cursor >= 0 and not typing:
@@ -69,21 +72,26 @@ class Questions(Answer):
             self._answers[self._question.text] = self._answer
             self._picked, self._cursor, self.problem = set(), -1, ""
             self.fields[0].set("")
+            self.page.top = 0
         else:
             return await super().act(action)
         return None
 
-    def _pick(self, index: int) -> None:
+    def _go_to(self, index: int) -> None:
         self._cursor = index
+        self.page.reveal(*self._option_rows[index : index + 2])
+
+    def _pick(self, index: int) -> None:
+        self._go_to(index)
         self._picked = self._picked ^ {index} if self._question.several else {index}
 
     @property
     def _answer(self) -> str:
         own, question = self.fields[0].value, self._question
         picked = [question.options[index][0] for index in sorted(self._picked)]
-        return (
-            ", ".join(filter(None, [*picked, own])) if question.several else own or "".join(picked)
-        )
+        if question.several:
+            return ", ".join(filter(None, [*picked, own]))
+        return own or "".join(picked)
 
     async def submit(self) -> None:
         if not self._answer:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from control_room.events import Event
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.dialogs.dialog import Dialog
-from control_room.ui.lines import Box, Line, Span, hint, joined, one_line
+from control_room.ui.lines import Box, Line, Span, joined, one_line
 from control_room.ui.scrolling import FAR, Page, step
 
 Source = Callable[[int], Awaitable[list[Line]]]
@@ -63,7 +63,7 @@ class Reader(Dialog):
             self._loader.request()
         rows, hidden = self._page.show(self._text, height)
         reply = self.desk.hint("channels.reply", "reply") if self._reply else []
-        close = hint(self.desk.keys.label("dialog.cancel"), "close", "dialog.cancel")
+        close = self.desk.hint("dialog.cancel", "close")
         return Box([Span(self._title)], rows, joined([reply, close]), hidden)
 
     async def press(self, key: str, character: str | None) -> str | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from control_room.events import Notice, RequestSettled, RulesChanged, SettingsChanged
-from control_room.model import AuditEntry, Request
+from control_room.model import AuditEntry
 from control_room.ui import card
 from control_room.ui.desk import Desk
 from control_room.ui.dialogs.dialog import Confirm
@@ -27,6 +27,14 @@ class _Listed(NamedTuple):
     agent: str | None
     id: str | None = None
 
+    @property
+    def whom(self) -> str:
+        return self.agent or "all agents"
+
+    def holds(self, query: str) -> bool:
+        text = f"{self.decision} {self.rule} {self.whom}".casefold()
+        return all(word in text for word in query.casefold().split())
+
 
 async def browse_audit(desk: Desk) -> None:
     async def find(query: str) -> dict[str, AuditEntry]:
@@ -40,12 +48,6 @@ async def browse_audit(desk: Desk) -> None:
     ).open()
 
 
-def _request(entry: AuditEntry) -> Request:
-    return Request(
-        id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0, cwd=entry.cwd
-    )
-
-
 def _by(entry: AuditEntry) -> str:
     how = " ".join(filter(None, (entry.by, entry.surface and f"({entry.surface})", entry.rule)))
     return one_line(how) + ", edited" * (entry.edited_input is not None)
@@ -57,12 +59,12 @@ def _row(entry: AuditEntry, width: int) -> list[Line]:
         Span(f"{clock(entry.decided)} ", "muted"),
         outcome._replace(text=outcome.text.ljust(12)),
     ]
-    left += [span._replace(style="") for span in card.summary(_request(entry))]
+    left += [span._replace(style="") for span in card.summary(card.request_of(entry))]
     return [spread(left, [Span(f" {_by(entry)[: width // 3]}", "muted")], width)]
 
 
 def _in_full(entry: AuditEntry, width: int) -> list[Line]:
-    request = _request(entry)
+    request = card.request_of(entry)
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.decided))
     rows = [[card.OUTCOMES[entry.decision], Span(f"by {_by(entry)}, {when}")]]
     rows += paragraphs(entry.reason, width, "muted") if entry.reason else []
@@ -78,21 +80,19 @@ async def browse_rules(desk: Desk) -> None:
 
     async def find(query: str) -> dict[str, _Listed]:
         listed = [_Listed("allow", k.rule, k.agent, k.id) for k in operator.kept_rules()]
-        owners = {None: operator.settings.permissions}
-        owners_too = {agent.name: agent.settings.permissions for agent in operator.agents()}
+        own = [(agent.name, agent.settings.permissions) for agent in operator.agents()]
         listed += [
             _Listed(decision, rule, owner)
-            for owner, permissions in (*owners.items(), *owners_too.items())
+            for owner, permissions in [(None, operator.settings.permissions), *own]
             for decision in ("deny", "ask", "allow")
             for rule in getattr(permissions, decision)
         ]
-        words = query.casefold().split()
-        return {str(r): r for r in listed if all(w in f"{r[:3]}".casefold() for w in words)}
+        return {str(rule): rule for rule in listed if rule.holds(query)}
 
     def show(rule: _Listed, width: int) -> list[Line]:
         left = [Span(f"{rule.decision:6}", _RULE_STYLES[rule.decision]), *revealed(rule.rule)]
         source = "added by you" if rule.id else "from the file"
-        return [spread(left, [Span(f" {rule.agent or 'all agents'} · {source}", "muted")], width)]
+        return [spread(left, [Span(f" {rule.whom} · {source}", "muted")], width)]
 
     async def revoke(rule: _Listed) -> None:
         if (id := rule.id) is None:

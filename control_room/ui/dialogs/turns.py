@@ -15,7 +15,7 @@ from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.team import Composer
 from control_room.ui.editor import Editor
-from control_room.ui.lines import Box, Line, Span, clock, flow, one_line, paragraphs, spread
+from control_room.ui.lines import Box, Line, Span, clock, flow, one_line, paragraphs, rule, spread
 from control_room.ui.scrolling import Menu, Page, step
 from control_room.ui.turns import gist, thread_line, turn_hints, turn_note
 
@@ -68,16 +68,15 @@ class Turns(Dialog):
             return Box(title, [[Span("No turns yet.", "muted")]], close)
         if self._laid_out != (turn, width):
             self._wrapper.request()
-        rule = [Span("─" * width, "border")]
         single = self._thread if turn.mode == "single-threaded" else None
         session = single.session if single else turn.session
         named = [Span(f" session {one_line(session or 'none', 8)}", "muted")]
         size = width, max(2, height // 4)
         rows = [
             spread(thread_line(single), named, width),
-            rule,
+            rule(width),
             *self._menu.show(list(self._turns), partial(self._entry, width - 1), size, marked=True),
-            rule,
+            rule(width),
         ]
         hints = [[], *flow(turn_hints(self.desk), width)]
         text, hidden = self._page.show(self._text, height - len(rows) - len(hints))

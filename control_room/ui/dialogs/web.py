@@ -14,6 +14,7 @@ from control_room.ui.lines import Box, Line, Span, count, paragraphs
 
 class WebLink(Dialog):
     WIDTH = 100
+    MARGIN = 0  # The usual code then just fits 24 rows.
 
     def __init__(self, desk: Desk, link: str, code: list[str]) -> None:
         super().__init__(desk)
@@ -25,8 +26,9 @@ class WebLink(Dialog):
         margin = (width - len(self._code[0])) // 2
         code: list[Line] = [[Span(" " * margin), Span(row, "qr")] for row in self._code]
         if margin < 0 or len(code) + len(rows) > height:
-            advice = "For the QR code, enlarge the window or run `control-room web`."
-            code = paragraphs(advice, width, "warning")
+            lack = count(len(code) + len(rows) - height, "more row")
+            advice = f"The QR code needs {'a wider window' if margin < 0 else lack}."
+            code = paragraphs(f"{advice} `control-room web` prints one too.", width, "warning")
         return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"))
 
 

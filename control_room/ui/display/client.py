@@ -15,6 +15,7 @@ from pathlib import Path
 
 from control_room import sequences
 from control_room.terminal.input import Answer, Decoder, Input
+from control_room.terminal.outlet import Outlet
 from control_room.terminal.pen import depth_of
 
 _FALLBACK_SIZE = (80, 24)
@@ -25,23 +26,20 @@ def _ignore(*_: object) -> None:
     """The default for every callback."""
 
 
-class Client:
+class Client(Outlet):
     def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
+        super().__init__(terminal)
         self.depth = depth_of(env)
         self.term = env.get("TERM", "")
         self._on_input: Callable[[list[Input]], None] = _ignore
         self.on_resize: Callable[[], None] = _ignore
         """Also called when the terminal's content can no longer be trusted."""
-        self.on_drained: Callable[[], None] = _ignore
         self.on_gone: Callable[[], None] = _ignore
         self._connection = connection
-        self._fd = terminal
-        self._loop = asyncio.get_running_loop()
         self._decoder = Decoder()
-        self._unsent = bytearray()
         self._timer: asyncio.TimerHandle | None = None
         self._edited: asyncio.Future[bool] | None = None
-        self._using = self._vanished = False
+        self._vanished = False
         self._unanswered = 0
         self._orders: list[asyncio.Task[None]] = []
         os.set_blocking(terminal, False)
@@ -53,11 +51,6 @@ class Client:
             if columns and rows:
                 return min(columns, _LARGEST[0]), min(rows, _LARGEST[1])
         return _FALLBACK_SIZE
-
-    @property
-    def backlog(self) -> int:
-        """How many bytes the terminal has yet to take."""
-        return len(self._unsent)
 
     def open(self) -> None:
         self._order(shown=True)
@@ -87,45 +80,19 @@ class Client:
         self._on_input = on_input
         self._loop.add_reader(self._fd, self._read)
 
-    def write(self, data: bytes) -> None:
-        if not self._using:
-            return
-        if not self._unsent:
-            data = data[self._send(data) :]
-            if data:
-                self._loop.add_writer(self._fd, self._flush)
-        self._unsent += data
-
     def ask_for_receipt(self) -> None:
         """The terminal's `done` comes after any key that was pressed before it drew this far."""
-        self._unanswered += self._using
+        self._unanswered += self._in_use
         self.write(sequences.LAST_QUESTION)
 
     def _take_over(self) -> None:
-        self._using, self._unanswered = True, 0
+        self._in_use, self._unanswered = True, 0
         self.write(sequences.ENTER + sequences.QUESTIONS)
 
     def _let_go(self) -> None:
-        self._using = False
-        self._loop.remove_reader(self._fd)
-        self._loop.remove_writer(self._fd)
-        self._unsent.clear()
+        super()._let_go()
         if self._timer:
             self._timer.cancel()
-
-    def _send(self, data: bytes | bytearray) -> int:
-        try:
-            return os.write(self._fd, data)
-        except BlockingIOError:
-            return 0
-        except OSError:
-            return len(data)  # It has hung up, which the next read reports.
-
-    def _flush(self) -> None:
-        del self._unsent[: self._send(self._unsent)]
-        if not self._unsent:
-            self._loop.remove_writer(self._fd)
-            self.on_drained()
 
     def _read(self) -> None:
         try:
@@ -171,11 +138,9 @@ class Client:
             self._take_over()
             self.listen(self._on_input)
             self.on_resize()
-            return (
-                (await asyncio.to_thread(file.read_bytes)).decode(errors="replace")
-                if done
-                else None
-            )
+            if not done:
+                return None
+            return (await asyncio.to_thread(file.read_bytes)).decode(errors="replace")
         except OSError:
             return None
         finally:

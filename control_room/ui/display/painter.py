@@ -236,10 +236,10 @@ def _sgr(style: Style | None, pen: Pen) -> str:
     if style is None:
         return pen.sgr()
     attributes = [code for name, code in _ATTRIBUTES.items() if getattr(style, name)]
-    return pen.sgr(attributes, color_of(style.color), color_of(style.bgcolor))
+    return pen.sgr(attributes, _color(style.color), _color(style.bgcolor))
 
 
-def color_of(color: RichColor | None) -> Color:
+def _color(color: RichColor | None) -> Color:
     if color is None:
         return None
     return (color.triplet[0], color.triplet[1], color.triplet[2]) if color.triplet else color.number

@@ -14,7 +14,7 @@ from control_room.ui import card
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.geometry import Rect
 from control_room.ui.guard import Guard
-from control_room.ui.lines import Box, Line, Span, age, button, flow, restyle, spread, wrap
+from control_room.ui.lines import Box, Line, Span, age, button, flow, restyle, rule, spread, wrap
 from control_room.ui.panels.panel import Panel
 from control_room.ui.scrolling import Page
 
@@ -154,7 +154,7 @@ class Approvals(Panel):
         below = [[], *self._buttons(request, width)]
         others = [other for other in self._queue if other is not request]
         if others:
-            below.append([Span("─" * width, "border")])
+            below.append(rule(width))
         for other in others[:_LISTED]:
             waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
             below.append(

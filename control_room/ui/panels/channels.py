@@ -11,7 +11,18 @@ from control_room.model import Message
 from control_room.ui import traffic
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.guard import Guard
-from control_room.ui.lines import Box, Line, Span, count, flow, hint, one_line, paragraphs, spread
+from control_room.ui.lines import (
+    Box,
+    Line,
+    Span,
+    count,
+    flow,
+    hint,
+    one_line,
+    paragraphs,
+    rule,
+    spread,
+)
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.traffic import Post, Traffic
@@ -167,7 +178,7 @@ class Channels(Panel):
     def box(self, width: int, height: int) -> Box:
         posts = self._traffic.posts
         items, rows = list(posts), [*self._chips(width), *self._transports(width, height // 3)]
-        rows.append([Span("─" * width, "border")])
+        rows.append(rule(width))
         rows += self._menu.show(
             items,
             lambda post: traffic.entry(posts[post], width - 1),

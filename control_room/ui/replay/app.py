@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-import msgspec
 from textual.app import ComposeResult
 
 from control_room.terminal.input import Answer, Input, Key, Mouse
@@ -20,7 +19,6 @@ from control_room.ui.replay import sheets
 from control_room.ui.replay.timeline import Timeline
 from control_room.ui.scrolling import Menu
 from control_room.ui.themes import Colors, colors_of
-from control_room.ui.view import View
 
 _KEYS = {
     "space": "play", "right": "forward", "l": "forward", "left": "back", "h": "back",
@@ -55,7 +53,7 @@ class ReplayApp(AttachedApp):
     def __init__(self, client: Client, timeline: Timeline) -> None:
         super().__init__(client)
         self._timeline = timeline
-        self._view = msgspec.convert(timeline.view, View)
+        self._view = timeline.view
         self._view.zoom = False
         self._panes = {name: _Still(scrollback=0) for name in timeline.tapes}
         self._current = next(iter(self._panes), "")

@@ -5,12 +5,20 @@ from __future__ import annotations
 import time
 
 from control_room.ui.geometry import Rect
-from control_room.ui.lines import Box, Line, Span, frame, hint, joined, one_line, paragraphs, spread
+from control_room.ui.lines import (
+    Box,
+    Line,
+    Span,
+    frame,
+    hint,
+    joined,
+    one_line,
+    paragraphs,
+    raised,
+    spread,
+)
 from control_room.ui.replay.timeline import Timeline
-from control_room.ui.scrolling import Menu
-
-_AROUND = 200
-"""Only the events this near to the chosen one can be in view."""
+from control_room.ui.scrolling import Menu, near
 
 
 def borders(tiles: dict[str, Rect], area: Rect, current: str) -> list[Line]:
@@ -35,8 +43,7 @@ def events(timeline: Timeline, menu: Menu, width: int, height: int) -> list[Line
         shown = 8 if int(item) == timeline.index else 1
         return [[Span(f"{_clock(mark.moment)} ", "muted"), *mark.heading], *text[:shown]]
 
-    first = max(0, timeline.index - _AROUND) // _AROUND * _AROUND
-    items = [str(n) for n in range(first, min(len(timeline.marks), first + 3 * _AROUND))]
+    items = near(timeline.index, len(timeline.marks))
     menu.chosen = str(timeline.index)
     rows = menu.show(items, draw, (width - 4, height - 2), marked=timeline.index >= 0)
     place = [Span(f"{timeline.index + 1} of {len(timeline.marks)}", "muted")]
@@ -47,7 +54,7 @@ def heading(timeline: Timeline, speed: float, playing: bool, width: int) -> list
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timeline.moment))
     left = [Span(f" {one_line(timeline.name)} ", "badge bold"), Span(f"  Replay  {when}", "bold")]
     state = Span(f"{'▶ playing' if playing else '‖ paused'} at {speed:g}x ", "", "play")
-    return [[span._replace(style=f"raised {span.style}") for span in spread(left, [state], width)]]
+    return [raised(spread(left, [state], width))]
 
 
 def controls(timeline: Timeline, width: int) -> list[Line]:

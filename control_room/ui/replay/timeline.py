@@ -6,14 +6,15 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from control_room.errors import RoomError
-from control_room.model import AuditEntry, Message, Request, Turn
+from control_room.model import AuditEntry, Message, Turn
 from control_room.paths import RoomPaths
 from control_room.store.peek import peek_fact, peek_history
 from control_room.terminal.recording import Tape
 from control_room.text import excerpt
 from control_room.ui import card
-from control_room.ui.lines import Line, Span, one_line
+from control_room.ui.lines import Line, Span, one_line, plain
 from control_room.ui.states import turn_mark
+from control_room.ui.view import saved_view
 
 _MOST = 20_000
 """Of each kind of event, the latest."""
@@ -30,7 +31,7 @@ class Timeline:
     def __init__(self, paths: RoomPaths, at: str) -> None:
         self.name = paths.name
         self.marks = sorted(_marks(*peek_history(paths.database, _MOST)), key=lambda m: m.moment)
-        self.view = peek_fact(paths.database, "view") or {}
+        self.view = saved_view(peek_fact(paths.database, "view") or {})
         tapes = {folder.name: Tape(folder) for folder in paths.recordings.glob("*")}
         spans = {name: span for name, tape in tapes.items() if (span := tape.span)}
         order = {name: n for n, name in enumerate(peek_fact(paths.database, "seats") or ())}
@@ -75,10 +76,7 @@ def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntr
         if turn.ended:
             marks.append(Mark(turn.ended, (), [who, turn_mark(turn)], turn.output))
     for entry in decisions:
-        request = Request(
-            id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0
-        )
         heading = [card.OUTCOMES[entry.decision], Span(one_line(f"by {entry.by}"), "muted")]
-        gist = "".join(span.text for span in card.summary(request))
+        gist = plain(card.summary(card.request_of(entry)))
         marks.append(Mark(entry.decided, (entry.id,), heading, gist))
     return marks
