@@ -72,3 +72,6 @@ def test_a_file_is_sent_once_it_has_been_left_alone(mac):
         written = os.fstat(file.fileno()).st_mtime
         mac.wait_message(body="still open")
         assert time.time() - written >= 0.5
+    (mac.outbox("Bot") / "letter").write_text("TO: operator\n\nlast words")
+    mac.call("release", agent="Bot")
+    assert mac.messages(body="last words")

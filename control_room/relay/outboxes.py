@@ -13,6 +13,7 @@ from watchdog.observers.api import BaseObserver
 
 from control_room.errors import RoomError, explain
 from control_room.paths import RoomPaths
+from control_room.relay.claims import QUIET
 from control_room.relay.outbox import Intake, Outbox
 from control_room.tasks import Bell, Tasks
 
@@ -65,8 +66,10 @@ class Outboxes(fs.FileSystemEventHandler):
 
     async def drain(self, name: str, *, last: bool = False) -> None:
         """Send what an agent has finished writing, for whoever is about to judge its silence."""
-        if name in self._boxes:
-            await self._boxes[name][0].drain(last=last)
+        if name in self._boxes and await self._boxes[name][0].drain(last=last):
+            await asyncio.sleep(QUIET)  # On macOS, no file counts as finished before that.
+            if name in self._boxes:
+                await self._boxes[name][0].drain(last=last)
 
     def remove(self, name: str) -> None:
         box, task = self._boxes.pop(name)

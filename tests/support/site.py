@@ -60,6 +60,7 @@ class Site:
             "HOME": str(self.home),
             # Where they are on Linux anyway, so that the tests find them on macOS too.
             "XDG_CONFIG_HOME": str(self.home / ".config"),
+            "XDG_DATA_HOME": str(self.home / ".local/share"),
             "XDG_STATE_HOME": str(self.home / ".local/state"),
             "XDG_RUNTIME_DIR": str(self.top / "run"),
             "TMPDIR": str(self.top / "tmp"),
