@@ -47,10 +47,15 @@ def test_it_runs_when_installed_from_a_wheel_and_from_git(site, tmp_path):
         argv = [sys.executable, "-m", "pip", verb, *flags, *map(str, words)]
         subprocess.run(argv, check=True, cwd=tmp_path)
 
-    need("git")
+    # Not the checkout itself: if that is shallow, pip's clone of it can fork without end.
+    repository = tmp_path / "repository"
+    git = [need("git"), "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    git += ["--git-dir", str(repository), "--work-tree", str(ROOT)]
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *words], check=True, cwd=ROOT, env=site.env)
     pip("wheel", ROOT)
     (wheel,) = tmp_path.glob("*.whl")
-    for name, source in (("wheel", wheel), ("git", f"git+file://{ROOT}")):
+    for name, source in (("wheel", wheel), ("git", f"git+file://{repository}")):
         target = tmp_path / name
         pip("install", "--no-compile", "--target", target, source)
         env = site.env | {"PYTHONPATH": str(target), "PATH": os.defpath}
