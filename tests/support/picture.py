@@ -36,20 +36,24 @@ BLOCKS = {
 
 
 def save_png(outer, path) -> None:
-    term = outer.term
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    render(outer.term, outer.colors).save(path, optimize=True)
+
+
+def render(term, colors) -> Image.Image:
+    """`colors` are those of the terminal's text and background."""
     cols, rows = term.size
     size = (cols * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN)
-    image = Image.new("RGB", size, outer.colors[1])
+    image = Image.new("RGB", size, colors[1])
     draw = ImageDraw.Draw(image)
-    cells = [(x, y, *_cell(term, x, y, *outer.colors)) for y in range(rows) for x in range(cols)]
+    cells = [(x, y, *_cell(term, x, y, *colors)) for y in range(rows) for x in range(cols)]
     # Backgrounds go first, since a wide character reaches into the next cell.
     for x, y, _, _, background, _ in cells:
         left, top = MARGIN + x * WIDTH, MARGIN + y * HEIGHT
         draw.rectangle((left, top, left + WIDTH - 1, top + HEIGHT - 1), background)
     for x, y, text, color, _, style in cells:
         _glyph(draw, MARGIN + x * WIDTH, MARGIN + y * HEIGHT, text, color, style)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    image.save(path, optimize=True)
+    return image
 
 
 def _cell(term, x, y, ink, paper):

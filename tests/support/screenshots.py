@@ -15,6 +15,8 @@ from PIL import Image
 
 from control_room.demo import project
 from tests.support.clis import use_claude
+from tests.support.film import Film
+from tests.support.outer import PREFIX
 from tests.support.picture import save_png
 from tests.support.site import Site
 from tests.web.browser import button, chromium, go, visit
@@ -81,6 +83,24 @@ def demo(site):
     take(screen, "small")
 
 
+def animation(site):
+    """The demo from its start to its end, at the speed at which it ran."""
+    screen = site.open("demo", cols=116, rows=38)
+    for text in ("❯ Relay message from operator", "operator → Lead", "detach"):
+        screen.until(text)
+    film = Film(screen)
+    for request in ("Builder wants to edit", "Reviewer wants to run"):
+        film.until(request)
+        film.wait(2)
+        if "Esc back" not in screen.text():
+            film.press(PREFIX, "Ctrl+\\", "the prefix")
+            film.press("a", "a", "go to Approvals")
+        film.press("y", "y", "approve")
+    film.until("The discount is fixed")
+    film.wait(3.5)
+    film.save(FOLDER / "demo.gif")
+
+
 def web(site):
     """The demo's team on three phones: the queue, the messages and a pane."""
     with mock.patch("tempfile.tempdir", str(site.top / "tmp")):
@@ -111,7 +131,7 @@ def web(site):
     picture.save(FOLDER / "web.png", optimize=True)
 
 
-for scene in (real_claude, demo, web):
+for scene in (real_claude, demo, animation, web):
     if scene.__name__ in sys.argv[2:] or not sys.argv[2:]:
         with contextlib.closing(Site()) as site:
             scene(site)
