@@ -1,5 +1,6 @@
 """Windows close, links drop, rooms are killed: the team goes on, or comes back."""
 
+import os
 import shutil
 import signal
 import socket
@@ -8,9 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
-
 import control_room
+from control_room.terminal import processes
 from tests.support.site import COMMAND, LINUX, bot, until
 
 # macOS loses sight of a process that has neither its session nor its variables.
@@ -22,7 +22,7 @@ STUBBORN = (
 
 
 def sleeping(site, seconds):
-    return [p for p in site.processes() if p.cmdline()[1:] == [str(seconds)]]
+    return [p for p, words in site.commands().items() if words[1:] == [str(seconds)]]
 
 
 def test_a_closed_window_stops_nothing(site):
@@ -114,11 +114,31 @@ def test_closing_a_pane_ends_all_that_it_started_and_nothing_else(site):
     assert sleeping(site, 604)
 
 
+def test_a_parent_is_ended_before_its_child(tmp_path):
+    """Or it would see the child end, and run its next command."""
+    script = tmp_path / "nest"
+    script.write_text(
+        "for _ in 1 2 3 4 5 6 7 8; do (:); done\n"  # Spreads the ids, so that no order is luck.
+        'if [ "$1" = 0 ]; then echo; exec sleep 600; fi\n'
+        'sh "$0" $(($1 - 1))\nexit'
+    )
+    with subprocess.Popen(
+        ["sh", script, "20"], stdout=subprocess.PIPE, start_new_session=True
+    ) as top:
+        try:
+            top.stdout.readline()
+            found = processes._find(lambda pid: pid == top.pid, [])
+            assert len(found) == 21
+            assert [p.ppid() for p in found[1:]] == [p.pid for p in found[:-1]]
+        finally:
+            os.killpg(top.pid, signal.SIGKILL)
+
+
 def test_down_leaves_no_process(site):
     site.up({"Stubborn": {"command": STUBBORN}})
     until(lambda: sleeping(site, 601) and sleeping(site, 602))
     site.run("down")
-    assert [p.cmdline() for p in site.processes() if "control_room.daemon" not in p.cmdline()] == []
+    assert [w for w in site.commands().values() if w and "control_room.daemon" not in w] == []
 
 
 def test_after_a_kill_there_is_one_copy_of_each_and_no_task_is_repeated(site):
@@ -137,7 +157,7 @@ def test_after_a_kill_there_is_one_copy_of_each_and_no_task_is_repeated(site):
         "Stubborn",
         "Extra",
     ]
-    assert not old.is_running() or old.status() == psutil.STATUS_ZOMBIE
+    assert old not in site.processes()
     assert len(until(lambda: sleeping(site, 602))) == 1
     assert sum("the task" in prompt for prompt in site.heard("Bot")) == 1
 

@@ -41,7 +41,7 @@ def mac(site):
 
 
 def sleeping(site):
-    return sorted(p.cmdline()[1] for p in site.processes() if p.name() == "sleep")
+    return sorted(words[1] for words in site.commands().values() if words[:1] == ["sleep"])
 
 
 def test_a_process_that_lost_its_parent_still_belongs_to_its_pane(mac):

@@ -193,16 +193,17 @@ async def _end(chosen: Callable[[int], bool], grace: float = _GRACE) -> None:
 
 
 def _find(chosen: Callable[[int], bool], known: list[psutil.Process]) -> list[psutil.Process]:
+    """Parents first, so that none sees its child end and goes on to its next step."""
     # Those found earlier still count, though the parent that led us to them may be gone.
     roots = {process.pid for process in known if process.is_running()}
     roots.update(filter(chosen, psutil.pids()))
-    found = []
+    found = {}
     for pid in set(_with_descendants(roots)) - {os.getpid()}:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
             if _alive(pid) and os.getuid() in (0, process.uids().real):
-                found.append(process)
-    return found
+                found[process.create_time(), pid] = process
+    return [found[age] for age in sorted(found)]
 
 
 def _with_descendants(roots: Iterable[int]) -> Iterator[int]:

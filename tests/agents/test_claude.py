@@ -75,8 +75,8 @@ def test_a_conversation_from_first_message_to_lost_record(site):
     finish(site, "Bob", "OK")
     asked = next(text for text in map(json.dumps, model.requests[::-1]) if "which word?" in text)
     assert asked.count("the word is quince") == 1
-    assert len([p for p in site.processes() if "--resume" in p.cmdline()]) == 1
-    assert not [p for p in site.processes() if "--session-id" in p.cmdline()]
+    assert len(site.running("--resume")) == 1
+    assert not site.running("--session-id")
 
     site.run("down")
     record.unlink()

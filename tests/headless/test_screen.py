@@ -16,7 +16,7 @@ def test_cancel_reply_run_again_and_reset(site):
         cancel()
         assert ended(site, "Ann", count) == ("interrupted", "The operator cancelled this turn.")
         screen.gone("cancel ·")
-    assert not [process for process in site.processes() if process.name() == "sleep"]
+    assert not site.running("sleep")
     assert "ignored" not in site.screen("Ann")
 
     screen.command("t")

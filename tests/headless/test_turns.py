@@ -9,10 +9,6 @@ from tests.headless.support import ended, fake, runs, send, thread, tokens, turn
 from tests.support.clis import turns
 
 
-def sleepers(site):
-    return [process for process in site.processes() if process.name() == "sleep"]
-
-
 def test_messages_sessions_and_answers(site):
     site.env |= {"DEPLOY_TOKEN": "secret", "ANTHROPIC_API_KEY": "key", "OPENAI_API_KEY": "other"}
     site.up({"Ann": fake(site, channels=["dev"]), "Max": fake(site, mode="multi-threaded")})
@@ -81,13 +77,13 @@ def test_failures_timeouts_and_a_crash(site):
     status, text = ended(site, "Tim", 1)
     assert (status, text.partition(".")[0]) == ("error", "The turn was stopped after 2s")
     assert tokens(site, "Tim") == (None, None)
-    assert not sleepers(site)
+    assert not site.running("sleep")
     assert "> Relay message from operator" in site.screen("Tim")  # Its text cleared nothing.
     site.call("approve", id=request["id"])  # Pat has waited for longer than Tim was allowed.
     assert ended(site, "Pat", 1) == ("ok", "Answer to ask.")
 
     send(site, "Ann", "hang")
-    site.until(lambda: sleepers(site))
+    site.until(lambda: site.running("sleep"))
     site.kill_room()
     for _ in range(2):  # It is counted once, however often the room starts.
         site.run("down", status=None)
@@ -95,7 +91,7 @@ def test_failures_timeouts_and_a_crash(site):
         found = thread(site, "Ann")
         assert (found["status"], found["turn_count"]) == ("error", 3)
         assert [left["agent"] for left in site.call("status")["leftovers"]] == ["Ann"]
-    assert not sleepers(site)
+    assert not site.running("sleep")
     assert turns(site, "Ann")[-1] == ("cut off", "The room stopped during this turn.")
     turn(site, "Ann", "after")
     assert (runs(site)[-1]["resumed"], runs(site)[-1]["session"]) == (True, found["session"])

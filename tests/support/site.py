@@ -194,6 +194,18 @@ class Site:
                     found.append(process)
         return found
 
+    def commands(self):
+        """The words of each process that is alive. One may end while it is being read."""
+        found = {}
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error):
+                found[process] = process.cmdline()
+        return found
+
+    def running(self, *words):
+        """The processes whose command holds all these words."""
+        return [process for process, has in self.commands().items() if set(words) <= set(has)]
+
     def kill_room(self):
         room = psutil.Process(self.call("status")["pid"])
         room.kill()

@@ -86,6 +86,6 @@ def test_only_a_transport_takes_unknown_keys(tmp_path):
 
     found = channel('{transport: t, ids: [1], more: {a: "${V}"}}')
     assert found.options == {"ids": ("1",), "more": {"a": "v"}}
-    for text, words in [("{wak: all}", "mean wake"), ("{transport: t, a: &a [*a]}", "one value")]:
+    for text, words in [("{wak: all}", "mean wake"), ("{transport: t, a: &a [*a]}", "levels deep")]:
         with pytest.raises(UsageError, match=words):
             channel(text)
