@@ -33,6 +33,13 @@ def test_a_config_error_is_located_and_starts_nothing(site):
     assert not (site.project / "ran").exists()
 
 
+def test_a_character_that_the_locale_lacks_is_spelled_out(site):
+    site.write({"Zoë": bot()})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Zo\\xeb" in site.run("check", env=ascii_only).stdout
+    assert site.json("check", env=ascii_only)["agents"] == ["Zoë"]
+
+
 def test_showing_needs_a_terminal(site):
     site.write({"A": bot()})
     assert "-d" in site.run(status=2).stderr

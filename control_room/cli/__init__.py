@@ -27,6 +27,10 @@ def root_command() -> Group:
 def main() -> None:
     import atexit
     import gc
+    import io
+    import sys
 
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a character.
     atexit.register(gc.freeze)  # Spares the interpreter a last collection.
     root_command()(prog_name="control-room")
