@@ -68,6 +68,8 @@ def test_it_runs_when_installed_from_a_wheel_and_from_git(site, tmp_path):
         wanted = {path.relative_to(ROOT) for path in assets}
         assert wanted
         assert all((target / path).exists() for path in wanted)
+    # The schema's descriptions are read from the installed source.
+    assert "Its first message" in site.run("schema", env=env).stdout
 
 
 def test_every_library_that_it_imports_is_a_declared_dependency():

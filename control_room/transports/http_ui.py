@@ -14,7 +14,7 @@ from control_room.transports.routes import HttpCall, Route
 from control_room.transports.sse import Stream, frame
 
 
-class _Options(msgspec.Struct):
+class Options(msgspec.Struct):
     """It has none."""
 
 
@@ -22,7 +22,7 @@ class HttpUi(Transport):
     kind = "http-ui"
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        read_options(options, _Options)
+        read_options(options, Options)
         self._channel = ""
         self._stream = Stream()
         self._prompts: dict[str, Json] = {}

@@ -76,10 +76,11 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
 
     paths = RoomPaths(Path(RUN_CONFIG).absolute())
     text = json.dumps({"agents": team_of(clis)}, indent=2, ensure_ascii=False) + "\n"
+    data = text.encode(errors="replace")
     if not Client(paths).running:
         paths.make_relay_folder()
-        paths.config.write_text(text, errors="replace")
-    elif paths.config.read_text() != text:
+        paths.config.write_bytes(data)
+    elif paths.config.read_bytes() != data:
         raise RoomError(
             "Another team that `run` started is running in this folder. "
             "Show it with `control-room attach`, or stop it with `control-room down`."
@@ -120,4 +121,18 @@ def _check_transports(paths: RoomPaths, settings: Settings) -> None:
         raise UsageError("\n".join(problems))
 
 
-COMMANDS = [demo, init, run, check]
+@click.command()
+def schema() -> None:
+    """Print a JSON Schema of agents.yaml, for an editor."""
+    from control_room.config.schema import schema
+    from control_room.transports import http_ui
+    from control_room.transports.telegram import options as telegram
+    from control_room.transports.vault import transport as vault
+
+    found = schema(
+        {"telegram": telegram.Options, "http-ui": http_ui.Options, "vault": vault.Options}
+    )
+    print(json.dumps(found, indent=2))
+
+
+COMMANDS = [demo, init, run, check, schema]

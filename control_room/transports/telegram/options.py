@@ -19,9 +19,13 @@ _NO_TOKEN = 'Get one from @BotFather, and write token: "${TELEGRAM_TOKEN}".'
 
 class Options(Struct, frozen=True, kw_only=True):
     token: str = ""
+    """The bot's token. Write "${TELEGRAM_TOKEN}" to keep it out of the file."""
     allow_from: tuple[str, ...] = ()
+    """The numeric ids of the people who may write and decide."""
     api_url: str = "https://api.telegram.org"
+    """The origin of the Bot API."""
     pairing: bool = True
+    """Whether a stranger is given a code, with which you can let them in."""
     delay: str | None = None
     """How long something must have waited at the desk before it is sent."""
 

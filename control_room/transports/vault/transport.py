@@ -44,13 +44,19 @@ PAGE = 200
 _STORE_RETRY = 1.0
 
 
-class _Options(msgspec.Struct):
+class Options(msgspec.Struct):
     token: str
+    """The vault's token. Write "${VAULT_TOKEN}" to keep it out of the file."""
     vault: str = "default"
+    """The vault's name."""
     url: str = "http://127.0.0.1:1940"
+    """Where the vault is served."""
     prefix: str = "channel"
+    """The folder of the vault that the notes go in."""
     webhook_secret: str = ""
+    """Lets the vault's webhook in without a token of the room's."""
     tags: Literal["hash", "plain"] = "hash"
+    """Whether the notes' tags start with a #."""
 
 
 class _Webhook(msgspec.Struct):
@@ -63,7 +69,7 @@ class Vault(Transport):
     _context: TransportContext
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self._options = own = read_options(options, _Options)
+        self._options = own = read_options(options, Options)
         self._open = contextlib.AsyncExitStack()
         try:
             url = URL(own.url)
