@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from control_room.errors import RoomError, UsageError
 from control_room.model import SYSTEM, Json, Message, Request
+from control_room.room.chat import Chat
 from control_room.room.tools import Tool, User, receipt_for
 from control_room.text import excerpt
 
@@ -37,9 +38,7 @@ class Reply(Tool):
         # A teammate's post is answered to the whole channel, and a person in their own chat.
         if channel and linked and (not asked or _chat(asked) is not None or files or quote):
             meta = (_chat(asked) if asked else None) or _named(self.chat_id)
-            sent = await user.room.transports.reply(
-                channel, self.text, files=files, reply_to=quote, meta=meta, sender=user.name
-            )
+            sent = await Chat(user.room, channel, user.name, meta).reply(self.text, files, quote)
             outcome = msgspec.to_builtins(sent)
         else:
             outcome = await self._within_room(user, asked, channel, files)
@@ -85,7 +84,10 @@ class Reply(Tool):
 class _InChat(Tool, kw_only=True):
     channel: str = ""
 
-    async def where(self, user: User) -> str:
+    async def chat(self, user: User, chat_id: str = "") -> Chat:
+        return Chat(user.room, await self._channel(user), user.name, _named(chat_id))
+
+    async def _channel(self, user: User) -> str:
         if channel := self.channel or user.channel:
             return channel
         for message in reversed(await _given(user)):
@@ -100,10 +102,8 @@ class React(_InChat):
     chat_id: str = ""
 
     async def run(self, user: User) -> object:
-        channel, meta = await self.where(user), _named(self.chat_id)
-        await user.room.transports.react(
-            channel, self.message_id, self.emoji, meta=meta, sender=user.name
-        )
+        chat = await self.chat(user, self.chat_id)
+        await chat.react(self.message_id, self.emoji)
         return "Reacted."
 
 
@@ -114,10 +114,8 @@ class EditMessage(_InChat):
     chat_id: str = ""
 
     async def run(self, user: User) -> object:
-        channel, meta = await self.where(user), _named(self.chat_id)
-        await user.room.transports.edit(
-            channel, self.message_id, self.text, meta=meta, sender=user.name
-        )
+        chat = await self.chat(user, self.chat_id)
+        await chat.edit(self.message_id, self.text)
         return "Edited."
 
 
@@ -126,7 +124,8 @@ class DownloadAttachment(_InChat):
     file_id: str
 
     async def run(self, user: User) -> object:
-        return str(await user.room.transports.download(await self.where(user), self.file_id))
+        chat = await self.chat(user)
+        return str(await chat.download(self.file_id))
 
 
 def _chat(message: Message) -> Json | None:

@@ -57,6 +57,15 @@ class Inlet:
         except Undeliverable as error:
             raise Refused(str(error)) from None
 
+    async def from_program(self, channel: str, message: InboundMessage, key: str | None) -> str:
+        """As the channel's backend would bring it in. Returns its id, or nothing for a repeat."""
+        if link := self._room.transports.links.get(channel):
+            link.check()
+            if link.running and link.running.offers("write_inbound") and not key:
+                return (await link.now(lambda t: t.write_inbound(message))).sent[0]
+        post = await self.take(channel, link.kind if link else "http", message, key)
+        return post[0].id if post else ""
+
     async def callback(self, channel: str, text: str, meta: CallbackMetadata, key: str) -> None:
         message = InboundMessage(content=text, sender="callback", meta=callbacks.as_meta(meta))
         await self.take(channel, "callback", message, key)

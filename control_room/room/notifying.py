@@ -11,6 +11,7 @@ from control_room import system
 from control_room.errors import RoomError
 from control_room.events import Alert
 from control_room.model import SYSTEM
+from control_room.room.chat import Chat
 from control_room.text import clean, excerpt
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
     # A channel with a transport has been shown the request itself.
     if settings.channel and not {"approval", "budget"}.issuperset(alert.kinds):
         try:
-            await room.transports.reply(settings.channel, text, sender=SYSTEM)
+            await Chat(room, settings.channel, SYSTEM).reply(text)
         except RoomError as error:
             problems.append(f"An alert did not reach alerts.channel: {error}")
     room.warn("alerts", " ".join(problems) or None)

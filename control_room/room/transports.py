@@ -1,44 +1,28 @@
-"""The room's transports, by channel. A room that has none subscribes to nothing."""
+"""Keeps a link for each channel that has a transport. A room with none subscribes to nothing."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
 from control_room.config.relay import ChannelSettings
 from control_room.config.secrets import Secrets
-from control_room.events import (
-    ClientsChanged,
-    Event,
-    MessageChanged,
-    SettingsChanged,
-    TeamChanged,
-)
-from control_room.model import OPERATOR, WAITING, Json, Message, TransportStatus
+from control_room.events import ClientsChanged, Event, SettingsChanged, TeamChanged
+from control_room.model import TransportStatus
 from control_room.relay.directory import lobby_of
-from control_room.relay.draft import Draft
 from control_room.room.followup import FollowUp
 from control_room.room.inlet import Inlet
 from control_room.room.link import Link
 from control_room.room.mirror import Mirror
 from control_room.text import excerpt, suggestion
-from control_room.transports import (
-    DownloadArgs,
-    EditArgs,
-    InboundMessage,
-    ReactArgs,
-    Refused,
-    Sent,
-)
+from control_room.transports import Refused
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _START_WAIT = 2.0
-_REPLY_WAIT = 10.0
 
 
 class Transports:
@@ -87,19 +71,6 @@ class Transports:
         self.secrets.learn(self._wanted().values())
         before, around.env = around.env, self.secrets.kept_from(around.env)
         return sorted(before.keys() - around.env.keys())
-
-    async def add(self, channel: str, settings: ChannelSettings | None) -> None:
-        """Keep a channel that the room's file does not have, or with None remove it."""
-        if channel in self._room.settings.channels:
-            raise Refused(f"#{channel} is set in the room's file. Change it there, and reload.")
-        await self._room.store.try_writing()
-        if settings:
-            self._added[channel] = settings
-        elif self._added.pop(channel, None) is None:
-            raise Refused(f"No channel #{excerpt(channel)} was added through the API.")
-        await self._room.store.set_fact("channels", self._added)
-        await self.follow_settings()
-        self._room.events.emit(SettingsChanged())
 
     def _wanted(self) -> dict[str, ChannelSettings]:
         channels = self._added | self._room.settings.channels
@@ -156,7 +127,30 @@ class Transports:
             for channel in list(self._room.relay.directory.channels):
                 self._room.relay.poke(lobby_of(channel))
 
-    # By channel name. Each raises Refused, ChannelConfigError or another RoomError.
+    # Channels that the room's file does not have
+
+    async def add(self, channel: str, settings: ChannelSettings) -> None:
+        await self._check_changeable(channel)
+        self._added[channel] = settings
+        await self._keep_added()
+
+    async def remove(self, channel: str) -> None:
+        await self._check_changeable(channel)
+        if self._added.pop(channel, None) is None:
+            raise Refused(f"No channel #{excerpt(channel)} was added through the API.")
+        await self._keep_added()
+
+    async def _check_changeable(self, channel: str) -> None:
+        if channel in self._room.settings.channels:
+            raise Refused(f"#{channel} is set in the room's file. Change it there, and reload.")
+        await self._room.store.try_writing()
+
+    async def _keep_added(self) -> None:
+        await self._room.store.set_fact("channels", self._added)
+        await self.follow_settings()
+        self._room.events.emit(SettingsChanged())
+
+    # Looking up
 
     def statuses(self) -> list[TransportStatus]:
         return [link.status for link in self.links.values()]
@@ -175,116 +169,3 @@ class Transports:
         if (name := self.known(channel)) not in self.links:
             raise Refused(f"#{name} has no transport. Give it one under `channels:`, and reload.")
         return self.links[name]
-
-    async def send(self, channel: str, message: InboundMessage, key: str | None = None) -> str:
-        """Bring in a message from a program, as the channel's backend would. Returns its id."""
-        name = self.known(channel)
-        if link := self.links.get(name):
-            link.check()
-            if link.running and link.running.offers("write_inbound") and not key:
-                return (await link.now(lambda t: t.write_inbound(message))).sent[0]
-        post = await self.inlet.take(name, link.kind if link else "http", message, key)
-        return post[0].id if post else ""
-
-    async def reply(
-        self,
-        channel: str,
-        text: str = "",
-        *,
-        files: Sequence[str] = (),
-        reply_to: str | None = None,
-        meta: Mapping[str, str] | None = None,
-        sender: str = OPERATOR,
-    ) -> Sent:
-        """Store a reply that only the transport gets, and see it off if that can be done now.
-
-        Without `meta` it goes to the chat that `sender` last heard from.
-        """
-        link = self.link(channel)
-        link.check()
-        paths = await asyncio.to_thread(self._inside_project, files)
-        leaves: Json = self._address(link, sender, meta) | {"files": paths, "quote": reply_to}
-        if paths and not text.strip():
-            text, leaves["textless"] = f"(files: {', '.join(Path(p).name for p in paths)})", True
-        draft = Draft(sender, f"#{link.channel}", text, meta={"outbound": leaves})
-        (message,) = await self._room.relay.send(draft)
-        message = await self._seen_off(message)
-        if message.status in ("failed", "dropped"):
-            raise Refused(message.reason or message.status)
-        if message.status in WAITING:
-            return Sent((), f"Message {message.id} waits: {message.reason or 'it is on its way'}.")
-        return Sent(tuple(message.meta["sent"]))
-
-    async def react(
-        self,
-        channel: str,
-        message_id: str,
-        emoji: str,
-        *,
-        meta: Mapping[str, str] | None = None,
-        sender: str = OPERATOR,
-    ) -> None:
-        link = self.link(channel)
-        where = self._address(link, sender, meta)["meta"]
-        args = ReactArgs(channel=link.channel, message_id=message_id, emoji=emoji, meta=where)
-        await link.now(lambda transport: transport.react(args))
-
-    async def edit(
-        self,
-        channel: str,
-        message_id: str,
-        text: str,
-        *,
-        meta: Mapping[str, str] | None = None,
-        sender: str = OPERATOR,
-    ) -> None:
-        link = self.link(channel)
-        if route := self._room.relay.holds.review(sender, f"#{link.channel}", link.channel):
-            raise Refused(f"An edit would get past the review of {route}. Send a new message.")
-        where = self._address(link, sender, meta)["meta"]
-        args = EditArgs(channel=link.channel, message_id=message_id, text=text, meta=where)
-        await link.now(lambda transport: transport.edit(args))
-
-    async def download(self, channel: str, file_id: str) -> Path:
-        link = self.link(channel)
-        args = DownloadArgs(channel=link.channel, file_id=file_id)
-        return await link.now(lambda transport: transport.download(args))
-
-    def _address(self, link: Link, sender: str, meta: Mapping[str, str] | None) -> Json:
-        """What the caller gives is added to the known address, unless it names another."""
-        known = self._room.relay.origins.address(link.channel, sender)
-        given = dict(meta or {})
-        if any(known["meta"].get(key, value) != value for key, value in given.items()):
-            return {"meta": given}
-        return known | {"meta": known["meta"] | given}
-
-    def _inside_project(self, files: Sequence[str]) -> list[str]:
-        """Else the right to reply would be the right to read any file of the user's."""
-        root = self._room.paths.root
-        found = [(root / file.replace("\0", "")).resolve() for file in files]
-        for path in found:
-            if not (path.is_relative_to(root) and path.is_file()):
-                raise Refused(f"{excerpt(str(path), 200)} is no file in {root}. Copy it there.")
-        return [str(path) for path in found]
-
-    async def _seen_off(self, message: Message) -> Message:
-        """The message once it has left, failed, or got a reason to wait."""
-        ledger, stopped = self._room.relay.ledger, asyncio.Event()
-
-        def watch(event: Event) -> None:
-            nonlocal message
-            if isinstance(event, MessageChanged) and event.message.id == message.id:
-                message = event.message
-                if message.status not in WAITING or message.reason:
-                    stopped.set()
-
-        if (current := ledger.get(message.id)) is None:
-            return await self._room.store.message(message.id) or message
-        unsubscribe = self._room.events.subscribe(watch)
-        try:
-            watch(MessageChanged(current))
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(stopped.wait(), _REPLY_WAIT)
-        finally:
-            unsubscribe()
-        return message

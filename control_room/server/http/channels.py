@@ -12,6 +12,7 @@ from msgspec import Struct, to_builtins
 from control_room.config.names import channel_name
 from control_room.config.relay import ChannelSettings
 from control_room.model import Json, Message
+from control_room.room.chat import Chat
 from control_room.room.room import Room
 from control_room.transports import HttpCall, InboundMessage, Refused, Route, registry
 
@@ -105,7 +106,7 @@ class ChannelRoutes:
             thread=body.thread,
         )
         key = body.key and f"{call.caller}:{body.key}"
-        id = await self._transports.send(channel, message, key)
+        id = await self._transports.inlet.from_program(channel, message, key)
         return _OK | ({"id": id} if id else {"duplicate": True})
 
     async def _history(self, call: HttpCall) -> object:
@@ -121,31 +122,25 @@ class ChannelRoutes:
 
     async def _reply(self, call: HttpCall) -> object:
         body = await call.body(_Reply)
-        sent = await self._transports.reply(
-            body.channel,
-            body.text,
-            files=body.files,
-            reply_to=body.reply_to,
-            meta=body.address,
-            sender=f"{call.caller}@http",
-        )
+        sent = await self._chat(call, body).reply(body.text, body.files, body.reply_to)
         return web.json_response(to_builtins(sent), status=202) if sent.waiting else sent
 
     async def _react(self, call: HttpCall) -> object:
         body = await call.body(_React)
-        await self._transports.react(body.channel, body.message_id, body.emoji, meta=body.address)
+        await self._chat(call, body).react(body.message_id, body.emoji)
         return _OK
 
     async def _edit(self, call: HttpCall) -> object:
-        body, who = await call.body(_Edit), f"{call.caller}@http"
-        await self._transports.edit(
-            body.channel, body.message_id, body.text, meta=body.address, sender=who
-        )
+        body = await call.body(_Edit)
+        await self._chat(call, body).edit(body.message_id, body.text)
         return _OK
 
     async def _download(self, call: HttpCall) -> object:
         body = await call.body(_Download)
-        return {"path": str(await self._transports.download(body.channel, body.file_id))}
+        return {"path": str(await self._chat(call, body).download(body.file_id))}
+
+    def _chat(self, call: HttpCall, body: _Addressed) -> Chat:
+        return Chat(self._room, body.channel, f"{call.caller}@http", body.address)
 
     # The channels themselves
 
@@ -173,7 +168,7 @@ class ChannelRoutes:
 
     async def _remove(self, call: HttpCall) -> object:
         name = self._transports.known(call.params["channel"])
-        await asyncio.shield(self._transports.add(name, None))
+        await asyncio.shield(self._transports.remove(name))
         return _OK
 
 
