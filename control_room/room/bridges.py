@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from control_room.errors import RoomError
 from control_room.model import Client, Json, Message
+from control_room.permissions.previews import read_preview
 from control_room.relay.envelope import MOST_ATTEMPTS
 from control_room.room.mailboxes import CLAIM_LASTS, shown
 
@@ -72,7 +73,7 @@ class Bridges:
 
     async def ask(self, name: str, tool: str, description: str, preview: str) -> str:
         """A verdict cannot carry a reason, so that follows as a message."""
-        input = _input(description, preview)
+        input = read_preview(preview, {"description": description, "preview": preview})
         decision = await self._room.gate.ask(name, tool, input, "", partial=_PREVIEW)
         if decision.behavior == "deny" and decision.message:
             await self._room.relay.tell(name, f"About your {tool} call. {decision.explanation()}")
@@ -92,10 +93,3 @@ def _notification(message: Message) -> Json:
         )  # Ours win over a chat's key that is spelt alike.
     }
     return {"content": content, "meta": meta}
-
-
-def _input(description: str, preview: str) -> Json:
-    try:
-        return msgspec.json.decode(preview, type=Json)
-    except (ValueError, RecursionError):
-        return {"description": description, "preview": preview}

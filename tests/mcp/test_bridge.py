@@ -61,8 +61,9 @@ def test_messages_and_prompts_cross_the_bridge(site):
     again = client.pushed()["meta"]
     assert (again["id"], again["repeated"]) == (unconfirmed, "true")
 
-    client.prompt("ddddd", "Bash", '{"command": "ls"}')
-    site.wait_request()
+    deep = '{"a": ' * 970 + "1" + "}" * 970
+    client.prompt("ddddd", "Bash", deep)
+    assert site.wait_request()["input"]["preview"] == deep
     (server,) = servers(site.processes())
     server.kill()
     site.until(lambda: not site.call("pending"))

@@ -130,6 +130,12 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
     api.ok("POST", f"/api/requests/{id}", {"behavior": "deny", "reason": "no"})
     assert bridge.next("permission_verdict") == {"request_id": "abcde", "behavior": "deny"}
     assert api.call("POST", f"/api/requests/{id}", {"behavior": "allow"})[0] == 409
+    for depth in (101, 970):  # A preview is JSON inside a string, which has the same limit.
+        deep = '{"a": ' * depth + "1" + "}" * depth
+        api.ok(
+            "POST", "/api/permission", prompt | {"request_id": str(depth), "input_preview": deep}
+        )
+        assert api.ok("GET", "/api/requests")["requests"][-1]["input"]["input_preview"] == deep
 
     api.ok("POST", "/api/channels", {"name": "more", "transport": "http-ui"})
     before = site.agent("Bot")["pid"]

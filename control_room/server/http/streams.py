@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import time
 from collections import defaultdict
 
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from control_room.events import Event, MessageChanged, RequestOpened, TurnEvent
 from control_room.model import Json, Message, Request, new_id
+from control_room.permissions.previews import read_preview
 from control_room.room.room import Room
 from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
@@ -28,6 +28,11 @@ class _Prompt(msgspec.Struct):
     tool_name: str
     description: str = ""
     input_preview: str = ""
+
+    @property
+    def input(self) -> Json:
+        as_text = {"description": self.description, "input_preview": self.input_preview}
+        return read_preview(self.input_preview, as_text)
 
 
 class StreamRoutes:
@@ -91,7 +96,7 @@ class StreamRoutes:
                 id=new_id(),
                 agent=f"{call.caller}@http",
                 tool=excerpt(prompt.tool_name, 100),
-                input=_shown(prompt),
+                input=prompt.input,
                 created=time.time(),
                 note="It is asked from outside the room, so only yes or no gets back.",
                 partial=True,
@@ -121,9 +126,3 @@ class StreamRoutes:
         allowed = decision.behavior == "allow"
         verdict = {"request_id": key[1], "behavior": "allow" if allowed else "deny"}
         self._events[key[0]].publish("permission_verdict", verdict)
-
-
-def _shown(prompt: _Prompt) -> Json:
-    with contextlib.suppress(ValueError, RecursionError):
-        return msgspec.json.decode(prompt.input_preview, type=Json)
-    return {"description": prompt.description, "input_preview": prompt.input_preview}
