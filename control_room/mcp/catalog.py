@@ -65,7 +65,8 @@ TOOLS = [
         model="The model that it uses.",
         cwd="The folder that it works in.",
         role="Added to its instructions.",
-        base="Gives it a git worktree of its own, from this branch or commit, such as HEAD.",
+        worktree={"type": "boolean", "description": "Give it a git worktree and branch."},
+        base="The branch or commit where that branch starts. Implies `worktree`.",
     ),
     _tool(
         "release",

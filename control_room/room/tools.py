@@ -206,12 +206,11 @@ class Spawn(Tool):
     model: str | None = None
     cwd: str | None = None
     role: str | None = None
+    worktree: bool | None = None
     base: str | None = None
 
     async def run(self, user: User) -> object:
-        wish = commands.Spawn(
-            self.name, self.cli, self.task, self.model, self.cwd, self.role, base=self.base
-        )
+        wish = commands.Spawn(**msgspec.structs.asdict(self))
         return describe_start(await user.room.delegation.spawn(user.name, wish))
 
 

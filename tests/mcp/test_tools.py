@@ -1,25 +1,35 @@
 """`control-room mcp` with the SDK's own client."""
 
 import asyncio
+import dataclasses
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
+import msgspec
 import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from control_room.config.settings import Settings
 from control_room.events import Events
-from control_room.mcp import lobby
+from control_room.mcp import catalog, lobby
+from control_room.relay import commands
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
+from control_room.room import chat_tools  # noqa: F401 (defines tools)
+from control_room.room import tools as room_tools
 from control_room.room.mailboxes import Mailboxes
 from control_room.store.store import Store
 from tests.mcp.clients import connect, value_of
+from tests.support.pages import DOCS
+from tests.support.repository import repository
 from tests.support.site import bot
 
 
 def test_an_outside_client_talks_spawns_and_claims(site):
+    repository(site)
     site.write({"Bot": bot(channels=["dev"])}, profiles={"bot": {"command": bot()["command"]}})
     client = connect(site, "--name", "Ext", "--channel", "dev", "--pull")
     tools = [tool.name for tool in client.portal.call(client.sdk.list_tools).tools]
@@ -40,12 +50,12 @@ def test_an_outside_client_talks_spawns_and_claims(site):
 
     # Awaiting
     answer = "!do printf 'TO: Ext\\n\\nforty-two' > $AGENT_RELAY_OUTBOX/a"
-    answered = client.call("send", to="Bot", text=answer, **{"await": "30s"})["answer"]
+    answered = client.call("send", to="Bot", text=answer, **{"await": "1h"})["answer"]
     assert (answered["from"], answered["text"]) == ("Bot", "forty-two")
     site.wait_message(id=answered["id"], status="delivered")
     assert "timed out" in client.refusal("send", to="operator", text="?", **{"await": "50ms"})
-    counter = "!do printf 'TO: Ext\\nAWAIT: 1m\\n\\nyou first' > $AGENT_RELAY_OUTBOX/b"
-    waiting = client.start("send", to="operator", text="well?", **{"await": "1m"})
+    counter = "!do printf 'TO: Ext\\nAWAIT: 1h\\n\\nyou first' > $AGENT_RELAY_OUTBOX/b"
+    waiting = client.start("send", to="operator", text="well?", **{"await": "1h"})
     site.wait_message(body="well?")
     site.call("send", to="Bot", text=counter)
     assert "Bot is waiting for you" in value_of(waiting)["note"]
@@ -56,7 +66,7 @@ def test_an_outside_client_talks_spawns_and_claims(site):
 
     # A caller that stops waiting gets the answer as a message.
     assert "needs a unit" in client.refusal("send", to="Bot", text="?", **{"await": "30"})
-    waiting = client.start("send", to="Bot", text="no hurry", **{"await": "1m"})
+    waiting = client.start("send", to="Bot", text="no hurry", **{"await": "1h"})
     site.wait_message(body="no hurry", status="delivered")
     waiting.cancel()
     client.call("who")
@@ -85,11 +95,22 @@ def test_an_outside_client_talks_spawns_and_claims(site):
     site.wait_message(id=second, status="delivered")
 
     # Spawning and releasing are requests
-    spawning = client.start("spawn", name="Kid", cli="bot", task="begin")
+    wishes = {"Kid": {"worktree": True}, "Old": {"base": "main~1"}}
+    for name, more in wishes.items():
+        spawning = client.start("spawn", name=name, cli="bot", task="begin", role="Test.", **more)
+        request = site.wait_request()
+        assert (request["agent"], request["tool"]) == ("Ext", "Spawn")
+        site.call("approve", id=request["id"])
+        assert f"Spawned {name}" in value_of(spawning)
+    who = client.call("who")
+    assert [agent["role"] for agent in who["agents"][1:]] == ["Test."] * 2
+    has_app = {tree["agent"]: Path(tree["path"], "app.py").exists() for tree in who["worktrees"]}
+    assert has_app == {"Kid": True, "Old": False}
+    spawning = client.start("spawn", name="Small", cli="claude", model="haiku")
     request = site.wait_request()
-    assert (request["agent"], request["tool"]) == ("Ext", "Spawn")
-    site.call("approve", id=request["id"])
-    assert "Spawned Kid" in value_of(spawning)
+    assert request["input"]["model"] == "haiku"
+    site.call("deny", id=request["id"], reason="two will do")
+    assert "two will do" in value_of(spawning, failed=True)
     assert client.call("release", name="Kid") == "Released Kid."
     releasing = client.start("release", name="Bot")
     site.call("deny", id=site.wait_request()["id"], reason="I need it")
@@ -125,6 +146,19 @@ def check_that_in_a_pane_it_is_that_pane(site):
     site.until(lambda: (site.project / "out").read_text().count("\n") >= 2)
     answers = (site.project / "out").read_text().splitlines()
     assert [json.loads(line)["id"] for line in answers] == [1, 2]
+
+
+def test_the_model_the_manual_and_the_room_know_the_same_arguments():
+    offered = {tool["name"]: set(tool["inputSchema"]["properties"]) for tool in catalog.TOOLS}
+    taken = {
+        name: {field.encode_name for field in msgspec.structs.fields(tool)} - {"inReplyTo"}
+        for name, tool in room_tools._TOOLS.items()
+    }
+    documented = {}
+    for name, arguments in re.findall(r"`([\w-]+)\((.*?)\)`", (DOCS / "mcp.md").read_text()):
+        documented.setdefault(name, set()).update(re.findall(r"\w+", arguments))
+    assert offered == taken == documented
+    assert offered["spawn"] == {field.name for field in dataclasses.fields(commands.Spawn)}
 
 
 def test_a_claim_that_runs_out_comes_back(tmp_path):
