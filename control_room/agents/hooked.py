@@ -19,7 +19,8 @@ from control_room.threads import Usage
 
 Box = Literal["empty", "draft", "absent"]
 
-WEEK = 7 * 24 * 3600
+BRIEF, WEEK = 30, 7 * 24 * 3600
+"""The seconds that a hook may take: one that only reports, and one that waits for a person."""
 GUARD_COMMAND = (
     f"{HOOK_COMMAND} guard || {{ echo 'Ask the operator to check the room.' >&2; exit 2; }}"
 )
@@ -217,3 +218,11 @@ def specific(name: str, **fields: object) -> Json:
 
 def command_hooks(command: str, timeout: int) -> list[Json]:
     return [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
+
+
+def hooks_with_requests(*brief: str) -> dict[str, list[Json]]:
+    """For Claude Code and Codex: the two hooks that wait for a decision, and some that do not."""
+    return {event: command_hooks(HOOK_COMMAND, BRIEF) for event in brief} | {
+        "PreToolUse": command_hooks(GUARD_COMMAND, WEEK),
+        "PermissionRequest": command_hooks(HOOK_COMMAND, WEEK),
+    }

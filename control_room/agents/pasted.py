@@ -12,8 +12,9 @@ from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from control_room.agents.grants import Grants, edit_report, same_effect
-from control_room.agents.hooked import Hooked
+from control_room.agents.hooked import Hooked, specific
 from control_room.agents.profile import WORKING, Reading, Seat
+from control_room.agents.transcript import Transcript
 from control_room.model import Json
 
 LONGEST_ASIDE = 4000
@@ -36,21 +37,30 @@ class Verdict(NamedTuple):
 class Pasted(Hooked):
     before_tool: ClassVar[str]
     """The name of the hook that can rewrite a call."""
-    late_edit: ClassVar[str]
-    """What the card says when that hook has already returned."""
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.grants = Grants()
+        self.transcript = Transcript(self.piece)
         self.parcels: list[str] = []
         """Texts that wait for the next chance to reach the model."""
         self._edits: list[tuple[str, Json]] = []
         self._sending: asyncio.Task[None] | None = None
         self._sent = 0.0
 
+    @staticmethod
+    def piece(line: Json) -> tuple[str, str] | None:
+        """The id and the text of a line of the CLI's record, if the model wrote it."""
+        raise NotImplementedError
+
     def edit_note(self, tool: str) -> str | None:
         hooks = {c.get("hook_event_name") for c in self.open_calls() if c["tool_name"] == tool}
-        return None if hooks == {self.before_tool} else self.late_edit
+        if hooks == {self.before_tool}:
+            return None
+        return (
+            f"{self.title} cannot apply an edit. Its call is refused, and it is told to make "
+            "yours, which is then allowed once."
+        )
 
     # Messages
 
@@ -111,8 +121,8 @@ class Pasted(Hooked):
             self._edits.append((tool, input))
         return Verdict(input, edited=edited, approved=approved)
 
-    def aside(self, call: Json) -> str:
-        """What the model should read along with the result of this call."""
+    def after_tool(self, name: str, call: Json) -> Json:
+        """Answers that hook with what the model should read along with the call's result."""
         tool, input, _ = self.parts(call)
         notes = []
         for edit in self._edits:
@@ -123,7 +133,7 @@ class Pasted(Hooked):
         if self.parcels and len(self.parcels[0]) <= LONGEST_ASIDE and self.leads(call):
             notes.append(self.parcels.pop(0))
             self.prompted(notes[-1])
-        return "\n\n".join(notes)
+        return specific(name, additionalContext="\n\n".join(notes)) if notes else {}
 
     def leads(self, call: Json) -> bool:
         """Whether the result of this call goes to the agent itself, and not to a subagent."""

@@ -11,6 +11,7 @@ import json
 from typing import Any, BinaryIO
 
 from control_room import __version__
+from control_room.agents import mcp_server
 from control_room.mcp import catalog
 from control_room.mcp.options import Options
 
@@ -67,7 +68,7 @@ def _greeting(version: object, options: Options) -> dict[str, Any]:
     channel: dict[str, Any] = {"claude/channel": {}, "claude/channel/permission": {}}
     greeting = {
         "protocolVersion": version if version in VERSIONS else VERSIONS[-1],
-        "serverInfo": {"name": catalog.NAME, "version": __version__},
+        "serverInfo": {"name": mcp_server.NAME, "version": __version__},
         "capabilities": {"tools": {}} | ({"experimental": channel} if options.bridges else {}),
     }
     text = catalog.instructions(options)

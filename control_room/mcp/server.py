@@ -11,6 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from control_room import __version__
+from control_room.agents import mcp_server
 from control_room.errors import RoomError
 from control_room.mcp import catalog
 from control_room.mcp.link import Link
@@ -37,7 +38,7 @@ def build(link: Link, carrying: Carrying, text: str | None) -> Server[Any]:
         return _result(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
     return Server(
-        catalog.NAME,
+        mcp_server.NAME,
         version=__version__,
         instructions=text,
         on_list_tools=list_tools,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from control_room import __version__
 from control_room.agents import mcp_server
-from control_room.agents.hooked import GUARD_COMMAND, WEEK, command_hooks
-from control_room.agents.profile import HOOK_CLIENT, HOOK_COMMAND
+from control_room.agents.hooked import hooks_with_requests
+from control_room.agents.profile import HOOK_CLIENT
 
 _BRIEF = (
     "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure",
@@ -18,19 +18,15 @@ _BRIEF = (
 
 def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]:
     """Write them into `folder`, and return the flags that load them."""
-    hooks = {event: command_hooks(HOOK_COMMAND, 30) for event in _BRIEF}
-    hooks["PreToolUse"] = command_hooks(GUARD_COMMAND, WEEK)
-    hooks["PermissionRequest"] = command_hooks(HOOK_COMMAND, WEEK)
-    if inline:  # It starts a process for each line of a reply, so only those who need it pay.
-        hooks["MessageDisplay"] = command_hooks(HOOK_COMMAND, 30)
+    # MessageDisplay starts a process for each line of a reply, so only those who need it pay.
+    hooks = hooks_with_requests(*_BRIEF, *(["MessageDisplay"] if inline else []))
     # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.
     allowed = [f"Edit(/{_literal(outbox)}/**)", f"mcp__{mcp_server.NAME}"]
     settings = {"permissions": {"allow": allowed}, "hooks": hooks}
-    server = {"command": mcp_server.COMMAND[0], "args": mcp_server.COMMAND[1:]}
     module = Path(__file__).with_name("plugin.js").read_text()
     files = {
         "settings.json": json.dumps(settings),
-        "mcp.json": json.dumps({"mcpServers": {mcp_server.NAME: server}}),
+        "mcp.json": json.dumps({"mcpServers": {mcp_server.NAME: mcp_server.ENTRY}}),
         "plugin/.claude-plugin/plugin.json": json.dumps(
             {"name": "control-room", "version": __version__}
         ),

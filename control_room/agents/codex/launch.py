@@ -17,18 +17,11 @@ from pathlib import Path
 
 from control_room import __version__
 from control_room.agents import mcp_server
-from control_room.agents.hooked import GUARD_COMMAND, WEEK, command_hooks
-from control_room.agents.profile import HOOK_COMMAND
+from control_room.agents.hooked import WEEK, hooks_with_requests
 from control_room.model import Json
 
 _ANSWERS_WITHIN = 20
-_HOOKS = {
-    "UserPromptSubmit": command_hooks(HOOK_COMMAND, 30),
-    "PreToolUse": command_hooks(GUARD_COMMAND, WEEK),
-    "PermissionRequest": command_hooks(HOOK_COMMAND, WEEK),
-    "PostToolUse": command_hooks(HOOK_COMMAND, 30),
-    "Stop": command_hooks(HOOK_COMMAND, 30),
-}
+_HOOKS = hooks_with_requests("UserPromptSubmit", "PostToolUse", "Stop")
 
 
 @dataclass(frozen=True)
@@ -56,8 +49,7 @@ def hook_flags() -> list[str]:
 
 def mcp_flags() -> list[str]:
     server = {
-        "command": mcp_server.COMMAND[0],
-        "args": mcp_server.COMMAND[1:],
+        **mcp_server.ENTRY,
         "env_vars": mcp_server.VARIABLES,
         "default_tools_approval_mode": "approve",
         "tool_timeout_sec": WEEK,

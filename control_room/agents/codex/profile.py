@@ -24,7 +24,6 @@ from control_room.agents.profile import (
     in_dialog,
     paste,
 )
-from control_room.agents.transcript import Transcript
 from control_room.model import Json
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
@@ -42,15 +41,11 @@ class Codex(Pasted):
     install = "npm install -g @openai/codex"
     session_gone = ("No saved session", "no rollout found")
     count = staticmethod(record.count)
+    piece = staticmethod(record.piece)
     before_tool = "PreToolUse"
-    late_edit = (
-        "Codex cannot apply an edit. Its call is refused, and it is told to make yours, "
-        "which is then allowed once."
-    )
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._transcript = Transcript(record.piece)
         self.problem: str | None = None
 
     async def prepare(self) -> Launch:
@@ -139,7 +134,7 @@ class Codex(Pasted):
                 self.seat.host.keep_session(str(event["session_id"]))
                 self.prompted(str(event.get("prompt", "")))
                 if self.seat.settings.inline:
-                    await self._transcript.follow(event.get("transcript_path"))
+                    await self.transcript.follow(event.get("transcript_path"))
             case "PreToolUse":
                 return specific(name, **await self._before_tool(event))
             case "PermissionRequest":
@@ -147,11 +142,10 @@ class Codex(Pasted):
                 return specific(name, decision=decision) if decision else {}
             case "PostToolUse":
                 self.grants.take(*self.parts(event)[:2])  # It ran without asking.
-                self.said(*await self._transcript.news())
-                if aside := self.aside(event):
-                    return specific(name, additionalContext=aside)
+                self.said(*await self.transcript.news())
+                return self.after_tool(name, event)
             case "Stop" if "agent_id" not in event:
-                self.said(*await self._transcript.news())
+                self.said(*await self.transcript.news())
                 self.end_turn("ok", str(event.get("last_assistant_message") or ""))
         return {}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from control_room.agents import mcp_server
-from control_room.agents.hooked import WEEK, command_hooks
+from control_room.agents.hooked import BRIEF, WEEK, command_hooks
 from control_room.agents.settings_file import read_settings
 
 NAME = "control-room"
@@ -24,12 +24,12 @@ SERVER_VARIABLE = f"{VARIABLE}_MCP"
 """Names the MCP server's script. Gemini CLI passes over a server whose command is empty."""
 
 _SECONDS = {
-    "SessionStart": 30,
-    "BeforeAgent": 30,
+    "SessionStart": BRIEF,
+    "BeforeAgent": BRIEF,
     "BeforeTool": WEEK,
     "Notification": WEEK,
-    "AfterTool": 30,
-    "AfterAgent": 30,
+    "AfterTool": BRIEF,
+    "AfterAgent": BRIEF,
 }
 
 

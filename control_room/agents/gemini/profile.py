@@ -34,7 +34,6 @@ from control_room.agents.profile import (
     in_dialog,
     paste,
 )
-from control_room.agents.transcript import Transcript
 from control_room.agents.watch import Watch
 from control_room.model import Decision, Json
 from control_room.text import clean, excerpt
@@ -54,11 +53,8 @@ class Gemini(Pasted):
     install = "npm install -g @google/gemini-cli"
     session_gone = ("Error resuming session",)
     count = staticmethod(record.count)
+    piece = staticmethod(record.piece)
     before_tool = "BeforeTool"
-    late_edit = (
-        "Gemini CLI cannot apply an edit. Its call is cancelled, and it is told to make yours, "
-        "which is then allowed once."
-    )
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
@@ -67,7 +63,6 @@ class Gemini(Pasted):
         self._turn_began = 0.0
         self._ready = False
         self._session = seat.session or str(uuid.uuid4())
-        self._transcript = Transcript(record.piece)
         self._final: str | None = None
         """The turn's last text, while we wait to see whether the screen shows an error."""
         self._calls = Calls()
@@ -216,7 +211,7 @@ class Gemini(Pasted):
                 self._session, self._turn_began = str(event["session_id"]), time.monotonic()
                 self.seat.host.keep_session(self._session)
                 self.prompted(str(event.get("prompt", "")))
-                await self._transcript.follow(event.get("transcript_path"))
+                await self.transcript.follow(event.get("transcript_path"))
             case "BeforeTool":
                 return await self._before_tool(event)
             case "Notification" if event.get("notification_type") == "ToolPermission":
@@ -228,11 +223,10 @@ class Gemini(Pasted):
                     raise
             case "AfterTool":
                 self._calls.finished(*self.parts(event)[:2])
-                if aside := self.aside(event):
-                    return specific(name, additionalContext=aside)
+                return self.after_tool(name, event)
             case "AfterAgent":
                 # Its own copy of the reply repeats pieces, and it comes after a failure too.
-                texts = await self._transcript.news()
+                texts = await self.transcript.news()
                 self.said(*texts)
                 self.carry_on()
                 self._final = texts[-1] if texts else ""
