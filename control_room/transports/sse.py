@@ -21,11 +21,12 @@ MOST_FRAMES = 1000
 MOST_BYTES = 8 << 20
 WRITE_WAIT = 10.0
 _HEARTBEAT = 25.0
-_HEADERS = {
+HEADERS = {
     "Content-Type": "text/event-stream",
     "Cache-Control": "no-store",
     "X-Accel-Buffering": "no",
 }
+"""Proxies pass such an answer on at once, where they would collect any other."""
 
 
 def frame(event: str, data: object) -> bytes:
@@ -72,7 +73,7 @@ class Stream:
         """`present` are frames that say how things stand now, whatever came before."""
         place, opening = self._opening(request.headers.get("Last-Event-ID"))
         data = opening + b"".join(present)
-        response = web.StreamResponse(headers=_HEADERS)
+        response = web.StreamResponse(headers=HEADERS)
         self._bells.add(bell := Bell())
         try:
             await response.prepare(request)

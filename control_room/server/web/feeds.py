@@ -19,7 +19,7 @@ from control_room.room.operator import Operator
 from control_room.server.web import cards, screens, views
 from control_room.tasks import Bell
 from control_room.terminal.pane import Pane
-from control_room.transports.sse import WRITE_WAIT
+from control_room.transports import sse
 
 HEARTBEAT = 10.0
 """A page that hears nothing for much longer says that it is offline."""
@@ -45,9 +45,7 @@ class Feed:
 
     async def serve(self, request: web.BaseRequest, headers: Mapping[str, str]) -> object:
         """One line of JSON for each update, and an empty line as a sign of life."""
-        # Proxies pass this type on at once, where they would collect any other.
-        kind = {"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
-        response = web.StreamResponse(headers={**headers, **kind})
+        response = web.StreamResponse(headers={**headers, **sse.HEADERS})
         last, rung = "", True
         try:
             await response.prepare(request)
@@ -55,7 +53,7 @@ class Feed:
                 line = await asyncio.to_thread(json.dumps, await self.news())
                 if line != last or not rung:
                     data = b"" if line == last else line.encode()
-                    async with asyncio.timeout(WRITE_WAIT + len(data) / _SLOWEST_LINK):
+                    async with asyncio.timeout(sse.WRITE_WAIT + len(data) / _SLOWEST_LINK):
                         await response.write(data + b"\n")
                 last = line
                 await asyncio.sleep(self.GAP)

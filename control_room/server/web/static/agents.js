@@ -14,6 +14,9 @@ const LOOKS = {
   exited: ["✗", "exited", "error"],
 };
 
+/** The names of those who take messages, which a plain pane does not. */
+export const readers = (state) => state.agents.filter(({ cli }) => cli).map(({ name }) => name);
+
 export function stateOf(agent) {
   const [symbol, word, style] = LOOKS[agent.state];
   return h(`span.state.${style}`, h("span", { "aria-hidden": true }, `${symbol} `), word);

@@ -1,6 +1,6 @@
 // The queue of all that waits for the person, and what was decided while the page was open.
 
-import { byId, h, reconcile, setText } from "./dom.js";
+import { byId, h, plain, reconcile, setText } from "./dom.js";
 import { heldCard, unfinishedCard } from "./held.js";
 import { requestCard } from "./requests.js";
 import { keepSheetTrue } from "./sheet.js";
@@ -40,8 +40,7 @@ export function showApprovals(state) {
   reconcile(byId("decided"), state.decided, decision);
   keepSheetTrue([...state.requests, ...state.held.map((post) => post.id)]);
   if (arrived.length) {
-    const words = arrived.at(-1).headline.map(([text]) => text);
-    setText(byId("spoken"), `${words.join("")}. ${waiting.length} waiting.`);
+    setText(byId("spoken"), `${plain(arrived.at(-1).headline)}. ${waiting.length} waiting.`);
   } else if (!waiting.length) setText(byId("spoken"), "");
   return waiting.length;
 }

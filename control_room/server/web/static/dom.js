@@ -40,9 +40,18 @@ export function reconcile(parent, items, make, keyOf = JSON.stringify) {
   }
 }
 
+/** Make a change, and stay at the end of what scrolls if the reader was there. */
+export function keepingEnd(scroller, change) {
+  const atEnd = scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 30;
+  change();
+  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+}
+
 /** The card's spans, each a text with the names of its styles. */
 export const spans = (line) =>
   line.map(([text, style]) => (style.trim() ? h("span", { class: style }, text) : text));
+
+export const plain = (line) => line.map(([text]) => text).join("");
 
 /** Text in which the room has spelled characters out, with those marked. */
 export const marked = (text) =>

@@ -1,7 +1,8 @@
 // The messages of the room, a channel or a thread, with a composer.
 
+import { readers } from "./agents.js";
 import { act } from "./api.js";
-import { address, h, reconcile, time, toast } from "./dom.js";
+import { address, h, keepingEnd, reconcile, time, toast } from "./dom.js";
 import { keptFresh } from "./history.js";
 
 const MARKS = {
@@ -25,12 +26,12 @@ export function messagesView(filter) {
   const composer = makeComposer(filter);
 
   const refresh = keptFresh("messages", filter, (posts) => {
-    const atEnd = scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 40;
-    reconcile(list, posts, () => h("article.post"), ({ id }) => id);
-    posts.forEach((post, n) => fill(list.children[n], post));
-    empty.hidden = posts.length > 0;
+    keepingEnd(scroller, () => {
+      reconcile(list, posts, () => h("article.post"), ({ id }) => id);
+      posts.forEach((post, n) => fill(list.children[n], post));
+      empty.hidden = posts.length > 0;
+    });
     if (filter.thread && posts.length) composer.suggest(posts.at(-1));
-    if (atEnd) scroller.scrollTop = scroller.scrollHeight;
   });
 
   function chip(channel) {
@@ -99,9 +100,8 @@ function makeComposer({ channel, thread }) {
 
   return {
     element: h("form.composer", { submit }, to, text, send),
-    offer({ channels, agents }) {
-      const readers = agents.filter(({ cli }) => cli).map(({ name }) => name);
-      const names = [...channels.map((name) => `#${name}`), ...readers];
+    offer(state) {
+      const names = [...state.channels.map((name) => `#${name}`), ...readers(state)];
       // One who leaves stays listed, or a draft would silently go to somebody else.
       const listed = channel ? [`#${channel}`] : [...names, to.value].filter(Boolean);
       reconcile(to, listed, (name) => h("option", name));

@@ -2,7 +2,7 @@
 
 import { stateOf } from "./agents.js";
 import { follow } from "./api.js";
-import { address, h, reconcile } from "./dom.js";
+import { address, h, keepingEnd, reconcile } from "./dom.js";
 import { steadily } from "./guard.js";
 
 const MARKS = ["bold", "faint", "italic", "underline", "hidden", "struck"];
@@ -19,13 +19,13 @@ export function paneView(name) {
 
   function news({ size, ink, paper, rows, closed }) {
     if (closed) return;
-    const atEnd = frame.scrollTop + frame.clientHeight >= frame.scrollHeight - 20;
     frame.style.setProperty("--screen-ink", `rgb(${ink})`);
     frame.style.setProperty("--screen-paper", `rgb(${paper})`);
-    frame.style.setProperty("--columns", size[0]);
-    steadily(() => reconcile(screen, [...rows.entries()], ([, row]) => h("div", row.map(run))));
+    keepingEnd(frame, () => {
+      frame.style.setProperty("--columns", size[0]);
+      steadily(() => reconcile(screen, [...rows.entries()], ([, row]) => h("div", row.map(run))));
+    });
     frame.classList.remove("stale");
-    if (atEnd) frame.scrollTop = frame.scrollHeight;
   }
 
   function close() {

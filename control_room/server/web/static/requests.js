@@ -1,11 +1,9 @@
 // A request's card, and the forms that answer it.
 
 import { act, get } from "./api.js";
-import { h, marked, spans, time } from "./dom.js";
+import { h, marked, plain, spans, time } from "./dom.js";
 import { guarded } from "./guard.js";
 import { choice, editor, labelled, sheet } from "./sheet.js";
-
-const plain = (line) => line.map(([text]) => text).join("");
 
 export function requestCard(card) {
   const prose = card.plan || card.questions.length;

@@ -1,5 +1,6 @@
 // The conversations, and each agent's record of turns.
 
+import { readers } from "./agents.js";
 import { address, h, reconcile, time } from "./dom.js";
 import { keptFresh } from "./history.js";
 
@@ -9,6 +10,7 @@ export function threadsView() {
   const list = h("ul.stack");
   const empty = h("p.empty", { hidden: true }, "No message has named a thread yet.");
   const agents = h("div.chips.wraps");
+  const chip = (name) => h("a.chip", { href: address("turns", name) }, name);
   const refresh = keptFresh("threads", {}, (threads) => {
     reconcile(list, threads, conversation);
     empty.hidden = threads.length > 0;
@@ -17,8 +19,7 @@ export function threadsView() {
     tab: "threads",
     element: h("div.scrolls", h("h2", "Threads"), list, empty, h("h2", "Turns, by agent"), agents),
     update(state) {
-      const names = state.agents.filter(({ cli }) => cli).map(({ name }) => name);
-      reconcile(agents, names, (name) => h("a.chip", { href: address("turns", name) }, name));
+      reconcile(agents, readers(state), chip);
       refresh(state);
     },
   };
