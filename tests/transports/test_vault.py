@@ -3,10 +3,12 @@ import contextlib
 import re
 import stat
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from control_room.transports import TransportError, registry
+from control_room.tasks import Tasks
+from control_room.transports import InboundMessage, TransportError, TryLater, registry
 from tests.headless.support import fake, runs
 from tests.support.site import bot
 from tests.support.twelve_writes import CHANNEL, NAME, STEPS, A
@@ -30,10 +32,10 @@ class Idle:
 
 
 @contextlib.asynccontextmanager
-async def started(vault):
+async def started(vault, context=None):
     options = vault.settings()
     transport = registry.create(options.pop("transport"), options)
-    await transport.start(Idle())
+    await transport.start(context or Idle())
     try:
         yield transport
     finally:
@@ -84,6 +86,33 @@ def test_a_failed_read_resets_nothing_and_a_repeat_counts_once(vault):
     asyncio.run(scene())
     (note,) = vault.notes.values()
     assert (note["metadata"]["turn_count"], note["metadata"]["input_tokens"]) == ("2", "30")
+
+
+def test_notes_that_are_turned_away_share_one_search(vault):
+    class Full(Idle):
+        state = mock.AsyncMock(**{"get.return_value": ""})
+        tasks, taken, full = Tasks(), asyncio.Queue(), True
+
+        def run(self, work):
+            self.tasks.start(work)
+
+        async def emit(self, message, key):
+            if self.full:
+                raise TryLater("The queue is full.", 0.01)
+            self.taken.put_nowait(message.content)
+
+    async def scene():
+        async with started(vault, context := Full()) as transport:
+            for text in (missing := {f"note {number}" for number in range(12)}):
+                await transport.write_inbound(InboundMessage(content=text))
+            context.full = False
+            while missing:
+                missing.discard(await context.taken.get())
+            await context.tasks.close()
+
+    asyncio.run(scene())
+    searches = [target for _, target in vault.calls if "tag=%23" in target and "=200" in target]
+    assert 1 <= len(searches) <= 3
 
 
 def test_a_room_on_a_vault(site, vault):

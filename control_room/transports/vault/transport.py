@@ -19,6 +19,7 @@ import msgspec
 from yarl import URL
 
 from control_room.store.connection import StoreError
+from control_room.tasks import Bell
 from control_room.threads import ThreadRecord
 from control_room.transports import callbacks
 from control_room.transports.interface import Transport, TransportContext, read_options
@@ -71,6 +72,7 @@ class Vault(Transport):
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = own = read_options(options, Options)
         self._open = contextlib.AsyncExitStack()
+        self._missed = Bell()
         try:
             url = URL(own.url)
         except ValueError:
@@ -93,7 +95,7 @@ class Vault(Transport):
             raise ChannelConfigError(text) from None
         context.remark("" if context.http_url else "new notes come only at start: add `http:`")
         context.run(self._declare_tags())
-        context.run(self._catch_up())
+        context.run(self._keep_up())
 
     async def stop(self) -> None:
         await self._open.aclose()
@@ -125,7 +127,7 @@ class Vault(Transport):
         try:
             await self._take(note, has_files=False)
         except (TryLater, StoreError):  # It is in the vault, so the caller must not send it again.
-            self._context.run(self._catch_up())
+            self._missed.ring()
         return Sent((note.id,))
 
     async def write_callback(self, content: str, meta: CallbackMetadata, id: str) -> Sent:
@@ -183,7 +185,7 @@ class Vault(Transport):
             try:
                 await asyncio.shield(self._take(note, has_files=bool(note.attachments)))
             except (TryLater, StoreError):
-                self._context.run(self._catch_up())
+                self._missed.ring()
                 raise
         return {"ok": True}
 
@@ -193,6 +195,12 @@ class Vault(Transport):
             with contextlib.suppress(TransportError):  # The text alone is better than nothing.
                 files = await self._client.attachments(note.id)
         await self._context.emit(notes.inbound(note, files), note.id)
+
+    async def _keep_up(self) -> None:
+        """One search at a time, however many notes are turned away meanwhile."""
+        while True:
+            await self._catch_up()
+            await self._missed.wait()
 
     async def _catch_up(self) -> None:
         state, channel = self._context.state, self._context.channel
