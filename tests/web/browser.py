@@ -28,7 +28,7 @@ def chromium():
 def visit(browser, site, link=None, device=PHONE, **options):
     """A new browser profile opens a link. The test fails on a script error or a foreign load."""
     link = link or site.call("web")["url"]
-    context = browser.new_context(**device, **options)
+    context = browser.new_context(**device, reduced_motion="reduce", **options)
     page, faults = context.new_page(), []
     origin = link.partition("#")[0]
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -48,10 +48,15 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def wait(page, condition, argument):
+    """By a timer, since asking at each frame makes the browser draw sixty a second."""
+    page.wait_for_function(condition, arg=argument, polling=30)
+
+
 def tap(within, name):
     """As soon as the button is on. Playwright's own wait for that backs off by half seconds."""
     found = button(within, name)
-    found.page.wait_for_function("b => b.ariaDisabled !== 'true'", arg=found.element_handle())
+    wait(found.page, "b => b.ariaDisabled !== 'true'", found.element_handle())
     found.tap()
 
 

@@ -25,7 +25,7 @@ from control_room.cli.client import Client
 from control_room.errors import RoomError
 from tests.support.mock_telegram import MockTelegram
 from tests.web.asking import Asker
-from tests.web.browser import DESKTOP, visit
+from tests.web.browser import DESKTOP, visit, wait
 
 REQUESTS, ROUND, SPREAD = 200, int(os.environ.get("RACE_ROUND", 20)), 0.04
 SURFACES = ("ui", "cli", "web", "telegram")
@@ -63,7 +63,7 @@ class Race:
         for _ in range(size):
             self.asker.ask("Bash", command=f"make {next(self.numbers)}.o")
         self.screen.command("a")
-        self.page.wait_for_function(_READY, arg=size)
+        wait(self.page, _READY, size)
         ids = [request["id"] for request in self.site.call("pending")]
         self.cards = {id: self.telegram.wait(id) for id in ids}
         self.buttons = {id: card.buttons for id, card in self.cards.items()}
@@ -120,7 +120,7 @@ class Race:
             card = self.cards[entry["id"]]
             self.site.until(lambda card=card: not card.buttons)
             assert WORDS[entry["decision"]] in card.text
-        self.page.wait_for_function(_SHOWN, arg=[[e["id"], WORDS[e["decision"]]] for e in entries])
+        wait(self.page, _SHOWN, [[e["id"], WORDS[e["decision"]]] for e in entries])
         # The terminal's empty queue names the decision that came last.
         lines = [f"{WORDS[e['decision']]} Bot · Bash {e['input']['command']}" for e in entries]
         self.screen.until(lambda: any(line in self.screen.text() for line in lines))
