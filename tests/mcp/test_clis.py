@@ -12,7 +12,7 @@ def test_claude_code_outside_the_room_joins_a_channel(site):
     steps = room_tool("claude", "inbox"), room_tool("claude", "reply", text="from outside")
     model = use_claude(site, [rule("read your mail", *steps, {"text": "Sent."})])
     site.up({"Bot": bot(channels=["dev"])})
-    (example,) = blocks("mcp.md", "sh")
+    example, _ = blocks("mcp.md", "sh")
     claude = Outer(
         ["sh", "-ec", f"{example.strip()} --permission-mode=default"], site.env, site.project
     )

@@ -1,9 +1,14 @@
 """`/mcp/<channel>`, with the SDK's own client."""
 
+import json
+import subprocess
+
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.mcp.clients import Connected
+from tests.support.clis import need
+from tests.support.pages import blocks
 from tests.support.site import bot
 
 
@@ -37,3 +42,9 @@ def test_the_tools_are_served_behind_a_token(site):
     assert request["agent"] == "http-dev"
     site.call("deny", id=request["id"])
     assert releasing.result(30).is_error
+
+    need("curl")
+    _, example = blocks("mcp.md", "sh")
+    script = example.replace("localhost:1941/mcp/dev", url)
+    said = subprocess.check_output(["sh", "-ec", script], env=site.env, cwd=site.project)
+    assert json.loads(json.loads(said)["result"]["content"][0]["text"])["you"] == "http-dev"
