@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import json
+import os
 import re
 import subprocess
 import sys
@@ -137,13 +138,17 @@ def check_that_in_a_pane_it_is_that_pane(site):
         {"id": 2, "method": "tools/call", "params": call},
     ]
     text = "".join(json.dumps(line | {"jsonrpc": "2.0"}) + "\n" for line in lines)
-    (site.project / "in").write_text(text)
+    os.mkfifo(site.project / "in")
     server = "control-room mcp --name Ext --channel general"
-    site.call("send", to="Bot", text=f"!do cat in - | {server} > out 2> errors")
-    message = site.wait_message(body="from inside")
-    assert (message["from"], message["unverified"]) == ("Bot", False)
-    site.until(lambda: "bridges only a program outside" in (site.project / "errors").read_text())
-    site.until(lambda: (site.project / "out").read_text().count("\n") >= 2)
+    with open(os.open(site.project / "in", os.O_RDWR), "wb", buffering=0) as pipe:
+        pipe.write(text.encode())
+        site.call("send", to="Bot", text=f"!do {server} < in > out 2> errors; echo $? > status")
+        message = site.wait_message(body="from inside")
+        assert (message["from"], message["unverified"]) == ("Bot", False)
+        site.until(lambda: "bridges only a program" in (site.project / "errors").read_text())
+        site.until(lambda: (site.project / "out").read_text().count("\n") >= 2)
+    status = site.project / "status"
+    assert site.until(lambda: status.exists() and status.read_text()) == "0\n"
     answers = (site.project / "out").read_text().splitlines()
     assert [json.loads(line)["id"] for line in answers] == [1, 2]
 

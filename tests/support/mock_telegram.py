@@ -84,12 +84,14 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         token, _, method = unquote(self.path).removeprefix("/bot").partition("/")
         fields = self.fields(self.rfile.read(int(self.headers.get("Content-Length", 0))))
-        try:
-            status, body = 200, {"ok": True, "result": self.server.call(token, method, fields)}
-        except Failure as failure:
-            status, body = failure.body["error_code"], failure.body
-        if status:  # Else the connection just ends.
-            self.answer(status, json.dumps(body).encode())
+        # Under the lock, so that what a person does about a call cannot overtake its answer.
+        with self.server._changed:
+            try:
+                status, body = 200, {"ok": True, "result": self.server.call(token, method, fields)}
+            except Failure as failure:
+                status, body = failure.body["error_code"], failure.body
+            if status:  # Else the connection just ends.
+                self.answer(status, json.dumps(body).encode())
 
     def fields(self, data):
         kind = self.headers.get("Content-Type", "")

@@ -16,7 +16,7 @@ from tests.support.clis import need
 from tests.support.packages import install, transports_of
 from tests.support.pages import DOCS, blocks
 from tests.support.site import bot
-from tests.transports.support import Api
+from tests.transports.support import Api, wait_for
 
 TOY, PROFILE, TRANSPORT = blocks("extending.md", "python")
 
@@ -81,6 +81,8 @@ def test_a_stranger_can_add_a_cli_and_a_transport(site):
     assert {(m["status"], m["attempts"]) for m in site.messages(to="Toy")} == {("delivered", 1)}
     site.wait_screen("Late", "toy cannot run headless")
 
+    for channel in channels:
+        wait_for(site, channel, "up")
     port = Api(site).address.partition(":")[2]
     answer = start_script(site, "extending.md", port)
     assert json.loads(site.until(answer)) == {"new": True}

@@ -39,6 +39,7 @@ def test_every_way_in_refuses_and_then_recovers(site, telegram, vault):
 
     vault.down = False
     site.until(lambda: WHY in site.warnings())  # The reply that waited has been tried.
+    site.until(lambda: api.call("POST", "/api/vault/inbound", {})[0] == 400)  # It runs again.
     for path, body in [
         ("/api/channels/general/send", {"text": "refused"}),
         ("/api/reply", {"channel": "phone", "text": "refused"}),

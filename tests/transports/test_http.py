@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import http.client
 import json
+import re
 import socket
 
 import pytest
@@ -9,19 +10,10 @@ from aiohttp import web
 
 from control_room.transports import sse
 from tests.support.packages import install
+from tests.support.pages import DOCS
 from tests.support.site import bot
-from tests.transports.support import ALL, Api
+from tests.transports.support import ALL, Api, wait_for
 
-ROUTES = {
-    "read": "GET /events, GET /ui/events, GET /api/status, GET /api/requests, "
-    "GET /api/channels/c/messages, GET /api/channels/c/turn-events",
-    "send": "POST /api/channels/c/send",
-    "write": "POST /api/reply, POST /api/react, POST /api/edit, POST /api/download, "
-    "POST /api/permission",
-    "decide": "POST /api/requests/r",
-    "admin": "GET /api/channels, POST /api/channels, DELETE /api/channels/c, "
-    "POST /api/agents/a/restart",
-}
 SIGN_IN = """
 from control_room.transports import Grant, Route
 from control_room.transports.http_ui import HttpUi
@@ -49,17 +41,31 @@ class Page(HttpUi):
 """
 
 
+def documented_routes():
+    """By scope, from the manual's tables. The streams' table has no column for it."""
+    found = {}
+    rows = r"(?m)^\| `(GET|POST|DELETE) (.*?)` \|(?: (\w+) \|)?"
+    for method, paths, scope in re.findall(rows, (DOCS / "http.md").read_text()):
+        if scope != "none" and "vault" not in paths:  # Only a vault's channel has that one.
+            routes = found.setdefault(scope or "read", [])
+            routes += [f"{method} {path}" for path in paths.split("`, `")]
+    return found
+
+
 def page(site):
     site.up({"Bot": bot("--osc", channels=["web"])}, channels={"web": {"transport": "http-ui"}})
+    wait_for(site, "web", "up")
     return Api(site)
 
 
 def test_who_may_call_what(site):
     api = page(site)
     assert api.call("GET", "/health", Authorization=None) == (200, {"status": "ok"})
-    for scope, routes in ROUTES.items():
+    documented = documented_routes()
+    assert set(documented) == set(ALL)
+    for scope, routes in documented.items():
         others = Api(site, *(set(ALL) - {scope}))
-        for route in routes.split(", "):
+        for route in routes:
             for header in (None, "Bearer crt_wrong", f"Basic {api.token}"):
                 assert api.call(*route.split(), Authorization=header)[0] == 401, route
             assert others.call(*route.split())[1]["error"] == "insufficient_scope", route
@@ -144,6 +150,7 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
     site.run("down")
     assert again.next("close") == {}
     site.run("up", "-d")
+    wait_for(site, "more", "up")
     added = api.follow("/ui/events?channel=more")
     api.ok("DELETE", "/api/channels/more")
     assert added.next("close") == {}
@@ -153,6 +160,7 @@ def test_streams_replay_and_a_bridge_gets_its_verdict(site):
 def test_a_transport_brings_its_own_routes_and_sign_in(site):
     install(site, "page", SIGN_IN, page="page:Page")
     site.up({"Bot": bot("--osc")}, channels={"p": {"transport": "page"}}, http={})
+    wait_for(site, "p", "up")
     api = Api(site)
     cookie = {"Authorization": None, "Cookie": "pass=good"}
     assert [api.call("GET", "/page", Authorization=None)[1] for _ in range(2)] == [1, 2]

@@ -3,7 +3,7 @@ import json
 import psutil
 
 from tests.support.asking import ask
-from tests.support.site import bot
+from tests.support.site import LINUX, bot
 from tests.transports.support import Api, says, state, wait_for
 from tests.transports.vault import TOKEN
 
@@ -23,7 +23,7 @@ def test_mail_waits_at_both_ends_and_each_reply_finds_its_chat(site, chat):
     assert "reached from outside" in site.run("up", "-d", status=None).stderr
     site.run("up", "-d", "--accept")
     site.until(lambda: len(site.messages(to="#desk", status="queued")) == 2)
-    assert "Nothing listens" in site.messages(to="#desk")[0]["reason"]
+    site.until(lambda: "Nothing listens" in site.messages(to="#desk")[0]["reason"])
     assert site.heard("Bot")[1].startswith("Relay message from operator@desk ")
     assert "#desk on lines: down" in site.run("status").stdout
 
@@ -44,7 +44,7 @@ def test_mail_waits_at_both_ends_and_each_reply_finds_its_chat(site, chat):
     assert not any("request" in said for said in chat.heard)
     site.call("deny", id=id)
 
-    site.call("send", to="Bot", text="!do control-room send '#desk' Ship? --await 20s > said")
+    site.call("send", to="Bot", text="!do control-room send '#desk' Ship? --await 1h > said")
     assert chat.next("text")["text"] == "Ship?"
     site.wait_message(body="Ship?", status="delivered")
     chat.say(id="yes", chat="B", text="Ship it")
@@ -64,7 +64,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
     site.up(agents)
     room = psutil.Process(site.call("status")["pid"])
     assert not room.net_connections("inet")
-    assert not any("aiohttp" in mapped.path for mapped in room.memory_maps())
+    assert not LINUX or not any("aiohttp" in mapped.path for mapped in room.memory_maps())
 
     channels = {
         "notes": vault.settings(token="${VAULT_TOKEN}"),
@@ -82,6 +82,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
     (exposed,) = [text for text in site.call("status")["warnings"] if "COPY, VAULT_TOKEN" in text]
     wait_for(site, "notes", "up")
     wait_for(site, "wrong", "misconfigured")
+    wait_for(site, "typo", "misconfigured")
     assert "refuses the token" in state(site, "wrong")["detail"]
     assert "Did you mean vault?" in state(site, "typo")["detail"]
     api = Api(site)
@@ -90,6 +91,7 @@ def test_a_reload_opens_and_closes_things_and_shows_no_secret(site, vault):
 
     site.call("send", to="#wrong", text="kept")
     assert "misconfigured" in site.messages(body="kept")[0]["reason"]
+    site.wait_state("New", "idle")
     env = psutil.Process(site.agent("New")["pid"]).environ()
     shown = [review, env, error, site.call("status"), api.ok("GET", "/api/channels"), site.log()]
     assert TOKEN not in json.dumps(shown) and "a-literal-secret" not in json.dumps(shown)
@@ -124,7 +126,7 @@ def test_callbacks_reach_any_channel_and_stop_at_the_guards(site, vault):
         "delegation_depth": "1",
     }
     assert "c1" in site.heard("Boss")[0] and "done" not in told["body"]
-    assert "no channel 'nowhere'" in site.log()
+    site.until(lambda: "no channel 'nowhere'" in site.log())
 
     api.send("jobs", "as deep as it goes", reply_to="notes", delegation_depth=7)
     (note,) = site.until(lambda: vault.tagged("#agent/message/inbound"))

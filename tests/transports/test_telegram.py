@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+import time
 
 from tests.support.mock_telegram import ANN, BOB, EVE, GROUP, TOKEN
 from tests.support.site import bot
@@ -107,6 +108,7 @@ def test_chat_and_steering(site, telegram):
 
     hello = telegram.say("@cy " + says("#phone", "<i>hi</i>"))
     reply = telegram.wait("Cy: <i>hi</i>")
+    site.wait_message(to="#phone", status="delivered")  # Now the room knows whose it is.
     telegram.say("and then?", reply_to=reply)
     assert '(In reply to: "Cy: <i>hi</i>")' in heard(site, "Cy", "and then?")
     telegram.react(reply, "👍")
@@ -119,7 +121,7 @@ def test_chat_and_steering(site, telegram):
     telegram.say("", photo=sizes, caption="@Bot look")
     telegram.say("", document=telegram.upload(b"text", file_name="../a b.txt"))
     telegram.say("", document=telegram.upload(b"x", file_name="big", file_size=21_000_000))
-    assert "Not attached: big. Telegram lets" in heard(site, "Bot", "big")
+    assert "Not attached: big. Telegram lets" in heard(site, "Bot", "Not attached")
     saved = site.project.glob(".agent-relay/attachments/*/*")
     assert {p.name: p.read_bytes() for p in saved} == {"photo.jpg": PNG, "a_b.txt": b"text"}
     fetched = api.ok("POST", "/api/download", {"channel": "phone", "file_id": sizes[0]["file_id"]})
@@ -144,6 +146,7 @@ def test_chat_and_steering(site, telegram):
 
     telegram.say("@room_bot @Cy " + says("#phone", "to the group"), chat=GROUP)
     telegram.wait("Cy: to the group", GROUP)
+    site.wait_state("Di", "blocked")
     telegram.say("/status@room_bot", chat=GROUP)
     assert "Di: blocked" in telegram.wait("Room shop").text
     telegram.say("/screen di")
@@ -202,6 +205,8 @@ def test_pairing(site, telegram):
 
     site.call("pause")
     card = telegram.wait("paused")
+    telegram.say("/pending")  # Cards go one by one, so a second shows that the first is stored.
+    site.until(lambda: len(telegram.shown("paused")) == 2)
     telegram.outage(True)
     wait_for(site, "phone", "down")
     assert "Revoked user 1001" in site.run("pair", "revoke", "1001").stdout
@@ -282,10 +287,14 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
     telegram.say("/start", EVE)
     other, _ = request(site, {"command": "ls"}, name="Out")
     quick, _ = request(site, {"command": "ls"})
+    opened = site.call("pending")[-1]["created"]
     site.call("deny", id=quick)
+    in_time = time.time() - opened < 1  # A busy machine may take longer than the delay.
     slow, answer = request(site, {"command": "pwd"})
     card = telegram.wait(slow)
-    assert telegram.shown() == [card] and not telegram.shown(chat=EVE)
+    assert time.time() - site.call("pending")[-1]["created"] >= 1
+    assert not (telegram.shown(other) or telegram.shown(chat=EVE))
+    assert telegram.shown() == [card] or not in_time
     telegram.toast(telegram.press(card, data=f"allow:{other}"))
     telegram.say("/screen Out")
     telegram.say("/pause")

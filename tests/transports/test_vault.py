@@ -130,7 +130,7 @@ def test_a_room_on_a_vault(site, vault):
     assert missed.endswith("missed") and attached.count("Not attached") == 2
     assert {path.name: path.read_bytes() for path in paths} == {"a_b.png": b"1", "a_b-2.png": b"2"}
     assert stat.S_IMODE(paths[0].stat().st_mode) == 0o600
-    assert vault.tags[INBOUND]["parent_names"] == ["#agent/message"]
+    assert site.until(lambda: vault.tags.get(INBOUND))["parent_names"] == ["#agent/message"]
 
     api = Api(site)
 
@@ -185,6 +185,7 @@ def test_a_headless_agent_on_a_vault(site, vault):
     vault.notes[earlier["id"]]["path"] = "Threads/notes/Triage"
     agents = {"Triage": fake(site, channels=["notes"]), "Bot": bot("--osc", channels=["dev"])}
     site.up(agents, channels={"notes": vault.settings()}, http={})
+    wait_for(site, "notes", "up")
     api, thread = Api(site), vault.notes[earlier["id"]]
     steps = api.follow("/api/channels/notes/turn-events")
 
@@ -208,7 +209,8 @@ def test_a_headless_agent_on_a_vault(site, vault):
     vault.refuses = "Answer to four."
     assert called_back("four")["status"] == "error"
     site.until(lambda: "not delivered" in thread["content"])
-    assert thread["metadata"]["status"] == "error" and len(vault.tagged(OUTBOUND)) == 3
+    site.until(lambda: thread["metadata"]["status"] == "error")
+    assert len(vault.tagged(OUTBOUND)) == 3
 
     # The note about the lost reply gives it a turn too, which belongs to no channel.
     site.until(lambda: len(runs(site)) == 5 and site.agent("Triage")["state"] == "idle")

@@ -24,6 +24,14 @@ def form(page, text, opener):
     return page.get_by_role("dialog")
 
 
+def finish(page, within, name):
+    """Tap the last button, and wait until the cards below have moved up for good."""
+    count = page.locator(".card").count()
+    tap(within, name)
+    expect(page.locator(".card")).to_have_count(count - 1)
+    expect(page.locator("dialog")).to_have_count(0)
+
+
 def test_a_phone_answers_every_kind_of_request(browser, site):
     asker = Asker(site)
     site.up({"Bot": asker.settings}, http={}, permissions={"deny": ["Bash(git push *)"]})
@@ -50,22 +58,22 @@ def test_a_phone_answers_every_kind_of_request(browser, site):
     tap(dialog, "Approve this")
     expect(dialog.get_by_role("alert")).to_contain_text("git push *")
     dialog.get_by_label("The command").fill("echo ⟨U+000D⟩")
-    tap(dialog, "Approve this")
+    finish(page, dialog, "Approve this")
     assert asker.answer(long)["input"] == {"command": "echo \r"}
 
     dialog = form(page, "cart.js", "Reason")
     dialog.get_by_role("textbox").fill("Keep the old one.")
-    tap(dialog, "Deny")
+    finish(page, dialog, "Deny")
     assert asker.answer(write)["message"] == "Keep the old one."
 
-    tap(card(page, "First the tests."), "Accept")
+    finish(page, card(page, "First the tests."), "Accept")
     assert asker.answer(plan)["behavior"] == "allow"
 
     dialog = form(page, "Which store?", "Answer")
     dialog.get_by_label("SQLite⟨U+200B⟩").check()
     dialog.get_by_label("Unit").check()
     dialog.get_by_label("In your own words").last.fill("fuzz")
-    tap(dialog, "Send answer")
+    finish(page, dialog, "Send answer")
     answers = {"Which store?": "SQLite\u200b", "Which tests?": "Unit, fuzz"}
     assert asker.answer(question)["input"]["answers"] == answers
 
@@ -143,6 +151,7 @@ def test_talking_steering_watching_and_coming_back(browser, site):
     dialog = form(page, "ship it", "Edit")
     dialog.get_by_role("textbox").fill(r"!do printf '\033[38;2;1;2;3m%s\033[m ' ink; stty size")
     tap(dialog, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
     tap(card(page, "stty size"), "Pass")
     site.wait_screen("Ann", "ink 40 120")
     tap(page, "Resume messages")

@@ -27,6 +27,10 @@ def status(url, data=None, **headers):
         return error.code
 
 
+def has_qr_code(screen, link):
+    return all(row in screen.text() for row in qr.rows(link))
+
+
 def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
     team = {"Bot": bot("--osc")}
     site.up(team)
@@ -73,8 +77,9 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
     screen.until("detach")
     screen.command(":web link\r")
     screen.until("It works once")
-    link, code = re.search(r"https://box.example/#sign-in/([\w-]+)", screen.text()).group(0, 1)
-    assert all(row in screen.text() for row in qr.rows(link))
+    shown = re.compile(r"https://box.example/#sign-in/([\w-]+)")
+    screen.until(lambda: (found := shown.search(screen.text())) and has_qr_code(screen, found[0]))
+    code = shown.search(screen.text())[1]
     page.goto(f"{origin}/#sign-in/{code}")
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
 
