@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from control_room.errors import RoomError
@@ -57,6 +57,12 @@ class Directory:
 
     def leave(self, name: str, channel: str) -> bool:
         return _strike(self.channels.get(channel, []), name)
+
+    def drop_empty_channels(self, configured: Collection[str]) -> None:
+        for name, members in list(self.channels.items()):
+            has_transport = not self.ends.isdisjoint((f"#{name}", lobby_of(name)))
+            if not (members or has_transport or name == GENERAL or name in configured):
+                del self.channels[name]
 
     def subscribe(self, name: str, topic: str) -> None:
         if name in self._deaf:

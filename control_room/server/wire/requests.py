@@ -250,6 +250,8 @@ class Requests:
                 raise Forbidden("A pane can join and leave channels only for itself.")
             name = self._speaker(envelope, wish.member).name
         if envelope.type == "CHANNEL_JOIN":
+            if len(directory.channels) >= MAX_GROUPS:
+                directory.drop_empty_channels(self._room.settings.channels)
             _check_space(directory.channels, channel, "channels")
         change = directory.join if envelope.type == "CHANNEL_JOIN" else directory.leave
         if change(name, channel):
