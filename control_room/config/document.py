@@ -11,6 +11,7 @@ from control_room.text import excerpt
 
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
+TOO_DEEP = f"this nests over {MAX_DEPTH} levels deep. Flatten it."
 NO_BREAK = "\xa0"
 NO_BREAK_ADVICE = "This line holds a no-break space. Type a plain one."
 
@@ -78,7 +79,7 @@ class Document:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             documents += isinstance(event, yaml.DocumentStartEvent)
             if depth > MAX_DEPTH:
-                raise Malformed(row, f"this nests over {MAX_DEPTH} levels deep. Flatten it.")
+                raise Malformed(row, TOO_DEEP)
             if count > MAX_VALUES:
                 raise Malformed(row, f"the file holds over {MAX_VALUES:,} values. Shorten it.")
             if documents > 1:
@@ -89,8 +90,10 @@ class Document:
     def _explained(self, error: yaml.MarkedYAMLError) -> Malformed:
         last = min(error.problem_mark.line if error.problem_mark else 0, len(self._rows) - 1)
         first = min(error.context_mark.line if error.context_mark else last, last)
+        if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, to a limit of its own.
+            return Malformed(last, TOO_DEEP)
         for row in range(last + 1):
-            if word := _hashed_in_brackets(self._rows[row]):
+            if "#" in self._rows[row] and (word := _hashed_in_brackets(self._rows[row])):
                 return Malformed(row, comment_advice(word))
         pasted = [n for n in range(max(0, first - 1), last + 1) if NO_BREAK in self._rows[n]]
         advice = "Check the indentation, and put text that holds `: ` or starts with * in quotes."
@@ -98,6 +101,8 @@ class Document:
             advice = "Indent with spaces, not tabs."
         elif self._rows[last].startswith("```"):
             advice = "Remove the ``` lines."
+        elif "Unicode" in (error.problem or ""):
+            advice = "Type the character itself."
         elif "escape" in (error.problem or ""):
             advice = "Put text that holds a backslash in single quotes."
         elif pasted:

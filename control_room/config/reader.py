@@ -21,6 +21,7 @@ from control_room.config.document import (
     MAX_VALUES,
     NO_BREAK,
     NO_BREAK_ADVICE,
+    TOO_DEEP,
     Document,
     Malformed,
     comment_advice,
@@ -124,7 +125,7 @@ class Reader:
 
     def _anything(self, node: Node, where: Where, marks: Marks) -> Any:
         if len(where) > MAX_DEPTH:
-            self._invalid(node, where, f"this nests over {MAX_DEPTH} levels deep. Flatten it.")
+            self._invalid(node, where, TOO_DEEP)
             raise _Enough
         if isinstance(node, SequenceNode):  # The `-` counts its level.
             return self._value(node, tuple[Any, ...], (*where, "-"), marks)

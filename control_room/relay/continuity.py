@@ -35,7 +35,9 @@ _SECTIONS = (
     ("other", "Notes", "{}"),
 )
 _LATEST = {"decisions": 5, "files": 10}
-_LABELLED = re.compile(r"(?:[-*] +)?\**([A-Za-z ]{1,40}?)\**:\**(.*)|#{1,4} +([A-Za-z ]{1,40}?):?")
+_LABELLED = re.compile(
+    r"(?:[-*] ++)?\**([A-Za-z ]{1,40}?)\**:\**(.*)|#{1,4} ++([A-Za-z ]{1,40}?):?"
+)
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)]) +(.*)")
 _PLACEHOLDER = re.compile(r"\.*|…|(?:task|item)\d", re.IGNORECASE)
 _FILE = re.compile(r"`?(.*?)`?(:\d+(?:-\d+)?)?`?")

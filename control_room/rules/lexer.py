@@ -21,6 +21,7 @@ from control_room.rules.words import (
     expand_braces,
     literal,
 )
+from control_room.text import excerpt
 
 MAX_DEPTH = 12
 _MAX_REDIRECTS = 32
@@ -301,7 +302,7 @@ def _ansi_character(found: re.Match[str]) -> str:
     else:
         code = int(escape[1:], 16) if len(escape) > 1 else 0
     if not 0 < code < 128:
-        raise Unreadable(f"the meaning of {found[0]} depends on the shell")
+        raise Unreadable(f"the meaning of {excerpt(found[0])} depends on the shell")
     return chr(code)
 
 

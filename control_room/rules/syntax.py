@@ -32,10 +32,13 @@ class Rule:
 def parse(text: str) -> Rule:
     """Raises ValueError, which names the cause and the fix."""
     try:
-        return _parse(text.strip())
+        _check_length(text.strip())
+        rule = _parse(text.strip())
+        _check_length(str(rule))  # This spelling is kept and read again, and may be the longer.
     except ValueError as error:
         ending = "" if str(error).endswith("?") else "."
         raise ValueError(f"The rule {excerpt(text)!r} is wrong: {error}{ending}") from None
+    return rule
 
 
 def tidy(text: str) -> str:
@@ -43,9 +46,12 @@ def tidy(text: str) -> str:
     return str(parse(text))
 
 
-def _parse(text: str) -> Rule:
+def _check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH} characters. Shorten it with *")
+
+
+def _parse(text: str) -> Rule:
     if re.search(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", text):
         raise ValueError("it holds a line break or a control character. Write it on one line")
     name, bracket, rest = text.partition("(")

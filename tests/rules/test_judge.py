@@ -219,3 +219,10 @@ def test_any_input_gets_a_verdict_in_one_line(tool, input):
     rules = Rules(["Bash", "Edit(**)"], deny=["Read(a)", "Bash(a *)"])
     why = rules.judge(Call(tool, input, FOLDER, FOLDER)).why
     assert why.endswith(".") and why.isprintable()
+
+
+@pytest.mark.parametrize("escaped", ["\n", "\ud83d"])
+def test_a_verdict_quotes_no_line_break_and_nothing_that_cannot_be_stored(escaped):
+    verdict = Rules(["Bash"], resolve=no_links).judge(bash(f"echo $'\\{escaped}'"))
+    assert "depends on the shell" in verdict.why
+    assert verdict.why.isprintable()
