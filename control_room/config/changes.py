@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from control_room.config.day import Budget
 from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
 from control_room.config.secrets import masked
 from control_room.config.settings import AgentSettings, Settings
+from control_room.config.spending import Budget
 
 _PROGRAM = ("cli", "command", "args", "env", "cwd", "permission_mode", "headless", "worktree")
 _READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver", "mode", "timeout")

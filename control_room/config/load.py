@@ -53,9 +53,8 @@ def parse(
     _check_profiles(reader, own)
     if check_team and not reader.problems:
         _check_team(reader, own.get("agents", {}), paths.root)
-    own["keys"] = shared.get("keys", {}) | own.get("keys", {})
-    own["prices"] = shared.get("prices", {}) | own.get("prices", {})
-    own["profiles"] = shared.get("profiles", {}) | own.get("profiles", {})
+    for section in ("keys", "prices", "profiles"):
+        own[section] = shared.get(section, {}) | own.get(section, {})
     own["permissions"] = shared.get("permissions", Permissions()) + own.get(
         "permissions", Permissions()
     )

@@ -11,6 +11,7 @@ from control_room.config.marks import Check, Literally, Pattern
 
 BUILT_IN = ("claude", "codex", "gemini")
 """The CLIs that have a profile of their own."""
+RESERVED = (*BUILT_IN, "generic")
 
 _KEYS = {
     "enter": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t", "space": " ",
@@ -26,7 +27,7 @@ def key_bytes(key: str) -> bytes:
 
 
 def _profile_name(name: str) -> str:
-    if name in (*BUILT_IN, "generic"):
+    if name in RESERVED:
         raise ValueError(f"{name} is built in. Give your profile another name, such as my-{name}.")
     return name
 

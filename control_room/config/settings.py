@@ -9,12 +9,14 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
-from control_room.config.day import AlertSettings, Budget, Price, WorktreeSettings
+from control_room.config.alerts import AlertSettings
 from control_room.config.marks import Literally, Pattern, TakesHash, TakesTilde
 from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
-from control_room.config.profiles import BUILT_IN, ProfileName, ProfileSettings
+from control_room.config.profiles import BUILT_IN, RESERVED, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
+from control_room.config.spending import Budget, Price
+from control_room.config.worktrees import WorktreeSettings
 from control_room.threads import Mode
 
 MAX_AGENTS = 256
@@ -69,7 +71,7 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         # Where file names ignore case, `Claude` would run the program without its profile.
-        if self.cli and self.cli.lower() in (*BUILT_IN, "generic"):
+        if self.cli and self.cli.lower() in RESERVED:
             force_setattr(self, "cli", self.cli.lower())
 
     def folder(self, root: Path) -> Path:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from control_room.config.day import AlertKind
+from control_room.config.alerts import AlertKind
 from control_room.events import (
     AgentChanged,
     Alert,

@@ -76,6 +76,11 @@ def tool_name(name: str) -> str:
     return "".join(part[:1].upper() + part[1:] for part in re.split(r"[_.-]", name))
 
 
+def server_of(tool: str) -> str:
+    """`mcp__server` for one of its tools. Any other tool stands for itself."""
+    return "__".join(tool.split("__")[:2])
+
+
 def action(call: Call) -> Action:
     tool, cwd = tool_name(call.tool), call.cwd or call.folder
     try:

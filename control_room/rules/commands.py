@@ -13,7 +13,7 @@ from functools import cached_property
 from control_room.rules import programs
 from control_room.rules.lexer import Lexer, Unreadable
 from control_room.rules.wildcards import Pieces, fits
-from control_room.rules.words import QUOTED, Command, Redirect, Word
+from control_room.rules.words import QUOTED, Command, Word
 
 # Any other option may take the next word as its value.
 _SWITCHES = programs.names("-- --no-pager --paginate --bare --no-optional-locks")
@@ -86,7 +86,7 @@ class CommandPattern:
         """Raises ValueError if no command could match."""
         command = _one_command(pattern)
         self._assignments = [_Slot.of(word) for word in command.assignments]
-        self._redirects = [(r.operator, _Slot.of(r.target)) for r in _to_files(command)]
+        self._redirects = [(r.operator, _Slot.of(r.target)) for r in command.file_redirects]
         self._slots = slots = [_Slot.of(word) for word in command.words]
         self.program = command.program if slots and len(slots[0].pieces) == 1 else None
         """The one program that it can match, unless that has a wildcard."""
@@ -109,7 +109,7 @@ class CommandPattern:
         inputs = [redirect.target for redirect in command.redirects if redirect.inline]
         if inputs and (not self._open or any(word.expands for word in inputs)):
             return False
-        redirects = _to_files(command)
+        redirects = command.file_redirects
         return (
             len(command.assignments) == len(self._assignments)
             and all(map(_Slot.covers, self._assignments, command.assignments))
@@ -142,7 +142,9 @@ class CommandPattern:
         if not perhaps and self._needle not in arguments.text:
             return False
         command = arguments.command
-        targets = [redirect.target for redirect in _to_files(command)] if self._redirects else []
+        targets = (
+            [redirect.target for redirect in command.file_redirects] if self._redirects else []
+        )
         # A variable is as good set by `export` or on a line of its own.
         exported = command.words[1:] if command.program == "export" and not self._slots else []
         if not all(_among(slot, [*command.assignments, *exported]) for slot in self._assignments):
@@ -223,10 +225,6 @@ def _whole(command: Command) -> Pieces:
     words = [first if "*" in first.mask else first.part(first.text.rfind("/") + 1), *rest]
     text, mask = " ".join(w.text for w in words), " ".join(w.mask for w in words)
     return _Slot.of(Word(text, text, mask)).pieces
-
-
-def _to_files(command: Command) -> list[Redirect]:
-    return [r for r in command.redirects if not (r.inline or r.harmless)]
 
 
 def _among(slot: _Slot, words: list[Word]) -> bool:

@@ -14,7 +14,15 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from control_room.rules import shell, wildcards
-from control_room.rules.calls import MAX_SUBJECTS, TOO_MUCH, Action, Call, action, is_usable
+from control_room.rules.calls import (
+    MAX_SUBJECTS,
+    TOO_MUCH,
+    Action,
+    Call,
+    action,
+    is_usable,
+    server_of,
+)
 from control_room.rules.commands import Arguments, CommandPattern
 from control_room.rules.files import File, PathPattern, Places, Resolver, real_path
 from control_room.rules.syntax import Rule, parse
@@ -141,8 +149,7 @@ class _RuleList:
                     yield _Hit(rule, _quote(str(arguments.command)))
 
     def whole_rule(self, tool: str) -> str | None:
-        server = "__".join(tool.split("__")[:2])
-        return next((name for name in (tool, server) if name in self._whole), None)
+        return next((name for name in (tool, server_of(tool)) if name in self._whole), None)
 
     def file_rule(self, tool: str, file: File, places: Places) -> str | None:
         return next((rule for rule, path in self._paths[tool] if path.covers(file, places)), None)

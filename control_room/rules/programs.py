@@ -246,10 +246,8 @@ def files(command: Command) -> tuple[list[Word], list[Word]]:
         *sources, last = operands
         inside = [f"{last.text}/{source.text.rpartition('/')[2]}" for source in sources]
         written = [*written, last, *(Word(text, text, last.mask) for text in inside)]
-    for redirect in command.redirects:
-        if not (redirect.inline or redirect.harmless):
-            read = [*read, redirect.target] if "<" in redirect.operator else read
-            written = [*written, redirect.target] if ">" in redirect.operator else written
+    read = read + [r.target for r in command.file_redirects if "<" in r.operator]
+    written = written + [r.target for r in command.file_redirects if ">" in r.operator]
     if program in ("apply_patch", "applypatch"):
         patches = [*operands, *(redirect.target for redirect in command.redirects)]
         written = [*written, *(literal(p) for w in patches for p in patched_files(w.text))]

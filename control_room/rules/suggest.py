@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from control_room.rules import programs, shell
-from control_room.rules.calls import Action, Call, action
+from control_room.rules.calls import Action, Call, action, server_of
 from control_room.rules.files import Places, Resolver, below, real_path
 from control_room.rules.judge import Rules
 from control_room.rules.programs import names
@@ -82,7 +82,7 @@ def _choices(call: Call, act: Action, resolve: Resolver) -> Iterator[list[str]]:
         yield [tool]
     else:
         yield [tool]
-        yield ["__".join(tool.split("__")[:2])]
+        yield [server_of(tool)]
 
 
 def _runs_its_input(command: Command) -> bool:
@@ -121,9 +121,7 @@ def _bash(command: Command, length: int | None) -> str:
     parts = [_spell(word) for word in (*command.assignments, *command.words[:length])]
     if length is not None:
         parts.append("*")
-    for redirect in command.redirects:
-        if not (redirect.inline or redirect.harmless):
-            parts.append(f"{redirect.operator} {_spell(redirect.target)}")
+    parts += [f"{r.operator} {_spell(r.target)}" for r in command.file_redirects]
     return f"Bash({' '.join(parts)})"
 
 

@@ -90,6 +90,10 @@ class Command:
         return self.words[0].text.rpartition("/")[2].lstrip("=").lower() if self.words else ""
 
     @property
+    def file_redirects(self) -> list[Redirect]:
+        return [r for r in self.redirects if not (r.inline or r.harmless)]
+
+    @property
     def idle(self) -> bool:
         """Whether it does nothing, like the `2>&1` after a closing bracket."""
         return not (self.words or self.assignments) and all(r.harmless for r in self.redirects)

@@ -2,7 +2,7 @@ import asyncio
 from types import SimpleNamespace
 
 from control_room import system
-from control_room.config.day import AlertSettings
+from control_room.config.alerts import AlertSettings
 from control_room.events import AgentChanged, Alert, Events
 from control_room.room import attention
 from tests.support.asking import ask

@@ -36,8 +36,8 @@ def _in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
     from control_room.store.peek import peek_fact
 
     paths = finding.configured_room(chosen_file())
-    if Client(paths).running:
-        found = Client(paths).call("rules")
+    if (client := Client(paths)).running:
+        found = client.call("rules")
         settings, kept = msgspec.convert(found["settings"], Settings), found["kept"]
     else:
         settings, kept = load(paths), peek_fact(paths.database, "rules") or []
