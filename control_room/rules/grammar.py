@@ -30,21 +30,18 @@ class Outline:
 class _Feed:
     """Hands over the text in pieces, and ends it early once the parser has taken too long.
 
-    Recovery from errors is quadratic: 30,000 characters of nonsense can take 8 s. A line that is
-    valid takes milliseconds.
+    Recovery from errors is quadratic: 30,000 characters of nonsense can take 12 s. A line that is
+    valid takes milliseconds. Even what was read before is withheld, as the parser goes back to it.
     """
 
     def __init__(self, source: bytes) -> None:
         self.cut = False
         self._source = source
-        self._reached = 0
         self._deadline = time.thread_time() + _PATIENCE
 
     def read(self, at: int, _: object) -> bytes:
-        if not self.cut and time.thread_time() > self._deadline:
-            self.cut, self._source = True, self._source[: self._reached]
-        self._reached = max(self._reached, at + _PIECE)
-        return self._source[at : at + _PIECE]
+        self.cut = self.cut or time.thread_time() > self._deadline
+        return b"" if self.cut else self._source[at : at + _PIECE]
 
 
 def outline(text: str) -> Outline:
