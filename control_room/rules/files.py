@@ -91,9 +91,12 @@ def tidy_path(pattern: str) -> str:
         raise ValueError("** must stand alone between slashes, as in src/**/*.py")
     if re.search(r"(?<!\\)\{[^{}]*,[^{}]*\}", pattern):
         raise ValueError("{a,b} is not expanded here. Write one rule for each")
+    if parts[-1][-1].isspace():
+        raise ValueError("its last name ends in a blank. Write * in its place")
     if pattern.startswith("/"):
         return "/" + "/".join(parts)
-    return "./" * (pattern[0] == "." and parts[0][0] in "~$") + "/".join(parts)
+    needs_dot = pattern[0] == "." and (parts[0][0] in "~$" or parts[0][0].isspace())
+    return "./" * needs_dot + "/".join(parts)
 
 
 class PathPattern:

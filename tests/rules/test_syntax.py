@@ -111,3 +111,9 @@ with_bash.judge(ls)
 print("tree_sitter" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False", b"True"]
+
+
+def test_a_blank_at_the_edge_of_a_path_is_never_lost():
+    assert tidy("Read(./ a)") == "Read(./ a)"
+    with pytest.raises(ValueError, match="ends in a blank"):
+        tidy("Read(a /.)")
