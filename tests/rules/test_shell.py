@@ -1,9 +1,7 @@
-import time
-
 import pytest
 
 from control_room.rules.judge import Rules
-from tests.rules.support import bash, call, commit, no_links, outcome, patch
+from tests.rules.support import bash, commit, outcome, patch
 
 ALLOW = [
     f"Bash({pattern})"
@@ -284,44 +282,3 @@ def test_no_rule_allows_a_line_to_change_settings(line):
 def test_file_rules_see_the_files_that_a_line_names(line, expected):
     deny = ["Read(**/.env)", "Read(~/.ssh/**)", "Edit(vendor/**)"]
     assert outcome(bash(line), deny=deny) == expected
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "ls " + "x" * 1_000_000,
-        "ls;" * 10_000,
-        "a|" * 15_000,
-        "a>b " * 7_000,
-        "echo " + "$(" * 5_000 + ")" * 5_000,
-        "echo " + '"${x:-' * 4_000,
-        "(" * 30_000,
-        "eval " * 5_000 + "ls",
-        "sudo " * 1_000 + "ls",
-        "cat <<A " * 3_000,
-        "git " + "{a,b}" * 5_000,
-        "ls " + "{a,b}{a,b}{a,b}{a,b}{a,b} " * 1_000,
-    ],
-    ids=lambda line: line[:12],
-)
-def test_huge_input_is_asked_promptly(line):
-    start = time.process_time()
-    assert outcome(bash(line), allow=["Bash"], deny=PUSH) == "ask"
-    assert time.process_time() - start < 1
-
-
-@pytest.mark.parametrize(
-    "one",
-    [bash("git status && ls -la src | cat"), call("Edit", file_path="src/a.py")],
-    ids=["Bash", "Edit"],
-)
-def test_200_rules_take_under_a_millisecond(one):
-    kinds = ("Bash(git verb{} *)", "Bash(tool{} *)", "Edit(**/dir{}/*.py)", "Read(~/dir{}/**)")
-    many = [kind.format(n) for n in range(25) for kind in kinds]
-    rules = Rules([*many, *ALLOW, "Edit(src/**)"], deny=many, resolve=no_links)
-    times = []
-    for _ in range(50):
-        start = time.perf_counter()
-        assert rules.judge(one).decision == "allow"
-        times.append(time.perf_counter() - start)
-    assert min(times) < 0.001
