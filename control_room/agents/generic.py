@@ -34,6 +34,8 @@ START_UP = 5.0
 ECHO = 0.3
 """Output this soon after the operator's key is taken for its echo, not for work."""
 _PIECE = 500
+_NUDGES = 20
+_PADDING = " │┃|"
 
 
 class Generic(Profile):
@@ -113,16 +115,26 @@ class Generic(Profile):
     async def hand_over(self, text: str) -> None:
         before, typed, line_mode = self.pane.text(), self.pane.last_input, self.pane.line_mode
         self._submitted = None
-        self.pane.write(keystrokes(text, bracketed=self.pane.bracketed_paste, line_mode=line_mode))
-        # The pause counts from the echo: a slow program would read text and Enter in one piece.
-        await self._watch.until(lambda: self._gone or self._ends_with(text), ECHO_WAIT)
-        await asyncio.sleep(0 if line_mode else self._enter_delay)
+        keys = keystrokes(text, bracketed=self.pane.bracketed_paste, line_mode=line_mode)
+        self.pane.write(keys)
+
+        def echoed() -> bool:
+            touched = self.pane.last_input != typed
+            left = moved_on(self._row(), text, at_prompt=self._at_prompt(), touched=touched)
+            return self._ends_with(text) and not left
 
         def in_place() -> bool:
             hidden = self.pane.text() == before or "paste" in self._row().lower()
-            untouched = self.pane.last_input == typed
-            return not self._occupied() and (self._ends_with(text) or (untouched and hidden))
+            return not self._occupied() and (echoed() or (hidden and self.pane.last_input == typed))
 
+        # The pause counts from the echo: a slow program would read text and Enter in one piece.
+        for _ in range(_NUDGES):
+            if await self._watch.until(lambda: self._gone or echoed(), ECHO_WAIT):
+                break
+            if not self.pane.line_mode or len(keys) < system.LONGEST_LINE or self._occupied():
+                break
+            self.pane.write(b" ")  # The kernel holds back the end of a long echo until more comes.
+        await asyncio.sleep(0 if line_mode else self._enter_delay)
         while True:
             await self._watch.until(lambda: self._gone or in_place() or not self.read().obstacle)
             # Our Enter would send the operator's last keys too, if they are not on the screen yet.
@@ -168,7 +180,7 @@ class Generic(Profile):
     def _at_prompt(self) -> bool:
         row = self._row()
         found = self._ready.search(row) or self._ready.search(row.rstrip())
-        return found is not None and not row[found.end() :].strip(" │┃|")
+        return found is not None and not row[found.end() :].strip(_PADDING)
 
     def _holds_a_message(self) -> bool:
         return "Relay message from" in self._row()
@@ -190,6 +202,15 @@ def keystrokes(text: str, *, bracketed: bool, line_mode: bool) -> bytes:
         return data
     # The kernel drops the rest of a long line. Ctrl+D passes on what it has, without ending it.
     return b"\x04".join(data[at : at + _PIECE] for at in range(0, len(data), _PIECE))
+
+
+def moved_on(row: str, text: str, *, at_prompt: bool, touched: bool) -> bool:
+    """Whether the cursor's row is a new input, with our text abandoned above it.
+
+    An Enter there would send an empty prompt or the operator's own, and pass for a receipt.
+    """
+    ends_alike = row.rstrip(_PADDING)[-1:] == text.rstrip(_PADDING + "\n")[-1:]
+    return (at_prompt or not ends_alike) if touched else (at_prompt and not ends_alike)
 
 
 def _letters(text: str) -> str:

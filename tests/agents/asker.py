@@ -5,7 +5,8 @@ NAME.answers; `race X` swaps that question for another once the file `swap` exis
 usage limit of three seconds.
 
 --hasty SECONDS reads keys, and takes an Enter that comes so soon after text for a newline; --osc
-adds status reports; --ambush opens a dialog as the first text arrives.
+adds status reports; --ambush opens a dialog as the first text arrives; --forgetful drops
+that text and shows a new prompt under it.
 """
 
 import json
@@ -57,10 +58,14 @@ def state(word):
 def by_key(haste):
     tty.setcbreak(0)
     text, last, ambush = "", 0.0, "--ambush" in sys.argv
+    forget = "--forgetful" in sys.argv
     show("> ")
     state("idle")
     while keys := os.read(0, 4096).decode():
-        if ambush:
+        if forget:
+            forget = False
+            show(f"{keys}\n> ")
+        elif ambush:
             ambush = False
             show(f"{keys}\nInstall the update? [Y/n] ")
             if select.select([0], [], [], 1)[0]:

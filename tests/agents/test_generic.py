@@ -4,8 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
+from control_room.agents.generic import moved_on
 from tests.agents.scripts import request_of, type_into_pane
 
 ASKER = [sys.executable, str(Path(__file__).with_name("asker.py"))]
@@ -33,16 +35,45 @@ def test_awkward_programs_get_each_message_whole_and_once(site):
         "Reporting": asker("--hasty", "0.6", "--osc"),
         "Described": asker("--hasty", "0.6") | {"cli": "slow"},
         "Ambush": asker("--hasty", "0", "--ambush"),
+        "Forgetful": asker("--hasty", "0", "--forgetful", "--osc"),
     }
     site.up(team, profiles={"slow": {"enter_delay": 0.9}})
     long = " ".join(f"wörd{number}" for number in range(2500))
     for name in team:
         site.call("send", to=name, text=long if name == "Lines" else "hello")
     for name in team:
-        site.wait_message(to=name, status="delivered", attempts=2 if name == "Ambush" else 1)
+        attempts = 2 if name in ("Ambush", "Forgetful") else 1
+        assert site.wait_message(to=name, status="delivered")["attempts"] == attempts
         [heard] = site.heard(name)
-        assert heard.partition("]: ")[2] == (long if name == "Lines" else "hello")
+        assert heard.partition("]: ")[2].strip() == (long if name == "Lines" else "hello")
     assert answers(site, "Ambush") == []
+
+
+def test_a_long_line_is_sent_though_the_kernel_holds_back_its_echo(site):
+    names = [f"L{number}" for number in range(6)]
+    site.up({name: {"cli": "generic", "command": ASKER} for name in names})
+    long = " ".join(f"wörd{number}" for number in range(2500))
+    for count in range(1, 4):
+        site.call("send", to="*", text=long)
+        site.until(lambda n=count: all(len(site.heard(name)) == n for name in names))
+    assert all(line.strip().endswith(f": {long}") for name in names for line in site.heard(name))
+
+
+@pytest.mark.parametrize(
+    ("row", "text", "at_prompt", "touched", "expected"),
+    [
+        ("> hello ", "hello", False, True, False),  # The operator only answered a dialog.
+        ("│ > hello   │", "hello", False, True, False),
+        ("> ", "hello", True, True, True),  # Ctrl+U, and a new prompt below.
+        ("> ...", "hello", False, True, True),
+        ("> ", "see <b>", True, True, True),
+        ("> ", "hello", True, False, True),
+        ("> ", "quote:\n>", True, False, False),  # Our own last line looks like a prompt.
+        (" ", "hello", False, False, False),  # Its final space has wrapped.
+    ],
+)
+def test_no_enter_goes_to_a_new_prompt(row, text, at_prompt, touched, expected):
+    assert moved_on(row, text, at_prompt=at_prompt, touched=touched) is expected
 
 
 def test_a_described_dialog_gets_keys_only_for_its_own_decision(site):

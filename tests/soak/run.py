@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import json
 import random
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -149,6 +150,9 @@ def main():
     options, site = vars(parser.parse_args()), Site()
     try:
         faults, counts, megabytes = soak(site, **options)
+        if +faults:
+            kept = shutil.make_archive(str(site.top), "tar", site.top)
+            print(f"The agents' logs and the room's database are in {kept}.")
     finally:
         log, _ = site.close()
     faults["tracebacks in the log"] = log.count("Traceback")

@@ -26,6 +26,7 @@ def judge(sent, approved, logs):
             faults["unauthorised approvals"] += kind == "allow" and value not in approved
             if kind != "prompt":
                 continue
+            counts["empty prompts"] += not value.strip()
             faults["drafts sent"] += "DRAFT" in value
             for mark, sender, body in _MESSAGE.findall(value):
                 if not (found := re.search(r"note-(\d+)", body)):
