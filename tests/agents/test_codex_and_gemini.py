@@ -71,6 +71,13 @@ def test_a_conversation_from_first_message_to_lost_record(site, cli):
     outer.send("\x15")
     outer.until(lambda: turns(site, "Bob")[-1] == ("ok", "OK"))
     assert site.messages(id=sent["id"], status="delivered")
+
+    # Mail goes in after the pane has lost the focus, too.
+    outer.command("a")
+    outer.until("Esc back")
+    for text in ("unwatched", "and again"):
+        site.call("send", to="Bob", text=text)
+        outer.until(lambda body=text: site.messages(body=body, status="delivered"))
     assert {message["attempts"] for message in site.messages()} == {1}
     assert not (site.project / "interrupted").exists()
 

@@ -24,6 +24,16 @@ def input_box(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
             return "draft"
         if text[:3].strip("│ "):
             break
+    return "absent" if line(y).strip() else _unfocused_box([line(row) for row in range(y)])
+
+
+def _unfocused_box(lines: list[str]) -> Box:
+    """Without the focus, the cursor rests under the footer. A menu or dialog replaces the box."""
+    for row in reversed(range(len(lines))):
+        if lines[row].lstrip().startswith(("╭", "│", "✦")) or _CHOICE.search(lines[row]):
+            break
+        if _PROMPT.match(lines[row] + " "):
+            return "empty" if _EMPTY.match(lines[row]) else "draft"
     return "absent"
 
 
