@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import zip_longest
+from urllib.parse import urlsplit
 
 
 def rows(text: str) -> list[str]:
@@ -13,3 +14,8 @@ def rows(text: str) -> list[str]:
         "".join(" ▄▀█"[2 * up + down] for up, down in zip_longest(upper, lower, fillvalue=0))
         for upper, lower in zip_longest(modules[::2], modules[1::2], fillvalue=())
     ]
+
+
+def is_local(link: str) -> bool:
+    """Whether a phone that scans it would reach only itself."""
+    return urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1")

@@ -52,6 +52,9 @@ def test_a_missing_program_says_how_to_install_it(site):
     assert site.agent("A")["state"] == "exited"
     assert "npm install -g @anthropic-ai/claude-code" in site.screen("A")
     assert "not installed" in site.run("restart", "A", status=1).stderr
+    assert "npm install" in site.run("check").stderr
+    assert "Did you mean claude?" in site.run("run", "-d", "cluade", status=1).stderr
+    assert "`control-room down`" in site.run("stop", status=2).stderr
 
 
 def test_init_writes_a_team_from_the_clis_it_finds(site):
@@ -72,6 +75,11 @@ def test_run_needs_no_file(site):
     assert [agent["name"] for agent in site.json("status")["agents"]] == ["cat-1", "cat-2"]
     assert [path.name for path in site.project.iterdir()] == [".agent-relay"]
     assert "Another team" in site.run("run", "-d", "sh", status=1).stderr
+    site.run("send", "operator", "two", "words")
+    assert site.messages(body="two words")
+    (site.top / "gemini").symlink_to("/bin/cat")
+    said = site.run("init", env={"PATH": f"{site.top}:{site.env['PATH']}"}).stdout
+    assert "First stop the team" in said and "link gemini" in said
 
 
 def test_a_room_is_found_by_flag_and_from_below(site):

@@ -23,6 +23,9 @@ def test_approving_gets_the_fix_made_and_tested(site):
     screen.until("just now")
     screen.command("ay")
     screen.until("The discount is fixed")
+    screen.send("\x1b[27u")
+    screen.command("2\x03")
+    screen.until(lambda: "then q ends the demo" in site.screen("Builder"))
     screen.command("qy")
     assert screen.exit_status() == 0
     site.until(lambda: not list((site.top / "tmp").iterdir()))

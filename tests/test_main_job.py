@@ -66,6 +66,7 @@ def test_only_the_edited_command_runs(site, room):
     screen.command("ae")
     screen.until("Edit the command")
     screen.send("\x15touch edited.txt\x13")
+    screen.until("Bash (edited) touch edited.txt")
     screen.until("Bob has finished.")
     assert (site.project / "edited.txt").exists()
     assert not (site.project / "marker.txt").exists()

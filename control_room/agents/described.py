@@ -62,8 +62,8 @@ class Described(Generic):
 
     def edit_note(self, tool: str) -> str | None:
         return (
-            f"{self.seat.settings.cli} is answered by key, so it is told no reason, "
-            "and an edit refuses its call without running yours."
+            f"{self.seat.settings.cli} is answered by key, so it is told no reason. "
+            "If you edit this, its call is refused and yours is not run."
         )
 
     def read(self) -> Reading:

@@ -58,8 +58,8 @@ class Pasted(Hooked):
         if hooks == {self.before_tool}:
             return None
         return (
-            f"{self.title} cannot apply an edit. Its call is refused, and it is told to make "
-            "yours, which is then allowed once."
+            f"If you edit this, {self.title}'s call is refused and it is told to make yours, "
+            "which is then allowed once."
         )
 
     # Messages

@@ -14,8 +14,9 @@ from control_room.agents.headless import Headless
 from control_room.agents.headless.clis import RUNS
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Profile
-from control_room.config.settings import AgentSettings
+from control_room.config.settings import AgentSettings, Settings
 from control_room.errors import RoomError
+from control_room.text import suggestion
 
 PROFILES: dict[str, type[Hooked]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}
 
@@ -36,3 +37,17 @@ def installed_clis() -> list[str]:
 
 def install_commands() -> list[str]:
     return [profile.install for profile in PROFILES.values()]
+
+
+def absent_programs(settings: Settings) -> list[str]:
+    """A sentence for each `cli` that names a program which is not on PATH."""
+    found = {}
+    for agent in settings.agents.values():
+        cli, described = agent.cli, settings.profiles.get(agent.cli or "")
+        own_way = agent.command or (described and described.command) or "PATH" in agent.env
+        if cli and not own_way and "/" not in cli and not shutil.which(cli):
+            known = PROFILES.get(cli)
+            guess = suggestion(cli, {*PROFILES, *settings.profiles} - {cli})
+            advice = f" Install it with: {known.install}" if known else guess or " Install it."
+            found[cli] = f"{cli} is not installed, or not on PATH.{advice}"
+    return list(found.values())

@@ -16,6 +16,12 @@ def agents(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
     return [name for name in names if name.casefold().startswith(typed.casefold())]
 
 
+def clis(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from control_room.config.profiles import BUILT_IN
+
+    return [cli for cli in BUILT_IN if cli.startswith(typed)]
+
+
 def requests(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
     return [r["id"] for r in _ask(ctx, "pending") or () if r["id"].startswith(typed)]
 

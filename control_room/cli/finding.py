@@ -18,7 +18,10 @@ WAYS_TO_START = """\
 def configured_room(file: Path | None) -> RoomPaths:
     if paths := _named(file):
         return paths
-    raise UsageError(f"There is no {CONFIG_NAME} in this folder or above it. Try:\n{WAYS_TO_START}")
+    text = f"There is no {CONFIG_NAME} in this folder or above it. Try:\n{WAYS_TO_START}"
+    if os.path.lexists(RUN_CONFIG):
+        text += "\nTo resume the team that `run` started here, give that command again."
+    raise UsageError(text)
 
 
 def running_room(file: Path | None) -> RoomPaths:

@@ -17,8 +17,15 @@ from control_room.cli.client import Client
 from control_room.errors import RoomError, UsageError, explain
 from control_room.text import clean
 
+_GUESSES = {"start": "up", "stop": "down", "quit": "down", "exit": "down", "help": "--help"}
+
 
 class _Root(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] in _GUESSES and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. Use `control-room {_GUESSES[args[0]]}`.")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -40,7 +40,11 @@ def load(paths: RoomPaths, environ: Mapping[str, str] = os.environ) -> Settings:
 
 
 def read_sources(paths: RoomPaths) -> Sources:
-    return Sources(_read(paths.config), _read(user_config()) if user_config().exists() else "")
+    return Sources(_read(paths.config), read_user_file())
+
+
+def read_user_file() -> str:
+    return _read(user_config()) if user_config().exists() else ""
 
 
 def parse(

@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import termios
 import textwrap
 import time
 import tty
@@ -24,6 +25,7 @@ _HEADER = re.compile(r"Relay message from (\S+) \[\w+\]( \[thread:[^]]*\])?( \[#
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|.", re.DOTALL)
 _PACE = 0.25
+HOW_TO_LEAVE = "Ctrl+\\ then q ends the demo."
 
 
 class Heard(NamedTuple):
@@ -37,6 +39,9 @@ class Actor:
         self.name = os.environ["AGENT_RELAY_NAME"]
         self._outbox = Path(os.environ["AGENT_RELAY_OUTBOX"])
         tty.setcbreak(0)
+        modes = termios.tcgetattr(0)
+        modes[tty.LFLAG] &= ~termios.ISIG  # Ctrl+C is read as a key, and says how to leave.
+        termios.tcsetattr(0, termios.TCSANOW, modes)
         _write(f"\x1b[?2004h\x1b[1;35m◆ {self.name}\x1b[0m\n")
         self.show("A scripted agent: no model, no key, no network.", "2")
 
@@ -55,6 +60,9 @@ class Actor:
         time.sleep(_PACE)
         _write("\n")
         self.show(text, "0", "● ")
+
+    def hint(self, text: str) -> None:
+        self.show(text, "33", "→ ")
 
     def show(self, text: str, sgr: str, lead: str = "  ") -> None:
         width = max(20, os.get_terminal_size().columns - 3)
@@ -93,6 +101,9 @@ class Actor:
                         yield line
                         _prompt()
                     line = ""
+                elif key in "\x03\x04":
+                    _write("\r\x1b[K")
+                    self.hint(HOW_TO_LEAVE)
                 elif key in "\x7f\x08\x15":
                     line = "" if key == "\x15" else line[:-1]
                 elif len(key) == 1 and (pasting or key.isprintable()):

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from control_room.demo.actor import Actor, Heard
+from control_room.demo.actor import HOW_TO_LEAVE, Actor, Heard
 from control_room.demo.project import CART, FAULT, FIX
 
-_AGAIN = "Send me any message to run it again."
+_AGAIN = f"Send me any message to run it again. {HOW_TO_LEAVE}"
 
 
 def lead(me: Actor, heard: Heard) -> None:
@@ -19,9 +19,11 @@ def lead(me: Actor, heard: Heard) -> None:
         me.say("The discount must be taken twice. Builder will fix it, and Reviewer will test it.")
         me.send("Builder", "checkout() in cart.py takes 19% off for a 10% code. Please fix it.")
         me.send("#dev", "Today: the double discount. Builder fixes, Reviewer tests.")
+        me.hint("They will ask you first. Press Ctrl+\\ then a, and y to approve.")
     elif heard.text.startswith("Passed"):
         me.say("Fixed and tested.")
         me.send("operator", f"The discount is fixed, and the tests pass. {_AGAIN}")
+        me.hint(HOW_TO_LEAVE)
     else:
         me.say(f"{heard.sender} could not finish, so this does not ship.")
         me.send("operator", f"Not done. {heard.sender} says: {heard.text} {_AGAIN}")

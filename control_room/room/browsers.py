@@ -53,7 +53,8 @@ class Browsers:
         if (own := self._room.transports.http_url) is None:
             raise RoomError(
                 "The web page needs the HTTP port, which is not open. Add `http: {}` to the "
-                "room's file, and run `control-room reload`."
+                "room's file, and run `control-room reload`. A team from `control-room run` has "
+                "no such file: stop it, and write one with `control-room init`."
             )
         if origin is None:
             origin = await self._room.store.fact("web_origin", "")

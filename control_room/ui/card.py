@@ -122,15 +122,17 @@ def headline(request: Request) -> Line:
     return [*line, Span(" wants to use "), *revealed(request.tool, "bold")]
 
 
-def summary(request: Request) -> Line:
-    """One row for a request that waits behind the card."""
-    first = next((value for value in request.input.values() if isinstance(value, str)), "")
-    gist = str(request.input.get("command") or request.input.get("file_path") or first)
+def summary(request: Request, edited: Json | None = None) -> Line:
+    """One row for a request. After an edit it names what was allowed, not what was asked."""
+    input = request.input if edited is None or questions(request) else edited
+    first = next((value for value in input.values() if isinstance(value, str)), "")
+    gist = str(input.get("command") or input.get("file_path") or first)
     if request.tool == "apply_patch":
         gist = ", ".join(_short(path, request.cwd) for path in _PATCHED.findall(gist)) or gist
     elif _tool(request) in _ON_A_FILE:
         gist = _short(gist, request.cwd)
-    return revealed(f"{request.agent} · {request.tool} {gist[:200]}", "muted")
+    mark = " (edited)" * (input != request.input)
+    return revealed(f"{request.agent} · {request.tool}{mark} {gist[:200]}", "muted")
 
 
 def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:

@@ -100,6 +100,9 @@ def test_a_first_run_dialog_is_left_to_the_person(site):
     site.up({"Bob": CLAUDE | {"task": "hello"}})
     site.wait_state("Bob", "blocked")
     site.wait_message(to="Bob", status="queued", reason="Bob has a dialog open")
+    screen = site.open("attach")
+    screen.until("needs you · first-run dialog")
+    screen.until("Bob waits in its pane")
 
 
 def test_questions_plans_and_subagents_are_decided_in_the_queue(site):

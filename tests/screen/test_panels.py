@@ -30,6 +30,13 @@ def test_a_refused_message_keeps_its_text(site):
     screen.gone("precious words")
     screen.command("m")
     screen.until("precious words")
+    screen.send("\t\r")
+    screen.gone("New message")
+
+    screen.command("mtell me more\r")  # It begins with no name, so it is all text.
+    screen.until(lambda: site.messages(to="Alice", body="tell me more"))
+    screen.command("mAlcie hello\r")
+    screen.until("Did you mean Alice?")
 
 
 def test_filters_unread_counts_and_threads(site):

@@ -37,6 +37,14 @@ def heard(site, name, text):
     return site.until(lambda: [prompt for prompt in site.heard(name) if text in prompt])[-1]
 
 
+def test_a_channel_without_members_says_so(site, telegram):
+    start(site, telegram, {"Bot": bot()})
+    assert "No agent is in #phone" in site.run("check").stderr
+    telegram.say("hello team")
+    telegram.wait("no agent is in #phone")
+    assert site.messages(body="hello team", status="queued")
+
+
 def test_requests(site, telegram):
     telegram.chats.add(BOB)
     start(site, telegram, phone={"allow_from": [ANN, 1003, BOB]})
@@ -95,7 +103,7 @@ def test_requests(site, telegram):
     telegram.say("/pending")
     site.until(lambda: len(telegram.shown(id)) == 2)
     site.call("approve", id=id, input={"plan": "Less"})
-    assert closed(site, first) == "✅ Approved by operator (cli), with an edited input"
+    assert closed(site, first) == '✅ Approved by operator (cli), but edited to: {"plan": "Less"}'
     assert closed(site, telegram.wait(id)) == closed(site, first)
 
 

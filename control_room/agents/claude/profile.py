@@ -66,7 +66,8 @@ class Claude(Hooked):
     def look(self) -> Reading:
         state = self.report.get("state")
         if state == "blocked":
-            return in_dialog(self.report.get("kind", "dialog"))
+            begun = self.hooked or self.up_since
+            return in_dialog(self.report.get("kind", "dialog") if begun else "first-run dialog")
         # Without OSC 7501, only the title tells of an interrupt.
         if state == "working" or (self.busy and (state or not self.pane.title.startswith("✳"))):
             mid_turn = self.seat.settings.deliver == "mid-turn" and self.busy

@@ -20,7 +20,7 @@ limit_option = click.option(
 
 @command()
 @click.argument("to", shell_complete=completion.agents)
-@click.argument("text")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option("--thread", help="The conversation that it belongs to.")
 @click.option(
     "--await",
@@ -31,9 +31,11 @@ limit_option = click.option(
     help="Wait for the answer and print it. TIME is like 30s or 5m; default: relay.await_timeout.",
 )
 @json_option
-def send(to: str, text: str, thread: str | None, wait: str | None, as_json: bool) -> None:
+def send(
+    to: str, words: tuple[str, ...], thread: str | None, wait: str | None, as_json: bool
+) -> None:
     """Send TEXT (- reads standard input) to a name, '#channel' or '*'."""
-    fields = {"to": to, "text": argument_text(text), "thread": thread}
+    fields = {"to": to, "text": argument_text(" ".join(words)), "thread": thread}
     if wait is None:
         sent = room().call("send", **fields)
     else:

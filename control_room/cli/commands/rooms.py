@@ -66,8 +66,10 @@ def _offer_upgrade(client: Client, *, ask: bool) -> None:
         click.echo(installed.UPGRADED, err=True)
         return
     busy = [agent["name"] for agent in status["agents"] if agent["state"] in ("working", "blocked")]
+    was = status["version"]
+    change = "reinstalled" if was == __version__ else f"upgraded from {was} to {__version__}"
     print(
-        f"Control Room {__version__} was installed while this room ran {status['version']}.\n"
+        f"Control Room was {change} while this room ran.\n"
         "After a restart the agents resume their conversations, and no message is lost."
     )
     if busy:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from control_room.cli import attach, finding
+from control_room.cli import attach, completion, finding
 from control_room.cli.client import Client
 from control_room.cli.commands.rooms import accept_option, detach_option, enter, fresh_option
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
 from control_room.errors import RoomError, UsageError
+from control_room.model import GENERAL
 from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+from control_room.text import clean
 
 if TYPE_CHECKING:
     from control_room.config.settings import Settings
@@ -40,6 +43,7 @@ def demo(detach: bool) -> None:
 )
 def init(rules: bool | None) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
+    from control_room.agents.gemini.extension import is_linked
     from control_room.agents.profiles import install_commands, installed_clis
     from control_room.config.templates import first_team, starter_rules
 
@@ -51,7 +55,7 @@ def init(rules: bool | None) -> None:
         raise RoomError(f"{path} exists, and was left alone. Edit it, or name another with -f.")
     section = starter_rules(entry.name for entry in path.absolute().parent.iterdir())
     if rules is None and os.isatty(0):
-        print(f"These rules let routine work pass, and you are asked about the rest:\n\n{section}")
+        print(f"{section}\nThese rules let routine work pass, and you are asked about the rest.")
         rules = click.confirm("Turn them on?")
     if not rules:
         section = (
@@ -62,11 +66,15 @@ def init(rules: bool | None) -> None:
         file.write(f"{first_team(clis)}\n{section}")
     state = "on" if rules else "commented out"
     print(f"Wrote {path}, with {', '.join(clis)}; its starter rules are {state}.")
+    if "gemini" in clis and not is_linked(os.environ):
+        print("Gemini CLI needs `control-room link gemini` once, for its prompts to reach you.")
+    if Client(RoomPaths(path.absolute().parent / RUN_CONFIG)).running:
+        print("First stop the team that `run` started here, with `control-room down`.")
     print("Start the team with `control-room`.")
 
 
 @click.command()
-@click.argument("clis", metavar="CLI...", nargs=-1, required=True)
+@click.argument("clis", metavar="CLI...", nargs=-1, required=True, shell_complete=completion.clis)
 @detach_option
 @fresh_option
 @accept_option
@@ -78,6 +86,8 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
     text = json.dumps({"agents": team_of(clis)}, indent=2, ensure_ascii=False) + "\n"
     data = text.encode(errors="replace")
     if not Client(paths).running:
+        if not all(map(shutil.which, clis)):
+            _refuse_absent(paths, text)
         paths.make_relay_folder()
         paths.config.write_bytes(data)
     elif paths.config.read_bytes() != data:
@@ -86,6 +96,14 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
             "Show it with `control-room attach`, or stop it with `control-room down`."
         )
     enter(paths, detach=detach, flags=["own-file"] + ["fresh"] * fresh + ["accept"] * accept)
+
+
+def _refuse_absent(paths: RoomPaths, text: str) -> None:
+    from control_room.agents.profiles import absent_programs
+    from control_room.config.load import Sources, parse, read_user_file
+
+    if absent := absent_programs(parse(paths, Sources(text, read_user_file()), os.environ)):
+        raise RoomError("\n".join(absent))
 
 
 @command()
@@ -97,11 +115,25 @@ def check(as_json: bool) -> None:
     paths = finding.configured_room(chosen_file())
     settings = load(paths)
     _check_transports(paths, settings)
+    for doubt in _doubts(settings):
+        click.echo(clean(f"Warning: {doubt}"), err=True)
     names = list(settings.agents)
     if as_json:
         print_json({"config": str(paths.config), "agents": names})
     else:
         print(f"{paths.config} is valid. Agents: {', '.join(names)}.")
+
+
+def _doubts(settings: Settings) -> list[str]:
+    """What is valid, and seldom meant."""
+    from control_room.agents.profiles import absent_programs
+
+    joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
+    return absent_programs(settings) + [
+        f"No agent is in #{name}, so what is written there waits. Add it to an agent's channels."
+        for name, channel in settings.channels.items()
+        if channel.transport and name not in joined
+    ]
 
 
 def _check_transports(paths: RoomPaths, settings: Settings) -> None:

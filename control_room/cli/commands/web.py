@@ -46,7 +46,12 @@ def revoke(id: str | None, every: bool, as_json: bool) -> None:
 @json_option
 @click.pass_context
 def web(context: click.Context, url: str | None, as_json: bool) -> None:
-    """Print a one-time link to the web page, and its QR code."""
+    """Print a one-time link to the web page, and its QR code.
+
+    The room listens on this machine only. To reach it from a phone, forward the port with
+    `ssh -L PORT:127.0.0.1:PORT`. Or put a proxy such as `tailscale serve PORT` in front of it,
+    list the proxy's name under `http: {names: [...]}`, and give its address as --url.
+    """
     if context.invoked_subcommand:
         return
     made = room().call("web", origin=url)
@@ -60,6 +65,8 @@ def web(context: click.Context, url: str | None, as_json: bool) -> None:
     print(made["url"], flush=True)
     minutes = made["expires_in"] // 60
     click.echo(f"It works once, within {minutes} minutes. Whoever opens it acts as you.", err=True)
+    if qr.is_local(made["url"]):
+        click.echo("It is for this machine. For a phone, see `control-room web --help`.", err=True)
 
 
 def _day(moment: float) -> str:

@@ -78,10 +78,11 @@ class RoomFeed(Feed):
         elif isinstance(event, RequestSettled):
             request, decision = event.request, event.decision
             if decision.by == OPERATOR or request.id in self._sent:
+                what = self._wording.summary(request, decision.input)
                 self._decided.appendleft(
                     {
                         "id": request.id,
-                        "what": "".join(span[0] for span in self._wording.summary(request)),
+                        "what": "".join(span[0] for span in what),
                         "behavior": decision.behavior,
                         "where": decision.surface or decision.rule or decision.message,
                     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -114,5 +115,6 @@ def outcome(decision: Decision) -> str:
     if isinstance(answers := (decision.input or {}).get("answers"), dict):
         text += f". Answer: {'; '.join(map(str, answers.values()))}"
     elif decision.input is not None:
-        text += ", with an edited input"
+        edited = decision.input.get("command") or json.dumps(decision.input, ensure_ascii=False)
+        text += f", but edited to: {edited}"
     return one_line(text[: _LONGEST_OUTCOME * 2])

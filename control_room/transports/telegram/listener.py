@@ -28,6 +28,7 @@ _SHORTEST_POLL = 0.1
 _STORE_RETRY = 1.0
 _REMIND_AFTER = 60.0
 """Answering a stranger's every word would use up the rate that cards need."""
+_NO_MEMBER = "This waits, since no agent is in #{}. Add that to an agent's channels, and reload."
 
 
 class Listener:
@@ -128,8 +129,11 @@ class Listener:
         context = self._line.context
         if author and not said.to and author in context.members():
             said = replace(said, to=author)
+        chat, message = int(said.meta["chat_id"]), int(said.meta["message_id"])
         try:
             await context.emit(said, key)
         except (Refused, TryLater) as error:
-            chat, message = int(said.meta["chat_id"]), int(said.meta["message_id"])
             self._line.notes.say(chat, f"Not passed on. {error}", message)
+        else:
+            if not context.members():
+                self._line.notes.say(chat, _NO_MEMBER.format(context.channel), message)

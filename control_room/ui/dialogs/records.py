@@ -59,7 +59,8 @@ def _row(entry: AuditEntry, width: int) -> list[Line]:
         Span(f"{clock(entry.decided)} ", "muted"),
         outcome._replace(text=outcome.text.ljust(12)),
     ]
-    left += [span._replace(style="") for span in card.summary(card.request_of(entry))]
+    what = card.summary(card.request_of(entry), entry.edited_input)
+    left += [span._replace(style="") for span in what]
     return [spread(left, [Span(f" {_by(entry)[: width // 3]}", "muted")], width)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import count
 
 from control_room.errors import RoomError
+from control_room.text import suggestion
 from control_room.ui.desk import Desk
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
@@ -30,6 +31,18 @@ class Composer(Form):
         ]
         super().__init__(desk, "New message", "send", fields)
         self.at = 1 if to else 0
+
+    async def press(self, key: str, character: str | None) -> str | None:
+        """A first word that is nothing like a name begins the message to the name first offered."""
+        to, body, _ = self.fields
+        word = to.editor.text
+        nameless = not to.matches() and not suggestion(word, to.choices) and word[:1] not in "#@"
+        if key != "space" or self.at or body.value or not nameless:
+            return await super().press(key, character)
+        to.set("")
+        body.set(f"{word} ")
+        self.at = 1
+        return None
 
     async def submit(self) -> None:
         to, body, thread = self.fields

@@ -11,6 +11,8 @@ from control_room.ui.desk import Desk
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.lines import Box, Line, Span, count, paragraphs
 
+_LOCAL = "For this machine only. For a phone, see `control-room web --help`."
+
 
 class WebLink(Dialog):
     WIDTH = 100
@@ -29,7 +31,8 @@ class WebLink(Dialog):
             lack = count(len(code) + len(rows) - height, "more row")
             advice = f"The QR code needs {'a wider window' if margin < 0 else lack}."
             code = paragraphs(f"{advice} `control-room web` prints one too.", width, "warning")
-        return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"))
+        foot = [Span(_LOCAL, "warning")] if qr.is_local(self._link) else []
+        return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"), foot)
 
 
 async def show_link(desk: Desk) -> None:

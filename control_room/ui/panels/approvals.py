@@ -14,7 +14,19 @@ from control_room.ui import card
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.geometry import Rect
 from control_room.ui.guard import Guard
-from control_room.ui.lines import Box, Line, Span, age, button, flow, restyle, rule, spread, wrap
+from control_room.ui.lines import (
+    Box,
+    Line,
+    Span,
+    age,
+    button,
+    cut,
+    flow,
+    restyle,
+    rule,
+    spread,
+    wrap,
+)
 from control_room.ui.panels.panel import Panel
 from control_room.ui.scrolling import Page
 
@@ -35,6 +47,7 @@ _FOR_TOOL = {
     },
 }
 _GUARDED = (*_ANSWERS, "approvals.editor")
+_NOTHING = [Span("Nothing to approve.", "muted")]
 _LISTED = 3
 _LEAST_HEIGHT = 4
 """The frame, the headline and one row of the request."""
@@ -63,7 +76,8 @@ class Approvals(Panel):
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, RequestSettled):
-                self._last = [card.OUTCOMES[event.decision.behavior], *card.summary(event.request)]
+                what = card.summary(event.request, event.decision.input)
+                self._last = [card.OUTCOMES[event.decision.behavior], *what]
         self._queue = self.desk.operator.pending()
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
@@ -135,7 +149,7 @@ class Approvals(Panel):
     def box(self, width: int, height: int) -> Box:
         title = [self.heading("Approvals")]
         if (request := self.request) is None:
-            return Box(title, [self._last or [Span("Nothing to approve.", "muted")]])
+            return Box(title, [self._last or _NOTHING], foot=self._elsewhere(width - 2))
         self._lay_out(width)
         above, below = self._surroundings(request, width)
         room = height - len(above) - len(below)
@@ -148,6 +162,14 @@ class Approvals(Panel):
         return Box(
             title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning"
         )
+
+    def _elsewhere(self, width: int) -> Line:
+        """Someone who follows a `needs you` here must learn that it is in a pane."""
+        agents = self.desk.operator.agents()
+        if not (name := next((a.name for a in agents if a.needs_you and not a.requests), "")):
+            return []
+        text = f"{self.desk.keys.describe('needs_you')}: {name} waits in its pane"
+        return cut([Span(text, "warning", "needs_you")], width)
 
     def _surroundings(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
         above = [*wrap(card.headline(request), width)[:3], []]

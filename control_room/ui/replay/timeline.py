@@ -77,6 +77,6 @@ def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntr
             marks.append(Mark(turn.ended, (), [who, turn_mark(turn)], turn.output))
     for entry in decisions:
         heading = [card.OUTCOMES[entry.decision], Span(one_line(f"by {entry.by}"), "muted")]
-        gist = plain(card.summary(card.request_of(entry)))
+        gist = plain(card.summary(card.request_of(entry), entry.edited_input))
         marks.append(Mark(entry.decided, (entry.id,), heading, gist))
     return marks
