@@ -4,6 +4,7 @@ Each works in a worktree, so this also shows that outboxes, path rules and commi
 """
 
 import json
+import tomllib
 from functools import partial
 
 import psutil
@@ -24,6 +25,7 @@ from tests.agents.scripts import (
 from tests.mcp.clients import has_sdk, servers
 from tests.support.clis import saw, turns, use_gemini
 from tests.support.repository import git, repository
+from tests.support.site import LINUX
 
 NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
 DENIED = ["mcp__control-room__who", "mcp__control_room__who"]
@@ -46,6 +48,13 @@ def script(site, cli, folder):
     ]
 
 
+def users_settings(site):
+    codex = tomllib.loads((site.home / ".codex/config.toml").read_text())
+    codex.pop("tui", None)  # Codex writes notes to itself there, outside a room too.
+    others = (site.home / f".{cli}/settings.json" for cli in ("claude", "gemini"))
+    return [codex, *(path.read_bytes() for path in others)]
+
+
 def test_messages_and_decisions_reach_all_three(site, monkeypatch):
     repository(site)
     for name in ("XDG_STATE_HOME", "XDG_DATA_HOME"):
@@ -57,8 +66,9 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
     trusted = {str(folders["gemini"]): "TRUST_FOLDER", str(site.project): "TRUST_FOLDER"}
     (site.home / ".gemini/trustedFolders.json").write_text(json.dumps(trusted))
     assert "writes under" in site.run("link", "gemini", "--yes").stdout
-    settings = [site.home / ".codex/config.toml", site.home / ".gemini/settings.json"]
-    before = settings[1].read_text()
+    (site.home / ".claude").mkdir()
+    (site.home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 9}')
+    before = users_settings(site)
     team = {cli: {"cli": cli, "inline": True, "worktree": True} for cli in USE}
     team["codex"]["permission_mode"] = "read-only"  # So that it asks about its outbox too.
     site.up(team, permissions={"allow": ["Edit(**)"], "deny": DENIED})
@@ -113,14 +123,14 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
     assert site.call("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
-    assert "hooks" not in settings[0].read_text()
-    assert settings[1].read_text() == before
+    assert users_settings(site) == before
 
 
 def check_that_the_rooms_tools_need_no_approval(site, models):
     room = psutil.Process(site.call("status")["pid"])
     started = servers(room.children(recursive=True))
-    assert len(started) == len(USE) and not any(map(has_sdk, started))
+    assert len(started) == len(USE)
+    assert not LINUX or not any(map(has_sdk, started))
     site.call("send", to="*", text="ask")
     for cli in USE:
         assert not site.wait_message(from_=cli, body="which colour?")["unverified"]
@@ -136,4 +146,4 @@ def check_that_the_rooms_tools_need_no_approval(site, models):
         assert {m["status"] for m in site.messages(to=cli)} == {"delivered"}
     denials = {e["agent"]: e["rule"] for e in site.call("audit") if e["rule"] in DENIED}
     assert denials == {"claude": DENIED[0], "codex": DENIED[1], "gemini": DENIED[0]}
-    assert all(map(has_sdk, started)) and not has_sdk(room)
+    assert not LINUX or (all(map(has_sdk, started)) and not has_sdk(room))
