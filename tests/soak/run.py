@@ -32,7 +32,8 @@ class Soak:
         self.screen, self.drafting, self.full_until = None, False, None
         program = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
         agent = {"cli": "generic", "command": program, "env": {"SEED": str(seed)}}
-        site.up(dict.fromkeys(self.names, agent), relay={"max_hops": 1_000_000})
+        # A short scrollback is soon full, so that any later growth of the room is a leak.
+        site.up(dict.fromkeys(self.names, agent), relay={"max_hops": 1_000_000}, scrollback=100)
 
     def send(self, asks):
         number, (sender, to) = len(self.sent) + 1, self.chance.sample(self.names, 2)
