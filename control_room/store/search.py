@@ -1,4 +1,4 @@
-"""Finding rows by their words, in a time that does not grow with the history.
+"""Finding rows by their words, in a time that hardly grows with the history.
 
 A word of the query matches where a word of the text starts, in any case: `auth` finds `src/auth.py`
 and `Authentication`. The index only names candidates, newest first, and each is then checked. It
