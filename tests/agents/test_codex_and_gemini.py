@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from control_room.agents.gemini.profile import ready_at
 from tests.agents.scripts import (
     USE,
     common,
@@ -107,6 +108,12 @@ def check_that_calls_side_by_side_are_decided_one_by_one(site, model):
     assert (site.project / "note.txt").read_text().strip() == "hello"
     assert (site.project / "one").exists()
     assert not (site.project / "two").exists()
+
+
+def test_a_slow_gemini_gets_time_to_resume():
+    assert ready_at(100, 0, 100, expects_hook=True) >= 130
+    assert ready_at(100, 120, 120.5, expects_hook=False) > 121  # It is still drawing the history.
+    assert ready_at(100, 120, 999, expects_hook=False) < 130  # A spinner cannot hold mail for ever.
 
 
 def test_gemini_without_its_extension_takes_messages_and_says_what_is_missing(site):

@@ -41,6 +41,7 @@ from control_room.text import clean, excerpt
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
 _TAKES_IT_WITHIN = 3.0
+_GREETS_WITHIN = 30.0
 _SETTLES_WITHIN = 1.0
 _DRAWS_WITHIN = 0.15
 _NOTE = "Control Room: "
@@ -112,14 +113,11 @@ class Gemini(Pasted):
         )
 
     def _start_up_left(self) -> float:
-        """The box is drawn early, and drops a paste until the first hook and a resume are done."""
         if self._ready:
             return 0
         now = time.monotonic()
-        latest = (self.up_since or now) + HOOK_WAIT
-        if self._linked and not self.hooked:
-            return latest - now
-        return min(latest, max(self.pane.last_output, self._greeted) + _SETTLES_WITHIN) - now
+        drawn, silent = self.up_since or now, self._linked and not self.hooked
+        return ready_at(drawn, self._greeted, self.pane.last_output, expects_hook=silent) - now
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
@@ -267,6 +265,17 @@ class Gemini(Pasted):
             self.grants.add(call.tool, decision.input, instead_of=call.input)
             self.parcels.insert(0, _NOTE + redo_request(call.tool, decision.input))
         return decision
+
+
+def ready_at(drawn: float, greeted: float, last_output: float, *, expects_hook: bool) -> float:
+    """When the first message may go in.
+
+    The box is drawn early. Until the first hook and a resume are done, which on a busy machine
+    is much later, a paste is dropped or runs without the instructions and the conversation.
+    """
+    if expects_hook:
+        return drawn + _GREETS_WITHIN
+    return min(max(drawn, greeted) + HOOK_WAIT, max(last_output, greeted) + _SETTLES_WITHIN)
 
 
 def inert_mentions(text: str) -> str:
