@@ -30,7 +30,9 @@ class NoRoomError(RoomError):
     status = 3
 
 
-def explain(error: OSError, place: object = "a file") -> str:
+def explain(error: OSError | RoomError, place: object = "a file") -> str:
     """A failure of the file system, and its fix. A failed write names no file, so `place` does."""
+    if isinstance(error, RoomError):  # It explains itself.
+        return str(error)
     fix = _FIXES.get(error.errno or 0, "")
     return f"Cannot use {error.filename or place}: {error.strerror or error}. {fix}".rstrip()

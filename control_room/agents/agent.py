@@ -116,6 +116,11 @@ class Agent:
         return self.state == "blocked"
 
     @property
+    def waits_in_pane(self) -> bool:
+        """Whether it needs the person for something that is no request of its own."""
+        return self.needs_you and not self.requests
+
+    @property
     def cwd(self) -> str:
         if self.workplace:
             root = self._around.paths.root

@@ -105,9 +105,8 @@ class Outbox:
             except (StoreError, FileNotFoundError):  # Each is reported once, for all outboxes.
                 return _AFTER_FAILURE
             except (OSError, RoomError) as error:
-                why = explain(error) if isinstance(error, OSError) else str(error)
                 self._intake.trouble(
-                    f"{self._sender}'s outbox is not being sent. {why}", self._sender
+                    f"{self._sender}'s outbox is not being sent. {explain(error)}", self._sender
                 )
                 return _AFTER_FAILURE
             self._intake.trouble(None, self._sender)

@@ -137,8 +137,7 @@ class Outboxes(fs.FileSystemEventHandler):
                     box.poke()
                 self.on_restored()
             except (OSError, RoomError) as error:
-                why = explain(error) if isinstance(error, OSError) else str(error)
-                self._intake.trouble(f"The agents cannot send files. {why}")
+                self._intake.trouble(f"The agents cannot send files. {explain(error)}")
                 again = _WHILE_GONE
             else:
                 self._intake.trouble(None)

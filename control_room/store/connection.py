@@ -12,6 +12,8 @@ import msgspec
 from control_room.errors import RoomError
 from control_room.store import schema
 
+STORE_RETRY = 1.0
+"""Nothing tells a program that a disk has space again, so it is tried this often."""
 _LONGEST_WAL = 8 << 20
 
 

@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from control_room.store.connection import Damaged, Rejected, StoreError, reading
+from control_room.store.connection import STORE_RETRY, Damaged, Rejected, StoreError, reading
 from control_room.store.writer import Job, Writer
 
 T = TypeVar("T")
@@ -24,8 +24,6 @@ Warn = Callable[[str, str | None], object]
 _Queued = tuple[Job, asyncio.Future[Any]]
 
 _MOST_JOBS = 500
-_RETRY = 1.0
-"""Nothing tells a program that a disk has space again, so it is tried this often."""
 _CALM = 2.5
 """Longer than any caller's pause between tries, so that a warning does not come and go."""
 
@@ -102,7 +100,7 @@ class Database:
             except Rejected:
                 raise
             except StoreError:
-                await asyncio.sleep(_RETRY)
+                await asyncio.sleep(STORE_RETRY)
 
     def _queue(self, job: Job) -> asyncio.Future[Any]:
         future = self._loop.create_future()
@@ -148,6 +146,6 @@ class Database:
 
     async def _recover(self) -> None:
         while self._loop.time() - self._failed_at < _CALM:
-            await asyncio.sleep(_RETRY)
+            await asyncio.sleep(STORE_RETRY)
             await self.insist(self.try_writing)
         self._warn("store", None)

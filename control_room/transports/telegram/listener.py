@@ -12,7 +12,7 @@ import time
 import telegram
 from msgspec.structs import replace
 
-from control_room.store.connection import StoreError
+from control_room.store.connection import STORE_RETRY, StoreError
 from control_room.transports.records import InboundMessage, Refused, TryLater
 from control_room.transports.telegram import inbound
 from control_room.transports.telegram.api import LONG_POLL
@@ -25,7 +25,6 @@ from control_room.transports.telegram.outbound import Outbound
 _BATCH = 100
 """The most updates that one poll brings, and so the most that can come again."""
 _SHORTEST_POLL = 0.1
-_STORE_RETRY = 1.0
 _REMIND_AFTER = 60.0
 """Answering a stranger's every word would use up the rate that cards need."""
 _NO_MEMBER = "This waits, since no agent is in #{}. Add that to an agent's channels, and reload."
@@ -72,7 +71,7 @@ class Listener:
                     text = f"Not passed on yet. It will be, once this is mended: {error}"
                     self._line.notes.say(untold.chat_id, text, untold.message_id)
                 untold = None
-            await asyncio.sleep(_STORE_RETRY)
+            await asyncio.sleep(STORE_RETRY)
 
     async def _take(self, update: telegram.Update) -> None:
         line, user = self._line, update.effective_user

@@ -66,5 +66,5 @@ def _waiting(
     if oversees(EVERYONE) and (left := tuple(room.leftovers())):
         yield digest("unfinished", *(item.id for item in left)), Unfinished(left)
     for agent in room.agents():
-        if agent.state == "blocked" and not agent.requests and oversees(agent.name):
+        if agent.waits_in_pane and oversees(agent.name):
             yield digest("stuck", agent.name), Stuck(agent.name)

@@ -18,7 +18,7 @@ from typing import Any, Literal
 import msgspec
 from yarl import URL
 
-from control_room.store.connection import StoreError
+from control_room.store.connection import STORE_RETRY, StoreError
 from control_room.tasks import Bell
 from control_room.threads import ThreadRecord
 from control_room.transports import callbacks
@@ -42,7 +42,6 @@ from control_room.transports.vault.client import Client, Missing
 from control_room.transports.vault.notes import Note
 
 PAGE = 200
-_STORE_RETRY = 1.0
 
 
 class Options(msgspec.Struct):
@@ -223,7 +222,7 @@ class Vault(Transport):
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
             except StoreError:
-                await asyncio.sleep(_STORE_RETRY)
+                await asyncio.sleep(STORE_RETRY)
             except Refused:
                 return None  # It is empty, or too long. The vault still has it.
 

@@ -36,8 +36,8 @@ class Composer(Form):
         """A first word that is nothing like a name begins the message to the name first offered."""
         to, body, _ = self.fields
         word = to.editor.text
-        nameless = not to.matches() and not suggestion(word, to.choices) and word[:1] not in "#@"
-        if key != "space" or self.at or body.value or not nameless:
+        ends_word = key == "space" and self.at == 0 and not body.value
+        if not ends_word or word[:1] in "#@" or to.matches() or suggestion(word, to.choices):
             return await super().press(key, character)
         to.set("")
         body.set(f"{word} ")

@@ -166,7 +166,7 @@ class Approvals(Panel):
     def _elsewhere(self, width: int) -> Line:
         """Someone who follows a `needs you` here must learn that it is in a pane."""
         agents = self.desk.operator.agents()
-        if not (name := next((a.name for a in agents if a.needs_you and not a.requests), "")):
+        if not (name := next((a.name for a in agents if a.waits_in_pane), "")):
             return []
         text = f"{self.desk.keys.describe('needs_you')}: {name} waits in its pane"
         return cut([Span(text, "warning", "needs_you")], width)
