@@ -43,7 +43,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends vim less htop
+          sudo apt-get install -y -qq --no-install-recommends vim less htop tmux
           # Codex's sandbox needs user namespaces, which Ubuntu restricts.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           echo "CHROME=$(command -v google-chrome)" >> "$GITHUB_ENV"
@@ -51,7 +51,7 @@ jobs:
       - name: Install the programs that the tests drive (macOS)
         if: runner.os == 'macOS'
         run: |
-          brew install htop
+          brew install htop tmux
           echo "CHROME=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" >> "$GITHUB_ENV"
 
       - name: Offer the runner's Chrome as chromium

@@ -60,7 +60,7 @@ class AttachedApp(App[None], inherit_bindings=False):
     async def show(self) -> None:
         self.client.open()
         try:
-            await self.run_async(size=self.client.size)
+            await self.run_async(size=(self.painter.columns, self.painter.rows))
         finally:
             self.painter.close()
             StylesCache.get_inner_outer.cache_clear()  # It would keep a thousand screens' rows.

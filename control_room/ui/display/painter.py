@@ -3,6 +3,9 @@
 Textual lays out and composes everything but the inside of panes. Those are holes in its frames, and
 their changed rows go straight to the terminal. The focused pane is painted at once, and the others
 together, thirty times a second. While the terminal is behind, nothing is painted and changes merge.
+
+After a resize, the layout takes a moment to follow. Until then, whatever lies outside the terminal
+is left out: it would wrap or scroll, over cells that are taken to be right.
 """
 
 from __future__ import annotations
@@ -42,6 +45,7 @@ class Painter:
         """Textual has to draw its whole frame again."""
         self.on_failure: Callable[[Exception], None] = lambda _: None
         self._client = client
+        self.columns, self.rows = client.size
         self._loop = asyncio.get_running_loop()
         self._covers: list[Rect] = []
         self._drawn: dict[int, dict[int, Strip]] = {}
@@ -97,7 +101,8 @@ class Painter:
                 self._wait(view, FRAME)
 
     def forget(self) -> None:
-        """The terminal's content is unknown."""
+        """Paint everything again, since the terminal's content and size are unknown."""
+        self.columns, self.rows = self._client.size
         self._cursor, self._shape, self._motion = None, -1, False
         for view in self.views.values():
             view.forget()
@@ -171,12 +176,14 @@ class Painter:
             return
         out = []
         for x, y, strip in strips:
+            if x >= self.columns or y >= self.rows:
+                continue
             row, end = self._drawn.get(y, {}), x + strip.cell_length
             if x in row and row[x] == strip:
                 continue
             beside = {at: old for at, old in row.items() if at >= end or at + old.cell_length <= x}
             self._drawn[y] = beside | {x: strip}
-            spans = [(x, end)]
+            spans = [(x, min(end, self.columns))]
             for view in self.views.values():
                 if 0 <= y - view.rect.y < view.rect.height:
                     for start, stop in view.spans(y - view.rect.y):
@@ -196,7 +203,7 @@ class Painter:
             out = out or []
             for view in views:
                 self._waiting.pop(view, None)
-                if not view.pane.emulator.closed:
+                if self._fits(view.rect) and not view.pane.emulator.closed:
                     view.paint(out, clusters=self.outer.clusters)
                     if view.held:
                         self._wait(view, FRAME)  # To end the hold, should the program not.
@@ -205,6 +212,9 @@ class Painter:
             self._finish(out)
         except Exception as error:
             self.on_failure(error)
+
+    def _fits(self, rect: Rect) -> bool:
+        return rect.x + rect.width <= self.columns and rect.y + rect.height <= self.rows
 
     def _finish(self, out: list[str]) -> None:
         focus = self._focus if self._focus and not self._focus.pane.emulator.closed else None
