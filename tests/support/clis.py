@@ -141,4 +141,5 @@ def turns(site, agent):
 
 def saw(model, text):
     """Whether any request to a model server held this text."""
-    return any(json.dumps(text)[1:-1] in json.dumps(request) for request in list(model.requests))
+    bodies = [request["body"] for request in list(model.requests)]
+    return any(json.dumps(text)[1:-1] in json.dumps(body) for body in bodies)

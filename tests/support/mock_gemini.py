@@ -21,18 +21,19 @@ def last_exchange(body):
     return prompt, replies
 
 
-def response(parts, last=True):
+def response(parts, last=True, usage=USAGE):
     candidate = {"index": 0, "content": {"role": "model", "parts": parts}}
     if not last:
         return {"candidates": [candidate]}
-    return {"candidates": [candidate | {"finishReason": "STOP"}], "usageMetadata": USAGE}
+    return {"candidates": [candidate | {"finishReason": "STOP"}], "usageMetadata": usage}
 
 
 def stream(step):
     parts = [{"text": piece} for piece in pieces(step.get("text", ""))]
     parts += [{"functionCall": {"name": c["tool"], "args": c["input"]}} for c in calls_of(step)]
+    usage = USAGE | step.get("usage", {})
     for number, part in enumerate(parts, 1):
-        yield f"data: {json.dumps(response([part], number == len(parts)))}\n\n"
+        yield f"data: {json.dumps(response([part], number == len(parts), usage))}\n\n"
 
 
 class GeminiHandler(Handler):

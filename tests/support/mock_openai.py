@@ -49,7 +49,8 @@ def events(step):
         yield {"type": "response.output_item.done", "item": item}
     for call in calls_of(step):
         yield {"type": "response.output_item.done", "item": tool_item(call)}
-    yield {"type": "response.completed", "response": response | {"usage": USAGE}}
+    usage = USAGE | step.get("usage", {})
+    yield {"type": "response.completed", "response": response | {"usage": usage}}
 
 
 class OpenAIHandler(Handler):

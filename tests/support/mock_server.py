@@ -8,8 +8,12 @@ are the model's replies: the first answers the prompt, and each later one a tool
         {"text": "Done."}]}]
 
 A step has any of `text`; `tool` and `input`; `tools`, a list of several such calls; `delay`, in
-seconds; and `error`, an HTTP status, perhaps with the answer's `body`. `$1` to `$9` stand for the
-groups of `match`. Where no rule matches, or its steps have run out, the reply is "OK".
+seconds; `usage`, counts that replace the usual ones; and `error`, an HTTP status, perhaps with the
+answer's `body`. `$1` to `$9` stand for the groups of `match`. Where no rule matches, or its steps
+have run out, the reply is "OK".
+
+Each of `requests` has its `time`, `path` and `body`. Once it is being answered, it also has the
+text of the `reply`, and the time at which that was `answered`.
 """
 
 from __future__ import annotations
@@ -57,17 +61,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
-        self.server.requests.append({"time": time.time(), "path": self.path, "body": body})
+        self.record = {"time": time.time(), "path": self.path, "body": body}
+        self.record.update(reply=None, answered=None)
+        self.server.requests.append(self.record)
         with contextlib.suppress(ConnectionError):  # An interrupted turn hangs up.
             self.answer(self.path.partition("?")[0], body)
 
     def play(self, prompt, replies, stream):
         """Answer with the step that follows so many replies to a prompt."""
-        step = DEFAULT_STEP
-        for rule in self.server.rules:
-            if found := re.search(rule["match"], prompt):
-                step = expand([*rule["steps"][replies:], DEFAULT_STEP][0], found)
-                break
+        step = self.server.choose_step(self.record, prompt, replies)
         time.sleep(step.get("delay", 0))
         if "error" in step:
             self.send_json(step.get("body", self.failure(step["error"])), step["error"])
@@ -81,6 +83,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send(status, "application/json", json.dumps(value))
 
     def send(self, status, kind, text):
+        self.record.update(reply=text, answered=time.time())
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.end_headers()
@@ -99,6 +102,13 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), self.handler)
         self.rules, self.requests = rules, []
         self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def choose_step(self, request, prompt, replies):
+        """Return the script's next step. Replace this for a model that keeps state."""
+        for rule in self.rules:
+            if found := re.search(rule["match"], prompt):
+                return expand([*rule["steps"][replies:], DEFAULT_STEP][0], found)
+        return DEFAULT_STEP
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
