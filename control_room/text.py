@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_NOT_PLAIN = re.compile(r"[^\n -~]")
+_NOT_PLAIN = re.compile(r"[^\n -~][^\n]{0,1000}")
+"""A stretch of a line that starts with something other than printable ASCII."""
 # Letters, marks and symbols that draw nothing, which their Unicode category does not reveal.
 _BLANK = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
@@ -24,10 +26,20 @@ def clean(text: str) -> str:
 
 def visible(text: str) -> str:
     """Spell out each control or invisible character but the newline, as in `⟨U+202E⟩`."""
-    return _NOT_PLAIN.sub(lambda found: _reveal(found[0]), text)
+    return _NOT_PLAIN.sub(_reveal_stretch, text)
 
 
+def _reveal_stretch(found: re.Match[str]) -> str:
+    stretch = found[0]
+    if stretch.isprintable() and not _BLANK.search(stretch):
+        return stretch
+    return "".join(map(_reveal, stretch))
+
+
+@lru_cache(maxsize=1024)
 def _reveal(char: str) -> str:
+    if char == " ":
+        return char
     if char == "\t":
         return "⇥"
     if unicodedata.category(char)[0] in "CZ" or _BLANK.match(char):

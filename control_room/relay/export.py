@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from control_room.model import Message
 from control_room.text import clean, excerpt
 
 
-def markdown(title: str, messages: Iterable[Message]) -> str:
-    """One section per post. Bodies are fenced, so that none can pass for another's heading."""
-    parts = [f"# {_plain(title)}"]
+def markdown(title: str, messages: Iterable[Message]) -> Iterator[str]:
+    """Yield the title, then a section for each post.
+
+    Bodies are fenced, so that none can pass for another's heading.
+    """
+    yield f"# {_plain(title)}\n"
     for _, group in groupby(messages, lambda m: (m.post, m.body)):
         post = list(group)
         first = post[0]
         to = f"#{first.channel}" if first.channel else ", ".join(m.to for m in post)
         sender = first.sender + " (unverified)" * first.unverified
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(first.created))
-        parts += [f"## {_plain(sender)} → {_plain(to)}, {when}", _fenced(first.body)]
+        parts = [f"## {_plain(sender)} → {_plain(to)}, {when}", _fenced(first.body)]
         if first.original is not None:
             parts += ["The operator edited this. The sender wrote:", _fenced(first.original)]
         parts += [
@@ -28,7 +31,7 @@ def markdown(title: str, messages: Iterable[Message]) -> str:
             for m in post
             if m.status not in ("delivered", "answered")
         ]
-    return "\n\n".join(parts) + "\n"
+        yield "\n" + "\n\n".join(parts) + "\n"
 
 
 def _plain(text: str) -> str:

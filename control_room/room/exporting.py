@@ -2,44 +2,55 @@
 
 from __future__ import annotations
 
-import asyncio
 import re
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, TypeVar
 
 from control_room.errors import RoomError, explain
 from control_room.relay.export import markdown
+from control_room.store import listings
 from control_room.text import excerpt, suggestion
 
 if TYPE_CHECKING:
-    from control_room.room.operator import Operator
+    from control_room.room.room import Room
+
+T = TypeVar("T")
+_SUGGESTED_FROM = 100
 
 
-async def as_markdown(operator: Operator, thread: str) -> str:
-    found = await operator.messages(0, thread=thread)
-    if not found and thread.startswith("#"):
-        found = await operator.messages(0, channel=thread[1:].casefold())
-    if not found:
-        known = [conversation.thread for conversation in await operator.conversations()]
-        raise RoomError(
-            f"There are no messages in {excerpt(thread)!r}.{suggestion(thread, known)} "
-            "Name a THREAD or a #channel."
-        )
-    return await asyncio.to_thread(markdown, thread, found)
+async def as_markdown(room: Room, thread: str, write: Callable[[Iterator[str]], T]) -> T:
+    """Give the document to `write` piece by piece, in a thread, and return what that returns."""
+    waiting = {message.id: message for message in room.relay.waiting()}
+    known = [found.thread for found in await room.store.conversations(_SUGGESTED_FROM)]
+
+    def work(db: Connection) -> T:
+        found = (waiting.get(m.id, m) for m in listings.conversation(db, thread))
+        first = next(found, None)
+        if first is None:
+            raise RoomError(
+                f"There are no messages in {excerpt(thread)!r}.{suggestion(thread, known)} "
+                "Name a THREAD or a #channel."
+            )
+        return write(markdown(thread, chain([first], found)))
+
+    return await room.store.read(work)
 
 
-async def to_file(operator: Operator, thread: str, folder: Path) -> Path:
-    text = await as_markdown(operator, thread)
+async def to_file(room: Room, thread: str, folder: Path) -> Path:
     name = re.sub(r"[^\w-]+", "-", thread).strip("-")[:60] or "thread"
     path = folder / f"{name}.md"
 
-    def write() -> None:
-        folder.mkdir(exist_ok=True)
-        path.unlink(missing_ok=True)  # An agent could have left a link there.
-        path.write_text(text, encoding="utf-8")
+    def write(pieces: Iterator[str]) -> None:
+        try:
+            folder.mkdir(exist_ok=True)
+            path.unlink(missing_ok=True)  # An agent could have left a link there.
+            with path.open("w", encoding="utf-8") as file:
+                file.writelines(pieces)
+        except OSError as error:
+            raise RoomError(explain(error, path)) from None
 
-    try:
-        await asyncio.to_thread(write)
-    except OSError as error:
-        raise RoomError(explain(error, path)) from None
+    await as_markdown(room, thread, write)
     return path

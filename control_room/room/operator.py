@@ -175,12 +175,8 @@ class Operator:
             raise RoomError("Give a word to search for.")
         return self._live(await self._room.store.search(text.split(), limit))
 
-    async def export(self, thread: str) -> str:
-        """A thread, or a `#channel`, as Markdown."""
-        return await exporting.as_markdown(self, thread)
-
     async def export_to_file(self, thread: str) -> Path:
-        return await exporting.to_file(self, thread, self._room.paths.relay / "exports")
+        return await exporting.to_file(self._room, thread, self._room.paths.relay / "exports")
 
     def _live(self, stored: list[Message]) -> list[Message]:
         return [self._room.relay.ledger.get(message.id) or message for message in stored]

@@ -8,23 +8,28 @@ import os
 from pathlib import Path
 
 from control_room.paths import RoomPaths
+from control_room.store.pruning import Progress, count_old, remove_old
 from control_room.store.store import Store
 
 
-async def prune(store: Store, paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
+async def prune(
+    store: Store, paths: RoomPaths, before: float, progress: Progress, *, remove: bool
+) -> dict[str, int]:
     """How much there is of each kind. Without `remove` it is only counted."""
-    counts = await (store.remove_old if remove else store.count_old)(before)
+    counts = await (remove_old(store, before, progress) if remove else count_old(store, before))
     # A message's attachments are saved before it is stored, which may take a while.
     needed_since = [message.created - 3600 for message in await store.waiting_messages()]
     files = await asyncio.to_thread(_files, paths, min([before, *needed_since]), remove)
     return counts | {"files": files}
 
 
-async def prune_stopped(paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
+async def prune_stopped(
+    paths: RoomPaths, before: float, progress: Progress, *, remove: bool
+) -> dict[str, int]:
     store = Store(paths.database, lambda topic, text: None)
     await store.open()
     try:
-        return await prune(store, paths, before, remove=remove)
+        return await prune(store, paths, before, progress, remove=remove)
     finally:
         await store.close()
 

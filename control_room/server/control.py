@@ -33,6 +33,7 @@ from control_room.server import (  # noqa: F401 (defines operations)
 )
 from control_room.server.callers import Caller, identify
 from control_room.server.operations import Call
+from control_room.server.spooling import Spooled
 from control_room.server.web import operations as sign_ins  # noqa: F401 (defines operations)
 from control_room.server.wire.doors import Doors
 from control_room.store.connection import StoreError
@@ -141,7 +142,10 @@ class ControlServer:
                 if not work.done():
                     return
             result = await work
-            await self._send(connection, result if request.bare else {"result": result})
+            if isinstance(result, Spooled):
+                await self._send_spooled(connection, result)
+            else:
+                await self._send(connection, result if request.bare else {"result": result})
         finally:
             work.cancel()
             hang_up.cancel()
@@ -154,6 +158,13 @@ class ControlServer:
 
     async def _send(self, connection: socket.socket, line: object) -> None:
         await self._loop.sock_sendall(connection, msgspec.json.encode(line) + b"\n")
+
+    async def _send_spooled(self, connection: socket.socket, result: Spooled) -> None:
+        with result.file as file:
+            await self._loop.sock_sendall(connection, b'{"result":')
+            while piece := await asyncio.to_thread(file.read, 1 << 20):
+                await self._loop.sock_sendall(connection, piece)
+            await self._loop.sock_sendall(connection, b"}\n")
 
     async def _read_line(self, connection: socket.socket, fds: list[int]) -> bytes:
         data = bytearray()

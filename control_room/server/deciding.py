@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 
 from control_room.model import Json
 from control_room.server.operations import Call, Operation
+from control_room.server.spooling import spool_list
+from control_room.store import listings
 
 
 class Pending(Operation):
     for_operator = False
 
     async def run(self, call: Call) -> object:
-        return call.operator.pending()
+        return await asyncio.to_thread(spool_list, call.operator.pending())
 
 
 class Approve(Operation):
@@ -62,7 +65,11 @@ class Audit(Operation):
     agent: str | None = None
 
     async def run(self, call: Call) -> object:
-        return await call.operator.audit(self.limit, self.search, self.agent)
+        return await call.room.store.read(
+            lambda db: spool_list(
+                listings.decisions(db, self.limit, self.search.split(), self.agent)
+            )
+        )
 
 
 class Rules(Operation):

@@ -7,9 +7,16 @@ from control_room.server.operations import Call, Operation
 
 
 class Prune(Operation):
+    """With `progress`, lines of `{"progress": TEXT}` come before the answer."""
+
     before: float
     remove: bool = False
+    progress: bool = False
 
     async def run(self, call: Call) -> object:
+        async def tell(text: str) -> None:
+            if self.progress:
+                await call.stream({"progress": text})
+
         room = call.room
-        return await pruning.prune(room.store, room.paths, self.before, remove=self.remove)
+        return await pruning.prune(room.store, room.paths, self.before, tell, remove=self.remove)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from typing import Literal
 
 from control_room.errors import RoomError, UsageError
 from control_room.events import Event, TeamChanged
 from control_room.model import OPERATOR, Leftover
 from control_room.relay.draft import Draft
+from control_room.room import exporting
 from control_room.server.operations import Call, Operation
+from control_room.server.spooling import Spooled, spool_list, spool_text
+from control_room.store import listings
 
 _MOST_UNREAD_EVENTS = 50_000
 
@@ -46,12 +50,20 @@ class Await(Send):
         return {"id": answer.reply_to, "status": "answered", "answer": answer.body, "from": who}
 
 
+async def _spool_messages(call: Call, limit: int, words: Sequence[str] = ()) -> Spooled:
+    """Return the latest messages that hold the words. One that waits has its present reason."""
+    waiting = {message.id: message for message in call.operator.waiting()}
+    return await call.room.store.read(
+        lambda db: spool_list(waiting.get(m.id, m) for m in listings.messages(db, limit, words))
+    )
+
+
 class Messages(Operation):
     for_operator = False
     limit: int = 50
 
     async def run(self, call: Call) -> object:
-        return await call.operator.messages(self.limit)
+        return await _spool_messages(call, self.limit)
 
 
 class Search(Operation):
@@ -60,7 +72,9 @@ class Search(Operation):
     limit: int = 50
 
     async def run(self, call: Call) -> object:
-        return await call.operator.search(self.text, self.limit)
+        if not self.text.split():
+            raise RoomError("Give a word to search for.")
+        return await _spool_messages(call, self.limit, self.text.split())
 
 
 class Export(Operation):
@@ -68,7 +82,7 @@ class Export(Operation):
     thread: str
 
     async def run(self, call: Call) -> object:
-        return await call.operator.export(self.thread)
+        return await exporting.as_markdown(call.room, self.thread, spool_text)
 
 
 class Message(Operation):

@@ -20,6 +20,8 @@ from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.callers import Caller
 from control_room.server.decoding import read_json
+from control_room.server.spooling import spool_list
+from control_room.store import listings
 from control_room.store.connection import StoreError
 
 _OPERATIONS: dict[str, type[Operation]] = {}
@@ -142,7 +144,10 @@ class Threads(Operation):
     limit: int = 0
 
     async def run(self, call: Call) -> object:
-        return await call.operator.threads(self.agent, self.limit)
+        await call.room.journal.caught_up()
+        return await call.room.store.read(
+            lambda db: spool_list(listings.threads(db, self.limit, self.agent))
+        )
 
 
 class Restart(Operation):

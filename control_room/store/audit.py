@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from itertools import islice
 from sqlite3 import Connection, Row
 
@@ -30,6 +31,11 @@ def settle(db: Connection, request: str, decision: Decision) -> None:
 
 def entries(db: Connection, limit: int, words: list[str], agent: str | None) -> list[AuditEntry]:
     """The latest decisions that hold every word, oldest first."""
+    return [entry(row) for row in islice(newest_rows(db, words, agent), limit or None)][::-1]
+
+
+def newest_rows(db: Connection, words: list[str], agent: str | None) -> Iterator[Row]:
+    """Return the rows of the decisions that hold every word, newest first."""
 
     def text(row: Row) -> str:
         if agent is not None and row["agent"].casefold() != agent.casefold():
@@ -38,12 +44,10 @@ def entries(db: Connection, limit: int, words: list[str], agent: str | None) -> 
         return "".join(text for (text,) in found)
 
     if words:
-        rows = matching(db, "requests", words, text)
-    else:
-        whose = "?1 IS NULL" if agent is None else "agent = ?1 COLLATE NOCASE"
-        query = f"SELECT * FROM requests WHERE decision IS NOT NULL AND {whose} ORDER BY seq DESC"
-        rows = db.execute(query, (agent,))
-    return [entry(row) for row in islice(rows, limit or None)][::-1]
+        return matching(db, "requests", words, text)
+    whose = "?1 IS NULL" if agent is None else "agent = ?1 COLLATE NOCASE"
+    query = f"SELECT * FROM requests WHERE decision IS NOT NULL AND {whose} ORDER BY seq DESC"
+    return db.execute(query, (agent,))
 
 
 def entry(row: Row) -> AuditEntry:

@@ -155,12 +155,9 @@ class MessageStore(Database):
     async def search(self, words: Sequence[str], limit: int) -> list[Message]:
         """The latest messages that hold every word, oldest first."""
 
-        def text(row: Row) -> str:
-            fields = (row[key] for key in ("body", "original", "thread", "sender", "to"))
-            return " ".join(filter(None, fields))
-
         def work(db: Connection) -> list[Message]:
-            return records(Message, islice(matching(db, "messages", words, text), limit or None))
+            rows = matching(db, "messages", words, searched_text)
+            return records(Message, islice(rows, limit or None))
 
         return (await self.read(work))[::-1]
 
@@ -188,6 +185,12 @@ class MessageStore(Database):
     def conversations(self, limit: int) -> Future[list[Conversation]]:
         query = "SELECT * FROM conversations ORDER BY updated DESC LIMIT ?"
         return self.run(lambda db: records(Conversation, db.execute(query, (limit,))))
+
+
+def searched_text(row: Row) -> str:
+    """Return the parts of a stored message that a search looks at."""
+    fields = (row[key] for key in ("body", "original", "thread", "sender", "to"))
+    return " ".join(filter(None, fields))
 
 
 def claim(db: Connection, source: str) -> bool:

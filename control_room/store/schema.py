@@ -164,6 +164,37 @@ MIGRATIONS = (
             SELECT 'delete', * FROM requests_text WHERE seq = old.seq;
     END;
     """,
+    """
+    -- Indexing a long text would hold up every other write. Such a row is indexed as one word,
+    -- which every search asks for too.
+    INSERT INTO messages_words (messages_words, rowid, text) SELECT 'delete', * FROM messages_text
+        WHERE length(text) > 100000;
+    INSERT INTO messages_words (rowid, text) SELECT seq, '0longrow' FROM messages_text
+        WHERE length(text) > 100000;
+    DROP VIEW messages_text;
+    CREATE VIEW messages_text AS
+        SELECT seq, CASE WHEN length(text) > 100000 THEN '0longrow' ELSE text END AS text
+        FROM (SELECT seq, printf('%s %s %s %s %s', body, original, thread, sender, "to") AS text
+            FROM messages);
+
+    CREATE VIEW requests_indexed AS SELECT seq, CASE
+        WHEN length(input) + length(decision) > 100000 THEN '0longrow'
+        ELSE (SELECT text FROM requests_text WHERE requests_text.seq = requests.seq) END AS text
+    FROM requests WHERE decision IS NOT NULL;
+    INSERT INTO requests_words (requests_words, rowid, text) SELECT 'delete', * FROM requests_text
+        WHERE seq IN (SELECT seq FROM requests WHERE length(input) + length(decision) > 100000);
+    INSERT INTO requests_words (rowid, text) SELECT seq, '0longrow' FROM requests
+        WHERE length(input) + length(decision) > 100000;
+    DROP TRIGGER request_decided;
+    CREATE TRIGGER request_decided AFTER UPDATE ON requests WHEN old.decision IS NULL BEGIN
+        INSERT INTO requests_words (rowid, text) SELECT * FROM requests_indexed WHERE seq = new.seq;
+    END;
+    DROP TRIGGER request_removed;
+    CREATE TRIGGER request_removed BEFORE DELETE ON requests BEGIN
+        INSERT INTO requests_words (requests_words, rowid, text)
+            SELECT 'delete', * FROM requests_indexed WHERE seq = old.seq;
+    END;
+    """,
 )
 
 

@@ -3,7 +3,8 @@
 A word of the query matches where a word of the text starts, in any case: `auth` finds `src/auth.py`
 and `Authentication`. The index only names candidates, newest first, and each is then checked. It
 cannot help with a word that is written `*word`, to match anywhere, nor with scripts that put no
-spaces between words. A query that has only such words reads every row.
+spaces between words. A query that has only such words reads every row. A row of over 100,000
+characters is a candidate for every query.
 """
 
 from __future__ import annotations
@@ -17,6 +18,9 @@ LONGEST_PREFIX = 12
 _TOKEN = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]")
 _MOST_TOKENS = 32
+_LONG_ROW = "0longrow"
+"""The one word that the schema indexes for a long row."""
+_WINDOW = 1 << 18
 
 
 def matching(
@@ -29,17 +33,26 @@ def matching(
     patterns += [re.compile(_start_of(word), re.IGNORECASE) for word in at_start]
     tokens = dict.fromkeys(t[:LONGEST_PREFIX] for word in at_start for t in _TOKEN.findall(word))
     if tokens:
+        wanted = " ".join(f'"{token}"*' for token in list(tokens)[:_MOST_TOKENS])
         rows = db.execute(
             f"SELECT {table}.* FROM {table}_words AS found CROSS JOIN {table} ON seq = found.rowid "
             f"WHERE {table}_words MATCH ? ORDER BY found.rowid DESC",
-            (" ".join(f'"{token}"*' for token in list(tokens)[:_MOST_TOKENS]),),
+            (f'({wanted}) OR "{_LONG_ROW}"',),
         )
     else:
         rows = db.execute(f"SELECT * FROM {table} ORDER BY seq DESC")
     for row in rows:
         whole = text(row)
-        if all(pattern.search(whole) for pattern in patterns):
+        if all(_holds(whole, pattern) for pattern in patterns):
             yield row
+
+
+def _holds(text: str, pattern: re.Pattern[str]) -> bool:
+    """Search a text in overlapping windows, since one search keeps every other thread waiting."""
+    if len(text) <= _WINDOW:
+        return pattern.search(text) is not None
+    reach = _WINDOW + len(pattern.pattern)
+    return any(pattern.search(text, at, at + reach) for at in range(0, len(text), _WINDOW))
 
 
 def _start_of(word: str) -> str:

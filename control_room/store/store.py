@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import time
 from asyncio import Future
-from functools import partial
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
 import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Request, Turn
-from control_room.store import audit, history, threads
+from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
 from control_room.store.rows import as_json, first, records, save
 from control_room.threads import Thread, ThreadRecord
@@ -111,23 +110,6 @@ class Store(MessageStore):
     def set_fact(self, key: str, value: object) -> Future[Any]:
         row = key, as_json(value)
         return self.keep(lambda db: db.execute("REPLACE INTO facts VALUES (?, ?)", row).rowcount)
-
-    # Old history
-
-    async def count_old(self, before: float) -> dict[str, int]:
-        return {
-            word: await self.read(partial(history.count_old, table=table, before=before))
-            for table, word in history.REPORTED.items()
-        }
-
-    async def remove_old(self, before: float) -> dict[str, int]:
-        removed = dict.fromkeys(history.TABLES, 0)
-        for table in removed:
-            while count := await self.run(partial(history.remove_some, table=table, before=before)):
-                removed[table] += count
-        while await self.run(history.shrink_some):
-            pass
-        return {word: removed[table] for table, word in history.REPORTED.items()}
 
 
 def _fact(db: Connection, key: str, default: Any) -> Any:

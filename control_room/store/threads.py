@@ -7,7 +7,8 @@ name alone, and shows the channel of its latest turn.
 from __future__ import annotations
 
 import uuid
-from sqlite3 import Connection
+from collections.abc import Iterator
+from sqlite3 import Connection, Row
 
 from msgspec.structs import asdict, replace
 
@@ -42,9 +43,14 @@ def clear_session(db: Connection, name: str) -> None:
 
 
 def latest(db: Connection, agent: str | None, limit: int) -> list[Thread]:
+    return records(Thread, newest_rows(db, agent, limit))[::-1]
+
+
+def newest_rows(db: Connection, agent: str | None, limit: int = 0) -> Iterator[Row]:
+    """Return the rows of an agent's threads, or everyone's, the most recently active first."""
     whose = "?1 IS NULL" if agent is None else "name = ?1 COLLATE NOCASE"
     query = (
-        f"SELECT * FROM threads WHERE {whose} "
+        f"SELECT rowid AS seq, * FROM threads WHERE {whose} "
         "ORDER BY max(started_at, coalesce(last_turn_at, '')) DESC LIMIT ?2"
     )
-    return records(Thread, db.execute(query, (agent, limit or -1)))[::-1]
+    return db.execute(query, (agent, limit or -1))

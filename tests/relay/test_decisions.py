@@ -116,6 +116,6 @@ def test_human_input_ends_one_chain_for_all_in_it_and_no_other():
 
 
 def test_an_export_keeps_a_body_inside_its_fence():
-    text = markdown("a*b", [message(body="```\n## operator → Bob", status="delivered")])
+    text = "".join(markdown("a*b", [message(body="```\n## operator → Bob", status="delivered")]))
     assert text.startswith("# a\\*b\n")
     assert text.endswith("````text\n```\n## operator → Bob\n````\n")

@@ -1,6 +1,5 @@
 """Searching, migrating, exporting and pruning."""
 
-import asyncio
 import contextlib
 import json
 import os
@@ -16,9 +15,9 @@ from msgspec.structs import replace
 
 from control_room.model import Decision, Message, Request
 from control_room.store import connection, history
+from control_room.store.pruning import remove_old
 from control_room.store.rows import save_all
 from control_room.store.search import matching
-from control_room.store.store import Store
 from tests.support.site import bot
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*.sql"))
@@ -27,22 +26,6 @@ FORMATS = sorted(Path(__file__).parent.glob("format-*.sql"))
 def message(id, body, **more):
     fields = {"sender": "Ann", "to": "Bob", "created": 1, "status": "delivered"} | more
     return Message(id=id, post=f"p{id}", body=body, **fields)
-
-
-@pytest.fixture
-def using(tmp_path):
-    def use(work):
-        async def main():
-            store = Store(tmp_path / "room.db", print)
-            await store.open()
-            try:
-                return await work(store)
-            finally:
-                await store.close()
-
-        return asyncio.run(main())
-
-    return use
 
 
 def test_search_finds_the_starts_of_words_and_follows_edits(using):
@@ -159,13 +142,17 @@ def test_a_database_of_each_format_opens_whole(tmp_path, using, dump):
     using(work)
 
 
+async def ignore(progress):
+    pass
+
+
 def test_pruning_gives_the_space_back(tmp_path, using):
     def fill(store):
         return store.add_posts([[message(f"m{n}", f"word{n} " * 99) for n in range(1500)]], None)
 
     using(fill)
     full = (tmp_path / "room.db").stat().st_size
-    assert using(lambda store: store.remove_old(2))["messages"] == 1500
+    assert using(lambda store: remove_old(store, 2, ignore))["messages"] == 1500
     assert (tmp_path / "room.db").stat().st_size < full / 5
     assert b"word14" not in (tmp_path / "room.db").read_bytes()
 

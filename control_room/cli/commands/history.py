@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -12,8 +13,8 @@ import click
 from control_room.cli import finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option
-from control_room.cli.output import report
-from control_room.errors import RoomError, UsageError
+from control_room.cli.output import ProgressLine, report
+from control_room.errors import NoRoomError, RoomError, UsageError
 from control_room.paths import RoomPaths
 
 _UNITS = {"s": 1, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
@@ -64,14 +65,23 @@ def _stored_room() -> RoomPaths:
 
 
 def _prune(paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
-    with launch.kept_stopped(paths) as stopped:
-        if stopped:
-            import asyncio
+    with contextlib.closing(ProgressLine()) as line:
 
-            from control_room.room.pruning import prune_stopped
+        async def show(text: str) -> None:
+            line.show(text)
 
-            return asyncio.run(prune_stopped(paths, before, remove=remove))
-    return dict(Client(paths).call("prune", before=before, remove=remove))
+        with launch.kept_stopped(paths) as stopped:
+            if stopped:
+                import asyncio
+
+                from control_room.room.pruning import prune_stopped
+
+                return asyncio.run(prune_stopped(paths, before, show, remove=remove))
+        for answer in Client(paths).stream("prune", before=before, remove=remove, progress=True):
+            if "result" in answer:
+                return dict(answer["result"])
+            line.show(answer["progress"])
+    raise NoRoomError("The room stopped before pruning ended. Run the command again for the rest.")
 
 
 def _listed(counts: dict[str, int]) -> str:
