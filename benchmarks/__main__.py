@@ -10,6 +10,7 @@ CASES = {
     "replay": "replay",
     "approvals": "approvals",
     "history": "history",
+    "stalls": "stalls",
 }
 
 chosen = sys.argv[1:] or list(CASES)
