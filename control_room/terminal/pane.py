@@ -27,6 +27,8 @@ class Pane:
         self.on_output: Callable[[], None] = _ignore
         self.on_input: Callable[[], None] = _ignore
         """The operator pressed a key or pasted."""
+        self.last_key = b""
+        """The bytes of that key or paste."""
         self.on_keys: Callable[[bytes], None] = _ignore
         """What the operator typed while no program was there to read it."""
         self.on_status: Callable[[dict[str, str]], None] = _ignore
@@ -117,6 +119,7 @@ class Pane:
         """Queue input that came from the operator's keyboard."""
         (self.write if self._child else self.on_keys)(data)
         self.last_input, self.entered = time.monotonic(), data.endswith((b"\r", b"\x1b[13u"))
+        self.last_key = data
         self.on_input()
 
     def reply(self, data: bytes) -> None:

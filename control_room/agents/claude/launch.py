@@ -8,7 +8,7 @@ from pathlib import Path
 
 from control_room import __version__
 from control_room.agents import mcp_server
-from control_room.agents.hooked import hooks_with_requests
+from control_room.agents.hooked import WEEK, hooks_with_requests
 from control_room.agents.profile import HOOK_CLIENT
 
 _BRIEF = (
@@ -24,14 +24,15 @@ def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]
     allowed = [f"Edit(/{_literal(outbox)}/**)", f"mcp__{mcp_server.NAME}"]
     settings = {"permissions": {"allow": allowed}, "hooks": hooks}
     module = Path(__file__).with_name("plugin.js").read_text()
+    server = {**mcp_server.ENTRY, "timeout": WEEK * 1000}  # `send` and `spawn` may wait that long.
     files = {
         "settings.json": json.dumps(settings),
-        "mcp.json": json.dumps({"mcpServers": {mcp_server.NAME: mcp_server.ENTRY}}),
+        "mcp.json": json.dumps({"mcpServers": {mcp_server.NAME: server}}),
         "plugin/.claude-plugin/plugin.json": json.dumps(
             {"name": "control-room", "version": __version__}
         ),
         "plugin/hooks/hooks.json": json.dumps({"modules": ["./relay.js"]}),
-        "plugin/hooks/relay.js": module.replace("LISTENER", json.dumps([*HOOK_CLIENT, "listen"])),
+        "plugin/hooks/relay.js": module.replace("HOOK_CLIENT", json.dumps(HOOK_CLIENT)),
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,8 @@
 """The profile for Claude Code.
 
 Hooks give turns, receipts and requests. OSC 7501 gives what they miss: an interrupt, and an answer
-given in the pane. Messages go through our plugin, or by paste where that did not load. A request
-is decided by holding its hook open, never by a key.
+given in the pane. Messages go through our plugin, or by paste where that did not load or the CLI
+takes no prompt from it. A request is decided by holding its hook open, never by a key.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ from control_room.model import Json
 PLUGIN_WAIT = 3.0
 """How long after start-up a message waits for the plugin before it goes by paste."""
 _NEEDS_ITS_INPUT_BACK = ("AskUserQuestion", "ExitPlanMode")
+_ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
+_CLEAR_BOX = b"\x03"
 _OUT_OF_USAGE = ("rate_limit", "billing_error")
 
 
@@ -40,6 +42,10 @@ class Claude(Hooked):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self._plugin: Callable[[Json], None] | None = None
+        self._plugin_barred = False
+        """After an interrupt the CLI takes no prompt from a plugin until one has been typed."""
+        self._pasted: str | None = None
+        """Our last paste, until the operator types. An early interrupt puts it back in the box."""
         self._edits: list[Json] = []
         self._replies = Replies()
 
@@ -87,7 +93,18 @@ class Claude(Hooked):
         wait = HOOK_WAIT if not self.hooked else 0 if self._plugin else PLUGIN_WAIT
         if (left := wait - waited) > 0:
             return replace(CONNECTING, again=left)
-        return self.idle(draft=box == "draft")
+        return self.idle(draft=box == "draft" and not self._paste_came_back())
+
+    def _paste_came_back(self) -> bool:
+        """Return whether the box holds only a message of ours whose turn was interrupted."""
+        if self._pasted is None or self.handed or not self._plugin_barred:
+            return False
+        return screen.holds_paste(self.pane.line, self.pane.cursor, self._pasted)
+
+    def typed(self) -> None:
+        super().typed()
+        if not _ESCAPE.fullmatch(self.pane.last_key):
+            self._pasted = None
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
@@ -105,6 +122,7 @@ class Claude(Hooked):
             if self.handed and not self.hooked:
                 self.prompted(self.handed)
         elif state == "idle" and before in ("working", "blocked"):
+            self._plugin_barred = True
             self.end_turn("interrupted", "")
         elif state in ("done", "error") and before in ("working", "blocked"):
             self.came_to_rest("ok" if state == "done" else "error")
@@ -126,14 +144,30 @@ class Claude(Hooked):
     def _takes_plugin(self) -> bool:
         """A turn that a plugin starts is not told of plan mode, so there a message is pasted."""
         planning = not self.busy and screen.in_plan_mode(self.pane.text())
-        return self._plugin is not None and self.hooked and not planning
+        return self._plugin is not None and self.hooked and not (planning or self._plugin_barred)
 
     async def hand_over(self, text: str) -> None:
-        self.handed = text
         if self._plugin and self._takes_plugin():
+            self.handed, self._pasted = text, None
             self._plugin({"text": text, "wait": False} if self.busy else {"text": text})
         else:
-            self.pane.write(paste(inert_mentions(text)) + b"\r")
+            self._paste(text)
+
+    def _paste(self, text: str) -> None:
+        if self._paste_came_back():
+            self.pane.write(_CLEAR_BOX)
+        self.handed = self._pasted = text
+        self.pane.write(paste(inert_mentions(text)) + b"\r")
+
+    def _submit_failed(self, text: str) -> None:
+        """Paste a prompt that the CLI would not take from the plugin, if nothing is in the way.
+
+        Otherwise the room hands it over again, as it does any message that has no receipt.
+        """
+        if text == self.handed:
+            self._plugin_barred = True
+            if not self.busy and self.read().obstacle is None:
+                self._paste(text)
 
     # Hooks
 
@@ -147,7 +181,10 @@ class Claude(Hooked):
             case "UserPromptSubmit":
                 # Only a conversation that has had a prompt can be resumed.
                 host.keep_session(str(event["session_id"]))
+                self._plugin_barred = False
                 self.prompted(str(event.get("prompt", "")))
+            case "SubmitFailed":
+                self._submit_failed(str(event["prompt"]))
             case "PreToolUse":
                 # On `ask` the CLI prompts whatever its mode, and so PermissionRequest follows.
                 if objection := await host.vet(*self.parts(event)):

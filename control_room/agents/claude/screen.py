@@ -20,6 +20,13 @@ def input_box(line: Callable[[int], str], cursor: tuple[int, int], rows: int) ->
     return "empty" if bottom == top + 2 and x == 2 and line(y).strip() == "❯" else "draft"
 
 
+def holds_paste(line: Callable[[int], str], cursor: tuple[int, int], pasted: str) -> bool:
+    """Return whether the input box starts with a pasted text, or with the label of a long paste."""
+    rows = (line(row) for row in range(cursor[1], -1, -1))
+    first = next((text[1:].strip() for text in rows if text.startswith("❯")), "")
+    return bool(first) and (first.startswith("[Pasted text #") or pasted.startswith(first[:40]))
+
+
 def first_run_dialog(screen: str) -> bool:
     return _FIRST_RUN.search(screen) is not None
 
