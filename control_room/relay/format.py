@@ -1,7 +1,8 @@
 """Reads an outbox file: header lines and a body, or one JSON object.
 
 Models and people leave out blank lines and add stray ones, so the headers end at the first line
-that is not one. Where a file could mean two things, it is refused with the reason.
+that is not one. A line or JSON field that only looks like a header stays in the body. Where a file
+could mean two things, it is refused with the reason.
 """
 
 from __future__ import annotations
@@ -22,7 +23,6 @@ _EXAMPLES = {
     "continuity": "KIND: continuity\nACTION: save\n\nCurrent task: what you are doing",
 }
 
-MAX_HEADERS = 100
 _HEADER = re.compile(r"\s*\**([A-Za-z][\w-]*)\**\s*:(?:\*\*(?=\s))?(.*)")
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 _NEEDED = {
@@ -38,9 +38,7 @@ _KEYS = {
     "continuity": {"kind", "action"},
 }
 _YES_OR_NO = {"": None, "true": True, "yes": True, "false": False, "no": False}
-_ALL_KEYS = set[str]().union(*_KEYS.values())
-# These open a body in agent-relay's conventions, so they are never skipped as unknown headers.
-_OPENERS = {"ack", "done", "status", "note", "task", "question", "answer", "error", "result", "re"}
+_BODY_FIELDS = ("body", "task", "content")
 
 
 class Unreadable(ValueError):
@@ -62,8 +60,9 @@ def parse(data: bytes, name: str = "") -> Command:
         raise Unfinished(f"it is empty. Write it like this:\n{EXAMPLE}")
     default = name.lower().removesuffix(".json")
     if text.startswith("{"):
-        headers, body = _json_form(text)
-        return _command(_kind(headers, default), headers, body)
+        fields = _json_fields(text)
+        kind = _kind({key: _as_text(value) for key, value in fields.items()}, default)
+        return _command(kind, *_json_form(fields, kind))
     lines = text.split("\n")
     kind = _kind(_opening_headers(lines), default)
     return _command(kind, *_header_form(lines, kind))
@@ -116,61 +115,51 @@ def _opening_headers(lines: list[str]) -> dict[str, str]:
 
 
 def _header_form(lines: list[str], kind: str) -> tuple[dict[str, str], str]:
+    """Return the headers that this kind of file takes, and all the other lines as the body."""
     first_blank = next((n for n, line in enumerate(lines) if not line.strip()), 0)
-    block = list(map(_HEADER.fullmatch, lines[:first_blank])) if first_blank <= MAX_HEADERS else []
     headers: dict[str, str] = {}
-    body_start = 0
+    header_lines: set[int] = set()
     for n, line in enumerate(lines):
         if not line.strip():
             continue
-        found = _HEADER.fullmatch(line)
-        key, value = (found[1].lower(), found[2].strip()) if found else ("", "")
+        if not (found := _HEADER.fullmatch(line)):
+            break
+        key, value = found[1].lower(), found[2].strip()
         addressed = all(needed in headers for needed in _NEEDED[kind])
-        late = 0 < first_blank < n
-        if key not in _KEYS[kind] or (key == "await" and _is_prose(value)):
-            if found and not late and _is_foreign_header(found, block[n:], kind, addressed):
-                body_start = n + 1
+        after_blank = 0 < first_blank < n
+        if not _is_header(key, value, kind, addressed):
+            more_headers_may_follow = not after_blank and (first_blank or not addressed)
+            if more_headers_may_follow:
                 continue
             break
-        if late and addressed and not _is_late_header(line, key, value, headers, kind):
+        if after_blank and addressed and not _is_late_header(line, key, value, headers):
             break
         if headers.setdefault(key, value).casefold() != value.casefold():
             raise Unreadable(
                 f"it has two {key.upper()} lines, {excerpt(headers[key])!r} and "
                 f"{excerpt(value)!r}. Keep one, or write one file for each."
             )
-        body_start = n + 1
-    return headers, "\n".join(lines[body_start:]).strip()
+        header_lines.add(n)
+    body = (line for n, line in enumerate(lines) if n not in header_lines)
+    return headers, "\n".join(body).strip()
 
 
-def _is_prose(value: str) -> bool:
-    return len(value.split()) > 1 and not wait_for(value)
+def _is_header(key: str, value: str, kind: str, addressed: bool) -> bool:
+    """Tell a header from a sentence that starts with its word, as `Kind: regards` does."""
+    if key == "await":
+        return key in _KEYS[kind] and (len(value.split()) <= 1 or bool(wait_for(value)))
+    if key == "kind":
+        return value.lower() == kind or not addressed
+    return key in _KEYS[kind]
 
 
-def _is_foreign_header(
-    found: re.Match[str], rest: list[re.Match[str] | None], kind: str, addressed: bool
-) -> bool:
-    """Whether a line that is no header of ours can be skipped without losing the writer's words.
-
-    `rest` is that line and those after it, up to the first blank one.
-    """
-    if not addressed:
-        return True
-    if not rest or not all(rest):
-        return False
-    if any(later and later[1].lower() in _KEYS[kind] for later in rest[1:]):
-        return True
-    is_label = kind == "continuity" or found[1].lower() in _OPENERS
-    return not is_label and len(found[2].split()) <= 1
-
-
-def _is_late_header(line: str, key: str, value: str, headers: dict[str, str], kind: str) -> bool:
+def _is_late_header(line: str, key: str, value: str, headers: dict[str, str]) -> bool:
     """After a blank line, `Thread: safety matters` is prose, but `THREAD: auth` is a header."""
-    fits = key != "kind" or value.lower() == kind
-    return fits and key not in headers and key.upper() in line and len(value.split()) == 1
+    return key not in headers and key.upper() in line and len(value.split()) == 1
 
 
-def _json_form(text: str) -> tuple[dict[str, str], str]:
+def _json_fields(text: str) -> dict[str, object]:
+    """Return the fields of a JSON object that have a value, by their names in lower case."""
     # Shells leave a backslash before punctuation, which JSON does not allow.
     text = re.sub(r"(\\\\)|\\(?=[ !\[\](){}$`'*?#~=%^&;|<>])", lambda found: found[1] or "", text)
     try:
@@ -178,21 +167,32 @@ def _json_form(text: str) -> tuple[dict[str, str], str]:
     except ValueError as error:
         raise Unreadable(f"{error}. This form is easier:\n{EXAMPLE}") from None
     try:
-        fields = _JSON.decode(text)
+        fields: dict[str, object] = _JSON.decode(text)
     except json.JSONDecodeError as error:
         problem = Unreadable if text.endswith("}") else Unfinished
         raise problem(f"its JSON is broken ({error}). This form is easier:\n{EXAMPLE}") from None
-    headers = {}
-    for key in (_ALL_KEYS | {"body", "task", "content"}) & fields.keys():
-        value = fields[key]
-        if isinstance(value, dict | list):
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _json_form(fields: dict[str, object], kind: str) -> tuple[dict[str, str], str]:
+    """Return the headers and the body. A field that is neither becomes a line of the body."""
+    for key in (*_KEYS[kind], *_BODY_FIELDS):
+        if isinstance(fields.get(key), dict | list):
             raise Unreadable(f'its "{key}" must be text, not a list or an object.')
-        if value is not None:
-            headers[key] = clean(value if isinstance(value, str) else json.dumps(value)).strip()
-    return headers, headers.get("body") or headers.get("task") or headers.get("content", "")
+    texts = {key: _as_text(value) for key, value in fields.items()}
+    headers = {key: texts.pop(key) for key in _KEYS[kind] & texts.keys()}
+    body = next((texts.pop(key) for key in _BODY_FIELDS if texts.get(key)), "")
+    others = "\n".join(
+        f"{clean(key)}: {text}" for key, text in texts.items() if text not in ("", body)
+    )
+    return headers, f"{body}\n\n{others}".strip()
 
 
-def _json_fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _as_text(value: object) -> str:
+    return clean(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).strip()
+
+
+def _without_case(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
         if fields.setdefault(key.lower(), value) != value:
@@ -202,5 +202,9 @@ def _json_fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 # A number stays as it was written.
 _JSON = json.JSONDecoder(
-    strict=False, object_pairs_hook=_json_fields, parse_int=str, parse_float=str, parse_constant=str
+    strict=False,
+    object_pairs_hook=_without_case,
+    parse_int=str,
+    parse_float=str,
+    parse_constant=str,
 )

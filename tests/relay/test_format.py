@@ -69,6 +69,41 @@ def test_other_forms(text, command):
     assert parse(text.encode()) == command
 
 
+LOOKALIKES = [
+    "https://example.com/pull/7",
+    "Tests: failing",
+    "Verdict: REJECTED",
+    "CC: operator",
+    "Kind: regards",
+    "**Result:** 3 of 4",
+    "src/a.py:12",
+]
+
+
+@pytest.mark.parametrize("line", LOOKALIKES)
+def test_a_line_that_only_looks_like_a_header_arrives(line):
+    assert parse(f"TO: Bob\n{line}".encode()) == Send("Bob", line)
+    assert parse(f"TO: Bob\n{line}\n\nMore.".encode()) == Send("Bob", f"{line}\n\nMore.")
+    assert parse(f"TO: Bob\n{line}\nMore.".encode()) == Send("Bob", f"{line}\nMore.")
+    assert line in parse(f"KIND: spawn\nNAME: Kid\nCLI: claude\n{line}\n\nGo.".encode()).task
+
+
+def test_headers_still_count_around_such_a_line():
+    text = b"Subject: login\nTO: Bob\nCC: operator\nTHREAD: auth\n\nReady?"
+    assert parse(text) == Send("Bob", "Subject: login\nCC: operator\n\nReady?", "auth")
+
+
+def test_a_json_field_that_is_no_header_arrives():
+    text = b'{"to": "Bob", "body": "Done.", "verdict": "REJECTED", "files": ["a"], "cli": null}'
+    assert parse(text) == Send("Bob", 'Done.\n\nverdict: REJECTED\nfiles: ["a"]')
+
+
+@given(st.lists(st.sampled_from([*LOOKALIKES, "", "plain words"]), min_size=1))
+def test_every_line_under_the_headers_arrives_in_order(lines):
+    body = "\n".join([*lines, "end"])
+    assert parse(f"TO: Bob\n{body}".encode()) == Send("Bob", body.strip())
+
+
 def test_a_file_can_go_by_its_name():
     assert parse(b"NAME: Kid\n", "release") == Release("Kid")
     assert parse(b"TO: Bob\n\nhi", "spawn") == Send("Bob", "hi")
