@@ -3,13 +3,17 @@
 Waiting never stops an agent's mail, so two agents that await each other cannot deadlock. A wait
 ends with the first answer that is free to reach the sender: one that is held for review does not
 count until it is passed.
+
+An answer counts if it was written in time, even if the room has not read it yet. So the recipients'
+outboxes are emptied before a wait times out, and a room that was suspended or stopped at the
+deadline first takes a few seconds to read what came meanwhile.
 """
 
 from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
 from control_room.durations import spoken
@@ -18,9 +22,13 @@ from control_room.events import AwaitsChanged, Events
 from control_room.model import WAITING, Message
 from control_room.relay.ledger import Ledger
 from control_room.store.store import Store
+from control_room.tasks import Tasks
 from control_room.text import excerpt
 
 _LOST = ("failed", "dropped")
+_OVERSLEPT = 0.25
+"""A timer that fires this many seconds late shows that the room was not running."""
+_CATCH_UP = 3.0
 
 
 class NoAnswer(RoomError):
@@ -30,7 +38,7 @@ class NoAnswer(RoomError):
 @dataclass(eq=False)
 class _Wait:
     sender: str
-    timer: asyncio.TimerHandle
+    timer: asyncio.Task[None]
     questions: dict[str, Message] = field(default_factory=dict)
     """The post's records as they are now, by id."""
     replied: set[str] = field(default_factory=set)
@@ -41,12 +49,19 @@ class _Wait:
 
 class Awaits:
     def __init__(
-        self, ledger: Ledger, store: Store, events: Events, tell: Callable[[str, str], None]
+        self,
+        ledger: Ledger,
+        store: Store,
+        events: Events,
+        tell: Callable[[str, str], None],
+        drain_outbox: Callable[[str], Awaitable[None]],
     ) -> None:
         self._ledger = ledger
         self._store = store
         self._events = events
         self._tell = tell
+        self._drain_outbox = drain_outbox
+        self._timers = Tasks()
         self._waits: dict[str, _Wait] = {}
         """By the id of each question."""
 
@@ -58,16 +73,13 @@ class Awaits:
             return
         wait = self._waits.get(instead_of or "")
         if wait is None:
-            left = first.deadline - time.time()
-            timer = asyncio.get_running_loop().call_later(left, self._time_up, first.id)
-            wait = _Wait(first.sender, timer)
+            wait = _Wait(first.sender, self._timers.start(self._expire(first.id, first.deadline)))
         wait.questions |= questions
         self._waits |= dict.fromkeys(questions, wait)
         self._announce(wait.sender)
 
     def close(self) -> None:
-        for wait in self._waits.values():
-            wait.timer.cancel()
+        self._timers.cancel()
 
     def is_open(self, id: str) -> bool:
         return id in self._waits
@@ -133,6 +145,16 @@ class Awaits:
         consumed = heard and (wait.consumes or "ack" in answer.meta)
         if consumed and answer.to == wait.sender and answer.status == "queued":
             self._ledger.change([answer], status="delivered", reason=None)
+
+    async def _expire(self, id: str, deadline: float) -> None:
+        """End a wait at its deadline. An answer cancels this task."""
+        await asyncio.sleep(deadline - time.time())
+        if time.time() - deadline > _OVERSLEPT:
+            await asyncio.sleep(_CATCH_UP)
+        for name in {question.to for question in self._waits[id].questions.values()}:
+            # Shielded, since the answer that this finds cancels the wait while it is being sent.
+            await asyncio.shield(self._drain_outbox(name))
+        self._time_up(id)
 
     def _time_up(self, id: str) -> None:
         wait = self._waits[id]

@@ -37,13 +37,19 @@ Carrier = Courier | Feed | Outlet | Lobby
 
 
 class Relay:
-    def __init__(self, store: Store, events: Events, settings: Settings) -> None:
+    def __init__(
+        self,
+        store: Store,
+        events: Events,
+        settings: Settings,
+        drain_outbox: Callable[[str], Awaitable[None]],
+    ) -> None:
         self.settings = settings
         self.directory = Directory(settings.channels)
         self.ledger = Ledger(store, events, self._changed)
         self.holds = Holds(settings.relay)
         self.chains = Chains()
-        self.awaits = Awaits(self.ledger, store, events, self.note)
+        self.awaits = Awaits(self.ledger, store, events, self.note, drain_outbox)
         self.ids = Ids(store)
         self.origins = Origins()
         self.heard_out: Callable[[str], Awaitable[None]] | None = None

@@ -1,5 +1,10 @@
 """Waiting for an answer."""
 
+import time
+
+import psutil
+import pytest
+
 from tests.relay.support import quick
 from tests.support.clis import saw, use_claude
 
@@ -47,6 +52,27 @@ def test_a_wait_outlives_the_room_and_then_times_out(room, site):
     site.run("up", "-d")
     assert "timed out after 2s" in room.hears("Alice", "No answer from Bob")
     assert room.agent("Alice")["awaiting"] == []
+
+
+@pytest.mark.parametrize("absence", ["suspended", "killed"])
+def test_an_answer_that_came_while_the_room_was_not_running_counts(room, site, absence):
+    room.up({"Alice": quick(), "Bob": quick()})
+    room.write("Alice", "TO: Bob\nAWAIT: 4s\n\nwell?")
+    question = room.message(from_="Alice", status="delivered")
+    process = psutil.Process(room.call("status")["pid"])
+    if absence == "suspended":
+        process.suspend()
+    else:
+        site.kill_room()
+    room.write("Bob", "TO: Alice\n\nyes")
+    site.until(lambda: time.time() > question["deadline"])
+    if absence == "suspended":
+        process.resume()
+    else:
+        site.run("up", "-d")
+    room.hears("Alice", "yes")
+    assert room.messages(id=question["id"])[0]["status"] == "answered"
+    assert room.messages(from_="system") == []
 
 
 def test_an_answer_under_review_counts_only_once_it_is_passed(room, site):
