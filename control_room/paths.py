@@ -60,8 +60,7 @@ class RoomPaths:
     def __init__(self, config: Path) -> None:
         # The file itself may be a link to a team that several projects share.
         self.config = config.parent.resolve() / config.name
-        folder = self.config.parent
-        self.root = folder.parent if folder.name == RELAY_FOLDER else folder
+        self.root = project_folder(self.config)
         self.name = self.root.name or "root"
         self.is_demo = (self.root.parent / DEMO_MARK).exists()
         self.relay = self.root / RELAY_FOLDER
@@ -69,8 +68,11 @@ class RoomPaths:
         self.long_messages = self.relay / "messages"
         """Inside the project, where an agent may read without asking."""
         self.attachments = self.relay / "attachments"
-        label = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:32]
-        self.state = rooms_folder() / f"{label}-{_digest(self.config)}"
+        self.moved_from = _earlier_location(self.config)
+        """Where the file was when its room last started, if the project has moved since."""
+        self.state = state_folder(self.config)
+        if self.moved_from and state_folder(self.moved_from).is_dir():
+            self.state = state_folder(self.moved_from)  # The next start renames it.
         self.database = self.state / "room.db"
         self.log = self.state / "room.log"
         self.lock = self.state / "lock"
@@ -78,6 +80,7 @@ class RoomPaths:
         self.accepted = self.state / "accepted.json"
         self.recordings = self.state / "recordings"
         self.bin = self.state / "bin"
+        self.workspaces = rooms_folder().with_name("workspaces") / self.state.name
         self.address = self.state / "address.json"
         """Says where the running room listens, since logins differ in their runtime folder."""
 
@@ -99,7 +102,7 @@ class RoomPaths:
 
     def workspace(self, agent: str) -> Path:
         """A headless agent's own folder. It is apart from the state, which the rules protect."""
-        return rooms_folder().with_name("workspaces") / self.state.name / agent
+        return self.workspaces / agent
 
     def worktree(self, agent: str) -> Path:
         return platformdirs.user_data_path(_APP) / "worktrees" / self.state.name / agent
@@ -109,6 +112,44 @@ class RoomPaths:
         ignore = self.relay / ".gitignore"
         if not ignore.exists():
             ignore.write_text("*\n")
+
+    def record_location(self) -> None:
+        """Write the file's path into the project, so that a later move of it can be noticed."""
+        record = _location_record(self.config)
+        record.unlink(missing_ok=True)  # An agent may have put a link there.
+        record.write_bytes(bytes(self.config))
+
+
+def project_folder(config: Path) -> Path:
+    return config.parent.parent if config.parent.name == RELAY_FOLDER else config.parent
+
+
+def state_folder(config: Path) -> Path:
+    """Return the state folder that belongs to this path of a configuration file."""
+    label = re.sub(r"[^\w-]", "_", project_folder(config).name or "root", flags=re.ASCII)[:32]
+    return rooms_folder() / f"{label}-{_digest(config)}"
+
+
+def moved_while_running(config: Path) -> str:
+    return (
+        f"The project folder is no longer at {project_folder(config)}, so the agents cannot send "
+        "messages. If you moved it, run `control-room down` in its new place and start the room "
+        "there. Its history, mail and worktrees come along."
+    )
+
+
+def _location_record(config: Path) -> Path:
+    return project_folder(config) / RELAY_FOLDER / f"{config.name}.location"
+
+
+def _earlier_location(config: Path) -> Path | None:
+    """Return the path that a project was moved from. A copy, whose original is there, has none."""
+    try:
+        earlier = Path(os.fsdecode(_location_record(config).read_bytes()))
+        is_copy = os.path.lexists(earlier) and not earlier.parent.samefile(config.parent)
+    except (OSError, ValueError):
+        return None
+    return earlier if earlier != config and earlier.is_absolute() and not is_copy else None
 
 
 def _digest(path: Path) -> str:

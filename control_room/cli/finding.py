@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from control_room.cli.client import Client, read_address
+from control_room.cli.client import Client, FrozenRoomError, read_address
 from control_room.errors import NoRoomError, UsageError
 from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, rooms_folder
 
@@ -38,6 +41,17 @@ def running_rooms() -> list[RoomPaths]:
     addresses = (read_address(path) for path in sorted(rooms_folder().glob("*/address.json")))
     rooms = (RoomPaths(Path(address["config"])) for address in addresses if address)
     return [paths for paths in rooms if Client(paths).running]
+
+
+def ask_every_room(op: str) -> Iterator[tuple[RoomPaths, Any]]:
+    """Yield each running room's answer. A frozen room is reported, and does not hide the others."""
+    for paths in running_rooms():
+        try:
+            yield paths, Client(paths).call(op)
+        except FrozenRoomError as frozen:
+            print(frozen, file=sys.stderr)
+        except NoRoomError:
+            continue  # It has just stopped.
 
 
 def running_demo() -> RoomPaths | None:

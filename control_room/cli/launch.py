@@ -11,12 +11,13 @@ import fcntl
 import json
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from control_room.cli.client import Client, refusal
 from control_room.errors import RoomError, UsageError
-from control_room.paths import RoomPaths, private_folder
+from control_room.paths import RoomPaths, private_folder, state_folder
 
 
 class Unaccepted(Exception):
@@ -41,6 +42,24 @@ def start(paths: RoomPaths, flags: Sequence[str] = ()) -> bool:
         _wait_for(lock.fileno(), paths)
         _spawn(paths, [lock.fileno(), gate.fileno()], flags)
     return True
+
+
+def follow_move(paths: RoomPaths) -> RoomPaths:
+    """Give a stopped room's state the name of its project's new place, and return the new paths."""
+    target = state_folder(paths.config)
+    if paths.state == target:
+        return paths
+    with contextlib.suppress(FileNotFoundError), kept_stopped(paths) as stopped:
+        if stopped and paths.state.exists():  # Else another start has just moved it.
+            print(f"This project was {paths.moved_from}. Its room comes along.", file=sys.stderr)
+            if target.exists():
+                aside = target.rename(f"{target}.until-{time.strftime('%Y%m%d-%H%M%S')}")
+                print(f"An earlier project's history here is kept in {aside}.", file=sys.stderr)
+            workspaces = paths.workspaces
+            paths.state.rename(target)
+            with contextlib.suppress(OSError):  # Only a room with headless agents has any.
+                workspaces.rename(workspaces.with_name(target.name))
+    return RoomPaths(paths.config)
 
 
 @contextlib.contextmanager

@@ -86,8 +86,10 @@ def _opened(old: Settings, new: Settings) -> Iterator[str]:
         yield f"the HTTP port {'changes, and is' if old.port() else 'opens'} on {port.host}"
 
 
-def needs_restart(name: str, old: Settings, new: Settings) -> bool:
-    before, after = old.agents[name], new.agents[name]
+def needs_restart(
+    before: AgentSettings, after: AgentSettings, old: Settings, new: Settings
+) -> bool:
+    """Tell whether an agent must restart to take its new settings, or its changed profile."""
     cli = after.cli or ""
     changed_profile = old.profiles.get(cli) != new.profiles.get(cli)
     return changed_profile or bool(_differing(before, after, _READ_AT_START))

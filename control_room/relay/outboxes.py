@@ -87,6 +87,7 @@ class Outboxes(fs.FileSystemEventHandler):
         self._unwatch()
         try:
             self._paths.make_relay_folder()
+            self._paths.record_location()
             self._root.mkdir(exist_ok=True)
         except OSError as error:
             raise RoomError(

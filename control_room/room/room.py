@@ -15,7 +15,7 @@ from control_room import installed
 from control_room.config.settings import Settings
 from control_room.events import Event, Events, Notice, QueueChanged, RequestSettled
 from control_room.model import OPERATOR, Json
-from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, moved_while_running
 from control_room.permissions.broker import Broker
 from control_room.relay.outboxes import Outboxes
 from control_room.relay.relay import Relay
@@ -34,6 +34,7 @@ from control_room.room.mailboxes import Mailboxes
 from control_room.room.neighbours import Neighbours
 from control_room.room.purse import Purse
 from control_room.room.recovery import Recovery
+from control_room.room.relocation import finish_move
 from control_room.room.team import Team
 from control_room.room.tokens import Tokens
 from control_room.room.transports import Transports
@@ -59,7 +60,9 @@ class Room:
         self.team = Team()
         self.store = Store(paths.database, self.warn)
         self.journal = Journal(self.store, self.events)
-        self.relay = Relay(self.store, self.events, settings)
+        self.relay = Relay(
+            self.store, self.events, settings, lambda name: self.outboxes.drain(name)
+        )
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
         self.mailboxes = Mailboxes(self.relay, self.events)
@@ -88,6 +91,7 @@ class Room:
     async def open(self, *, fresh: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
         await self.store.open()
+        await finish_move(self.paths, self.store, self.warn)
         self.view = await self.store.fact("view", {})
         await asyncio.to_thread(self._write_launcher)
         await self.gate.open()
@@ -168,7 +172,12 @@ class Room:
             self.events.emit(Notice(text, "warning"))
 
     def warnings(self) -> list[str]:
-        return [*self._warnings.values(), *[installed.UPGRADED] * installed.has_changed()]
+        warnings = list(self._warnings.values())
+        if installed.has_changed():
+            warnings.append(installed.UPGRADED)
+        if not self.paths.root.is_dir():
+            warnings.append(moved_while_running(self.paths.config))
+        return warnings
 
     def use_ssh_agent(self, socket: str | None) -> None:
         """Point the agents' SSH_AUTH_SOCK, which is a link, at the latest login's agent."""

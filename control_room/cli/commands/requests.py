@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,9 @@ from typing import Any
 import click
 
 from control_room.cli import completion, finding
-from control_room.cli.client import Client
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.output import print_json, report, report_table
-from control_room.errors import NoRoomError, UsageError
+from control_room.errors import UsageError
 from control_room.text import visible
 
 
@@ -32,10 +30,9 @@ def pending(everywhere: bool, as_json: bool) -> None:
 
 def _of_all_rooms() -> list[dict[str, Any]]:
     found = []
-    for paths in finding.running_rooms():
-        with contextlib.suppress(NoRoomError):
-            where = {"room": paths.name, "config": str(paths.config)}
-            found += [request | where for request in Client(paths).call("pending")]
+    for paths, requests in finding.ask_every_room("pending"):
+        where = {"room": paths.name, "config": str(paths.config)}
+        found += [request | where for request in requests]
     return sorted(found, key=lambda request: request["created"])
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -14,8 +13,8 @@ from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option, room
 from control_room.cli.output import print_json, report_table
-from control_room.errors import NoRoomError, RoomError
-from control_room.paths import RoomPaths
+from control_room.errors import RoomError
+from control_room.paths import RoomPaths, moved_while_running
 from control_room.text import clean, visible
 
 detach_option = click.option("-d", "--detach", is_flag=True, help="Start it without showing it.")
@@ -35,6 +34,8 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
     if client.running:
         _offer_upgrade(client, ask=not detach)
     if not client.running:
+        paths = launch.follow_move(paths)
+        client = Client(paths)
         try:
             if detach:
                 launch.start(paths, flags)
@@ -51,6 +52,8 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
             return
     elif "fresh" in flags:
         raise RoomError("The room is running. Stop it with `control-room down`, then start afresh.")
+    elif paths.moved_from:
+        click.echo(moved_while_running(paths.moved_from), err=True)
     if detach:
         print(f"The room {paths.name} is running.")
     else:
@@ -154,10 +157,7 @@ def _stop(client: Client) -> None:
 @json_option
 def ls(as_json: bool) -> None:
     """List the running rooms."""
-    rooms = []
-    for paths in finding.running_rooms():
-        with contextlib.suppress(NoRoomError):
-            rooms.append(Client(paths).call("status"))
+    rooms = [status for _, status in finding.ask_every_room("status")]
     rows = [(r["room"], len(r["agents"]), r["pending"], r["pid"], r["config"]) for r in rooms]
     report_table(
         rooms, as_json, ("ROOM", "AGENTS", "PENDING", "PID", "FILE"), rows, "No room is running."
