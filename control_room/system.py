@@ -14,6 +14,7 @@ import socket
 import struct
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 _ENOUGH_FILES = 1024
 
@@ -23,6 +24,12 @@ def allow_enough_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft < _ENOUGH_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(_ENOUGH_FILES, hard), hard))
+
+
+def _children_by_search(pid: int) -> list[int]:
+    import psutil
+
+    return [child.pid for child in psutil.Process(pid).children()]
 
 
 if sys.platform == "linux":
@@ -56,6 +63,28 @@ if sys.platform == "linux":
             return bool(os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT))
         except ChildProcessError:
             return False
+
+    def children_of(pid: int) -> list[int]:
+        """Return a process's children. Raises OSError or psutil.Error if it has ended."""
+        if not Path("/proc/thread-self/children").exists():  # An option of the kernel.
+            return _children_by_search(pid)
+        children: list[int] = []
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                children += map(int, (thread / "children").read_bytes().split())
+        return children
+
+    def reads_terminal(pid: int) -> bool:
+        """Return whether a process's input is a terminal, and it is not in the background."""
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        group, foreground = int(fields[2]), int(fields[5])
+        if foreground not in (group, -1):
+            return False
+        try:
+            source = str(Path(f"/proc/{pid}/fd/0").readlink())
+        except PermissionError:  # Another user's process, as under sudo.
+            return foreground == group
+        return source.startswith(("/dev/pts/", "/dev/tty"))
 
     def exit_descriptor(pid: int) -> int:
         """A descriptor that becomes readable when the process ends."""
@@ -113,6 +142,15 @@ else:
 
     def may_have_dead_orphans() -> bool:
         return False
+
+    def children_of(pid: int) -> list[int]:
+        return _children_by_search(pid)
+
+    def reads_terminal(pid: int) -> bool:
+        """Return whether a process has a terminal, since its input cannot be looked up."""
+        import psutil
+
+        return psutil.Process(pid).terminal() is not None
 
     def exit_descriptor(pid: int) -> int:
         with contextlib.closing(select.kqueue()) as queue:

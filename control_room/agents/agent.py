@@ -19,7 +19,7 @@ from control_room.config.settings import AgentSettings, Settings
 from control_room.errors import RoomError
 from control_room.events import AgentChanged, Events
 from control_room.model import State
-from control_room.paths import RoomPaths
+from control_room.paths import RUN_CONFIG, RoomPaths
 from control_room.tasks import Tasks
 from control_room.terminal.pane import Pane
 
@@ -177,6 +177,8 @@ class Agent:
             env={**around.env, **self.settings.env},
             described=around.settings.profiles.get(self.cli),
             readable=(around.paths.attachments, around.paths.long_messages),
+            # `run` writes `cli: generic` for any command line, which is no choice of the user's.
+            may_be_shell=self.cli == "generic" and not around.paths.config.match(RUN_CONFIG),
         )
 
     async def _launch(self, profile: Profile) -> None:
@@ -254,7 +256,7 @@ class Agent:
         reading = self.profile.read()
         if self.over_budget and reading.state in ("idle", "working"):
             return Reading("blocked", "over budget", "is over budget")
-        return reading
+        return reading if self.plain else self.profile.guard.over(reading)
 
     def refresh(self) -> None:
         """Read the program's state, and tell whoever follows it."""
@@ -265,6 +267,7 @@ class Agent:
             reading = self.look()
             if reading.again is not None:
                 self._look_in(reading.again)
+            profile.guard.observe(reading)
             profile.observe(reading)
             self._take(reading)
 

@@ -21,6 +21,7 @@ from control_room.agents.profile import (
     in_dialog,
     paste,
 )
+from control_room.agents.shell_guard import AT_SHELL
 from control_room.agents.watch import Watch
 from control_room.config.profiles import ProfileSettings
 
@@ -96,6 +97,8 @@ class Generic(Profile):
 
     def observe(self, reading: Reading) -> None:
         self._watch.saw_change()
+        if reading.detail == AT_SHELL:
+            self.report = {}  # It is about an agent that has left the terminal.
         if reading.state != "idle" or reading.detail == "draft":
             return
         self._was_ready = True
@@ -165,7 +168,7 @@ class Generic(Profile):
         self._watch.saw_change()
 
     def _occupied(self) -> bool:
-        return self.report.get("state") in ("working", "blocked")
+        return self.report.get("state") in ("working", "blocked") or bool(self.guard.shell())
 
     def _take_receipt(self) -> None:
         if self._submitted:

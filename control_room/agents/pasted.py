@@ -79,7 +79,7 @@ class Pasted(Hooked):
 
     def observe(self, reading: Reading) -> None:
         super().observe(reading)
-        if self.parcels and not self._sending and super().read().obstacle is None:
+        if self.parcels and not self._sending and self.guard.over(super().read()).obstacle is None:
             self._sending = self.tasks.start(self._send(self.parcels.pop(0)))
 
     async def hand_over(self, text: str) -> None:
@@ -92,7 +92,7 @@ class Pasted(Hooked):
 
     async def _send(self, text: str) -> None:
         try:
-            if super().read().obstacle:
+            if self.guard.over(super().read()).obstacle:
                 self.parcels.insert(0, text)
             else:
                 self.handed = text

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
+from control_room.agents.shell_guard import ShellGuard
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
@@ -90,6 +91,8 @@ class Seat:
     """What `profiles:` says of this agent's CLI."""
     readable: tuple[Path, ...] = ()
     """The folders in which the room leaves files for it."""
+    may_be_shell: bool = False
+    """Whether the user wrote `cli: generic`, and so lets a shell or a REPL be the agent."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,7 @@ class Profile:
         self.seat = seat
         self.pane = seat.pane
         self.started = time.monotonic()
+        self.guard = ShellGuard(seat.pane, opted_in=seat.may_be_shell)
         self.report: dict[str, str] = {}
         """The program's latest OSC 7501 report on itself."""
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from ptyprocess import PtyProcess
 
 from control_room import system
+from control_room.terminal import foreground
 from control_room.terminal.outlet import Outlet
 from control_room.terminal.processes import Family
 
@@ -49,6 +50,9 @@ class Child(Outlet):
         with contextlib.suppress(termios.error):
             return bool(termios.tcgetattr(self._fd)[3] & termios.ICANON)
         return False
+
+    def programs(self) -> list[foreground.Program]:
+        return foreground.programs(self._fd, self.pid) if self._in_use else []
 
     def resize(self, cols: int, rows: int, cell_pixels: tuple[int, int]) -> None:
         width, height = min(cols * cell_pixels[0], 0xFFFF), min(rows * cell_pixels[1], 0xFFFF)

@@ -10,6 +10,7 @@ from pathlib import Path
 from control_room.terminal import piped
 from control_room.terminal.child import Child, spawn
 from control_room.terminal.emulator import BRACKETED_PASTE, Emulator
+from control_room.terminal.foreground import Program
 from control_room.terminal.processes import Family
 
 # A program that asks questions and never reads the answers must not fill our memory.
@@ -109,6 +110,10 @@ class Pane:
     def owns(self, pid: int) -> bool:
         """Whether this pane started a process, even one that has outlived its parents."""
         return self._family.includes(pid)
+
+    def programs(self) -> list[Program]:
+        """Return the programs that may get what is typed this instant."""
+        return self._child.programs() if self._child else []
 
     def write(self, data: bytes) -> None:
         """Queue input for the program."""
