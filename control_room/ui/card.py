@@ -1,4 +1,4 @@
-"""What a request's card says, and what of a request is edited. No field is ever left out."""
+"""What a request's card says, and what of a request is edited. Nothing is left out unsaid."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ import json
 import os
 import re
 import stat
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from control_room.errors import RoomError
 from control_room.model import AuditEntry, Json, Request
 from control_room.ui import highlight
+from control_room.ui.allowance import Allowance
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Line, Span, paragraphs, wrap
 
 MOST_READ = 1 << 20
+_MOST_SUMMARISED = 100_000
+_LONGEST_NAME = 500
 OUTCOMES = {
     "allow": Span("✓ Approved ", "success"),
     "deny": Span("✗ Denied ", "error"),
@@ -116,58 +120,67 @@ def read_target(path: Path) -> OnDisk:
 def headline(request: Request) -> Line:
     line = revealed(request.agent, "accent bold")
     if request.subagent:
-        line += revealed(f" ({request.subagent})", "muted")
+        line += revealed(f" ({_name(request.subagent)})", "muted")
     if wish := _WISHES.get(_tool(request)):
         return [*line, Span(f" {wish}")]
-    return [*line, Span(" wants to use "), *revealed(request.tool, "bold")]
+    return [*line, Span(" wants to use "), *revealed(_name(request.tool), "bold")]
 
 
 def summary(request: Request, edited: Json | None = None) -> Line:
     """One row for a request. After an edit it names what was allowed, not what was asked."""
     input = request.input if edited is None or questions(request) else edited
     first = next((value for value in input.values() if isinstance(value, str)), "")
-    gist = str(input.get("command") or input.get("file_path") or first)
+    gist = str(input.get("command") or input.get("file_path") or first)[:_MOST_SUMMARISED]
     if request.tool == "apply_patch":
         gist = ", ".join(_short(path, request.cwd) for path in _PATCHED.findall(gist)) or gist
     elif _tool(request) in _ON_A_FILE:
         gist = _short(gist, request.cwd)
     mark = " (edited)" * (input != request.input)
-    return revealed(f"{request.agent} · {request.tool}{mark} {gist[:200]}", "muted")
+    return revealed(f"{request.agent} · {_name(request.tool)}{mark} {gist[:200]}", "muted")
 
 
 def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:
-    rest, tool = dict(request.input), _tool(request)
+    """Return the card's rows. If the request is too long for them, the first rows say so."""
+    allowance, rest = Allowance(width), dict(request.input)
+    rows = _main_part(request, rest, allowance, on_disk or OnDisk())
+    fields = _fields(rest, allowance)
+    if request.cwd and _tool(request) not in ("AskUserQuestion", "ExitPlanMode"):
+        fields += _one_line(f"in {request.cwd}", "muted", allowance)
+    if request.why:
+        fields += _one_line(request.why, "warning", allowance)
+    fields += note(request, width)
+    if rows and fields:
+        rows.append([])
+    return allowance.warning() + rows + fields or [[Span("No input.", "muted")]]
+
+
+def _main_part(request: Request, rest: Json, allowance: Allowance, on_disk: OnDisk) -> list[Line]:
+    """Return the rows for the fields that this tool shows in its own way, and take them out."""
+    tool, width = _tool(request), allowance.width
     rows: list[Line] = []
     if tool == "Bash" and _texts(rest, "command"):
-        rows = highlight.command(rest.pop("command"), width)
+        rows = allowance.rows(rest.pop("command"), partial(highlight.command, width=width))
     elif tool == "apply_patch" and _texts(rest, "command"):
-        rows = highlight.patch(rest.pop("command"), width)
+        rows = allowance.rows(rest.pop("command"), partial(highlight.patch, width=width))
     elif tool == "ExitPlanMode" and _texts(rest, "plan"):
-        for line in rest.pop("plan").split("\n"):
-            rows += wrap(revealed(line, "bold" if line.startswith("#") else ""), width)
+        rows = allowance.rows(rest.pop("plan"), partial(_plan, width=width))
     elif asked := questions(request):
         del rest["questions"]
-        rows = [row for question in asked for row in _question(question, width)]
+        for question in allowance.each(asked, "question", rows):
+            rows += _question(question, allowance)
     elif tool in _ON_A_FILE and _texts(rest, "file_path"):
-        rows = wrap(revealed(_short(rest.pop("file_path"), request.cwd), "bold"), width)
+        rows = _one_line(_short(rest.pop("file_path"), request.cwd), "bold", allowance)
         if tool == "Write" and _texts(rest, "content"):
-            old, remark = on_disk or OnDisk()
-            rows += wrap(revealed(remark, "muted"), width)
-            rows += highlight.diff(old, rest.pop("content"), width, whole_file=True)
+            rows += wrap(revealed(on_disk.note, "muted"), width)
+            rows += highlight.diff(on_disk.text, rest.pop("content"), allowance, whole_file=True)
         elif tool == "Edit":
-            rows += _replacement(rest, width)
+            rows += _replacement(rest, allowance)
         elif tool == "MultiEdit" and _objects(rest.get("edits")):
-            edits = [dict(edit) for edit in rest.pop("edits")]
-            for number, edit in enumerate(edits, 1):
-                rows.append([Span(f"Edit {number} of {len(edits)}", "info")])
-                rows += _replacement(edit, width) + _fields(edit, width)
-    fields = _fields(rest, width)
-    if request.cwd and tool not in ("AskUserQuestion", "ExitPlanMode"):
-        fields += wrap(revealed(f"in {request.cwd}", "muted"), width)
-    if request.why:
-        fields += wrap(revealed(request.why, "warning"), width)
-    fields += note(request, width)
-    return rows + [[]] * bool(rows and fields) + fields or [[Span("No input.", "muted")]]
+            edits = rest.pop("edits")
+            for number, edit in enumerate(map(dict, allowance.each(edits, "edit", rows)), 1):
+                rows += _one_line(f"Edit {number} of {len(edits)}", "info", allowance)
+                rows += _replacement(edit, allowance) + _fields(edit, allowance)
+    return rows
 
 
 def full_body(request: Request, width: int) -> list[Line]:
@@ -176,32 +189,52 @@ def full_body(request: Request, width: int) -> list[Line]:
     return body(request, width, read_target(path) if path else None)
 
 
-def _question(question: Question, width: int) -> list[Line]:
-    rows = paragraphs(question.text, width, "bold")
-    for label, description in question.options:
-        line = revealed(label) + revealed(f"  {description}", "muted")
-        rows += wrap(line, width, [Span(" • ", "accent")], [Span("   ")])
+def _one_line(text: str, style: str, allowance: Allowance) -> list[Line]:
+    return allowance.rows(text, lambda shown: wrap(revealed(shown, style), allowance.width))
+
+
+def _plan(text: str, width: int) -> list[Line]:
+    rows: list[Line] = []
+    for line in text.split("\n"):
+        rows += wrap(revealed(line, "bold" if line.startswith("#") else ""), width)
     return rows
 
 
-def _replacement(edit: Json, width: int) -> list[Line]:
+def _question(question: Question, allowance: Allowance) -> list[Line]:
+    def option(label_length: int, text: str) -> list[Line]:
+        line = revealed(text[:label_length]) + revealed(text[label_length:], "muted")
+        return wrap(line, allowance.width, [Span(" • ", "accent")], [Span("   ")])
+
+    rows = allowance.rows(question.text, partial(paragraphs, width=allowance.width, style="bold"))
+    for label, description in allowance.each(question.options, "option", rows):
+        rows += allowance.rows(f"{label}  {description}", partial(option, len(label)))
+    return rows
+
+
+def _replacement(edit: Json, allowance: Allowance) -> list[Line]:
     """Take an edit's two texts out of it, as a diff."""
     if not _texts(edit, "old_string", "new_string"):
         return []
-    return highlight.diff(edit.pop("old_string"), edit.pop("new_string"), width)
+    return highlight.diff(edit.pop("old_string"), edit.pop("new_string"), allowance)
 
 
-def _fields(fields: Json, width: int) -> list[Line]:
-    rows: list[Line] = []
-    for name, value in fields.items():
-        text = value if isinstance(value, str) and value else _as_json(value)
-        label = revealed(f"{name}: ", "muted")
+def _fields(fields: Json, allowance: Allowance) -> list[Line]:
+    def field(label_length: int, style: str, whole: str) -> list[Line]:
+        label, text = revealed(whole[:label_length], "muted"), whole[label_length:]
         if "\n" in text:
-            rows += wrap(label, width) + highlight.exact(text, width)
-        else:
-            style = "warning bold" if value is True else ""
-            rows += wrap(label + revealed(text, style), width, (), [Span("  ")])
+            return wrap(label, allowance.width) + highlight.exact(text, allowance.width)
+        return wrap(label + revealed(text, style), allowance.width, (), [Span("  ")])
+
+    rows: list[Line] = []
+    for name, value in allowance.each(fields.items(), "field", rows):
+        text = value if isinstance(value, str) and value else _as_json(value)
+        label, style = f"{name}: ", "warning bold" if value is True else ""
+        rows += allowance.rows(label + text, partial(field, len(label), style))
     return rows
+
+
+def _name(text: str) -> str:
+    return text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "…"
 
 
 def _short(path: str, cwd: str) -> str:

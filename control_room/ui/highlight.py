@@ -1,12 +1,15 @@
-"""Colour for commands and diffs. Every character of the input is in the result, made visible."""
+"""Colour for commands and diffs. Each character is made visible, or said to be missing."""
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import partial
 
 from control_room.text import visible
+from control_room.ui.allowance import Allowance
 from control_room.ui.lines import Line, Span, count, wrap
 
 _CONTEXT = 3
@@ -66,7 +69,7 @@ def command(text: str, width: int) -> list[Line]:
     ]
 
 
-def diff(old: str, new: str, width: int, *, whole_file: bool = False) -> list[Line]:
+def diff(old: str, new: str, allowance: Allowance, *, whole_file: bool = False) -> list[Line]:
     """In a whole file, lines are numbered and long unchanged stretches are folded."""
     before, after = _split(old), _split(new)
     digits = len(str(max(len(before), len(after)))) if whole_file else 0
@@ -74,16 +77,25 @@ def diff(old: str, new: str, width: int, *, whole_file: bool = False) -> list[Li
     mark_end = bool(old and new) and old.endswith("\n") != new.endswith("\n")
     rows: list[Line] = []
 
-    def add(sign: str, style: str, lines: list[str], start: int, end: int) -> None:
-        for n in range(start, end):
-            number = f"{n + 1:>{digits}} " if digits else ""
-            line = revealed(lines[n].removesuffix("\n"), style)
-            if mark_end and not lines[n].endswith("\n"):
-                line.append(Span(" (no newline)", "muted"))
+    def marked(sign: str, style: str, start: int, is_open: bool, text: str) -> list[Line]:
+        """Lay out lines from number `start`. With `is_open`, the last one has no newline."""
+        lines = [revealed(line, style) for line in text.split("\n")]
+        if is_open:
+            lines[-1].append(Span(" (no newline)", "muted"))
+        result: list[Line] = []
+        for n, line in enumerate(lines, start + 1):
+            number = f"{n:>{digits}} " if digits else ""
             first = [Span(number, "muted"), Span(f"{sign} ", style)]
-            rows.extend(wrap(line, width, first, [Span(" " * len(number)), _WRAPPED]))
+            result += wrap(line, allowance.width, first, [Span(" " * len(number)), _WRAPPED])
+        return result
 
-    for same, a, a_end, b, b_end in _changes(before, after):
+    def add(sign: str, style: str, lines: list[str], start: int, end: int) -> None:
+        if start < end:
+            text = "".join(lines[start:end])
+            lay_out = partial(marked, sign, style, start, mark_end and not text.endswith("\n"))
+            rows.extend(allowance.rows(text.removesuffix("\n"), lay_out))
+
+    for same, a, a_end, b, b_end in allowance.each(list(_changes(before, after)), "part", rows):
         if not same:
             add("-", "removed", before, a, a_end)
             add("+", "added", after, b, b_end)
@@ -110,7 +122,7 @@ def patch(text: str, width: int) -> list[Line]:
 
 
 def _split(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return list(io.StringIO(text, newline="\n"))
 
 
 def _changes(a: list[str], b: list[str]) -> Iterator[tuple[bool, int, int, int, int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -55,6 +56,11 @@ class EditRequest(Answer):
             editor.cursor = 0
         title = f"Edit the {name}" if name else "Edit the input, as JSON"
         super().__init__(desk, request, title, "approve this", Field("", editor, rows=5))
+
+    async def open(self) -> None:
+        # Wrapping megabytes takes too long for the room's loop, and the editor keeps the result.
+        await asyncio.to_thread(self.fields[0].editor.height, self.inner_width - 1)
+        await super().open()
 
     def introduction(self, width: int) -> list[Line]:
         path = self.request.input.get("file_path")
