@@ -13,6 +13,8 @@ from control_room.text import visible
 Spans = Sequence[tuple[str, str, str]]
 Question = tuple[str, Sequence[tuple[str, str]], bool]
 
+MOST_EDITED = 1 << 20
+"""The page offers no Edit for a longer text, which could outgrow an HTTP body."""
 _UNWRAPPED = 1 << 30
 _SPELLED = re.compile(r"⟨U\+(10[0-9A-F]{4}|[0-9A-F]{4,5})⟩")
 
@@ -31,6 +33,7 @@ class Wording(Protocol):
 
 def card(wording: Wording, request: Request) -> Json:
     """This blocks, since it may read the file that would be replaced."""
+    editable = wording.text_to_edit(request)
     questions = [
         {
             "text": visible(text),
@@ -48,7 +51,7 @@ def card(wording: Wording, request: Request) -> Json:
         "questions": questions,
         "note": request.note,
         "field": wording.edited_field(request),
-        "editable": spelled(wording.text_to_edit(request)),
+        "editable": spelled(editable) if len(editable) <= MOST_EDITED else None,
     }
 
 

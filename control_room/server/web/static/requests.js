@@ -26,11 +26,12 @@ function buttons(card) {
   const deny = (label) => guarded(label, "stop", () => act({ do: "deny", id }));
   const approve = (label) => guarded(label, "go", () => act({ do: "approve", id }));
   const more = (label, form) => guarded(label, "lesser", () => form(card));
+  const editing = card.editable === null ? [] : [more("Edit", edit)];
   if (card.questions.length) return [deny("Decline"), guarded("Answer", "go", () => answer(card))];
   if (card.plan) {
-    return [more("Comment", reason), more("Edit", edit), deny("Reject"), approve("Accept")];
+    return [more("Comment", reason), ...editing, deny("Reject"), approve("Accept")];
   }
-  const forms = [more("Reason", reason), more("Edit", edit), more("Always", always)];
+  const forms = [more("Reason", reason), ...editing, more("Always", always)];
   return [...forms, deny("Deny"), approve("Approve")];
 }
 
