@@ -109,6 +109,7 @@ def accepted_settings(paths: RoomPaths, starter: Starter, flags: dict[str, str])
 async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None:
     if (settings := accepted_settings(paths, starter, flags)) is None:
         return
+    sys.setswitchinterval(0.001)  # The loop waits this long for a busy thread at each system call.
     room = Room(paths, settings)
     if "size" in flags:
         columns, rows = map(int, flags["size"].split("x"))

@@ -102,7 +102,7 @@ class Mirror:
 
 
 def _prompt(channel: str, request: Request) -> PermissionArgs:
-    whole = visible(json.dumps(request.input, ensure_ascii=False))
+    whole = visible(json.dumps(request.input, ensure_ascii=False)[: _PREVIEW + 1])
     return PermissionArgs(
         channel=channel,
         request_id=request.id,

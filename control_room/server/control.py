@@ -42,6 +42,7 @@ from control_room.tasks import Tasks
 log = logging.getLogger(__name__)
 
 MAX_REQUEST = 32 << 20
+_LARGE_REQUEST = 1 << 18
 _REQUEST_WAIT = 30
 Attach = Callable[[socket.socket, list[int], dict[str, str]], Awaitable[None]]
 
@@ -53,6 +54,7 @@ class ControlServer:
         self._attach = attach
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
+        self._decoding = asyncio.Lock()
         self._listener = socket.socket(socket.AF_UNIX)
         self._doors = Doors(room)
 
@@ -92,7 +94,7 @@ class ControlServer:
             cleanup.callback(_close_all, fds)
             try:
                 async with asyncio.timeout(_REQUEST_WAIT):
-                    request = operations.decode(await self._read_line(connection, fds))
+                    request = await self._decode(await self._read_line(connection, fds))
                 caller = identify(connection, self._room)
                 await self._admit(request, caller)
                 if isinstance(request, operations.Attach):
@@ -114,6 +116,13 @@ class ControlServer:
                 text = f"The room hit a bug ({error!r}). See {self._room.paths.log}"
                 text = installed.UPGRADED if installed.has_changed() else text
                 await self._send(connection, {"error": text, "status": 1})
+
+    async def _decode(self, line: bytes) -> operations.Operation:
+        """Decode a request. Large ones take turns in a thread, so that the loop runs between."""
+        if len(line) < _LARGE_REQUEST:
+            return operations.decode(line)
+        async with self._decoding:
+            return await asyncio.to_thread(operations.decode, line)
 
     async def _admit(self, request: operations.Operation, caller: Caller) -> None:
         if request.for_operator and not caller.is_operator:
