@@ -54,14 +54,17 @@ class Context:
 
     async def emit(self, message: InboundMessage, key: str | None = None) -> bool:
         link, inlet = self._link, self._room.transports.inlet
+        if key and await self.has_taken(key):
+            return False
         staged = None
         if self.transport and message.attachments:
-            if key and await inlet.has(self.channel, link.kind, key):
-                return False
             await self._room.store.try_writing()  # Else each try would fetch the files anew.
             staging = Staging(self._room.paths.attachments)
             staged = await staging.save_all(message.attachments, self.transport.fetch, link.explain)
         return bool(await inlet.take(self.channel, link.kind, message, key, staged))
+
+    async def has_taken(self, key: str) -> bool:
+        return await self._room.transports.inlet.has(self.channel, self._link.kind, key)
 
     async def emit_verdict(self, verdict: Verdict) -> None:
         operator, id = self.operator(verdict.by), verdict.request_id

@@ -1,10 +1,11 @@
-"""Saves files from outside where agents can read them. Neither name nor size is taken on trust."""
+"""Saves files that come from outside, and reads those that go out. No name or size is trusted."""
 
 from __future__ import annotations
 
 import asyncio
 import os
 import re
+import stat
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from pathlib import Path
@@ -37,6 +38,23 @@ def safe_name(hint: str, taken: Collection[str] = ()) -> str:
 def check_size(size: int | None) -> None:
     if size and size > MOST_BYTES:
         raise Refused(f"It is over {MOST_BYTES >> 20} MiB.")
+
+
+def read_outgoing(path: Path, most: int) -> bytes:
+    """Return the bytes of a file to send, or raise Refused.
+
+    The room checked the path when it took the message, which can be long ago.
+    """
+    try:
+        if path.resolve() != path:
+            raise Refused(f"{path} has become a link. Send the file itself.")
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+            found = os.fstat(file.fileno())
+            if not stat.S_ISREG(found.st_mode) or found.st_size > most:
+                raise Refused(f"{path} is not a file of at most {most // 1_000_000} MB.")
+            return file.read(most)
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
 
 
 class Staging:

@@ -75,6 +75,9 @@ class TransportContext(Protocol):
         the room's database cannot be written.
         """
 
+    async def has_taken(self, key: str) -> bool:
+        """Return whether `emit` has stored a message under this key."""
+
     async def emit_verdict(self, verdict: Verdict) -> None:
         """Decide a request. Raises Refused, saying why, if the answer did not count."""
 

@@ -60,11 +60,18 @@ class Message:
     file: tuple | None = None
     """Its kind, name and bytes."""
     reaction: str | None = None
+    topic: int | None = None
+    """The forum topic that it is in."""
+    extras: dict = field(default_factory=dict)
+    """What a person's message has besides its text, such as a photo. Each edit repeats it."""
+    date: int = field(default_factory=lambda: int(time.time()))
 
     def wire(self):
         chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
-        wire = {"message_id": self.id, "date": int(time.time()), "chat": chat, "from": self.sender}
-        return wire | ({"text": self.text} if self.text else {})
+        wire = {"message_id": self.id, "date": self.date, "chat": chat, "from": self.sender}
+        if self.topic:
+            wire |= {"message_thread_id": self.topic, "is_topic_message": True}
+        return wire | ({"text": self.text} if self.text else {}) | self.extras
 
 
 def units(text):
@@ -128,6 +135,10 @@ class BotApi(ThreadingHTTPServer):
         self.files, self.toasts = {}, {}
         self.chats = {ANN}
         """Where the bot may write: a person has to write to it first."""
+        self.topics = {}
+        """The message that began each forum topic, by its chat and id."""
+        self.migrated = {}
+        """The supergroup that each upgraded group has become."""
         self.webhook = self.down = False
         self.per_second = None
         """How many messages a chat takes in a second, if that is limited."""
@@ -277,11 +288,17 @@ class BotApi(ThreadingHTTPServer):
     def _post(self, fields, **content):
         if (chat := int(fields["chat_id"])) not in self.chats:
             raise Failure(403, "Forbidden: bot can't initiate conversation with a user")
+        if chat in self.migrated:
+            upgraded = "Bad Request: group chat was upgraded to a supergroup chat"
+            raise Failure(400, upgraded, migrate_to_chat_id=self.migrated[chat])
+        topic = int(fields.get("message_thread_id", 0)) or None
+        if topic and (chat, topic) not in self.topics:
+            raise Failure(400, "Bad Request: message thread not found")
         quote = json.loads(fields.get("reply_parameters", "{}"))
         if quote and not quote.get("allow_sending_without_reply"):
             self._find({"chat_id": chat} | quote)
         self.messages.append(
-            message := Message(next(self._ids), chat, BOT, fields=fields, **content)
+            message := Message(next(self._ids), chat, BOT, fields=fields, topic=topic, **content)
         )
         return message.wire()
 
@@ -326,22 +343,44 @@ class MockTelegram(BotApi):
 
     # What people do
 
-    def say(self, text, user=ANN, chat=None, reply_to=None, **more):
-        """The message's `fields` are its update."""
-        message = Message(next(self._ids), chat or user, person(user), text)
+    def say(self, text, user=ANN, chat=None, reply_to=None, topic=None, **more):
+        """Write to the bot, and return the message. Its `fields` are its update.
+
+        In a topic, a message that replies to nothing quotes the topic's first message. Elsewhere
+        in a group, a reply has a `message_thread_id` that no message can be sent to.
+        """
+        message = Message(next(self._ids), chat or user, person(user), text, topic=topic)
         self.chats.add(message.chat)
         self.messages.append(message)
-        quoted = {"reply_to_message": reply_to.wire()} if reply_to else {}
-        message.fields = self._push("message", message.wire() | quoted | more)
+        if topic:
+            reply_to = reply_to or self.topics[chat, topic]
+        elif reply_to and message.chat < 0:
+            more["message_thread_id"] = reply_to.id
+        message.extras = more | ({"reply_to_message": reply_to.wire()} if reply_to else {})
+        message.fields = self._push("message", message.wire())
         return message
+
+    def open_topic(self, chat, user=ANN):
+        """Begin a forum topic, and return its id."""
+        created = {"forum_topic_created": {"name": "A topic", "icon_color": 7322096}}
+        id = next(self._ids)
+        self.topics[chat, id] = Message(id, chat, person(user), topic=id, extras=created)
+        return id
+
+    def migrate(self, group, supergroup):
+        """Upgrade a group, which gives it another id."""
+        self.migrated[group] = supergroup
+        self.chats.add(supergroup)
 
     def upload(self, data, **about):
         """A file's description, for `say("", document=...)` or `say("", photo=[...])`."""
         self.files[id := f"file{next(self._ids)}"] = data
         return {"file_id": id, "file_unique_id": id, "file_size": len(data)} | about
 
-    def edit(self, message, text):
-        message.text = text
+    def edit(self, message, text=None, **more):
+        """Report an edit. Telegram also reports one with no change, as after some reactions."""
+        message.text = message.text if text is None else text
+        message.extras |= more
         self._push("edited_message", message.wire() | {"edit_date": int(time.time())})
 
     def react(self, message, emoji, user=ANN):

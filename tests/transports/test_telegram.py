@@ -294,15 +294,10 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
 
     telegram.say("/start", EVE)
     other, _ = request(site, {"command": "ls"}, name="Out")
-    quick, _ = request(site, {"command": "ls"})
-    opened = site.call("pending")[-1]["created"]
-    site.call("deny", id=quick)
-    in_time = time.time() - opened < 1  # A busy machine may take longer than the delay.
     slow, answer = request(site, {"command": "pwd"})
     card = telegram.wait(slow)
     assert time.time() - site.call("pending")[-1]["created"] >= 1
-    assert not (telegram.shown(other) or telegram.shown(chat=EVE))
-    assert telegram.shown() == [card] or not in_time
+    assert telegram.shown() == [card] and not telegram.shown(chat=EVE)
     telegram.toast(telegram.press(card, data=f"allow:{other}"))
     telegram.say("/screen Out")
     telegram.say("/pause")
@@ -317,6 +312,16 @@ def test_what_the_settings_keep_off_the_phone(site, telegram):
     telegram.say("yes", reply_to=card)
     assert answer()["behavior"] == "allow"
     assert [pending["id"] for pending in site.call("pending")] == [other]
+
+
+def test_a_request_that_ends_within_the_delay_gets_no_card(site, telegram):
+    start(site, telegram, phone={"delay": "1h"})
+    quick, _ = request(site, {"command": "ls"})
+    site.call("deny", id=quick)
+    slow, _ = request(site, {"command": "pwd"})
+    telegram.say("/pending")  # Cards go in order, so one for the first request would come before.
+    card = telegram.wait(slow)
+    assert telegram.shown() == [card]
 
 
 def test_a_budget_is_raised_and_an_alert_read_on_the_phone(site, telegram):

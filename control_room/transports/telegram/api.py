@@ -7,9 +7,10 @@ import contextlib
 import math
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from datetime import timedelta
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import telegram
 from telegram import error as errors
@@ -32,6 +33,14 @@ _UPDATES = ("message", "edited_message", "callback_query", "message_reaction")
 FileKind = Literal["photo", "voice", "document"]
 
 
+class Place(NamedTuple):
+    """Where a message goes: a chat, and in it perhaps a message to quote and a forum topic."""
+
+    chat: int
+    quote: int | None = None
+    topic: int | None = None
+
+
 class Api:
     """It outlasts a restart of the transport, so that a `retry_after` does too."""
 
@@ -40,6 +49,7 @@ class Api:
         self._connections: list[HTTPXRequest] = []
         self._bot: telegram.Bot
         self._quiet_until: dict[str, float] = {}
+        self._supergroups: dict[int, int] = {}
 
     async def open(self) -> telegram.User:
         await asyncio.to_thread(self._build)  # It reads the system's certificates.
@@ -66,25 +76,36 @@ class Api:
         with self._calling("getUpdates"):
             return await self._bot.get_updates(offset, timeout=wait, allowed_updates=_UPDATES)
 
-    async def send(self, chat: int, page: Page, quote: int | None = None) -> int:
-        with self._calling():
-            sent = await self._bot.send_message(chat, reply_parameters=_quote(quote), **_of(page))
-        return sent.message_id
+    def current_id(self, chat: int) -> int:
+        """Return a chat's id, which is another if a send has found it upgraded to a supergroup."""
+        return self._supergroups.get(chat, chat)
+
+    async def send(self, place: Place, page: Page) -> int:
+        return await self._post(place, partial(self._bot.send_message, **_of(page)))
 
     async def send_file(
-        self,
-        chat: int,
-        name: str,
-        data: bytes,
-        caption: str,
-        kind: FileKind = "document",
-        quote: int | None = None,
+        self, place: Place, name: str, data: bytes, caption: str, kind: FileKind = "document"
     ) -> int:
         send = getattr(self._bot, f"send_{kind}")
+        return await self._post(
+            place, partial(send, filename=name, caption=caption, **{kind: data})
+        )
+
+    async def _post(self, place: Place, send: Callable[..., Awaitable[telegram.Message]]) -> int:
+        """Send a message and return its id. It follows an upgraded group, and outlives a topic."""
         with self._calling():
-            sent: telegram.Message = await send(
-                chat, data, filename=name, caption=caption, reply_parameters=_quote(quote)
-            )
+            try:
+                sent = await send(
+                    place.chat, reply_parameters=_quote(place.quote), message_thread_id=place.topic
+                )
+            except errors.ChatMigrated as error:
+                self._supergroups[place.chat] = error.new_chat_id
+                # A supergroup numbers its messages anew, so the quote would be of another one.
+                sent = await send(error.new_chat_id)
+            except errors.BadRequest as error:
+                if "thread not found" not in error.message.lower():
+                    raise
+                sent = await send(place.chat)
         return sent.message_id
 
     async def edit(self, chat: int, message: int, page: Page) -> None:

@@ -20,6 +20,7 @@ from control_room.model import Decision, Request
 from control_room.tasks import Bell
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, matters
+from control_room.transports.telegram.api import Place
 from control_room.transports.telegram.details import look_at_target
 from control_room.transports.telegram.line import Line
 from control_room.transports.telegram.matters import Held, Matter, Stuck
@@ -184,9 +185,11 @@ class Board:
         page, whole = await asyncio.to_thread(cards.fitted, page, name)
         try:
             if whole and (key, chat, name) not in self._filed:
-                await line.api.send_file(chat, name, whole, "The whole text of the next message")
+                await line.api.send_file(
+                    Place(chat), name, whole, "The whole text of the next message"
+                )
                 self._filed.add((key, chat, name))
-            id = await line.api.send(chat, page)
+            id = await line.api.send(Place(chat), page)
         except Refused as error:
             self._refused.add((key, chat))
             line.context.warn(str(chat), f"User {chat} got no card. {error}")

@@ -9,7 +9,7 @@ import telegram
 
 from control_room.errors import RoomError
 from control_room.model import Request
-from control_room.transports.telegram import cards, matters
+from control_room.transports.telegram import cards, inbound, matters
 from control_room.transports.telegram.board import Board
 from control_room.transports.telegram.line import Line, signature
 from control_room.transports.telegram.matters import Held, Matter, Paused, Unfinished
@@ -74,14 +74,14 @@ class Deciding:
                 form.write(text)
                 typed = None
                 if not form.complete:
-                    line.notes.say(message.chat_id, _next_step(form), message.message_id)
+                    line.notes.answer(inbound.place_of(message), _next_step(form))
                 await self._fill(user, form)
             elif isinstance(about, Request) and (typed := read_verdict(text, about.id)):
                 await self._act(user, "allow" if typed.allow else "deny", about, typed.reason)
             else:
                 return False
         except RoomError as error:
-            line.notes.say(message.chat_id, str(error), message.message_id)
+            line.notes.answer(inbound.place_of(message), str(error))
         else:
             emoji = "👎" if typed and not typed.allow else "👍"
             line.notes.react(message.chat_id, message.message_id, emoji)

@@ -8,26 +8,29 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Iterable, Sequence
 
 import telegram
-from msgspec.structs import replace
 
 from control_room.store.connection import STORE_RETRY, StoreError
-from control_room.transports.records import InboundMessage, Refused, TryLater
+from control_room.transports.records import TryLater
 from control_room.transports.telegram import inbound
 from control_room.transports.telegram.api import LONG_POLL
 from control_room.transports.telegram.board import Board
 from control_room.transports.telegram.commands import Commands
 from control_room.transports.telegram.deciding import Deciding
+from control_room.transports.telegram.heard import Heard
 from control_room.transports.telegram.line import Line, name_of
 from control_room.transports.telegram.outbound import Outbound
+from control_room.transports.telegram.talking import Talking
 
 _BATCH = 100
 """The most updates that one poll brings, and so the most that can come again."""
 _SHORTEST_POLL = 0.1
 _REMIND_AFTER = 60.0
 """Answering a stranger's every word would use up the rate that cards need."""
-_NO_MEMBER = "This waits, since no agent is in #{}. Add that to an agent's channels, and reload."
+_ALBUM_WAIT = 1.0
+"""How long the next file of an album is waited for."""
 
 
 class Listener:
@@ -37,45 +40,58 @@ class Listener:
         self._outbound = outbound
         self._deciding = Deciding(line, board)
         self._commands = Commands(line, board)
+        self._heard = Heard(line)
+        self._talking = Talking(line, outbound, self._heard)
         self._told: dict[str, float] = {}
 
     async def run(self) -> None:
         """No offset outlives its poll: after a quiet week, Telegram may go on from a lower id."""
         line, offset = self._line, None
         done: list[int] = await line.recall("updates", [])
+        await self._heard.open()
         while True:
             began = time.monotonic()
             try:
-                updates = await line.api.updates(offset, 0 if offset else LONG_POLL)
+                updates = await self._poll(offset)
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
                 continue
-            for update in updates:
-                if update.update_id not in done:
-                    await self._take_patiently(update)
-                    done = [*done, update.update_id][-_BATCH:]
-                    await line.keep("updates", done)
+            for group in _grouped(update for update in updates if update.update_id not in done):
+                await self._take_patiently(group)
+                done = [*done, *(update.update_id for update in group)][-_BATCH:]
+                await line.keep("updates", done)
             if not (updates or offset):  # A proxy that cuts polls short must not make us spin.
                 await asyncio.sleep(began + _SHORTEST_POLL - time.monotonic())
             offset = updates[-1].update_id + 1 if updates else None
 
-    async def _take_patiently(self, update: telegram.Update) -> None:
+    async def _poll(self, offset: int | None) -> Sequence[telegram.Update]:
+        """Return the next updates. If they end in an album, ask again until no more of it comes."""
+        updates = await self._line.api.updates(offset, 0 if offset else LONG_POLL)
+        count = 0
+        while len(updates) > count and _album_of(updates[-1]):
+            count = len(updates)
+            await asyncio.sleep(_ALBUM_WAIT)
+            updates = await self._line.api.updates(offset, 0)
+        return updates
+
+    async def _take_patiently(self, group: Sequence[telegram.Update]) -> None:
         """While the room cannot store it, it stays unconfirmed, and so Telegram keeps it."""
-        untold = update.effective_message
+        untold, user = group[0].effective_message, group[0].effective_user
         while True:
             try:
-                return await self._take(update)
+                return await self._take(group)
             except StoreError as error:
-                user = update.effective_user
                 if untold and user and user.id in self._line.people():
                     text = f"Not passed on yet. It will be, once this is mended: {error}"
-                    self._line.notes.say(untold.chat_id, text, untold.message_id)
+                    self._line.notes.answer(inbound.place_of(untold), text)
                 untold = None
             await asyncio.sleep(STORE_RETRY)
 
-    async def _take(self, update: telegram.Update) -> None:
+    async def _take(self, group: Sequence[telegram.Update]) -> None:
+        """Act on one update, or on those of one album."""
+        update = group[0]
         line, user = self._line, update.effective_user
-        message, key = update.message or update.edited_message, f"{line.bot.id}:{update.update_id}"
+        message = update.message or update.edited_message
         if update.callback_query:
             await self._deciding.pressed(update.callback_query)
         elif user is None or user.is_bot:
@@ -84,11 +100,17 @@ class Listener:
             if update.message and update.message.chat_id == user.id:
                 await self._stranger(user)
         elif message:
-            await self._message(message, user, f"{key}:{message.message_id}")
+            self._board.heard_from(message.chat_id)
+            await self._outbound.heard_in(message.chat_id, user.id)
+            if update.edited_message:
+                await self._talking.edited(message, user, self._key(update, message.message_id))
+            elif await self._was_order(message, user):
+                await self._heard.add(message)
+            else:
+                parts = {self._key(u, u.message.message_id): u.message for u in group if u.message}
+                await self._talking.wrote(parts, user)
         elif change := update.message_reaction:
-            author = self._outbound.author(change.chat.id, change.message_id)
-            if author and (said := inbound.reaction(change, user)):
-                await self._emit(said, f"{key}:{change.message_id}", author)
+            await self._talking.reacted(change, user, self._key(update, change.message_id))
 
     async def _stranger(self, user: telegram.User) -> None:
         if not self._line.options.pairing:
@@ -104,35 +126,26 @@ class Listener:
                 f"run this beside your room:\n\ncontrol-room pair accept {code}",
             )
 
-    async def _message(self, message: telegram.Message, user: telegram.User, key: str) -> None:
-        text, quoted = (
-            inbound.words(message, self._line.bot.username or ""),
-            message.reply_to_message,
-        )
-        self._board.heard_from(message.chat_id)
-        await self._outbound.heard_in(message.chat_id, user.id)
-        own_words = message.text and not (message.forward_origin or message.edit_date)
-        if own_words and (
-            await self._commands.written(user, text)
-            or await self._deciding.written(message, user, text)
-        ):
-            return
-        author = self._outbound.author(message.chat_id, quoted.message_id) if quoted else None
-        if said := inbound.talk(message, user, text, author):
-            await self._emit(said, key, author)
-        elif message.chat_id == user.id and (message.text or message.effective_attachment):
-            self._line.notes.say(user.id, "Not passed on. Send text or a file.", message.message_id)
+    async def _was_order(self, message: telegram.Message, user: telegram.User) -> bool:
+        """Carry out a command or a decision, and return whether the message was one."""
+        if not message.text or message.forward_origin or message.edit_date:
+            return False
+        text = inbound.words(message, self._line.bot.username or "")
+        if await self._commands.written(user, text):
+            return True
+        return await self._deciding.written(message, user, text)
 
-    async def _emit(self, said: InboundMessage, key: str, author: str | None) -> None:
-        """A full queue is not waited for: the approval that would drain it may be behind this."""
-        context = self._line.context
-        if author and not said.to and author in context.members():
-            said = replace(said, to=author)
-        chat, message = int(said.meta["chat_id"]), int(said.meta["message_id"])
-        try:
-            await context.emit(said, key)
-        except (Refused, TryLater) as error:
-            self._line.notes.say(chat, f"Not passed on. {error}", message)
-        else:
-            if not context.members():
-                self._line.notes.say(chat, _NO_MEMBER.format(context.channel), message)
+    def _key(self, update: telegram.Update, message: int) -> str:
+        return f"{self._line.bot.id}:{update.update_id}:{message}"
+
+
+def _album_of(update: telegram.Update) -> str | None:
+    return update.message.media_group_id if update.message else None
+
+
+def _grouped(updates: Iterable[telegram.Update]) -> list[list[telegram.Update]]:
+    """Return each update in a list of its own, but those of one album together."""
+    groups: dict[str | int, list[telegram.Update]] = {}
+    for update in updates:
+        groups.setdefault(_album_of(update) or update.update_id, []).append(update)
+    return list(groups.values())

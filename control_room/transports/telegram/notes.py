@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 
 from control_room.tasks import Bell
 from control_room.transports.records import Refused, TryLater
-from control_room.transports.telegram.api import Api
+from control_room.transports.telegram.api import Api, Place
 from control_room.transports.telegram.texts import LONGEST, Page, shortened, units
 
 _MOST_WAITING = 100
@@ -21,14 +21,18 @@ class Notes:
         self._waiting: deque[Callable[[], Awaitable[object]]] = deque()
         self._bell = Bell()
 
-    def say(self, chat: int, text: str, quote: int | None = None) -> None:
-        self._add(lambda: self._api.send(chat, Page(shortened(text, LONGEST)), quote))
+    def say(self, chat: int, text: str) -> None:
+        self.answer(Place(chat), text)
+
+    def answer(self, place: Place, text: str) -> None:
+        self._add(lambda: self._api.send(place, Page(shortened(text, LONGEST))))
 
     def show(self, chat: int, page: Page, filename: str) -> None:
+        place = Place(chat)
         if units(page.text) <= LONGEST:
-            self._add(lambda: self._api.send(chat, page))
+            self._add(lambda: self._api.send(place, page))
         else:
-            self._add(lambda: self._api.send_file(chat, filename, page.exact.encode(), page.head))
+            self._add(lambda: self._api.send_file(place, filename, page.exact.encode(), page.head))
 
     def react(self, chat: int, message: int, emoji: str) -> None:
         self._add(lambda: self._api.react(chat, message, emoji))

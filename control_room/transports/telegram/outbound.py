@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import os
-import stat
 from pathlib import Path
 
 from control_room.text import clean, excerpt
+from control_room.transports.attachments import read_outgoing
 from control_room.transports.records import (
     EditArgs,
     Meta,
@@ -22,7 +21,7 @@ from control_room.transports.records import (
     Sent,
     TryLater,
 )
-from control_room.transports.telegram.api import FileKind
+from control_room.transports.telegram.api import FileKind, Place
 from control_room.transports.telegram.line import Line
 from control_room.transports.telegram.texts import LONGEST, Page, split, units
 
@@ -40,13 +39,20 @@ class Outbound:
         """The chat, id and sender of each recent piece, so that a new attempt can skip it."""
         self._groups: dict[str, int] = {}
         """Who last wrote to us in each group."""
+        self._topics: dict[str, int] = {}
+        """The forum topic of each recent piece that is in one, by its chat and id."""
 
     async def open(self) -> None:
         self._sent = await self._line.recall("sent", {})
         self._groups = await self._line.recall("groups", {})
+        self._topics = await self._line.recall("topics", {})
 
     def author(self, chat: int, message: int) -> str | None:
         return next((s[2] for s in self._sent.values() if (s[0], s[1]) == (chat, message)), None)
+
+    def topic(self, chat: int, message: int) -> int | None:
+        """Return the forum topic of a recent piece, which a reaction to it does not name."""
+        return self._topics.get(f"{chat}:{message}")
 
     async def heard_in(self, chat: int, user: int) -> None:
         if chat != user and self._groups.get(str(chat)) != user:
@@ -71,7 +77,7 @@ class Outbound:
         await self._line.api.react(self._chat(args.meta), _number(args.message_id), args.emoji)
 
     async def edit(self, args: EditArgs) -> None:
-        chat, message = self._chat(args.meta), _number(args.message_id)
+        chat, message = self._line.api.current_id(self._chat(args.meta)), _number(args.message_id)
         if (sender := self.author(chat, message)) is None:
             raise Refused(f"Message {message} is none of the latest replies, so it stays as it is.")
         if units(text := f"{sender}: {clean(args.text)}") > LONGEST:
@@ -81,38 +87,52 @@ class Outbound:
     async def _reply_in(self, chat: int, args: ReplyArgs) -> list[str]:
         label, ids = f"{args.sender}: ", []
         quote = _number(args.reply_to) if args.reply_to else None
+        topic = args.meta.get("message_thread_id")
+        place = Place(chat, quote, _number(topic) if topic else None)
         pieces = await asyncio.to_thread(split, clean(args.text), LONGEST - units(label))
         texts: list[str | bytes] = [*pieces]
         if len(pieces) > _MOST_PIECES:
             texts = [clean(args.text).encode()]
         for n, piece in enumerate([*texts, *map(Path, args.files)]):
             if (key := f"{args.id}:{chat}:{n}") not in self._sent:
-                self._sent[key] = chat, await self._send(chat, label, piece, quote), args.sender
-                if len(self._sent) > _MOST_REMEMBERED:
-                    del self._sent[next(iter(self._sent))]
-                await self._line.keep("sent", self._sent)
+                await self._remember(key, place, await self._send(place, label, piece), args.sender)
             ids.append(str(self._sent[key][1]))
-            quote = None
+            place = place._replace(quote=None)
         return ids
 
-    async def _send(self, chat: int, label: str, piece: object, quote: int | None) -> int:
+    async def _remember(self, key: str, place: Place, message: int, sender: str) -> None:
+        chat = self._line.api.current_id(place.chat)
+        self._sent[key] = chat, message, sender
+        if len(self._sent) > _MOST_REMEMBERED:
+            old_chat, old_message, _ = self._sent.pop(next(iter(self._sent)))
+            self._topics.pop(f"{old_chat}:{old_message}", None)
+        await self._line.keep("sent", self._sent)
+        if place.topic:
+            self._topics[f"{chat}:{message}"] = place.topic
+            await self._line.keep("topics", self._topics)
+        if chat != place.chat:
+            await self.heard_in(chat, self._groups[str(place.chat)])
+
+    async def _send(self, place: Place, label: str, piece: object) -> int:
         api = self._line.api
         if isinstance(piece, Path):
-            return await self._upload(chat, piece, label + excerpt(piece.name, 200), quote)
+            return await self._upload(place, piece, label + excerpt(piece.name, 200))
         if isinstance(piece, bytes):
             caption = f"{label}a long message"
-            return await api.send_file(chat, "message.txt", piece, caption, quote=quote)
-        return await api.send(chat, Page(f"{label}{piece}"), quote)
+            return await api.send_file(place, "message.txt", piece, caption)
+        return await api.send(place, Page(f"{label}{piece}"))
 
-    async def _upload(self, chat: int, path: Path, caption: str, quote: int | None) -> int:
-        api, data = self._line.api, await asyncio.to_thread(_read, path)
+    async def _upload(self, place: Place, path: Path, caption: str) -> int:
+        api, data = self._line.api, await asyncio.to_thread(read_outgoing, path, _MOST_UPLOADED)
+        if not data:
+            raise Refused(f"{path} is empty, and Telegram takes no empty file.")
         kind: FileKind | None = "voice" if path.suffix.lower() in _VOICES else None
         if path.suffix.lower() in _PHOTOS and len(data) <= _LARGEST_PHOTO:
             kind = "photo"
         if kind:
             with contextlib.suppress(Refused):  # Such as a screenshot that is too tall for a photo.
-                return await api.send_file(chat, path.name, data, caption, kind, quote)
-        return await api.send_file(chat, path.name, data, caption, "document", quote)
+                return await api.send_file(place, path.name, data, caption, kind)
+        return await api.send_file(place, path.name, data, caption)
 
     def _chats(self, meta: Meta) -> list[int]:
         people = self._line.people()
@@ -136,17 +156,3 @@ def _number(text: str) -> int:
         return int(text)
     except ValueError:
         raise Refused(f"{excerpt(text)!r} is no Telegram id. Those are numbers.") from None
-
-
-def _read(path: Path) -> bytes:
-    """The room checked the path when it took the message, which can be long ago."""
-    try:
-        if path.resolve() != path:
-            raise Refused(f"{path} has become a link. Send the file itself.")
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
-            found = os.fstat(file.fileno())
-            if not stat.S_ISREG(found.st_mode) or not 0 < found.st_size <= _MOST_UPLOADED:
-                raise Refused(f"Telegram takes files of 1 byte to 50 MB, which {path} is not.")
-            return file.read(_MOST_UPLOADED)
-    except OSError as error:
-        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
