@@ -47,7 +47,7 @@ class Chat:
             raise Refused(message.reason or message.status)
         if message.status in WAITING:
             return Sent((), f"Message {message.id} waits: {message.reason or 'it is on its way'}.")
-        return Sent(tuple(message.meta["sent"]))
+        return Sent(tuple(message.meta["sent"]), left_out=message.meta.get("left_out"))
 
     async def react(self, message_id: str, emoji: str) -> None:
         meta = self._address["meta"]

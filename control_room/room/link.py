@@ -242,6 +242,9 @@ class Link:
             raise
         else:
             meta = message.meta | {"sent": list(sent.sent)}
+            if sent.left_out:
+                meta["left_out"] = left_out = self.explain(Refused(sent.left_out))
+                relay.note(message.sender, f"Message {message.id} left only in part. {left_out}")
             relay.ledger.change([message], status="delivered", meta=meta)
 
     async def _write(self, transport: Transport, message: Message) -> Sent:

@@ -38,6 +38,8 @@ class Sent(Struct, frozen=True, omit_defaults=True):
     """The backend's ids for what was written."""
     waiting: str | None = None
     """Set only by the room: why a stored reply has not left yet."""
+    left_out: str | None = None
+    """What the backend would not take of a reply that it did write. The sender is told."""
 
 
 class InboundAttachment(Struct, frozen=True, kw_only=True):

@@ -3,12 +3,11 @@ import contextlib
 import re
 import stat
 from pathlib import Path
-from unittest import mock
 
+import msgspec
 import pytest
 
-from control_room.tasks import Tasks
-from control_room.transports import InboundMessage, TransportError, TryLater, registry
+from control_room.transports import TransportError, registry
 from tests.headless.support import fake, runs
 from tests.support.site import bot
 from tests.support.twelve_writes import CHANNEL, NAME, STEPS, A
@@ -19,10 +18,21 @@ OUTBOUND = "#agent/message/outbound"
 USAGE = ("input_tokens", "output_tokens", "total_cost_usd")
 
 
+class Memory(dict):
+    async def get(self, key, default=None):
+        return super().get(key, default)
+
+    async def set(self, key, value):
+        self[key] = msgspec.to_builtins(value)
+
+
 class Idle:
     """A context that runs nothing in the background."""
 
     channel, http_url = CHANNEL, None
+
+    def __init__(self):
+        self.state = Memory()
 
     def run(self, work):
         work.close()
@@ -88,40 +98,13 @@ def test_a_failed_read_resets_nothing_and_a_repeat_counts_once(vault):
     assert (note["metadata"]["turn_count"], note["metadata"]["input_tokens"]) == ("2", "30")
 
 
-def test_notes_that_are_turned_away_share_one_search(vault):
-    class Full(Idle):
-        state = mock.AsyncMock(**{"get.return_value": ""})
-        tasks, taken, full = Tasks(), asyncio.Queue(), True
-
-        def run(self, work):
-            self.tasks.start(work)
-
-        async def emit(self, message, key):
-            if self.full:
-                raise TryLater("The queue is full.", 0.01)
-            self.taken.put_nowait(message.content)
-
-    async def scene():
-        async with started(vault, context := Full()) as transport:
-            for text in (missing := {f"note {number}" for number in range(12)}):
-                await transport.write_inbound(InboundMessage(content=text))
-            context.full = False
-            while missing:
-                missing.discard(await context.taken.get())
-            await context.tasks.close()
-
-    asyncio.run(scene())
-    searches = [target for _, target in vault.calls if "tag=%23" in target and "=200" in target]
-    assert 1 <= len(searches) <= 3
-
-
 def test_a_room_on_a_vault(site, vault):
     vault.add("missed", tag=INBOUND.removeprefix("#"))
-    vault.add("taken by its webhook", hook_rendered_at="then")
+    vault.add("taken by its webhook", control_room_rendered_at="then")
     for _ in range(210):
         vault.add("for others", "elsewhere")
     files = {"d/a b.png": b"1", "e/a b.png": b"2", "d/gone.png": None, "../notes": b"3"}
-    vault.add("with files", files=files, hook_pending_at="then")
+    vault.add("with files", files=files, control_room_pending_at="then")
     channel = vault.settings(webhook_secret="hook-secret-1")
     site.up({"Bot": bot("--osc", channels=["notes"])}, channels={"notes": channel}, http={})
     site.until(lambda: len(site.heard("Bot")) == 2)
@@ -166,14 +149,12 @@ def test_a_room_on_a_vault(site, vault):
     assert [note["content"] for note in vault.tagged(OUTBOUND)] == ["the answer", "patient"]
     wait_for(site, "notes", "up")
 
-    for name in ("a.png", "a.txt"):
-        (site.project / name).write_bytes(b"picture")
+    (site.project / "a.png").write_bytes(b"picture")
     (id,) = api.ok("POST", "/api/reply", {"channel": "notes", "files": ["a.png"]})["sent"]
     file = api.ok(
         "POST", "/api/download", {"channel": "notes", "file_id": vault.attached[id][0]["path"]}
     )
     assert Path(file["path"]).read_bytes() == b"picture"
-    assert api.call("POST", "/api/reply", {"channel": "notes", "files": ["a.txt"]})[0] == 400
 
     assert vault.find(api.send("notes", "by the API")["id"])["content"] == "by the API"
     site.until(lambda: site.heard("Bot")[-1].endswith("by the API"))

@@ -1,14 +1,17 @@
 """A stand-in for a Parachute Vault. It answers as the real one is documented to, errors included.
 
-`newer` is a release that creates on PATCH. `faults` are answered in turn, before anything is done;
-`lost` are the methods whose next call takes effect and is then answered with a 502. `refuses`
-is a text that no note may have.
+`newer` is a release that creates on PATCH and strips `#` from tags. `faults` are answered in turn,
+before anything is done; `lost` are the methods whose next call takes effect and is then answered
+with a 502. `refuses` is a text that no note may have. `trigger` is the name and the webhook of a
+trigger for new inbound notes.
 """
 
+import contextlib
 import email
 import json
 import re
 import threading
+import urllib.request
 import uuid
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,10 +20,11 @@ from urllib.parse import parse_qsl, unquote
 TOKEN = "vault-token-5f2c9e71"
 INBOUND = "#agent/message/inbound"
 NOT_FOUND = 404, {"error": "Not found"}
+UPLOADS = {"wav", "mp3", "m4a", "ogg", "webm", "png", "jpg", "jpeg", "gif", "webp", "pdf", "mp4"}
 
 
 def now():
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class StandIn:
@@ -28,6 +32,7 @@ class StandIn:
         self.newer, self.down, self.refuses = newer, False, None
         self.notes, self.files, self.attached, self.tags = {}, {}, {}, {}
         self.faults, self.lost, self.calls = [], [], []
+        self.trigger = None
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.vault = self
@@ -41,20 +46,41 @@ class StandIn:
     def settings(self, **more):
         return {"transport": "vault", "url": self.url, "vault": "default", "token": TOKEN} | more
 
-    def add(self, text, channel="notes", tag=INBOUND, files=None, **meta):
-        """A person writes a note. Returns it as a trigger would send it."""
+    def add(self, text, channel="notes", tag=INBOUND, files=None, created=None, **meta):
+        """A person writes a note, and then attaches files. Returns it as a trigger sends it."""
         metadata = {"agent": channel, "direction": "inbound", "sender": "ann"} | meta
         body = {"content": text, "path": f"in/{uuid.uuid4()}", "tags": [tag], "metadata": metadata}
         with self._lock:
-            _, note = self._create(body)
-            for path, data in (files or {}).items():
-                self._attach(note, {"path": path, "mimeType": "image/png"})
-                if data is not None:
-                    self.files[path] = data
-        return note | {"attachments": self.attached.get(note["id"], [])}
+            _, note = self._create(body | {"createdAt": created})
+            sent = note | {"attachments": []}
+        for path, data in (files or {}).items():
+            self.attach(note, path, data)
+        return sent
+
+    def attach(self, note, path, data):
+        """A person attaches a file, which fires no trigger and leaves `updatedAt` as it is."""
+        with self._lock:
+            if data is not None:
+                self.files[path] = data
+            self._attach(note, {"path": path, "mimeType": "image/png"})
 
     def tagged(self, tag):
-        return [note for note in list(self.notes.values()) if tag in note["tags"]]
+        return [note for note in list(self.notes.values()) if self._spelled(tag) in note["tags"]]
+
+    def _spelled(self, tag):
+        return tag.removeprefix("#") if self.newer else tag
+
+    def _fire(self, note, sent):
+        """Call the webhook once, and leave on the note the mark of how that went."""
+        name, url = self.trigger
+        body = json.dumps({"trigger": name, "event": "created", "note": sent}).encode()
+        call = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with self._lock:
+            note["metadata"] = note["metadata"] | {f"{name}_pending_at": now()}
+        with contextlib.suppress(OSError), opener.open(call, timeout=60), self._lock:
+            others = {k: v for k, v in note["metadata"].items() if k != f"{name}_pending_at"}
+            note["metadata"] = others | {f"{name}_rendered_at": now()}
 
     def find(self, key):
         return next((n for n in list(self.notes.values()) if key in (n["id"], n["path"])), None)
@@ -81,9 +107,7 @@ class StandIn:
         if (method, path) == ("POST", "/notes"):
             return self._create(body)
         if (method, path) == ("GET", "/notes"):
-            found = self.tagged(query["tag"])[:: -1 if query.get("sort") == "desc" else 1]
-            hidden = {} if query.get("include_content") == "true" else {"content": None}
-            return 200, [note | hidden for note in found[: int(query.get("limit", 50))]]
+            return 200, self._list(query)
         if method == "PUT" and (tag := re.fullmatch(r"/tags/([^/]+)", path)):
             self.tags[unquote(tag[1])] = body
             return 200, body
@@ -98,14 +122,27 @@ class StandIn:
             return 200, self.attached.get(note["id"], [])
         return self._change(note, body) if method == "PATCH" else (200, note)
 
+    def _list(self, query):
+        """Notes are in the order of `createdAt` as text, which is whatever their writers gave."""
+        descending = query.get("sort") == "desc"
+        found = sorted(self.tagged(query["tag"]), key=lambda n: n["createdAt"], reverse=descending)
+        page = found[int(query.get("offset", 0)) :][: int(query.get("limit", 50))]
+        if query.get("include_content") == "true":
+            return page
+        return [{key: note[key] for key in note if key != "content"} for note in page]
+
     def _create(self, body):
         if body["content"] == self.refuses:
             return 400, {"error": "Not acceptable"}
         if self.find(body["path"]):
             return 409, {"error": "path_conflict"}
         note = {key: body[key] for key in ("content", "path", "tags", "metadata")}
-        note |= {"id": uuid.uuid4().hex, "createdAt": now(), "updatedAt": now()}
+        note |= {"id": uuid.uuid4().hex, "tags": [self._spelled(tag) for tag in note["tags"]]}
+        note["createdAt"] = note["updatedAt"] = body.get("createdAt") or now()
         self.notes[note["id"]] = note
+        if self.trigger and self._spelled(INBOUND) in note["tags"] and "agent" in note["metadata"]:
+            sent = note | {"attachments": []}
+            threading.Thread(target=self._fire, args=[note, sent], daemon=True).start()
         return 201, note
 
     def _change(self, note, body):
@@ -134,8 +171,10 @@ class StandIn:
         )
         (part,) = form.get_payload()
         suffix = part.get_filename().rpartition(".")[2]
-        if part.get_param("name", header="Content-Disposition") != "file" or suffix == "txt":
-            return 400, {"error": "File type not allowed"}
+        if part.get_param("name", header="Content-Disposition") != "file":
+            return 400, {"error": "file is required"}
+        if suffix.lower() not in UPLOADS:
+            return 400, {"error": f"File type .{suffix} not allowed"}
         path = f"2026-01-01/{uuid.uuid4()}.{suffix}"
         self.files[path] = part.get_payload(decode=True)
         return 201, {

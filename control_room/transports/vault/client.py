@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import itertools
 import mimetypes
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -21,6 +21,7 @@ from control_room.transports.records import ChannelConfigError, Refused, Transpo
 from control_room.transports.vault.notes import Attachment, Note
 
 T = TypeVar("T")
+PAGE = 200
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=30)
 
 
@@ -66,9 +67,19 @@ class Client:
         except Missing:
             return await self._call(Note, "POST", "/notes", json=note)
 
-    async def latest(self, tag: str, limit: int) -> list[Note]:
-        query = f"tag={quote(tag, safe='')}&include_content=true&limit={limit}&sort=desc"
+    async def page(self, tag: str, offset: int = 0, limit: int = PAGE) -> list[Note]:
+        """Return some of the notes that have a tag, without their content."""
+        query = f"tag={quote(tag, safe='')}&limit={limit}&offset={offset}"
         return await self._call(list[Note], "GET", f"/notes?{query}")
+
+    async def tagged(self, tag: str) -> AsyncIterator[Note]:
+        """Yield every note that has a tag, without its content."""
+        for offset in itertools.count(0, PAGE):
+            page = await self.page(tag, offset)
+            for note in page:
+                yield note
+            if len(page) < PAGE:
+                return
 
     async def declare(self, tag: str, fields: Json) -> None:
         await self._call(Json, "PUT", f"/tags/{quote(tag, safe='')}", json=fields)
@@ -76,14 +87,9 @@ class Client:
     async def attachments(self, id: str) -> list[Attachment]:
         return await self._call(list[Attachment], "GET", f"{_note(id)}/attachments")
 
-    async def upload(self, file: Path) -> Attachment:
-        try:
-            check_size((await asyncio.to_thread(file.stat)).st_size)
-            data = await asyncio.to_thread(file.read_bytes)
-        except OSError as error:
-            raise Refused(f"Cannot read {file}: {error.strerror}.") from None
-        form, kind = aiohttp.FormData(), await asyncio.to_thread(mimetypes.guess_type, file.name)
-        form.add_field("file", data, filename=file.name, content_type=kind[0])
+    async def upload(self, name: str, data: bytes) -> Attachment:
+        form, kind = aiohttp.FormData(), await asyncio.to_thread(mimetypes.guess_type, name)
+        form.add_field("file", data, filename=name, content_type=kind[0])
         return await self._call(Attachment, "POST", "/storage/upload", data=form)
 
     async def attach(self, id: str, file: Attachment) -> None:
@@ -110,6 +116,8 @@ class Client:
     async def _request(
         self, method: str, path: str, **body: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
+        if self._session.closed:  # A webhook's call can outlast the transport.
+            raise TransportError("The connection to the vault has ended.")
         url = URL(self._base + path, encoded=True)
         try:
             async with self._session.request(method, url, allow_redirects=False, **body) as answer:

@@ -5,17 +5,22 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import re
 import uuid
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from control_room.text import excerpt
 from control_room.threads import Thread, ThreadRecord, Usage, fold, safe
 from control_room.transports.records import InboundAttachment, InboundMessage, Meta
 
 MESSAGE, THREAD = "agent/message", "agent/thread"
 INBOUND, OUTBOUND = f"{MESSAGE}/inbound", f"{MESSAGE}/outbound"
+LONGEST_QUOTED = 1 << 20
+"""The most bytes of a text file that are written into a note."""
 SPELLINGS = {"hash": "#", "plain": ""}
 TAGS = {
     MESSAGE: "A message to or from a channel of agents.",
@@ -36,7 +41,7 @@ class Note(msgspec.Struct, rename="camel"):
     tags: list[str] | None = None
     metadata: dict[str, Any] | None = None
     created_at: str = ""
-    attachments: list[Any] | None = None
+    updated_at: str | None = None
 
     @property
     def meta(self) -> Meta:
@@ -48,15 +53,24 @@ class Note(msgspec.Struct, rename="camel"):
         return (self.meta.get("agent") or self.meta.get("channel", "")).casefold()
 
     @property
-    def is_outbound(self) -> bool:
-        tagged = any(tag.removeprefix("#") == OUTBOUND for tag in self.tags or ())
+    def is_from_agents(self) -> bool:
+        """Whether it is a reply or a thread's record, which must not come back as a message."""
+        tagged = any(tag.removeprefix("#") in (OUTBOUND, THREAD) for tag in self.tags or ())
         return tagged or self.meta.get("direction") == "outbound"
 
     @property
-    def was_taken(self) -> bool:
-        """A trigger marks a note whose webhook succeeded, and a pull queue one that is done."""
-        rendered = any(key.endswith("_rendered_at") for key in self.meta)
-        return rendered or self.meta.get("status") == "handled"
+    def triggers(self) -> list[str]:
+        """The names of the triggers whose webhooks have accepted it."""
+        mark = "_rendered_at"
+        return [key.removesuffix(mark) for key in self.metadata or () if key.endswith(mark)]
+
+    @property
+    def created(self) -> float:
+        """The time that its writer gave it, in any zone. What is no time sorts last."""
+        try:
+            return datetime.fromisoformat(self.created_at).timestamp()
+        except ValueError:
+            return math.inf
 
 
 def inbound(note: Note, files: list[Attachment]) -> InboundMessage:
@@ -68,6 +82,26 @@ def inbound(note: Note, files: list[Attachment]) -> InboundMessage:
         meta=note.meta | {"note_id": note.id, "source": "vault"},
         attachments=tuple(InboundAttachment(path=f.path, mime_type=f.mime_type) for f in files),
     )
+
+
+def late_files(note: Note, files: list[Attachment]) -> InboundMessage:
+    """Return the message that brings files attached to a note after it was passed on."""
+    message = inbound(note, files)
+    text = f'(I attached this to my note {note.id}: "{excerpt(message.content, 200)}")'
+    meta = {key: value for key, value in message.meta.items() if key != "reply_to"}
+    return replace(message, content=text, meta=meta)  # One callback for each note is enough.
+
+
+def quoted_file(name: str, data: bytes) -> str | None:
+    """Return a text file as a Markdown code block under its name, or None for any other file."""
+    if len(data) > LONGEST_QUOTED or b"\0" in data:
+        return None
+    try:
+        text = data.decode("utf-8-sig").removesuffix("\n")
+    except UnicodeDecodeError:
+        return None
+    fence = max(re.findall(r"`{2,}", text), key=len, default="``") + "`"
+    return f"{excerpt(name, 200)}:\n\n{fence}\n{text}\n{fence}"
 
 
 def thread_path(channel: str, leaf: str) -> str:

@@ -1,8 +1,4 @@
-"""A channel whose messages and threads are notes in a Parachute Vault.
-
-The vault calls its webhook once for a note, and never again. So every start looks for the notes
-that were missed, and so does a webhook that cannot be taken.
-"""
+"""A channel whose messages and threads are notes in a Parachute Vault."""
 
 from __future__ import annotations
 
@@ -18,10 +14,11 @@ from typing import Any, Literal
 import msgspec
 from yarl import URL
 
-from control_room.store.connection import STORE_RETRY, StoreError
-from control_room.tasks import Bell
+from control_room.model import SYSTEM
+from control_room.store.connection import StoreError
 from control_room.threads import ThreadRecord
 from control_room.transports import callbacks
+from control_room.transports.attachments import MOST_BYTES, read_outgoing
 from control_room.transports.interface import Transport, TransportContext, read_options
 from control_room.transports.records import (
     CallbackMetadata,
@@ -39,9 +36,8 @@ from control_room.transports.records import (
 from control_room.transports.routes import HttpCall, HttpError, Route
 from control_room.transports.vault import notes
 from control_room.transports.vault.client import Client, Missing
-from control_room.transports.vault.notes import Note
-
-PAGE = 200
+from control_room.transports.vault.intake import Intake
+from control_room.transports.vault.notes import Attachment, Note
 
 
 class Options(msgspec.Struct):
@@ -57,6 +53,8 @@ class Options(msgspec.Struct):
     """Lets the vault's webhook in without a token of the room's."""
     tags: Literal["hash", "plain"] = "hash"
     """Whether the notes' tags start with a #."""
+    trigger: str = "control_room"
+    """The name of the vault's trigger that calls this room."""
 
 
 class _Webhook(msgspec.Struct):
@@ -67,11 +65,11 @@ class Vault(Transport):
     kind = "vault"
     _client: Client
     _context: TransportContext
+    _intake: Intake
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = own = read_options(options, Options)
         self._open = contextlib.AsyncExitStack()
-        self._missed = Bell()
         try:
             url = URL(own.url)
         except ValueError:
@@ -88,13 +86,15 @@ class Vault(Transport):
         self._client = Client(own.url, own.vault, own.token)
         self._open.push_async_callback(self._client.close)
         try:
-            await self._client.latest(self._tag(notes.INBOUND), 1)
+            await self._client.page(self._tag(notes.INBOUND), limit=1)
         except Missing:
             text = f"{own.url} has no vault called {own.vault}. Correct `vault` and reload."
             raise ChannelConfigError(text) from None
-        context.remark("" if context.http_url else "new notes come only at start: add `http:`")
+        context.remark("" if context.http_url else "new notes take up to a minute: add `http:`")
         context.run(self._declare_tags())
-        context.run(self._keep_up())
+        place = f"{own.url}/{own.vault}"
+        self._intake = Intake(context, self._client, place, own.trigger, self._answer)
+        await self._intake.start()
 
     async def stop(self) -> None:
         await self._open.aclose()
@@ -102,8 +102,23 @@ class Vault(Transport):
     # Messages
 
     async def reply(self, args: ReplyArgs) -> Sent:
-        """Files go up first, so that one which the vault refuses leaves no half of a reply."""
-        files = [await self._client.upload(Path(file)) for file in args.files]
+        """Write a reply. Its files go up first, so that the note can name any that is refused."""
+        files: list[Attachment] = []
+        texts = [args.text] if args.text else []
+        problems = []
+        for path in map(Path, args.files):
+            try:
+                uploaded = await self._upload(path)
+            except Refused as error:
+                problems.append(f"Not attached: {path.name}. {error}")
+            else:
+                if isinstance(uploaded, Attachment):
+                    files.append(uploaded)
+                else:
+                    texts.append(uploaded)
+        left_out = " ".join(problems) or None
+        if left_out and not (texts or files):
+            raise Refused(left_out)
         optional = {
             "in_reply_to": args.reply_to
             or args.meta.get("note_id")
@@ -112,11 +127,23 @@ class Vault(Transport):
             "author": args.sender,
         }
         meta = {key: value for key, value in optional.items() if value}
-        note = await self._write("outbound", args.text, "session", meta, args.id)
+        note = await self._write(
+            "outbound", "\n\n".join(texts + problems), "session", meta, args.id
+        )
         there = len(await self._client.attachments(note.id)) if files else 0
         for file in files[there:]:
             await self._client.attach(note.id, file)
-        return Sent((note.id,))
+        return Sent((note.id,), left_out=left_out)
+
+    async def _upload(self, path: Path) -> Attachment | str:
+        """Upload a file. If the vault refuses a text file, return it as text for the note."""
+        data = await asyncio.to_thread(read_outgoing, path, MOST_BYTES)
+        try:
+            return await self._client.upload(path.name, data)
+        except Refused:
+            if quoted := notes.quoted_file(path.name, data):
+                return quoted
+            raise
 
     async def write_inbound(self, message: InboundMessage) -> Sent:
         """The note holds all of it, since its webhook may get here before we do."""
@@ -124,15 +151,15 @@ class Vault(Transport):
         meta = message.meta | {key: value for key, value in given.items() if value}
         note = await self._write("inbound", message.content, message.sender, meta, None)
         try:
-            await self._take(note, has_files=False)
+            await self._intake.take_own(note)
         except (TryLater, StoreError):  # It is in the vault, so the caller must not send it again.
-            self._missed.ring()
+            self._intake.search_soon()
         return Sent((note.id,))
 
     async def write_callback(self, content: str, meta: CallbackMetadata, id: str) -> Sent:
         sender = f"callback:{meta.source_channel}"
         note = await self._write("inbound", content, sender, callbacks.as_meta(meta), id)
-        await self._take(note, has_files=False)
+        await self._intake.take_own(note)
         return Sent((note.id,))
 
     def fetch(self, attachment: InboundAttachment) -> AsyncIterator[bytes]:
@@ -180,60 +207,16 @@ class Vault(Transport):
             raise HttpError(400, "bad_request", "The note needs an id and metadata.agent.")
         if note.channel != self._context.channel:
             return None
-        if not note.is_outbound:
-            try:
-                await asyncio.shield(self._take(note, has_files=bool(note.attachments)))
-            except (TryLater, StoreError):
-                self._missed.ring()
-                raise
+        if not note.is_from_agents:
+            await asyncio.shield(self._intake.take_new(note))
         return {"ok": True}
 
-    async def _take(self, note: Note, *, has_files: bool) -> None:
-        files = []
-        if has_files:
-            with contextlib.suppress(TransportError):  # The text alone is better than nothing.
-                files = await self._client.attachments(note.id)
-        await self._context.emit(notes.inbound(note, files), note.id)
-
-    async def _keep_up(self) -> None:
-        """One search at a time, however many notes are turned away meanwhile."""
-        while True:
-            await self._catch_up()
-            await self._missed.wait()
-
-    async def _catch_up(self) -> None:
-        state, channel = self._context.state, self._context.channel
-        place = f"seen:{self._options.url}/{self._options.vault}"
-        mark = await state.get(place, "")
-        found: dict[str, Note] = {}
-        for spelling in notes.SPELLINGS.values():
-            found |= {note.id: note for note in await self._since(spelling + notes.INBOUND, mark)}
-        for note in sorted(found.values(), key=lambda note: note.created_at):
-            if note.channel == channel and not (note.is_outbound or note.was_taken):
-                await self._take_patiently(note)
-        if found:
-            with contextlib.suppress(StoreError):
-                await state.set(place, max(note.created_at for note in found.values()))
-
-    async def _take_patiently(self, note: Note) -> None:
-        while True:
-            try:
-                return await self._take(note, has_files=True)
-            except TryLater as error:
-                await asyncio.sleep(error.seconds)
-            except StoreError:
-                await asyncio.sleep(STORE_RETRY)
-            except Refused:
-                return None  # It is empty, or too long. The vault still has it.
-
-    async def _since(self, tag: str, mark: str) -> list[Note]:
-        """Oldest first. The list has no offset, so a page is asked for again, larger."""
-        limit = PAGE
-        while len(page := await self._client.latest(tag, limit)) >= limit:
-            if page[-1].created_at < mark:
-                break
-            limit *= 4
-        return [note for note in reversed(page) if note.created_at >= mark]
+    async def _answer(self, note: Note, text: str) -> None:
+        """Write the room's own reply to a note. The same words are written only once."""
+        meta = {"in_reply_to": note.id, "author": SYSTEM, "status": "error"}
+        if thread := note.meta.get("thread"):
+            meta["thread"] = thread
+        await self._write("outbound", text, "session", meta, f"{note.id}:{text}")
 
     # Threads
 
@@ -267,7 +250,7 @@ class Vault(Transport):
     async def _declare_tags(self) -> None:
         """Only for people who browse the vault, so a token that may not do it is no fault."""
         for name, description in notes.TAGS.items():
-            parents = [self._tag(notes.MESSAGE)] * name.startswith(f"{notes.MESSAGE}/")
+            parents = [self._tag(notes.MESSAGE)] if name.startswith(f"{notes.MESSAGE}/") else []
             fields = {"description": description, "parent_names": parents, "fields": {}}
             with contextlib.suppress(TransportError):
                 await self._client.declare(self._tag(name), fields)
