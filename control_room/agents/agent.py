@@ -159,6 +159,7 @@ class Agent:
     async def _stop(self) -> None:
         self._forget_program()
         await self.pane.stop()
+        await self.host.meter.close()
 
     def _seat(self) -> Seat:
         around = self._around
@@ -216,6 +217,7 @@ class Agent:
     def _exited(self, status: int) -> None:
         if self.profile is None:
             return  # We stopped it.
+        self._tasks.start(self.host.meter.close())
         if status and self.profile.lost_session():
             self._forget_program()
             self.host.keep_session(None)

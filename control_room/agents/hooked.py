@@ -11,11 +11,9 @@ from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
 from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile, Reading, Seat
-from control_room.agents.usage import Count, Meter
 from control_room.model import SYSTEM, Decision, Json
 from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
-from control_room.threads import Usage
 
 Box = Literal["empty", "draft", "absent"]
 
@@ -29,7 +27,6 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
-_PROMPT_HOOKS = ("UserPromptSubmit", "BeforeAgent")
 CONNECTING = Reading("starting", "connecting", STARTING.obstacle)
 """The CLI shows its prompt, but something of ours has yet to report."""
 MENU = Reading("unknown", "in a menu", "has a menu open")
@@ -60,7 +57,7 @@ class Hooked(Profile):
         self.handed: str | None = None
         """The message whose receipt is due."""
         self.limit = Limit(seat)
-        self.meter = Meter(self.count)
+        self.meter = seat.host.meter
         self.tasks = Tasks()
         self._questions: list[_Question] = []
         self._ending: asyncio.TimerHandle | None = None
@@ -83,11 +80,6 @@ class Hooked(Profile):
         """For `doctor`: whatever would keep our hooks from running, each with its fix."""
         return []
 
-    @staticmethod
-    def count(line: Json) -> Count | None:
-        """The tokens that a line of the CLI's record of a conversation reports."""
-        return None
-
     # State
 
     def read(self) -> Reading:
@@ -99,15 +91,14 @@ class Hooked(Profile):
 
     def observe(self, reading: Reading) -> None:
         self.limit.lift_if_due()
+        self.meter.poke()
         at_prompt = reading.state == "idle" or reading.detail == CONNECTING.detail
         if at_prompt and self.up_since is None:
             self.up_since = time.monotonic()
 
     def typed(self) -> None:
         self.limit.lift()
-
-    async def used_so_far(self) -> Usage | None:
-        return await self.meter.so_far()
+        self.limit.skip_pause()
 
     def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
         prompts = "are denied" if headless else "show only in its pane"
@@ -164,8 +155,9 @@ class Hooked(Profile):
         if not self.hooked:
             self.hooked = True
             self.seat.host.warn("hooks", None)
-        if event.get("hook_event_name") in _PROMPT_HOOKS and "agent_id" not in event:
-            await self.meter.follow(event.get("transcript_path"))
+        if "agent_id" not in event:
+            await self.meter.follow(self.seat.settings, event.get("transcript_path"))
+        self.meter.poke()
 
     async def hook(self, event: Json) -> Json:
         await self.overhear(event)

@@ -1,4 +1,8 @@
-"""A usage limit: it holds an agent's mail until the time that the CLI named, or the person acts."""
+"""Holds an agent's mail while its provider refuses it.
+
+A usage limit holds it until the time that the CLI named, or the person acts. A rate limit passes
+by itself, so it only makes a short pause.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,15 @@ from control_room.agents.profile import Reading, Seat
 LIMITED = Reading("blocked", "usage limit", "has hit its usage limit")
 UNSTATED = timedelta(minutes=15)
 """How long mail waits when the CLI names no time. The next message then finds out."""
+FIRST_PAUSE, LONGEST_PAUSE = 5.0, 120.0
+"""The seconds that mail waits after a rate limit. The pause doubles while the refusals go on."""
+
+_OUT_OF_USAGE = re.compile(
+    r"(?i)(?<!not your )usage.limit|(?:hit|reached) your [\w -]{0,30}limit|(?:hour|weekly) limit"
+    r"|credit balance|out of (?:credit|(?:extra )?usage)|credits are depleted|spend(?:ing)? cap"
+    r"|quota exceeded|insufficient.quota|exhausted your|exceeded your current quota"
+)
+_RATE_LIMIT = re.compile(r"(?i)\b429\b|rate.?limit|too many requests|limiting requests")
 
 _LEAD = r"(?i)(?:resets?|try again|retry)\s+"
 _SPAN = re.compile(_LEAD + r"(?:in|after)\s+((?:\d{1,4}(?:\.\d+)?\s*[dhms][a-z]*[\s,]*)+)")
@@ -29,6 +42,19 @@ class Limit:
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
         self._ends = 0.0
+        self._pause = self._pause_ends = 0.0
+
+    def refused(self, error: str) -> None:
+        """Hold mail for as long as suits the error with which a provider refused a turn."""
+        if not is_rate_limit(error):
+            self.hit(error)
+            return
+        now = time.monotonic()
+        goes_on = now < self._pause_ends + LONGEST_PAUSE
+        self._pause = (
+            min(max(self._pause * 2, FIRST_PAUSE), LONGEST_PAUSE) if goes_on else FIRST_PAUSE
+        )
+        self._pause_ends = now + max(self._pause, stated_wait(error) or 0)
 
     def hit(self, notice: str) -> None:
         ends = limit_ends(notice, datetime.now().astimezone()).astimezone()
@@ -44,23 +70,56 @@ class Limit:
             self._ends = 0.0
             self._seat.host.warn("limit", None)
 
+    def skip_pause(self) -> None:
+        """End a pause at once, since the person wants to try."""
+        self._pause_ends = min(self._pause_ends, time.monotonic())
+
     def lift_if_due(self) -> None:
         if self._ends <= time.time():
             self.lift()
 
     def over(self, reading: Reading) -> Reading:
         """The reading to give, for a CLI that shows this one."""
-        left = self._ends - time.time()
-        # The loop's clock stops while the machine sleeps, so no wait is long.
-        held = left > 0 and reading.state == "idle"
-        return replace(LIMITED, again=min(left, 60)) if held else reading
+        if reading.state != "idle":
+            return reading
+        left, pause = self._ends - time.time(), self._pause_ends - time.monotonic()
+        if left > 0:
+            # The loop's clock stops while the machine sleeps, so no wait is long.
+            return replace(LIMITED, again=min(left, 60))
+        if pause > 0:
+            return Reading("idle", "rate limit", "is waiting out a rate limit", pause)
+        return reading
+
+
+def is_out_of_usage(error: str) -> bool:
+    """Return whether an error says that a plan, a quota or credit is used up."""
+    return _OUT_OF_USAGE.search(error) is not None
+
+
+def is_rate_limit(error: str) -> bool:
+    """Return whether an error is a 429 that says nothing of a plan, a quota or credit."""
+    return _RATE_LIMIT.search(error) is not None and not is_out_of_usage(error)
+
+
+def is_refusal(error: str) -> bool:
+    """Return whether an error is a usage limit or a rate limit."""
+    return is_out_of_usage(error) or is_rate_limit(error)
+
+
+def stated_wait(notice: str) -> float | None:
+    """Return the seconds in words such as "try again in 2m", or None if there are none."""
+    span = _SPAN.search(notice)
+    if span is None:
+        return None
+    parts = re.findall(r"([\d.]+)\s*(ms|[dhms])", span[1].lower())
+    return sum(float(n) * _SECONDS.get(unit, 0) for n, unit in parts)
 
 
 def limit_ends(notice: str, now: datetime) -> datetime:
     """`now` is in the local time zone, which is the CLI's unless it names another."""
-    if span := _SPAN.search(notice):
-        parts = re.findall(r"([\d.]+)\s*(ms|[dhms])", span[1].lower())
-        return now + timedelta(seconds=sum(float(n) * _SECONDS.get(unit, 0) for n, unit in parts))
+    wait = stated_wait(notice)
+    if wait is not None:
+        return now + timedelta(seconds=wait)
     if clock := _CLOCK.search(notice):
         try:
             return _next(clock, now)

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
+from control_room.agents.meter import Meter
 from control_room.agents.shell_guard import ShellGuard
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
 from control_room.terminal.pane import Pane
-from control_room.threads import Measure, Usage
+from control_room.threads import Measure
 
 HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
 HOOK_COMMAND = shlex.join(HOOK_CLIENT)
@@ -37,6 +38,10 @@ class Objection(NamedTuple):
 
 class Host(Protocol):
     """The room, as one agent's profile sees it."""
+
+    @property
+    def meter(self) -> Meter:
+        """What charges the agent for its requests to a model."""
 
     @property
     def session(self) -> str | None:
@@ -189,10 +194,6 @@ class Profile:
 
     def edit_note(self, tool: str) -> str | None:
         """What a card must say if this CLI cannot simply apply an edit, or pass on a reason."""
-        return None
-
-    async def used_so_far(self) -> Usage | None:
-        """By the turn that is under way."""
         return None
 
     def cancel(self) -> bool:

@@ -1,84 +1,162 @@
-"""What a turn used, from the record that its CLI keeps of the conversation.
+"""Reads the tokens of each model request from the files in which a CLI records a conversation.
 
-The record spans resumes, and may repeat a line as a reply grows. So each count is kept under an id,
-the newest wins, and a turn is charged what the total has grown by since the last reading.
+A record spans resumes, and may repeat a line as a reply grows. So a request is known by its id, and
+only what it has grown by is new. Everything here blocks, so it is called on a thread.
 """
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
+from typing import ClassVar
 
-from control_room.agents.transcript import lines_after
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
 from control_room.model import Json
 from control_room.threads import Usage
 
-_WRITTEN_WITHIN = 0.25
-"""A CLI writes its record in the background, and says nothing when it has."""
 
-Count = tuple[str, int, int]
-"""The id of a reply, and its input and output tokens."""
+class Tokens(Struct, frozen=True):
+    """Tokens by kind. No token is of two kinds, and thinking is output."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    def __bool__(self) -> bool:
+        return any(astuple(self))
+
+    def __add__(self, other: Tokens) -> Tokens:
+        return Tokens(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
+
+    def beyond(self, other: Tokens) -> Tokens:
+        """Return how many more of each kind there are here than in `other`."""
+        return Tokens(*(max(0, a - b) for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def usage(self) -> Usage:
+        """Return the two totals that threads and budgets use, which are unknown if both are 0."""
+        if not self:
+            return Usage()
+        taken = self.input + self.cache_read + self.cache_write
+        return Usage(input_tokens=taken, output_tokens=self.output)
 
 
-class Meter:
-    def __init__(self, count: Callable[[Json], Count | None]) -> None:
-        self._count = count
-        self.cost_before: float | None = None
-        """What Claude Code's earlier runs of this conversation cost."""
-        self._path: Path | None = None
-        self._offset = 0
-        self._counts: dict[str, tuple[int, int]] = {}
-        self._charged = (0, 0)
-        self._reading = asyncio.Lock()
+class ModelCall(Struct, frozen=True):
+    """One request to a model."""
 
-    async def follow(self, path: object) -> None:
-        """Call as a turn starts. What a resumed conversation already holds is not charged."""
-        if isinstance(path, str) and path and Path(path) != self._path:
-            async with self._reading:
-                self._path, self._offset, self._counts = Path(path), 0, {}
-                self.cost_before = await asyncio.to_thread(self._read, self._path)
-                self._charged = self._total()
+    id: str
+    time: float
+    model: str | None
+    tokens: Tokens
 
-    async def take(self) -> Usage | None:
-        async with self._reading:
-            if self._path:
-                await asyncio.to_thread(self._read, self._path)
-            before, self._charged = self._charged, self._total()
-        return self._since(before)
 
-    async def so_far(self) -> Usage | None:
-        """What the turn has used up to now. It is still charged when the turn ends."""
-        async with self._reading:
-            if self._path:
-                await asyncio.to_thread(self._read, self._path)
-        return self._since(self._charged)
+class Totals(Struct, frozen=True):
+    """A CLI's own sums for a conversation. They include requests that its record does not list."""
 
-    def _since(self, before: tuple[int, int]) -> Usage | None:
-        taken, given = (max(0, a - b) for a, b in zip(self._total(), before, strict=True))
-        return Usage(input_tokens=taken, output_tokens=given) if taken or given else None
+    tokens: Tokens = Tokens()
+    dollars: float = 0.0
 
-    async def take_soon(self) -> Usage | None:
-        """For a CLI that is still running."""
-        if self._path:
-            await asyncio.sleep(_WRITTEN_WITHIN)
-        return await self.take()
 
-    def _total(self) -> tuple[int, int]:
-        counts = self._counts.values()
-        return sum(count[0] for count in counts), sum(count[1] for count in counts)
+class Place(Struct, frozen=True):
+    """How far a conversation has been charged. It is stored in the same write as the charge."""
 
-    def _read(self, path: Path) -> float | None:
-        lines, self._offset = lines_after(path, self._offset)
-        cost = None
-        for text in lines:
-            # The formats are the CLIs' own, and may change.
-            with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
-                line = json.loads(text)
-                if line["type"] == "cost-state":
-                    cost = float(line["totalCostUSD"])
-                elif found := self._count(line):
-                    self._counts[found[0]] = int(found[1]), int(found[2])
-        return cost
+    cli: str
+    path: str
+    since: float
+    """Requests from before this time were not made in this launch, and are not charged."""
+    offsets: dict[str, int] = {}
+    totals_before: Totals | None = None
+    """The CLI's sums at `since`. None until the record has been read."""
+
+
+class Record:
+    """The files of one conversation. Each CLI has a subclass that knows its format."""
+
+    keywords: ClassVar[tuple[bytes, ...]]
+    """A line that holds none of these is not worth parsing."""
+
+    def __init__(self, place: Place) -> None:
+        self.path = Path(place.path)
+        self.since = place.since
+        self.totals = Totals()
+        """The sums that the CLI last wrote down, which Claude Code does as it exits."""
+        self._stored = place
+        self._offsets: dict[str, int] = {}
+
+    def side_files(self) -> Iterable[Path]:
+        """Return the files of the conversation's subagents, and of the CLI's own requests."""
+        raise NotImplementedError
+
+    def call_in(self, line: Json, file: Path) -> ModelCall | None:
+        """Return the request that a line reports, if it reports one."""
+        raise NotImplementedError
+
+    def place(self) -> Place:
+        return replace(self._stored, offsets=self._stored.offsets | self._offsets)
+
+    def read(self, known: dict[str, Tokens]) -> list[ModelCall]:
+        """Return what has not been charged yet, and bring `known` up to date with every request."""
+        news = []
+        for file in (self.path, *self.side_files()):
+            for call, charged in self._new_calls(file):
+                before = known.get(call.id, Tokens())
+                grown = call.tokens.beyond(before)
+                known[call.id] = before + grown
+                if grown and not charged and call.time >= self.since:
+                    news.append(replace(call, tokens=grown))
+        if self._stored.totals_before is None:
+            self._stored = replace(self._stored, totals_before=self.totals)
+        return news
+
+    @property
+    def totals_before(self) -> Totals:
+        return self._stored.totals_before or Totals()
+
+    def _new_calls(self, file: Path) -> Iterator[tuple[ModelCall, bool]]:
+        """Yield each request that was added to a file, and whether an earlier room charged it."""
+        key = str(file)
+        # A CLI creates its record late, and may delete it.
+        with contextlib.suppress(OSError):
+            status, offset = file.stat(), self._offsets.get(key, 0)
+            # A file's time may lag the clock by as much as its file system rounds.
+            finished_earlier = file != self.path and status.st_mtime < self.since - 2
+            if finished_earlier or status.st_size == offset:
+                return
+            if status.st_size < offset:
+                offset = 0  # It was rewritten.
+            with file.open("rb") as opened:
+                opened.seek(offset)
+                for text in opened:
+                    if not text.endswith(b"\n"):
+                        break  # The rest of the line is still to be written.
+                    offset += len(text)
+                    self._offsets[key] = offset
+                    if call := self._parse(text, file):
+                        yield call, offset <= self._stored.offsets.get(key, 0)
+
+    def _parse(self, text: bytes, file: Path) -> ModelCall | None:
+        if not any(keyword in text for keyword in self.keywords):
+            return None
+        try:
+            return self.call_in(json.loads(text), file)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return None  # The formats are the CLIs' own, and may change.
+
+
+def time_of(line: Json) -> float:
+    """Return the time at which a line was written. All three CLIs note it the same way."""
+    return datetime.fromisoformat(line["timestamp"]).timestamp()
+
+
+def count(fields: Json, key: str) -> int:
+    """Return a number of tokens, which is 0 if it is left out."""
+    return int(fields.get(key) or 0)

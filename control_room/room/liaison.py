@@ -34,6 +34,7 @@ class Liaison:
     def __init__(self, room: Room, agent: Agent) -> None:
         self._room = room
         self._agent = agent
+        self.meter = room.purse.meter(agent.name)
         self._turn: Turn | None = None
         self._taken: list[Message] = []
         """The messages of the latest prompt."""
@@ -158,7 +159,7 @@ class Liaison:
         self._room.broker.withdraw_all(self.name, f"{self.name} is no longer running")
         self.warn("hooks", None)
         if not self._room.stopping:  # Else the turn stays open, and the next start finds it.
-            self.turn_ended("interrupted", "")
+            self.turn_ended("interrupted", "", self.meter.take_soon)
 
     def keep_session(self, session: str | None) -> None:
         if self._turn and self._turn.mode == "multi-threaded":

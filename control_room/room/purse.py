@@ -8,12 +8,18 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from control_room.agents.agent import Agent
+from control_room.agents.claude.record import ClaudeRecord
+from control_room.agents.codex.record import CodexRecord
+from control_room.agents.gemini.record import GeminiRecord
+from control_room.agents.meter import Meter, MeterState
+from control_room.agents.usage import ModelCall, Record, Tokens
 from control_room.errors import RoomError
 from control_room.events import (
     BudgetReached,
@@ -22,16 +28,19 @@ from control_room.events import (
     SettingsChanged,
     SpendingChanged,
     TeamChanged,
-    ThreadWritten,
 )
 from control_room.model import BUDGET, SYSTEM, Request, new_id
 from control_room.spending import NEAR, UNITS, Account, Spent, Unit, amount, spent_of, total
-from control_room.threads import Usage
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
 _ROOM = "*"
+FORMATS: dict[str, type[Record]] = {
+    "claude": ClaudeRecord,
+    "codex": CodexRecord,
+    "gemini": GeminiRecord,
+}
 
 
 class _Books(msgspec.Struct):
@@ -39,22 +48,64 @@ class _Books(msgspec.Struct):
     """By agent, those that have left included."""
     raised: dict[str, tuple[float | None, float]] = {}
     """For `NAME unit`, the limit in the file and the one that replaced it."""
+    meters: dict[str, MeterState] = {}
 
 
 class Purse:
     def __init__(self, room: Room) -> None:
         self._room = room
         self._books = _Books()
-        self._running: dict[str, Spent] = {}
-        """What the turns that are under way have used so far."""
+        self._meters: dict[str, Meter] = {}
+        self._opened = False
         self._asking: dict[str | None, asyncio.Task[None]] = {}
         self._warned: set[tuple[str | None, float]] = set()
         self._changed = asyncio.Event()
 
     async def open(self, *, fresh: bool) -> None:
-        if not fresh:
+        """Load the accounts, and charge what the last room's agents used after its last look."""
+        if fresh:
+            self._room.store.set_fact("spending", self._books)
+        else:
             self._books = await self._room.store.fact_as(_Books, "spending", {})
+        for name in list(self._books.meters):
+            await self.meter(name).read()
+        self._opened = True
         self._room.events.subscribe(self._follow)
+
+    async def close(self) -> None:
+        """Close the meters that no agent has closed, which are those of agents that have left."""
+        for meter in list(self._meters.values()):
+            await meter.close()
+
+    def meter(self, name: str) -> Meter:
+        if name not in self._meters:
+            state = self._books.meters.get(name, MeterState())
+            self._meters[name] = Meter(name, self, FORMATS, state)
+        return self._meters[name]
+
+    def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
+        """Add requests to an agent's account."""
+        tokens = sum((call.tokens for call in calls), Tokens())
+        self._books.spent[name] = self._spent(name) + self._priced(tokens, price_keys)
+
+    def reprice(self, name: str, tokens: Tokens, price_keys: Sequence[str], dollars: float) -> None:
+        """Replace the estimate for tokens that were charged with the cost that the CLI reports."""
+        estimate = self._priced(tokens, price_keys)
+        change = Spent(dollars=dollars - (estimate.dollars or 0), unpriced=-estimate.unpriced)
+        spent = self._spent(name) + change
+        # The prices may have been changed during the run.
+        self._books.spent[name] = msgspec.structs.replace(spent, unpriced=max(0, spent.unpriced))
+
+    async def save(self, name: str, state: MeterState) -> None:
+        """Store the accounts and a meter's state in one write, and hold whoever is over budget."""
+        if state == MeterState(price_keys=state.price_keys):  # There is nothing to carry on with.
+            self._books.meters.pop(name, None)
+        else:
+            self._books.meters[name] = state
+        write = self._room.store.set_fact("spending", self._books)
+        if self._opened and not self._room.stopping:
+            self._review()
+        await asyncio.wait([write])  # The store keeps a write that fails, and tries it again.
 
     def accounts(self) -> list[Account]:
         """The room's first."""
@@ -64,9 +115,10 @@ class Purse:
 
     async def clearance(self, agent: Agent) -> None:
         """Before a tool call: returns once no budget stands in its way."""
-        if agent.profile and (self._limits(None) or self._limits(agent.name)):
-            self._running[agent.name] = self._priced(agent.name, await agent.profile.used_so_far())
-            self._review()
+        if self._limits(None) or self._limits(agent.name):
+            meter = self.meter(agent.name)
+            await meter.let_cli_write()
+            await meter.read()
         while agent.over_budget:
             await self._changed.wait()
 
@@ -83,7 +135,7 @@ class Purse:
         await write
 
     def _spent(self, name: str) -> Spent:
-        return self._books.spent.get(name, Spent()) + self._running.get(name, Spent())
+        return self._books.spent.get(name, Spent())
 
     def _account(self, name: str | None, spent: Spent) -> Account:
         return Account(agent=name, spent=spent, limits=self._limits(name))
@@ -105,20 +157,24 @@ class Purse:
                 limits[unit] = limit
         return limits
 
-    def _priced(self, name: str, usage: Usage | None) -> Spent:
-        agent, prices = self._room.team.find(name), self._room.settings.prices
-        price = prices.get(agent.settings.model or "") or prices.get(agent.cli) if agent else None
-        return spent_of(usage, (price.input, price.output) if price else None)
+    def _priced(self, tokens: Tokens, price_keys: Sequence[str]) -> Spent:
+        prices = self._room.settings.prices
+        price = next((prices[key] for key in price_keys if key in prices), None)
+        return spent_of(tokens.usage(), (price.input, price.output) if price else None)
+
+    def _awaiting_cost(self, name: str | None) -> int:
+        """Return how many of an account's tokens a headless Claude Code will put a price on."""
+        states = [
+            state
+            for owner, state in self._books.meters.items()
+            if name in (None, owner)
+            and state.cost_before is not None
+            and "claude" in state.price_keys
+        ]
+        return sum(self._priced(s.launch_tokens, s.price_keys).unpriced for s in states)
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, ThreadWritten):
-            record, name = event.record, event.record.name or ""
-            if record.phase == "end" and not record.same_turn and record.usage:
-                self._running.pop(name, None)
-                self._books.spent[name] = self._spent(name) + self._priced(name, record.usage)
-                self._room.store.set_fact("spending", self._books)
-                self._review()
-        elif isinstance(event, TeamChanged | SettingsChanged):
+        if isinstance(event, TeamChanged | SettingsChanged):
             self._review()
 
     def _review(self) -> None:
@@ -141,7 +197,7 @@ class Purse:
 
     def _remark(self, account: Account) -> None:
         room, name = self._room, account.agent
-        blind = "dollars" in account.limits and account.spent.unpriced
+        blind = "dollars" in account.limits and account.spent.unpriced > self._awaiting_cost(name)
         text = f"{name or 'The room'} has a budget in dollars, but not every price is known."
         text += " Add `prices:`, or a budget in tokens."
         room.warn(f"prices:{name}", text if blind else None)

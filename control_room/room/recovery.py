@@ -97,7 +97,7 @@ class Recovery:
             if agent and turn.mode == "single-threaded":
                 turn = replace(turn, session=agent.session)
             turn = replace(turn, status="cut off", output=CUT_OFF, ended=time.time())
-            self._room.journal.record(turn)
+            self._room.journal.record(turn, self._room.purse.meter(turn.agent).take)
         return turn
 
     def _close_turns(self) -> list[Turn]:

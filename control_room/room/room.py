@@ -135,6 +135,7 @@ class Room:
         await self.relay.close()
         await self.crew.close()
         await self.journal.caught_up()
+        await self.purse.close()
         await self.delegation.close()
         await self.archive.close()
         await self.tasks.close()

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from control_room.agents.claude import checks, record, screen
+from control_room.agents.claude import checks, screen
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
@@ -37,7 +37,6 @@ class Claude(Hooked):
     tested = "2.1.358"
     install = "npm install -g @anthropic-ai/claude-code"
     session_gone = ("No conversation found", "session not found")
-    count = staticmethod(record.count)
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
@@ -201,7 +200,7 @@ class Claude(Hooked):
             case "Stop" | "StopFailure":
                 text = str(event.get("last_assistant_message") or event.get("error") or "")
                 if event.get("error") in _OUT_OF_USAGE:
-                    self.limit.hit(text)
+                    self.limit.refused(text)
                 self.end_turn("ok" if name == "Stop" else "error", text)
         return {}
 

@@ -1,19 +1,59 @@
-"""What a line says in the record that Claude Code keeps of a conversation. No I/O."""
+"""Reads the record that Claude Code keeps of a conversation.
+
+Subagents have files of their own in a folder beside it. The requests that compact the conversation
+are there too, as a `sent` line and a `came` line. Those for a title or a web search show only in
+the sums of a `cost-state` line.
+"""
 
 from __future__ import annotations
 
-from control_room.agents.usage import Count
+from collections.abc import Iterable
+from pathlib import Path
+
+from control_room.agents.usage import ModelCall, Place, Record, Tokens, Totals, count, time_of
 from control_room.model import Json
 
 
-def count(line: Json) -> Count | None:
-    match line:
-        case {"type": "assistant", "message": {"id": id, "usage": usage}}:
-            return id, input_tokens(usage), usage["output_tokens"]
-    return None
+class ClaudeRecord(Record):
+    keywords = (b'"usage"', b'"model_call"', b'"cost-state"')
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        self._models: dict[str, str] = {}
+        """The model of the latest request that is no reply, by its purpose."""
+
+    def side_files(self) -> Iterable[Path]:
+        return sorted((self.path.with_suffix("") / "subagents").rglob("*.jsonl*"))
+
+    def call_in(self, line: Json, file: Path) -> ModelCall | None:
+        match line:
+            case {"type": "assistant", "message": {"id": str(id), "usage": usage} as message}:
+                return ModelCall(id, time_of(line), message.get("model"), tokens(usage))
+            case {"attachment": {"type": "model_call", "source": source, "sent": sent}}:
+                self._models[source] = sent["model"]
+            case {"attachment": {"type": "model_call", "source": source, "came": came}}:
+                model = self._models.get(source)
+                return ModelCall(str(line["uuid"]), time_of(line), model, tokens(came["usage"]))
+            case {"type": "cost-state", "totalCostUSD": cost}:
+                used = map(_model_tokens, line.get("modelUsage", {}).values())
+                self.totals = Totals(sum(used, Tokens()), float(cost))
+        return None
 
 
-def input_tokens(usage: Json) -> int:
-    """Claude leaves cached tokens out of its count, and the other CLIs do not."""
-    cached = ("cache_read_input_tokens", "cache_creation_input_tokens")
-    return int(usage["input_tokens"]) + sum(usage.get(key) or 0 for key in cached)
+def tokens(usage: Json) -> Tokens:
+    """Return the tokens in a `usage` of the Messages API."""
+    return Tokens(
+        input=count(usage, "input_tokens"),
+        cache_read=count(usage, "cache_read_input_tokens"),
+        cache_write=count(usage, "cache_creation_input_tokens"),
+        output=count(usage, "output_tokens"),
+    )
+
+
+def _model_tokens(usage: Json) -> Tokens:
+    return Tokens(
+        input=count(usage, "inputTokens"),
+        cache_read=count(usage, "cacheReadInputTokens"),
+        cache_write=count(usage, "cacheCreationInputTokens"),
+        output=count(usage, "outputTokens"),
+    )

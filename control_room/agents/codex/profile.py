@@ -7,12 +7,14 @@ Enter, answers no dialog.
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.agents.codex import launch, record, screen
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import MENU, specific
+from control_room.agents.limits import is_refusal
 from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
@@ -40,7 +42,6 @@ class Codex(Pasted):
     tested = "0.177.3"
     install = "npm install -g @openai/codex"
     session_gone = ("No saved session", "no rollout found")
-    count = staticmethod(record.count)
     piece = staticmethod(record.piece)
     before_tool = "PreToolUse"
 
@@ -70,6 +71,9 @@ class Codex(Pasted):
             flags += ["--model", seat.settings.model]
         if seat.session and not self.user_passes("resume", "fork"):
             flags = ["resume", seat.session, *flags]
+            # No hook names the record before the first prompt, and `/compact` may come earlier.
+            rollout = await asyncio.to_thread(record.find, seat.session, seat.env)
+            await self.meter.follow(seat.settings, rollout)
         return Launch(self.command(*flags))
 
     @classmethod
@@ -115,8 +119,8 @@ class Codex(Pasted):
 
     def stayed_at_rest(self, status: Ending) -> None:
         error = screen.last_error(self.pane.text()) if status == "error" else ""
-        if screen.out_of_usage(error):
-            self.limit.hit(error)
+        if is_refusal(error):
+            self.limit.refused(error)
         self.end_turn(status, error)
 
     def end_turn(self, status: Ending, text: str) -> None:

@@ -1,16 +1,76 @@
-"""What a line says in the record that Codex keeps of a conversation. No I/O."""
+"""Reads the record that Codex keeps of a conversation, which it calls a rollout.
+
+Rollouts lie in a folder for each day. A subagent has one of its own, whose first line names the
+conversation.
+"""
 
 from __future__ import annotations
 
-from control_room.agents.usage import Count
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from control_room.agents.usage import ModelCall, Place, Record, Tokens, count, time_of
 from control_room.model import Json
 
+_ID_LENGTH = 36
 
-def count(line: Json) -> Count | None:
-    match line:
-        case {"payload": {"type": "token_count", "info": {"total_token_usage": total}}}:
-            return "total", total["input_tokens"], total["output_tokens"]
-    return None
+
+class CodexRecord(Record):
+    keywords = (b'"token_usage_record"', b'"token_count"')
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        self._sessions: dict[Path, str | None] = {}
+        """The conversation that each rollout belongs to."""
+        self._lists_requests = False
+        """Whether Codex writes a line for each request. Older ones only note a running total."""
+
+    def side_files(self) -> Iterable[Path]:
+        # A subagent of any day since the conversation began may be given more work.
+        began = "/".join(self.path.parts[-4:-1])
+        days = self.path.parent.parent.parent.parent.glob("2???/??/??")
+        for day in sorted(day for day in days if "/".join(day.parts[-3:]) >= began):
+            for file in day.glob("rollout-*.jsonl"):
+                if file != self.path and self._session_of(file) == self.path.stem[-_ID_LENGTH:]:
+                    yield file
+
+    def _session_of(self, file: Path) -> str | None:
+        if file not in self._sessions:
+            try:
+                with file.open("rb") as opened:
+                    self._sessions[file] = json.loads(opened.readline())["payload"].get(
+                        "session_id"
+                    )
+            except (OSError, ValueError, LookupError, TypeError, AttributeError):
+                return None  # It may be half written, so it is tried again.
+        return self._sessions[file]
+
+    def call_in(self, line: Json, file: Path) -> ModelCall | None:
+        match line:
+            case {"type": "token_usage_record", "payload": {"usage": usage} as request}:
+                self._lists_requests = True
+                id = request.get("response_id") or f"{file.name} {line['timestamp']}"
+                return ModelCall(str(id), time_of(line), request.get("model"), _tokens(usage))
+            case {"payload": {"type": "token_count", "info": info}}:
+                if file == self.path and not self._lists_requests:
+                    return ModelCall(
+                        file.name, time_of(line), None, _tokens(info["total_token_usage"])
+                    )
+        return None
+
+
+def _tokens(usage: Json) -> Tokens:
+    """Return the tokens by kind. Codex's input includes cached tokens, and its output thinking."""
+    read, written = count(usage, "cached_input_tokens"), count(usage, "cache_write_input_tokens")
+    plain = max(0, count(usage, "input_tokens") - read - written)
+    return Tokens(plain, read, written, count(usage, "output_tokens"))
+
+
+def find(session: str, env: Mapping[str, str]) -> str | None:
+    """Return the path of a conversation's rollout, or None if there is none."""
+    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+    return next(map(str, home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl")), None)
 
 
 def piece(line: Json) -> tuple[str, str] | None:

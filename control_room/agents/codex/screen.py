@@ -11,7 +11,6 @@ _CHOICE = re.compile(r"(?m)^\s*[›>] \d\. ")
 _FIRST_RUN = re.compile(
     r"(?i)how you want to use Codex|Trust this folder|Hooks need review|enter to (continue|confirm)"
 )
-_OUT_OF_USAGE = re.compile(r"(?i)usage limit|quota exceeded|out of credits|429 Too Many")
 
 
 def composer(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
@@ -31,7 +30,3 @@ def last_error(screen: str) -> str:
     """The last paragraph that starts with `■`, on one line."""
     errors = re.findall(r"(?m)^■ (.+(?:\n.+)*)", screen)
     return " ".join(errors[-1].split()) if errors else ""
-
-
-def out_of_usage(error: str) -> bool:
-    return _OUT_OF_USAGE.search(error) is not None

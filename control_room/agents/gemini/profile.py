@@ -22,7 +22,7 @@ from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
 from control_room.agents.gemini.launch import write_launch_files
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, specific
-from control_room.agents.limits import LIMITED
+from control_room.agents.limits import LIMITED, is_refusal
 from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
@@ -53,7 +53,6 @@ class Gemini(Pasted):
     tested = "0.72.0"
     install = "npm install -g @google/gemini-cli"
     session_gone = ("Error resuming session",)
-    count = staticmethod(record.count)
     piece = staticmethod(record.piece)
     before_tool = "BeforeTool"
 
@@ -163,8 +162,8 @@ class Gemini(Pasted):
 
     def stayed_at_rest(self, status: Ending) -> None:
         error = screen.last_error(self.pane.text())
-        if screen.out_of_usage(error):
-            self.limit.hit(error)
+        if is_refusal(error):
+            self.limit.refused(error)
         self.end_turn("error" if error else status, error or self._final or "")
 
     def end_turn(self, status: Ending, text: str) -> None:

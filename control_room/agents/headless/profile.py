@@ -1,6 +1,6 @@
 """The profile of a headless agent: a turn is one run of its CLI, or a few if the first ones fail.
 
-It is idle whenever no turn is open, and taking a message is its own receipt.
+It is idle whenever no turn is open and no limit holds its mail. Taking a message is its own receipt.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from dataclasses import replace
 from control_room.agents.headless import display, retries
 from control_room.agents.headless.clis import RUNS, Run
 from control_room.agents.headless.environment import allowed
+from control_room.agents.limits import Limit, is_refusal
 from control_room.agents.profile import WORKING, Ending, Launch, Profile, Reading, Seat
 from control_room.durations import seconds
 from control_room.errors import RoomError
@@ -43,9 +44,9 @@ class Headless(Profile):
         self._run: Run | None = None
         self._halt: asyncio.Future[Outcome] | None = None
         """There while a turn is open, and done once that has to end early."""
-        self._usage = Usage()
         self._blocked = False
         self._clock = Bell()
+        self._limit = Limit(seat)
 
     # Life
 
@@ -78,16 +79,18 @@ class Headless(Profile):
 
     def close(self) -> None:
         self._tasks.cancel()
+        self._limit.lift()
         if self._halt:
             self._tell([{"kind": "error", "error": "The agent was stopped during this turn."}])
         self._run = self._halt = None
 
     def read(self) -> Reading:
-        return WORKING if self._halt else Reading("idle")
+        return WORKING if self._halt else self._limit.over(Reading("idle"))
 
     def observe(self, reading: Reading) -> None:
         self._blocked = reading.state == "blocked"
         self._clock.ring()
+        self._limit.lift_if_due()
 
     def cancel(self) -> bool:
         """Whether there was a turn to cancel."""
@@ -97,6 +100,10 @@ class Headless(Profile):
     def _pressed(self, keys: bytes) -> None:
         if keys in _CANCEL_KEYS:
             self.cancel()
+        else:
+            self._limit.lift()
+            self._limit.skip_pause()
+            self.seat.changed()
 
     def _stop_with(self, outcome: Outcome) -> None:
         if self._halt and not self._halt.done():
@@ -106,7 +113,6 @@ class Headless(Profile):
 
     async def hand_over(self, text: str) -> None:
         self._halt = asyncio.get_running_loop().create_future()
-        self._usage = Usage()
         self.seat.host.prompted(text)
         self._show(display.prompt(text))
         self._tasks.start(self._turn(text, self._halt))
@@ -125,10 +131,11 @@ class Headless(Profile):
             await self.pane.stop()
             status, text = "error", f"The room failed ({error!r}). Its log has the details."
         timer.cancel()
-        usage, self._halt = self._usage, None
+        usage = await self.seat.host.meter.take()
+        self._halt = None
 
         async def measure() -> Usage | None:
-            return None if usage == Usage() else usage
+            return usage
 
         ok = status == "ok"
         self._tell([{"kind": "done", "reply": text} if ok else {"kind": "error", "error": text}])
@@ -147,6 +154,8 @@ class Headless(Profile):
             gone = bool(session) and run.profile.says_gone(reason)
             then = retries.after_failure(reason, acted=run.stream.acted, gone=gone, waits=waits)
             if then.step == "give up":
+                if is_refusal(reason):
+                    self._limit.refused(reason)
                 return "error", then.reason
             if then.step == "start afresh":
                 text = f"{self.seat.name}'s conversation could not be resumed, so it starts afresh."
@@ -192,7 +201,9 @@ class Headless(Profile):
             run.profile.withdraw(lambda _: True)
             run.profile.close()
         self._tell(run.stream.end())
-        self._usage += await _used(run)
+        meter, stream = self.seat.host.meter, run.stream
+        meter.price_as(self.seat.settings)
+        await meter.close_run(stream.tokens, stream.cost_so_far, resumed=bool(run.seat.session))
         if run.stream.succeeded and not run.profile.hooked:
             run.profile.warn_of_silence("Look for a setting that turns hooks off.", headless=True)
         return run.stream.error or retries.exit_reason(run.profile.title, status, job.complaints)
@@ -200,6 +211,7 @@ class Headless(Profile):
     async def _follow(self, job: Piped, run: Run) -> None:
         async for line in job.lines():
             self._tell(run.stream.feed(line))
+            self.seat.host.meter.poke()
 
     def _tell(self, events: list[Json]) -> None:
         host = self.seat.host
@@ -231,12 +243,3 @@ class Headless(Profile):
 
     def edit_note(self, tool: str) -> str | None:
         return self._run.profile.edit_note(tool) if self._run else None
-
-
-async def _used(run: Run) -> Usage:
-    meter, so_far = run.profile.meter, run.stream.cost_so_far
-    usage = run.stream.tokens or await meter.take() or Usage()
-    before = meter.cost_before if run.seat.session else 0.0
-    if so_far is None or before is None or so_far < before:
-        return usage
-    return usage + Usage(total_cost_usd=so_far - before)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
+from control_room.agents.limits import is_out_of_usage
 from control_room.text import clean
 
 WAITS = (2.0, 5.0)
@@ -27,7 +28,7 @@ class Next(NamedTuple):
 
 def after_failure(reason: str, *, acted: bool, gone: bool, waits: int) -> Next:
     """`gone` says that it could not resume. `waits` is how often this turn has waited already."""
-    passing = _PASSING.search(reason)
+    passing = _PASSING.search(reason) and not is_out_of_usage(reason)
     if acted:
         note = "\nIt had already used a tool, so it was not run again." if passing else ""
         return Next("give up", reason + note)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 
-from control_room.agents.claude.record import input_tokens
+from control_room.agents.claude import record as claude
+from control_room.agents.gemini import record as gemini
+from control_room.agents.usage import Tokens, count
 from control_room.model import Json
-from control_room.threads import Usage
 
 LONGEST_PREVIEW = 2000
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -21,8 +22,8 @@ class Stream:
         self.error = ""
         self.acted = False
         """Whether a tool was called, so that the run may have had effects."""
-        self.tokens: Usage | None = None
-        """Of this run alone, if the CLI says."""
+        self.tokens = Tokens()
+        """What the CLI says that this run used. It may leave out subagents, or a failed run."""
         self.cost_so_far: float | None = None
         """Of the whole conversation."""
         self._tools: dict[str, str] = {}
@@ -89,7 +90,7 @@ class ClaudeStream(Stream):
                     self.error = self.reply or errors or str(line.get("subtype"))
                 if cost := line.get("total_cost_usd"):
                     self.cost_so_far = float(cost)
-                self.tokens = _tokens(input_tokens(line["usage"]), line["usage"]["output_tokens"])
+                self.tokens = claude.tokens(line["usage"])
 
     def _block(self, block: Json, *, spoken: bool) -> None:
         match block:
@@ -158,7 +159,7 @@ class GeminiStream(Stream):
             case {"type": "result", "status": status}:
                 self.succeeded = status == "success"
                 self.error = str(line.get("error", {}).get("message") or self.error)
-                self.tokens = _tokens(line["stats"]["input_tokens"], line["stats"]["output_tokens"])
+                self.tokens = _gemini_tokens(line["stats"])
 
     def end(self) -> list[Json]:
         self._say_it()
@@ -181,9 +182,11 @@ def _codex_call(item: Json) -> tuple[str, object]:
     return str(item["type"]), {k: v for k, v in item.items() if k not in ("id", "type", "status")}
 
 
-def _tokens(taken: int, given: int) -> Usage | None:
-    """A run that failed reports zeros, whatever it used."""
-    return Usage(input_tokens=int(taken), output_tokens=int(given)) if taken or given else None
+def _gemini_tokens(stats: Json) -> Tokens:
+    """Return the tokens of a run. Gemini CLI includes thinking only in the total."""
+    taken = count(stats, "input_tokens")
+    given = max(count(stats, "output_tokens"), count(stats, "total_tokens") - taken)
+    return gemini.tokens(taken, count(stats, "cached"), given)
 
 
 def _mended(fields: Json) -> Json:

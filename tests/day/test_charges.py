@@ -1,0 +1,160 @@
+"""What the room charges is what the scripted model servers were paid, with each real CLI."""
+
+import re
+
+import pytest
+
+from tests.agents.scripts import USE, rule, shell
+from tests.headless.support import headless, send, thread, turn
+from tests.support.clis import saw, turns
+
+CLIS = ["claude", "codex", "gemini"]
+COUNTED = r'"(?:\w*input_tokens|output_tokens)": (\d+)'
+THOUGHT = {
+    "claude": {"cache_read_input_tokens": 3000, "cache_creation_input_tokens": 2000},
+    "codex": {
+        "input_tokens_details": {"cached_tokens": 60},
+        "output_tokens": 5020,
+        "output_tokens_details": {"reasoning_tokens": 5000},
+        "total_tokens": 5120,
+    },
+    "gemini": {"cachedContentTokenCount": 60, "thoughtsTokenCount": 5000, "totalTokenCount": 5120},
+}
+DELEGATE = {
+    "claude": {"tool": "Agent", "input": {"description": "Help", "prompt": "help me"}},
+    "codex": {
+        "namespace": "collaboration",
+        "tool": "spawn_agent",
+        "input": {"task_name": "helper", "message": "help me", "fork_turns": "none"},
+    },
+    "gemini": {"tool": "invoke_agent", "input": {"agent_name": "generalist", "prompt": "help me"}},
+}
+OUT_OF_CREDIT = {
+    "claude": (400, {"type": "invalid_request_error", "message": "Your credit balance is too low"}),
+    "codex": (429, {"type": "insufficient_quota", "code": "insufficient_quota"}),
+    "gemini": (
+        429,
+        {
+            "code": 429,
+            "message": "You have exhausted your daily quota on this model.",
+            "details": [
+                {
+                    "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+                    "violations": [{"quotaId": "GenerateRequestsPerDay"}],
+                }
+            ],
+        },
+    ),
+}
+
+
+def script(cli):
+    """The helper answers late, and `hang` waits for ever in its second request."""
+    look = {"tool": "list_directory", "input": {"dir_path": "."}}
+    step = look if cli == "gemini" else shell(cli, "ls", asks=False)
+    return [
+        rule("]: delegate", DELEGATE[cli], {"text": "Asked.", "usage": THOUGHT[cli]}),
+        rule("]: hang", step, {"delay": 600}),
+        rule("help me|<environment_context>", {"text": "Helped.", "delay": 1}),
+    ]
+
+
+def is_unlisted(request):
+    """Return whether a request is Claude Code's for a title, or Gemini CLI's for a summary."""
+    asks_title = "title" in str(request["body"].get("output_config"))
+    return asks_title or request["path"].endswith(":generateContent")
+
+
+def paid(model, listed_only=False):
+    """Add up the tokens in the server's replies, or only in those that the CLI's record lists."""
+    total = 0
+    for request in list(model.requests):
+        if listed_only and is_unlisted(request):
+            continue
+        reply = request["reply"] or ""
+        stated = re.findall(r'"(?:total_tokens|totalTokenCount)": (\d+)', reply)
+        total += sum(map(int, stated or re.findall(COUNTED, reply.partition("message_delta")[2])))
+    return total
+
+
+def charged(site):
+    return site.call("spending")[0]["spent"]["tokens"]
+
+
+def settle(site, model):
+    try:
+        site.until(lambda: charged(site) == paid(model))
+    except TimeoutError as error:
+        raise AssertionError(f"charged {charged(site)}, paid {paid(model)}") from error
+
+
+def hang(site, model):
+    """Start a turn, and wait until it has been paid for one request and has made another."""
+    before = len(model.requests)
+    send(site, "Bob", "hang")
+    site.until(lambda: len(model.requests) >= before + 2)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
+    model = USE[cli](site, script(cli))
+    team = {"Bob": {"cli": cli}}
+    site.up(team)
+    send(site, "Bob", "delegate")
+    site.until(lambda: saw(model, "help me") and len(model.requests) >= 3, 90)
+    site.until(lambda: all(r["reply"] for r in model.requests) and paid(model) > 5000)
+    site.wait_state("Bob", "idle")
+    settle(site, model)
+
+    outer = site.open("attach")
+    before = len(model.requests)
+    outer.until("Asked.")
+    outer.send("/compress" if cli == "gemini" else "/compact")
+    outer.until(lambda: "/comp" in site.screen("Bob"))
+    site.until(lambda: outer.send("\r") or len(model.requests) > before)
+    outer.until(lambda: re.search("ompacted|ompress(ed|ion)", site.screen("Bob")))
+    settle(site, model)
+
+    hang(site, model)
+    site.call("restart", agent="Bob")
+    settle(site, model)
+
+    hang(site, model)
+    site.kill_room()
+    site.until(lambda: not site.running(f"{site.top}/bin/{cli}"))
+    site.up(team)
+    settle(site, model)
+
+    hang(site, model)
+    site.run("down")
+    site.up(team)
+    assert charged(site) == paid(model)
+    usage = thread(site, "Bob")["usage"]
+    assert usage["input_tokens"] + usage["output_tokens"] == paid(model)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_without_credit(site, cli):
+    status, error = OUT_OF_CREDIT[cli]
+    broke = rule("]: overdo it", {"error": status, "body": {"type": "error", "error": error}})
+    model = USE[cli](site, [broke, *script(cli)])
+    site.up({"Bob": headless(site, cli)})
+    assert turn(site, "Bob", "delegate")[0] == "ok"
+    assert len(model.requests) >= 3
+    assert charged(site) == paid(model) > 5000
+
+    hang(site, model)
+    site.call("restart", agent="Bob")
+    assert charged(site) == paid(model)
+
+    send(site, "Bob", "overdo it")
+    send(site, "Bob", "later")
+    site.wait_message(body="later", reason="Bob has hit its usage limit")
+    assert turns(site, "Bob")[-1][0] == "error"
+    outer = site.open("attach")
+    outer.until("overdo it")
+    outer.send("x")
+    site.until(lambda: turns(site, "Bob")[-1] == ("ok", "OK"))
+    site.until(lambda: charged(site) == paid(model))
+    spent = site.call("spending")[0]["spent"]
+    assert spent["unpriced"] == (0 if cli == "claude" else spent["tokens"])
