@@ -12,6 +12,12 @@ TOUCH = {
     "match": "make the file",
     "steps": [{"tool": "Bash", "input": {"command": "touch made.txt"}}, {"text": "Made it."}],
 }
+OUT_OF_CREDIT = {
+    "error": 400,
+    "body": {
+        "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}
+    },
+}
 
 
 def without_plugin(site):
@@ -42,7 +48,7 @@ def test_without_the_plugin_a_message_is_pasted(site):
 
 
 def test_a_conversation_from_first_message_to_lost_record(site):
-    rules = [TOUCH, rule("overdo it", {"error": 429}), rule("still there", {"text": "Still here."})]
+    rules = [TOUCH, rule("overdo it", OUT_OF_CREDIT), rule("still there", {"text": "Still here."})]
     model = use_claude(site, rules)
     site.up({"Bob": CLAUDE | {"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}})
     check_that_a_message_arrives_whole_and_attaches_no_file(site, model, "@.env")
@@ -61,7 +67,7 @@ def test_a_conversation_from_first_message_to_lost_record(site):
     sent = site.call("send", to="Bob", text="still there?")
     assert sent["reason"] == "Bob has hit its usage limit"
     site.until(lambda: turns(site, "Bob")[-1][0] == "error")
-    assert "scripted failure" in turns(site, "Bob")[-1][1]
+    assert "Credit balance is too low" in turns(site, "Bob")[-1][1]
     outer = type_into_pane(site, "overdo it", "\x15")
     outer.until(lambda: turns(site, "Bob")[-1] == ("ok", "Still here."))
     assert "usage limit" not in warnings(site)

@@ -1,6 +1,7 @@
 """What the room charges is what the scripted model servers were paid, with each real CLI."""
 
 import re
+import time
 
 import pytest
 
@@ -88,6 +89,13 @@ def settle(site, model):
         raise AssertionError(f"charged {charged(site)}, paid {paid(model)}") from error
 
 
+def press_enter(outer):
+    """A CLI takes an Enter that follows other keys closely for a part of a paste."""
+    time.sleep(1)
+    outer.send("\r")
+    time.sleep(1)
+
+
 def hang(site, model):
     """Start a turn, and wait until it has been paid for one request and has made another."""
     before = len(model.requests)
@@ -111,7 +119,7 @@ def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
     outer.until("Asked.")
     outer.send("/compress" if cli == "gemini" else "/compact")
     outer.until(lambda: "/comp" in site.screen("Bob"))
-    site.until(lambda: outer.send("\r") or len(model.requests) > before)
+    site.until(lambda: len(model.requests) > before or press_enter(outer))
     outer.until(lambda: re.search("ompacted|ompress(ed|ion)", site.screen("Bob")))
     settle(site, model)
 
@@ -137,7 +145,12 @@ def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
 def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_without_credit(site, cli):
     status, error = OUT_OF_CREDIT[cli]
     broke = rule("]: overdo it", {"error": status, "body": {"type": "error", "error": error}})
-    model = USE[cli](site, [broke, *script(cli)])
+    rules = [broke, *script(cli)]
+    if cli == "codex":  # It would exit, and hang up on its helper.
+        rules[1]["steps"].insert(
+            1, {"namespace": "collaboration", "tool": "wait_agent", "input": {}}
+        )
+    model = USE[cli](site, rules)
     site.up({"Bob": headless(site, cli)})
     assert turn(site, "Bob", "delegate")[0] == "ok"
     assert len(model.requests) >= 3
@@ -150,7 +163,7 @@ def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_withou
     send(site, "Bob", "overdo it")
     send(site, "Bob", "later")
     site.wait_message(body="later", reason="Bob has hit its usage limit")
-    assert turns(site, "Bob")[-1][0] == "error"
+    site.until(lambda: turns(site, "Bob")[-1][0] == "error")
     outer = site.open("attach")
     outer.until("overdo it")
     outer.send("x")

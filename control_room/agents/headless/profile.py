@@ -1,6 +1,6 @@
 """The profile of a headless agent: a turn is one run of its CLI, or a few if the first ones fail.
 
-It is idle whenever no turn is open and no limit holds its mail. Taking a message is its own receipt.
+It is idle whenever no turn is open and no limit holds its mail. Taking a message is the receipt.
 """
 
 from __future__ import annotations
