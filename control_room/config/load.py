@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from control_room.config import keys
 from control_room.config.permissions import Permissions
-from control_room.config.reader import MAX_PROBLEMS, Reader
+from control_room.config.reader import Reader, shown
 from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
 from control_room.errors import UsageError
 from control_room.paths import RoomPaths, user_config
@@ -51,7 +51,7 @@ def parse(
     paths: RoomPaths, sources: Sources, environ: Mapping[str, str], *, check_team: bool = True
 ) -> Settings:
     """The room's settings. Raises UsageError, with the file, line and key of each problem."""
-    shared = _user_settings(sources.user, environ)
+    shared, user_problems = _user_settings(sources.user, environ)
     reader = Reader(sources.room, environ)
     own = reader.read(Settings)
     _check_profiles(reader, own)
@@ -63,17 +63,19 @@ def parse(
         "permissions", Permissions()
     )
     _check_keys(reader, own)
-    _raise_problems(paths.config, reader)
+    if problems := user_problems + _described(paths.config, reader):
+        raise UsageError("\n".join(problems))
     return Settings(**shared | own)
 
 
-def _user_settings(text: str, environ: Mapping[str, str]) -> dict[str, Any]:
+def _user_settings(text: str, environ: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
+    """Return what the user's file sets, or nothing and a line for each of its problems."""
     reader = Reader(text, environ)
     values = reader.read(UserSettings)
     _check_keys(reader, values)
     _check_profiles(reader, values)
-    _raise_problems(user_config(), reader)
-    return values
+    problems = _described(user_config(), reader)
+    return {} if problems else values, problems
 
 
 def _read(path: Path) -> str:
@@ -118,15 +120,15 @@ def _check_team(reader: Reader, agents: dict[str, AgentSettings], root: Path) ->
             reader.report(("agents", name, key), problem)
 
 
-def _raise_problems(path: Path, reader: Reader) -> None:
+def _described(path: Path, reader: Reader) -> list[str]:
+    """Return a line for each problem, with its file, line and key."""
     lines = []
-    for problem in sorted(reader.problems, key=lambda p: p.line)[:MAX_PROBLEMS]:
+    for problem in shown(reader.problems):
         key = ".".join(part[:100] for part in problem.where) + ": " if problem.where else ""
         text = problem.text
         if len(text) > _LONGEST_PROBLEM:  # It quotes a huge value, and then gives the fix.
             text = f"{text[:100]}…{text[-200:]}"
         lines.append(visible(f"{path}:{problem.line}: {key}{text}"))
-    if len(reader.problems) > MAX_PROBLEMS:
+    if len(reader.problems) > len(lines):
         lines.append("...and more.")
-    if lines:
-        raise UsageError("\n".join(lines))
+    return lines

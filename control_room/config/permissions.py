@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated
 
 from msgspec import Struct
 
 from control_room.config.marks import Check, Literally
-from control_room.text import visible
+
+_OUTLINE = r"^[^()]+(\(.+\)\s*)?$"
 
 
 @lru_cache(maxsize=4096)  # Agents share their rules through aliases.
-def _rule(text: str) -> str:
+def _rule(text: str, *, restricts: bool = False) -> str:
     from control_room.rules.syntax import tidy
 
-    rule = tidy(text)
-    if not rule.replace("\t", " ").isprintable():  # It would look right, and match nothing.
-        raise ValueError(f"{visible(rule)} holds an invisible character. Type the rule again.")
-    return rule
+    return tidy(text, restricts=restricts)
 
 
-Rule = Annotated[str, Check(_rule, r"^[^()]+(\(.+\)\s*)?$"), Literally]
+Rule = Annotated[str, Check(_rule, _OUTLINE), Literally]
+Restriction = Annotated[str, Check(partial(_rule, restricts=True), _OUTLINE), Literally]
 
 
 class Permissions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     allow: tuple[Rule, ...] = ()
     """Calls that pass unasked, such as Read or "Bash(npm test *)"."""
-    ask: tuple[Rule, ...] = ()
+    ask: tuple[Restriction, ...] = ()
     """Calls that you are always asked about, such as "Bash(git push *)"."""
-    deny: tuple[Rule, ...] = ()
+    deny: tuple[Restriction, ...] = ()
     """Calls that are refused, such as "Read(**/.env)"."""
 
     def __add__(self, other: Permissions) -> Permissions:

@@ -35,6 +35,8 @@ Marks = tuple[object, ...]
 
 MAX_CHARACTERS = 16 << 20
 MAX_PROBLEMS = 20
+MAX_BAD_RULES = 500
+"""Rules are counted apart, since a list that was pasted in may be long and wrong throughout."""
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)\}")
 
@@ -44,6 +46,14 @@ class Problem:
     line: int
     where: Where
     text: str
+
+
+def shown(problems: list[Problem]) -> list[Problem]:
+    """Return as many of the problems as one run reports, in the order of their lines."""
+    ordered = sorted(problems, key=lambda problem: problem.line)
+    rules = [problem for problem in ordered if "permissions" in problem.where]
+    others = [problem for problem in ordered if "permissions" not in problem.where]
+    return sorted(others[:MAX_PROBLEMS] + rules[:MAX_BAD_RULES], key=lambda problem: problem.line)
 
 
 class _Invalid(Exception):
@@ -83,7 +93,7 @@ class Reader:
 
     def _invalid(self, node: Node, where: Where, text: str) -> _Invalid:
         self.problems.append(Problem(node.start_mark.line + 1, where, text))
-        if len(self.problems) > MAX_PROBLEMS:
+        if len(shown(self.problems)) < len(self.problems):
             raise _Enough
         return _Invalid()
 
@@ -112,7 +122,7 @@ class Reader:
         self._spend(node, where, values=1)
         if origin is tuple:
             items = node.value if isinstance(node, SequenceNode) else [node]
-            return tuple(self._value(item, args[0], where, marks) for item in items)
+            return self._items(items, args[0], where, marks)
         if origin is dict:
             return self._mapping(node, args[0], args[1], where, marks)
         if isinstance(shape, type) and issubclass(shape, Struct):
@@ -122,6 +132,16 @@ class Reader:
             return _converted(text, shape)
         except ValueError as error:
             raise self._invalid(node, where, str(error)) from None
+
+    def _items(self, nodes: list[Node], shape: Any, where: Where, marks: Marks) -> tuple[Any, ...]:
+        """Read every item of a list, even after a wrong one, so that all are reported."""
+        values = []
+        for node in nodes:
+            with contextlib.suppress(_Invalid):
+                values.append(self._value(node, shape, where, marks))
+        if len(values) < len(nodes):
+            raise _Invalid
+        return tuple(values)
 
     def _anything(self, node: Node, where: Where, marks: Marks) -> Any:
         if len(where) > MAX_DEPTH:

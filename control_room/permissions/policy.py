@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,14 +42,20 @@ def call_of(paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str) -> 
 @functools.lru_cache(maxsize=64)
 def anchored(permissions: Permissions, place: Path) -> Permissions:
     """The deny and ask rules, so that they also hold for `place` from any other folder."""
+    from control_room.rules.files import readings
     from control_room.rules.syntax import parse
     from control_room.rules.wildcards import escape
 
     folder = escape(str(place.resolve()))
 
     def both(texts: tuple[str, ...]) -> tuple[str, ...]:
-        rules = [rule for rule in map(parse, texts) if rule.tool in ("Read", "Edit")]
-        relative = [r for r in rules if r.pattern and not r.pattern.startswith(("/", "~", "**/"))]
-        return texts + tuple(f"{rule.tool}({folder}/{rule.pattern})" for rule in relative)
+        added = [
+            f"{rule.tool}(/{posixpath.normpath(posixpath.join(folder, pattern))})"
+            for rule in map(parse, texts)
+            if rule.tool in ("Read", "Edit") and rule.pattern
+            for pattern in readings(rule.pattern)
+            if not pattern.startswith(("/", "~", "**/"))
+        ]
+        return (*texts, *added)
 
     return Permissions(ask=both(permissions.ask), deny=both(permissions.deny))

@@ -84,7 +84,7 @@ class Arguments:
 class CommandPattern:
     def __init__(self, pattern: str) -> None:
         """Raises ValueError if no command could match."""
-        command = _one_command(pattern)
+        command = one_command(pattern)
         self._assignments = [_Slot.of(word) for word in command.assignments]
         self._redirects = [(r.operator, _Slot.of(r.target)) for r in command.file_redirects]
         self._slots = slots = [_Slot.of(word) for word in command.words]
@@ -194,7 +194,8 @@ class CommandPattern:
         return perhaps and word.unknown
 
 
-def _one_command(pattern: str) -> Command:
+def one_command(pattern: str) -> Command:
+    """Return the command that a pattern spells. Raises ValueError unless there is just one."""
     # A word after the pattern shows whether a separator or a comment ends it.
     alone, followed = Lexer(pattern), Lexer(f"{pattern} >/dev/null")
     try:

@@ -6,13 +6,19 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from glob import escape as escape_glob
 from itertools import pairwise
 
 from control_room.rules import wildcards
 
 Resolver = Callable[[str], str]
 """From a path that starts with `/` or `~` to the real one: the only I/O that rules do."""
+_NameTest = Callable[[str], bool] | None
+"""Whether one name of a path fits. None stands for `**`."""
 
+_GLOB_SIGNS = re.compile(r"[?\[]")
 _SETTINGS = (".claude", ".claude.json", ".codex", ".gemini")
 _IN_PROJECT = ("agents.yaml", ".agent-relay/run.yaml", ".git", ".mcp.json", *_SETTINGS)
 _PROTECTED = re.compile(f"/({'|'.join(map(re.escape, _IN_PROJECT))})(/|$)")
@@ -94,28 +100,46 @@ def tidy_path(pattern: str) -> str:
     if parts[-1][-1].isspace():
         raise ValueError("its last name ends in a blank. Write * in its place")
     if pattern.startswith("/"):
-        return "/" + "/".join(parts)
+        return ("//" if pattern.startswith("//") else "/") + "/".join(parts)
     needs_dot = pattern[0] == "." and (parts[0][0] in "~$" or parts[0][0].isspace())
     return "./" * needs_dot + "/".join(parts)
 
 
+def readings(pattern: str) -> list[str]:
+    """Return the patterns that a deny or ask rule stands for, each tied to one starting folder.
+
+    They cover what the rule does in Claude Code, which reads it much as a line of .gitignore.
+    """
+    if pattern.startswith("//"):
+        return [pattern[1:]]
+    if pattern.startswith("/"):  # Claude Code starts these at the project.
+        return [pattern, f".{pattern}"]
+    name = pattern.removeprefix("./").removesuffix("/**")
+    if "/" in name or name in ("**", "..") or pattern in ("~", "~/**"):
+        return [pattern]
+    return [f"./**/{name}"]
+
+
 class PathPattern:
+    """A pattern that is tied to one starting folder."""
+
     def __init__(self, pattern: str) -> None:
-        parts = pattern.removeprefix("/").split("/")
+        parts = pattern.lstrip("/").split("/")
         if pattern.startswith("/"):
             # The top folder is resolved like the agent's own: on macOS, /tmp is a link.
             top = wildcards.split(parts[0])
-            self._anchor, start = (f"/{top[0]}", 1) if len(top) == 1 else ("/", 0)
+            is_fixed = len(top) == 1 and not _GLOB_SIGNS.search(parts[0])
+            self._anchor, start = (f"/{top[0]}", 1) if is_fixed else ("/", 0)
         else:
             start = 1 if parts[0] in ("~", ".") else parts.count("..")
             self._anchor = "/".join(parts[:start]) or "."
+        self._anywhere = pattern.startswith("**/")
         parts = parts[start:]
-        self._anywhere = self._anchor == "." and parts[:1] == ["**"] and len(parts) > 1
-        self._parts = _compile(parts)
-        self._folded = _compile(part.casefold() for part in parts)
-        if not parts or "*" not in parts[-1]:
-            self._folded.append(None)
-        self._needle = max((p for part in self._folded for p in part or ()), key=len, default="")
+        self._parts = [_exact(part) for part in parts]
+        self._loose = [*(_loose(part.casefold()) for part in parts), None]
+        fixed = (part.casefold() for part in parts if not _GLOB_SIGNS.search(part))
+        pieces = (piece for part in fixed for piece in wildcards.split(part))
+        self._needle = max(pieces, key=len, default="")
 
     def covers(self, file: File, places: Places) -> bool:
         if self._needle not in file.real.casefold():
@@ -124,7 +148,7 @@ class PathPattern:
         return rest is not None and _matches(self._parts, rest)
 
     def catches(self, file: File, places: Places) -> bool:
-        """Match by either path and in any case, and take a folder's name for all that it holds."""
+        """Match by either path and in any case, and take a folder for all that it holds."""
         for path in {file.written.casefold(), file.real.casefold()}:
             if self._needle not in path:
                 continue
@@ -132,23 +156,33 @@ class PathPattern:
             found = {below(top.casefold(), path) for top in (anchor.written, anchor.real)}
             if self._anywhere and found == {None}:
                 found = {path[1:]}
-            if any(rest is not None and _matches(self._folded, rest) for rest in found):
+            if any(rest is not None and _matches(self._loose, rest) for rest in found):
                 return True
         return False
 
 
-def _compile(parts: Iterable[str]) -> list[wildcards.Pieces | None]:
-    return [None if part == "**" else wildcards.split(part) for part in parts]
+def _exact(part: str) -> _NameTest:
+    """Return the test for one name of an allow rule, in which only `*` is a wildcard."""
+    return None if part == "**" else partial(wildcards.fits, wildcards.split(part))
 
 
-def _matches(parts: list[wildcards.Pieces | None], path: str) -> bool:
+def _loose(part: str) -> _NameTest:
+    """Return the test for one name of a deny or ask rule, in which `?` and `[a-z]` work too."""
+    exact = _exact(part)
+    if exact is None or not _GLOB_SIGNS.search(part):
+        return exact
+    glob = re.sub(r"\\(.)", lambda found: escape_glob(found[1]), part.replace("[^", "[!"))
+    return lambda name: exact(name) or fnmatchcase(name, glob)
+
+
+def _matches(parts: list[_NameTest], path: str) -> bool:
     names = path.split("/") if path else []
     reached = {0}
     for part in parts:
         if part is None:
             reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {i + 1 for i in reached if i < len(names) and wildcards.fits(part, names[i])}
+            reached = {i + 1 for i in reached if i < len(names) and part(names[i])}
         if not reached:
             return False
     return len(names) in reached

@@ -24,8 +24,8 @@ from control_room.rules.calls import (
     server_of,
 )
 from control_room.rules.commands import Arguments, CommandPattern
-from control_room.rules.files import File, PathPattern, Places, Resolver, real_path
-from control_room.rules.syntax import Rule, parse
+from control_room.rules.files import File, PathPattern, Places, Resolver, readings, real_path
+from control_room.rules.syntax import Rule, listed, parse
 from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
 from control_room.text import excerpt
@@ -85,7 +85,8 @@ class _Parts:
 class _RuleList:
     """The rules of one kind, compiled, and sorted by what they can match."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], *, restricts: bool) -> None:
+        self._restricts = restricts
         self.first: dict[str, str] = {}
         """For each tool that has rules, the first."""
         self._whole: set[str] = set()
@@ -94,11 +95,12 @@ class _RuleList:
         self._urls: list[tuple[str, UrlPattern]] = []
         self._names: dict[str, list[tuple[str, wildcards.Pieces]]] = defaultdict(list)
         self._mcp: dict[str, str] = {}
-        for text in texts:
-            self._add(parse(text))
+        for rule in map(parse, texts):
+            for meant in [rule, *listed(rule)] if restricts else [rule]:
+                self._add(meant, str(rule))
 
-    def _add(self, rule: Rule) -> None:
-        tool, pattern, text = rule.tool, rule.pattern, str(rule)
+    def _add(self, rule: Rule, text: str) -> None:
+        tool, pattern = rule.tool, rule.pattern
         self.first.setdefault(tool, text)
         if pattern is None:
             self._whole.add(tool)
@@ -110,7 +112,8 @@ class _RuleList:
         elif pattern is None:
             return
         elif tool in self._paths:
-            self._paths[tool].append((text, PathPattern(pattern)))
+            patterns = readings(pattern) if self._restricts else [pattern]
+            self._paths[tool] += [(text, PathPattern(each)) for each in patterns]
         elif tool == "WebFetch":
             self._urls.append((text, UrlPattern(pattern)))
         else:
@@ -130,8 +133,7 @@ class _RuleList:
         yield from self.caught_commands(parts.commands, perhaps=False)
         for kind, files in parts.files.items():
             for file in files:
-                rules = (r for r, path in self._paths[kind] if path.catches(file, parts.places))
-                yield from (_Hit(rule, _quote(file.real, 200)) for rule in rules)
+                yield from self.caught_file(kind, file, parts.places)
                 if kind in self._whole and tool == "Bash":
                     yield _Hit(kind, _quote(file.real, 200))
         for url in parts.urls:
@@ -141,6 +143,11 @@ class _RuleList:
         for name in parts.names:
             if rule := self.name_rule(tool, name):
                 yield _Hit(rule, _quote(name))
+
+    def caught_file(self, tool: str, file: File, places: Places) -> Iterator[_Hit]:
+        for rule, path in self._paths[tool]:
+            if path.catches(file, places):
+                yield _Hit(rule, _quote(file.real, 200))
 
     def caught_commands(self, commands: Iterable[Arguments], *, perhaps: bool) -> Iterator[_Hit]:
         for arguments in commands:
@@ -191,13 +198,15 @@ class Rules:
         resolve: Resolver = real_path,
     ) -> None:
         """Raises ValueError for the first rule that is wrong."""
-        self._allow, self._ask, self._deny = _RuleList(allow), _RuleList(ask), _RuleList(deny)
+        self._allow = _RuleList(allow, restricts=False)
+        self._ask = _RuleList(ask, restricts=True)
+        self._deny = _RuleList(deny, restricts=True)
         self._guarded = self._ask.first | self._deny.first
         self._resolve = resolve
 
     def judge(self, call: Call) -> Verdict:
         parts = self._take_apart(call)
-        if hit := next(self._deny.caught(parts), None):
+        if hit := next(self._denials(parts), None):
             return Verdict("deny", hit.rule, f"The deny rule {hit.rule} matches {hit.what}.")
         if hit := next(self._ask.caught(parts), None):
             return Verdict("ask", hit.rule, f"The ask rule {hit.rule} matches {hit.what}.")
@@ -213,6 +222,12 @@ class Rules:
         if file := parts.places.protected(parts.files["Edit"], call.protected):
             return _undecided(f"No rule can allow changes to {_quote(file.written, 200)}.")
         return self._allowed_line(parts) if parts.tool == "Bash" else self._allowed(parts)
+
+    def _denials(self, parts: _Parts) -> Iterator[_Hit]:
+        yield from self._deny.caught(parts)
+        if parts.tool == "Edit":  # An edit's result or error shows what the file holds.
+            for file in parts.files["Edit"]:
+                yield from self._deny.caught_file("Read", file, parts.places)
 
     def _take_apart(self, call: Call) -> _Parts:
         act = action(call)

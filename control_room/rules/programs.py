@@ -17,9 +17,10 @@ def names(text: str) -> frozenset[str]:
 SHELLS = names("sh bash zsh dash ksh ash mksh fish csh tcsh")
 _READERS = names(
     "cat head tail less more nl tac od xxd hexdump strings base64 cut sort uniq wc diff cmp "
-    "cp mv scp rsync tar zip source ."
+    "cp mv scp rsync tar zip source . rev paste join comm column fold fmt expand sdiff bat zcat "
+    "gzip base32 md5sum sha1sum sha256sum shasum iconv file stat"
 )
-_SEARCHERS = names("grep egrep fgrep rg sed awk jq")
+_SEARCHERS = names("grep egrep fgrep zgrep rg ag sed awk gawk jq yq")
 _WRITERS = names("tee mv rm rmdir unlink touch truncate ln chmod shred")
 
 
@@ -238,8 +239,11 @@ def files(command: Command) -> tuple[list[Word], list[Word]]:
     read = operands if program in _READERS else []
     written = operands if program in _WRITERS else []
     if program in _SEARCHERS:
-        pattern_given = any(re.match(r"-[ef].|--(regexp|file|expression)=", o) for o in options)
+        pattern_given = any(re.match(r"-e.|-f|--(regexp|file|expression)=", o) for o in options)
         read = operands if pattern_given else operands[1:]
+    if program == "dd":
+        read = [word.part(3) for word in operands if word.text.startswith("if=")]
+        written = [word.part(3) for word in operands if word.text.startswith("of=")]
     if program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", o) for o in options):
         written = read
     if program in ("cp", "mv", "install") and operands[1:]:

@@ -44,6 +44,8 @@ class Line:
         for command in self.everything:
             reads, writes = programs.files(command)
             read += reads
+            # A star may stand for nothing, so `cat .env*` names `.env`.
+            read += [_without_stars(word) for word in reads if "*" in word.mask]
             written += writes
             targets = [r.target for r in command.redirects if ">" in r.operator]
             certain = certain and all(target.fixed for target in targets)
@@ -131,6 +133,14 @@ def _path(word: Word) -> str:
     if word.expands:
         return re.sub(r"^\$(HOME\b|\{HOME\})", "~", word.text)
     return f"./{word.text}" if word.text[:1] == "~" and word.mask[:1] != "~" else word.text
+
+
+def _without_stars(word: Word) -> Word:
+    kept = [at for at, sign in enumerate(word.mask) if sign != "*"]
+    name = word.text.rpartition("/")[2]
+    if "*" in word.mask.rpartition("/")[0] or not name.strip("*."):
+        return word
+    return Word(word.source, *("".join(text[at] for at in kept) for text in (word.text, word.mask)))
 
 
 def _under(folder: str, path: str) -> str:

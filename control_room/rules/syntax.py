@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from control_room.rules import mistakes
 from control_room.rules.calls import SEARCHES, tool_name
 from control_room.rules.commands import CommandPattern
 from control_room.rules.files import tidy_path
@@ -18,6 +21,8 @@ MAX_LENGTH = 2000
 
 _OTHER_TOOLS = names("WebSearch Agent Skill TodoWrite AskUserQuestion ExitPlanMode")
 _QUOTED_OR_BLANK = re.compile(r"""(\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)|[ \t]+""")
+_DELETES_BRANCH = re.compile(r"\bpush( -\S+)* [^-\s]\S*( \S+)* :\*$")
+"""In `git push origin :*` the colon starts an argument, and is not Claude Code's `:*`."""
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,60 @@ class Rule:
 
 
 def parse(text: str) -> Rule:
-    """Raises ValueError, which names the cause and the fix."""
-    try:
+    """Read a rule that is in force. Raises ValueError, which names the cause and the fix."""
+    with _naming(text):
         _check_length(text.strip())
         rule = _parse(text.strip())
         _check_length(str(rule))  # This spelling is kept and read again, and may be the longer.
-    except ValueError as error:
-        ending = "" if str(error).endswith("?") else "."
-        raise ValueError(f"The rule {excerpt(text)!r} is wrong: {error}{ending}") from None
     return rule
 
 
-def tidy(text: str) -> str:
-    """The rule in its canonical spelling. Raises ValueError as `parse` does."""
-    return str(parse(text))
+def tidy(text: str, *, restricts: bool = False) -> str:
+    """Return the canonical spelling of a rule that a person gives.
+
+    Raises ValueError as `parse` does, and also for a likely slip of the pen. `restricts` is for
+    a deny or ask rule, the only kind in which `//path` differs from `/path`.
+    """
+    with _naming(text):
+        _check_length(text.strip())
+        mistakes.check_text(text.strip())
+    rule = parse(text)
+    if rule.pattern is None:
+        return str(rule)
+    with _naming(text):
+        mistakes.check_pattern(rule.tool, rule.pattern, restricts=restricts)
+    if rule.tool in ("Read", "Edit") and not restricts and rule.pattern.startswith("//"):
+        return str(Rule(rule.tool, rule.pattern[1:]))
+    return str(rule)
+
+
+def listed(rule: Rule) -> list[Rule]:
+    """Return a rule for each item, if a pattern's commas could be those of a list."""
+    pattern = rule.pattern or ""
+    is_list = rule.tool in ("Read", "Edit") and re.search(r"(?<!\\),", pattern)
+    if rule.tool == "Bash" and not re.search(r"""[*'"\\]""", pattern):
+        is_list = re.search(r"^\S*,|, ", pattern)
+    rules = []
+    for item in mistakes.items(pattern) if is_list else []:
+        with suppress(ValueError):  # Then the commas are part of one name or command.
+            rules.append(parse(f"{rule.tool}({item})"))
+    return rules
+
+
+def unknown_tool(text: str) -> str | None:
+    """Return the tool that a valid rule names, if it is none that the room knows of."""
+    tool = parse(text).tool
+    return None if tool in TOOLS or tool in _OTHER_TOOLS or tool.startswith("mcp__") else tool
+
+
+@contextmanager
+def _naming(text: str) -> Iterator[None]:
+    """Put the rule in front of the message of a ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        ending = "" if str(error).endswith("?") else "."
+        raise ValueError(f"The rule {excerpt(text)!r} is wrong: {error}{ending}") from None
 
 
 def _check_length(text: str) -> None:
@@ -53,10 +98,16 @@ def _check_length(text: str) -> None:
 
 def _parse(text: str) -> Rule:
     if re.search(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", text):
-        raise ValueError("it holds a line break or a control character. Write it on one line")
+        raise ValueError(
+            "it holds a line break or a control character. "
+            "Write each rule on one line, as an item of a list"
+        )
     name, bracket, rest = text.partition("(")
     if bool(bracket) != text.endswith(")"):
-        raise ValueError("its brackets do not pair up. Write Tool(pattern), as in Bash(git status)")
+        raise ValueError(
+            "its brackets do not pair up. Write Tool(pattern), as in Bash(git status), with one "
+            "path or command to a rule. In YAML, quote a rule that holds a comma or a #"
+        )
     tool = _tool(name.strip())
     if not bracket:
         return Rule(tool)
@@ -89,6 +140,8 @@ def _command(pattern: str) -> str:
     if "$(" not in pattern and "${" not in pattern and "`" not in pattern:
         # A substitution has to match letter for letter, blanks included.
         pattern = _QUOTED_OR_BLANK.sub(lambda found: found[1] or " ", pattern)
+    if _DELETES_BRANCH.search(pattern):
+        return pattern
     return re.sub(r"(?<=[^\\ ]) ?:\*$", " *", pattern)
 
 
@@ -103,7 +156,7 @@ def _tool(name: str) -> str:
     tool = tool_name(name)
     if tool in TOOLS or tool in _OTHER_TOOLS:
         return tool
-    known = sorted({*TOOLS, *_OTHER_TOOLS})
+    known = sorted({*TOOLS, *_OTHER_TOOLS, "Write", "MultiEdit", "NotebookEdit"})
     if meant := next((other for other in known if _is_typo(name, other)), None):
         raise ValueError(f"there is no tool {name}. Did you mean {meant}?")
     if not re.fullmatch(r"[A-Z][A-Za-z0-9]*", name):

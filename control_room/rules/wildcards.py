@@ -8,6 +8,9 @@ from collections.abc import Sequence
 Pieces = tuple[str, ...]
 """The literal texts around a pattern's wildcards: `a*b` is `("a", "b")`."""
 
+_SPECIAL = re.compile(r"""([\\*(),;|"`$\u201c\u201d]|^['!^\u2018]|(?<= )[.~])""")
+_SPACE_AFTER_DOTTED = re.compile(r"(\.\w+) ")
+
 
 def split(pattern: str) -> Pieces:
     """Cut a pattern at each `*`. A backslash makes the next character literal."""
@@ -21,7 +24,8 @@ def split(pattern: str) -> Pieces:
 
 
 def escape(text: str) -> str:
-    return re.sub(r"([\\*()])", r"\\\1", text)
+    """Return a path as a pattern for itself, in which no sign looks like a wildcard or a slip."""
+    return _SPACE_AFTER_DOTTED.sub(r"\1\\ ", _SPECIAL.sub(r"\\\1", text))
 
 
 def fits(pieces: Sequence[str], text: str) -> bool:

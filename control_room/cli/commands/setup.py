@@ -129,10 +129,24 @@ def _doubts(settings: Settings) -> list[str]:
     from control_room.agents.profiles import absent_programs
 
     joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
-    return absent_programs(settings) + [
+    return [*absent_programs(settings), *_unknown_tools(settings)] + [
         f"No agent is in #{name}, so what is written there waits. Add it to an agent's channels."
         for name, channel in settings.channels.items()
         if channel.transport and name not in joined
+    ]
+
+
+def _unknown_tools(settings: Settings) -> list[str]:
+    """Return a warning for each deny or ask rule whose tool may not exist."""
+    from control_room.rules.syntax import unknown_tool
+
+    sections = [settings.permissions, *(agent.permissions for agent in settings.agents.values())]
+    rules = dict.fromkeys(rule for section in sections for rule in section.ask + section.deny)
+    return [
+        f"The rule {tool} holds only if a CLI has a tool of just that name. For a command or a "
+        "file, write Bash(command *), Read(path) or Edit(path)."
+        for tool in map(unknown_tool, rules)
+        if tool
     ]
 
 
