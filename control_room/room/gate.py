@@ -121,12 +121,12 @@ class Gate:
         self, request: Request, rules: Sequence[str], decision: Decision, *, everyone: bool
     ) -> list[KeptRule]:
         """Approve a request, keep rules that cover it, and settle whatever else they cover."""
-        from control_room.rules.syntax import tidy
+        from control_room.rules.syntax import tidy_all
 
         if request.partial:
             raise RoomError("No rule can cover a preview of a call, so decide it by hand.")
         try:
-            rules = [tidy(rule) for rule in rules] or (await self.offers(request))[0]
+            rules = tidy_all(rules) or (await self.offers(request))[0]
         except ValueError as error:
             raise RoomError(str(error)) from None
         verdict = await self.judge(request, rules)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -60,6 +60,19 @@ def tidy(text: str, *, restricts: bool = False) -> str:
     if rule.tool in ("Read", "Edit") and not restricts and rule.pattern.startswith("//"):
         return str(Rule(rule.tool, rule.pattern[1:]))
     return str(rule)
+
+
+def tidy_all(texts: Iterable[str]) -> list[str]:
+    """Return allow rules as `tidy` does. Raises ValueError with a line for each wrong one."""
+    rules, problems = [], []
+    for text in texts:
+        try:
+            rules.append(tidy(text))
+        except ValueError as error:
+            problems.append(str(error))
+    if problems:
+        raise ValueError("\n".join(problems))
+    return rules
 
 
 def listed(rule: Rule) -> list[Rule]:

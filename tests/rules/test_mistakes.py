@@ -9,7 +9,7 @@ from control_room.config.permissions import Permissions
 from control_room.permissions.policy import anchored, compiled
 from control_room.rules.calls import Call
 from control_room.rules.suggest import offers
-from control_room.rules.syntax import tidy
+from control_room.rules.syntax import tidy, tidy_all
 from tests.rules.support import bash, call, no_links, outcome
 
 
@@ -98,6 +98,11 @@ def test_an_odd_rule_that_is_meant_is_kept(text):
 def test_a_file_with_an_odd_name_can_be_allowed_always(name):
     [rule] = offers(call("Read", file_path=name), resolve=no_links)[0]
     assert outcome(call("Read", file_path="other"), allow=[rule]) == "none"
+
+
+def test_each_bad_rule_of_a_command_is_named():
+    with pytest.raises(ValueError, match=r"(?s)Read.*quotes.*\n.*Bash.*dash"):
+        tidy_all(['Read(".env")', "Read", "Bash(rm \u2013rf)"])
 
 
 def test_a_comma_that_may_separate_is_read_both_ways_only_to_restrict():
