@@ -213,6 +213,7 @@ class FileChange(Struct, frozen=True):
     added: int
     removed: int
     patch: str
+    renamed_from: str | None = None
 
 
 class Neighbour(Struct, frozen=True):

@@ -3,82 +3,123 @@
 from __future__ import annotations
 
 import contextlib
-import re
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from control_room.git.run import ask, git
+from control_room.git import patches
+from control_room.git.run import GitError, GitFailed, ask, entries, git, output_of, printable
+from control_room.git.state import head, is_ancestor, scratch_index
 from control_room.model import FileChange
 
-MOST_SHOWN = 1 << 18
-"""Characters of one file's diff."""
-_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--submodule=short")
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-
-
-class DiffLine(NamedTuple):
-    text: str
-    number: int | None
-    """In the new file, or for a removed line in the old one. None for a heading."""
+_INDEX_SETTINGS = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+# Each option overrides a setting that would change what is listed, or how it is printed.
+_DIFF = (
+    *_INDEX_SETTINGS,
+    *("-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=true"),
+    *("diff", "-z", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative"),
+    *("--submodule=short", "--ignore-submodules=none", "-O/dev/null"),
+)
+_PATCH = (
+    *("--numstat", "--patch", "--unified=3", "--inter-hunk-context=0"),
+    *("--src-prefix=a/", "--dst-prefix=b/", "--find-renames", "-l1000"),
+)
+_PATHS_PER_COMMAND = 200
 
 
 def start_of(folder: Path, base: str, project_head: str) -> str:
-    """What the agent has merged in from the project since, or had merged there, is not its own."""
+    """Return the commit to compare with, leaving out what the agent and the project share."""
     shared = ask(folder, "merge-base", "HEAD", project_head)
-    moved_on = shared and ask(folder, "merge-base", "--is-ancestor", base, shared) is not None
-    return shared if shared and moved_on else base
+    return shared if shared and is_ancestor(folder, base, shared) else base
 
 
-def names(folder: Path, start: str) -> list[str]:
-    with _with_new_files(folder) as env:
-        listed = git(folder, "diff", *_PLAIN, "--name-only", "-z", start, env=env)
-    return listed.split("\0")[:-1]
+def names(top: Path, start: str) -> list[str]:
+    """Return the paths that differ from `start`. A renamed file counts under both names."""
+    with _with_new_files(top) as env:
+        unreadable: dict[str, str] = {}
+        try:
+            found = _names(top, start, env, unreadable)
+        except GitFailed:
+            unreadable = _unreadable(top, start, env)
+            found = _names(top, start, env, unreadable)
+    return [printable(path) for path in (*found, *unreadable)]
 
 
-def files(folder: Path, start: str) -> list[FileChange]:
-    with _with_new_files(folder) as env:
-        said = git(folder, "diff", *_PLAIN, "--numstat", "--patch", "-z", start, env=env)
-    counts, _, patch = said.partition("\0\0")
-    patches: list[tuple[str, str]] = []
-    for section in re.split(r"(?m)^(?=diff --git )", patch)[1:]:
-        heading = section.partition("\n")[0]
-        if patches and patches[-1][0] == heading:  # A file that became a link has two.
-            section = patches.pop()[1] + section
-        patches.append((heading, section))
-    found = []
-    for entry, (_, text) in zip(filter(None, counts.split("\0")), patches, strict=False):
-        added, removed, path = entry.split("\t", 2)
-        if (excess := len(text) - MOST_SHOWN) > 0:
-            text = f"{text[:MOST_SHOWN]}\n\\ {excess:,} more characters are not shown\n"
-        found.append(
-            FileChange(path, int(added.strip("-") or 0), int(removed.strip("-") or 0), text)
+def files(top: Path, start: str) -> list[FileChange]:
+    """Return each file's diff from `start`. A path that git cannot read has the reason instead."""
+    with _with_new_files(top) as env:
+        reasons: dict[str, str] = {}
+        try:
+            found = _diff(top, start, env, [])
+        except GitFailed:
+            reasons = _unreadable(top, start, env)
+            found = _diff(top, start, env, _all_but(reasons))
+        for path in entries(top, "ls-files", "-z", "--others", "--exclude-standard", env=env):
+            if path.endswith("/"):
+                reasons[path] = "it is a git repository of its own, with no commit."
+            else:
+                reasons[path] = "git could not add it."
+    for path, reason in reasons.items():
+        shown = printable(path)
+        found.append(FileChange(shown, 0, 0, f"\\ {shown!r} is not shown: {reason}\n"))
+    return found
+
+
+def uncommitted_files(folder: Path) -> list[FileChange]:
+    """Return the diff of all that is uncommitted in the checkout that holds a folder."""
+    start = head(folder)
+    top = ask(folder, "rev-parse", "--show-toplevel")
+    if top is None:
+        raise GitError(
+            f"{folder} is a bare repository, so it has no files to compare. "
+            "Give the agent `worktree: true`, or a checkout as its `cwd`."
         )
-    return found
+    return files(Path(top), start)
 
 
-def numbered(patch: str) -> list[DiffLine]:
-    found, old, new, in_hunk = [], 0, 0, False
-    for line in patch.removesuffix("\n").split("\n"):
-        if hunk := _HUNK.match(line):
-            old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
-        if in_hunk and line[:1] in ("+", "-", " "):
-            found.append(DiffLine(line, old if line[0] == "-" else new))
-            old, new = old + (line[0] != "+"), new + (line[0] != "-")
-        elif in_hunk or not line.startswith(("diff ", "index ", "--- ", "+++ ")):
-            found.append(DiffLine(line, None))
-    return found
+def _names(top: Path, start: str, env: Mapping[str, str], skip: Mapping[str, str]) -> list[str]:
+    options = ("--name-only", "--no-renames", start, "--", *_all_but(skip))
+    return entries(top, *_DIFF, *options, env=env)
+
+
+def _diff(top: Path, start: str, env: Mapping[str, str], paths: list[str]) -> list[FileChange]:
+    with output_of(top, *_DIFF, *_PATCH, start, "--", *paths, env=env) as output:
+        return patches.read(output)
+
+
+def _all_but(paths: Mapping[str, str]) -> list[str]:
+    return [f":(exclude,literal){path}" for path in paths]
+
+
+def _unreadable(top: Path, start: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Return the paths that make `git diff` fail, each with git's reason."""
+
+    def search(paths: Sequence[str]) -> dict[str, str]:
+        if len(paths) <= _PATHS_PER_COMMAND:
+            try:
+                _diff(top, start, env, [f":(literal){path}" for path in paths])
+                return {}
+            except GitFailed as error:
+                if len(paths) == 1:
+                    return {paths[0]: error.said}
+        middle = len(paths) // 2
+        return search(paths[:middle]) | search(paths[middle:])
+
+    tracked = entries(top, "ls-files", "-z", env=env)
+    return search(tracked) if tracked else {}
 
 
 @contextlib.contextmanager
-def _with_new_files(folder: Path) -> Iterator[dict[str, str]]:
-    """A copy of the index that knows the untracked files. The agent's own is not touched."""
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        index = folder / git(folder, "rev-parse", "--git-path", "index").strip()
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copy2(index, env["GIT_INDEX_FILE"])
-        git(folder, "add", "--intent-to-add", "--", ":/", env=env)
+def _with_new_files(top: Path) -> Iterator[dict[str, str]]:
+    """Yield the environment of an index that also lists every new file that git can add."""
+    with scratch_index(top) as env:
+        add = ("-c", "core.sparseCheckout=false", "add", "--intent-to-add", "--ignore-errors")
+        try:
+            git(top, *_INDEX_SETTINGS, *add, "--", ".", env=env)
+        except GitFailed:
+            # One broken submodule stops `add .` altogether, so the new files are named instead.
+            new = entries(top, "ls-files", "-z", "--others", "--exclude-standard", env=env)
+            feed = "".join(f":(literal){path}\0" for path in new if not path.endswith("/"))
+            named = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            with contextlib.suppress(GitFailed):  # `files` reports what is left over.
+                git(top, *_INDEX_SETTINGS, *add, *named, env=env, feed=feed)
         yield env

@@ -1,74 +1,114 @@
-"""Running git."""
+"""Running git, and reading its answers."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
-from collections.abc import Mapping
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 from control_room.errors import RoomError
 from control_room.text import excerpt
 
-_PATIENCE = 300
-# Looking must not take the index lock from an agent, or run a program that its folder names.
-_QUIET = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
-_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
-"""Each would turn git from the folder that it is given."""
+_TIMEOUT = 300
+_SETTINGS = (
+    # Looking must not take the index lock from an agent, or run a program that its folder names.
+    "--no-optional-locks",
+    *("-c", "core.fsmonitor="),
+    *("-c", "core.quotePath=false"),
+    *("-c", "color.ui=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "submodule.recurse=false"),
+)
+_DROPPED_VARIABLES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_DIFF_OPTS"),
+    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+)
+"""Each would change which folder git works on, which files it picks, or what it prints."""
 
 
 class GitError(RoomError):
     pass
 
 
-class _SaidNo(GitError):
-    """git ran to its end, and failed."""
+class GitFailed(GitError):
+    """git ran to its end and failed. `said` is its error output."""
+
+    def __init__(self, command: str, said: str) -> None:
+        lines = [line for line in said.splitlines() if not line.startswith("hint:")]
+        self.said = excerpt(" ".join(lines), 600) or "It gave no reason."
+        super().__init__(f"`git {command}` failed: {self.said}")
 
 
-def git(folder: Path, *words: str, env: Mapping[str, str] | None = None) -> str:
-    inherited = {k: v for k, v in os.environ.items() if k not in _ELSEWHERE}
-    try:
-        done = subprocess.run(
-            ["git", *_QUIET, "-C", str(folder), *words],
-            env={**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_PATIENCE,
-            check=False,
-        )
-    except FileNotFoundError:
-        raise GitError("git is not installed, or not on PATH. Install it.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"`git {words[0]}` did not finish in {_PATIENCE} seconds.") from None
-    if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace")
-        raise _SaidNo(f"`git {words[0]}` failed: {excerpt(said, 400)}")
-    return done.stdout.decode(errors="replace")
+@contextlib.contextmanager
+def output_of(
+    folder: Path, *words: str, env: Mapping[str, str] | None = None, feed: str = ""
+) -> Iterator[IO[bytes]]:
+    """Run git with `feed` as its input, and yield its output, which the caller reads to the end.
+
+    Raises GitError on leaving the block, if git failed or ran out of time.
+    """
+    command = next(word for word in words if not word.startswith("-") and "=" not in word)
+    inherited = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
+    # Errors go to a file, because a hook's background job would hold a pipe open.
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+        source.write(os.fsencode(feed))
+        source.seek(0)
+        try:
+            process = subprocess.Popen(
+                ["git", *_SETTINGS, "-C", str(folder), *words],
+                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en", **(env or {})},
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH. Install it.") from None
+        timed_out = threading.Event()
+
+        def give_up() -> None:
+            timed_out.set()
+            process.terminate()  # Unlike a kill, this lets git remove its lock files.
+
+        timer = threading.Timer(_TIMEOUT, give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            with process:
+                assert process.stdout
+                yield process.stdout
+        finally:
+            timer.cancel()
+        if timed_out.is_set():
+            raise GitError(f"`git {command}` did not finish in {_TIMEOUT} seconds.")
+        if process.returncode:
+            errors.seek(0)
+            raise GitFailed(command, errors.read(1 << 16).decode(errors="replace"))
+
+
+def git(folder: Path, *words: str, env: Mapping[str, str] | None = None, feed: str = "") -> str:
+    """Return git's output. File names in it can be passed back to git; see `printable`."""
+    with output_of(folder, *words, env=env, feed=feed) as output:
+        return os.fsdecode(output.read())
+
+
+def entries(folder: Path, *words: str, env: Mapping[str, str] | None = None) -> list[str]:
+    """Return the output of a command that was given `-z`, as a list."""
+    return git(folder, *words, env=env).split("\0")[:-1]
 
 
 def ask(folder: Path, *words: str) -> str | None:
-    """A one-line answer, or None if git says no."""
+    """Return a one-line answer, or None if git says no."""
     try:
-        return git(folder, *words).strip()
-    except _SaidNo:
+        return git(folder, *words).removesuffix("\n")
+    except GitFailed:
         return None
 
 
-def commit_of(folder: Path, name: str) -> str | None:
-    return ask(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
-
-
-def head(project: Path) -> str:
-    """The project's latest commit. The error says what a folder that has none needs."""
-    if ask(project, "rev-parse", "--show-toplevel") is None:
-        raise GitError(f"{project} is not in a git repository. Run `git init`, and make a commit.")
-    if (commit := commit_of(project, "HEAD")) is None:
-        raise GitError(f"The repository of {project} has no commits yet. Make a first one.")
-    return commit
-
-
-def uncommitted(folder: Path, *, untracked: bool) -> list[str]:
-    listed = git(
-        folder, "status", "--porcelain", "--no-renames", "-z", "-uall" if untracked else "-uno"
-    )
-    return [entry[3:] for entry in listed.split("\0") if entry]
+def printable(text: str) -> str:
+    """Return text from git with any bytes that are not UTF-8 replaced."""
+    return os.fsencode(text).decode(errors="replace")

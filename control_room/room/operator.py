@@ -14,7 +14,7 @@ from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
 from control_room.errors import RoomError
 from control_room.events import Event
-from control_room.git.worktrees import NotMerged
+from control_room.git.merging import NotMerged
 from control_room.model import (
     OPERATOR,
     AuditEntry,

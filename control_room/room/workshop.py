@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-import logging
-from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent, Workplace
 from control_room.errors import RoomError
 from control_room.events import Event, TurnChanged
-from control_room.git import changes, worktrees
-from control_room.git.run import head
+from control_room.git import changes, extras, losses, merging, overlap, worktrees
+from control_room.git.state import head
 from control_room.model import FileChange, Worktree
 from control_room.text import excerpt, suggestion
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
 
-log = logging.getLogger(__name__)
 _CALM = 1.0
 """Turns that end within this many seconds cost one look for shared files."""
 
@@ -46,28 +43,32 @@ class Workshop:
         room, name = self._room, agent.name
         done = room.paths.agent_files(name) / "set-up"
         async with self._changing:
-            tree = await asyncio.to_thread(self._make, name, agent.settings.base, done)
+            tree, warnings = await asyncio.to_thread(self._make, name, agent.settings.base, done)
+            warning = f"In {name}'s worktree: {' '.join(warnings)}" if warnings else None
+            room.warn(f"worktree {name}", warning)
             if tree != self.trees.get(name):
                 self.trees[name] = tree
                 await room.store.set_fact("worktrees", self.trees)
         return Workplace(Path(tree.path), tree.branch, room.settings.worktrees.setup, done)
 
-    def _make(self, name: str, base: str | None, done: Path) -> Worktree:
+    def _make(self, name: str, base: str | None, done: Path) -> tuple[Worktree, list[str]]:
+        """Return an agent's worktree, made if need be, and warnings about what a new one lacks."""
         tree = self.trees.get(name)
         if tree and Path(tree.top).exists():
-            return tree
+            return tree, []
         done.unlink(missing_ok=True)
         if tree:
-            worktrees.restore(self._project, tree)
+            warnings = worktrees.restore(self._project, tree)
         else:
-            tree = worktrees.create(self._project, self._room.paths.worktree(name), name, base)
+            path = self._room.paths.worktree(name)
+            tree, warnings = worktrees.create(self._project, path, name, base)
         try:
-            worktrees.copy_files(self._project, tree, self._room.settings.worktrees.copy)
+            warnings += extras.add(self._project, tree, self._room.settings.worktrees.copy)
         except OSError as error:
             raise RoomError(
                 f"Cannot copy {error.filename} to {name}'s worktree: {error}."
             ) from None
-        return tree
+        return tree, warnings
 
     def tree(self, name: str) -> Worktree:
         """An agent's, even after its release."""
@@ -84,8 +85,7 @@ class Workshop:
         """An agent without a worktree shares its folder, so it shows what is uncommitted there."""
         agent = self._room.team.find(name)
         if agent and not agent.settings.worktree:
-            folder = Path(agent.cwd)
-            return await asyncio.to_thread(lambda: changes.files(folder, head(folder)))
+            return await asyncio.to_thread(changes.uncommitted_files, Path(agent.cwd))
         tree = self.tree(name)
         return await asyncio.to_thread(lambda: changes.files(Path(tree.top), self._start(tree)))
 
@@ -94,12 +94,13 @@ class Workshop:
 
     async def merge(self, name: str) -> str:
         async with self._changing:
-            said = await asyncio.to_thread(worktrees.merge, self._project, self.tree(name))
+            said = await asyncio.to_thread(merging.merge, self._project, self.tree(name))
         self._look_soon()
         return said
 
     async def losses(self, name: str) -> list[str]:
-        return await asyncio.to_thread(worktrees.losses, self._project, self.tree(name))
+        copied = self._room.settings.worktrees.copy
+        return await asyncio.to_thread(losses.losses, self._project, self.tree(name), copied)
 
     async def clean(self, name: str, *, force: bool) -> list[str]:
         """Remove a worktree and its branch. Returns what was lost."""
@@ -107,13 +108,16 @@ class Workshop:
             tree = self.tree(name)
             if (agent := self._room.team.find(name)) and agent.settings.worktree:
                 raise RoomError(f"{agent.name} works there. Release it first.")
-            if (lost := await self.losses(name)) and not force:
+            lost = await self.losses(name)
+            if lost and not force:
                 listed = "".join(f"\n  {line}" for line in lost)
                 raise RoomError(
-                    f"Nothing was removed. This would be lost:{listed}\nMerge it, or add --force."
+                    f"Nothing was removed. This would be lost:{listed}\n"
+                    "Merge, push or copy it, or add --force."
                 )
             await asyncio.to_thread(worktrees.remove, self._project, tree)
             del self.trees[tree.agent]
+            self._room.warn(f"worktree {tree.agent}", None)
             await self._room.store.set_fact("worktrees", self.trees)
         self._look_soon()
         return lost
@@ -133,20 +137,11 @@ class Workshop:
         while self._again:
             await asyncio.sleep(_CALM)
             self._again = False
-            self.shared = await asyncio.to_thread(self._shared_files, list(self.trees.values()))
+            trees = list(self.trees.values())
+            self.shared = await asyncio.to_thread(overlap.shared_files, self._project, trees)
             lines = [
                 f"{' and '.join(who)} are {'both' if len(who) == 2 else 'all'} changing {file}."
                 for file, who in self.shared.items()
             ]
-            more = f" And {len(lines) - 3} more files." * (len(lines) > 3)
+            more = f" And {len(lines) - 3} more files." if len(lines) > 3 else ""
             self._room.warn("shared files", " ".join(lines[:3]) + more or None)
-
-    def _shared_files(self, trees: list[Worktree]) -> dict[str, list[str]]:
-        authors = defaultdict(list)
-        for tree in trees:
-            try:
-                for file in changes.names(Path(tree.top), self._start(tree)):
-                    authors[file].append(tree.agent)
-            except RoomError as error:
-                log.warning("Cannot read %s's changes: %s", tree.agent, error)
-        return {file: who for file, who in authors.items() if len(who) > 1}

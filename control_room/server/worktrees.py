@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from control_room.errors import RoomError
-from control_room.git.worktrees import NotMerged
+from control_room.git.merging import NotMerged
 from control_room.server.operations import Call, Operation
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from control_room.git.changes import numbered
+from control_room.git.patches import numbered
 from tests.support.clis import need
 from tests.support.repository import commit, git, repository
 from tests.support.site import bot

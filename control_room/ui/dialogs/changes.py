@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from control_room.events import Event, Notice, TurnChanged
-from control_room.git.changes import DiffLine, numbered
-from control_room.git.worktrees import NotMerged
+from control_room.git.merging import NotMerged
+from control_room.git.patches import DiffLine, numbered
 from control_room.model import FileChange, Worktree
 from control_room.ui.desk import Desk, Loader
 from control_room.ui.dialogs.dialog import Confirm, Dialog
@@ -62,10 +62,11 @@ class Changes(Dialog):
 
         def file_row(path: str) -> list[Line]:
             file = self._files[path]
-            others = [name for name in shared.get(path, ()) if name != self._agent]
+            name = f"{file.renamed_from} → {path}" if file.renamed_from else path
+            others = [agent for agent in shared.get(path, ()) if agent != self._agent]
             also = Span(f"  ▲ also {', '.join(others)}" if others else "", "warning")
             sizes = [Span(f" +{file.added}", "success"), Span(f" -{file.removed} ", "error")]
-            return [spread([*revealed(path), also], sizes, width - 1)]
+            return [spread([*revealed(name), also], sizes, width - 1)]
 
         def diff_row(item: str) -> list[Line]:
             text, number = self._lines[int(item)]
@@ -173,6 +174,7 @@ async def browse_worktrees(desk: Desk) -> None:
         lost = await desk.do(operator.losses(tree.agent))
         listed = "\n".join(lost[:12]) + f"\nand {len(lost) - 12} more" * (len(lost) > 12)
         text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
+        text += "\nFiles that git ignores are removed too."
 
         def clean() -> None:
             finder.close()

@@ -1,0 +1,106 @@
+"""A merge either happens whole, or changes nothing and names its cause."""
+
+import pytest
+
+from control_room.git.merging import MergeRefused, NotMerged, merge
+
+THREE_COMMITS = "save g 1; save g 2; save g 3"
+UNFINISHED = {
+    "a rebase": "GIT_SEQUENCE_EDITOR='sed -i.bak 1s/pick/edit/' git rebase -qi HEAD~3",
+    "a merge": "git checkout -qb side HEAD~1; save h 1; git checkout -q -; git merge -s ours "
+    "--no-commit side",
+    "a cherry-pick": "! git cherry-pick HEAD~1",
+    "a revert": "! git revert --no-edit HEAD~1",
+    "a series": "! git cherry-pick HEAD~1 HEAD~2; git commit -qam Resolved",
+    "`git am`": "git format-patch -1 --stdout HEAD~1 > ../patch; ! git am ../patch",
+    "a bisect": "git bisect start",
+    "a detached HEAD": "git checkout -q HEAD~1",
+}
+
+
+def state(repo):
+    return repo.sh(repo.project, "git rev-parse HEAD; git status")
+
+
+def refusal(repo, tree):
+    before = state(repo)
+    with pytest.raises(MergeRefused) as caught:
+        merge(repo.project, tree)
+    assert state(repo) == before
+    return caught.value
+
+
+@pytest.fixture
+def diverged(repo):
+    tree, top = repo.worktree()
+    repo.sh(top, "save mine 1")
+    repo.sh(repo.project, "save theirs 1")
+    return tree
+
+
+@pytest.mark.parametrize("operation", UNFINISHED)
+def test_an_unfinished_operation_on_either_side_stops_the_merge(repo, operation):
+    tree, top = repo.worktree()
+    repo.sh(top, f"{THREE_COMMITS}; {UNFINISHED[operation]}")
+    error = refusal(repo, tree)
+    assert f"A has {operation}" in str(error)
+    assert isinstance(error, NotMerged)
+
+    tree, top = repo.worktree("B")
+    repo.sh(top, "save mine 1")
+    repo.sh(repo.project, f"{THREE_COMMITS}; {UNFINISHED[operation].replace('side', 'other')}")
+    error = refusal(repo, tree)
+    assert f"own checkout has {operation}" in str(error)
+    assert not isinstance(error, NotMerged)
+
+
+@pytest.mark.parametrize("options", ["--no-commit", "--squash", "--edit", "--log --no-ff"])
+def test_merge_options_cannot_leave_it_half_done(repo, diverged, options):
+    repo.sh(repo.project, f"git config branch.main.mergeoptions '{options}'; git tag room/A")
+    repo.hook("commit-msg", "grep -q \"^Merge branch 'room/A'\" $1")
+    assert merge(repo.project, diverged) == "Merged 1 commit of A into main."
+    assert repo.sh(repo.project, "git status -s; git show HEAD^2:mine") == "1"
+
+
+@pytest.mark.parametrize("setting", ["merge.ff only", "branch.main.mergeoptions --ff-only"])
+def test_fast_forward_only_asks_for_a_rebase(repo, diverged, setting):
+    repo.sh(repo.project, f"git config {setting}")
+    assert "Rebase your branch onto main" in refusal(repo, diverged).job
+    repo.sh(diverged.top, "git rebase -q main")
+    assert merge(repo.project, diverged) == "Merged 1 commit of A into main."
+
+
+@pytest.mark.parametrize("cause", ["pre-merge-commit", "commit-msg", "signer"])
+def test_a_hook_or_signer_that_fails_is_not_the_agents_job(repo, diverged, cause):
+    repo.hook(cause, "echo Not today >&2; exit 1")
+    if cause == "signer":
+        repo.sh(repo.project, "git config commit.gpgSign true; git config gpg.program false")
+    error = refusal(repo, diverged)
+    assert not isinstance(error, NotMerged)
+    assert "a hook or the signing" in str(error)
+    assert ("gpg" if cause == "signer" else "Not today") in str(error)
+
+
+def test_a_conflict_that_git_remembers_resolving_is_still_a_conflict(repo, diverged):
+    repo.sh(
+        repo.project,
+        "git config rerere.enabled true; git config rerere.autoUpdate true; save mine 2;"
+        "! git merge room/A; save mine 3; git reset -q --hard HEAD~1",
+    )
+    assert "it conflicts in mine" in refusal(repo, diverged).job
+
+
+def test_an_ignored_file_in_the_way_is_kept(repo):
+    tree, top = repo.worktree()
+    repo.sh(top, "echo theirs > x.local; git add -f x.local; git commit -qm Local")
+    (repo.project / "x.local").write_text("mine")
+    assert "x.local" in str(refusal(repo, tree))
+    assert (repo.project / "x.local").read_text() == "mine"
+
+
+def test_the_report_says_what_did_not_arrive(repo, diverged):
+    repo.sh(diverged.top, "git checkout -qb feature HEAD~1; save other 1")
+    repo.sh(repo.project, "git config branch.main.mergeoptions '-s ours'")
+    said = merge(repo.project, diverged)
+    assert "No file changed." in said
+    assert "room/A has further commits" in said
