@@ -14,6 +14,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from control_room.agents.profiles import PROFILES
+from control_room.git import version as git_version
+from control_room.git.run import GitError
 
 _ANSWERS_WITHIN = 30
 
@@ -30,6 +32,20 @@ class Finding(Struct, kw_only=True):
 
 async def examine(env: Mapping[str, str], folder: Path) -> list[Finding]:
     return await asyncio.gather(*(_examine(cli, env, folder) for cli in PROFILES))
+
+
+def examine_git() -> Finding:
+    """Return whether the git on PATH is recent enough for worktrees and review."""
+    found = Finding(cli="git", path=shutil.which("git"), tested=f"{git_version.MINIMUM} and later")
+    if found.path is None:
+        found.notes.append("Not installed. Worktrees and review need it.")
+        return found
+    try:
+        found.version = git_version.installed()
+        git_version.require(found.version)
+    except GitError as error:
+        found.problems.append(str(error))
+    return found
 
 
 async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:

@@ -305,7 +305,8 @@ class Operator:
         """`quoted` is the line as the diff shows it."""
         where = f"{file}:{line}" + " (a line that you removed)" * quoted.startswith("-")
         quote = f"\n> {excerpt(quoted[1:], 200)}" if quoted[1:].strip() else ""
-        body = f"Review comment on {where}{quote}\n{text}"
+        # Without the empty line, Markdown makes the comment a part of the quote.
+        body = f"Review comment on {where}{quote}\n\n{text}"
         return await self._room.relay.send(Draft(OPERATOR, name, body, "review"))
 
     async def merge(self, name: str) -> str:

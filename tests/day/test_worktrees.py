@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from control_room.git.patches import numbered
 from tests.support.clis import need
 from tests.support.repository import commit, git, repository
 from tests.support.site import bot
@@ -78,7 +77,7 @@ def test_review_comment_and_a_merge_that_conflicts(site):
     screen.command("v")
     screen.until("▲ also B")
     screen.send("jcUse a constant.\r")
-    wanted = "Review comment on app.py:2\n> by A\nUse a constant."
+    wanted = "Review comment on app.py:2\n> by A\n\nUse a constant."
     screen.until(lambda: site.messages(to="A", body=wanted))
 
     (site.project / "app.py").write_text("dirty")
@@ -95,11 +94,25 @@ def test_review_comment_and_a_merge_that_conflicts(site):
     assert site.call("diff", agent="B") == []
 
 
-def test_lines_are_numbered_as_their_files_have_them():
-    patch = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new\n"
-    assert numbered(patch) == [
-        ("@@ -7,2 +9,2 @@", None),
-        (" same", 9),
-        ("--- old", 8),
-        ("+++ new", 10),
-    ]
+def test_the_room_warns_of_what_a_new_worktree_lacks(site):
+    repository(site)
+    hook = site.project / ".git/hooks/post-checkout"
+    hook.write_text("#!/bin/sh\necho No LFS here; exit 2\n")
+    hook.chmod(0o755)
+    site.up({"A": bot("--osc", worktree=True)})
+    site.wait_state("A", "idle")
+    said = site.run("status")
+    assert "In A's worktree: The post-checkout hook failed: No LFS" in said.stdout + said.stderr
+
+
+def test_doctor_checks_the_version_of_git(site):
+    path = {"PATH": str(site.top)}
+    assert "git: absent" in site.run("doctor", env=path).stdout
+    program = site.top / "git"
+    program.write_text("#!/bin/sh\necho git version 2.30.0\n")
+    program.chmod(0o755)
+    assert "git: ready, version 2.30.0" in site.run("doctor", env=path).stdout
+    program.write_text("#!/bin/sh\necho git version 2.25.1\n")
+    found = json.loads(site.run("doctor", "--json", env=path, status=1).stdout)[-1]
+    assert (found["cli"], found["version"]) == ("git", "2.25.1")
+    assert "need git 2.30 or later" in found["problems"][0]

@@ -118,3 +118,10 @@ def test_many_large_files_are_all_listed_within_the_limit():
     assert len(found) == 100
     assert found[-1].patch.endswith("more bytes are not shown\n")
     assert sum(len(file.patch) for file in found) < patches.MOST_IN_ALL * 1.1
+
+
+def test_lines_are_numbered_as_their_files_have_them():
+    patch = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new\n"
+    lines = [("@@ -7,2 +9,2 @@", None), (" same", 9), ("--- old", 8), ("+++ new", 10)]
+    assert patches.numbered(patch) == lines
+    assert patches.numbered(patch + patch) == lines + lines  # A file that became a link.

@@ -17,14 +17,17 @@ from control_room.text import visible
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the installed agent CLIs, and whatever would silence our hooks."""
+    """Check git, the agent CLIs, and whatever would silence our hooks."""
     import asyncio
 
     import msgspec
 
-    from control_room.agents.doctor import examine
+    from control_room.agents.doctor import examine, examine_git
 
     findings = asyncio.run(examine(os.environ, Path.cwd()))
+    git = examine_git()
+    if git.problems or not as_json:  # Scripts read the JSON as a list of agent CLIs.
+        findings.append(git)
     if as_json:
         print_json(msgspec.to_builtins(findings))
     else:
