@@ -39,6 +39,7 @@ _WISHES = {
     "Spawn": "wants to start an agent", "Release": "wants to close an agent",
     "Budget": "has reached a budget",
 }  # fmt: skip
+_KINDS = {"AskUserQuestion": "Question", "ExitPlanMode": "Plan"}
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", re.MULTILINE)
 _ON_A_FILE = ("Edit", "MultiEdit", "Write", "Read")
 _EDITED_FIELD = {
@@ -128,15 +129,26 @@ def headline(request: Request) -> Line:
 
 def summary(request: Request, edited: Json | None = None) -> Line:
     """One row for a request. After an edit it names what was allowed, not what was asked."""
-    input = request.input if edited is None or questions(request) else edited
+    kind = _KINDS.get(request.tool) or _name(request.tool)
+    return revealed(f"{request.agent} · {kind} ", "muted") + gist(request, edited)
+
+
+def gist(request: Request, edited: Json | None = None) -> Line:
+    """Return the start of a request's command, path, question or plan, as edited if it was."""
+    asked = questions(request)
+    input = request.input if edited is None or asked else edited
     first = next((value for value in input.values() if isinstance(value, str)), "")
-    gist = str(input.get("command") or input.get("file_path") or first)[:_MOST_SUMMARISED]
-    if request.tool == "apply_patch":
-        gist = ", ".join(_short(path, request.cwd) for path in _PATCHED.findall(gist)) or gist
+    text = str(input.get("command") or input.get("file_path") or first)[:_MOST_SUMMARISED]
+    if asked:
+        text = asked[0].text
+    elif request.tool == "ExitPlanMode" and _texts(input, "plan"):
+        text = input["plan"][:_MOST_SUMMARISED].lstrip("# \n").partition("\n")[0]
+    elif request.tool == "apply_patch":
+        text = ", ".join(_short(path, request.cwd) for path in _PATCHED.findall(text)) or text
     elif _tool(request) in _ON_A_FILE:
-        gist = _short(gist, request.cwd)
-    mark = " (edited)" * (input != request.input)
-    return revealed(f"{request.agent} · {_name(request.tool)}{mark} {gist[:200]}", "muted")
+        text = _short(text, request.cwd)
+    mark = "(edited) " if input != request.input else ""
+    return revealed(mark + text[:200].rstrip("\n"), "muted")
 
 
 def body(request: Request, width: int, on_disk: OnDisk | None = None) -> list[Line]:

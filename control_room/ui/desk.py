@@ -35,8 +35,8 @@ class Desk:
         self.view = recall(operator)
         self.colors = colors_of(self.view.theme, None)
         self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
-        self.draft = ""
-        """A message that was begun and not sent."""
+        self.drafts: dict[tuple[str, str], str] = {}
+        """The messages that were begun and not sent, by recipient and thread, the latest last."""
         self.dialogs: list[Dialog] = []
         """The open ones, from the bottom up."""
         self.changed: Callable[[], None] = lambda: None

@@ -16,7 +16,7 @@ _CONTEXT = 3
 _MOST_COMPARED = 1500
 """Comparing takes quadratic time at worst. Longer changes show as all removed, then all added."""
 
-_REVEALED = re.compile(r"(⟨U\+[0-9A-F]+⟩)")
+_REVEALED = re.compile(r"(⟨U\+[0-9A-F]+⟩|\n)")
 # This only picks colours. Nothing is dimmed, so a misreading cannot hide a part of the command.
 _SHELL = re.compile(
     r"""(?P<string>'[^']*'|"(?:[^"\\]|\\.)*")
@@ -38,9 +38,14 @@ _WRAPPED = Span("↪ ", "muted")
 
 
 def revealed(text: str, style: str = "") -> Line:
-    """One line of exact text, with what would be invisible spelled out and marked."""
-    parts = _REVEALED.split(visible(text).replace("\n", "⟨U+000A⟩"))
-    return [Span(part, "alarm" if n % 2 else style) for n, part in enumerate(parts) if part]
+    """Return exact text on one line, with invisible characters spelled out and newlines as ↵."""
+    line: Line = []
+    for number, part in enumerate(_REVEALED.split(visible(text))):
+        if part == "\n":
+            line.append(Span("↵ ", "info"))
+        elif part:
+            line.append(Span(part, "alarm" if number % 2 else style))
+    return line
 
 
 def exact(text: str, width: int, style: str = "") -> list[Line]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from control_room.model import OPERATOR, SYSTEM, WAITING, Message
+from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.ui.lines import Line, Span, clock, cut, length, one_line, paragraphs, spread
 
 MOST_POSTS = 500
@@ -54,6 +55,12 @@ def lost(post: Post) -> list[Message]:
     return [record for record in post.values() if record.status in ("failed", "dropped")]
 
 
+def foremost(post: Post) -> Message:
+    """Return the record whose text a list shows: one that is held, else waiting, else edited."""
+    held = [record for record in post.values() if record.hold]
+    return by_text(held or steerable(post) or post.values())[0][0]
+
+
 def reply_action(post: Post) -> str:
     """The action that opens the composer on an answer: `message:TO THREAD`."""
     message = first(post)
@@ -69,20 +76,25 @@ def entry(post: Post, width: int) -> list[Line]:
     statuses: Counter[str] = Counter(record.status for record in records)
     status = next(name for name in _MARKS if name in statuses)
     word, style = _MARKS[status]
-    if len(statuses) > 1:
-        word += f" {statuses[status]}/{len(records)}"
+    share = f" {statuses[status]}/{len(records)}" if len(statuses) > 1 else ""
     heading = _heading(post)
-    if length(heading) + len(word) >= width:
+    if length(heading) + len(word + share) >= width:
         word = word[0]
-    rows = [spread(heading, [Span(f" {word}", style)], width)]
-    body = records[0].body
+    rows = [spread(heading, [Span(f" {word}{share}", style)], width)]
+    body = foremost(post).body
     shown = body[: width * (_PREVIEW_ROWS + 1)]
     text = [row for row in paragraphs(shown, width, indent="  ") if length(row) > 2]
     if len(text) > _PREVIEW_ROWS or shown != body:
         text = text[:_PREVIEW_ROWS] or [[]]
         text[-1] = [*cut(text[-1], width - 7), Span(" ⋯ more", "muted")]
     rows += text
-    stuck = [r for r in records if r.reason and r.status in (*WAITING, "failed")]
+    if len(versions := by_text(records)) > 1:
+        labels = ". ".join(version_label(version) for version in versions)
+        rows += paragraphs(f"↳ {labels}.", width, "warning", "  ")[:2]
+    explained = [*WAITING, "failed"]
+    if len(statuses) > 1:
+        explained.append("dropped")
+    stuck = [r for r in records if r.reason and r.status in explained]
     for record in stuck[:2]:
         rows += paragraphs(f"↳ {_why(record)}", width, _MARKS[record.status][1], "  ")[:2]
     if len(stuck) > 2:
@@ -91,8 +103,13 @@ def entry(post: Post, width: int) -> list[Line]:
 
 
 def in_full(post: Post, width: int) -> list[Line]:
-    rows = [_heading(post), *paragraphs(first(post).body, width, indent="  ")]
-    if (original := next((r.original for r in post.values() if r.original), None)) is not None:
+    rows, versions = [_heading(post)], by_text(post.values())
+    for version in versions:
+        if len(versions) > 1:
+            rows += paragraphs(f"{version_label(version)}:", width, "warning", "  ")
+        rows += paragraphs(version[0].body, width, indent="  ")
+    original = versions[0][0].original
+    if original is not None and all(record.body != original for record in post.values()):
         rows += [[Span("  Before the operator edited it:", "warning")]]
         rows += paragraphs(original, width, "muted", "  ")
     for record in post.values():
@@ -109,7 +126,7 @@ def _why(record: Message) -> str:
 
 def _heading(post: Post) -> Line:
     message = first(post)
-    to = f"#{message.channel}" if message.channel else message.to if len(post) == 1 else "everyone"
+    to = f"#{message.channel}" if message.channel else recipient_names(post.values())
     color = {OPERATOR: "special", SYSTEM: "muted"}.get(message.sender, "accent")
     line = [
         Span(f"{clock(message.created)} ", "muted"),
@@ -120,6 +137,6 @@ def _heading(post: Post) -> Line:
     ]
     if message.thread:
         line.append(Span(f" · {one_line(message.thread)}", "muted"))
-    if any(record.original is not None for record in post.values()):
+    if all(record.original is not None for record in post.values()):
         line.append(Span(" · edited", "warning"))
     return line

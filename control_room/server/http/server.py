@@ -80,7 +80,7 @@ class Server:
 
     async def close(self) -> None:
         self._streams.close()
-        self._page.hang_up()
+        self._page.close()
         await self._runner.cleanup()
 
     def _hang_up(self, grant: str) -> None:

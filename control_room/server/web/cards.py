@@ -23,7 +23,7 @@ class Wording(Protocol):
     """The terminal's card module, which the daemon hands in since a server imports no UI."""
 
     def headline(self, request: Request) -> Spans: ...
-    def summary(self, request: Request, edited: Json | None) -> Spans: ...
+    def gist(self, request: Request, edited: Json | None) -> Spans: ...
     def full_body(self, request: Request, width: int) -> Sequence[Spans]: ...
     def questions(self, request: Request) -> Sequence[Question]: ...
     def edited_field(self, request: Request) -> str | None: ...
@@ -61,7 +61,12 @@ def _styled(spans: Spans) -> list[tuple[str, str]]:
 
 def spelled(text: str) -> str:
     """Text for a browser's editor, which would hide some characters and rewrite line ends."""
-    return "\t".join(map(visible, text.replace("⟨U+", "⟨U+27E8⟩U+").split("\t")))
+    return visible_but_tabs(text.replace("⟨U+", "⟨U+27E8⟩U+"))
+
+
+def visible_but_tabs(text: str) -> str:
+    """Spell out each invisible character but the newline and the tab."""
+    return "\t".join(map(visible, text.split("\t")))
 
 
 def unspelled(text: str) -> str:

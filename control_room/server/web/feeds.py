@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Mapping
 
 from aiohttp import web
 
-from control_room.events import Event, MessageChanged, RequestSettled, TurnChanged
-from control_room.model import OPERATOR, Json
+from control_room.events import Event, MessageChanged, TurnChanged
+from control_room.model import Json
 from control_room.room.operator import Operator
-from control_room.server.web import cards, screens, views
+from control_room.server.web import cards, plans, screens, views
+from control_room.server.web.decided import Decided
 from control_room.tasks import Bell
 from control_room.terminal.pane import Pane
 from control_room.transports import sse
@@ -25,7 +26,6 @@ HEARTBEAT = 10.0
 """A page that hears nothing for much longer says that it is offline."""
 _SLOWEST_LINK = 20_000
 """In bytes a second."""
-_DECISIONS = 20
 
 
 class Feed:
@@ -65,37 +65,27 @@ class Feed:
 
 
 class RoomFeed(Feed):
-    def __init__(self, operator: Operator, wording: cards.Wording) -> None:
+    def __init__(self, operator: Operator, wording: cards.Wording, decided: Decided) -> None:
         super().__init__()
         self._operator, self._wording = operator, wording
         self._sent: set[str] = set()
-        self._decided: deque[Json] = deque(maxlen=_DECISIONS)
+        self._decided = decided
         self._changes: Counter[str] = Counter()
 
     def follow(self, event: Event) -> None:
         if isinstance(event, MessageChanged | TurnChanged):
             self._changes[type(event).__name__] += 1
-        elif isinstance(event, RequestSettled):
-            request, decision = event.request, event.decision
-            if decision.by == OPERATOR or request.id in self._sent:
-                what = self._wording.summary(request, decision.input)
-                self._decided.appendleft(
-                    {
-                        "id": request.id,
-                        "what": "".join(span[0] for span in what),
-                        "behavior": decision.behavior,
-                        "where": decision.surface or decision.rule or decision.message,
-                    }
-                )
         self.bell.ring()
 
     async def news(self) -> Json:
         """A card goes once, with the first state that lists its request."""
         state, pending = views.present(self._operator), self._operator.pending()
-        state |= {"decided": list(self._decided), "changes": self._changes.total()}
+        state |= {"decided": list(self._decided.latest), "changes": self._changes.total()}
         new = [request for request in pending if request.id not in self._sent]
         self._sent = set(state["requests"])
-        made = await asyncio.to_thread(lambda: [cards.card(self._wording, r) for r in new])
+        made = await asyncio.to_thread(
+            lambda: [plans.formatted_card(self._wording, r) for r in new]
+        )
         return state | {"cards": made}
 
 

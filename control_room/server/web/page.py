@@ -15,6 +15,7 @@ from control_room.room.browsers import SIGN_IN_SECONDS, Browser, Secrets
 from control_room.room.operator import Operator
 from control_room.room.room import Room
 from control_room.server.web import actions, cards, views
+from control_room.server.web.decided import Decided
 from control_room.server.web.devices import device
 from control_room.server.web.feeds import Feed, PaneFeed, RoomFeed
 from control_room.transports import HttpCall, HttpError, Route
@@ -51,6 +52,13 @@ class Page:
         # Rooms on one host share their cookies, so each has a name of its own.
         self._cookie = "room-" + hashlib.sha256(bytes(room.paths.state)).hexdigest()[:12]
         room.browsers.on_revoked = self.hang_up
+        self._decided = Decided(wording)
+        self._unsubscribe = room.events.subscribe(self._decided.follow)
+
+    def close(self) -> None:
+        """End every feed, and stop following the room."""
+        self._unsubscribe()
+        self.hang_up()
 
     def routes(self) -> list[Route]:
         private = [
@@ -126,7 +134,8 @@ class Page:
     # Following
 
     async def _follow_room(self, call: HttpCall, browser: Browser) -> object:
-        feed = RoomFeed(operator := self._operator(browser), self._wording)
+        operator = self._operator(browser)
+        feed = RoomFeed(operator, self._wording, self._decided)
         return await self._serve(feed, call, browser, operator.subscribe(feed.follow))
 
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from control_room.agents.agent import Agent
 from control_room.model import Json, Message, Turn
+from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.room.operator import Operator
 from control_room.server.web.cards import spelled
 from control_room.text import clean, excerpt
@@ -17,17 +18,36 @@ _URGENCY = ("failed", "held", "queued", "delivering", "dropped", "delivered", "a
 
 def present(operator: Operator) -> Json:
     """All that waits for the person, whole, so that a page never has to piece it together."""
-    held = _by_post(message for message in operator.waiting() if message.status == "held")
+    readers = [agent.name for agent in operator.agents() if not agent.plain]
+    readers += [client.name for client in operator.clients()]
     return {
         "room": operator.name,
         "agents": [_agent(agent, operator) for agent in operator.agents()],
         "channels": operator.channels(),
+        "recipients": [f"#{name}" for name in operator.channels()] + readers,
         "requests": [request.id for request in operator.pending()],
-        "held": [_post(records) | {"text": spelled(records[0].body)} for records in held],
+        "held": held_cards(operator.waiting()),
         "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in operator.leftovers()],
         "paused": operator.paused(),
         "warnings": operator.warnings(),
     }
+
+
+def held_cards(waiting: Iterable[Message]) -> list[Json]:
+    """Return a card for each held post, or for each held record if the post's texts differ."""
+    cards = []
+    for records in _by_post(waiting):
+        held = [record for record in records if record.status == "held"]
+        if len(by_text(records)) > 1:
+            cards += [_held_card([record], []) | {"id": record.id} for record in held]
+        elif held:
+            cards.append(_held_card(held, [r for r in records if r.status != "held"]))
+    return cards
+
+
+def _held_card(held: list[Message], others: list[Message]) -> Json:
+    """Return one card. `others` are the post's records that wait without being held."""
+    return _post(held) | {"text": spelled(held[0].body), "others": recipient_names(others)}
 
 
 def posts(messages: Iterable[Message]) -> list[Json]:
@@ -63,19 +83,37 @@ def _by_post(messages: Iterable[Message]) -> list[list[Message]]:
 
 
 def _post(records: list[Message]) -> Json:
-    first = records[0]
+    """Describe a post. `versions` and `outcomes` say which recipient has which text and status."""
+    first, versions = records[0], by_text(records)
     status = min((record.status for record in records), key=_URGENCY.index)
     return {
         "id": first.post,
         "from": first.sender + " (unverified)" * first.unverified,
-        "to": f"#{first.channel}" if first.channel else ", ".join(r.to for r in records),
+        "to": f"#{first.channel}" if first.channel else recipient_names(records),
         "thread": first.thread,
         "created": first.created,
         "text": _prose(first.body),
         "edited": first.original is not None,
         "status": status,
         "reason": next((clean(r.reason) for r in records if r.reason and r.status == status), ""),
+        "versions": [_version(version) for version in versions] if len(versions) > 1 else [],
+        "outcomes": _outcomes(records),
     }
+
+
+def _version(records: list[Message]) -> Json:
+    return {"label": version_label(records), "text": _prose(records[0].body)}
+
+
+def _outcomes(records: list[Message]) -> list[Json]:
+    """Group the recipients by status and reason, the most urgent first."""
+    groups: dict[tuple[str, str], list[Message]] = {}
+    for record in sorted(records, key=lambda record: _URGENCY.index(record.status)):
+        groups.setdefault((record.status, clean(record.reason or "")), []).append(record)
+    return [
+        {"status": status, "reason": reason, "to": recipient_names(group)}
+        for (status, reason), group in groups.items()
+    ]
 
 
 def _prose(text: str) -> str:

@@ -24,6 +24,8 @@ from control_room.ui.lines import (
 )
 from control_room.ui.scrolling import Page
 
+_STEPS = {"up": -1, "left": -1, "down": 1, "right": 1}
+
 
 @dataclass
 class Field:
@@ -33,13 +35,17 @@ class Field:
     choices: Sequence[str] = ()
     """What it completes to. While it is empty, the first stands for it."""
     closed: bool = False
-    """Whether nothing but a choice makes sense, so that leaving the field completes it."""
+    """Whether the start of a choice stands for that choice, so that leaving completes it."""
+    note: str = ""
+    """Shown under the field while it has the focus, after any choices."""
     rows: int = 1
     pick: int = 0
 
     def matches(self) -> list[str]:
         if not self.choices:
             return []  # Such a field may hold megabytes.
+        if self.editor.text in self.choices:
+            return list(self.choices)
         typed = self.editor.text.strip().lstrip("@").casefold()
         found = [
             choice
@@ -49,6 +55,8 @@ class Field:
         return sorted(found, key=lambda choice: choice.casefold() != typed)
 
     def completion(self) -> str:
+        if self.editor.text in self.choices:
+            return self.editor.text
         matches = self.matches()
         return matches[self.pick % len(matches)] if matches else self.editor.text
 
@@ -56,11 +64,34 @@ class Field:
         self.editor.replace(0, len(self.editor.text), text)
         self.pick = 0
 
+    def steps_on(self, key: str) -> bool:
+        """Return whether a key moves among the choices. In typed text, ← and → move the cursor."""
+        if not self.choices or key not in _STEPS:
+            return False
+        text = self.editor.text
+        if key in ("up", "down") or not text:
+            return True
+        if self.closed and text in self.choices:
+            return True
+        return key == "right" and self.editor.cursor == len(text) and text not in self.choices
+
+    def step(self, by: int) -> None:
+        """Move to the next or the previous choice."""
+        if self.editor.text in self.choices:
+            index = self.choices.index(self.editor.text) + by
+            self.set(self.choices[index % len(self.choices)])
+        else:
+            self.pick += by
+
+    @property
+    def ends_at_space(self) -> bool:
+        """Whether Space leaves the field, as it does where every choice is one word."""
+        return self.closed and not any(" " in choice for choice in self.choices)
+
     @property
     def value(self) -> str:
-        return (
-            self.completion() if self.closed or not self.editor.text else self.editor.text
-        ).strip()
+        completes = self.closed or self.pick or not self.editor.text
+        return (self.completion() if completes else self.editor.text).strip()
 
 
 class Form(Dialog):
@@ -124,10 +155,10 @@ class Form(Dialog):
             [Span(f" {match} ", "badge" if match == chosen else "muted", f"pick:{match}")]
             for match in item.matches()
         ]
-        for row in flow(chips, width - self._margin, ""):
-            if any(span.style == "badge" for span in row):
-                return [Span(" " * self._margin), *row]
-        return []
+        note = [Span(f" {item.note}", "muted")] if item.note else []
+        rows = flow(chips, width - self._margin, "")
+        shown = next((row for row in rows if any(span.style == "badge" for span in row)), [])
+        return [Span(" " * self._margin), *shown, *note]
 
     def _buttons(self, width: int) -> list[Line]:
         label = self.desk.keys.label
@@ -156,15 +187,15 @@ class Form(Dialog):
             return await self.act("dialog.submit")
         elif key == "tab" and len(self.fields) == 1 and not self.ENTER_SUBMITS:
             item.editor.insert("\t")
-        elif key in ("tab", "enter") or (key == "space" and item.closed):
-            item.set(item.completion() if key == "tab" or item.pick else item.value)
+        elif key in ("tab", "enter") or (key == "space" and item.ends_at_space):
+            item.set(item.completion() if key == "tab" else item.value)
             self.at = (self.at + 1) % len(self.fields)
         elif key == "shift+tab":
             self.at = (self.at - 1) % len(self.fields)
         elif key in ("pageup", "pagedown") and self._scrolls:
             self.page.top += max(1, self.page.height - 1) * (1 if key == "pagedown" else -1)
-        elif key in ("up", "down") and item.choices:
-            item.pick += 1 if key == "down" else -1
+        elif item.steps_on(key):
+            item.step(_STEPS[key])
         else:
             item.editor.press(key, character)
             item.pick = 0

@@ -11,6 +11,7 @@ from control_room.ui.desk import Desk
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 
+_PROJECT = "the project's"
 _OWN = "a worktree of its own"
 
 
@@ -24,9 +25,13 @@ def recipients(desk: Desk) -> list[str]:
 
 class Composer(Form):
     def __init__(self, desk: Desk, to: str = "", thread: str = "") -> None:
+        """Open on the draft for this recipient and thread, or with no recipient on the latest."""
+        if not to and desk.drafts:
+            to, thread = next(reversed(desk.drafts))
+        draft = desk.drafts.pop((to, thread), "")
         fields = [
             Field("To", Editor(to), choices=recipients(desk), closed=True),
-            Field("Message", Editor(desk.draft, multiline=True), rows=4),
+            Field("Message", Editor(draft, multiline=True), rows=4),
             Field("Thread", Editor(thread), "optional"),
         ]
         super().__init__(desk, "New message", "send", fields)
@@ -55,7 +60,11 @@ class Composer(Form):
         body.set("")
 
     def close(self) -> None:
-        self.desk.draft = self.fields[1].editor.text
+        to, body, thread = self.fields
+        if body.value and self in self.desk.dialogs:
+            address = (to.value, thread.value)
+            earlier = self.desk.drafts.pop(address, "")
+            self.desk.drafts[address] = "\n\n".join(filter(None, (earlier, body.editor.text)))
         super().close()
 
 
@@ -68,7 +77,7 @@ class AddAgent(Form):
             Field("Name", placeholder=self._free),
             Field("CLI", placeholder="any program, such as claude", choices=clis),
             Field("Task", Editor(multiline=True), "optional: its first message", rows=3),
-            Field("Folder", choices=["the project's", _OWN], closed=True),
+            Field("Folder", choices=[_PROJECT, _OWN], closed=True, note="or type a path"),
         ]
         super().__init__(desk, "Add an agent", "start", fields)
 
@@ -77,7 +86,9 @@ class AddAgent(Form):
         if not cli:
             self.at = 1
             raise RoomError("Name the program to run. No agent CLI was found on PATH.")
+        cwd = None if folder in (_PROJECT, _OWN) else folder
+        spawn = self.desk.operator.spawn
         await self.desk.do(
-            self.desk.operator.spawn(name or self._free, cli, task or None, worktree=folder == _OWN)
+            spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
         )
         self._added(name or self._free)

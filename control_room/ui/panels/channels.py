@@ -111,7 +111,8 @@ class Channels(Panel):
 
     def _choose_held(self) -> None:
         posts = self._traffic.posts.items()
-        self._menu.chosen = next((id for id, post in posts if traffic.first(post).hold), None)
+        held = (id for id, post in posts if any(record.hold for record in post.values()))
+        self._menu.chosen = next(held, None)
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
@@ -292,7 +293,7 @@ class Channels(Panel):
     async def _steer(self, id: str, post: Post) -> None:
         from control_room.ui.dialogs.steering import EditMessage, Redirect, Resend
 
-        desk, message = self.desk, (traffic.steerable(post) or traffic.lost(post))[0]
+        desk, message = self.desk, traffic.foremost(post)
         if not self._guard.admits(id, time.monotonic()):
             desk.toast(Notice("Too soon: pause, then press it again."))
         elif id == "channels.pass":

@@ -1,8 +1,9 @@
-// The queue of all that waits for the person, and what was decided while the page was open.
+// The queue of all that waits for the person, and the latest decisions.
 
 import { byId, h, plain, reconcile, setText } from "./dom.js";
-import { heldCard, unfinishedCard } from "./held.js";
+import { heldCard, offerRecipients, unfinishedCard } from "./held.js";
 import { requestCard } from "./requests.js";
+import { keepingPlace } from "./scrolling.js";
 import { keepSheetTrue } from "./sheet.js";
 
 const OUTCOMES = {
@@ -29,15 +30,18 @@ export function showApprovals(state) {
   const queue = byId("queue");
   const focused = queue.contains(document.activeElement);
   const keyOf = ([, item, key]) => key ?? JSON.stringify(item);
-  reconcile(queue, waiting, ([make, item]) => make(item), keyOf);
+  offerRecipients(state.recipients);
+  keepingPlace(byId("approvals"), queue, () => {
+    reconcile(queue, waiting, ([make, item]) => make(item), keyOf);
+    byId("calm").hidden = waiting.length > 0;
+    byId("decided-title").hidden = !state.decided.length;
+    reconcile(byId("decided"), state.decided, decision);
+  });
   // Never to the next card, where a second press would answer it.
   if (focused && !queue.contains(document.activeElement)) {
     byId("approvals-title").focus({ preventScroll: true });
   }
 
-  byId("calm").hidden = waiting.length > 0;
-  byId("decided-title").hidden = !state.decided.length;
-  reconcile(byId("decided"), state.decided, decision);
   keepSheetTrue([...state.requests, ...state.held.map((post) => post.id)]);
   if (arrived.length) {
     setText(byId("spoken"), `${plain(arrived.at(-1).headline)}. ${waiting.length} waiting.`);

@@ -40,13 +40,6 @@ export function reconcile(parent, items, make, keyOf = JSON.stringify) {
   }
 }
 
-/** Make a change, and stay at the end of what scrolls if the reader was there. */
-export function keepingEnd(scroller, change) {
-  const atEnd = scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 30;
-  change();
-  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
-}
-
 /** The card's spans, each a text with the names of its styles. */
 export const spans = (line) =>
   line.map(([text, style]) => (style.trim() ? h("span", { class: style }, text) : text));

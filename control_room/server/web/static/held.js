@@ -5,6 +5,13 @@ import { h, marked, time } from "./dom.js";
 import { guarded } from "./guard.js";
 import { editor, labelled, sheet } from "./sheet.js";
 
+let recipients = [];
+
+/** Set the names that a held message can be redirected to. */
+export function offerRecipients(names) {
+  recipients = names;
+}
+
 export function heldCard(post) {
   const steer = (how, text = "") => ({ do: "steer", id: post.id, how, text });
   const form = (how, title, label, field, verb) =>
@@ -13,17 +20,27 @@ export function heldCard(post) {
       title,
       content: labelled(label, field),
       verb,
-      action: () => steer(how, field.value),
+      action() {
+        if (!field.checkValidity()) throw new Error("Choose who gets it.");
+        return steer(how, field.value);
+      },
     });
   const edit = () => form("edit", "Edit the message", "Text", editor(post.text), "Save");
-  const redirect = () =>
-    form("redirect", "Send it elsewhere", "Agent or #channel", h("input"), "Redirect");
+  function redirect() {
+    const names = recipients.filter((name) => name !== post.from && name !== post.to);
+    const options = names.map((name) => h("option", name));
+    const picker = h("select", { required: true }, h("option", { value: "" }, "Choose…"), options);
+    form("redirect", "Send it elsewhere", "Agent or #channel", picker, "Redirect");
+  }
+  const hold = ({ to, reason }) =>
+    h("p.muted", to === post.to ? `Held: ${reason}` : `Held for ${to}: ${reason}`);
   return h(
     "article.card.message",
     { "aria-label": `Held message from ${post.from}` },
     h("div.heading", h("h3", h("b.accent", post.from), ` to ${post.to}`), time(post.created)),
     h("p.text", marked(post.text)),
-    h("p.muted", `Held: ${post.reason}`),
+    post.outcomes.map(hold),
+    post.others && h("p.muted", `It has not reached ${post.others} either. Your choice covers all.`),
     h(
       "div.buttons",
       guarded("Edit", "lesser", edit),

@@ -3,10 +3,11 @@
 import { agentsView, showStrip } from "./agents.js";
 import { act, follow, signIn, SignedOut } from "./api.js";
 import { showApprovals } from "./approvals.js";
-import { byId, setText, toast } from "./dom.js";
-import { steadily } from "./guard.js";
+import { byId, setText } from "./dom.js";
+import { guarded, steadily, unsettle } from "./guard.js";
 import { messagesView } from "./messages.js";
 import { paneView } from "./pane.js";
+import { resetIfChanged } from "./scrolling.js";
 import { closeSheet } from "./sheet.js";
 import { threadsView, turnsView } from "./threads.js";
 
@@ -22,13 +23,25 @@ const VIEWS = new Map([
 let state, view, stop;
 let connection = 0;
 
+const pause = guarded("Pause", "small", () => act({ do: "pause", on: !state?.paused.length }));
+pause.id = "pause";
+byId("link").after(pause);
+
+/** The button is off for a moment when its meaning flips, so that a double tap does one thing. */
+function showPause(paused) {
+  const verb = paused ? "Resume" : "Pause";
+  if (pause.textContent !== verb) unsettle([pause]);
+  setText(pause, verb);
+  pause.setAttribute("aria-label", `${verb} messages`);
+  pause.classList.toggle("attention", paused);
+}
+
 function news(latest) {
   state = { ...latest, connection };
   steadily(() => {
     showLink(true);
     setText(byId("room"), state.room);
-    setText(byId("pause"), state.paused.length ? "Resume messages" : "Pause messages");
-    byId("pause").classList.toggle("attention", state.paused.length > 0);
+    showPause(state.paused.length > 0);
     showStrip(state);
     const waiting = showApprovals(state);
     byId("count").hidden = !waiting;
@@ -64,6 +77,7 @@ function show(name, argument) {
   view = (VIEWS.get(name) ?? VIEWS.get("messages"))(argument);
   byId("app").classList.toggle("at-queue", !VIEWS.has(name));
   byId("view").replaceChildren(view.element);
+  resetIfChanged(byId("approvals"));
   for (const link of document.querySelectorAll("nav a")) {
     const current = link.dataset.tab === (VIEWS.has(name) ? view.tab : "approvals");
     link.setAttribute("aria-current", current && "page");
@@ -86,8 +100,5 @@ async function route() {
   stop ??= follow("room", {}, { news, lost });
 }
 
-byId("pause").addEventListener("click", () => {
-  act({ do: "pause", on: !state?.paused.length }).catch((error) => toast(error.message));
-});
 addEventListener("hashchange", route);
 route();

@@ -1,9 +1,9 @@
 // The messages of the room, a channel or a thread, with a composer.
 
-import { readers } from "./agents.js";
-import { act } from "./api.js";
-import { address, h, keepingEnd, reconcile, time, toast } from "./dom.js";
+import { composerFor } from "./composer.js";
+import { address, h, reconcile, time } from "./dom.js";
 import { keptFresh } from "./history.js";
+import { followEnd } from "./scrolling.js";
 
 const MARKS = {
   queued: ["span.warning", "◷ waiting"],
@@ -15,23 +15,22 @@ const MARKS = {
   dropped: ["span.muted", "✗ dropped"],
 };
 
-const drafts = new Map();
-
 /** `filter` has a `channel`, a `thread`, or neither. */
 export function messagesView(filter) {
   const list = h("div.stack", { role: "log", "aria-label": "Messages" });
   const empty = h("p.empty", { hidden: true }, "No messages yet.");
   const scroller = h("div.scrolls", { tabindex: 0 }, list, empty);
   const chips = h("div.chips");
-  const composer = makeComposer(filter);
+  const composer = composerFor(filter);
+  const keepingEnd = followEnd(scroller);
 
   const refresh = keptFresh("messages", filter, (posts) => {
-    keepingEnd(scroller, () => {
+    keepingEnd(() => {
       reconcile(list, posts, () => h("article.post"), ({ id }) => id);
       posts.forEach((post, n) => fill(list.children[n], post));
       empty.hidden = posts.length > 0;
     });
-    if (filter.thread && posts.length) composer.suggest(posts.at(-1));
+    if (filter.thread) composer.suggest(posts);
   });
 
   function chip(channel) {
@@ -46,7 +45,7 @@ export function messagesView(filter) {
     element: h("div.fills", h("div.bar", top), scroller, composer.element),
     update(state) {
       reconcile(chips, ["", ...state.channels], chip);
-      composer.offer(state);
+      composer.offer(state.recipients);
       refresh(state);
     },
   };
@@ -54,62 +53,22 @@ export function messagesView(filter) {
 
 /** In parts, so that a change of status does not have the whole text read out again. */
 function fill(element, post) {
-  const { from, to, thread, created, text, status, reason, edited } = post;
+  const { from, to, thread, created, text, edited, versions, outcomes } = post;
   element.classList.toggle("own", from === "operator");
+  const version = ({ label, text }) => h("div", h("small.warning", label), h("p.text", text));
+  const outcome = ({ status, to, reason }) =>
+    h("span", h(...MARKS[status]), outcomes.length > 1 && ` for ${to}`, reason && ` · ${reason}`);
   const parts = {
     heading: () => h("div.heading", h("span", h("b.accent", from), ` → ${to}`), time(created)),
-    text: () => h("p.text", text),
+    text: () => (versions.length ? h("div", versions.map(version)) : h("p.text", text)),
     status: () =>
       h(
         "small",
-        h(...MARKS[status]),
-        reason && ` · ${reason}`,
-        edited && " · edited",
+        outcomes.flatMap((each, n) => [n > 0 && h("br"), outcome(each)]),
+        edited && !versions.length && " · edited",
         thread && [" · ", h("a", { href: address("thread", thread) }, thread)],
       ),
   };
-  const wanted = [["heading", to], ["text", text], ["status", status, reason, edited]];
+  const wanted = [["heading", to], ["text", text, versions], ["status", outcomes, edited, versions]];
   reconcile(element, wanted, ([name]) => parts[name]());
-}
-
-function makeComposer({ channel, thread }) {
-  const place = JSON.stringify([channel, thread]);
-  let chosen = false;
-  const to = h("select", { "aria-label": "To", change: () => (chosen = true) });
-  const input = () => drafts.set(place, text.value);
-  const keydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send.click();
-  };
-  const field = { "aria-label": "Message", placeholder: "Message", rows: 1, required: true };
-  const text = h("textarea", { ...field, input, keydown }, drafts.get(place));
-  const send = h("button.primary", "Send");
-
-  async function submit(event) {
-    event.preventDefault();
-    send.disabled = text.readOnly = true;
-    try {
-      await act({ do: "send", to: to.value, text: text.value, thread });
-      text.value = "";
-      input();
-    } catch (error) {
-      toast(error.message);
-    }
-    send.disabled = text.readOnly = false;
-    text.focus();
-  }
-
-  return {
-    element: h("form.composer", { submit }, to, text, send),
-    offer(state) {
-      const names = [...state.channels.map((name) => `#${name}`), ...readers(state)];
-      // One who leaves stays listed, or a draft would silently go to somebody else.
-      const listed = channel ? [`#${channel}`] : [...names, to.value].filter(Boolean);
-      reconcile(to, listed, (name) => h("option", name));
-    },
-    suggest(post) {
-      const name = post.to.startsWith("#") || post.from === "operator" ? post.to : post.from;
-      const listed = [...to.options].some((option) => option.value === name);
-      if (listed && !chosen && !text.value) to.value = name;
-    },
-  };
 }

@@ -11,9 +11,17 @@ export function requestCard(card) {
     "article.card",
     { "data-request": card.id, "aria-label": plain(card.headline) },
     h("div.heading", h("h3", spans(card.headline)), time(card.created)),
-    h(prose ? "div.rows" : "div.rows.code", card.rows.map(row)),
+    card.document && h("div.document", card.document.map(formatted)),
+    card.rows.length > 0 && h(prose ? "div.rows" : "div.rows.code", card.rows.map(row)),
     h("div.buttons", buttons(card)),
   );
+}
+
+/** Build a part of a plan: a text, or `[selector, ...parts]`. No part has an attribute. */
+function formatted(part) {
+  if (typeof part === "string") return h("span", marked(part));
+  const [selector, ...parts] = part;
+  return h(selector, parts.map(formatted));
 }
 
 function row(line) {

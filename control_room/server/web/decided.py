@@ -1,0 +1,41 @@
+"""The latest decisions on requests that waited for the person. No I/O."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from control_room.events import Event, RequestOpened, RequestSettled
+from control_room.model import OPERATOR, Json
+from control_room.server.web.cards import Wording
+
+_KEPT = 20
+
+
+class Decided:
+    """One list for all browsers, which goes on while none of them is connected."""
+
+    def __init__(self, wording: Wording) -> None:
+        self.latest: deque[Json] = deque(maxlen=_KEPT)
+        """The newest first."""
+        self._wording = wording
+        self._waiting: set[str] = set()
+
+    def follow(self, event: Event) -> None:
+        """Note a decision, unless a rule made it before anybody was asked."""
+        if isinstance(event, RequestOpened):
+            self._waiting.add(event.request.id)
+        elif isinstance(event, RequestSettled):
+            if event.decision.by == OPERATOR or event.request.id in self._waiting:
+                self.latest.appendleft(self._entry(event))
+            self._waiting.discard(event.request.id)
+
+    def _entry(self, event: RequestSettled) -> Json:
+        request, decision = event.request, event.decision
+        parts = (self._wording.headline(request), self._wording.gist(request, decision.input))
+        texts = ["".join(text for text, _, _ in part) for part in parts]
+        return {
+            "id": request.id,
+            "what": ": ".join(filter(None, texts)),
+            "behavior": decision.behavior,
+            "where": decision.surface or decision.rule or decision.message,
+        }
