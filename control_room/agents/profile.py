@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from control_room.agents.meter import Meter
-from control_room.agents.shell_guard import ShellGuard
+from control_room.agents.shell_guard import ShellGuard, has_fallback
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
@@ -136,7 +136,8 @@ class Profile:
         self.seat = seat
         self.pane = seat.pane
         self.started = time.monotonic()
-        self.guard = ShellGuard(seat.pane, opted_in=seat.may_be_shell)
+        opted_in = seat.may_be_shell and not has_fallback(seat.settings.command)
+        self.guard = ShellGuard(seat.pane, opted_in=opted_in)
         self.report: dict[str, str] = {}
         """The program's latest OSC 7501 report on itself."""
 

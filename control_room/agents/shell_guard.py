@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from control_room.agents.interpreters import SHELLS, interpreter, program_name
+from control_room.rules.lexer import Lexer, Unreadable
 from control_room.terminal.foreground import Program
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ _REMOTE_RELAY = re.compile(
     r"ssh|mosh-client|telnet|tmux|screen|zellij|docker|podman|nerdctl|kubectl|lxc|incus|adb"
 )
 """These pass the keys on to programs that cannot be inspected."""
+_PREPARATIONS = ("cd", "export", "source", ".", "set", "unset", "stty", "clear", "echo", "printf")
 _SHELL_PROMPT = re.compile(r"[$#%]\s*$")
 
 
@@ -58,6 +61,22 @@ def _by_real_name(program: Program) -> list[str]:
     return []
 
 
+def has_fallback(command: str | tuple[str, ...] | None) -> bool:
+    """Return whether a command goes on to another program after one that may be the agent.
+
+    In `bot; exec bash` the shell has the first prompt if the agent fails to start.
+    """
+    words = ("sh", "-c", command) if isinstance(command, str) else command or ()
+    if len(words) < 3 or program_name(words[0]) not in SHELLS:
+        return False
+    line = words[2].strip()
+    lexer = Lexer(line)
+    with contextlib.suppress(Unreadable):
+        lexer.read()
+    earlier = {each.program for each in lexer.commands[:-1] if each.words}
+    return re.search(r"[;\n]|\|\|", line) is not None and not earlier.issubset(_PREPARATIONS)
+
+
 class ShellGuard:
     """The guard of one launch.
 
@@ -76,8 +95,9 @@ class ShellGuard:
 
     def over(self, reading: Reading) -> Reading:
         """Return the reading, with an obstacle if a shell or a REPL has the terminal."""
-        if reading.obstacle and reading.state in ("working", "blocked"):
-            return reading
+        occupied = reading.obstacle and reading.state in ("working", "blocked")
+        if occupied and not _SHELL_PROMPT.search(self._row()):
+            return reading  # Its mail waits anyway, and a busy pane is read often.
         name = self.shell()
         if name is None:
             return reading
@@ -93,5 +113,7 @@ class ShellGuard:
             self._opted_in = self._find() is not None
 
     def _find(self) -> str | None:
-        pane = self._pane
-        return shell_among(pane.programs(), pane.line(pane.cursor[1]))
+        return shell_among(self._pane.programs(), self._row())
+
+    def _row(self) -> str:
+        return self._pane.line(self._pane.cursor[1])

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from control_room.agents.interpreters import interpreter
-from control_room.agents.shell_guard import shell_among
+from control_room.agents.shell_guard import has_fallback, shell_among
 from control_room.terminal.foreground import Program
 from tests.support.site import bot
 
@@ -89,6 +89,14 @@ def test_which_program_gets_the_keys(programs, row, shell):
     assert shell_among(programs, row) == shell
 
 
+def test_a_shell_that_follows_an_agent_is_told_from_one_that_is_prepared_for():
+    assert has_fallback("./bot; exec bash")
+    assert has_fallback(("bash", "-c", "./bot || bash"))
+    assert not has_fallback("cd api; . venv/bin/activate; python")
+    assert not has_fallback("make && python -c 'import code'")
+    assert not has_fallback(("bash", "--norc"))
+
+
 def wait_held(site, name):
     def held():
         return [m for m in site.messages(to=name) if "cli: generic" in (m["reason"] or "")]
@@ -108,12 +116,13 @@ def test_mail_waits_at_a_shell_however_it_was_started(site):
         "Child": {"cli": "tool", "command": "sh; true"},
         "Repl": {"cli": sys.executable},
         "Nested": {"cli": "tool", "command": in_terminal},
+        "Failed": {"cli": "generic", "command": "false; exec sh"},
         "Script": bot() | {"cli": "tool"},
         "Wanted": {"cli": "generic", "command": ["sh"]},
     }
     site.up(team)
     site.run("spawn", "Sh", "sh")
-    for name in ("Wrapped", "Child", "Repl", "Nested", "Sh"):
+    for name in ("Wrapped", "Child", "Repl", "Nested", "Failed", "Sh"):
         site.until(lambda name=name: site.agent(name)["detail"] == "shell")
         site.call("send", to=name, text=ATTEMPT)
         wait_held(site, name)
@@ -125,7 +134,9 @@ def test_mail_waits_at_a_shell_however_it_was_started(site):
 
 
 def test_mail_waits_while_an_agent_has_left_the_terminal_to_a_shell(site):
-    site.up({"Starts": bot(), "Exits": {"cli": "generic", "command": f"{BOT} --osc; exec sh"}})
+    site.up(
+        {"Starts": bot("--osc"), "Exits": {"cli": "generic", "command": f"{BOT} --osc; exec sh"}}
+    )
     site.call("send", to="Starts", text="!do sh")
     site.call("send", to="Exits", text="!do printf '\\033]7501;state=idle\\007'; kill $PPID")
     for name in ("Starts", "Exits"):
