@@ -14,6 +14,7 @@ from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile,
 from control_room.model import SYSTEM, Decision, Json
 from control_room.store.connection import StoreError
 from control_room.tasks import Tasks
+from control_room.text import excerpt
 
 Box = Literal["empty", "draft", "absent"]
 
@@ -27,6 +28,10 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
+_MODEL_HOOKS = (
+    "PreToolUse", "BeforeTool", "MessageDisplay", "Stop", "StopFailure", "AfterAgent",
+)  # fmt: skip
+"""The hooks that show that a prompt has gone to the model."""
 CONNECTING = Reading("starting", "connecting", STARTING.obstacle)
 """The CLI shows its prompt, but something of ours has yet to report."""
 MENU = Reading("unknown", "in a menu", "has a menu open")
@@ -56,6 +61,10 @@ class Hooked(Profile):
         """Whether a turn is open."""
         self.handed: str | None = None
         """The message whose receipt is due."""
+        self.unconfirmed: str | None = None
+        """The prompt that opened the turn, until a hook shows that it has gone to the model."""
+        self.replies: list[str] = []
+        """The model's final text for each prompt of the open turn that it has answered."""
         self.limit = Limit(seat)
         self.meter = seat.host.meter
         self.tasks = Tasks()
@@ -113,8 +122,37 @@ class Hooked(Profile):
     def prompted(self, text: str) -> None:
         self.carry_on()
         self.limit.lift()
+        self.unconfirmed = None if self.busy else text
         self.busy, self.handed = True, None
         self.seat.host.prompted(text)
+
+    def refused(self, prompt: str, why: str) -> None:
+        """Take back a prompt's receipt, and end the turn as an error if the prompt opened it.
+
+        The user's own prompt hooks run beside ours, so their verdict comes after the receipt.
+        """
+        reason = f"A hook of {self.seat.name}'s {self.title} refused the prompt"
+        reason += f": {excerpt(why, 300)}" if why else "."
+        self.seat.host.refused(prompt, reason)
+        if self.unconfirmed is not None:
+            self.end_turn("error", reason)
+
+    def model_stopped(self, event: Json) -> None:
+        """Keep the text of a `Stop` hook. It is the answer only once the CLI comes to rest.
+
+        Until then another hook may send the model back, or a subagent's result may wake it.
+        """
+        if not self.busy:
+            return
+        if event.get("stop_hook_active"):
+            self.drop_last_reply()
+        self.replies.append(str(event.get("last_assistant_message") or ""))
+
+    def drop_last_reply(self) -> None:
+        del self.replies[-1:]
+
+    def end_with_replies(self) -> None:
+        self.end_turn("ok", "\n\n".join(filter(None, self.replies)))
 
     def said(self, *texts: str) -> None:
         if self.seat.settings.inline:
@@ -123,13 +161,16 @@ class Hooked(Profile):
 
     def end_turn(self, status: Ending, text: str) -> None:
         self.carry_on()
+        self.unconfirmed, self.replies = None, []
         if self.busy:
             self.busy = False
             self.seat.host.turn_ended(status, text, self.meter.take_soon)
 
     def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
         """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
-        if self.busy and self._ending is None:
+        if status == "ok" and self.replies:
+            self.end_with_replies()
+        elif self.busy and self._ending is None:
             wait = wait if self.hooked else 0
             self._ending = asyncio.get_running_loop().call_later(wait, self._rested, status)
 
@@ -138,6 +179,11 @@ class Hooked(Profile):
         if self._ending:
             self._ending.cancel()
             self._ending = None
+
+    def stop_waiting(self, status: Ending) -> None:
+        """End at once a turn that `came_to_rest` is waiting to end, since another is beginning."""
+        if self._ending:
+            self.stayed_at_rest(status)
 
     def stayed_at_rest(self, status: Ending) -> None:
         """The CLI has stayed at rest, and no hook has ended the turn."""
@@ -155,6 +201,8 @@ class Hooked(Profile):
         if not self.hooked:
             self.hooked = True
             self.seat.host.warn("hooks", None)
+        if event.get("hook_event_name") in _MODEL_HOOKS:
+            self.unconfirmed = None
         if "agent_id" not in event:
             await self.meter.follow(self.seat.settings, event.get("transcript_path"))
         self.meter.poke()

@@ -50,6 +50,9 @@ class Host(Protocol):
     def prompted(self, text: str) -> None:
         """The program took this prompt. It is the receipt for the messages in it."""
 
+    def refused(self, text: str, reason: str) -> None:
+        """The program turned down the prompt that it last took, so the model never read it."""
+
     def said(self, text: str) -> None:
         """The model wrote this, as clean text. Each piece is reported once."""
 

@@ -21,7 +21,10 @@ _PULLED = (
 
 
 def instructions(options: Options) -> str | None:
-    """An agent in a pane has the room's own instructions already."""
+    """Return what the server tells the model. Most agents in a pane need nothing from it."""
+    if options.instructions:
+        with open(options.instructions, encoding="utf-8") as file:
+            return file.read()
     if not options.channel:
         return _OUTSIDE if options.name else None
     return _OUTSIDE + (_PUSHED if options.bridges else _PULLED).format(channel=options.channel)

@@ -13,6 +13,8 @@ class Options(NamedTuple):
     channel: str = ""
     pull: str = ""
     """Set if the client asks for the channel's messages, and is not to be sent them."""
+    instructions: str = ""
+    """A file with the room's instructions, for a CLI that keeps them by no other means."""
 
     @property
     def bridges(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from control_room.events import Events, MessageChanged
-from control_room.model import WAITING, Message
+from control_room.model import WAITING, Message, Turn
 from control_room.store.store import Store
 
 _Index = dict[str, Message]
@@ -71,6 +71,19 @@ class Ledger:
         for message in messages:
             self.enter(message)
         return write
+
+    def deliver(self, messages: Sequence[Message], turn: Turn | None = None) -> None:
+        """Mark messages as delivered. The turn that took them is stored in the same commit.
+
+        After a crash, each is then either still waiting or part of an unfinished turn.
+        """
+        delivered = [replace(m, status="delivered", reason=None, hold=None) for m in messages]
+        if turn:
+            self._store.save_receipt(turn, delivered)
+        else:
+            self._store.update_messages(delivered)
+        for message in delivered:
+            self.enter(message)
 
     async def until_stored(self) -> None:
         """Wait for a failed disk to take every change so far."""

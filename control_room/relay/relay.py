@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from control_room.config.settings import Settings
 from control_room.events import Events, LoopHeld, Notice
-from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message
+from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message, Turn
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
@@ -223,16 +223,18 @@ class Relay:
         self.chains.given(name, batch)
         self.origins.given(name, batch)
 
-    def receipt(
+    def handed(
         self, name: str, labels: Iterable[str], by: Callable[[Message], str] = envelope.label
     ) -> list[Message]:
-        """A recipient took the messages so labelled. Returns those that had been handed to it."""
+        """Return the messages so labelled that were handed to a recipient and have no receipt."""
         seen = set(labels)
-        taken = [m for m in self.ledger.waiting(name) if m.attempts and by(m) in seen]
-        if taken:
-            self.ledger.change(taken, status="delivered", reason=None, hold=None)
+        return [m for m in self.ledger.waiting(name) if m.attempts and by(m) in seen]
+
+    def receipt(self, name: str, taken: Sequence[Message], turn: Turn | None = None) -> None:
+        """Record that a recipient took these messages, and the turn that they began or joined."""
+        if taken or turn:
+            self.ledger.deliver(taken, turn)
             self.poke(name)
-        return taken
 
     def fail(self, messages: Sequence[Message], reason: str) -> None:
         self.abandon([replace(m, status="failed", reason=reason, hold=None) for m in messages])

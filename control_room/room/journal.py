@@ -97,7 +97,9 @@ class Journal:
 
     async def _write(self, turn: Turn, **changes: object) -> None:
         record = replace(record_of(turn), **changes)
-        await asyncio.wait([self._store.write_thread(record, turn)])
+        # An open turn is stored with each receipt, and this copy of it may be older.
+        ended = None if turn.status == "working" else turn
+        await asyncio.wait([self._store.write_thread(record, ended)])
         self._events.emit(ThreadWritten(record))
 
     def _in_line(self, name: str, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:

@@ -121,24 +121,29 @@ class Liaison:
     def prompted(self, text: str) -> None:
         self.warn("session", None)
         self._prompted_at = time.monotonic()
-        self._taken = taken = self._room.relay.receipt(self.name, envelope.ids_in(text))
+        self._taken = taken = self._room.relay.handed(self.name, envelope.ids_in(text))
         ids = tuple(m.id for m in taken)
         if turn := self._turn:  # A prompt that is given mid-turn joins that turn.
-            self._record(
-                replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids)
-            )
+            turn = replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids)
         else:
-            self._record(
-                Turn(
-                    id=uuid.uuid4().hex,
-                    agent=self.name,
-                    input=text,
-                    messages=ids,
-                    started=time.time(),
-                    channel=_channel(taken),
-                    mode=self._agent.settings.mode,
-                )
+            turn = Turn(
+                id=uuid.uuid4().hex,
+                agent=self.name,
+                input=text,
+                messages=ids,
+                started=time.time(),
+                channel=_channel(taken),
+                mode=self._agent.settings.mode,
+                session=self.session,
             )
+        self._room.relay.receipt(self.name, taken, turn)
+        self._record(turn)
+
+    def refused(self, text: str, reason: str) -> None:
+        labels = envelope.ids_in(text)
+        lost = [message for message in self._taken if envelope.label(message) in labels]
+        self._taken = [message for message in self._taken if message not in lost]
+        self._room.relay.fail(lost, reason)
 
     def turn_event(self, data: Json) -> None:
         if self._turn:

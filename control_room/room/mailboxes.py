@@ -86,7 +86,9 @@ class Mailboxes:
 
     def settle(self, name: str, ids: Iterable[str]) -> list[Message]:
         """The reader has these. A word that comes after the claim ran out still counts."""
-        return self._relay.receipt(name, ids, by=lambda message: message.id)
+        taken = self._relay.handed(name, ids, by=lambda message: message.id)
+        self._relay.receipt(name, taken)
+        return taken
 
     def give_back(self, messages: Iterable[Message]) -> None:
         relay = self._relay

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from control_room.events import LeftoversChanged, TurnChanged
 from control_room.model import Leftover, Message, Turn
-from control_room.text import excerpt
 
 if TYPE_CHECKING:
     from control_room.room.room import Room
@@ -72,10 +71,11 @@ class Recovery:
         relay = self._room.relay
         for turn in self._close_turns():
             if self._room.team.find(turn.agent):
+                # The whole prompt is repeated, since the model may never have read it.
                 await relay.tell(
                     turn.agent,
                     "The room stopped while you were working on this: "
-                    f"{excerpt(turn.input, 2000)}\nCheck what is already done, then carry on.",
+                    f"{turn.input}\nCheck what is already done, then carry on.",
                 )
         await self._room.steering.release("stale")
         self._room.events.emit(LeftoversChanged(0))

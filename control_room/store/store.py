@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from asyncio import Future
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
 import msgspec
 
-from control_room.model import SYSTEM, AuditEntry, Decision, Request, Turn
+from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
 from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
-from control_room.store.rows import as_json, first, records, save
+from control_room.store.rows import as_json, first, records, save, save_all
 from control_room.threads import Thread, ThreadRecord
 
 T = TypeVar("T")
@@ -62,6 +63,15 @@ class Store(MessageStore):
 
     def save_turn(self, turn: Turn) -> Future[None]:
         return self.keep(lambda db: save(db, "turns", turn))
+
+    def save_receipt(self, turn: Turn, messages: Sequence[Message]) -> Future[None]:
+        """Store delivered messages and the turn that took them, in one transaction."""
+
+        def work(db: Connection) -> None:
+            save_all(db, "messages", messages)
+            save(db, "turns", turn)
+
+        return self.keep(work)
 
     def turns(self, agent: str, limit: int) -> Future[list[Turn]]:
         query = "SELECT * FROM turns WHERE agent = ? ORDER BY seq DESC LIMIT ?"

@@ -2,7 +2,10 @@
 // open dialog is never disturbed. The room puts its hook's command in place of the name below.
 const hook = HOOK_CLIENT;
 
-async function tell($, event) {
+// Tells the room that a prompt did not enter. The user's own hooks may refuse one after ours has
+// sent its receipt, and the CLI refuses a plugin's after an interrupt.
+async function reportDrop($, prompt, reason) {
+  const event = { hook_event_name: "PromptDropped", prompt, reason };
   await $.process.run(hook, { stdin: JSON.stringify(event) }).catch(() => {});
 }
 
@@ -10,10 +13,16 @@ async function submit($, prompt) {
   const { drop } = await $.prompt
     .submit({ ...prompt, asUser: true })
     .catch((error) => ({ drop: String(error) }));
-  if (drop !== undefined) await tell($, { hook_event_name: "SubmitFailed", prompt: prompt.text });
+  if (drop !== undefined) await reportDrop($, prompt.text, drop);
 }
 
 export function register(on) {
+  // This hears every prompt but the plugin's own.
+  on("prompt.submit", async ($, event, next) => {
+    const result = await next(event);
+    if (result.drop !== undefined) await reportDrop($, event.text, result.drop);
+    return result;
+  });
   on("session.start", async ($, event, next) => {
     const started = await next(event);
     void (async () => {

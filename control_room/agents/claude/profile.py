@@ -15,12 +15,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from control_room.agents.claude import checks, screen
+from control_room.agents.claude import background, checks, screen
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
 from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, specific
-from control_room.agents.profile import STARTING, WORKING, Launch, Reading, Seat, in_dialog, paste
+from control_room.agents.profile import (
+    STARTING,
+    WORKING,
+    Ending,
+    Launch,
+    Reading,
+    Seat,
+    in_dialog,
+    paste,
+)
 from control_room.model import Json
 
 PLUGIN_WAIT = 3.0
@@ -45,6 +54,7 @@ class Claude(Hooked):
         """After an interrupt the CLI takes no prompt from a plugin until one has been typed."""
         self._pasted: str | None = None
         """Our last paste, until the operator types. An early interrupt puts it back in the box."""
+        self._awaits_results = False
         self._edits: list[Json] = []
         self._replies = Replies()
 
@@ -95,8 +105,8 @@ class Claude(Hooked):
         return self.idle(draft=box == "draft" and not self._paste_came_back())
 
     def _paste_came_back(self) -> bool:
-        """Return whether the box holds only a message of ours whose turn was interrupted."""
-        if self._pasted is None or self.handed or not self._plugin_barred:
+        """Return whether the box holds only a message of ours that was interrupted or refused."""
+        if self._pasted is None or self.handed:
             return False
         return screen.holds_paste(self.pane.line, self.pane.cursor, self._pasted)
 
@@ -111,20 +121,45 @@ class Claude(Hooked):
             self.warn_of_silence("Look for disableAllHooks in Claude Code's settings.")
 
     def reported(self, fields: dict[str, str]) -> None:
+        if background.is_all_that_runs(fields) and not self._awaits_results:
+            interrupted = self.busy and not self.replies
+            fields = {"state": "idle" if interrupted else "done"}
         before, state = self.report.get("state"), fields.get("state")
         super().reported(fields)
         if before == "blocked" and state != "blocked":
             # A Yes in the pane leaves the hook waiting, so this is the only sign of it.
             self.withdraw(lambda call: "agent_id" not in call)
         if state == "working":
+            if before == "idle":
+                self.stop_waiting("interrupted")
             self.carry_on()
             if self.handed and not self.hooked:
                 self.prompted(self.handed)
         elif state == "idle" and before in ("working", "blocked"):
             self._plugin_barred = True
-            self.end_turn("interrupted", "")
+            if self.unconfirmed is not None:
+                self.came_to_rest("interrupted")  # A refused prompt may be reported alike.
+            else:
+                self.end_turn("interrupted", "")
         elif state in ("done", "error") and before in ("working", "blocked"):
             self.came_to_rest("ok" if state == "done" else "error")
+
+    def stayed_at_rest(self, status: Ending) -> None:
+        prompt = self.unconfirmed
+        if prompt is not None and (why := screen.refusal(self.pane.text(), prompt)) is not None:
+            self.refused(prompt, why)
+        else:
+            self.end_turn(status, "")
+
+    def end_turn(self, status: Ending, text: str) -> None:
+        self._awaits_results = False
+        super().end_turn(status, text)
+
+    def _stopped(self, event: Json) -> None:
+        self.model_stopped(event)
+        self._awaits_results = background.awaits_results(event)
+        if self.report.get("state") not in ("working", "blocked") and not self._awaits_results:
+            self.end_with_replies()
 
     # Messages
 
@@ -147,7 +182,7 @@ class Claude(Hooked):
 
     async def hand_over(self, text: str) -> None:
         if self._plugin and self._takes_plugin():
-            self.handed, self._pasted = text, None
+            self.handed = text
             self._plugin({"text": text, "wait": False} if self.busy else {"text": text})
         else:
             self._paste(text)
@@ -163,10 +198,9 @@ class Claude(Hooked):
 
         Otherwise the room hands it over again, as it does any message that has no receipt.
         """
-        if text == self.handed:
-            self._plugin_barred = True
-            if not self.busy and self.read().obstacle is None:
-                self._paste(text)
+        self._plugin_barred = True
+        if not self.busy and self.read().obstacle is None:
+            self._paste(text)
 
     # Hooks
 
@@ -180,10 +214,16 @@ class Claude(Hooked):
             case "UserPromptSubmit":
                 # Only a conversation that has had a prompt can be resumed.
                 host.keep_session(str(event["session_id"]))
-                self._plugin_barred = False
-                self.prompted(str(event.get("prompt", "")))
-            case "SubmitFailed":
+                prompt = str(event.get("prompt", ""))
+                if background.is_notification(prompt):
+                    self.drop_last_reply()
+                else:
+                    self._plugin_barred = False
+                self.prompted(prompt)
+            case "PromptDropped" if event["prompt"] == self.handed and self._takes_plugin():
                 self._submit_failed(str(event["prompt"]))
+            case "PromptDropped":
+                self.refused(str(event["prompt"]), screen.hook_reason(str(event["reason"])))
             case "PreToolUse":
                 # On `ask` the CLI prompts whatever its mode, and so PermissionRequest follows.
                 if objection := await host.vet(*self.parts(event)):
@@ -197,11 +237,13 @@ class Claude(Hooked):
                 return specific(name, **self._tool_finished(event))
             case "MessageDisplay" if "agent_id" not in event:
                 self.said(self._replies.add(event))
-            case "Stop" | "StopFailure":
+            case "Stop":
+                self._stopped(event)
+            case "StopFailure":
                 text = str(event.get("last_assistant_message") or event.get("error") or "")
                 if event.get("error") in _OUT_OF_USAGE:
                     self.limit.refused(text)
-                self.end_turn("ok" if name == "Stop" else "error", text)
+                self.end_turn("error", text)
         return {}
 
     async def _decide(self, call: Json) -> Json:

@@ -48,6 +48,7 @@ class Codex(Pasted):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.problem: str | None = None
+        self._turn_id: object = None
 
     async def prepare(self) -> Launch:
         seat, mode = self.seat, self.seat.settings.permission_mode
@@ -118,6 +119,10 @@ class Codex(Pasted):
             )
 
     def stayed_at_rest(self, status: Ending) -> None:
+        if status == "ok" and self.hooked and self.unconfirmed is not None:
+            # Any turn in which the model ran has a Stop hook before `done`.
+            self.refused(self.unconfirmed, screen.hook_reason(self.pane.text()))
+            return
         error = screen.last_error(self.pane.text()) if status == "error" else ""
         if is_refusal(error):
             self.limit.refused(error)
@@ -135,6 +140,9 @@ class Codex(Pasted):
     async def answer(self, name: str, event: Json) -> Json:
         match name:
             case "UserPromptSubmit" if "agent_id" not in event:
+                if self.replies and event.get("turn_id") != self._turn_id:
+                    self.end_with_replies()  # A queued prompt follows with no rest in between.
+                self._turn_id = event.get("turn_id")
                 self.seat.host.keep_session(str(event["session_id"]))
                 self.prompted(str(event.get("prompt", "")))
                 if self.seat.settings.inline:
@@ -150,7 +158,9 @@ class Codex(Pasted):
                 return self.after_tool(name, event)
             case "Stop" if "agent_id" not in event:
                 self.said(*await self.transcript.news())
-                self.end_turn("ok", str(event.get("last_assistant_message") or ""))
+                self.model_stopped(event)
+                if self.report.get("state") not in ("working", "blocked"):
+                    self.end_with_replies()
         return {}
 
     async def _before_tool(self, call: Json) -> Json:

@@ -30,3 +30,9 @@ def last_error(screen: str) -> str:
     """The last paragraph that starts with `■`, on one line."""
     errors = re.findall(r"(?m)^■ (.+(?:\n.+)*)", screen)
     return " ".join(errors[-1].split()) if errors else ""
+
+
+def hook_reason(screen: str) -> str:
+    """Return the last thing that the screen shows a hook to have said, on one line."""
+    notes = re.findall(r"(?mi)^• .*hook.*\n +└ (.+(?:\n .+)*)", screen)
+    return " ".join(notes[-1].split()) if notes else ""

@@ -50,7 +50,10 @@ def write_launch_files(seat: Seat) -> Launch:
     quoted = json.dumps(pattern, ensure_ascii=False)
     policy.write_text(_POLICY.format(pattern=quoted, server=mcp_server.NAME))
     server = seat.files / "mcp.sh"
-    server.write_text(_SERVER.format(socket=socket, command=shlex.join(mcp_server.COMMAND)))
+    # What a hook adds to the conversation is lost when it is compressed or cleared. A server's
+    # instructions are put back each time.
+    command = shlex.join([*mcp_server.COMMAND, f"instructions={seat.files / 'instructions.md'}"])
+    server.write_text(_SERVER.format(socket=socket, command=command))
     server.chmod(0o700)
     flags = [f"--policy={path}" for path in (*_users_policies(seat), policy)]
     if not seat.outbox.is_relative_to(seat.cwd):

@@ -34,6 +34,7 @@ from control_room.agents.profile import (
     in_dialog,
     paste,
 )
+from control_room.agents.transcript import Transcript
 from control_room.agents.watch import Watch
 from control_room.model import Decision, Json
 from control_room.text import clean, excerpt
@@ -65,6 +66,8 @@ class Gemini(Pasted):
         self._session = seat.session or str(uuid.uuid4())
         self._final: str | None = None
         """The turn's last text, while we wait to see whether the screen shows an error."""
+        self._objections = Transcript(_objection)
+        """The record's notes that a hook blocked the model, as when one sends it back to work."""
         self._calls = Calls()
         self._watch = Watch(seat.changed)
         self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
@@ -161,6 +164,10 @@ class Gemini(Pasted):
     # Turns
 
     def stayed_at_rest(self, status: Ending) -> None:
+        prompt = self.unconfirmed
+        if prompt is not None and (why := screen.refusal(self.pane.text())) is not None:
+            self.refused(prompt, why)
+            return
         error = screen.last_error(self.pane.text())
         if is_refusal(error):
             self.limit.refused(error)
@@ -203,12 +210,7 @@ class Gemini(Pasted):
                     self.seat.host.keep_session(None)
                 return specific(name, additionalContext=self.seat.instructions)
             case "BeforeAgent":
-                if self._final is not None:
-                    self.end_turn("ok", self._final)
-                self._session, self._turn_began = str(event["session_id"]), time.monotonic()
-                self.seat.host.keep_session(self._session)
-                self.prompted(str(event.get("prompt", "")))
-                await self.transcript.follow(event.get("transcript_path"))
+                await self._before_agent(event)
             case "BeforeTool":
                 return await self._before_tool(event)
             case "Notification" if event.get("notification_type") == "ToolPermission":
@@ -224,10 +226,24 @@ class Gemini(Pasted):
             case "AfterAgent":
                 # Its own copy of the reply repeats pieces, and it comes after a failure too.
                 texts = await self.transcript.news()
+                await self._objections.news()  # Only those that follow concern this reply.
                 self.said(*texts)
                 self.carry_on()
                 self._final = texts[-1] if texts else ""
         return {}
+
+    async def _before_agent(self, event: Json) -> None:
+        if self._final is not None and await self._objections.news():
+            self.carry_on()
+            self._final = None  # This prompt is a hook's reason for sending the model back.
+            return
+        if self._final is not None:
+            self.end_turn("ok", self._final)
+        self._session, self._turn_began = str(event["session_id"]), time.monotonic()
+        self.seat.host.keep_session(self._session)
+        self.prompted(str(event.get("prompt", "")))
+        await self.transcript.follow(event.get("transcript_path"))
+        await self._objections.follow(event.get("transcript_path"))
 
     def leads(self, call: Json) -> bool:
         return self.busy and not self._calls.delegating
@@ -264,6 +280,13 @@ class Gemini(Pasted):
             self.grants.add(call.tool, decision.input, instead_of=call.input)
             self.parcels.insert(0, _NOTE + redo_request(call.tool, decision.input))
         return decision
+
+
+def _objection(line: Json) -> tuple[str, str] | None:
+    """Return the id and text of a line of the record that says a hook blocked the model."""
+    if line.get("type") == "warning" and line["content"].startswith("Agent execution blocked"):
+        return line["id"], line["content"]
+    return None
 
 
 def ready_at(drawn: float, greeted: float, last_output: float, *, expects_hook: bool) -> float:

@@ -12,6 +12,7 @@ _EMPTY = re.compile(r"[│ ]{1,2}[>*] +(Type your m|Press 'Esc' for NORMAL)")
 _CHOICE = re.compile(r"(?m)^[│ ]+● +\d\. |Enter Gemini API Key|Waiting for auth")
 _ALLOW_ONCE = re.compile(r"(?m)^[│ ]+(● +)?1\. Allow once")
 _OUT_OF_USAGE = re.compile(r"(?i)usage limit reached|exhausted your|exceeded your current quota")
+_REFUSAL = re.compile(r"Agent execution (?:blocked|stopped): (.*?)(?= [ℹ⚠─▄]| \? for short|$)")
 
 
 def input_box(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
@@ -70,6 +71,12 @@ def was_cancelled(screen: str) -> bool:
 def last_error(screen: str) -> str:
     found = re.search(r"✕ (\[API Error.*?\])(?= |$)", since_last_prompt(screen))
     return found[1] if found else ""
+
+
+def refusal(screen: str) -> str | None:
+    """Return the reason if a hook stopped the CLI after the last prompt, or else None."""
+    found = _REFUSAL.search(since_last_prompt(screen))
+    return found[1] if found else None
 
 
 def out_of_usage(text: str) -> bool:
