@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Only what is imported gets compiled, and then only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check setup lint test format screenshots bench soak fuzz pin clean
+.PHONY: demo check setup lint test format screenshots bench soak soak-clis fuzz pin clean
 
 demo: $(VENV)/.product
 	$(VENV)/bin/control-room demo
@@ -38,6 +38,9 @@ bench: $(VENV)/.tools $(CLIS)
 
 soak: $(VENV)/.tools
 	$(VENV)/bin/python -m tests.soak.run $(FLAGS)
+
+soak-clis: $(VENV)/.tools $(CLIS)
+	$(VENV)/bin/python -m tests.soak.restless.run $(FLAGS)
 
 fuzz: $(VENV)/.tools
 	$(VENV)/bin/python -m tests.fuzz.run $(FLAGS)
