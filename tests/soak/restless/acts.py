@@ -19,16 +19,25 @@ def come_to_rest(desk, name):
 
     def at_rest():
         agent = desk.site.agent(name)
-        if agent["detail"] == "draft" and name in desk.stopped:
-            desk.note(f"erases what {name} put back in its input")
-            desk.stopped.discard(name)
-            desk.erase_input(name)
-            return False
         mail = [m for m in desk.site.messages(to=name) if m["status"] in WAITING]
-        coming = [message for message in mail if message["hold"] != "pause"]
-        return agent["state"] == "idle" and not coming
+        if any(message["status"] == "delivering" for message in mail):
+            return False
+        if agent["detail"] == "draft" and name in desk.stopped:
+            _erase_stopped_prompt(desk, name)
+            return False
+        return agent["state"] == "idle" and all(message["hold"] == "pause" for message in mail)
 
     desk.wait(f"{name} to take its mail and rest", at_rest, decide=True)
+
+
+def _erase_stopped_prompt(desk, name):
+    """Erase what a CLI has put back in its input, unless it goes by itself."""
+    desk.idle(1)
+    stays = desk.site.agent(name)["detail"] == "draft"
+    if stays and not desk.site.messages(to=name, status="delivering"):
+        desk.note(f"erases what {name} put back in its input")
+        desk.stopped.discard(name)
+        desk.erase_input(name)
 
 
 @contextlib.contextmanager

@@ -94,6 +94,7 @@ CLIS = {
         purposes={
             "CRITICAL: Respond with TEXT ONLY": "compaction",
             "You are an agent for Claude Code": "subagent",
+            "You are naming a coding session": "aside",
         },
         usage=("input_tokens", "output_tokens"),
         delegate=lambda task: [{"tool": "Agent", "input": {"description": "Help", "prompt": task}}],
@@ -101,6 +102,7 @@ CLIS = {
         compact="/compact",
         background=True,
         dialog=("Do you want to proceed?", "1", "\x1b"),
+        unrecorded=("aside",),
     ),
     "codex": Cli(
         use=use_codex,

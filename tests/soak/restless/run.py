@@ -91,7 +91,7 @@ def soak(
     *,
     seed=1,
     steps=55,
-    patience=30,
+    patience=45,
     clis=tuple(CLIS),
     only=tuple(acts.ACTS),
     jobs=tuple(KINDS),

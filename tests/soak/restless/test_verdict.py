@@ -96,10 +96,11 @@ def test_every_check_is_shown_to_fail():
     assert {check for check, _ in SPOILERS} == set(CHECKS)
 
 
-def test_a_marked_repeat_and_a_failed_veto_are_no_faults(run):
+def test_a_marked_repeat_a_reminder_and_a_failed_veto_are_no_faults(run):
     seen_again(run, f"[RETRY] {PROMPT}", [PROMPT])
+    seen_again(run, f"Relay message from system [abcdefh]: You were on: {PROMPT[:-5]}", [PROMPT])
     assert judge(run) == {}
-    run.exchanges.pop()
+    del run.exchanges[-2:]
     vetoed(run, "failed")
     assert judge(run) == {}
 

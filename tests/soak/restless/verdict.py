@@ -5,7 +5,9 @@ Each check takes the evidence, and yields a sentence for each fault that it find
 
 import re
 
-_HEADER = re.compile(r"(\[RETRY\] |\[URGENT[^]]*\] )?Relay message from (\w+) \[\w+\][^:\n]*: ")
+_HEADER = re.compile(
+    r"(?m)^(\[RETRY\] |\[URGENT[^]]*\] )?Relay message from (\w+) \[\w+\][^:\n]*: "
+)
 _TAKEN = ("delivered", "answered")
 _WRITTEN_WITHIN = 2.0
 """The seconds that a CLI is given to write down a reply, before a cut may lose its cost."""
