@@ -175,5 +175,19 @@ def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_withou
     outer.send("x")
     site.until(lambda: turns(site, "Bob")[-1] == ("ok", "OK"))
     site.until(lambda: charged(site) == paid(model))
+
+    hang(site, model)
+    site.call("release", agent="Bob")
+    assert charged(site) == paid(model)
     spent = site.call("spending")[0]["spent"]
     assert spent["unpriced"] == (0 if cli == "claude" else spent["tokens"])
+
+
+def test_a_budget_holds_a_background_subagent(site):
+    """The script would pay for 25 replies of 1,050 tokens."""
+    steps = [shell("claude", "ls")] * 22
+    model = USE["claude"](site, [rule("]: delegate", DELEGATE["claude"]), rule("help me", *steps)])
+    site.up({"Bob": {"cli": "claude", "budget": {"tokens": 5000}, "task": "delegate"}})
+    assert site.until(lambda: site.call("pending"), 90)[0]["tool"] == "Budget"
+    site.run("down")
+    assert 5000 < paid(model, listed_only=True) <= 6 * 1050

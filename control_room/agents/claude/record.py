@@ -13,6 +13,15 @@ from pathlib import Path
 from control_room.agents.usage import ModelCall, Place, Record, Tokens, Totals, count, time_of
 from control_room.model import Json
 
+# Both are in the order of the fields of `Tokens`.
+_API_KEYS = (
+    "input_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "output_tokens",
+)
+_SUM_KEYS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
+
 
 class ClaudeRecord(Record):
     keywords = (b'"usage"', b'"model_call"', b'"cost-state"')
@@ -35,25 +44,11 @@ class ClaudeRecord(Record):
                 model = self._models.get(source)
                 return ModelCall(str(line["uuid"]), time_of(line), model, tokens(came["usage"]))
             case {"type": "cost-state", "totalCostUSD": cost}:
-                used = map(_model_tokens, line.get("modelUsage", {}).values())
+                used = [tokens(usage, _SUM_KEYS) for usage in line.get("modelUsage", {}).values()]
                 self.totals = Totals(sum(used, Tokens()), float(cost))
         return None
 
 
-def tokens(usage: Json) -> Tokens:
-    """Return the tokens in a `usage` of the Messages API."""
-    return Tokens(
-        input=count(usage, "input_tokens"),
-        cache_read=count(usage, "cache_read_input_tokens"),
-        cache_write=count(usage, "cache_creation_input_tokens"),
-        output=count(usage, "output_tokens"),
-    )
-
-
-def _model_tokens(usage: Json) -> Tokens:
-    return Tokens(
-        input=count(usage, "inputTokens"),
-        cache_read=count(usage, "cacheReadInputTokens"),
-        cache_write=count(usage, "cacheCreationInputTokens"),
-        output=count(usage, "outputTokens"),
-    )
+def tokens(usage: Json, keys: tuple[str, ...] = _API_KEYS) -> Tokens:
+    """Return the tokens in a `usage`, by default one of the Messages API."""
+    return Tokens(*(count(usage, key) for key in keys))
