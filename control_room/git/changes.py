@@ -59,7 +59,7 @@ def files(top: Path, start: str) -> list[FileChange]:
             else:
                 reasons[path] = "git could not add it."
     for path, reason in reasons.items():
-        shown = printable(path)
+        shown = printable(path.removesuffix("/"))
         found.append(FileChange(shown, 0, 0, f"\\ {shown!r} is not shown: {reason}\n"))
     return found
 
@@ -104,8 +104,11 @@ def _unreadable(top: Path, start: str, env: Mapping[str, str]) -> dict[str, str]
         middle = len(paths) // 2
         return search(paths[:middle]) | search(paths[middle:])
 
-    tracked = entries(top, "ls-files", "-z", env=env)
-    return search(tracked) if tracked else {}
+    try:
+        suspects = entries(top, "diff-index", "-z", "--name-only", start, "--", env=env)
+    except GitFailed:  # A broken submodule stops even this, which reads no file.
+        suspects = entries(top, "ls-files", "-z", env=env)
+    return search(suspects) if suspects else {}
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ def sizes(tree, top):
 @pytest.mark.parametrize(
     ("script", "odd"),
     [
-        ("git init -q nested; touch nested/x", "nested/"),
+        ("git init -q nested; touch nested/x", "nested"),
         ("git init -q nested; cd nested; save x 1", "nested"),
         ("git sparse-checkout init --cone; mkdir far; echo 1 > far/x", "far/x"),
         ("rm old; mkfifo old", "old"),
