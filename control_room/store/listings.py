@@ -9,7 +9,7 @@ from sqlite3 import Connection, Row
 from control_room.model import AuditEntry, Message
 from control_room.store import audit
 from control_room.store.messages import searched_text
-from control_room.store.rows import record
+from control_room.store.rows import as_json, record
 from control_room.store.search import matching
 from control_room.store.threads import newest_rows
 from control_room.threads import Thread
@@ -50,7 +50,7 @@ def threads(db: Connection, limit: int, agent: str | None) -> Iterator[Thread]:
 
 
 def _oldest_first(db: Connection, table: str, newest: Iterable[Row], limit: int) -> Iterator[Row]:
-    """Yield the first `limit` of some rows in reverse, holding only their numbers meanwhile."""
+    """Return the first `limit` of some rows in reverse, holding only their numbers meanwhile."""
     numbers = [row["seq"] for row in islice(newest, limit if limit > 0 else None)]
-    for number in reversed(numbers):
-        yield db.execute(f"SELECT * FROM {table} WHERE rowid = ?", (number,)).fetchone()
+    query = f"SELECT {table}.* FROM json_each(?) AS n CROSS JOIN {table} ON {table}.rowid = n.value"
+    return db.execute(query, (as_json(numbers[::-1]),))
