@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from sqlite3 import Connection
 
@@ -17,6 +18,7 @@ _MOST_TEXT = 100_000
 """The characters that one step takes out of a search index, which is most of its work."""
 _MERGED_PAGES = 50
 _FREED_PAGES = 500
+_DEFAULT_AUTOMERGE = 4
 
 _OLD = {
     # A file that was stored as the room died is still in its outbox, so the last hour's keys stay.
@@ -63,6 +65,8 @@ async def remove_old(store: Database, before: float, progress: Progress) -> dict
         for _, keys in steps:
             step = partial(_remove, table=table, before=before, keys=keys)
             removed[table] += await store.run(step)
+            if table in _INDEXED:
+                await store.run(partial(_merge, index=f"{table}_words", pages=3 * _MERGED_PAGES))
             what = _REPORTED.get(table, "related records")
             await progress(f"Removing {what}: {removed[table]:,} of {total:,}")
     for table in _INDEXED:
@@ -115,7 +119,22 @@ def _remove(db: Connection, table: str, before: float, keys: str) -> int:
         f"DELETE FROM {table} WHERE {_key(table)} IN (SELECT value FROM json_each(?2)) "
         f"AND coalesce({_OLD[table]}, 0)"  # Inside a function, the test cannot choose the index.
     )
-    return db.execute(query, (before, keys)).rowcount
+    with _without_merging(db, table) if table in _INDEXED else contextlib.nullcontext():
+        return db.execute(query, (before, keys)).rowcount
+
+
+@contextlib.contextmanager
+def _without_merging(db: Connection, table: str) -> Iterator[None]:
+    """Keep a search index from merging by itself, which would make a step several times as long.
+
+    The setting is stored in the database. After an error, the job's rollback restores it.
+    """
+    setting = f"INSERT INTO {table}_words ({table}_words, rank) VALUES ('automerge', ?)"
+    db.execute(setting, (0,))
+    yield
+    db.execute("SAVEPOINT pruned")  # The index writes out what it has gathered.
+    db.execute("RELEASE pruned")
+    db.execute(setting, (_DEFAULT_AUTOMERGE,))
 
 
 def _merge(db: Connection, index: str, pages: int) -> bool:

@@ -33,6 +33,8 @@ def test_pruning_ends_and_keeps_what_arrives_between_its_steps(using):
         assert sum(text.startswith("Compacting") for text in told) > 3
         assert len(await store.search(["arrived"], 0)) == len(told)
         assert len(await store.messages(0)) == 1500 + len(told)
+        setting = "SELECT v FROM messages_words_config WHERE k = 'automerge'"
+        assert await store.run(lambda db: db.execute(setting).fetchone()[0]) == 4
 
     using(work)
 
