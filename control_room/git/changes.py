@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from control_room.git import patches
@@ -24,6 +24,8 @@ _PATCH = (
     *("--src-prefix=a/", "--dst-prefix=b/", "--find-renames", "-l1000"),
 )
 _PATHS_PER_COMMAND = 200
+LARGE_FILE = 1 << 24
+"""Bytes above which a new file is read here, since git needs four times its size in memory."""
 
 
 def start_of(folder: Path, base: str, project_head: str) -> str:
@@ -48,11 +50,13 @@ def files(top: Path, start: str) -> list[FileChange]:
     """Return each file's diff from `start`. A path that git cannot read has the reason instead."""
     with _with_new_files(top) as env:
         reasons: dict[str, str] = {}
+        large = _large_new_files(top, start, env)
         try:
-            found = _diff(top, start, env, [])
+            found = _diff(top, start, env, _all_but(large))
         except GitFailed:
             reasons = _unreadable(top, start, env)
-            found = _diff(top, start, env, _all_but(reasons))
+            found = _diff(top, start, env, _all_but([*large, *reasons]))
+        found += [change for path, change in large.items() if path not in reasons]
         for path in entries(top, "ls-files", "-z", "--others", "--exclude-standard", env=env):
             if path.endswith("/"):
                 reasons[path] = "it is a git repository of its own, with no commit."
@@ -86,8 +90,25 @@ def _diff(top: Path, start: str, env: Mapping[str, str], paths: list[str]) -> li
         return patches.read(output)
 
 
-def _all_but(paths: Mapping[str, str]) -> list[str]:
+def _all_but(paths: Iterable[str]) -> list[str]:
     return [f":(exclude,literal){path}" for path in paths]
+
+
+def _large_new_files(top: Path, start: str, env: Mapping[str, str]) -> dict[str, FileChange]:
+    """Return the diffs of the large new files. Whatever fails here is left to `git diff`."""
+    try:
+        added = ("diff-index", "-z", "--name-only", "--diff-filter=A", start, "--")
+        paths = entries(top, *added, env=env)
+    except GitFailed:
+        return {}
+    found = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            # A name that a diff's heading would have to quote is left to git too.
+            if (top / path).lstat().st_size > LARGE_FILE and path.isprintable():
+                with (top / path).open("rb") as content:
+                    found[path] = patches.of_new_file(path, content)
+    return found
 
 
 def _unreadable(top: Path, start: str, env: Mapping[str, str]) -> dict[str, str]:

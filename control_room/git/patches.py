@@ -65,6 +65,24 @@ def read(output: IO[bytes]) -> list[FileChange]:
     return found
 
 
+def of_new_file(path: str, content: IO[bytes]) -> FileChange:
+    """Return the cut diff of a new file that is too large to show whole."""
+    heading = f"diff --git a/{path} b/{path}\nnew file mode 100644\n"
+    start = content.read(MOST_PER_FILE)
+    if b"\0" in start[:8000]:  # This is git's own test.
+        return FileChange(path, 0, 0, f"{heading}Binary files /dev/null and b/{path} differ\n")
+    lines, size, last = start.count(b"\n"), len(start), start
+    while block := content.read(_BLOCK):
+        lines, size, last = lines + block.count(b"\n"), size + len(block), block
+    if not last.endswith(b"\n"):
+        lines += 1
+    heading += f"--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{lines} @@\n"
+    patch = _Patch(heading.encode(), MOST_PER_FILE)
+    patch.add(patch.heading + b"+" + start.replace(b"\n", b"\n+"))
+    patch.left_out = len(patch.heading) + size + lines - len(patch.kept)
+    return FileChange(path, lines, 0, patch.text())
+
+
 def _count(lines: str) -> int:
     return 0 if lines == "-" else int(lines)  # A binary file has a dash.
 

@@ -94,6 +94,20 @@ def test_work_merged_from_another_agent_is_not_shared(repo):
     assert shared_files(repo.project, [a, b]) == {"f": ["A", "B"]}
 
 
+@pytest.mark.parametrize(
+    "content", ["seq 100000", "seq 100000; printf x", r"printf '\0'; seq 99999"]
+)
+def test_a_large_new_file_reads_as_git_would_show_it(repo, monkeypatch, content):
+    tree, top = repo.worktree()
+    repo.sh(top, f"echo 1 > f; ({content}) > log")
+    by_git = changes.files(top, tree.base)
+    monkeypatch.setattr(changes, "LARGE_FILE", patches.MOST_PER_FILE)
+    small, large = changes.files(top, tree.base)
+    assert (small, large.path, large.added) == (by_git[0], "log", by_git[1].added)
+    assert patches.numbered(large.patch)[:1000] == patches.numbered(by_git[1].patch)[:1000]
+    assert "\nindex " not in large.patch  # Only git prints this line.
+
+
 class ReadInPieces(io.BytesIO):
     def read(self, size=-1):
         assert 0 < size <= patches.MOST_PER_FILE
