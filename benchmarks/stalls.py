@@ -142,7 +142,7 @@ def diff(site):
     for words in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "Start"]):
         subprocess.run([*git, *words], cwd=site.project, env=site.env, check=True)
     site.up({"Ann": bot("--osc", worktree=True)})
-    with Path(site.agent("Ann")["cwd"], "build.log").open("w") as log:
+    with Path(site.call("worktrees")[0]["path"], "build.log").open("w") as log:
         log.writelines(f"{n:09} one more line of output from a build\n" for n in range(4_400_000))
     with Watch(site).during("diff of a 200 MB file"):
         run(site, "diff", "Ann")
