@@ -28,7 +28,8 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
-_MODEL_HOOKS = (
+PROMPT_HOOKS = ("UserPromptSubmit", "BeforeAgent")
+MODEL_HOOKS = (
     "PreToolUse", "BeforeTool", "MessageDisplay", "Stop", "StopFailure", "AfterAgent",
 )  # fmt: skip
 """The hooks that show that a prompt has gone to the model."""
@@ -131,11 +132,15 @@ class Hooked(Profile):
 
         The user's own prompt hooks run beside ours, so their verdict comes after the receipt.
         """
-        reason = f"A hook of {self.seat.name}'s {self.title} refused the prompt"
-        reason += f": {excerpt(why, 300)}" if why else "."
+        reason = self.describe_refusal(why)
         self.seat.host.refused(prompt, reason)
         if self.unconfirmed is not None:
             self.end_turn("error", reason)
+
+    def describe_refusal(self, why: str) -> str:
+        """Return what a sender is told about a refused prompt. `why` may be empty."""
+        text = f"A hook of {self.seat.name}'s {self.title} refused the prompt"
+        return f"{text}: {excerpt(why, 300)}" if why else f"{text}."
 
     def model_stopped(self, event: Json) -> None:
         """Keep the text of a `Stop` hook. It is the answer only once the CLI comes to rest.
@@ -201,7 +206,7 @@ class Hooked(Profile):
         if not self.hooked:
             self.hooked = True
             self.seat.host.warn("hooks", None)
-        if event.get("hook_event_name") in _MODEL_HOOKS:
+        if event.get("hook_event_name") in MODEL_HOOKS:
             self.unconfirmed = None
         if "agent_id" not in event:
             await self.meter.follow(self.seat.settings, event.get("transcript_path"))

@@ -30,7 +30,10 @@ sys.exit(2 if objection else 0)
 
 
 def add_users_hooks(site, cli):
-    """Give the user a hook that refuses prompts and one that sends the model back."""
+    """Give the user a hook that refuses prompts and one that sends the model back.
+
+    Returns the flags with which the CLI runs them.
+    """
     script = site.top / "hook.py"
     script.write_text(USERS_HOOK)
     entry = [{"hooks": [{"type": "command", "command": f"{sys.executable} -IS {script}"}]}]
@@ -39,6 +42,7 @@ def add_users_hooks(site, cli):
     path.parent.mkdir(exist_ok=True)
     settings = json.loads(path.read_text()) if path.exists() else {}
     path.write_text(json.dumps(settings | {"hooks": dict.fromkeys(events, entry)}))
+    return ["--dangerously-bypass-hook-trust"] if cli == "codex" else []
 
 
 def answer_to(site, text):
@@ -101,11 +105,8 @@ def test_the_users_hooks_refuse_a_prompt_and_send_the_model_back(site, way):
     guess, sure = {"text": "A guess."}, {"text": "Sure."}
     rules = [rule(r"\]: work it out", guess, sure), rule("Check your", sure)]
     model = USE[cli](site, [ECHO, *rules])
-    add_users_hooks(site, cli)
     agent = without_plugin(site) if way != cli else {"cli": cli}
-    if cli == "codex":
-        agent["args"] = ["--dangerously-bypass-hook-trust"]  # For the hooks written above.
-    site.up({"Bob": agent})
+    site.up({"Bob": agent | {"args": add_users_hooks(site, cli)}})
 
     # Claude Code reports a refusal in one way before its first turn, and in another after it.
     for text in ("the password is one", "the password\nis\nnow\ntwo"):
@@ -199,3 +200,14 @@ def test_a_kill_at_the_receipt_leaves_the_message_under_unfinished(site, cli):
     assert any(id in leftover["text"] for leftover in site.call("status")["leftovers"])
     site.run("continue")
     site.until(lambda: saw(model, "to the end\nCheck what is already done"))
+
+
+@pytest.mark.parametrize("cli", USE)
+def test_a_headless_agents_refused_prompt_fails_its_message(site, cli):
+    USE[cli](site, [])
+    site.up({"Bob": {"cli": cli, "headless": True, "cwd": ".", "args": add_users_hooks(site, cli)}})
+    id = site.call("send", to="Bob", text="the password is one")["id"]
+    assert "refused the prompt" in site.wait_message(id=id, status="failed")["reason"]
+    site.until(lambda: turns(site, "Bob")[-1][0] == "error")
+    [told] = site.messages(to="operator")
+    assert id in told["body"]

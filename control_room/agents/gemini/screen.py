@@ -39,8 +39,11 @@ def _unfocused_box(lines: list[str]) -> Box:
 
 
 def is_working(title: str, screen: str) -> bool:
-    """The title can be turned off, and the hint below the spinner cannot."""
-    if title.startswith(("◇", "✋", "✦", "⏲")):
+    """Return whether a turn is under way, by the title or else by the hint below the spinner.
+
+    The title can be turned off, and may go on saying `Working` after a turn was cancelled.
+    """
+    if title.startswith(("◇", "✋", "✦", "⏲")) and not was_cancelled(screen):
         return title.startswith(("✦", "⏲"))
     return "(esc to cancel" in screen
 

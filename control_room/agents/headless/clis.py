@@ -28,6 +28,7 @@ class Run:
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
         self.stream = self.prints()
+        self.hooks_heard: set[str] = set()
         self.profile = self.borrows(self.borrowed_seat())
 
     def borrowed_seat(self) -> Seat:

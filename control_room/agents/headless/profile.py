@@ -11,9 +11,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
+from control_room.agents.claude.screen import hook_reason
 from control_room.agents.headless import display, retries
 from control_room.agents.headless.clis import RUNS, Run
 from control_room.agents.headless.environment import allowed
+from control_room.agents.hooked import MODEL_HOOKS, PROMPT_HOOKS
 from control_room.agents.limits import Limit, is_refusal
 from control_room.agents.profile import WORKING, Ending, Launch, Profile, Reading, Seat
 from control_room.durations import seconds
@@ -147,6 +149,12 @@ class Headless(Profile):
         while not halt.done():
             run = self._kind(replace(self.seat, session=session, env=self._env))
             reason = await self._perform(run, prompt, halt)
+            if run.stream.succeeded and _was_refused(run):
+                why = run.profile.describe_refusal(
+                    hook_reason(run.stream.reply or run.stream.error)
+                )
+                host.refused(prompt, why)
+                return "error", why
             if run.stream.succeeded:
                 return "ok", run.stream.reply
             if halt.done():
@@ -233,6 +241,7 @@ class Headless(Profile):
         if (run := self._run) is None:  # An empty answer would let a tool run unchecked.
             raise RoomError(f"{self.seat.name} has no turn open.")
         name = event.get("hook_event_name")
+        run.hooks_heard.add(str(name))
         run.stream.acted |= name in _BEFORE_TOOL
         if name in _BORROWED_HOOKS:
             answer = await run.profile.hook(event)
@@ -243,3 +252,9 @@ class Headless(Profile):
 
     def edit_note(self, tool: str) -> str | None:
         return self._run.profile.edit_note(tool) if self._run else None
+
+
+def _was_refused(run: Run) -> bool:
+    """Return whether the CLI took the prompt and never ran the model, as when a hook objects."""
+    heard = run.hooks_heard
+    return not heard.isdisjoint(PROMPT_HOOKS) and heard.isdisjoint(MODEL_HOOKS)
