@@ -1,15 +1,21 @@
-"""Background tasks that are kept alive, have their failures logged, and can be ended together."""
+"""Runs background tasks: keeps them alive, logs their failures, and ends them together."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+Warn = Callable[[str, str | None], None]
+"""Shows the operator a problem under a topic, or with None ends that topic's warning."""
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+_RECOVERED_AFTER = 60.0
 
 
 class Tasks:
@@ -21,6 +27,15 @@ class Tasks:
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task
+
+    def supervise(
+        self, job: str, loop: Callable[[], Awaitable[None]], warn: Warn
+    ) -> asyncio.Task[None]:
+        """Run an endless loop. If it raises, warn, wait, and run it again.
+
+        `job` names it for the operator, as in "Delivery to Bob".
+        """
+        return self.start(_restart_on_failure(job, loop, warn))
 
     def cancel(self) -> None:
         for task in self._running:
@@ -34,6 +49,33 @@ class Tasks:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("A background task failed", exc_info=error)
+
+
+async def _restart_on_failure(job: str, loop: Callable[[], Awaitable[None]], warn: Warn) -> None:
+    pause = FIRST_PAUSE
+    recovery: asyncio.TimerHandle | None = None
+
+    def recovered() -> None:
+        nonlocal pause
+        pause = FIRST_PAUSE
+        warn(job, None)
+
+    try:
+        while True:
+            try:
+                return await loop()
+            except Exception as error:
+                log.exception("%s failed", job)
+                warn(job, f"{job} hit a bug ({error!r}) and was started again. See the room's log.")
+            if recovery:
+                recovery.cancel()
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, LONGEST_PAUSE)
+            recovery = asyncio.get_running_loop().call_later(_RECOVERED_AFTER, recovered)
+    finally:
+        if recovery:
+            recovery.cancel()
+        warn(job, None)
 
 
 class Bell:

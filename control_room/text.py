@@ -80,3 +80,17 @@ def decode(data: bytes) -> str:
     if "\0" in text:
         raise ValueError("it holds NUL bytes")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_doubt(data: bytes) -> str | None:
+    """Return a warning that names the first bad byte, if `decode` takes data for Windows-1252."""
+    try:
+        if not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
+            data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        return (
+            f"The byte 0x{data[error.start]:02X} on line {line} is not UTF-8, so the whole text "
+            "was read as Windows-1252. If that is wrong, write it as UTF-8."
+        )
+    return None

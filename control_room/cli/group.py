@@ -86,12 +86,16 @@ def json_object(text: str, what: str) -> dict[str, Any]:
 
 
 def argument_text(text: str) -> str:
-    from control_room.text import decode
+    from control_room.text import decode, encoding_doubt
 
+    data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)
     try:
-        return decode(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
+        decoded = decode(data)
     except ValueError as error:
         raise UsageError(f"That is not text ({error}). Give it as UTF-8.") from None
+    if doubt := encoding_doubt(data):
+        click.echo(f"Warning: {doubt}", err=True)
+    return decoded
 
 
 @click.group(

@@ -17,7 +17,7 @@ from control_room.config.reader import Reader, shown
 from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
 from control_room.errors import UsageError
 from control_room.paths import RoomPaths, user_config
-from control_room.text import decode, visible
+from control_room.text import decode, encoding_doubt, visible
 
 MAX_BYTES = 1 << 20
 _LONGEST_PROBLEM = 3000
@@ -41,6 +41,13 @@ def load(paths: RoomPaths, environ: Mapping[str, str] = os.environ) -> Settings:
 
 def read_sources(paths: RoomPaths) -> Sources:
     return Sources(_read(paths.config), read_user_file())
+
+
+def encoding_doubts(paths: RoomPaths) -> list[str]:
+    """Return a warning for each of the room's two files that is read as Windows-1252."""
+    files = [path for path in (paths.config, user_config()) if path.is_file()]
+    doubts = {path: encoding_doubt(path.read_bytes()) for path in files}
+    return [f"{path}: {doubt}" for path, doubt in doubts.items() if doubt]
 
 
 def read_user_file() -> str:

@@ -16,6 +16,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+import aiofiles
+
 from control_room import system
 
 MAX_FILE = 2 << 20
@@ -73,12 +75,12 @@ def _listing(folder: Path, known: Collection[str]) -> list[Entry]:
     return found
 
 
-def read(entry: Entry) -> bytes | None:
-    """The content, cut just past MAX_FILE, or None if the file is still being written."""
-    with open(entry.path, "rb", opener=_open_plainly) as file:
+async def read(entry: Entry) -> bytes | None:
+    """Return a file's content, cut just past MAX_FILE, or None if it is still being written."""
+    async with aiofiles.open(entry.path, "rb", opener=_open_plainly) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode) or _is_open(file.fileno(), entry):
             return None
-        return file.read(MAX_FILE + 1)
+        return await file.read(MAX_FILE + 1)
 
 
 def claim(entry: Entry) -> Entry:

@@ -13,7 +13,7 @@ from control_room.model import Message
 from control_room.relay.delivery import Plan, Situation, plan
 from control_room.relay.holds import Holds
 from control_room.relay.ledger import Ledger
-from control_room.tasks import Bell, Tasks
+from control_room.tasks import Bell, Tasks, Warn
 
 
 class Office(Protocol):
@@ -48,13 +48,13 @@ class Recipient(Protocol):
 
 
 class Courier:
-    def __init__(self, recipient: Recipient, office: Office, tasks: Tasks) -> None:
+    def __init__(self, recipient: Recipient, office: Office, tasks: Tasks, warn: Warn) -> None:
         self._recipient = recipient
         self._office = office
         self._ledger = office.ledger
         self._bell = Bell()
         self._clear_since: float | None = None
-        self._task = tasks.start(self._run())
+        self._task = tasks.supervise(f"Delivery to {recipient.name}", self._run, warn)
 
     def close(self) -> None:
         self._task.cancel()

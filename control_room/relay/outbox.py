@@ -19,6 +19,7 @@ from control_room.relay.directory import bare
 from control_room.relay.format import Unfinished, Unreadable, parse
 from control_room.store.connection import StoreError
 from control_room.tasks import Bell
+from control_room.text import encoding_doubt
 
 SETTLE = 0.004
 """A script that builds a file with several `>>` closes it each time. This lets it finish."""
@@ -41,6 +42,9 @@ class Intake(Protocol):
 
     async def refuse(self, sender: str, file: Path, problem: str, source: str) -> None: ...
 
+    def doubt(self, sender: str, name: str, doubt: str) -> None:
+        """Tell the sender that a file which was sent may have been misread."""
+
     def stale(self, sender: str, file: Path, age: int) -> None: ...
 
     def trouble(self, text: str | None, sender: str = "") -> None:
@@ -51,6 +55,8 @@ class Intake(Protocol):
 class _Found:
     entry: Entry
     content: Command | Unreadable
+    doubt: str | None = None
+    """Why the file may have been misread, if it was not UTF-8."""
 
 
 class Outbox:
@@ -113,7 +119,7 @@ class Outbox:
             return again
 
     async def _drain(self, last: bool) -> float | None:
-        found, again = await asyncio.to_thread(self._collect)
+        found, again = await self._collect()
         found, self._kept = self._kept + found, []
         full: dict[str, str] = {}
         for item in found:
@@ -125,6 +131,8 @@ class Outbox:
             if to.casefold() in full or not await self._carry_out(entry, content, last):
                 full.setdefault(to.casefold(), to)
                 self._kept.append(item)
+            elif item.doubt:
+                self._intake.doubt(self._sender, entry.name, item.doubt)
         self._intake.keeping(self._sender, list(full.values()))
         return again
 
@@ -147,18 +155,16 @@ class Outbox:
         self._refused.add(entry.version)
         asyncio.get_running_loop().call_later(STALE, still_there)
 
-    def _collect(self) -> tuple[list[_Found], float | None]:
-        """Claim what is finished. Also says when to look again, if something is not."""
-        if self._folder.is_symlink():
-            raise RoomError(f"{self._folder} has become a link. Remove that.")
+    async def _collect(self) -> tuple[list[_Found], float | None]:
+        """Claim the finished files. Also return when to look again, if one is not finished."""
         found, again = [], None
-        entries = claims.entries(self._folder, {item.entry.path.name for item in self._kept})
+        entries = await asyncio.to_thread(self._entries)
         self._refused &= {entry.version for entry in entries}
         for entry in entries:
             if entry.version in self._refused:
                 continue
             try:
-                item = self._take(entry)
+                item = await self._take(entry)
             except FileNotFoundError:
                 continue
             if item:
@@ -167,16 +173,23 @@ class Outbox:
                 again = claims.QUIET
         return found, again
 
-    def _take(self, entry: Entry) -> _Found | None:
-        content = _content(entry)
-        if content is None:
+    def _entries(self) -> list[Entry]:
+        if self._folder.is_symlink():
+            raise RoomError(f"{self._folder} has become a link. Remove that.")
+        return claims.entries(self._folder, {item.entry.path.name for item in self._kept})
+
+    async def _take(self, entry: Entry) -> _Found | None:
+        found = await _read(entry)
+        if found is None:
             return None
-        if isinstance(content, Unreadable):
-            return _Found(claims.give_back(entry) if entry.claimed else entry, content)
+        if isinstance(found.content, Unreadable):
+            if entry.claimed:
+                entry = await asyncio.to_thread(claims.give_back, entry)
+            return _Found(entry, found.content)
         if entry.claimed:
-            return _Found(entry, content)
+            return found
         # Read it again under its new name, which no writer can open any more.
-        return self._take(claims.claim(entry))
+        return await self._take(await asyncio.to_thread(claims.claim, entry))
 
 
 def printable(path: Path | str) -> str:
@@ -184,18 +197,21 @@ def printable(path: Path | str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _content(entry: Entry) -> Command | Unreadable | None:
-    """None means that it is too early to say."""
-    if not entry.regular:
-        return Unreadable("it is a link, a pipe or a folder. Write a regular file in its place.")
+async def _read(entry: Entry) -> _Found | None:
+    """Return what a file asks for or why it is refused, or None if it is too early to say."""
     try:
-        data = claims.read(entry)
-        if data is not None and len(data) > claims.MAX_FILE:
-            return Unreadable("it is over 2 MB. Save the text elsewhere and send its path.")
-        return None if data is None else parse(data, entry.name)
+        if not entry.regular:
+            raise Unreadable("it is a link, a pipe or a folder. Write a regular file in its place.")
+        if (data := await claims.read(entry)) is None:
+            return None
+        if len(data) > claims.MAX_FILE:
+            raise Unreadable("it is over 2 MB. Save the text elsewhere and send its path.")
+        command = await asyncio.to_thread(parse, data, entry.name)
     except PermissionError:
-        return Unreadable("the room is not allowed to read it. Write it again, readable.")
+        problem = Unreadable("the room is not allowed to read it. Write it again, readable.")
+        return _Found(entry, problem)
     except Unfinished as problem:
-        return None if abs(time.time() - entry.modified) < PATIENCE else problem
+        return None if abs(time.time() - entry.modified) < PATIENCE else _Found(entry, problem)
     except Unreadable as problem:
-        return problem
+        return _Found(entry, problem)
+    return _Found(entry, command, encoding_doubt(data))

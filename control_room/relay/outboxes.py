@@ -15,7 +15,7 @@ from control_room.errors import RoomError, explain
 from control_room.paths import RoomPaths
 from control_room.relay.claims import QUIET
 from control_room.relay.outbox import Intake, Outbox
-from control_room.tasks import Bell, Tasks
+from control_room.tasks import Bell, Tasks, Warn
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +35,12 @@ _WHILE_GONE = 1.0
 
 
 class Outboxes(fs.FileSystemEventHandler):
-    def __init__(self, paths: RoomPaths, intake: Intake) -> None:
+    def __init__(self, paths: RoomPaths, intake: Intake, warn: Warn) -> None:
         self.on_restored: Callable[[], None] = lambda: None
         self._paths = paths
         self._root = paths.relay / "outbox"
         self._intake = intake
+        self._warn = warn
         self._loop = asyncio.get_running_loop()
         self._boxes: dict[str, tuple[Outbox, asyncio.Task[None] | None]] = {}
         self._observer: BaseObserver | None = None
@@ -48,7 +49,7 @@ class Outboxes(fs.FileSystemEventHandler):
 
     async def open(self) -> None:
         await asyncio.to_thread(self._watch)
-        self._tasks.start(self._mend())
+        self._tasks.supervise("Watching the outboxes", self._mend, self._warn)
 
     async def add(self, name: str) -> None:
         """Take an agent's folder. Nothing is sent from it before `start`."""
@@ -58,7 +59,10 @@ class Outboxes(fs.FileSystemEventHandler):
 
     def start(self, name: str) -> None:
         box = self._boxes[name][0]
-        self._boxes[name] = box, self._tasks.start(box.run())
+        self._boxes[name] = (
+            box,
+            self._tasks.supervise(f"Reading {name}'s outbox", box.run, self._warn),
+        )
 
     def poke(self) -> None:
         for box, _ in self._boxes.values():

@@ -29,7 +29,7 @@ from control_room.relay.pace import Pace, TooFast
 from control_room.relay.queues import QueueFull, Queues
 from control_room.store.connection import StoreError
 from control_room.store.store import Store
-from control_room.tasks import Tasks
+from control_room.tasks import Tasks, Warn
 from control_room.text import clean, excerpt
 
 MAX_BODY = 1 << 20
@@ -42,6 +42,7 @@ class Relay:
         store: Store,
         events: Events,
         settings: Settings,
+        warn: Warn,
         drain_outbox: Callable[[str], Awaitable[None]],
     ) -> None:
         self.settings = settings
@@ -56,6 +57,7 @@ class Relay:
         """Waits until all that an agent has written so far has been sent."""
         self._store = store
         self._events = events
+        self._warn = warn
         self._carriers: dict[str, Carrier] = {}
         self._clerk = Clerk(self)
         self._queues = Queues(self.ledger, events)
@@ -83,7 +85,7 @@ class Relay:
 
     def add(self, recipient: Recipient, channels: Iterable[str]) -> None:
         self.directory.add(recipient.name, channels)
-        self._carry(recipient.name, Courier(recipient, self, self._tasks))
+        self._carry(recipient.name, Courier(recipient, self, self._tasks, self._warn))
 
     def add_feed(self, name: str, absent: str = "is not connected") -> Feed:
         """Keep mail for a name, and pass it on whenever the feed is connected."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from control_room import workers
 from control_room.agents.agent import Agent
 from control_room.agents.profile import Objection
 from control_room.config.permissions import Permissions
@@ -96,7 +96,7 @@ class Gate:
                 return None
             return policy.compiled(permissions).judge(call)
 
-        return await asyncio.to_thread(work)
+        return await workers.RULES.run(work)
 
     # For the operator
 
@@ -112,7 +112,7 @@ class Gate:
         verdict = await self.judge(request)
         if verdict and verdict.rule and verdict.decision != "allow":
             raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
-        found = await asyncio.to_thread(lambda: offers(self._call(request)))
+        found = await workers.RULES.run(lambda: offers(self._call(request)))
         if not found or _needs_a_person(request):
             raise RoomError("No rule can cover this request, so decide it by hand.")
         return found

@@ -44,6 +44,9 @@ class Intake:
         text = f"Your outbox file {printable(file)} was not sent, and is still there: {problem}"
         await self._room.relay.tell(sender, text, source=source)
 
+    def doubt(self, sender: str, name: str, doubt: str) -> None:
+        self._room.relay.note(sender, f"Your outbox file {printable(name)} was sent. {doubt}")
+
     def stale(self, sender: str, file: Path, age: int) -> None:
         self._room.events.emit(StaleOutboxFile(printable(file.name), printable(file), age, sender))
 

@@ -42,7 +42,7 @@ class Neighbours:
         self._socket.bind(str(self._door))
         asyncio.get_running_loop().add_reader(self._socket, self._nudged)
         self._room.events.subscribe(self._follow)
-        self._room.tasks.start(self._keep_up())
+        self._room.tasks.supervise("Following other rooms", self._keep_up, self._room.warn)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self._socket)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import subprocess
 from typing import TYPE_CHECKING
 
-from control_room import system
+from control_room import system, workers
 from control_room.errors import RoomError
 from control_room.events import Alert
 from control_room.model import SYSTEM
@@ -26,11 +25,11 @@ async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
     if desktop and settings.desktop:
         # A machine with no desktop is no fault, so a failure is not reported.
         argv = system.notification(f"Control Room: {room.name}", text)
-        await asyncio.to_thread(_run, argv, {}, "/")
+        await workers.PROGRAMS.run(_run, argv, {}, "/")
     if settings.command:
         env = {"ALERT_ROOM": room.name, "ALERT_KINDS": " ".join(alert.kinds), "ALERT_TEXT": text}
         argv = ["/bin/sh", "-c", settings.command]
-        if failure := await asyncio.to_thread(_run, argv, env, str(room.paths.root)):
+        if failure := await workers.PROGRAMS.run(_run, argv, env, str(room.paths.root)):
             problems.append(f"alerts.command failed: {failure}")
     # A channel with a transport has been shown the request itself.
     if settings.channel and not {"approval", "budget"}.issuperset(alert.kinds):

@@ -66,6 +66,7 @@ async def apply(room: Room, digest: str, environ: Mapping[str, str]) -> dict[str
             room.events.emit(SettingsChanged())
             await room.gate.settle_waiting()
         room.warn("reload", None)
+        await room.warn_of_encodings()
     return done
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from control_room import workers
 from control_room.errors import RoomError
 from control_room.git.run import git
 from control_room.model import Worktree
@@ -31,7 +32,7 @@ async def finish_move(paths: RoomPaths, store: Store, warn: Callable[[str, str],
     for tree in (await store.fact_as(dict[str, Worktree], "worktrees", {})).values():
         try:
             if await asyncio.to_thread(Path(tree.top).exists):
-                await asyncio.to_thread(git, paths.root, "worktree", "repair", tree.top)
+                await workers.PROGRAMS.run(git, paths.root, "worktree", "repair", tree.top)
         except RoomError as error:
             warn(f"{tree.agent}:moved", f"{tree.agent}'s worktree did not follow the move. {error}")
 

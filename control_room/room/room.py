@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from control_room import installed
+from control_room.config.load import encoding_doubts
 from control_room.config.settings import Settings
 from control_room.events import Event, Events, Notice, QueueChanged, RequestSettled
 from control_room.model import OPERATOR, Json
@@ -61,7 +62,7 @@ class Room:
         self.store = Store(paths.database, self.warn)
         self.journal = Journal(self.store, self.events)
         self.relay = Relay(
-            self.store, self.events, settings, lambda name: self.outboxes.drain(name)
+            self.store, self.events, settings, self.warn, lambda name: self.outboxes.drain(name)
         )
         self.steering = Steering(self.relay, self.store, self.events)
         self.guests = Guests(self)
@@ -70,7 +71,7 @@ class Room:
         self.broker = Broker(self.store, self.events)
         self.gate = Gate(self)
         self.intake = Intake(self)
-        self.outboxes = Outboxes(paths, self.intake)
+        self.outboxes = Outboxes(paths, self.intake, self.warn)
         self.delegation = Delegation(self)
         self.workshop = Workshop(self)
         self.purse = Purse(self)
@@ -94,6 +95,7 @@ class Room:
         await finish_move(self.paths, self.store, self.warn)
         self.view = await self.store.fact("view", {})
         await asyncio.to_thread(self._write_launcher)
+        await self.warn_of_encodings()
         await self.gate.open()
         await self.tokens.open()
         await self.browsers.open()
@@ -171,6 +173,10 @@ class Room:
             self._warnings[topic] = text
             log.warning("%s", text)
             self.events.emit(Notice(text, "warning"))
+
+    async def warn_of_encodings(self) -> None:
+        doubts = await asyncio.to_thread(encoding_doubts, self.paths)
+        self.warn("encoding", " ".join(doubts) or None)
 
     def warnings(self) -> list[str]:
         warnings = list(self._warnings.values())

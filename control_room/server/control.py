@@ -68,7 +68,7 @@ class ControlServer:
         self._doors.listen()
 
     def serve(self) -> None:
-        self._tasks.start(self._accept())
+        self._tasks.supervise("The control socket", self._accept, self._room.warn)
         self._doors.serve()
 
     async def close(self) -> None:

@@ -9,7 +9,8 @@ import stat
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from pathlib import Path
-from typing import BinaryIO
+
+import aiofiles
 
 from control_room.model import Json
 from control_room.transports.records import InboundAttachment, Refused
@@ -68,18 +69,18 @@ class Staging:
     async def save(self, hint: str, chunks: AsyncIterator[bytes]) -> Path:
         name = safe_name(hint, self._names)
         self._names.add(name.lower())
-        path, file = await asyncio.to_thread(self._create, name)
+        path = await asyncio.to_thread(self._make_folder) / name
         try:
-            size = 0
-            async for chunk in chunks:
-                check_size(size := size + len(chunk))
-                await asyncio.to_thread(file.write, chunk)
-            await asyncio.to_thread(file.flush)
+            async with aiofiles.open(path, "xb", opener=_open_privately) as file:
+                size = 0
+                async for chunk in chunks:
+                    size += len(chunk)
+                    check_size(size)
+                    await file.write(chunk)
         except BaseException:
             await asyncio.to_thread(path.unlink, missing_ok=True)
             raise
         finally:
-            file.close()
             if isinstance(chunks, AsyncGenerator):
                 await chunks.aclose()
         return path
@@ -104,11 +105,14 @@ class Staging:
             staged.append({"name": f"{len(more)} more", "problem": f"The limit is {MOST_FILES}."})
         return staged
 
-    def _create(self, name: str) -> tuple[Path, BinaryIO]:
+    def _make_folder(self) -> Path:
         if self._folder is None:
             self._parent.mkdir(parents=True, exist_ok=True)
             if self._parent.is_symlink():
                 raise Refused(f"{self._parent} is a link. Remove it.")
             self._folder = Path(tempfile.mkdtemp(prefix="", dir=self._parent))
-        path = self._folder / name
-        return path, os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+        return self._folder
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

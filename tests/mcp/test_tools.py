@@ -170,7 +170,7 @@ def test_a_claim_that_runs_out_comes_back(tmp_path):
     async def scenario():
         store, events = Store(tmp_path / "room.db", print), Events()
         await store.open()
-        relay = Relay(store, events, Settings(agents={}), drain_outbox=None)
+        relay = Relay(store, events, Settings(agents={}), warn=None, drain_outbox=None)
         await relay.open()
         relay.add_feed("Ext")
         mailboxes = Mailboxes(relay, events)

@@ -110,12 +110,12 @@ def _refuse_absent(paths: RoomPaths, text: str) -> None:
 @json_option
 def check(as_json: bool) -> None:
     """Check the room's file, and start nothing."""
-    from control_room.config.load import load
+    from control_room.config.load import encoding_doubts, load
 
     paths = finding.configured_room(chosen_file())
     settings = load(paths)
     _check_transports(paths, settings)
-    for doubt in _doubts(settings):
+    for doubt in [*encoding_doubts(paths), *_doubts(settings)]:
         click.echo(clean(f"Warning: {doubt}"), err=True)
     names = list(settings.agents)
     if as_json:
