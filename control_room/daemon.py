@@ -19,16 +19,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from control_room import system
+from control_room.base import system
+from control_room.base.errors import RoomError, explain
+from control_room.base.paths import MARK_VARIABLE, RoomPaths
+from control_room.compose import Room
 from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
-from control_room.errors import RoomError, explain
 from control_room.mcp import mount
-from control_room.paths import MARK_VARIABLE, RoomPaths
-from control_room.room.operator import Operator
-from control_room.room.room import Room
-from control_room.server.control import ControlServer
+from control_room.room.operator.local import Operator
+from control_room.server.control.server import ControlServer
 from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator

@@ -3,8 +3,8 @@
 import asyncio
 import threading
 
-from control_room import workers
-from control_room.tasks import Tasks
+from control_room.base import workers
+from control_room.base.background import Tasks
 
 
 def test_a_supervised_loop_warns_and_runs_again():

@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
 from control_room.config.load import Sources, load, parse
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
 
 TEAM = "agents:\n  No:\n    cli: Claude\n    model: 4.10\n    role: café\n    channels: dev\n"
 AGENT = "agents:\n  A:\n    cli: x\n"

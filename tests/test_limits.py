@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from control_room import nesting
+from control_room.base import json_limits
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
 from control_room.config import load
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
 from control_room.relay import continuity, inline
 from control_room.relay.format import Unreadable, parse
 from control_room.relay.pace import Pace, TooFast
@@ -198,7 +198,7 @@ def test_the_depth_of_json_is_that_of_its_values_whatever_its_texts_hold(depth, 
         text = texts[level % len(texts)]
         value = {text: value} if as_keys else [text, value, text]
     with pytest.raises(ValueError) if depth > 100 else contextlib.nullcontext():
-        nesting.check_json(json.dumps(value).encode())
+        json_limits.check_json(json.dumps(value).encode())
 
 
 def test_the_rate_is_each_senders_own_and_starts_again_each_minute():

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from control_room.room.relocation import replace_folder
+from control_room.room.team.relocation import replace_folder
 from tests.support.repository import repository
 from tests.support.site import bot
 

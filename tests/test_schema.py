@@ -11,10 +11,10 @@ from click.testing import CliRunner
 from jsonschema import Draft7Validator
 
 from control_room.agents import profiles
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
 from control_room.cli.commands import setup
 from control_room.config import load
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
 from control_room.transports import registry
 
 ROOT = Path(__file__).parents[1]

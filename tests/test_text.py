@@ -2,7 +2,7 @@
 
 import pytest
 
-from control_room.text import encoding_doubt
+from control_room.base.text import encoding_doubt
 from tests.support.site import bot
 
 

@@ -14,13 +14,13 @@ from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions, worktree_notes
 from control_room.agents.profile import STARTING, Host, Profile, Reading, Seat
 from control_room.agents.profiles import profile_for
+from control_room.base.background import Tasks
+from control_room.base.errors import RoomError
+from control_room.base.paths import RUN_CONFIG, RoomPaths
 from control_room.config import keys
 from control_room.config.settings import AgentSettings, Settings
-from control_room.errors import RoomError
-from control_room.events import AgentChanged, Events
 from control_room.model import State
-from control_room.paths import RUN_CONFIG, RoomPaths
-from control_room.tasks import Tasks
+from control_room.model.events import AgentChanged, Events
 from control_room.terminal.pane import Pane
 
 _LOOK_AFTER = 0.05

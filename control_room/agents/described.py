@@ -16,10 +16,10 @@ from dataclasses import dataclass, replace
 from control_room.agents.generic import QUIET, Generic
 from control_room.agents.limits import Limit
 from control_room.agents.profile import Reading, Seat, in_dialog
+from control_room.base.background import Tasks
 from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
 from control_room.model import Json
 from control_room.store.connection import StoreError
-from control_room.tasks import Tasks
 
 _FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
 

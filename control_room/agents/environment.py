@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.paths import MARK_VARIABLE, RoomPaths
+from control_room.base.paths import MARK_VARIABLE, RoomPaths
 
 # These describe the terminal, or the agent, that the room happened to be started from.
 _FOREIGN = (

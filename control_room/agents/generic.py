@@ -10,7 +10,6 @@ import asyncio
 import re
 import time
 
-from control_room import system
 from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
@@ -23,6 +22,7 @@ from control_room.agents.profile import (
 )
 from control_room.agents.shell_guard import AT_SHELL
 from control_room.agents.watch import Watch
+from control_room.base import system
 from control_room.config.profiles import ProfileSettings
 
 BARE_PROMPT = r"^\s*(?:[>❯›»]{1,3}|[$%#])\s*$"

@@ -11,10 +11,10 @@ from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
 from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile, Reading, Seat
+from control_room.base.background import Tasks
+from control_room.base.text import excerpt
 from control_room.model import SYSTEM, Decision, Json
 from control_room.store.connection import StoreError
-from control_room.tasks import Tasks
-from control_room.text import excerpt
 
 Box = Literal["empty", "draft", "absent"]
 

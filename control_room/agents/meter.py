@@ -16,9 +16,9 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from control_room.agents.usage import ModelCall, Place, Record, Tokens
+from control_room.base.background import Tasks
 from control_room.config.settings import AgentSettings
-from control_room.tasks import Tasks
-from control_room.threads import Usage
+from control_room.model.turns import Usage
 
 T = TypeVar("T")
 

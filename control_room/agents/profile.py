@@ -15,8 +15,8 @@ from control_room.agents.shell_guard import ShellGuard, has_fallback
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
+from control_room.model.turns import Measure
 from control_room.terminal.pane import Pane
-from control_room.threads import Measure
 
 HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
 HOOK_COMMAND = shlex.join(HOOK_CLIENT)

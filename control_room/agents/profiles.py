@@ -14,9 +14,9 @@ from control_room.agents.headless import Headless
 from control_room.agents.headless.clis import RUNS
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Profile
+from control_room.base.errors import RoomError
+from control_room.base.text import suggestion
 from control_room.config.settings import AgentSettings, Settings
-from control_room.errors import RoomError
-from control_room.text import suggestion
 
 PROFILES: dict[str, type[Hooked]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}
 

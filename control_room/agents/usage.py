@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from control_room.model import Json
-from control_room.threads import Usage
+from control_room.model.turns import Usage
 
 
 class Tokens(Struct, frozen=True):

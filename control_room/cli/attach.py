@@ -22,11 +22,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from control_room import sequences
+from control_room.base import terminal_modes
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.paths import RoomPaths
+from control_room.base.text import clean
 from control_room.cli.client import Client, refusal
-from control_room.errors import RoomError, UsageError
-from control_room.paths import RoomPaths
-from control_room.text import clean
 
 _PASSED = ("TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "SSH_AUTH_SOCK", "TMUX")
 _PROBE_WAIT = 0.2
@@ -56,7 +56,7 @@ def unechoed() -> Iterator[None]:
 def probe() -> bytes:
     """The terminal's answers about its colours, which agents ask for as soon as they start."""
     with _raw():
-        os.write(1, sequences.QUESTIONS)
+        os.write(1, terminal_modes.QUESTIONS)
         return _answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
 
 
@@ -153,14 +153,14 @@ def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
     finally:
         if shown:
             with contextlib.suppress(OSError):
-                os.write(1, sequences.LEAVE)
+                os.write(1, terminal_modes.LEAVE)
 
 
 def _edit(path: str, cooked: list[Any]) -> bool:
     import subprocess
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    os.write(1, sequences.LEAVE)
+    os.write(1, terminal_modes.LEAVE)
     termios.tcsetattr(0, termios.TCSAFLUSH, cooked)
     interrupt = signal.signal(signal.SIGINT, lambda *_: None)
     try:
@@ -174,7 +174,7 @@ def _copy(text: str) -> None:
     """Some terminals ignore the request to copy, so a local clipboard is told as well."""
     import subprocess
 
-    from control_room import system
+    from control_room.base import system
 
     quiet, data = subprocess.DEVNULL, text.encode(errors="replace")
     for argv in [] if "SSH_CONNECTION" in os.environ else system.clipboards(os.environ):

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from control_room.errors import NoRoomError, RoomError
-from control_room.paths import RoomPaths
+from control_room.base.errors import NoRoomError, RoomError
+from control_room.base.paths import RoomPaths
 
 _ONLY_READS = {
     "audit", "messages", "pending", "rules", "screen", "search", "spending", "status", "threads",

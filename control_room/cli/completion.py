@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from control_room.base.errors import RoomError
 from control_room.cli import finding
 from control_room.cli.client import Client
-from control_room.errors import RoomError
 
 
 def agents(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from control_room.base.errors import NoRoomError, UsageError
+from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, rooms_folder
 from control_room.cli.client import Client, FrozenRoomError, read_address
-from control_room.errors import NoRoomError, UsageError
-from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, rooms_folder
 
 WAYS_TO_START = """\
   control-room demo               watch a scripted team; needs no key and no agent CLI

@@ -12,10 +12,10 @@ from typing import Any
 import click
 
 from control_room import __version__
+from control_room.base.errors import RoomError, UsageError, explain
+from control_room.base.text import clean
 from control_room.cli import finding
 from control_room.cli.client import Client
-from control_room.errors import RoomError, UsageError, explain
-from control_room.text import clean
 
 _GUESSES = {"start": "up", "stop": "down", "quit": "down", "exit": "down", "help": "--help"}
 
@@ -86,7 +86,7 @@ def json_object(text: str, what: str) -> dict[str, Any]:
 
 
 def argument_text(text: str) -> str:
-    from control_room.text import decode, encoding_doubt
+    from control_room.base.text import decode, encoding_doubt
 
     data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)
     try:

@@ -15,9 +15,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.paths import RoomPaths, private_folder, state_folder
 from control_room.cli.client import Client, refusal
-from control_room.errors import RoomError, UsageError
-from control_room.paths import RoomPaths, private_folder, state_folder
 
 
 class Unaccepted(Exception):

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from control_room.text import clean, visible
+from control_room.base.text import clean, visible
 
 _MOST_FITTED = 50_000
 """The characters in a table whose columns are fitted to the terminal, which is slow."""

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import msgspec
 
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
 from control_room.config.load import Sources, parse
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
 
 
 class Review(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ import re
 import yaml
 from yaml import Node, ScalarNode
 
-from control_room.text import excerpt
+from control_room.base.text import excerpt
 
 MAX_DEPTH = 32
 MAX_VALUES = 100_000

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from control_room.text import suggestion
+from control_room.base.text import suggestion
 
 
 class Binding(NamedTuple):

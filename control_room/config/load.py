@@ -11,13 +11,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths, user_config
+from control_room.base.text import decode, encoding_doubt, visible
 from control_room.config import keys
 from control_room.config.permissions import Permissions
 from control_room.config.reader import Reader, shown
 from control_room.config.settings import MAX_AGENTS, AgentSettings, Settings, UserSettings
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths, user_config
-from control_room.text import decode, encoding_doubt, visible
 
 MAX_BYTES = 1 << 20
 _LONGEST_PROBLEM = 3000

@@ -16,6 +16,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from msgspec import Meta, Struct
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from control_room.base.text import suggestion
 from control_room.config.document import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -28,7 +29,6 @@ from control_room.config.document import (
     is_null,
 )
 from control_room.config.marks import Check, Literally, TakesHash, TakesTilde, keys_of, rest_of
-from control_room.text import suggestion
 
 Where = tuple[str, ...]
 Marks = tuple[object, ...]

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from control_room.base.durations import seconds
 from control_room.config.marks import Check, Rest
-from control_room.durations import seconds
 
 
 def _route(text: str) -> str:

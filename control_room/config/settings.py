@@ -17,7 +17,7 @@ from control_room.config.profiles import BUILT_IN, RESERVED, ProfileName, Profil
 from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
 from control_room.config.spending import Budget, Price
 from control_room.config.worktrees import WorktreeSettings
-from control_room.threads import Mode
+from control_room.model.turns import Mode
 
 MAX_AGENTS = 256
 TURN_TIMEOUT = "30m"

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from control_room.text import clean
+from control_room.base.text import clean
 
 _HEADER = re.compile(r"Relay message from (\S+) \[\w+\]( \[thread:[^]]*\])?( \[#[^)]*\))?: ")
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from control_room.paths import CONFIG_NAME, DEMO_MARK
+from control_room.base.paths import CONFIG_NAME, DEMO_MARK
 
 FAULT = """\
     total = sum(price * (1 - discount) for price in prices)

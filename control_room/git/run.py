@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from control_room.errors import RoomError
-from control_room.text import excerpt
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
 
 _TIMEOUT = 300
 _SETTINGS = (

@@ -6,10 +6,10 @@ import itertools
 import os
 from pathlib import Path
 
+from control_room.base.text import excerpt
 from control_room.git.run import GitError, GitFailed, ask, git
 from control_room.git.state import branch_of, commit_of, head, registered_git_folder
 from control_room.model import Worktree
-from control_room.text import excerpt
 
 
 def create(project: Path, path: Path, agent: str, base: str | None) -> tuple[Worktree, list[str]]:

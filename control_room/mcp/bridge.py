@@ -12,10 +12,10 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 from pydantic import BaseModel
 
-from control_room.errors import RoomError
+from control_room.base.background import Tasks
+from control_room.base.errors import RoomError
 from control_room.mcp.link import Link
 from control_room.mcp.server import Context
-from control_room.tasks import Tasks
 
 _CHANNEL = "notifications/claude/channel"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0

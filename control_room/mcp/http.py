@@ -13,7 +13,7 @@ from typing import Any
 from aiohttp import web
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.mcp import catalog, server
 from control_room.mcp.link import Link
 from control_room.mcp.options import Options

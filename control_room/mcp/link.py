@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator
 from pathlib import Path
 from typing import Any
 
-from control_room.errors import NoRoomError, RoomError
+from control_room.base.errors import NoRoomError, RoomError
 from control_room.mcp.options import Options
 
 _LONGEST_LINE = 32 << 20

@@ -10,7 +10,7 @@ from control_room.mcp.options import Options
 from control_room.transports import HttpCall, Route
 
 if TYPE_CHECKING:
-    from control_room.room.room import Room
+    from control_room.compose import Room
 
 
 def route(room: Room) -> Route:

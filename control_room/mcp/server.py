@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 
 from control_room import __version__
 from control_room.agents import mcp_server
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.mcp import catalog
 from control_room.mcp.link import Link
 

@@ -10,7 +10,7 @@ import sys
 import anyio
 from mcp.server.stdio import stdio_server
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.mcp import catalog, server
 from control_room.mcp.bridge import Bridge
 from control_room.mcp.link import Link

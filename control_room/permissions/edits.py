@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Json, Request
 
 _REQUIRED = {

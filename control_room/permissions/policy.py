@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from control_room.base.paths import RoomPaths, user_config
 from control_room.config.permissions import Permissions
 from control_room.config.settings import AgentSettings, Settings
 from control_room.model import Json, KeptRule
-from control_room.paths import RoomPaths, user_config
 
 if TYPE_CHECKING:
     from control_room.rules.calls import Call

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import msgspec
 
+from control_room.base.json_limits import check_json
 from control_room.model import Json
-from control_room.nesting import check_json
 
 
 def read_preview(preview: str, otherwise: Json) -> Json:

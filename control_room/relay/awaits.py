@@ -16,14 +16,14 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
-from control_room.durations import spoken
-from control_room.errors import RoomError
-from control_room.events import AwaitsChanged, Events
+from control_room.base.background import Tasks
+from control_room.base.durations import spoken
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
 from control_room.model import WAITING, Message
+from control_room.model.events import AwaitsChanged, Events
 from control_room.relay.ledger import Ledger
 from control_room.store.store import Store
-from control_room.tasks import Tasks
-from control_room.text import excerpt
 
 _LOST = ("failed", "dropped")
 _OVERSLEPT = 0.25

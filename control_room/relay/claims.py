@@ -18,7 +18,7 @@ from pathlib import Path
 
 import aiofiles
 
-from control_room import system
+from control_room.base import system
 
 MAX_FILE = 2 << 20
 QUIET = 0.5

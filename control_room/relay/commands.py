@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from control_room.durations import seconds
+from control_room.base.durations import seconds
 
 ACTIONS = ("save", "load", "uncertain")
 

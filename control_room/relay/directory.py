@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt, suggestion
 from control_room.model import GENERAL, OPERATOR, SYSTEM, Json
-from control_room.text import excerpt, suggestion
 
 
 class Undeliverable(RoomError):

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from control_room.base.text import clean, excerpt
 from control_room.model import Message
-from control_room.text import clean, excerpt
 
 LONGEST_BODY = 32 << 10
 """In bytes. A longer one goes as a file."""

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from control_room.base.text import clean, excerpt
 from control_room.model import Message
-from control_room.text import clean, excerpt
 
 
 def markdown(title: str, messages: Iterable[Message]) -> Iterator[str]:

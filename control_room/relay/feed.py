@@ -12,9 +12,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Message
-from control_room.relay.courier import Office
+from control_room.relay.delivery_loop import Office
 
 ACK_WAIT = 5.0
 MOST_ATTEMPTS = 5

@@ -10,10 +10,10 @@ from __future__ import annotations
 import json
 import re
 
-from control_room.nesting import check_json
+from control_room.base.json_limits import check_json
+from control_room.base.text import clean, decode, excerpt
 from control_room.relay.commands import ACTIONS, Command, Continuity, Release, Send, Spawn, wait_for
 from control_room.relay.directory import bare
-from control_room.text import clean, decode, excerpt
 
 EXAMPLE = "TO: Name\n\nYour text."
 _EXAMPLES = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from control_room.events import Events, MessageChanged
 from control_room.model import WAITING, Message, Turn
+from control_room.model.events import Events, MessageChanged
 from control_room.store.store import Store
 
 _Index = dict[str, Message]

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from control_room.errors import RoomError, explain
+from control_room.base.background import Bell
+from control_room.base.errors import RoomError, explain
+from control_room.base.text import encoding_doubt
 from control_room.relay import claims
 from control_room.relay.claims import Entry
 from control_room.relay.commands import Command, Send
 from control_room.relay.directory import bare
 from control_room.relay.format import Unfinished, Unreadable, parse
 from control_room.store.connection import StoreError
-from control_room.tasks import Bell
-from control_room.text import encoding_doubt
 
 SETTLE = 0.004
 """A script that builds a file with several `>>` closes it each time. This lets it finish."""
@@ -29,7 +29,7 @@ STALE = 60
 _AFTER_FAILURE = 2.0
 
 
-class Intake(Protocol):
+class CommandHandler(Protocol):
     """`carry_out` and `refuse` return once the outcome is stored under `source`."""
 
     async def carry_out(
@@ -60,7 +60,7 @@ class _Found:
 
 
 class Outbox:
-    def __init__(self, sender: str, folder: Path, intake: Intake) -> None:
+    def __init__(self, sender: str, folder: Path, intake: CommandHandler) -> None:
         self._sender = sender
         self._folder = folder
         self._intake = intake

@@ -11,11 +11,11 @@ from watchdog import events as fs
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from control_room.errors import RoomError, explain
-from control_room.paths import RoomPaths
+from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.errors import RoomError, explain
+from control_room.base.paths import RoomPaths
 from control_room.relay.claims import QUIET
-from control_room.relay.outbox import Intake, Outbox
-from control_room.tasks import Bell, Tasks, Warn
+from control_room.relay.outbox import CommandHandler, Outbox
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ _WHILE_GONE = 1.0
 
 
 class Outboxes(fs.FileSystemEventHandler):
-    def __init__(self, paths: RoomPaths, intake: Intake, warn: Warn) -> None:
+    def __init__(self, paths: RoomPaths, intake: CommandHandler, warn: Warn) -> None:
         self.on_restored: Callable[[], None] = lambda: None
         self._paths = paths
         self._root = paths.relay / "outbox"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from control_room.events import Events, QueueChanged
 from control_room.model import OPERATOR
+from control_room.model.events import Events, QueueChanged
 from control_room.relay.directory import Undeliverable
 from control_room.relay.ledger import Ledger
 

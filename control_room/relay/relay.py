@@ -10,14 +10,15 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from control_room.base.background import Tasks, Warn
+from control_room.base.text import clean, excerpt
 from control_room.config.settings import Settings
-from control_room.events import Events, LoopHeld, Notice
 from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message, Turn
+from control_room.model.events import Events, LoopHeld, Notice
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
-from control_room.relay.clerk import Clerk
-from control_room.relay.courier import Courier, Recipient
+from control_room.relay.delivery_loop import DeliveryLoop, Recipient
 from control_room.relay.directory import Directory, Route, Undeliverable, bare, lobby_of
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
@@ -27,13 +28,12 @@ from control_room.relay.ledger import Ledger
 from control_room.relay.outside import Lobby, Origins, Outlet
 from control_room.relay.pace import Pace, TooFast
 from control_room.relay.queues import QueueFull, Queues
+from control_room.relay.records import RecordBuilder
 from control_room.store.connection import StoreError
 from control_room.store.store import Store
-from control_room.tasks import Tasks, Warn
-from control_room.text import clean, excerpt
 
 MAX_BODY = 1 << 20
-Carrier = Courier | Feed | Outlet | Lobby
+Carrier = DeliveryLoop | Feed | Outlet | Lobby
 
 
 class Relay:
@@ -59,7 +59,7 @@ class Relay:
         self._events = events
         self._warn = warn
         self._carriers: dict[str, Carrier] = {}
-        self._clerk = Clerk(self)
+        self._clerk = RecordBuilder(self)
         self._queues = Queues(self.ledger, events)
         self._pace = Pace()
         self._answered_system: set[str] = set()
@@ -85,7 +85,7 @@ class Relay:
 
     def add(self, recipient: Recipient, channels: Iterable[str]) -> None:
         self.directory.add(recipient.name, channels)
-        self._carry(recipient.name, Courier(recipient, self, self._tasks, self._warn))
+        self._carry(recipient.name, DeliveryLoop(recipient, self, self._tasks, self._warn))
 
     def add_feed(self, name: str, absent: str = "is not connected") -> Feed:
         """Keep mail for a name, and pass it on whenever the feed is connected."""
@@ -127,7 +127,7 @@ class Relay:
         return name in self._carriers or name == OPERATOR
 
     def is_typed_into(self, name: str) -> bool:
-        return isinstance(self._carriers.get(name), Courier)
+        return isinstance(self._carriers.get(name), DeliveryLoop)
 
     def poke(self, name: str) -> None:
         if carrier := self._carriers.get(name):

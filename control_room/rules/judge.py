@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from control_room.base.text import excerpt
 from control_room.rules import shell, wildcards
 from control_room.rules.calls import (
     MAX_SUBJECTS,
@@ -28,7 +29,6 @@ from control_room.rules.files import File, PathPattern, Places, Resolver, readin
 from control_room.rules.syntax import Rule, listed, parse
 from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
-from control_room.text import excerpt
 
 Subject = TypeVar("Subject")
 

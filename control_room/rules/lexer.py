@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from control_room.base.text import excerpt
 from control_room.rules.words import (
     ESCAPED,
     EXPANDED,
@@ -21,7 +22,6 @@ from control_room.rules.words import (
     expand_braces,
     literal,
 )
-from control_room.text import excerpt
 
 MAX_DEPTH = 12
 _MAX_REDIRECTS = 32

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import re
 
+from control_room.base.text import visible
 from control_room.rules.commands import one_command
 from control_room.rules.programs import names
 from control_room.rules.words import Command, Word
-from control_room.text import visible
 
 _ONE_EACH = "Write one rule for each"
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\uff0d"

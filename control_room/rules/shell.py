@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from control_room.base.text import excerpt
 from control_room.rules import grammar, programs
 from control_room.rules.lexer import MAX_DEPTH, Lexer, Unreadable
 from control_room.rules.words import Command, Word
-from control_room.text import excerpt
 
 MAX_LENGTH = 32_000
 _MAX_WORDS = 2_000

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from control_room.base.text import excerpt, suggestion
 from control_room.rules import mistakes
 from control_room.rules.calls import SEARCHES, tool_name
 from control_room.rules.commands import CommandPattern
 from control_room.rules.files import tidy_path
 from control_room.rules.programs import names
 from control_room.rules.urls import tidy_url
-from control_room.text import excerpt, suggestion
 
 TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release")
 """Those that take a pattern."""

@@ -6,9 +6,9 @@ import os
 import socket
 from dataclasses import dataclass
 
-from control_room import system
 from control_room.agents.agent import Agent
-from control_room.room.room import Room
+from control_room.base import system
+from control_room.compose import Room
 from control_room.terminal.processes import ancestors
 
 

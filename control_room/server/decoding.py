@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from control_room.nesting import check_json
+from control_room.base.json_limits import check_json
 
 
 def read_json(data: bytes) -> Any:

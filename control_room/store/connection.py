@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.store import schema
 
 STORE_RETRY = 1.0

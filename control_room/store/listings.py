@@ -7,12 +7,12 @@ from itertools import islice
 from sqlite3 import Connection, Row
 
 from control_room.model import AuditEntry, Message
+from control_room.model.turns import Thread
 from control_room.store import audit
 from control_room.store.messages import searched_text
 from control_room.store.rows import as_json, record
 from control_room.store.search import matching
 from control_room.store.threads import newest_rows
-from control_room.threads import Thread
 
 
 def messages(db: Connection, limit: int, words: Sequence[str] = ()) -> Iterator[Message]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sqlite3
 from pathlib import Path
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 
 MIGRATIONS = (
     """

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
+from control_room.model.turns import Thread, ThreadRecord
 from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
 from control_room.store.rows import as_json, first, records, save, save_all
-from control_room.threads import Thread, ThreadRecord
 
 T = TypeVar("T")
 

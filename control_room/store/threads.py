@@ -13,8 +13,8 @@ from sqlite3 import Connection, Row
 from msgspec.structs import asdict, replace
 
 from control_room.model import Turn
+from control_room.model.turns import Thread, ThreadRecord, fold
 from control_room.store.rows import first, records, save
-from control_room.threads import Thread, ThreadRecord, fold
 
 
 class _Row(Thread, frozen=True):

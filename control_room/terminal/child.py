@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from control_room import system
+from control_room.base import system
 from control_room.terminal import foreground
 from control_room.terminal.outlet import Outlet
 from control_room.terminal.processes import Family

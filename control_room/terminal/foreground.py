@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from control_room import system
+from control_room.base import system
 
 _MOST_PROCESSES = 200
 

@@ -19,7 +19,7 @@ from typing import TypeVar
 
 import psutil
 
-from control_room import system
+from control_room.base import system
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.terminal.emulator import SYNCHRONIZED_OUTPUT, Emulator
 
 HEADER = b"control-room recording 1\n"

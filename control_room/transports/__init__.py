@@ -1,7 +1,7 @@
 """What backs a channel with something outside the room. The names below are public."""
 
+from control_room.model.turns import ThreadRecord, Usage
 from control_room.store.connection import StoreError
-from control_room.threads import ThreadRecord, Usage
 from control_room.transports.interface import State, Transport, TransportContext, read_options
 from control_room.transports.records import (
     CallbackMetadata,

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from control_room.text import excerpt
+from control_room.base.text import excerpt
 from control_room.transports.records import CallbackMetadata, Meta
 
 DEEPEST = 8

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
-from control_room.threads import ThreadRecord
+from control_room.model.turns import ThreadRecord
 from control_room.transports.records import (
     CallbackMetadata,
     ChannelConfigError,
@@ -29,7 +29,7 @@ from control_room.transports.routes import Grant, Route
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest
 
-    from control_room.room.operator import Operator
+    from control_room.room.operator.local import Operator
     from control_room.transports.pairing import Pairing
 
 S = TypeVar("S", bound=msgspec.Struct)

@@ -15,9 +15,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from control_room.base.background import Bell
+from control_room.base.text import excerpt, visible
 from control_room.model import new_id
-from control_room.tasks import Bell
-from control_room.text import excerpt, visible
 
 if TYPE_CHECKING:
     from control_room.transports.interface import State

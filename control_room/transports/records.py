@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Json
 
 Meta = dict[str, str]

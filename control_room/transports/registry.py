@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from control_room.text import excerpt, suggestion
+from control_room.base.text import excerpt, suggestion
 from control_room.transports.interface import Transport
 from control_room.transports.records import ChannelConfigError
 

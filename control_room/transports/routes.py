@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 import msgspec
 
-from control_room.errors import RoomError
-from control_room.nesting import check_json
+from control_room.base.errors import RoomError
+from control_room.base.json_limits import check_json
 
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest

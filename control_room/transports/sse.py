@@ -15,7 +15,7 @@ from collections.abc import Iterable
 import msgspec
 from aiohttp import web
 
-from control_room.tasks import Bell
+from control_room.base.background import Bell
 
 MOST_FRAMES = 1000
 MOST_BYTES = 8 << 20

@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
 from control_room.config.settings import Layout, Theme
-from control_room.events import Notice
+from control_room.model.events import Notice
 from control_room.ui import geometry
-from control_room.ui.stage import Stage
+from control_room.ui.layout import ScreenLayout
 
 T = TypeVar("T")
 _SIDE_STEP = 6
 
 
 class Actions:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: ScreenLayout) -> None:
         self._stage = stage
         self._desk = stage.desk
 

@@ -7,15 +7,15 @@ import time
 
 from textual.app import ComposeResult
 
+from control_room.base.background import Bell
 from control_room.config.keys import Keymap
-from control_room.events import Event, Notice
-from control_room.room.operator import Operator
-from control_room.tasks import Bell
-from control_room.ui.desk import Desk
+from control_room.model.events import Event, Notice
+from control_room.room.operator.local import Operator
+from control_room.ui.context import ScreenContext
 from control_room.ui.display.client import Client
 from control_room.ui.display.driver import AttachedApp
+from control_room.ui.layout import ScreenLayout
 from control_room.ui.router import Router
-from control_room.ui.stage import Stage
 
 _REST = 3
 """After an update, the room has the loop to itself for this many times as long."""
@@ -31,8 +31,8 @@ class RoomApp(AttachedApp):
 
     def __init__(self, client: Client, operator: Operator) -> None:
         super().__init__(client)
-        self.desk = Desk(self, operator, Keymap(operator.settings.keys))
-        self.stage = Stage(self.desk)
+        self.desk = ScreenContext(self, operator, Keymap(operator.settings.keys))
+        self.stage = ScreenLayout(self.desk)
         self._events: list[Event] = []
         self._news = Bell()
         client.on_gone = lambda: self.leave(operator.detach_hint)

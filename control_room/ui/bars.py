@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from control_room.agents.agent import Agent
 from control_room.model import Client
 from control_room.ui.canvas import Canvas
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import NARROW
 from control_room.ui.lines import (
     Line,
@@ -34,7 +34,7 @@ def _client(client: Client, wordy: bool) -> Line:
 
 
 class StatusBar(Canvas):
-    def __init__(self, desk: Desk, unread: Callable[[], int]) -> None:
+    def __init__(self, desk: ScreenContext, unread: Callable[[], int]) -> None:
         super().__init__(desk)
         self._unread = unread
 
@@ -111,7 +111,9 @@ class StatusBar(Canvas):
 
 
 class Footer(Canvas):
-    def __init__(self, desk: Desk, keys: Callable[[], tuple[Line, list[Line], list[Line]]]) -> None:
+    def __init__(
+        self, desk: ScreenContext, keys: Callable[[], tuple[Line, list[Line], list[Line]]]
+    ) -> None:
         """`keys` gives a heading, the hints by importance, and those that are always shown."""
         super().__init__(desk)
         self._keys = keys

@@ -15,8 +15,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from control_room.events import Event
-from control_room.ui.desk import Desk
+from control_room.model.events import Event
+from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Line, Span, action_at
 from control_room.ui.themes import Colors, style_of
@@ -73,7 +73,7 @@ class Sheet(Widget):
 class Canvas(Sheet):
     """A sheet on a room's screen."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(lambda: desk.colors)
         self.desk = desk
 

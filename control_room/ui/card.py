@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import AuditEntry, Json, Request
 from control_room.ui import highlight
 from control_room.ui.allowance import Allowance

@@ -6,7 +6,7 @@ import re
 
 from control_room.terminal.render import Cursor
 from control_room.terminal.viewport import Place, Unit
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.display.pane_view import PaneView
 from control_room.ui.editor import Editor
 from control_room.ui.lines import Line, Span, hint, one_line
@@ -21,7 +21,7 @@ _DONE = "scroll_end"
 
 
 class Copying:
-    def __init__(self, desk: Desk, view: PaneView) -> None:
+    def __init__(self, desk: ScreenContext, view: PaneView) -> None:
         self.view = view
         self._desk = desk
         self._viewport = viewport = view.viewport

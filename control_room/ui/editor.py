@@ -12,7 +12,7 @@ from collections import deque
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from control_room.text import visible
+from control_room.base.text import visible
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Line, Span
 from control_room.ui.wrapping import rewrap, row_starts, shown_width

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from control_room.ui.lines import Line, Span, hint
 
 if TYPE_CHECKING:
-    from control_room.ui.stage import Stage
+    from control_room.ui.layout import ScreenLayout
 
 _AFTER_PREFIX = {
     "approvals": "approvals", "channels": "channels", "threads": "threads", "message": "message",
@@ -17,7 +17,7 @@ _AFTER_PREFIX = {
 }  # fmt: skip
 
 
-def keys(stage: Stage) -> tuple[Line, list[Line], list[Line]]:
+def keys(stage: ScreenLayout) -> tuple[Line, list[Line], list[Line]]:
     """A heading, the hints by importance, and those that are always shown."""
     desk = stage.desk
     prefix = desk.keys.label("prefix")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import partial
 
-from control_room.text import visible
+from control_room.base.text import visible
 from control_room.ui.allowance import Allowance
 from control_room.ui.lines import Line, Span, count, wrap
 

@@ -12,8 +12,8 @@ from control_room.ui import geometry
 from control_room.ui.actions import Actions
 from control_room.ui.canvas import Canvas
 from control_room.ui.display.pane_view import PaneView
+from control_room.ui.layout import ScreenLayout
 from control_room.ui.panels.panel import Panel
-from control_room.ui.stage import Stage
 
 _WHEEL = {4: -3, 5: 3}
 _DOUBLE_CLICK = 0.4
@@ -21,7 +21,7 @@ _UNITS: tuple[Unit, ...] = ("cell", "word", "line")
 
 
 class Pointer:
-    def __init__(self, stage: Stage, actions: Actions) -> None:
+    def __init__(self, stage: ScreenLayout, actions: Actions) -> None:
         self._stage = stage
         self._desk = stage.desk
         self._actions = actions

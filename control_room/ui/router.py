@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections import deque
 
-from control_room import sequences
+from control_room.base import terminal_modes
+from control_room.base.background import Bell
+from control_room.base.errors import RoomError
 from control_room.config.keys import canonical
-from control_room.errors import RoomError
-from control_room.events import Notice
-from control_room.tasks import Bell
+from control_room.model.events import Notice
 from control_room.terminal import encode
 from control_room.terminal.input import (
     MAX_PASTE,
@@ -23,17 +23,17 @@ from control_room.terminal.input import (
 )
 from control_room.terminal.pane import Pane
 from control_room.ui.actions import Actions
+from control_room.ui.answer_guard import REPEAT
 from control_room.ui.display.pane_view import PaneView
-from control_room.ui.guard import REPEAT
+from control_room.ui.layout import ScreenLayout
 from control_room.ui.mouse import Pointer
-from control_room.ui.stage import Stage
 
 _AGREEING = ("y", "enter")
 """These close a dialog of ours, and would also say yes to a CLI's own dialog behind it."""
 
 
 class Router:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: ScreenLayout) -> None:
         self._stage = stage
         self._desk = stage.desk
         self._actions = Actions(stage)
@@ -131,7 +131,7 @@ class Router:
             case Focus(gained):
                 self._stage.outfit.window_focused = gained
             case Answer("scheme"):
-                self._desk.app.client.write(sequences.QUESTIONS)
+                self._desk.app.client.write(terminal_modes.QUESTIONS)
             case Answer("done"):
                 self._stage.outfit.apply()
                 self._stage.approvals.terminal_answered()

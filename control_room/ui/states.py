@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from control_room.agents.agent import Agent
 from control_room.model import Turn
-from control_room.room.operator import Operator
+from control_room.room.operator.local import Operator
 from control_room.ui.lines import Span, one_line
 
 

@@ -6,7 +6,7 @@ from control_room.agents.agent import Agent
 from control_room.terminal.pane import Pane
 from control_room.ui import geometry
 from control_room.ui.canvas import Canvas
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Divider, Rect, Tiling
 from control_room.ui.lines import Box, Line, Span, frame, hint, length, one_line
 from control_room.ui.states import look_of
@@ -18,7 +18,7 @@ _STEP = (6, 2)
 class Tiles(Canvas):
     """Draws every border. The painter fills in the panes, so a change of state repaints one row."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self.active = True
         self.agents: dict[str, Agent] = {}

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from control_room.events import Notice
+from control_room.model.events import Notice
 from control_room.ui.canvas import Canvas
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, frame, length, paragraphs, restyle
 
@@ -19,7 +19,7 @@ _WIDTH, _ROWS, _MOST = 60, 5, 3
 
 
 class Toasts(Canvas):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self._until: dict[Notice, float] = {}
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from control_room.model import Turn
-from control_room.threads import Thread
-from control_room.ui.desk import Desk
+from control_room.model.turns import Thread
+from control_room.ui.context import ScreenContext
 from control_room.ui.lines import Line, Span, count, one_line
 from control_room.ui.states import turn_mark
 
@@ -35,7 +35,7 @@ def turn_note(turn: Turn) -> Line:
     return [turn_mark(turn), Span(f" · {took}", "muted")]
 
 
-def turn_hints(desk: Desk) -> list[Line]:
+def turn_hints(desk: ScreenContext) -> list[Line]:
     return [
         desk.hint("threads.reply", "reply"),
         desk.hint("threads.again", "run again"),

@@ -7,8 +7,8 @@ import logging
 import msgspec
 
 from control_room.config.settings import Layout, Theme
-from control_room.events import Event, TeamChanged
-from control_room.room.operator import Operator
+from control_room.model.events import Event, TeamChanged
+from control_room.room.operator.local import Operator
 from control_room.ui import geometry
 from control_room.ui.geometry import Rect
 

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from rich.cells import cell_len
 
-from control_room.text import visible
+from control_room.base.text import visible
 
 _LOOK_BACK = 2
 """Where a row ends can depend on the text of this many rows after it."""

@@ -15,7 +15,7 @@ from control_room.agents.meter import Meter, MeterState
 from control_room.agents.profile import Reading
 from control_room.agents.usage import Tokens
 from control_room.config.settings import AgentSettings
-from control_room.room.purse import FORMATS
+from control_room.room.budgets.tracker import FORMATS
 
 SESSION = "01a2b744-8b6a-7d50-9b4f-3051070e8902"
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import psutil
 
-from control_room.paths import RoomPaths
+from control_room.base.paths import RoomPaths
 from tests.agents.scripts import (
     SHELL,
     USE,

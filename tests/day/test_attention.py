@@ -1,16 +1,16 @@
 import asyncio
 from types import SimpleNamespace
 
-from control_room import system
+from control_room.base import system
 from control_room.config.alerts import AlertSettings
-from control_room.events import AgentChanged, Alert, Events
-from control_room.room import attention
+from control_room.model.events import AgentChanged, Alert, Events
+from control_room.room.alerts import triggers
 from tests.support.asking import ask
 from tests.support.site import bot
 
 
 def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
-    monkeypatch.setattr(attention, "QUIET", 0.01)
+    monkeypatch.setattr(triggers, "QUIET", 0.01)
     agents = {f"P{n}": SimpleNamespace(state="exited") for n in range(20)}
     room = SimpleNamespace(
         events=Events(),
@@ -23,7 +23,7 @@ def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
     async def storm():
         alerts = asyncio.Queue()
         room.events.subscribe(lambda event: isinstance(event, Alert) and alerts.put_nowait(event))
-        attention.Attention(room).watched = "P1"
+        triggers.Attention(room).watched = "P1"
         room.events.emit(AgentChanged("P0", "exited", "status 1"))
         first = await alerts.get()
         for name in list(agents)[1:]:

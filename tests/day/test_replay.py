@@ -6,7 +6,7 @@ import time
 
 import pyghostty
 
-from control_room.room.archive import KEPT_FOR, prune
+from control_room.room.history.recordings import KEPT_FOR, prune
 from control_room.terminal import recorder
 from control_room.terminal.pane import Pane
 from control_room.terminal.recording import HEADER, Tape

@@ -1,5 +1,5 @@
-from control_room.spending import Spent, spent_of
-from control_room.threads import Usage
+from control_room.model.spending import Spent, spent_of
+from control_room.model.turns import Usage
 from tests.support.clis import use_claude
 from tests.support.site import bot
 

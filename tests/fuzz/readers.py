@@ -12,23 +12,23 @@ from typing import NamedTuple
 
 import msgspec
 
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.paths import RoomPaths
+from control_room.base.text import clean
 from control_room.config import keys, load
 from control_room.config.secrets import masked
 from control_room.config.settings import Settings
-from control_room.errors import RoomError, UsageError
-from control_room.paths import RoomPaths
 from control_room.relay import continuity, inline
 from control_room.relay.claims import MAX_FILE
 from control_room.relay.commands import Continuity
 from control_room.relay.format import Unreadable, parse
 from control_room.rules import shell, suggest, syntax
 from control_room.rules.judge import Rules
-from control_room.server.wire import frames, inject, translate
-from control_room.server.wire.speakers import Speaker
+from control_room.server.agent_relay import frames, inject, translate
+from control_room.server.agent_relay.identity import Identity
 from control_room.terminal import encode
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.input import Decoder, Key, Mouse, Paste
-from control_room.text import clean
 from tests.relay.support import message
 from tests.rules.support import bash, call, commit, no_links, patch
 
@@ -154,9 +154,9 @@ def frame(text):
         envelope, _ = frames.take(stream)
         assert stream == b"next"
         if envelope.type == "CHANNEL_MESSAGE":
-            draft = translate.from_channel_message(envelope, Speaker("Al"), False)
+            draft = translate.from_channel_message(envelope, Identity("Al"), False)
         else:
-            draft, _ = translate.from_send(envelope, Speaker("Al"), False)
+            draft, _ = translate.from_send(envelope, Identity("Al"), False)
         translate.request_id(draft)
         passed_on = message(body=draft.body, meta=draft.meta, deadline=draft.wait)
         assert json.loads(translate.deliver_frame(passed_on, 1, "s", offline=True)[4:])

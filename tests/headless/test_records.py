@@ -4,11 +4,11 @@ import asyncio
 
 from msgspec.structs import replace
 
-from control_room.events import Events, SessionCleared, ThreadWritten
 from control_room.model import Turn
-from control_room.room.journal import Journal
+from control_room.model.events import Events, SessionCleared, ThreadWritten
+from control_room.model.turns import Usage
+from control_room.room.history.turns import TurnHistory
 from control_room.store.store import Store
-from control_room.threads import Usage
 from tests.support.twelve_writes import NAME, STEPS
 
 
@@ -39,7 +39,7 @@ def test_a_turn_is_counted_once_and_a_reset_holds(tmp_path):
     async def test(store):
         events, seen, asked = Events(), [], []
         events.subscribe(seen.append)
-        journal = Journal(store, events)
+        journal = TurnHistory(store, events)
 
         async def down(channel, name):
             raise ConnectionError

@@ -14,14 +14,14 @@ import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from control_room.config.settings import Settings
-from control_room.events import Events
 from control_room.mcp import catalog, lobby
+from control_room.model.events import Events
 from control_room.relay import commands
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
-from control_room.room import chat_tools  # noqa: F401 (defines tools)
-from control_room.room import tools as room_tools
-from control_room.room.mailboxes import Mailboxes
+from control_room.room.agent_tools import chat_tools  # noqa: F401 (defines tools)
+from control_room.room.agent_tools import tools as room_tools
+from control_room.room.clients.mailboxes import Mailboxes
 from control_room.store.store import Store
 from tests.mcp.clients import connect, value_of
 from tests.support.pages import DOCS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from control_room.server.wire import places
+from control_room.server.agent_relay import shared_paths
 from tests.relay.support import Lines, Room, quick, unique
 from tests.support.site import Site
 
@@ -159,17 +159,21 @@ def test_a_workspace_has_paths_of_its_own(room, site):
 
 
 def test_what_another_user_made_is_not_trusted(tmp_path, monkeypatch):
-    monkeypatch.setattr(places, "TMP", tmp_path)
+    monkeypatch.setattr(shared_paths, "TMP", tmp_path)
     (tmp_path / "real").mkdir()
     (tmp_path / "linked").symlink_to("real")
-    with pytest.raises(places.Taken, match="not a real folder"):
-        places.make_parents(tmp_path / "linked/Bob")
+    with pytest.raises(shared_paths.Taken, match="not a real folder"):
+        shared_paths.make_parents(tmp_path / "linked/Bob")
     (tmp_path / "real").chmod(0o777)
-    with pytest.raises(places.Taken, match="any user can change"):
-        places.make_parents(tmp_path / "real/Bob")
+    with pytest.raises(shared_paths.Taken, match="any user can change"):
+        shared_paths.make_parents(tmp_path / "real/Bob")
     someone_else = os.getuid() + 1
     monkeypatch.setattr(os, "getuid", lambda: someone_else)
-    for take in (places.make_parents, places.listen, lambda path: places.link_outbox(path, path)):
+    for take in (
+        shared_paths.make_parents,
+        shared_paths.listen,
+        lambda path: shared_paths.link_outbox(path, path),
+    ):
         (tmp_path / "real/Bob").touch()
-        with pytest.raises(places.Taken, match="another user"):
+        with pytest.raises(shared_paths.Taken, match="another user"):
             take(tmp_path / "real/Bob")

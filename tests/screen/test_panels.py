@@ -2,7 +2,7 @@
 
 import re
 
-from control_room import qr
+from control_room.base import qr
 from tests.support.site import bot
 
 

@@ -7,7 +7,7 @@ import tracemalloc
 
 from control_room.cli.output import print_table
 from control_room.model import Decision, Request
-from control_room.server.spooling import spool_list
+from control_room.server.control.spooling import spool_list
 from control_room.store import audit, listings, schema
 from control_room.store.pruning import remove_old
 from control_room.store.rows import save_all

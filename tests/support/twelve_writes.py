@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from control_room.threads import Thread, ThreadRecord, Usage
+from control_room.model.turns import Thread, ThreadRecord, Usage
 
 CHANNEL, NAME = "notes", "Triage"
 A, B, C = (f"{letter * 8}-0000-4000-8000-000000000000" for letter in "abc")

@@ -2,13 +2,13 @@ import asyncio
 
 import pytest
 
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
 from control_room.config import changes
 from control_room.config.load import Sources, parse
 from control_room.config.relay import ChannelSettings, HttpSettings
 from control_room.config.secrets import Secrets
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
-from control_room.server.http.origins import objection
+from control_room.room.access.origins import objection
 from control_room.transports import InboundAttachment, attachments, callbacks
 
 

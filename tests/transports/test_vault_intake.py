@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from control_room.tasks import Tasks
+from control_room.base.background import Tasks
 from control_room.transports import InboundMessage, Refused, TryLater
 from control_room.transports.vault import intake, late_files
 from tests.support.site import bot, until

@@ -21,8 +21,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from control_room.base.errors import RoomError
 from control_room.cli.client import Client
-from control_room.errors import RoomError
 from tests.support.mock_telegram import MockTelegram
 from tests.web.asking import Asker
 from tests.web.browser import DESKTOP, visit, wait

@@ -12,8 +12,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import segno
 from playwright.sync_api import expect
 
-from control_room import qr
-from control_room.room.browsers import LINK_SECONDS, SIGN_IN_SECONDS, Browsers
+from control_room.base import qr
+from control_room.room.access.browsers import LINK_SECONDS, SIGN_IN_SECONDS, Browsers
 from tests.support.site import bot
 from tests.web.browser import visit
 
@@ -97,7 +97,9 @@ def test_a_link_works_once_for_the_operator_and_can_be_revoked(browser, site):
 
 def test_links_and_sign_ins_expire():
     def after(seconds):
-        return mock.patch("control_room.room.browsers.time", time=lambda: time.time() + seconds)
+        return mock.patch(
+            "control_room.room.access.browsers.time", time=lambda: time.time() + seconds
+        )
 
     async def story():
         store = mock.AsyncMock(**{"fact.side_effect": lambda key, default: default})

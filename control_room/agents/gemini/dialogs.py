@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from control_room.agents.gemini import screen
 from control_room.agents.watch import Watch
-from control_room.tasks import Tasks
+from control_room.base.background import Tasks
 from control_room.terminal.pane import Pane
 
 ALLOW_ONCE = b"1"

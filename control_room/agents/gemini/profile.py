@@ -36,8 +36,8 @@ from control_room.agents.profile import (
 )
 from control_room.agents.transcript import Transcript
 from control_room.agents.watch import Watch
+from control_room.base.text import clean, excerpt
 from control_room.model import Decision, Json
-from control_room.text import clean, excerpt
 
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""

@@ -18,7 +18,7 @@ from control_room.agents.gemini import profile as gemini
 from control_room.agents.headless.streams import ClaudeStream, CodexStream, GeminiStream, Stream
 from control_room.agents.hooked import Hooked
 from control_room.agents.profile import Launch, Seat
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 
 
 class Run:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import json
 
+from control_room.base.text import clean, excerpt
 from control_room.model import Json
-from control_room.text import clean, excerpt
 
 Shown = list[tuple[str, str]]
 """Texts, each with its SGR parameters."""

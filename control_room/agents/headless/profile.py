@@ -18,14 +18,14 @@ from control_room.agents.headless.environment import allowed
 from control_room.agents.hooked import MODEL_HOOKS, PROMPT_HOOKS
 from control_room.agents.limits import Limit, is_refusal
 from control_room.agents.profile import WORKING, Ending, Launch, Profile, Reading, Seat
-from control_room.durations import seconds
-from control_room.errors import RoomError
+from control_room.base.background import Bell, Tasks
+from control_room.base.durations import seconds
+from control_room.base.errors import RoomError
+from control_room.base.paths import private_folder
 from control_room.model import Json
-from control_room.paths import private_folder
-from control_room.tasks import Bell, Tasks
+from control_room.model.turns import Usage
 from control_room.terminal.child import locate
 from control_room.terminal.piped import Piped
-from control_room.threads import Usage
 
 log = logging.getLogger(__name__)
 Outcome = tuple[Ending, str]

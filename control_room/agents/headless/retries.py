@@ -10,7 +10,7 @@ import re
 from typing import Literal, NamedTuple
 
 from control_room.agents.limits import is_out_of_usage
-from control_room.text import clean
+from control_room.base.text import clean
 
 WAITS = (2.0, 5.0)
 _PASSING = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from control_room.base.errors import RoomError
+from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table, report
-from control_room.errors import RoomError
-from control_room.text import clean
 
 
 @command()

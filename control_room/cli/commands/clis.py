@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.text import visible
 from control_room.cli.group import json_option
 from control_room.cli.output import print_json
-from control_room.errors import RoomError, UsageError
-from control_room.text import visible
 
 
 @click.command()

@@ -10,12 +10,12 @@ import time
 
 import click
 
+from control_room.base.errors import NoRoomError, RoomError, UsageError
+from control_room.base.paths import RoomPaths
 from control_room.cli import finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import ProgressLine, report
-from control_room.errors import NoRoomError, RoomError, UsageError
-from control_room.paths import RoomPaths
 
 _UNITS = {"s": 1, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
@@ -74,7 +74,7 @@ def _prune(paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
             if stopped:
                 import asyncio
 
-                from control_room.room.pruning import prune_stopped
+                from control_room.room.history.pruning import prune_stopped
 
                 return asyncio.run(prune_stopped(paths, before, show, remove=remove))
         for answer in Client(paths).stream("prune", before=before, remove=remove, progress=True):

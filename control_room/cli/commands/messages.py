@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from control_room.base.durations import seconds
+from control_room.base.errors import UsageError
+from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table, report
-from control_room.durations import seconds
-from control_room.errors import UsageError
-from control_room.text import clean
 
 limit_option = click.option(
     "--limit", type=click.IntRange(0, 1 << 31), default=50, help="How many; 0 is all."

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
+from control_room.base.errors import RoomError
+from control_room.base.text import suggestion
 from control_room.cli import attach, finding
 from control_room.cli.group import chosen_file, command
-from control_room.errors import RoomError
-from control_room.text import suggestion
 
 
 @command()

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
+from control_room.base.errors import UsageError
+from control_room.base.text import visible
 from control_room.cli import completion, finding
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.output import print_json, report, report_table
-from control_room.errors import UsageError
-from control_room.text import visible
 
 
 @command()

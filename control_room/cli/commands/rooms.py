@@ -8,14 +8,15 @@ from typing import Any
 
 import click
 
-from control_room import __version__, installed
+from control_room import __version__
+from control_room.base import installed
+from control_room.base.errors import RoomError
+from control_room.base.paths import RoomPaths, moved_while_running
+from control_room.base.text import clean, visible
 from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option, room
 from control_room.cli.output import print_json, report_table
-from control_room.errors import RoomError
-from control_room.paths import RoomPaths, moved_while_running
-from control_room.text import clean, visible
 
 detach_option = click.option("-d", "--detach", is_flag=True, help="Start it without showing it.")
 fresh_option = click.option(

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from control_room.base.errors import UsageError
+from control_room.base.paths import RoomPaths
+from control_room.base.text import suggestion, visible
 from control_room.cli import finding
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_object, json_option, room
 from control_room.cli.output import print_json, print_table
-from control_room.errors import UsageError
-from control_room.paths import RoomPaths
-from control_room.text import suggestion, visible
 
 if TYPE_CHECKING:
     from control_room.config.settings import Settings

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
+from control_room.base.text import clean
 from control_room.cli import attach, completion, finding
 from control_room.cli.client import Client
 from control_room.cli.commands.rooms import accept_option, detach_option, enter, fresh_option
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
-from control_room.errors import RoomError, UsageError
 from control_room.model import GENERAL
-from control_room.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
-from control_room.text import clean
 
 if TYPE_CHECKING:
     from control_room.config.settings import Settings

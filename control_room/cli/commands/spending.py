@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from control_room.base.errors import UsageError
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
 from control_room.cli.output import print_json, print_table, report
-from control_room.errors import UsageError
 
 
 @command()
@@ -38,7 +38,7 @@ def _print_accounts(found: list[dict[str, Any]], as_json: bool) -> None:
         return
     import msgspec
 
-    from control_room.spending import Account, amount
+    from control_room.model.spending import Account, amount
 
     rows = [
         (

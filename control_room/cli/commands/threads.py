@@ -19,7 +19,7 @@ def threads(name: str | None, limit: int, as_json: bool) -> None:
     if as_json:
         print_json(found)
         return
-    from control_room.threads import Usage
+    from control_room.model.turns import Usage
 
     keys = ("name", "channel", "mode", "status", "turn_count", "session")
     rows = [[*(t[key] for key in keys), Usage(**t["usage"]).describe() or "unknown"] for t in found]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
+from control_room.base.errors import UsageError
 from control_room.cli.group import argument_text, command, file_option, json_option, room
 from control_room.cli.output import print_json, report, report_table
-from control_room.errors import UsageError
 
 SCOPES = ("read", "send", "write", "decide", "admin")
 

@@ -7,8 +7,8 @@ import sys
 
 import click
 
+from control_room.base.errors import UsageError
 from control_room.cli.group import command, room
-from control_room.errors import UsageError
 
 
 @command()

@@ -7,10 +7,10 @@ import time
 
 import click
 
-from control_room import qr
+from control_room.base import qr
+from control_room.base.errors import UsageError
 from control_room.cli.group import command, file_option, json_option, room
 from control_room.cli.output import print_json, report, report_table
-from control_room.errors import UsageError
 
 
 @command("list")

@@ -6,11 +6,11 @@ import sys
 
 import click
 
+from control_room.base.errors import UsageError
+from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, report, report_table
-from control_room.errors import UsageError
-from control_room.text import clean
 
 
 @command()

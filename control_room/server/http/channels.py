@@ -9,11 +9,11 @@ from typing import Any, Literal
 from aiohttp import web
 from msgspec import Struct, to_builtins
 
+from control_room.compose import Room
 from control_room.config.names import channel_name
 from control_room.config.relay import ChannelSettings
 from control_room.model import Json, Message
-from control_room.room.chat import Chat
-from control_room.room.room import Room
+from control_room.room.channels.chat import Chat
 from control_room.transports import HttpCall, InboundMessage, Refused, Route, registry
 
 HISTORY = 200

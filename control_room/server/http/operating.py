@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
+from control_room.compose import Room
 from control_room.model import Json
-from control_room.room.operator import Operator
-from control_room.room.room import Room
+from control_room.room.operator.local import Operator
 from control_room.transports import HttpCall, HttpError, Route
 
 

@@ -8,8 +8,8 @@ import socket
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from control_room.compose import Room
 from control_room.config.relay import HttpSettings
-from control_room.room.room import Room
 from control_room.server.web.cards import Wording
 from control_room.transports import Route
 

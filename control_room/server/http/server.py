@@ -13,12 +13,12 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
+from control_room.base.errors import RoomError
+from control_room.compose import Room
 from control_room.config.relay import HttpSettings
-from control_room.errors import RoomError
 from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
-from control_room.room.room import Room
-from control_room.server.http import origins
+from control_room.room.access import origins
 from control_room.server.http.channels import ChannelRoutes
 from control_room.server.http.operating import OperatorRoutes
 from control_room.server.http.streams import StreamRoutes

@@ -9,13 +9,13 @@ from collections import defaultdict
 import msgspec
 from msgspec.structs import replace
 
-from control_room.events import Event, MessageChanged, RequestOpened, TurnEvent
+from control_room.base.background import Tasks
+from control_room.base.text import excerpt
+from control_room.compose import Room
 from control_room.model import Json, Message, Request, new_id
+from control_room.model.events import Event, MessageChanged, RequestOpened, TurnEvent
 from control_room.permissions.previews import read_preview
-from control_room.room.room import Room
 from control_room.store.connection import StoreError
-from control_room.tasks import Tasks
-from control_room.text import excerpt
 from control_room.transports import HttpCall, Route, Sent, TryLater
 from control_room.transports.sse import Stream
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
+from control_room.base.text import visible
 from control_room.model import Json, Request
-from control_room.text import visible
 
 Spans = Sequence[tuple[str, str, str]]
 Question = tuple[str, Sequence[tuple[str, str]], bool]

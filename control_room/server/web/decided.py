@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from control_room.events import Event, RequestOpened, RequestSettled
 from control_room.model import OPERATOR, Json
+from control_room.model.events import Event, RequestOpened, RequestSettled
 from control_room.server.web.cards import Wording
 
 _KEPT = 20

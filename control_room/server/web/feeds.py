@@ -13,12 +13,12 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from control_room.events import Event, MessageChanged, TurnChanged
+from control_room.base.background import Bell
 from control_room.model import Json
-from control_room.room.operator import Operator
+from control_room.model.events import Event, MessageChanged, TurnChanged
+from control_room.room.operator.local import Operator
 from control_room.server.web import cards, plans, screens, views
 from control_room.server.web.decided import Decided
-from control_room.tasks import Bell
 from control_room.terminal.pane import Pane
 from control_room.transports import sse
 

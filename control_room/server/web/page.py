@@ -11,9 +11,9 @@ from importlib import resources
 import msgspec
 from aiohttp import web
 
-from control_room.room.browsers import SIGN_IN_SECONDS, Browser, Secrets
-from control_room.room.operator import Operator
-from control_room.room.room import Room
+from control_room.compose import Room
+from control_room.room.access.browsers import SIGN_IN_SECONDS, Browser, Secrets
+from control_room.room.operator.local import Operator
 from control_room.server.web import actions, cards, views
 from control_room.server.web.decided import Decided
 from control_room.server.web.devices import device

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from control_room.agents.agent import Agent
+from control_room.base.text import clean, excerpt
 from control_room.model import Json, Message, Turn
 from control_room.relay.posts import by_text, recipient_names, version_label
-from control_room.room.operator import Operator
+from control_room.room.operator.local import Operator
 from control_room.server.web.cards import spelled
-from control_room.text import clean, excerpt
 
 MOST_SHOWN = 20_000
 """History is fetched again as it grows, so a longer text is cut, and says so."""

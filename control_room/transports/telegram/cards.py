@@ -7,10 +7,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from control_room.base.text import excerpt, visible
 from control_room.model import Decision, Message, Request
-from control_room.text import excerpt, visible
 from control_room.transports.telegram.details import describe, one_line
-from control_room.transports.telegram.matters import (
+from control_room.transports.telegram.questions import Form
+from control_room.transports.telegram.texts import LONGEST, Page, digest, shortened, start_of, units
+from control_room.transports.telegram.waiting import (
     EVERYONE,
     HOLDS,
     Held,
@@ -19,8 +21,6 @@ from control_room.transports.telegram.matters import (
     Stuck,
     Unfinished,
 )
-from control_room.transports.telegram.questions import Form
-from control_room.transports.telegram.texts import LONGEST, Page, digest, shortened, start_of, units
 
 _LONGEST_OUTCOME = 500
 _PREVIEW = 800

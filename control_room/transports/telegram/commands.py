@@ -6,13 +6,13 @@ import re
 
 import telegram
 
-from control_room.errors import RoomError
-from control_room.text import clean, excerpt
-from control_room.transports.telegram import matters
-from control_room.transports.telegram.board import Board
-from control_room.transports.telegram.line import Line, signature
-from control_room.transports.telegram.matters import EVERYONE
+from control_room.base.errors import RoomError
+from control_room.base.text import clean, excerpt
+from control_room.transports.telegram import waiting
+from control_room.transports.telegram.card_sync import CardSync
+from control_room.transports.telegram.session import BotSession, signature
 from control_room.transports.telegram.texts import Page
+from control_room.transports.telegram.waiting import EVERYONE
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+@?(.*))?", re.DOTALL)
 _HELP = """Write to talk to the agents in #{channel}. Start with @Name, or reply, to talk to one.
@@ -25,7 +25,7 @@ yes ID, no ID reason: decide a request"""
 
 
 class Commands:
-    def __init__(self, line: Line, board: Board) -> None:
+    def __init__(self, line: BotSession, board: CardSync) -> None:
         self._line = line
         self._board = board
 
@@ -63,7 +63,7 @@ class Commands:
 
     def _status(self) -> str:
         room = self._line.context.operator("")
-        lines = [f"Room {room.name}. Waiting for you: {len(matters.waiting(self._line.context))}."]
+        lines = [f"Room {room.name}. Waiting for you: {len(waiting.waiting(self._line.context))}."]
         for agent in room.agents():
             shown = agent.detail and self._line.context.oversees(agent.name)
             lines.append(

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import telegram
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Request
-from control_room.transports.telegram import cards, inbound, matters
-from control_room.transports.telegram.board import Board
-from control_room.transports.telegram.line import Line, signature
-from control_room.transports.telegram.matters import Held, Matter, Paused, Unfinished
+from control_room.transports.telegram import cards, inbound, waiting
+from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.questions import Form
+from control_room.transports.telegram.session import BotSession, signature
 from control_room.transports.telegram.texts import digest
+from control_room.transports.telegram.waiting import Held, Matter, Paused, Unfinished
 
 _WORDS = re.compile(r"(?:(y|yes)|n|no)(?:[\s,:]+(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -37,7 +37,7 @@ def read_verdict(text: str, about: str | None = None) -> Typed | None:
 
 
 class Deciding:
-    def __init__(self, line: Line, board: Board) -> None:
+    def __init__(self, line: BotSession, board: CardSync) -> None:
         self._line = line
         self._board = board
 
@@ -47,7 +47,7 @@ class Deciding:
         try:
             if user.id not in line.people():
                 raise RoomError("You may not decide anything here.")
-            if (matter := matters.waiting(line.context).get(key)) is None:
+            if (matter := waiting.waiting(line.context).get(key)) is None:
                 shown = query.message
                 known = key in self._board.outcomes
                 if shown and not (known or self._board.key_of(shown.chat.id, shown.message_id)):
@@ -62,7 +62,7 @@ class Deciding:
     async def written(self, message: telegram.Message, user: telegram.User, text: str) -> bool:
         """Whether the text was an answer. If not, it is talk, such as "no thanks"."""
         line, quoted = self._line, message.reply_to_message
-        found = matters.waiting(line.context)
+        found = waiting.waiting(line.context)
         about = found.get((quoted and self._board.key_of(message.chat_id, quoted.message_id)) or "")
         typed = read_verdict(text)
         try:

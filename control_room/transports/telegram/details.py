@@ -8,8 +8,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from control_room.base.text import visible
 from control_room.model import Json, Request
-from control_room.text import visible
 
 _COMMANDS = ("Bash", "run_shell_command")
 _WRITES = ("Write", "write_file")

@@ -12,7 +12,7 @@ import msgspec
 import telegram
 
 from control_room.transports.telegram.inbound import fingerprint
-from control_room.transports.telegram.line import Line
+from control_room.transports.telegram.session import BotSession
 
 _MOST_MESSAGES = 1000
 _MOST_ALBUMS = 100
@@ -28,7 +28,7 @@ class _Stored(msgspec.Struct):
 
 
 class Heard:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: BotSession) -> None:
         self._line = line
         self._stored = _Stored(since=time.time())
 

@@ -9,10 +9,10 @@ from typing import Any
 import telegram
 from msgspec.structs import replace
 
-from control_room.text import excerpt
+from control_room.base.text import excerpt
 from control_room.transports.records import InboundAttachment, InboundMessage, Meta
 from control_room.transports.telegram.api import Place
-from control_room.transports.telegram.line import name_of
+from control_room.transports.telegram.session import name_of
 from control_room.transports.telegram.texts import digest
 
 _MEDIA = ("photo", "document", "voice", "audio", "video", "video_note")

@@ -16,12 +16,12 @@ from control_room.store.connection import STORE_RETRY, StoreError
 from control_room.transports.records import TryLater
 from control_room.transports.telegram import inbound
 from control_room.transports.telegram.api import LONG_POLL
-from control_room.transports.telegram.board import Board
+from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.commands import Commands
 from control_room.transports.telegram.deciding import Deciding
 from control_room.transports.telegram.heard import Heard
-from control_room.transports.telegram.line import Line, name_of
 from control_room.transports.telegram.outbound import Outbound
+from control_room.transports.telegram.session import BotSession, name_of
 from control_room.transports.telegram.talking import Talking
 
 _BATCH = 100
@@ -34,7 +34,7 @@ _ALBUM_WAIT = 1.0
 
 
 class Listener:
-    def __init__(self, line: Line, board: Board, outbound: Outbound) -> None:
+    def __init__(self, line: BotSession, board: CardSync, outbound: Outbound) -> None:
         self._line = line
         self._board = board
         self._outbound = outbound

@@ -7,7 +7,7 @@ import contextlib
 from collections import deque
 from collections.abc import Awaitable, Callable
 
-from control_room.tasks import Bell
+from control_room.base.background import Bell
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram.api import Api, Place
 from control_room.transports.telegram.texts import LONGEST, Page, shortened, units

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from control_room.base.durations import seconds
+from control_room.base.text import excerpt
 from control_room.config.relay import duration
-from control_room.durations import seconds
-from control_room.text import excerpt
 from control_room.transports.interface import read_options
 from control_room.transports.records import ChannelConfigError
 

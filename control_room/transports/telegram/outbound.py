@@ -10,7 +10,7 @@ import asyncio
 import contextlib
 from pathlib import Path
 
-from control_room.text import clean, excerpt
+from control_room.base.text import clean, excerpt
 from control_room.transports.attachments import read_outgoing
 from control_room.transports.records import (
     EditArgs,
@@ -22,7 +22,7 @@ from control_room.transports.records import (
     TryLater,
 )
 from control_room.transports.telegram.api import FileKind, Place
-from control_room.transports.telegram.line import Line
+from control_room.transports.telegram.session import BotSession
 from control_room.transports.telegram.texts import LONGEST, Page, split, units
 
 _MOST_UPLOADED, _LARGEST_PHOTO = 50_000_000, 10_000_000
@@ -33,7 +33,7 @@ _PHOTOS, _VOICES = (".jpg", ".jpeg", ".png", ".gif", ".webp"), (".ogg", ".oga", 
 
 
 class Outbound:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: BotSession) -> None:
         self._line = line
         self._sent: dict[str, tuple[int, int, str]] = {}
         """The chat, id and sender of each recent piece, so that a new attempt can skip it."""

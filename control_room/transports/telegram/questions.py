@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec import Struct
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Json, Request
 from control_room.transports.telegram.details import one_line
 from control_room.transports.telegram.texts import Keyboard, shortened

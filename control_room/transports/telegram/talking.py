@@ -12,15 +12,15 @@ from control_room.transports.records import InboundMessage, Refused, TryLater
 from control_room.transports.telegram import inbound
 from control_room.transports.telegram.api import Place
 from control_room.transports.telegram.heard import Heard
-from control_room.transports.telegram.line import Line
 from control_room.transports.telegram.outbound import Outbound
+from control_room.transports.telegram.session import BotSession
 
 _NO_MEMBER = "This waits, since no agent is in #{}. Add that to an agent's channels, and reload."
 _TOO_OLD = "If you edited this, send it anew. It is too old to tell, so it was not passed on again."
 
 
 class Talking:
-    def __init__(self, line: Line, outbound: Outbound, heard: Heard) -> None:
+    def __init__(self, line: BotSession, outbound: Outbound, heard: Heard) -> None:
         self._line = line
         self._outbound = outbound
         self._heard = heard

@@ -22,18 +22,18 @@ from control_room.transports.records import (
     Sent,
 )
 from control_room.transports.telegram.api import MOST_DOWNLOADED, Api
-from control_room.transports.telegram.board import Board
-from control_room.transports.telegram.line import Line
+from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.listener import Listener
 from control_room.transports.telegram.notes import Notes
 from control_room.transports.telegram.options import read
 from control_room.transports.telegram.outbound import Outbound
+from control_room.transports.telegram.session import BotSession
 
 
 class Telegram(Transport):
     kind = "telegram"
-    _line: Line
-    _board: Board
+    _line: BotSession
+    _board: CardSync
     _outbound: Outbound
 
     def __init__(self, options: Mapping[str, Any]) -> None:
@@ -45,8 +45,8 @@ class Telegram(Transport):
         await context.pairing.open(listed=self._options.allow_from)
         bot = await self._api.open()
         await self._api.updates(None, 0)  # It confirms nothing, and a webhook shows at once.
-        line = self._line = Line(context, self._options, self._api, self._notes, bot)
-        self._board, self._outbound = Board(line), Outbound(line)
+        line = self._line = BotSession(context, self._options, self._api, self._notes, bot)
+        self._board, self._outbound = CardSync(line), Outbound(line)
         await self._board.open()
         await self._outbound.open()
         listener = Listener(line, self._board, self._outbound)

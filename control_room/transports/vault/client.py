@@ -14,8 +14,8 @@ import aiohttp
 import msgspec
 from yarl import URL
 
+from control_room.base.text import excerpt
 from control_room.model import Json
-from control_room.text import excerpt
 from control_room.transports.attachments import check_size
 from control_room.transports.records import ChannelConfigError, Refused, TransportError, TryLater
 from control_room.transports.vault.notes import Attachment, Note

@@ -12,9 +12,9 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 
+from control_room.base.background import Bell
+from control_room.base.text import excerpt
 from control_room.store.connection import STORE_RETRY, StoreError
-from control_room.tasks import Bell
-from control_room.text import excerpt
 from control_room.transports.interface import TransportContext
 from control_room.transports.records import Refused, TransportError, TryLater
 from control_room.transports.vault import notes

@@ -11,8 +11,8 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 
+from control_room.base.background import Bell
 from control_room.store.connection import StoreError
-from control_room.tasks import Bell
 from control_room.transports.interface import State
 from control_room.transports.records import TransportError
 from control_room.transports.vault.client import Client, Missing

@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from control_room.text import excerpt
-from control_room.threads import Thread, ThreadRecord, Usage, fold, safe
+from control_room.base.text import excerpt
+from control_room.model.turns import Thread, ThreadRecord, Usage, fold, safe
 from control_room.transports.records import InboundAttachment, InboundMessage, Meta
 
 MESSAGE, THREAD = "agent/message", "agent/thread"

@@ -15,8 +15,8 @@ import msgspec
 from yarl import URL
 
 from control_room.model import SYSTEM
+from control_room.model.turns import ThreadRecord
 from control_room.store.connection import StoreError
-from control_room.threads import ThreadRecord
 from control_room.transports import callbacks
 from control_room.transports.attachments import MOST_BYTES, read_outgoing
 from control_room.transports.interface import Transport, TransportContext, read_options

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from control_room.events import Event, Notice, TurnChanged
 from control_room.git.merging import NotMerged
 from control_room.git.patches import DiffLine, numbered
 from control_room.model import FileChange, Worktree
-from control_room.ui.desk import Desk, Loader
+from control_room.model.events import Event, Notice, TurnChanged
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.form import Field, Form
@@ -25,7 +25,7 @@ class Changes(Dialog):
     WIDTH = 160
     LIGHT = True
 
-    def __init__(self, desk: Desk, agent: str) -> None:
+    def __init__(self, desk: ScreenContext, agent: str) -> None:
         super().__init__(desk)
         self._agent = agent
         self._files: dict[str, FileChange] = {}
@@ -135,7 +135,7 @@ class Changes(Dialog):
 
 
 class _Comment(Form):
-    def __init__(self, desk: Desk, agent: str, file: str, line: DiffLine) -> None:
+    def __init__(self, desk: ScreenContext, agent: str, file: str, line: DiffLine) -> None:
         field = Field("", Editor(multiline=True), rows=3)
         super().__init__(desk, f"Comment to {agent}", "send", [field])
         self._agent, self._file, self._line = agent, file, line
@@ -153,7 +153,7 @@ class _Comment(Form):
             await self.desk.do(comment(self._agent, self._file, line.number or 1, text, line.text))
 
 
-async def browse_worktrees(desk: Desk) -> None:
+async def browse_worktrees(desk: ScreenContext) -> None:
     """Enter shows a worktree's changes. One whose agent has left can then be removed."""
     operator = desk.operator
 

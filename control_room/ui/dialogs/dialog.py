@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from control_room.ui.canvas import Canvas
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, button, frame, joined, paragraphs
 from control_room.ui.scrolling import Page, step
@@ -19,7 +19,7 @@ class Dialog(Canvas):
     LIGHT: ClassVar[bool] = False
     """Whether it holds nothing that could be lost, so that a click beside it may close it."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self._box = Box([], [])
 
@@ -73,7 +73,7 @@ class Confirm(Dialog):
     LIGHT = True
 
     def __init__(
-        self, desk: Desk, title: str, text: str, verb: str, then: Callable[[], None]
+        self, desk: ScreenContext, title: str, text: str, verb: str, then: Callable[[], None]
     ) -> None:
         super().__init__(desk)
         self._title, self._text, self._verb, self._then = title, text, verb, then

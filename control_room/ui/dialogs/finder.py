@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from control_room.events import Event
-from control_room.ui.desk import Desk, Loader
+from control_room.model.events import Event
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.picker import Picker
 from control_room.ui.lines import Box, Line, Span, hint, joined
 
@@ -18,7 +18,7 @@ class Finder(Picker, Generic[T]):
 
     def __init__(
         self,
-        desk: Desk,
+        desk: ScreenContext,
         title: str,
         *,
         find: Callable[[str], Awaitable[dict[str, T]]],

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from control_room.errors import RoomError
-from control_room.ui.desk import Desk
+from control_room.base.errors import RoomError
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.editor import Editor
 from control_room.ui.lines import (
@@ -98,7 +98,7 @@ class Form(Dialog):
     ENTER_SUBMITS: ClassVar[bool] = True
     INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
-    def __init__(self, desk: Desk, title: str, verb: str, fields: list[Field]) -> None:
+    def __init__(self, desk: ScreenContext, title: str, verb: str, fields: list[Field]) -> None:
         super().__init__(desk)
         self.fields = fields
         self.at = 0

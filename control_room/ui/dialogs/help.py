@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 from control_room.config import keys
 from control_room.config.keys import BINDINGS, CONTEXTS, Keymap
-from control_room.events import Notice
-from control_room.ui.desk import Desk
+from control_room.model.events import Notice
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.lines import Line, Span, clock, paragraphs, spread, wrap
 
@@ -19,7 +19,7 @@ _MOUSE = (
 )
 
 
-async def show_keys(desk: Desk) -> None:
+async def show_keys(desk: ScreenContext) -> None:
     await Reader(desk, "Keys", laid_out(lambda width: key_table(desk.keys, width))).open()
 
 
@@ -50,7 +50,7 @@ def _section(keymap: Keymap, context: str, width: int) -> list[Line]:
     return [*rows, []]
 
 
-async def show_notices(desk: Desk) -> None:
+async def show_notices(desk: ScreenContext) -> None:
     async def source(width: int) -> list[Line]:
         rows: list[Line] = []
         for warning in desk.operator.warnings():

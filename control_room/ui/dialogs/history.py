@@ -5,16 +5,16 @@ from __future__ import annotations
 import asyncio
 from functools import partial
 
-from control_room.events import Event, MessageChanged, Notice
+from control_room.model.events import Event, MessageChanged, Notice
 from control_room.ui import traffic
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.lines import Line
 from control_room.ui.traffic import Post, Traffic
 
 
-async def read_post(desk: Desk, post: Post) -> None:
+async def read_post(desk: ScreenContext, post: Post) -> None:
     await Reader(
         desk,
         "Message",
@@ -24,7 +24,7 @@ async def read_post(desk: Desk, post: Post) -> None:
     ).open()
 
 
-async def read_thread(desk: Desk, thread: str) -> None:
+async def read_thread(desk: ScreenContext, thread: str) -> None:
     posts: list[Post] = []
 
     def lay_out(width: int) -> list[Line]:
@@ -45,7 +45,7 @@ async def read_thread(desk: Desk, thread: str) -> None:
     ).open()
 
 
-async def search_messages(desk: Desk) -> None:
+async def search_messages(desk: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Post]:
         operator = desk.operator
         found = await (operator.search(query, 500) if query.strip() else operator.messages(500))
@@ -55,6 +55,6 @@ async def search_messages(desk: Desk) -> None:
     await Finder(desk, "Search the messages", find=find, show=traffic.entry, choose=read).open()
 
 
-async def export(desk: Desk, thread: str) -> None:
+async def export(desk: ScreenContext, thread: str) -> None:
     path = await desk.do(desk.operator.export_to_file(thread))
     desk.say(Notice(f"Exported to {path}"))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from control_room.errors import RoomError
-from control_room.ui.desk import Desk
+from control_room.base.errors import RoomError
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.lines import Line, paragraphs
 
 
 class PairPhone(Form):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         fields = [
             Field("Accept", placeholder="the code on your own phone"),
             Field("Revoke", placeholder="a user id, or a code to turn down"),

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from control_room.config.keys import BINDINGS
 from control_room.config.settings import Layout, Theme
 from control_room.model import Request
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.picker import Picker
 from control_room.ui.lines import Box, Line, Span, one_line, spread
 from control_room.ui.states import look_of
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     note: str = ""
 
 
-def entries(desk: Desk, filters: list[str], request: Request | None) -> dict[str, Entry]:
+def entries(desk: ScreenContext, filters: list[str], request: Request | None) -> dict[str, Entry]:
     """What can be done now, by action."""
     found = {
         binding.id: Entry(
@@ -66,7 +66,7 @@ def matching(entries: dict[str, Entry], query: str) -> list[str]:
 
 
 class Palette(Picker):
-    def __init__(self, desk: Desk, entries: dict[str, Entry]) -> None:
+    def __init__(self, desk: ScreenContext, entries: dict[str, Entry]) -> None:
         super().__init__(desk)
         self._entries = entries
 

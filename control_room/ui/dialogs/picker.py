@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.editor import Editor
 from control_room.ui.lines import Line, Span, rule
@@ -19,7 +19,7 @@ class Picker(Dialog):
 
     LIGHT = True
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self.typed = Editor()
         self.menu = Menu()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
 from control_room.model import Request
 from control_room.ui.card import Question
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field
 from control_room.ui.dialogs.requests import Answer
 from control_room.ui.lines import Line, Span, length, one_line, paragraphs, restyle, wrap
@@ -14,7 +14,7 @@ from control_room.ui.lines import Line, Span, length, one_line, paragraphs, rest
 class Questions(Answer):
     INTRODUCTION_SHARE = 0.8
 
-    def __init__(self, desk: Desk, request: Request, questions: list[Question]) -> None:
+    def __init__(self, desk: ScreenContext, request: Request, questions: list[Question]) -> None:
         field = Field("", placeholder="Pick with ↑↓ or a number, or type your own answer")
         super().__init__(desk, request, f"{one_line(request.agent)} asks", "answer", field)
         self._questions = questions

@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from control_room.events import Event
-from control_room.ui.desk import Desk, Loader
+from control_room.model.events import Event
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.lines import Box, Line, Span, joined, one_line
 from control_room.ui.scrolling import FAR, Page, step
@@ -26,7 +26,7 @@ class Reader(Dialog):
 
     def __init__(
         self,
-        desk: Desk,
+        desk: ScreenContext,
         title: str,
         source: Source,
         *,

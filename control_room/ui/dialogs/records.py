@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from control_room.events import Notice, RequestSettled, RulesChanged, SettingsChanged
 from control_room.model import AuditEntry
+from control_room.model.events import Notice, RequestSettled, RulesChanged, SettingsChanged
 from control_room.ui import card
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Confirm
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.reader import Reader, laid_out
@@ -36,7 +36,7 @@ class _Listed(NamedTuple):
         return all(word in text for word in query.casefold().split())
 
 
-async def browse_audit(desk: Desk) -> None:
+async def browse_audit(desk: ScreenContext) -> None:
     async def find(query: str) -> dict[str, AuditEntry]:
         return {entry.id: entry for entry in reversed(await desk.operator.audit(500, query))}
 
@@ -76,7 +76,7 @@ def _in_full(entry: AuditEntry, width: int) -> list[Line]:
     return rows
 
 
-async def browse_rules(desk: Desk) -> None:
+async def browse_rules(desk: ScreenContext) -> None:
     operator = desk.operator
 
     async def find(query: str) -> dict[str, _Listed]:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from control_room.config.consent import Review
-from control_room.events import Notice
+from control_room.model.events import Notice
 from control_room.ui import highlight
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Box, Line, Span, button, wrap
 
 
 class Reload(Reader):
-    def __init__(self, desk: Desk, review: Review) -> None:
+    def __init__(self, desk: ScreenContext, review: Review) -> None:
         super().__init__(desk, "Reload these changes?", laid_out(self._lay_out_changes))
         self._review = review
 
@@ -48,7 +48,7 @@ class Reload(Reader):
         self.desk.say(Notice("Reloaded." + "".join(said)))
 
 
-async def offer_reload(desk: Desk) -> None:
+async def offer_reload(desk: ScreenContext) -> None:
     review = await desk.do(desk.operator.changes())
     if review.diff:
         await Reload(desk, review).open()

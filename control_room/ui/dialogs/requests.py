@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
-from control_room.errors import RoomError
-from control_room.events import Event, RequestSettled
+from control_room.base.errors import RoomError
 from control_room.model import Request
+from control_room.model.events import Event, RequestSettled
 from control_room.ui import card
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.editor import Editor
@@ -22,7 +22,9 @@ _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
 
 
 class Answer(Form):
-    def __init__(self, desk: Desk, request: Request, title: str, verb: str, *fields: Field) -> None:
+    def __init__(
+        self, desk: ScreenContext, request: Request, title: str, verb: str, *fields: Field
+    ) -> None:
         super().__init__(desk, title, verb, list(fields))
         self.request = request
 
@@ -34,7 +36,7 @@ class Answer(Form):
 
 
 class Reason(Answer):
-    def __init__(self, desk: Desk, request: Request) -> None:
+    def __init__(self, desk: ScreenContext, request: Request) -> None:
         field = Field("", Editor(multiline=True), "What should it do instead?", rows=3)
         super().__init__(desk, request, "Deny with a reason", "deny", field)
 
@@ -49,7 +51,7 @@ class EditRequest(Answer):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: Desk, request: Request) -> None:
+    def __init__(self, desk: ScreenContext, request: Request) -> None:
         name = card.edited_field(request)
         editor = Editor(card.text_to_edit(request), multiline=True)
         if name != "command":
@@ -76,7 +78,9 @@ class Always(Answer):
     WIDTH = 100
     INTRODUCTION_SHARE = 0.6
 
-    def __init__(self, desk: Desk, request: Request, offers: list[tuple[str, ...]]) -> None:
+    def __init__(
+        self, desk: ScreenContext, request: Request, offers: list[tuple[str, ...]]
+    ) -> None:
         rules = Field("Rule", Editor("\n".join(offers[0]), multiline=True))
         whom = Field("For", choices=[request.agent, _EVERYONE], closed=True)
         super().__init__(desk, request, "Approve, and from now on allow", "approve", rules, whom)
@@ -111,6 +115,6 @@ class Always(Answer):
         await self.desk.do(approve(self.request.id, rules, everyone=whom == _EVERYONE))
 
 
-async def read_request(desk: Desk, request: Request) -> None:
+async def read_request(desk: ScreenContext, request: Request) -> None:
     title = plain(card.headline(request))
     await Reader(desk, title, laid_out(partial(card.full_body, request))).open()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from control_room.errors import RoomError
-from control_room.events import SpendingChanged
-from control_room.spending import NEAR, UNITS, Account, amount
-from control_room.ui.desk import Desk
+from control_room.base.errors import RoomError
+from control_room.model.events import SpendingChanged
+from control_room.model.spending import NEAR, UNITS, Account, amount
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.lines import Line, Span, spread
@@ -16,7 +16,7 @@ _BAR = 16
 class _SetBudget(Form):
     WIDTH = 60
 
-    def __init__(self, desk: Desk, account: Account) -> None:
+    def __init__(self, desk: ScreenContext, account: Account) -> None:
         fields = [
             Field(unit.title(), placeholder=amount(limit, unit) if limit is not None else "none")
             for unit in UNITS
@@ -52,7 +52,7 @@ def _row(account: Account, width: int) -> list[Line]:
     return [spread(left, [*right, Span(text.rjust(26 * (width > 90)), style)], width)]
 
 
-async def show_spending(desk: Desk) -> None:
+async def show_spending(desk: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Account]:
         named = {account.agent or "the room": account for account in desk.operator.accounts()}
         return {name: a for name, a in named.items() if query.casefold() in name.casefold()}

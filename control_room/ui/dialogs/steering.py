@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from control_room.model import Message
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.team import recipients
 from control_room.ui.editor import Editor
@@ -11,7 +11,9 @@ from control_room.ui.lines import Line, Span, one_line
 
 
 class _About(Form):
-    def __init__(self, desk: Desk, message: Message, title: str, verb: str, field: Field) -> None:
+    def __init__(
+        self, desk: ScreenContext, message: Message, title: str, verb: str, field: Field
+    ) -> None:
         super().__init__(desk, title, verb, [field])
         self.message = message
 
@@ -24,7 +26,7 @@ class EditMessage(_About):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: Desk, message: Message) -> None:
+    def __init__(self, desk: ScreenContext, message: Message) -> None:
         field = Field("", Editor(message.body, multiline=True), rows=5)
         super().__init__(desk, message, "Edit the message", "save", field)
 
@@ -34,7 +36,7 @@ class EditMessage(_About):
 
 
 class Redirect(_About):
-    def __init__(self, desk: Desk, message: Message) -> None:
+    def __init__(self, desk: ScreenContext, message: Message) -> None:
         choices = [name for name in recipients(desk) if name not in (message.to, message.sender)]
         field = Field("To", choices=choices, closed=True)
         super().__init__(desk, message, "Send it elsewhere", "redirect", field)
@@ -46,7 +48,7 @@ class Redirect(_About):
 
 
 class Resend(_About):
-    def __init__(self, desk: Desk, message: Message) -> None:
+    def __init__(self, desk: ScreenContext, message: Message) -> None:
         choices = sorted(recipients(desk), key=lambda name: name != message.to)
         field = Field("To", choices=choices, closed=True)
         super().__init__(desk, message, "Send it again", "resend", field)

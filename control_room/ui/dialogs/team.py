@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import count
 
-from control_room.errors import RoomError
-from control_room.text import suggestion
-from control_room.ui.desk import Desk
+from control_room.base.errors import RoomError
+from control_room.base.text import suggestion
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 
@@ -15,7 +15,7 @@ _PROJECT = "the project's"
 _OWN = "a worktree of its own"
 
 
-def recipients(desk: Desk) -> list[str]:
+def recipients(desk: ScreenContext) -> list[str]:
     operator = desk.operator
     names = [agent.name for agent in operator.agents() if not agent.plain]
     names.sort(key=lambda name: name != desk.view.current)
@@ -24,7 +24,7 @@ def recipients(desk: Desk) -> list[str]:
 
 
 class Composer(Form):
-    def __init__(self, desk: Desk, to: str = "", thread: str = "") -> None:
+    def __init__(self, desk: ScreenContext, to: str = "", thread: str = "") -> None:
         """Open on the draft for this recipient and thread, or with no recipient on the latest."""
         if not to and desk.drafts:
             to, thread = next(reversed(desk.drafts))
@@ -69,7 +69,7 @@ class Composer(Form):
 
 
 class AddAgent(Form):
-    def __init__(self, desk: Desk, clis: list[str], added: Callable[[str], None]) -> None:
+    def __init__(self, desk: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
         taken = {agent.name.casefold() for agent in desk.operator.agents()}
         self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)
         self._added = added

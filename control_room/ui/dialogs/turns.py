@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
-from control_room.errors import RoomError
-from control_room.events import Event, SessionCleared, ThreadWritten
+from control_room.base.errors import RoomError
 from control_room.model import Turn
-from control_room.threads import Thread
-from control_room.ui.desk import Desk, Loader
+from control_room.model.events import Event, SessionCleared, ThreadWritten
+from control_room.model.turns import Thread
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.team import Composer
@@ -26,7 +26,7 @@ class Turns(Dialog):
     WIDTH = 130
     LIGHT = True
 
-    def __init__(self, desk: Desk, agent: str) -> None:
+    def __init__(self, desk: ScreenContext, agent: str) -> None:
         super().__init__(desk)
         self._agent = agent
         self._thread: Thread | None = None
@@ -129,7 +129,7 @@ class RunAgain(Form):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: Desk, agent: str, text: str, thread: str | None) -> None:
+    def __init__(self, desk: ScreenContext, agent: str, text: str, thread: str | None) -> None:
         field = Field("", Editor(text, multiline=True), rows=5)
         super().__init__(desk, "Run it again", "run", [field])
         self._agent, self._thread = agent, thread
@@ -143,7 +143,7 @@ class RunAgain(Form):
         await self.desk.do(self.desk.operator.send(self._agent, text, self._thread))
 
 
-async def act_on(desk: Desk, action: str, agent: str, turn: Turn | None) -> None:
+async def act_on(desk: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
     """One of the keys of Threads."""
     operator = desk.operator
     messages = await operator.messages_of(turn) if turn else []

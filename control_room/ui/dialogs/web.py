@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 
-from control_room import qr
-from control_room.events import Notice
-from control_room.room.browsers import LINK_SECONDS
-from control_room.ui.desk import Desk
+from control_room.base import qr
+from control_room.model.events import Notice
+from control_room.room.access.browsers import LINK_SECONDS
+from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.lines import Box, Line, Span, count, paragraphs
 
@@ -18,7 +18,7 @@ class WebLink(Dialog):
     WIDTH = 100
     MARGIN = 0  # The usual code then just fits 24 rows.
 
-    def __init__(self, desk: Desk, link: str, code: list[str]) -> None:
+    def __init__(self, desk: ScreenContext, link: str, code: list[str]) -> None:
         super().__init__(desk)
         self._link, self._code = link, code
 
@@ -35,12 +35,12 @@ class WebLink(Dialog):
         return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"), foot)
 
 
-async def show_link(desk: Desk) -> None:
+async def show_link(desk: ScreenContext) -> None:
     link = await desk.do(desk.operator.web_link())
     await WebLink(desk, link, await asyncio.to_thread(qr.rows, link)).open()
 
 
-async def offer_sign_out(desk: Desk) -> None:
+async def offer_sign_out(desk: ScreenContext) -> None:
     async def sign_out() -> None:
         desk.say(Notice(f"Signed out {count(len(await desk.operator.sign_out()), 'browser')}."))
 

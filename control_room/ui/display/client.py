@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from control_room import sequences
+from control_room.base import terminal_modes
 from control_room.terminal.input import Answer, Decoder, Input
 from control_room.terminal.outlet import Outlet
 from control_room.terminal.pen import depth_of
@@ -63,7 +63,7 @@ class Client(Outlet):
         self._loop.remove_reader(self._connection)
         self._on_input = self.on_resize = self.on_drained = self.on_gone = _ignore
         if self._vanished:
-            self._send(sequences.LEAVE)
+            self._send(terminal_modes.LEAVE)
         os.close(self._fd)
         self._order(**last_word, unanswered=self._unanswered)
         try:
@@ -83,11 +83,11 @@ class Client(Outlet):
     def ask_for_receipt(self) -> None:
         """The terminal's `done` comes after any key that was pressed before it drew this far."""
         self._unanswered += self._in_use
-        self.write(sequences.LAST_QUESTION)
+        self.write(terminal_modes.LAST_QUESTION)
 
     def _take_over(self) -> None:
         self._in_use, self._unanswered = True, 0
-        self.write(sequences.ENTER + sequences.QUESTIONS)
+        self.write(terminal_modes.ENTER + terminal_modes.QUESTIONS)
 
     def _let_go(self) -> None:
         super()._let_go()

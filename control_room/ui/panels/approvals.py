@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from textual.timer import Timer
 
-from control_room.events import Event, RequestSettled
 from control_room.model import Request
+from control_room.model.events import Event, RequestSettled
 from control_room.ui import card
-from control_room.ui.desk import Desk, Loader
+from control_room.ui.answer_guard import AnswerGuard
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.geometry import Rect
-from control_room.ui.guard import Guard
 from control_room.ui.lines import (
     Box,
     Line,
@@ -58,9 +58,9 @@ _QUICK = 8000
 class Approvals(Panel):
     ID = KEYS = "approvals"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
-        self.guard = Guard()
+        self.guard = AnswerGuard()
         self.request: Request | None = None
         self._queue: list[Request] = []
         self._body: list[Line] | None = None

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from control_room.errors import RoomError
-from control_room.events import Event, MessageChanged, Notice
+from control_room.base.errors import RoomError
 from control_room.model import Message
+from control_room.model.events import Event, MessageChanged, Notice
 from control_room.ui import traffic
-from control_room.ui.desk import Desk, Loader
-from control_room.ui.guard import Guard
+from control_room.ui.answer_guard import AnswerGuard
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.lines import (
     Box,
     Line,
@@ -56,11 +56,11 @@ def _steering(post: Post) -> list[str]:
 class Channels(Panel):
     ID = KEYS = "channels"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self._traffic = Traffic()
         self._menu = Menu(follow=True)
-        self._guard = Guard()
+        self._guard = AnswerGuard()
         self._unread: dict[str, int] = {}
         self._meanwhile: list[MessageChanged] | None = None
         self._history = Loader(desk, self._load_history)
@@ -156,7 +156,7 @@ class Channels(Panel):
     def entered(self) -> None:
         if self._menu.chosen is None:
             self._choose_held()
-        self._guard = Guard()
+        self._guard = AnswerGuard()
         self._guard.choose(self._menu.selected(list(self._traffic.posts)))
         self._read(_channel(self.filter))
 

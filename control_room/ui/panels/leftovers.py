@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from control_room.model import Leftover
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.lines import Box, Line, Span, button, clock, flow, one_line, paragraphs
 from control_room.ui.panels.panel import Panel
 from control_room.ui.scrolling import Page
@@ -14,7 +14,7 @@ _ANSWERS = {"leftovers.continue": "continue", "leftovers.discard": "discard"}
 class Leftovers(Panel):
     ID = KEYS = "leftovers"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self._page = Page()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from control_room.ui.canvas import Canvas
-from control_room.ui.desk import Desk
+from control_room.ui.context import ScreenContext
 from control_room.ui.lines import Box, Line, Span, frame, hint
 from control_room.ui.scrolling import step
 
@@ -16,7 +16,7 @@ class Panel(Canvas):
     KEYS: ClassVar[str] = "panel"
     """The context of the keys that work here."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenContext) -> None:
         super().__init__(desk)
         self.active = False
 

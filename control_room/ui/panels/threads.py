@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from control_room.errors import RoomError
-from control_room.events import Event, MessageChanged, ThreadWritten, TurnChanged
+from control_room.base.errors import RoomError
 from control_room.model import Conversation, Turn
-from control_room.threads import Thread
-from control_room.ui.desk import Desk, Loader
+from control_room.model.events import Event, MessageChanged, ThreadWritten, TurnChanged
+from control_room.model.turns import Thread
+from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, clock, count, one_line, spread
 from control_room.ui.panels.panel import Panel, tabs
@@ -21,7 +21,7 @@ from control_room.ui.turns import gist, thread_line, turn_hints
 class Threads(Panel):
     ID = KEYS = "threads"
 
-    def __init__(self, desk: Desk, unread: Callable[[], int]) -> None:
+    def __init__(self, desk: ScreenContext, unread: Callable[[], int]) -> None:
         super().__init__(desk)
         self._unread = unread
         self._menu = Menu()

@@ -9,8 +9,8 @@ import socket
 import sys
 from pathlib import Path
 
-from control_room.errors import RoomError
-from control_room.paths import RoomPaths
+from control_room.base.errors import RoomError
+from control_room.base.paths import RoomPaths
 from control_room.ui.display.session import Display
 from control_room.ui.replay.app import ReplayApp
 from control_room.ui.replay.timeline import Timeline

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import NamedTuple
 
-from control_room.errors import RoomError
+from control_room.base.errors import RoomError
+from control_room.base.paths import RoomPaths
+from control_room.base.text import excerpt
 from control_room.model import AuditEntry, Message, Turn
-from control_room.paths import RoomPaths
 from control_room.store.peek import peek_fact, peek_history
 from control_room.terminal.recording import Tape
-from control_room.text import excerpt
 from control_room.ui import card
 from control_room.ui.lines import Line, Span, one_line, plain
 from control_room.ui.states import turn_mark

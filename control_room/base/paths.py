@@ -1,0 +1,156 @@
+"""Where a room keeps its files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import stat
+from pathlib import Path
+
+import platformdirs
+
+from control_room.base.errors import RoomError
+
+CONFIG_NAME = "agents.yaml"
+RELAY_FOLDER = ".agent-relay"
+RUN_CONFIG = f"{RELAY_FOLDER}/run.yaml"
+"""The team that `control-room run` makes up, relative to the project folder."""
+DEMO_MARK = ".control-room-demo"
+"""A file beside the demo's project folder. Its room removes both when it stops."""
+MARK_VARIABLE = "CONTROL_ROOM_STATE"
+"""Set for every agent. By it, a room finds what a killed predecessor left running."""
+
+_APP = "control-room"
+_LONGEST_SOCKET_FOLDER = 70  # A socket's whole path must fit in 104 bytes on macOS.
+
+
+def rooms_folder() -> Path:
+    return platformdirs.user_state_path(_APP) / "rooms"
+
+
+def user_config() -> Path:
+    return platformdirs.user_config_path(_APP) / "config.yaml"
+
+
+def private_folder(path: Path) -> Path:
+    """Create a folder that only this user can enter, or check that it is one."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = path.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        raise RoomError(f"{path} is a link or belongs to another user. Remove it and try again.")
+    if found.st_mode & 0o077:
+        path.chmod(0o700)
+    return path
+
+
+def socket_folder() -> Path:
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    if runtime and len(os.fsencode(runtime)) < _LONGEST_SOCKET_FOLDER - len(_APP):
+        folder = Path(runtime)
+        if folder.is_dir() and folder.stat().st_uid == os.getuid():
+            return private_folder(folder / _APP)
+    return private_folder(Path(f"/tmp/{_APP}-{os.getuid()}"))
+
+
+class RoomPaths:
+    """The files of the room that belongs to one configuration file."""
+
+    def __init__(self, config: Path) -> None:
+        # The file itself may be a link to a team that several projects share.
+        self.config = config.parent.resolve() / config.name
+        self.root = project_folder(self.config)
+        self.name = self.root.name or "root"
+        self.is_demo = (self.root.parent / DEMO_MARK).exists()
+        self.relay = self.root / RELAY_FOLDER
+        self.relay_socket = self.relay / "relay.sock"
+        self.long_messages = self.relay / "messages"
+        """Inside the project, where an agent may read without asking."""
+        self.attachments = self.relay / "attachments"
+        self.moved_from = _earlier_location(self.config)
+        """Where the file was when its room last started, if the project has moved since."""
+        self.state = state_folder(self.config)
+        if self.moved_from and state_folder(self.moved_from).is_dir():
+            self.state = state_folder(self.moved_from)  # The next start renames it.
+        self.database = self.state / "room.db"
+        self.log = self.state / "room.log"
+        self.lock = self.state / "lock"
+        self.gate = self.state / "gate"
+        self.accepted = self.state / "accepted.json"
+        self.recordings = self.state / "recordings"
+        self.bin = self.state / "bin"
+        self.workspaces = rooms_folder().with_name("workspaces") / self.state.name
+        self.address = self.state / "address.json"
+        """Says where the running room listens, since logins differ in their runtime folder."""
+
+    def runtime(self, suffix: str) -> Path:
+        """A short path, for a socket or a link to one."""
+        return socket_folder() / f"{_digest(self.state)}.{suffix}"
+
+    def publish_address(self) -> None:
+        address = {"config": str(self.config), "socket": str(self.runtime("sock"))}
+        draft = self.address.with_suffix(".tmp")
+        draft.write_text(json.dumps(address | {"pid": os.getpid()}))
+        draft.replace(self.address)
+
+    def outbox(self, agent: str) -> Path:
+        return self.relay / "outbox" / agent
+
+    def agent_files(self, agent: str) -> Path:
+        return self.state / "agents" / agent
+
+    def workspace(self, agent: str) -> Path:
+        """A headless agent's own folder. It is apart from the state, which the rules protect."""
+        return self.workspaces / agent
+
+    def worktree(self, agent: str) -> Path:
+        return platformdirs.user_data_path(_APP) / "worktrees" / self.state.name / agent
+
+    def make_relay_folder(self) -> None:
+        self.relay.mkdir(exist_ok=True)
+        ignore = self.relay / ".gitignore"
+        if not ignore.exists():
+            ignore.write_text("*\n")
+
+    def record_location(self) -> None:
+        """Write the file's path into the project, so that a later move of it can be noticed."""
+        record = _location_record(self.config)
+        record.unlink(missing_ok=True)  # An agent may have put a link there.
+        record.write_bytes(bytes(self.config))
+
+
+def project_folder(config: Path) -> Path:
+    return config.parent.parent if config.parent.name == RELAY_FOLDER else config.parent
+
+
+def state_folder(config: Path) -> Path:
+    """Return the state folder that belongs to this path of a configuration file."""
+    label = re.sub(r"[^\w-]", "_", project_folder(config).name or "root", flags=re.ASCII)[:32]
+    return rooms_folder() / f"{label}-{_digest(config)}"
+
+
+def moved_while_running(config: Path) -> str:
+    return (
+        f"The project folder is no longer at {project_folder(config)}, so the agents cannot send "
+        "messages. If you moved it, run `control-room down` in its new place and start the room "
+        "there. Its history, mail and worktrees come along."
+    )
+
+
+def _location_record(config: Path) -> Path:
+    return project_folder(config) / RELAY_FOLDER / f"{config.name}.location"
+
+
+def _earlier_location(config: Path) -> Path | None:
+    """Return the path that a project was moved from. A copy, whose original is there, has none."""
+    try:
+        earlier = Path(os.fsdecode(_location_record(config).read_bytes()))
+        is_copy = os.path.lexists(earlier) and not earlier.parent.samefile(config.parent)
+    except (OSError, ValueError):
+        return None
+    return earlier if earlier != config and earlier.is_absolute() and not is_copy else None
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]

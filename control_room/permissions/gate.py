@@ -1,0 +1,217 @@
+"""What stands between an agent's tool call and its effect: the rules, and then the operator."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from control_room.agents.agent import Agent
+from control_room.agents.profile import Objection
+from control_room.base import workers
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
+from control_room.config.permissions import Permissions
+from control_room.model import BUDGET, RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
+from control_room.model.events import RulesChanged
+from control_room.permissions import policy
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+    from control_room.rules.calls import Call
+    from control_room.rules.judge import Verdict
+
+_NEED_A_PERSON = ("AskUserQuestion", "ask_user", "request_user_input", BUDGET)
+_OWN_OUTBOX = Decision(behavior="allow", by=SYSTEM, message="its own outbox")
+
+
+class Gate:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self.kept: list[KeptRule] = []
+        """The allow rules that the operator added while answering."""
+
+    async def open(self) -> None:
+        self.kept = await self._room.store.fact_as(list[KeptRule], "rules", [])
+
+    # For agents
+
+    async def vet(self, agent: Agent, tool: str, input: Json, cwd: str) -> Objection | None:
+        if not ((bound := self._permissions(agent.name)).deny or bound.ask):
+            return None
+        request = _request(agent.name, tool, input, cwd)
+        verdict = await self.judge(request)
+        if verdict is None or verdict.rule is None or verdict.decision == "allow":
+            return None
+        if verdict.decision == "ask":
+            return Objection("ask", verdict.why)
+        return Objection(
+            "deny", (await self._room.broker.record(request, _ruling(verdict))).explanation()
+        )
+
+    async def ask(
+        self,
+        who: str,
+        tool: str,
+        input: Json,
+        cwd: str,
+        subagent: str | None = None,
+        *,
+        partial: str = "",
+    ) -> Decision:
+        """Wait for a decision. `who` is an agent, or a client from outside the room.
+
+        `partial` says, for the card, why the input may be incomplete.
+        """
+        request, broker = _request(who, tool, input, cwd, subagent), self._room.broker
+        request = replace(request, partial=bool(partial))
+        verdict = await self.judge(request)
+        if verdict is None:
+            return await broker.record(request, _OWN_OUTBOX)
+        if _decides(verdict, request):
+            return await broker.record(request, _ruling(verdict))
+        agent = self._room.team.find(who)
+        note = agent.profile.edit_note(tool) if agent and agent.profile else None
+        why = partial or (verdict.rule and verdict.why)
+        return await broker.ask(replace(request, why=why, note=note))
+
+    async def refuse(self, who: str, command: str, input: Json) -> None:
+        """Record that something from a pane tried what only the operator may do."""
+        decision = Decision(behavior="deny", by=SYSTEM, message="only the operator may do this")
+        await self._room.broker.record(
+            _request(who, f"control-room {command}", input, ""), decision
+        )
+
+    async def judge(self, request: Request, extra: Sequence[str] = ()) -> Verdict | None:
+        """None for a write to the agent's own outbox, which no rule touches."""
+        agent = self._room.team.find(request.agent)
+        permissions = self._permissions(request.agent) + Permissions(allow=tuple(extra))
+
+        def work() -> Verdict | None:
+            call = self._call(request)
+            if agent and _writes_only_in(agent.outbox, call):
+                return None
+            return policy.compiled(permissions).judge(call)
+
+        return await workers.RULES.run(work)
+
+    # For the operator
+
+    async def check_edit(self, request: Request, edited: Json) -> None:
+        verdict = await self.judge(replace(request, input=edited))
+        if verdict and verdict.decision == "deny":
+            raise RoomError(f"{verdict.why} Edit it again, or deny the request.")
+
+    async def offers(self, request: Request) -> list[tuple[str, ...]]:
+        """Sets of rules that would allow the request, narrowest first. Raises if there is none."""
+        from control_room.rules.suggest import offers
+
+        verdict = await self.judge(request)
+        if verdict and verdict.rule and verdict.decision != "allow":
+            raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
+        found = await workers.RULES.run(lambda: offers(self._call(request)))
+        if not found or _needs_a_person(request):
+            raise RoomError("No rule can cover this request, so decide it by hand.")
+        return found
+
+    async def allow_always(
+        self, request: Request, rules: Sequence[str], decision: Decision, *, everyone: bool
+    ) -> list[KeptRule]:
+        """Approve a request, keep rules that cover it, and settle whatever else they cover."""
+        from control_room.rules.syntax import tidy_all
+
+        if request.partial:
+            raise RoomError("No rule can cover a preview of a call, so decide it by hand.")
+        try:
+            rules = tidy_all(rules) or (await self.offers(request))[0]
+        except ValueError as error:
+            raise RoomError(str(error)) from None
+        verdict = await self.judge(request, rules)
+        if verdict is None or verdict.decision != "allow":
+            why = verdict.why if verdict else ""
+            raise RoomError(f"That would not allow this request. {why}")
+        await self._room.broker.decide(request.id, replace(decision, rule=verdict.rule))
+        agent = None if everyone else request.agent
+        added = [KeptRule(id=new_id(), rule=r, agent=agent, created=time.time()) for r in rules]
+        known = {(kept.rule, kept.agent) for kept in self.kept}
+        await self._keep(self.kept + [new for new in added if (new.rule, new.agent) not in known])
+        await self.settle_waiting()
+        return added
+
+    async def revoke(self, which: str) -> list[KeptRule]:
+        """Remove kept rules, by id or by their text."""
+        gone = [kept for kept in self.kept if which in (kept.id, kept.rule)]
+        if not gone:
+            raise RoomError(
+                f"No kept rule is {excerpt(which)!r}. `control-room rules list` shows them. "
+                "To remove a rule of agents.yaml, edit the file and run `control-room reload`."
+            )
+        await self._keep([kept for kept in self.kept if kept not in gone])
+        return gone
+
+    async def forget(self, agent: str) -> None:
+        """An agent has left, and the next of its name is not to inherit its rules."""
+        if any(kept.agent == agent for kept in self.kept):
+            await self._keep([kept for kept in self.kept if kept.agent != agent])
+
+    async def settle_waiting(self) -> None:
+        """The rules have changed."""
+        broker = self._room.broker
+        for request in broker.pending():
+            verdict = await self.judge(request)
+            if verdict and _decides(verdict, request) and broker.is_open(request.id):
+                await broker.decide(request.id, _ruling(verdict))
+
+    async def _keep(self, rules: list[KeptRule]) -> None:
+        self.kept = rules
+        self._room.events.emit(RulesChanged())
+        await self._room.store.set_fact("rules", rules)
+
+    def _permissions(self, who: str) -> Permissions:
+        room, agent = self._room, self._room.team.find(who)
+        own = agent.settings if agent else None
+        bound = policy.permissions_of(who, own, room.settings, self.kept)
+        if agent and own and (agent.workplace or own.headless):
+            # The project's own files are still within its reach.
+            bound += policy.anchored(bound, own.folder(room.paths.root))
+        return bound
+
+    def _call(self, request: Request) -> Call:
+        agent = self._room.team.find(request.agent)
+        paths = self._room.paths
+        folder = agent.cwd if agent else str(paths.root)
+        return policy.call_of(paths, folder, request.tool, request.input, request.cwd)
+
+
+def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Request:
+    now = time.time()
+    return Request(
+        id=new_id(), agent=who, tool=tool, input=input, created=now, cwd=cwd, subagent=subagent
+    )
+
+
+def _needs_a_person(request: Request) -> bool:
+    return request.partial or request.tool in _NEED_A_PERSON
+
+
+def _decides(verdict: Verdict, request: Request) -> bool:
+    allows = verdict.decision == "allow" and not _needs_a_person(request)
+    return allows or verdict.decision == "deny"
+
+
+def _ruling(verdict: Verdict) -> Decision:
+    if verdict.decision == "allow":
+        return Decision(behavior="allow", by=RULE, rule=verdict.rule)
+    return Decision(behavior="deny", by=RULE, rule=verdict.rule, message=verdict.why)
+
+
+def _writes_only_in(folder: Path, call: Call) -> bool:
+    from control_room.rules.calls import action
+
+    act = action(call)
+    if act.tool != "Edit" or act.doubt:
+        return False
+    return all(Path(act.cwd, path).resolve().parent == folder for path in act.subjects)

@@ -1,0 +1,125 @@
+"""Carries out the delivery plan for one recipient."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.errors import RoomError, explain
+from control_room.model import Message
+from control_room.relay.delivery import Plan, Situation, plan
+from control_room.relay.holds import Holds
+from control_room.relay.ledger import Ledger
+
+
+class Office(Protocol):
+    """The relay, as those who carry its messages see it."""
+
+    ledger: Ledger
+    holds: Holds
+
+    def fail(self, messages: Sequence[Message], reason: str) -> None: ...
+
+    async def make_way(self, name: str, batch: Sequence[Message]) -> None: ...
+
+    def given(self, name: str, batch: Sequence[Message]) -> None: ...
+
+
+class Recipient(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def capacity(self) -> int:
+        """How many bytes a prompt of several messages may have."""
+
+    async def prepare(self, batch: Sequence[Message]) -> None:
+        """Do what takes time, before the last look for an obstacle. OSError fails the batch."""
+
+    def obstacle(self) -> str | None:
+        """Why it cannot take a message this instant, as the words that follow its name."""
+
+    async def hand_over(self, batch: Sequence[Message]) -> None:
+        """Pass the messages on. The receipt comes separately."""
+
+
+class DeliveryLoop:
+    def __init__(self, recipient: Recipient, office: Office, tasks: Tasks, warn: Warn) -> None:
+        self._recipient = recipient
+        self._office = office
+        self._ledger = office.ledger
+        self._bell = Bell()
+        self._clear_since: float | None = None
+        self._task = tasks.supervise(f"Delivery to {recipient.name}", self._run, warn)
+
+    def close(self) -> None:
+        self._task.cancel()
+
+    def poke(self) -> None:
+        """The queue or the recipient changed."""
+        self._plan()
+        self._bell.ring()
+
+    async def _run(self) -> None:
+        name, holds = self._recipient.name, self._office.holds
+        while True:
+            step = self._plan()
+            if step.give_up:
+                tries = step.give_up[0].attempts
+                self._office.fail(step.give_up, f"{name} did not take it in {tries} tries")
+            elif paused := [m for m in step.hand_over if m.status != "queued" and holds.pause(m)]:
+                self._ledger.save([holds.apply(m, reviewed=True) for m in paused])
+            elif step.hand_over:
+                await self._hand_over(step.hand_over)
+            else:
+                await self._bell.wait(step.again)
+
+    def _plan(self) -> Plan:
+        name = self._recipient.name
+        if not self._ledger.waiting(name):
+            return Plan()
+        obstacle, now = self._recipient.obstacle(), time.monotonic()
+        self._clear_since = None if obstacle else self._clear_since or now
+        clear_for = now - (self._clear_since or now)
+        situation = Situation(name, obstacle, clear_for, self._recipient.capacity)
+        step = plan(self._ledger.waiting(name), situation)
+        self._ledger.explain(step.reasons)
+        return step
+
+    async def _hand_over(self, before: Sequence[Message]) -> None:
+        # The attempt is stored first, so that a repeat after a crash is marked as one.
+        marked = [
+            replace(m, status="delivering", reason=None, attempts=m.attempts + 1) for m in before
+        ]
+        try:
+            await self._ledger.save(marked)
+            await self._office.make_way(self._recipient.name, marked)
+            await self._recipient.prepare(marked)
+        except OSError as error:
+            self._office.fail(self._still_flying(marked), explain(error, "the project's folder"))
+            return
+        except RoomError:
+            why = "the database cannot be written"
+            self._ledger.save([replace(m, reason=why) for m in self._still_flying(before)])
+            await self._ledger.until_stored()
+            return
+        if self._recipient.obstacle():
+            holds = self._office.holds
+            self._ledger.save(
+                [
+                    holds.apply(m, reviewed=True) if holds.pause(m) else m
+                    for m in self._still_flying(before)
+                ]
+            )
+        elif batch := self._still_flying(marked):
+            self._office.given(self._recipient.name, batch)
+            await self._recipient.hand_over(batch)
+            self._clear_since = None
+
+    def _still_flying(self, messages: Sequence[Message]) -> list[Message]:
+        current = ((m, self._ledger.get(m.id)) for m in messages)
+        return [m for m, now in current if now and now.status == "delivering"]

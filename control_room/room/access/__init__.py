@@ -1,0 +1,1 @@
+"""Keeps tokens, browser sign-ins and the allowed origins."""

@@ -1,0 +1,1 @@
+"""Carries out the agents' MCP calls."""

@@ -1,0 +1,1 @@
+"""Decides when to notify the person, and does."""

@@ -1,0 +1,58 @@
+"""Taking an alert beyond the terminal: to the desktop, a command of the user's, or a channel."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from typing import TYPE_CHECKING
+
+from control_room.base import system, workers
+from control_room.base.errors import RoomError
+from control_room.base.text import clean, excerpt
+from control_room.model import SYSTEM
+from control_room.model.events import Alert
+from control_room.room.channels.chat import Chat
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+_PATIENCE = 30
+
+
+async def send(room: Room, alert: Alert, *, desktop: bool) -> None:
+    settings, text = room.settings.alerts, clean(alert.text)
+    problems = []
+    if desktop and settings.desktop:
+        # A machine with no desktop is no fault, so a failure is not reported.
+        argv = system.notification(f"Control Room: {room.name}", text)
+        await workers.PROGRAMS.run(_run, argv, {}, "/")
+    if settings.command:
+        env = {"ALERT_ROOM": room.name, "ALERT_KINDS": " ".join(alert.kinds), "ALERT_TEXT": text}
+        argv = ["/bin/sh", "-c", settings.command]
+        if failure := await workers.PROGRAMS.run(_run, argv, env, str(room.paths.root)):
+            problems.append(f"alerts.command failed: {failure}")
+    # A channel with a transport has been shown the request itself.
+    if settings.channel and not {"approval", "budget"}.issuperset(alert.kinds):
+        try:
+            await Chat(room, settings.channel, SYSTEM).reply(text)
+        except RoomError as error:
+            problems.append(f"An alert did not reach alerts.channel: {error}")
+    room.warn("alerts", " ".join(problems) or None)
+
+
+def _run(argv: list[str], env: dict[str, str], cwd: str) -> str | None:
+    try:
+        done = subprocess.run(
+            argv,
+            env=os.environ | env,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            timeout=_PATIENCE,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    said = excerpt(done.stderr.decode(errors="replace"), 200)
+    return f"status {done.returncode}. {said}" if done.returncode else None

@@ -1,0 +1,161 @@
+"""Decides when to call the person, and keeps what happened while nobody was attached.
+
+The first alert goes at once. Those that follow within `QUIET` seconds go together when it is over,
+without any that no longer holds.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from control_room.base.text import excerpt
+from control_room.config.alerts import AlertKind
+from control_room.model import BUDGET, OPERATOR, RULE
+from control_room.model.events import (
+    AgentChanged,
+    Alert,
+    BudgetReached,
+    Event,
+    LoopHeld,
+    MessageChanged,
+    RequestOpened,
+    RequestSettled,
+    TurnChanged,
+)
+from control_room.room.alerts import send
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+QUIET = 10.0
+SETTLE = 2.0
+"""How long an agent must stay idle to have finished, and the team to have stalled."""
+
+
+class _Call(NamedTuple):
+    kind: AlertKind
+    agent: str | None
+    text: str
+    holds: Callable[[], object]
+
+
+class AlertTriggers:
+    def __init__(self, room: Room) -> None:
+        self.attached = False
+        self.watched: str | None = None
+        """The agent whose pane has the keyboard, in a window that has the focus."""
+        self._room = room
+        self._due: dict[tuple[str, str | None], _Call] = {}
+        self._quiet: asyncio.TimerHandle | None = None
+        self._settling: asyncio.TimerHandle | None = None
+        self._finished: set[str] = set()
+        self._stalled_on: set[str] = set()
+        self._away: Counter[str] | None = None
+        room.events.subscribe(self._follow)
+
+    def arrive(self) -> str:
+        """Someone has attached. Returns what they missed."""
+        away, self._away, self.attached = self._away, None, True
+        parts = [f"{n} {what.replace('(s)', 's' * (n != 1))}" for what, n in (away or {}).items()]
+        return f"While you were away: {', '.join(parts)}." if parts else ""
+
+    def leave(self) -> None:
+        self.attached, self.watched, self._away = False, None, Counter()
+
+    def _follow(self, event: Event) -> None:
+        room = self._room
+        if room.stopping:
+            return
+        if self._away is not None and (what := _worth_telling(event)):
+            self._away[what] += 1
+        match event:
+            case RequestOpened(request) if request.tool != BUDGET:
+                text = f"{request.agent} needs approval for {excerpt(request.tool, 40)}"
+                self._call(
+                    "approval", request.agent, text, lambda: self._has_request(request.agent)
+                )
+            case AgentChanged(name, "blocked", detail) if detail not in ("approval", "over budget"):
+                self._call(
+                    "approval",
+                    name,
+                    f"{name} needs you: {detail}",
+                    lambda: self._is(name, "blocked"),
+                )
+            case AgentChanged(name, "exited", detail) if detail:
+                self._call(
+                    "exited", name, f"{name} exited: {detail}", lambda: self._is(name, "exited")
+                )
+            case LoopHeld():
+                self._call(
+                    "loop", None, "A loop of messages is held", lambda: room.steering.held("loop")
+                )
+            case BudgetReached(_, text):
+                self._call("budget", None, text, lambda: any(a.over_budget for a in room.team))
+            case TurnChanged(turn) if turn.ended:
+                if turn.agent != self.watched:
+                    self._finished.add(turn.agent)
+                if self._settling is None:
+                    self._settling = asyncio.get_running_loop().call_later(SETTLE, self._settled)
+
+    def _is(self, name: str, state: str) -> bool:
+        agent = self._room.team.find(name)
+        return agent is not None and agent.state == state
+
+    def _has_request(self, name: str) -> bool:
+        return any(request.agent == name for request in self._room.broker.pending())
+
+    def _settled(self) -> None:
+        room, self._settling = self._room, None
+        finished, self._finished = self._finished, set()
+        team = [agent for agent in room.team if not agent.plain]
+        waiting = {agent.name for agent in team if room.relay.awaits.awaiting(agent.name)}
+        for name in sorted(finished - waiting):
+            self._call("finished", name, f"{name} has finished", lambda n=name: self._is(n, "idle"))  # type: ignore[misc]
+        open_work = waiting | {m.to for m in room.relay.waiting() if not m.quiet}
+        if not all(agent.state in ("idle", "exited") for agent in team):
+            self._stalled_on = set()
+        elif open_work and open_work != self._stalled_on:
+            self._stalled_on = open_work
+            text = f"Everyone is idle, and work is unanswered: {', '.join(sorted(open_work))}"
+            self._call("stalled", None, text, lambda: not any(a.state == "working" for a in team))
+
+    def _call(
+        self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object]
+    ) -> None:
+        if kind in self._room.settings.alerts.on:
+            self._due[kind, agent] = _Call(kind, agent, text, holds)
+            if self._quiet is None:
+                self._quiet = asyncio.get_running_loop().call_later(0, self._send)
+
+    def _send(self) -> None:
+        due, self._due, self._quiet = self._due.values(), {}, None
+        calls = [c for c in due if c.holds() and (c.agent is None or c.agent != self.watched)]
+        if not calls or self._room.stopping:
+            return
+        text = "; ".join(call.text for call in calls[:3]) + f"; {len(calls) - 3} more" * (
+            len(calls) > 3
+        )
+        alert = Alert(tuple(dict.fromkeys(call.kind for call in calls)), text)
+        self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
+        self._room.events.emit(alert)
+        self._room.tasks.start(send.send(self._room, alert, desktop=not self.attached))
+
+
+def _worth_telling(event: Event) -> str | None:
+    match event:
+        case TurnChanged(turn) if turn.ended:
+            return "turn(s) finished" if turn.status == "ok" else "turn(s) failed or interrupted"
+        case MessageChanged(message, True) if message.to == OPERATOR:
+            return "message(s) for you"
+        case MessageChanged(message) if message.status == "failed":
+            return "message(s) failed"
+        case RequestOpened():
+            return "request(s) opened"
+        case RequestSettled(_, decision) if decision.by == RULE and decision.behavior == "deny":
+            return "call(s) denied by a rule"
+        case AgentChanged(_, "exited", detail) if detail:
+            return "agent(s) exited"
+    return None

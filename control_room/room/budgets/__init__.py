@@ -1,0 +1,1 @@
+"""Counts spending, and holds agents at a limit."""

@@ -1,0 +1,1 @@
+"""Keeps transports running, and passes messages both ways."""

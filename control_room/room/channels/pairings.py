@@ -1,0 +1,45 @@
+"""The operator's side of pairing, across all channels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
+from control_room.transports.pairing import Person
+
+if TYPE_CHECKING:
+    from control_room.room.channels.runner import TransportRunner
+
+
+class Pairings:
+    def __init__(self, links: Mapping[str, TransportRunner]) -> None:
+        self._links = links
+
+    def people(self) -> list[Person]:
+        return [person for link in self._links.values() for person in link.pairing.people()]
+
+    async def accept(self, code: str) -> Person:
+        for link in list(self._links.values()):
+            if found := await link.pairing.accept(code.strip()):
+                return found[0]
+        raise RoomError(
+            f"Nobody waits with the code {excerpt(code)!r}. A code lasts an hour: write to the "
+            "bot for a new one."
+        )
+
+    async def revoke(self, which: str) -> list[Person]:
+        """In every channel. Raises if the settings would still let that person in."""
+        links = list(self._links.values())
+        gone = [person for link in links for person in await link.pairing.revoke(which)]
+        if listed := [f"#{person.channel}" for person in self.people() if person.id == which]:
+            raise RoomError(
+                f"User {which} is in `allow_from` of {', '.join(listed)}. Remove them there, "
+                "and run `control-room reload`."
+            )
+        if not gone:
+            raise RoomError(
+                f"{excerpt(which)!r} is nobody's id or code. `control-room pair list` shows them."
+            )
+        return gone

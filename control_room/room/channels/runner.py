@@ -1,0 +1,289 @@
+"""Keeps one channel's transport running, and passes it what waits, in order.
+
+A fault stops the transport, and it is started again after a pause that doubles. Messages wait in
+the relay meanwhile. Prompts and thread writes, which the room has elsewhere, wait here as chores.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from control_room.base.background import Bell
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
+from control_room.config.relay import ChannelSettings
+from control_room.model import Message, TransportState, TransportStatus
+from control_room.model.events import TransportChanged
+from control_room.room.channels.context import Context, Facts
+from control_room.store.connection import StoreError
+from control_room.transports import (
+    CallbackMetadata,
+    ChannelConfigError,
+    Refused,
+    ReplyArgs,
+    Sent,
+    Transport,
+    TransportError,
+    TryLater,
+    registry,
+)
+from control_room.transports.pairing import Pairing
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+CALL_WAIT = 120.0
+_STOP_WAIT = 5.0
+_CHORE_TRIES = 3
+_MOST_CHORES = 2000
+
+
+@dataclass
+class _Chore:
+    work: Callable[[Transport], Awaitable[object]]
+    tries: int = 0
+
+
+class TransportRunner:
+    def __init__(self, room: Room, channel: str, settings: ChannelSettings) -> None:
+        self.channel = channel
+        self.settings = settings
+        self.kind = settings.transport or ""
+        self.status = TransportStatus(channel=channel, transport=self.kind, state="starting")
+        self.running: Transport | None = None
+        self.tried = asyncio.Event()
+        """Set once the first start has gone one way or the other."""
+        self.remark = ""
+        self.pairing = Pairing(channel, Facts(room.store, self), lambda t: self.warn("pairing", t))
+        self._room = room
+        self._topics: set[str] = set()
+        self._transport: Transport | None = None
+        self._chores: deque[_Chore] = deque(maxlen=_MOST_CHORES)
+        self._bell = Bell()
+        self._fault: Exception | None = None
+        self._pause = FIRST_PAUSE
+        self._task: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
+        self._task = asyncio.create_task(self._keep_up())
+
+    async def close(self) -> None:
+        if self._task:
+            await self.caught_up(1.0)
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        self._room.warn(f"#{self.channel}", None)
+        self.pairing.close()
+        for topic in list(self._topics):
+            self.warn(topic, None)
+
+    def warn(self, topic: str, text: str | None) -> None:
+        self._topics.add(topic)
+        text = text and self._room.transports.secrets.scrub(f"#{self.channel}: {text}")
+        self._room.warn(f"#{self.channel} {topic}", text)
+
+    def poke(self) -> None:
+        if self.status.state != "up":
+            self._explain_wait(f"#{self.channel} is {self.status.state}: {self.status.detail}")
+        self._bell.ring()
+
+    def fail(self, error: Exception) -> None:
+        self._fault = self._fault or error
+        self._bell.ring()
+
+    def later(self, method: str, work: Callable[[Transport], Awaitable[object]]) -> None:
+        """Do this after the earlier chores, if the transport has that method."""
+
+        async def if_offered(transport: Transport) -> None:
+            if transport.offers(method):
+                await work(transport)
+
+        self._chores.append(_Chore(if_offered))
+        self._bell.ring()
+
+    async def caught_up(self, timeout: float = 5.0) -> None:
+        """Wait for the chores so far, unless the transport is known to be down."""
+        done = Bell()
+
+        async def ring(transport: Transport) -> None:
+            done.ring()
+
+        if self.status.state in ("starting", "up") and not (self._task and self._task.done()):
+            self.later("start", ring)
+            await done.wait(timeout)
+
+    def check(self) -> None:
+        if self.status.state == "misconfigured":
+            raise ChannelConfigError(f"#{self.channel} is misconfigured: {self.status.detail}")
+
+    async def now(self, work: Callable[[Transport], Awaitable[T]]) -> T:
+        """For a caller that waits for the result. It raises only TransportError or StoreError."""
+        self.check()
+        if self.running is None:
+            raise TransportError(f"#{self.channel} is {self.status.state}. {self.status.detail}")
+        try:
+            async with asyncio.timeout(CALL_WAIT):
+                return await work(self.running)
+        except Exception as error:
+            kinds = (ChannelConfigError, Refused, TryLater, StoreError)
+            kind = next((k for k in kinds if isinstance(error, k)), TransportError)
+            raise kind(self.explain(error)) from None
+
+    def explain(self, error: Exception) -> str:
+        """A library's error can hold a URL, and that a token."""
+        text = str(error) if isinstance(error, RoomError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, TimeoutError):
+            text = "The backend did not answer in time."
+        return excerpt(self._room.transports.secrets.scrub(text), 400)
+
+    # Running
+
+    async def _keep_up(self) -> None:
+        while True:
+            context, self._fault = Context(self._room, self), None
+            try:
+                await self._run(context)
+            except Exception as error:
+                wrong = isinstance(error, ChannelConfigError)
+                self._show("misconfigured" if wrong else "down", self.explain(error))
+            finally:
+                self.running = None
+                await self._stop(context)
+            await asyncio.sleep(self._pause)
+            self._pause = min(self._pause * 2, LONGEST_PAUSE)
+
+    async def _run(self, context: Context) -> None:
+        if self._transport is None:
+            options = self.settings.options
+            self._transport = await asyncio.to_thread(registry.create, self.kind, options)
+        transport = context.transport = self._transport
+        async with asyncio.timeout(CALL_WAIT):
+            await transport.start(context)
+        self.running = transport
+        began = asyncio.get_running_loop().time()
+        while self._fault is None:
+            try:
+                busy = await self._step(transport)
+            except TryLater as error:
+                self._show("up", self.remark)
+                self._explain_wait(self.explain(error))
+                await asyncio.sleep(error.seconds)
+                continue
+            except StoreError as error:  # No fault of the transport, so that keeps running.
+                self._explain_wait(self.explain(error))
+                await asyncio.sleep(FIRST_PAUSE)
+                await self._room.store.insist(self._room.store.try_writing)
+                continue
+            self._show("up", self.remark)
+            if not busy:
+                await self._bell.wait()
+            if busy or asyncio.get_running_loop().time() - began > LONGEST_PAUSE:
+                self._pause = FIRST_PAUSE  # A start alone proves little: the next call may fail.
+        raise self._fault
+
+    async def _stop(self, context: Context) -> None:
+        try:
+            async with asyncio.timeout(_STOP_WAIT):
+                await context.tasks.close()
+                if self._transport:
+                    await self._transport.stop()
+        except Exception as error:
+            log.warning("#%s did not stop cleanly: %s", self.channel, self.explain(error))
+
+    async def _step(self, transport: Transport) -> bool:
+        """Whether there was anything to do."""
+        async with asyncio.timeout(CALL_WAIT):
+            if self._chores:
+                await self._do(transport, self._chores.popleft())
+            elif queued := self._queued():
+                await self._send(transport, queued[0])
+            else:
+                return False
+        return True
+
+    async def _do(self, transport: Transport, chore: _Chore) -> None:
+        try:
+            await chore.work(transport)
+        except Refused as error:
+            log.warning("#%s refused a write: %s", self.channel, self.explain(error))
+        except BaseException as error:
+            # One that fails on a transport that starts well must not hold up the mail for ever.
+            chore.tries += not isinstance(error, TryLater)
+            if chore.tries < _CHORE_TRIES:
+                self._chores.appendleft(chore)
+            else:
+                log.warning("#%s gave up a write after %d tries", self.channel, chore.tries)
+            raise
+
+    async def _send(self, transport: Transport, message: Message) -> None:
+        relay = self._room.relay
+        message = replace(message, status="delivering", reason=None, attempts=message.attempts + 1)
+        try:
+            await relay.ledger.save([message])
+            sent = await self._write(transport, message)
+        except Refused as error:
+            if relay.ledger.get(message.id):
+                relay.fail([message], self.explain(error))
+        except BaseException:
+            if relay.ledger.get(message.id):
+                relay.ledger.gather([relay.holds.apply(message, reviewed=True)])
+            raise
+        else:
+            meta = message.meta | {"sent": list(sent.sent)}
+            if sent.left_out:
+                meta["left_out"] = left_out = self.explain(Refused(sent.left_out))
+                relay.note(message.sender, f"Message {message.id} left only in part. {left_out}")
+            relay.ledger.change([message], status="delivered", meta=meta)
+
+    async def _write(self, transport: Transport, message: Message) -> Sent:
+        leaves = message.meta.get("outbound", {})
+        if "callback" in leaves:
+            callback = msgspec.convert(leaves["callback"], CallbackMetadata)
+            if transport.offers("write_callback"):
+                return await transport.write_callback(message.body, callback, message.id)
+            await self._room.transports.inlet.callback(
+                self.channel, message.body, callback, message.id
+            )
+            return Sent(())
+        textless = leaves.get("textless") and message.original is None
+        args = ReplyArgs(
+            channel=self.channel,
+            id=message.id,
+            sender=message.sender,
+            text="" if textless else message.body,
+            files=tuple(leaves.get("files", ())),
+            reply_to=leaves.get("quote"),
+            thread=message.thread,
+            meta=leaves.get("meta", {}),
+        )
+        return await transport.reply(args)
+
+    def _queued(self) -> list[Message]:
+        """In order of arrival, which a failed attempt does not change."""
+        waiting = self._room.relay.ledger.waiting(f"#{self.channel}")
+        return [message for message in waiting if message.status == "queued"]
+
+    def _explain_wait(self, why: str) -> None:
+        self._room.relay.ledger.explain({m.id: why.rstrip(": .") for m in self._queued()})
+
+    def _show(self, state: TransportState, detail: str) -> None:
+        self.tried.set()
+        if (status := replace(self.status, state=state, detail=detail)) != self.status:
+            self.status = status
+            self._room.events.emit(TransportChanged(status))
+            trouble = f"#{self.channel} is {state}: {detail}"
+            self._room.warn(f"#{self.channel}", None if state == "up" else trouble)
+        if state != "up":
+            self.poke()

@@ -1,0 +1,1 @@
+"""Keeps the outside programs that have a name in the room."""

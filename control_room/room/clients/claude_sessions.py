@@ -1,0 +1,95 @@
+"""Claude Code sessions outside the room that have joined a channel.
+
+Claude Code does not acknowledge a channel's message, and drops it in silence where channels are
+off. So sending one only claims it, and the model's `reply` or `done` is the receipt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from control_room.base.errors import RoomError
+from control_room.model import Client, Json, Message
+from control_room.permissions.previews import read_preview
+from control_room.relay.envelope import MOST_ATTEMPTS
+from control_room.room.clients.mailboxes import CLAIM_LASTS, shown
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+_PREVIEW = (
+    "This is a preview from a Claude Code outside the room, and may be cut short or masked. The "
+    "whole call is in its own terminal. It cannot be edited, and an answer given there comes first."
+)
+
+
+class ClaudeSessions:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._joined: set[str] = set()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._joined
+
+    def unconfirmed(self, name: str) -> list[Message]:
+        return self._room.mailboxes.claimed(name) if name in self else []
+
+    async def serve(self, client: Client, send: Callable[[Json], Awaitable[None]]) -> None:
+        """Pass a client its mail until cancelled. What it has not confirmed by then comes back."""
+        room, name = self._room, client.name
+        if client.connected:
+            raise RoomError(f"{name} is connected already. Start this one with another --name.")
+        self._joined.add(name)
+        try:
+            room.guests.admit(replace(client, connected=True, polls=False))
+            await send({"joined": name})
+            while True:
+                await room.mailboxes.wait_for(name, lambda _: True)
+                await room.relay.ledger.until_stored()
+                for message in room.mailboxes.unread(name)[:1]:
+                    await self._pass_on(message, send)
+        finally:
+            self._joined.remove(name)
+            if not room.stopping and (known := room.guests.find(name)):
+                room.mailboxes.give_back(room.mailboxes.claimed(name))
+                room.guests.admit(replace(known, connected=False))
+                room.broker.withdraw_all(name, f"{name} has disconnected")
+
+    async def _pass_on(self, message: Message, send: Callable[[Json], Awaitable[None]]) -> None:
+        name = message.to
+        if message.attempts >= MOST_ATTEMPTS:
+            why = f"{name} was sent it {message.attempts} times, and never confirmed it"
+            self._room.relay.fail([message], why)
+            return
+        await self._room.mailboxes.claim(
+            [message], CLAIM_LASTS, f"sent; {name} has not confirmed it"
+        )
+        await send(_notification(message))
+
+    async def ask(self, name: str, tool: str, description: str, preview: str) -> str:
+        """A verdict cannot carry a reason, so that follows as a message."""
+        input = read_preview(preview, {"description": description, "preview": preview})
+        decision = await self._room.gate.ask(name, tool, input, "", partial=_PREVIEW)
+        if decision.behavior == "deny" and decision.message:
+            await self._room.relay.tell(name, f"About your {tool} call. {decision.explanation()}")
+        return decision.behavior
+
+
+def _notification(message: Message) -> Json:
+    """Claude Code takes only text for a value, and only such keys."""
+    fields = shown(message)
+    content = fields.pop("text")
+    meta = {
+        re.sub(r"\W", "_", key, flags=re.ASCII): (
+            value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        )
+        for key, value in reversed(
+            fields.items()
+        )  # Ours win over a chat's key that is spelt alike.
+    }
+    return {"content": content, "meta": meta}

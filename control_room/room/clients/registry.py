@@ -1,0 +1,119 @@
+"""The programs outside the room that have a name in it. Their mail is kept while they are away."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
+from control_room.model import GENERAL, OPERATOR, SYSTEM, Client
+from control_room.model.events import ClientsChanged
+from control_room.relay.feed import Feed
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+MOST_GUESTS = 500
+
+
+class _Remembered(msgspec.Struct):
+    client: Client
+    channels: list[str]
+    topics: list[str]
+
+
+def check_name(name: str) -> str:
+    """A name must not be able to pass for anything else in a message's header."""
+    if not re.fullmatch(r"\w[\w.@+-]{0,127}", name):
+        raise RoomError(
+            f"{excerpt(name)!r} cannot be a name. Use up to 128 letters, digits and _ . @ + -"
+        )
+    if name.casefold() in (OPERATOR, SYSTEM):
+        raise RoomError(f"The name {name} is reserved. Choose another.")
+    return name
+
+
+class ClientRegistry:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._directory = room.relay.directory
+        self._guests: dict[str, tuple[Client, Feed]] = {}
+
+    async def open(self) -> None:
+        for known in await self._room.store.fact_as(list[_Remembered], "guests", []):
+            if not self._directory.find(name := known.client.name):
+                self._seat(replace(known.client, connected=False))
+                for channel in known.channels:
+                    self._directory.join(name, channel)
+                for topic in known.topics:
+                    self._directory.subscribe(name, topic)
+
+    def clients(self) -> list[Client]:
+        return [client for client, _ in self._guests.values()]
+
+    def find(self, name: str) -> Client | None:
+        found = self._guests.get(name.casefold())
+        return found[0] if found else None
+
+    def feed(self, name: str) -> Feed:
+        return self._guests[name.casefold()][1]
+
+    def admit(self, client: Client) -> Client:
+        """Take a client in, or note how it has changed. It keeps its name's first spelling."""
+        if known := self.find(client.name):
+            client = replace(client, name=known.name)
+        elif taken := self._directory.find(check_name(client.name)):
+            raise RoomError(f"{taken} is the name of a pane. Connect under another.")
+        elif len(self._guests) >= MOST_GUESTS:
+            self._make_room()
+        self._seat(client)
+        if client.connected and not (known and known.connected):
+            self._directory.join(client.name, GENERAL)
+        self.changed()
+        return client
+
+    def forget(self, name: str) -> bool:
+        if client := self.find(name):
+            del self._guests[name.casefold()]
+            self._room.relay.remove(client.name)
+            self.changed()
+        return client is not None
+
+    def changed(self) -> None:
+        """Call this too when a client joins or leaves a channel or a topic."""
+        if self._room.stopping:
+            return
+        directory, store = self._directory, self._room.store
+        remembered = [
+            _Remembered(
+                client,
+                [name for name, members in directory.channels.items() if client.name in members],
+                [name for name, members in directory.topics.items() if client.name in members],
+            )
+            for client in self.clients()
+        ]
+        store.set_fact("guests", remembered)
+        self._room.events.emit(ClientsChanged(tuple(self.clients())))
+
+    def _seat(self, client: Client) -> None:
+        name, directory = client.name, self._directory
+        feed = self.feed(name) if self.find(name) else self._room.relay.add_feed(name)
+        self._guests[name.casefold()] = client, feed
+        directory.outside.add(name)
+        away = not client.connected and not client.polls
+        for group, belongs in ((directory.people, client.person), (directory.away, away)):
+            if belongs:
+                group.add(name)
+            else:
+                group.discard(name)
+
+    def _make_room(self) -> None:
+        for client in self.clients():
+            if not client.connected and not self._room.relay.ledger.waiting(client.name):
+                self.forget(client.name)
+                return
+        raise RoomError(f"The room has {MOST_GUESTS} clients. Remove some with REMOVE_AGENT.")

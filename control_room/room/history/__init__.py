@@ -1,0 +1,1 @@
+"""Records turns and screens, and prunes old history."""

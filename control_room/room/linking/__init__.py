@@ -1,0 +1,1 @@
+"""Follows the user's other rooms."""

@@ -1,0 +1,94 @@
+"""How many requests wait in this user's other rooms.
+
+A room keeps its own count in a small file, and nudges the others by a datagram when it changes.
+So nobody polls, and no room ever waits for another.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from control_room.base.background import Bell
+from control_room.base.paths import RoomPaths, rooms_folder
+from control_room.model import Neighbour
+from control_room.model.events import Event, NeighboursChanged, RequestOpened, RequestSettled
+
+if TYPE_CHECKING:
+    from control_room.compose import Room
+
+_COUNT = "pending"
+_BETWEEN_LOOKS = 0.2
+
+
+class LocalRooms:
+    def __init__(self, room: Room) -> None:
+        self.rooms: list[Neighbour] = []
+        self._room = room
+        self._door = room.paths.runtime("nudge")
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self._bell = Bell()
+        self._told: int | None = None
+
+    def open(self) -> None:
+        self._door.unlink(missing_ok=True)
+        self._socket.bind(str(self._door))
+        asyncio.get_running_loop().add_reader(self._socket, self._nudged)
+        self._room.events.subscribe(self._follow)
+        self._room.tasks.supervise("Following other rooms", self._keep_up, self._room.warn)
+
+    def close(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._socket)
+        self._door.unlink(missing_ok=True)
+        (self._room.paths.state / _COUNT).unlink(missing_ok=True)
+        self._nudge_others()
+        self._socket.close()
+
+    def _follow(self, event: Event) -> None:
+        changes = isinstance(event, RequestOpened | RequestSettled)
+        if changes and len(self._room.broker.pending()) != self._told:
+            self._bell.ring()
+
+    def _nudged(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._socket.recv(1)
+        self._bell.ring()
+
+    async def _keep_up(self) -> None:
+        while True:
+            if (count := len(self._room.broker.pending())) != self._told:
+                self._told = count
+                await asyncio.to_thread(self._tell, count)
+            if (found := await asyncio.to_thread(self._read)) != self.rooms:
+                self.rooms = found
+                self._room.events.emit(NeighboursChanged())
+            await self._bell.wait()
+            await asyncio.sleep(_BETWEEN_LOOKS)
+
+    def _tell(self, count: int) -> None:
+        with contextlib.suppress(OSError):
+            (self._room.paths.state / _COUNT).write_text(str(count))
+        self._nudge_others()
+
+    def _nudge_others(self) -> None:
+        for door in self._door.parent.glob("*.nudge"):
+            with contextlib.suppress(OSError):
+                if door != self._door:
+                    self._socket.sendto(b"!", str(door))
+
+    def _read(self) -> list[Neighbour]:
+        found = []
+        for file in sorted(rooms_folder().glob("*/address.json")):
+            with contextlib.suppress(OSError, ValueError):
+                address, count = json.loads(file.read_bytes()), file.with_name(_COUNT).read_text()
+                if file != self._room.paths.address and psutil.pid_exists(address["pid"]):
+                    name = RoomPaths(Path(address["config"])).name
+                    found.append(Neighbour(name, address["config"], int(count or 0)))
+        return found

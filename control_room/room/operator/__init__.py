@@ -1,0 +1,1 @@
+"""Carries out what a person asks of the room."""

@@ -1,0 +1,1 @@
+"""Starts, stops, spawns and recovers agents."""

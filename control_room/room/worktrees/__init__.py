@@ -1,0 +1,1 @@
+"""Manages the agents' worktrees, their review and their merging."""

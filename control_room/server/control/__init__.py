@@ -1,0 +1,1 @@
+"""Serves the room's private socket."""

@@ -1,0 +1,228 @@
+"""Keeps the cards on each phone the same as what waits in the room.
+
+It compares the two and mends one difference at a time. So there is no queue to lose in an outage,
+and a card from before a restart is closed like any other.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections import deque
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from control_room.base.background import Bell
+from control_room.model import Decision, Request, events
+from control_room.transports.records import Refused, TryLater
+from control_room.transports.telegram import cards, waiting
+from control_room.transports.telegram.api import Place
+from control_room.transports.telegram.details import look_at_target
+from control_room.transports.telegram.questions import Form
+from control_room.transports.telegram.session import BotSession
+from control_room.transports.telegram.texts import Page
+from control_room.transports.telegram.waiting import Held, Matter, Stuck
+
+_STUCK_AFTER = 5.0
+"""A CLI can draw its dialog a moment before its request reaches the room."""
+_MOST_OUTCOMES = 1000
+_CHANGES = (
+    events.PauseChanged,
+    events.LeftoversChanged,
+    events.AgentChanged,
+    events.TeamChanged,
+    events.SettingsChanged,
+)
+
+
+class Posted(Struct):
+    """A message of ours that has to be closed some day."""
+
+    key: str
+    chat: int
+    id: int
+    page: Page
+    extra: bool = False
+    """It is not the matter's card, but belongs to it."""
+
+
+class CardSync:
+    def __init__(self, line: BotSession) -> None:
+        self._line = line
+        self._bell = Bell()
+        self._posted: list[Posted] = []
+        self._extras: deque[tuple[str, int, Page]] = deque()
+        self._forms: dict[str, Form | None] = {}
+        self._due: dict[str, float] = {}
+        self._held: dict[str, str] = {}
+        """The key of each held record."""
+        self._filed: set[tuple[str, int, str]] = set()
+        self._refused: set[tuple[str, int]] = set()
+        self._wanted_again: set[tuple[str, int]] = set()
+        self.outcomes: dict[str, str] = {}
+        """How the latest matters ended, by key."""
+
+    async def open(self) -> None:
+        self._posted = msgspec.convert(await self._line.recall("cards", []), list[Posted])
+
+    def ring(self) -> None:
+        self._bell.ring()
+
+    def key_of(self, chat: int, message: int) -> str | None:
+        return next((p.key for p in self._posted if (p.chat, p.id) == (chat, message)), None)
+
+    def form(self, request: Request) -> Form | None:
+        if request.id not in self._forms:
+            self._forms[request.id] = Form.of(request)
+        return self._forms[request.id]
+
+    def add(self, key: str, chat: int, page: Page) -> None:
+        """Send one more message about a matter, to be closed along with its card."""
+        self._extras.append((key, chat, page))
+        self.ring()
+
+    def show_again(self, chat: int) -> int:
+        """Send every card anew, without delay. Returns how many there are."""
+        found = waiting.waiting(self._line.context)
+        self._wanted_again |= {(key, chat) for key in found}
+        self.ring()
+        return len(found)
+
+    def heard_from(self, chat: int) -> None:
+        """Telegram lets a bot write to someone only after they have written to it."""
+        if refused := {pair for pair in self._refused if pair[1] == chat}:
+            self._refused -= refused
+            self.ring()
+
+    async def run(self) -> None:
+        unsubscribe = self._line.context.operator("").subscribe(self._follow)
+        try:
+            while True:
+                try:
+                    if not await self._mend():
+                        now = time.time()
+                        waits = [due - now for due in self._due.values() if due]
+                        await self._bell.wait(min(waits, default=None))
+                except TryLater as error:
+                    await asyncio.sleep(error.seconds)
+        finally:
+            unsubscribe()
+
+    def _follow(self, event: events.Event) -> None:
+        match event:
+            case events.RequestSettled(request, decision) if request.id in self._due:
+                self._ended(request.id, cards.outcome(decision))
+            case events.MessageChanged(message) if key := self._held.get(message.id):
+                if message.hold not in waiting.HOLDS or waiting.key_of_held(message) != key:
+                    self._ended(self._held.pop(message.id), cards.fate(message))
+            case events.MessageChanged(message) if message.hold in waiting.HOLDS:
+                self.ring()
+            case _ if isinstance(event, _CHANGES):
+                self.ring()
+
+    def _ended(self, key: str, outcome: str) -> None:
+        self.outcomes[key] = outcome
+        if len(self.outcomes) > _MOST_OUTCOMES:
+            del self.outcomes[next(iter(self.outcomes))]
+        self.ring()
+
+    async def _mend(self) -> bool:
+        """Whether there was a difference."""
+        found, people = waiting.waiting(self._line.context), self._line.people()
+        self._keep_track(found)
+        for posted in self._posted:
+            if posted.key not in found:
+                return await self._close(posted, await self._outcome(posted.key))
+            if posted.chat not in people:
+                return await self._close(posted, "➖ This chat no longer has access.")
+            form = self._forms.get(posted.key)
+            if form and not posted.extra and form.buttons() != posted.page.buttons:
+                return await self._update(posted, replace(posted.page, buttons=form.buttons()))
+        if self._extras:
+            if self._extras[0][0] in found:
+                await self._post(*self._extras[0], extra=True)
+            self._extras.popleft()
+            return True
+        done = self._refused | {(p.key, p.chat) for p in self._posted if not p.extra}
+        for key, matter in found.items():
+            for pair in ((key, chat) for chat in people):
+                again = self._wanted_again & {pair}
+                if again or not (self._due[key] or pair in done):
+                    await self._post(*pair, await asyncio.to_thread(self._card, key, matter))
+                    self._wanted_again -= again
+                    return True
+        return False
+
+    def _keep_track(self, found: dict[str, Matter]) -> None:
+        """A matter's time in `_due` becomes 0 once it has come."""
+        now, patience = time.time(), self._line.options.patience
+        for key, matter in found.items():
+            if key not in self._due:
+                since = _since(matter, now)
+                self._due[key] = since + max(patience, _STUCK_AFTER * isinstance(matter, Stuck))
+            if isinstance(matter, Request):
+                self.form(matter)
+        self._due = {key: due * (due > now) for key, due in self._due.items() if key in found}
+        held = {key: matter for key, matter in found.items() if isinstance(matter, Held)}
+        self._held = {record.id: key for key in held for record in held[key].records}
+        self._forms = {key: form for key, form in self._forms.items() if key in found}
+        self._filed = {entry for entry in self._filed if entry[0] in found}
+        self._refused = {pair for pair in self._refused if pair[0] in found}
+        self._wanted_again = {pair for pair in self._wanted_again if pair[0] in found}
+
+    @staticmethod
+    def _card(key: str, matter: Matter) -> Page:
+        on_disk = look_at_target(matter) if isinstance(matter, Request) else ""
+        return cards.card(key, matter, on_disk)
+
+    async def _post(self, key: str, chat: int, page: Page, *, extra: bool = False) -> None:
+        """The buttons go out only once the whole text has."""
+        line, name = self._line, f"{key[:7]}{'-rules' * extra}.txt"
+        page, whole = await asyncio.to_thread(cards.fitted, page, name)
+        try:
+            if whole and (key, chat, name) not in self._filed:
+                await line.api.send_file(
+                    Place(chat), name, whole, "The whole text of the next message"
+                )
+                self._filed.add((key, chat, name))
+            id = await line.api.send(Place(chat), page)
+        except Refused as error:
+            self._refused.add((key, chat))
+            line.context.warn(str(chat), f"User {chat} got no card. {error}")
+            return
+        self._filed.discard((key, chat, name))
+        self._posted.append(Posted(key, chat, id, page, extra))
+        await line.keep("cards", self._posted)
+        line.context.warn(str(chat), None)
+
+    async def _update(self, posted: Posted, page: Page) -> bool:
+        with contextlib.suppress(Refused):  # The person may have deleted it.
+            await self._line.api.edit(posted.chat, posted.id, page)
+        posted.page = page
+        return True
+
+    async def _close(self, posted: Posted, outcome: str) -> bool:
+        await self._update(posted, cards.closed(posted.page, outcome))
+        self._posted.remove(posted)
+        await self._line.keep("cards", self._posted)
+        return True
+
+    async def _outcome(self, key: str) -> str:
+        """The audit log has what happened while we were not listening."""
+        if key in self.outcomes:
+            return self.outcomes[key]
+        for entry in await self._line.context.operator("").audit(search=key):
+            if entry.id == key:
+                fields = msgspec.structs.asdict(entry) | {"input": entry.edited_input}
+                fields |= {"behavior": entry.decision, "message": entry.reason}
+                return cards.outcome(msgspec.convert(fields, Decision))
+        return "➖ This no longer waits."
+
+
+def _since(matter: Matter, now: float) -> float:
+    if isinstance(matter, Held):
+        return matter.records[0].created
+    return matter.created if isinstance(matter, Request) else now

@@ -1,0 +1,115 @@
+"""What all the parts of the screen share: the room, the keys, the colours and the saved view."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from control_room.base.background import Tasks
+from control_room.base.errors import RoomError
+from control_room.config.keys import Keymap
+from control_room.model.events import Notice
+from control_room.room.operator.local import Operator
+from control_room.ui.display.driver import AttachedApp
+from control_room.ui.lines import Line, count, hint
+from control_room.ui.themes import colors_of
+from control_room.ui.view import recall
+
+if TYPE_CHECKING:
+    from control_room.ui.dialogs.dialog import Dialog
+
+T = TypeVar("T")
+
+
+class ScreenContext:
+    def __init__(self, app: AttachedApp, operator: Operator, keys: Keymap) -> None:
+        self.app = app
+        self.operator = operator
+        self.keys = keys
+        self.view = recall(operator)
+        self.colors = colors_of(self.view.theme, None)
+        self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
+        self.drafts: dict[tuple[str, str], str] = {}
+        """The messages that were begun and not sent, by recipient and thread, the latest last."""
+        self.dialogs: list[Dialog] = []
+        """The open ones, from the bottom up."""
+        self.changed: Callable[[], None] = lambda: None
+        """Has the screen laid out and drawn again."""
+        self.toast: Callable[[Notice], None] = lambda _: None
+        self._tasks = Tasks()
+
+    def follow_settings(self) -> None:
+        self.remember()
+        self.keys, self.view = Keymap(self.operator.settings.keys), recall(self.operator)
+
+    def remember(self) -> None:
+        view = msgspec.json.decode(msgspec.json.encode(self.view))
+        if view != self.operator.view:
+            self.operator.remember_view(view)
+
+    def hint(self, id: str, text: str) -> Line:
+        return hint(self.keys.label(id), text, id)
+
+    def say(self, notice: Notice) -> None:
+        """Show a notice for a while, and keep it for later reading."""
+        self.notices.append((time.time(), notice))
+        self.toast(notice)
+
+    def copy(self, text: str) -> None:
+        if text:
+            self.app.client.copy(text)
+            self.toast(Notice(f"Copied {count(len(text), 'character')}."))
+
+    async def do(self, action: Coroutine[Any, Any, T]) -> T:
+        """Run an operator action to its end, even if the person detaches meanwhile."""
+        outcome = await asyncio.shield(self._start(action, tell=False))
+        if isinstance(outcome, RoomError):
+            raise outcome
+        return outcome
+
+    def attempt(self, action: Coroutine[Any, Any, object]) -> None:
+        """Start an operator action, and say so if it is refused."""
+        self._start(action, tell=True)
+
+    def _start(self, action: Coroutine[Any, Any, T], *, tell: bool) -> asyncio.Task[T | RoomError]:
+        async def run() -> T | RoomError:
+            try:
+                return await action
+            except RoomError as error:
+                if tell:
+                    self.say(Notice(str(error), "error"))
+                return error
+
+        # Whatever the action starts inherits its context, and ours would keep this app alive.
+        return contextvars.Context().run(self._tasks.start, run())
+
+
+class Loader:
+    """Runs a query in the background: one at a time, and once more if asked meanwhile."""
+
+    def __init__(self, desk: ScreenContext, load: Callable[[], Awaitable[None]]) -> None:
+        self._desk = desk
+        self._load = load
+        self._running = self._wanted = False
+
+    def request(self) -> None:
+        self._wanted = True
+        if not self._running:
+            self._running = True
+            self._desk.app.run_worker(self._run, description="load")  # type: ignore[arg-type]
+
+    async def _run(self) -> None:
+        try:
+            while self._wanted:
+                self._wanted = False
+                await self._load()
+        except RoomError as error:
+            self._desk.say(Notice(str(error), "error"))
+        finally:
+            self._running = False

@@ -1,0 +1,172 @@
+"""The parts of the screen, where each goes, and which one has the keyboard."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from control_room.model.events import Alert, Event, Notice, SettingsChanged, TeamChanged
+from control_room.ui import footer
+from control_room.ui.bars import Footer, StatusBar
+from control_room.ui.canvas import Canvas
+from control_room.ui.context import ScreenContext
+from control_room.ui.display.pane_view import PaneView
+from control_room.ui.geometry import Rect
+from control_room.ui.panels.approvals import Approvals
+from control_room.ui.panels.channels import Channels
+from control_room.ui.panels.leftovers import Leftovers
+from control_room.ui.panels.panel import Panel
+from control_room.ui.panels.threads import Threads
+from control_room.ui.terminal_sync import TerminalSync
+from control_room.ui.tiles import Tiles
+from control_room.ui.toasts import Toasts
+
+if TYPE_CHECKING:
+    from control_room.ui.copying import Copying
+
+_LEAST_LIST = 8
+"""Rows that a long request leaves to the panel below it."""
+
+
+class ScreenLayout:
+    def __init__(self, desk: ScreenContext) -> None:
+        self.desk = desk
+        self.painter = desk.app.painter
+        self.outfit = TerminalSync(desk)
+        self.tiles = Tiles(desk)
+        self.approvals, self.leftovers = Approvals(desk), Leftovers(desk)
+        self.channels = Channels(desk)
+        self.threads = Threads(desk, lambda: self.channels.unread)
+        self.panels = {
+            p.ID: p for p in (self.approvals, self.leftovers, self.channels, self.threads)
+        }
+        self.status = StatusBar(desk, lambda: self.channels.unread)
+        self.footer = Footer(desk, lambda: footer.keys(self))
+        self.toasts = Toasts(desk)
+        self.panel: Panel | None = None
+        """The panel that has the keyboard; None while a pane has it."""
+        self.prefixed = False
+        self.copying: Copying | None = None
+        self.side: Rect | None = None
+        self._open = False
+        desk.changed, desk.toast = desk.app.callback(self.update), desk.app.callback(self._toast)
+
+    def widgets(self) -> list[Canvas]:
+        """From the bottom up."""
+        fixed = [self.tiles, *self.panels.values(), self.status, self.footer]
+        return [*fixed, *self.desk.dialogs, self.toasts]
+
+    def open(self) -> None:
+        self._open = True
+        self.outfit.apply()
+        self.approvals.take([])
+        self.update()
+        if missed := self.desk.operator.arrive():
+            self.desk.say(Notice(missed))
+
+    def close(self) -> None:
+        self._open = False
+        self.outfit.close()
+        self.desk.operator.leave()
+        self.desk.remember()
+
+    def take(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if isinstance(event, Notice):
+                self.desk.notices.append((time.time(), event))
+                self.toasts.add(event)
+            elif isinstance(event, Alert):
+                self.outfit.alert(event.text)
+            elif isinstance(event, TeamChanged):
+                self.outfit.apply()
+            elif isinstance(event, SettingsChanged):
+                self.desk.follow_settings()
+                self.outfit.apply()
+        for widget in self.widgets():
+            widget.take(events)
+        self.update()
+
+    def _toast(self, notice: Notice) -> None:
+        if self._open:
+            self.toasts.add(notice)
+            self.update()
+
+    # Focus
+
+    @property
+    def view(self) -> PaneView | None:
+        """The current pane, if it is on the screen."""
+        agent = self.tiles.current
+        return self.painter.views.get(agent.pane) if agent else None
+
+    @property
+    def typing_view(self) -> PaneView | None:
+        """The pane that a key would go to."""
+        return None if self.panel or self.desk.dialogs else self.view
+
+    def go_to_panel(self, panel: Panel | None) -> None:
+        if self.panel and self.panel is not panel:
+            self.panel.left()
+            self.panel.active = False
+        self.panel, self.tiles.active = panel, panel is None
+        if panel:
+            panel.active = True
+            if panel in (self.channels, self.threads):
+                self.desk.view.threads = panel is self.threads
+            panel.entered()
+
+    def go_to_agent(self, name: str) -> None:
+        self.go_to_panel(None)
+        self.desk.view.current = name
+
+    # Layout
+
+    def update(self) -> None:
+        """Make the screen true. Only what has changed is painted."""
+        if not self._open:
+            return
+        columns, rows = self.desk.app.size
+        if self.panel is self.leftovers and not self.leftovers.wanted_height():
+            self.go_to_panel(None)
+        area, self.side = self.desk.view.divide(columns, rows, in_panel=self.panel is not None)
+        alone = self.side == area
+        rects = self.tiles.lay_out(area, hidden=alone)
+        self._lay_out_panels()
+        for dialog in self.desk.dialogs:
+            dialog.lay_out()
+        self.toasts.lay_out(area, low=alone)
+        covers = [w.rect for w in (*self.desk.dialogs, self.toasts) if w.rect]
+        self.painter.show(rects, covers)
+        if self.copying and (self.copying.view is not self.view or self.panel):
+            self.stop_copying()
+        self.tiles.put(None if alone else area)
+        self.status.put(Rect(0, 0, columns, 1))
+        self.footer.put(Rect(0, rows - 1, columns, 1))
+        self.painter.focus(self.typing_view)
+        self.outfit.follow_focus(self.typing_view)
+        self.outfit.follow_title()
+
+    def stop_copying(self) -> None:
+        if self.copying:
+            self.copying.end()
+            self.copying = None
+
+    def _lay_out_panels(self) -> None:
+        heights: dict[Panel, int] = {}
+        if side := self.side:
+            listing = self.threads if self.desk.view.threads else self.channels
+            left = side.height
+            least = left // 2 if self.panel is listing else _LEAST_LIST
+            wanted = self.approvals.wanted_height(side.width)
+            if self.panel is self.approvals and wanted > left - least and left < 4 * _LEAST_LIST:
+                least = 0  # On a small screen, the request in hand comes first.
+            unfinished = min(self.leftovers.wanted_height(), left // 3)
+            heights[self.approvals] = min(wanted, max(3, left - least - unfinished))
+            heights[self.leftovers] = unfinished
+            heights[listing] = left - sum(heights.values())
+        y = self.side.y if self.side else 0
+        for panel in self.panels.values():
+            height = heights.get(panel, 0)
+            panel.put(self.side._replace(y=y, height=height) if self.side and height > 2 else None)
+            y += height

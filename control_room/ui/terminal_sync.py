@@ -1,0 +1,97 @@
+"""Keeps the panes and the user's terminal informed about each other: colours, focus, bells."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+
+from rich.color import Color
+
+from control_room.terminal import encode
+from control_room.terminal.emulator import Emulator
+from control_room.terminal.pane import Pane
+from control_room.terminal.pen import RGB, Pen
+from control_room.ui.context import ScreenContext
+from control_room.ui.display.pane_view import PaneView
+from control_room.ui.lines import one_line
+from control_room.ui.themes import colors_of
+
+_BETWEEN_BELLS = 1.0
+
+
+class TerminalSync:
+    def __init__(self, desk: ScreenContext) -> None:
+        self.window_focused = True
+        self._desk = desk
+        self._client, self._painter = desk.app.client, desk.app.painter
+        self._focused: Pane | None = None
+        self._rang = 0.0
+        self._title = ""
+
+    def apply(self) -> None:
+        """Follow a change of theme, of team, or of what is known about the terminal."""
+        desk, outer, depth = self._desk, self._painter.outer, self._client.depth
+        colors = desk.colors = colors_of(desk.view.theme, outer.dark, no_color=depth <= 16)
+        ink, paper = _exact(colors.ink), _exact(colors.paper)
+        self._painter.set_pen(Pen(depth, ink, paper))
+        if paper or outer.dark is not None:
+            Emulator.first_appearance = outer.appearance(ink, paper)
+        for agent in desk.operator.agents():
+            emulator = agent.pane.emulator
+            emulator.set_appearance(Emulator.first_appearance)
+            emulator.on_bell = self._ring
+            emulator.on_clipboard = partial(self._copy, agent.pane)
+
+    def follow_title(self) -> None:
+        operator = self._desk.operator
+        waiting = len(operator.pending()) or sum(agent.needs_you for agent in operator.agents())
+        title = f"({waiting}) " * bool(waiting) + f"{one_line(operator.name)} · Control Room"
+        if title != self._title:
+            self._title = title
+            self._client.write(f"\x1b]2;{title}\x07".encode())
+
+    def alert(self, text: str) -> None:
+        """Terminals differ in the sequence that they show a notification for."""
+        settings, title = self._desk.operator.settings.alerts, "Control Room"
+        text = one_line(f"{self._desk.operator.name}: {text}").replace(";", ",")
+        if settings.bell:
+            self._ring()
+        if settings.terminal and not self._client.backlog:
+            term = self._client.term
+            sequence = f"9;{title}, {text}"
+            if "kitty" in term:
+                sequence = f"99;;{title}, {text}"
+            elif term.startswith(("rxvt", "foot")):
+                sequence = f"777;notify;{title};{text}"
+            self._client.write(f"\x1b]{sequence}\x1b\\".encode())
+
+    def follow_focus(self, view: PaneView | None) -> None:
+        pane = view.pane if view and self.window_focused else None
+        if pane is not self._focused:
+            for each, gained in ((self._focused, False), (pane, True)):
+                if each and not each.emulator.closed:
+                    each.reply(encode.focus(each.emulator, gained))
+            self._focused = pane
+            agents = self._desk.operator.agents()
+            self._desk.operator.watch(next((a.name for a in agents if a.pane is pane), None))
+
+    def close(self) -> None:
+        self.follow_focus(None)
+        for agent in self._desk.operator.agents():
+            agent.pane.emulator.on_bell = lambda: None
+            agent.pane.emulator.on_clipboard = lambda _: None
+
+    def _ring(self) -> None:
+        if time.monotonic() - self._rang > _BETWEEN_BELLS:
+            self._rang = time.monotonic()
+            self._client.write(b"\a")
+
+    def _copy(self, pane: Pane, text: str) -> None:
+        """Only the program that the person is using may write to their clipboard."""
+        if pane is self._focused and not self._client.backlog:
+            self._client.copy(text)
+
+
+def _exact(color: str) -> RGB | None:
+    triplet = Color.parse(color).triplet
+    return (triplet.red, triplet.green, triplet.blue) if triplet else None
