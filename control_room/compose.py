@@ -1,24 +1,31 @@
-"""A room: its parts, and the order in which they start and stop."""
+"""Builds every part of a room, and starts and stops them in order.
+
+Only the daemon imports this module. A part gets what it uses as arguments, and never the room.
+Where two parts need each other, the one built first gets a function that finds the other later.
+"""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import fcntl
-import logging
 import os
-import shlex
-import sys
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
+from control_room.agents.agent import Agent, Surroundings
+from control_room.agents.environment import room_environment
 from control_room.agents.roster import Roster
 from control_room.base import installed
 from control_room.base.background import Tasks
-from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, moved_while_running
-from control_room.config.load import encoding_doubts
+from control_room.base.lifetime import Lifetime
+from control_room.base.paths import RoomPaths
+from control_room.config.current import CurrentSettings
+from control_room.config.relay import ChannelSettings
+from control_room.config.secrets import Secrets
 from control_room.config.settings import Settings
-from control_room.model import OPERATOR, Json
-from control_room.model.events import Event, Events, Notice, QueueChanged, RequestSettled
+from control_room.model import OPERATOR
+from control_room.model.events import Event, Events, QueueChanged, RequestSettled
+from control_room.model.warnings import Warnings
 from control_room.permissions.gate import Gate
 from control_room.permissions.queue import RequestQueue
 from control_room.relay.outboxes import Outboxes
@@ -26,195 +33,301 @@ from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
 from control_room.room.access.browsers import Browsers
 from control_room.room.access.tokens import Tokens
+from control_room.room.alerts.send import AlertSender
 from control_room.room.alerts.triggers import AlertTriggers
 from control_room.room.budgets.tracker import BudgetTracker
+from control_room.room.channels.chat import Chats
+from control_room.room.channels.context import Context
+from control_room.room.channels.inbound import Inbound
+from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.manager import ChannelManager
+from control_room.room.channels.mirror import Mirror
+from control_room.room.channels.replies import ChannelReplies
+from control_room.room.channels.runner import TransportRunner
 from control_room.room.clients.claude_sessions import ClaudeSessions
 from control_room.room.clients.mailboxes import Mailboxes
 from control_room.room.clients.registry import ClientRegistry
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
 from control_room.room.linking.local_rooms import LocalRooms
+from control_room.room.operator.local import Operator
+from control_room.room.operator.reload import Reloader
+from control_room.room.operator.saved_view import SavedView
+from control_room.room.team import runtime_files
+from control_room.room.team.admission import Admission
+from control_room.room.team.briefing import Briefing
 from control_room.room.team.commands import AgentCommands
+from control_room.room.team.host import AgentHost
+from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.notes import ContinuityNotes
+from control_room.room.team.outcomes import TurnOutcomes
+from control_room.room.team.recipient import AgentRecipient
 from control_room.room.team.recovery import Recovery
 from control_room.room.team.relocation import finish_move
+from control_room.room.team.reports import SpawnerReports
+from control_room.room.team.saved import SavedTeam
 from control_room.room.team.spawning import Spawning
+from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
 from control_room.store.store import Store
 
-log = logging.getLogger(__name__)
-
 
 class Room:
+    """The parts of one running room, built from the lowest layer up."""
+
     def __init__(self, paths: RoomPaths, settings: Settings) -> None:
         self.paths = paths
-        self.settings = settings
-        self.name = paths.name
-        self.view: Json = {}
         self.relay_socket: Path | None = None
         """Where the agents are told to find the protocol socket."""
-        self.notes: dict[str, str] = {}
-        """What the room does without, by topic. Unlike a warning, a note needs no action."""
-        self.events = Events()
-        self.tasks = Tasks()
-        self.team = Roster()
-        self.store = Store(paths.database, self.warn)
-        self.journal = TurnHistory(self.store, self.events)
-        self.relay = Relay(
-            self.store, self.events, settings, self.warn, lambda name: self.outboxes.drain(name)
-        )
-        self.steering = Steering(self.relay, self.store, self.events)
-        self.guests = ClientRegistry(self)
-        self.mailboxes = Mailboxes(self.relay, self.events)
-        self.bridges = ClaudeSessions(self)
-        self.broker = RequestQueue(self.store, self.events)
-        self.gate = Gate(self)
-        self.intake = AgentCommands(self)
-        self.outboxes = Outboxes(paths, self.intake, self.warn)
-        self.delegation = Spawning(self)
-        self.workshop = WorktreeManager(self)
-        self.purse = BudgetTracker(self)
-        self.attention = AlertTriggers(self)
-        self.neighbours = LocalRooms(self)
-        self.archive = Recordings(self)
-        self.crew = AgentLifecycle(self)
-        self.recovery = Recovery(self)
-        self.transports = ChannelManager(self)
-        self.tokens = Tokens(self.store)
-        self.browsers = Browsers(self)
-        self._warnings: dict[str, str] = {}
-        self.reloading = asyncio.Lock()
-        self._stop = asyncio.Event()
-        self.events.subscribe(self._follow)
-        self.store.on_restored = lambda: self.tasks.start(self._after_deletion())
+        self.http_url: str | None = None
+        self.follow_port: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
+        self._build_foundations(settings)
+        self._build_services()
+        self._build_channels()
+        self._build_team()
+        self._build_operator()
+        self.events.subscribe(self._pass_on_event)
+        self.store.on_restored = lambda: self.tasks.start(runtime_files.restore(paths, self.warn))
 
     async def open(self, *, fresh: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
         await self.store.open()
         await finish_move(self.paths, self.store, self.warn)
-        self.view = await self.store.fact("view", {})
-        await asyncio.to_thread(self._write_launcher)
-        await self.warn_of_encodings()
+        await self.view.open()
+        await asyncio.to_thread(runtime_files.write_launcher, self.paths)
+        await self.reloader.warn_of_encodings()
         await self.gate.open()
         await self.tokens.open()
         await self.browsers.open()
         await self.relay.open()
         await self.outboxes.open()
-        await self.workshop.open()
-        await self.purse.open(fresh=fresh)
-        await self.archive.open()
-        self.neighbours.open()
-        await self.crew.assemble(fresh=fresh)
-        await self.guests.open()
-        await self.transports.open()
+        await self.worktrees.open()
+        await self.budgets.open(fresh=fresh)
+        await self.recordings.open()
+        self.local_rooms.open()
+        await self.saved_team.open(fresh=fresh)
+        await self.lifecycle.open(self.settings.value.agents)
+        await self.clients.open()
+        await self.channels.open()
         await self.recovery.restore(fresh=fresh)
-        await self.delegation.open()
-        await self.crew.start()
-        await self.transports.start()
-
-    def adopt(self, settings: Settings) -> None:
-        """Give new settings to every part that reads them. The team is left as it is."""
-        self.settings = self.relay.settings = self.crew.around.settings = settings
-        self.relay.holds.settings = settings.relay
-        for channel in settings.channels:
-            self.relay.directory.channels.setdefault(channel, [])
-
-    def stop(self) -> None:
-        self._stop.set()
-
-    @property
-    def stopping(self) -> bool:
-        return self._stop.is_set()
-
-    async def wait_for_stop(self) -> None:
-        await self._stop.wait()
+        await self.spawning.open()
+        await self.lifecycle.start()
+        await self.channels.start()
 
     async def close(self) -> None:
-        self.stop()
+        """Stop every part. Mail stops before the agents do, and the store closes last."""
+        self.lifetime.stop()
         self.mailboxes.close()
-        await self.transports.close()
+        await self.channels.close()
         await self.relay.close()
-        await self.crew.close()
-        await self.journal.caught_up()
-        await self.purse.close()
-        await self.delegation.close()
-        await self.archive.close()
+        await self.lifecycle.close()
+        await self.turns.caught_up()
+        await self.budgets.close()
+        await self.spawning.close()
+        await self.recordings.close()
         await self.tasks.close()
-        self.neighbours.close()
+        self.local_rooms.close()
         await self.outboxes.close()
         await self.store.close()
 
-    def _follow(self, event: Event) -> None:
+    def _build_foundations(self, first_settings: Settings) -> None:
+        self.settings = settings = CurrentSettings(first_settings)
+        self.events = events = Events()
+        self.warnings = Warnings(
+            events, [installed.upgrade_warning, self.paths.missing_folder_warning]
+        )
+        self.warn = warn = self.warnings.set
+        self.lifetime = Lifetime()
+        self.tasks = Tasks()
+        self.secrets = Secrets()
+        self.roster = Roster()
+        self.store = store = Store(self.paths.database, warn)
+        self.relay = Relay(store, events, first_settings, warn, self._drain_outbox)
+        settings.follow(self.relay.use_settings)
+        self.steering = Steering(self.relay, store, events)
+        self.requests = RequestQueue(store, events)
+        self.gate = Gate(self.requests, self.roster, store, events, settings, self.paths)
+
+    def _build_services(self) -> None:
+        paths, settings, store, events = self.paths, self.settings, self.store, self.events
+        roster, relay, lifetime, tasks, warn = (
+            self.roster,
+            self.relay,
+            self.lifetime,
+            self.tasks,
+            self.warn,
+        )
+        self.turns = TurnHistory(store, events)
+        self.recordings = Recordings(paths, settings, roster, events, warn)
+        self.tokens = Tokens(store)
+        self.browsers = Browsers(store, events, lambda: self.http_url)
+        self.local_rooms = LocalRooms(paths, self.requests, events, tasks, warn)
+        self.clients = ClientRegistry(relay, store, events, lifetime)
+        self.mailboxes = Mailboxes(relay, events)
+        self.claude_sessions = ClaudeSessions(
+            self.clients, self.mailboxes, relay, self.gate, lifetime
+        )
+        self.worktrees = WorktreeManager(paths, settings, roster, store, events, tasks, warn)
+        self.budgets = BudgetTracker(
+            roster, settings, store, events, lifetime, tasks, warn, self.requests.ask
+        )
+
+    def _build_channels(self) -> None:
+        relay, store, events, secrets, warn = (
+            self.relay,
+            self.store,
+            self.events,
+            self.secrets,
+            self.warn,
+        )
+        self.channel_index = index = ChannelIndex(relay.directory)
+        self.inbound = inbound = Inbound(index, relay, store, self.paths)
+        self.chats = Chats(index, relay, store, events, self.paths)
+        mirror = Mirror(index, self.requests, self.turns, relay.directory)
+        replies = ChannelReplies(
+            relay,
+            store,
+            self.turns,
+            index,
+            inbound,
+            mirror,
+            secrets,
+            self.lifetime,
+            self.tasks,
+            self._drain_outbox,
+        )
+        make_context = partial(
+            Context,
+            inbound=inbound,
+            mirror=mirror,
+            directory=relay.directory,
+            http_url=lambda: self.http_url,
+            make_operator=partial(Operator, self),
+            hang_up=lambda grant: self.tokens.on_revoked(grant),
+        )
+
+        def make_runner(channel: str, own: ChannelSettings) -> TransportRunner:
+            return TransportRunner(
+                channel,
+                own,
+                relay,
+                store,
+                events,
+                secrets,
+                warn,
+                inbound.callback,
+                make_context,
+                mirror.prompt_again,
+            )
+
+        self.channels = ChannelManager(
+            index,
+            relay,
+            store,
+            events,
+            self.settings,
+            secrets,
+            mirror,
+            replies,
+            warn,
+            make_runner,
+            lambda: self.follow_port(),
+        )
+
+    def _build_team(self) -> None:
+        paths, settings, store, events = self.paths, self.settings, self.store, self.events
+        roster, relay, gate, lifetime = self.roster, self.relay, self.gate, self.lifetime
+        self.notes = notes = ContinuityNotes(store, relay)
+        self.saved_team = saved = SavedTeam(roster, store, events, self.turns)
+        self.admission = admission = Admission(
+            roster, self.clients, relay.directory, settings, paths, lifetime
+        )
+        reports = SpawnerReports(roster, relay, events, lifetime)
+        outcomes = TurnOutcomes(relay, store, roster, self.turns, reports)
+        briefing = Briefing(relay, roster, notes, saved)
+        self.commands = AgentCommands(
+            relay, lambda *args: self.spawning.begin(*args), notes, events, self.warn
+        )
+        self.outboxes = Outboxes(paths, self.commands, self.warn)
+
+        def make_host(agent: Agent) -> AgentHost:
+            inline = InlineCommands(agent, self.commands, self.outboxes, store, self.tasks)
+            turn = TurnTracker(agent, inline, relay, self.turns, saved, notes, outcomes, self.tasks)
+            recipient = AgentRecipient(agent, inline, turn, paths.long_messages)
+            return AgentHost(
+                agent, inline, turn, recipient, relay, gate, self.budgets, lifetime, self.warn
+            )
+
+        around = Surroundings(
+            paths,
+            settings,
+            self._agent_environment,
+            events,
+            roster.settings,
+            make_host,
+            self.worktrees.prepare,
+        )
+        self.lifecycle = AgentLifecycle(
+            roster,
+            relay,
+            self.outboxes,
+            gate,
+            saved,
+            admission,
+            briefing,
+            reports,
+            lambda name, own, spawner: Agent(name, own, around, spawner),
+        )
+        self.spawning: Spawning = Spawning(
+            self.lifecycle,
+            admission,
+            reports,
+            roster,
+            self.clients,
+            relay,
+            gate,
+            store,
+            lifetime,
+            paths,
+        )
+        self.recovery = Recovery(
+            roster, relay, self.steering, store, self.turns, self.budgets, events
+        )
+
+    def _build_operator(self) -> None:
+        paths, settings, store, events = self.paths, self.settings, self.store, self.events
+        roster, relay, warn = self.roster, self.relay, self.warn
+        sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
+        self.alerts = AlertTriggers(
+            roster, self.requests, relay, self.steering, settings, events, self.lifetime, sender
+        )
+        self.view = SavedView(store, self.lifetime)
+        self.reloader = Reloader(
+            paths,
+            settings,
+            roster,
+            self.lifecycle,
+            self.admission,
+            relay.directory,
+            self.gate,
+            store,
+            events,
+            warn,
+            self.channels,
+        )
+
+    async def _drain_outbox(self, name: str) -> None:
+        await self.lifecycle.drain_outbox(name)
+
+    def _agent_environment(self) -> dict[str, str]:
+        env = room_environment(os.environ, self.paths)
+        if self.relay_socket:
+            env["RELAY_SOCKET"] = str(self.relay_socket)
+        return self.secrets.kept_from(env)
+
+    def _pass_on_event(self, event: Event) -> None:
         if isinstance(event, RequestSettled) and event.decision.by == OPERATOR:
             self.relay.chains.human_input(event.request.agent)
         elif isinstance(event, QueueChanged) and event.accept:
             self.outboxes.poke()
-
-    @property
-    def detach_hint(self) -> str:
-        command = "control-room"
-        usual = (self.paths.root / CONFIG_NAME, self.paths.root / RUN_CONFIG)
-        if self.paths.is_demo or self.paths.config not in usual:
-            command += f" -f {shlex.quote(str(self.paths.config))}"
-        back = "control-room demo" if self.paths.is_demo else f"{command} attach"
-        return f"Detached. The agents keep running.\n  Return: {back}\n  Stop:   {command} down"
-
-    def remember_view(self, view: Json) -> None:
-        self.view = view
-        if not self.stopping:
-            self.store.set_fact("view", view)
-
-    def warn(self, topic: str, text: str | None) -> None:
-        """Report a problem once, or with None that it is over."""
-        if text is None:
-            self._warnings.pop(topic, None)
-        elif self._warnings.get(topic) != text:
-            self._warnings[topic] = text
-            log.warning("%s", text)
-            self.events.emit(Notice(text, "warning"))
-
-    async def warn_of_encodings(self) -> None:
-        doubts = await asyncio.to_thread(encoding_doubts, self.paths)
-        self.warn("encoding", " ".join(doubts) or None)
-
-    def warnings(self) -> list[str]:
-        warnings = list(self._warnings.values())
-        if installed.has_changed():
-            warnings.append(installed.UPGRADED)
-        if not self.paths.root.is_dir():
-            warnings.append(moved_while_running(self.paths.config))
-        return warnings
-
-    def use_ssh_agent(self, socket: str | None) -> None:
-        """Point the agents' SSH_AUTH_SOCK, which is a link, at the latest login's agent."""
-        link, fresh = self.paths.runtime("ssh"), self.paths.runtime("new")
-        if socket and socket != str(link):
-            fresh.unlink(missing_ok=True)
-            fresh.symlink_to(socket)
-            fresh.replace(link)
-
-    async def _after_deletion(self) -> None:
-        def put_back() -> None:
-            self._write_launcher()
-            self.paths.publish_address()
-            lock = os.open(self.paths.lock, os.O_WRONLY | os.O_CREAT)  # Held until the room ends.
-            with contextlib.suppress(BlockingIOError):  # The one that it started with is there.
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-        await asyncio.to_thread(put_back)
-        self.warn(
-            "deleted",
-            f"{self.paths.database} was deleted while the room ran, and has been written back. "
-            "If the rest of its folder went too, restart the room. To delete the history, run "
-            "`control-room history prune`, or stop the room first.",
-        )
-
-    def _write_launcher(self) -> None:
-        """Agents can run `control-room` even if it is not on the user's PATH."""
-        self.paths.bin.mkdir(exist_ok=True)
-        launcher = self.paths.bin / "control-room"
-        launcher.write_text(
-            f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m control_room "$@"\n'
-        )
-        launcher.chmod(0o700)

@@ -28,6 +28,7 @@ from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
 from control_room.mcp import mount
 from control_room.room.operator.local import Operator
+from control_room.room.team.runtime_files import use_ssh_agent
 from control_room.server.control.server import ControlServer
 from control_room.server.http.port import Port
 from control_room.terminal import processes
@@ -119,23 +120,23 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
     port = Port(room, card, [mount.route(room)])
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, room.stop)
+        asyncio.get_running_loop().add_signal_handler(number, room.lifetime.stop)
     processes.become_subreaper()
     await processes.end_marked(MARK_VARIABLE, str(paths.state))
     try:
-        room.use_ssh_agent(os.environ.get("SSH_AUTH_SOCK"))
+        use_ssh_agent(room.paths, os.environ.get("SSH_AUTH_SOCK"))
         server.listen()
         paths.publish_address()
         await room.open(fresh="fresh" in flags)
         server.serve()
         starter.report({})
         gc.freeze()
-        await room.wait_for_stop()
+        await room.lifetime.wait_for_stop()
     finally:
-        room.stop()
+        room.lifetime.stop()
         paths.address.unlink(missing_ok=True)
         await screen.close()
-        await room.transports.close()
+        await room.channels.close()
         await port.close()
         await room.close()
         await server.close()

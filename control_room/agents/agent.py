@@ -18,7 +18,8 @@ from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.paths import RUN_CONFIG, RoomPaths
 from control_room.config import keys
-from control_room.config.settings import AgentSettings, Settings
+from control_room.config.current import CurrentSettings
+from control_room.config.settings import AgentSettings
 from control_room.model import State
 from control_room.model.events import AgentChanged, Events
 from control_room.terminal.pane import Pane
@@ -58,8 +59,9 @@ class Surroundings:
     """What all the agents of a room share."""
 
     paths: RoomPaths
-    settings: Settings
-    env: Mapping[str, str]
+    settings: CurrentSettings
+    environment: Callable[[], Mapping[str, str]]
+    """Returns the variables that every program starts with."""
     events: Events
     team: Callable[[], Mapping[str, AgentSettings]]
     host: Callable[[Agent], Host]
@@ -90,7 +92,7 @@ class Agent:
         self._timer: asyncio.TimerHandle | None = None
         self._tasks = Tasks()
         self._changing = asyncio.Lock()
-        self.pane = Pane(scrollback=around.settings.scrollback)
+        self.pane = Pane(scrollback=around.settings.value.scrollback)
         self.pane.on_status = self._reported
         self.pane.on_input = self._typed
         self.pane.on_exit = self._exited
@@ -144,7 +146,7 @@ class Agent:
                 return
             seat = self._seat()
             try:
-                profile = profile_for(self.settings, self._around.settings.profiles)(seat)
+                profile = profile_for(self.settings, self._around.settings.value.profiles)(seat)
                 await self._launch(profile)
             except RoomError as error:
                 self._ended("cannot start", str(error))
@@ -175,8 +177,8 @@ class Agent:
             + worktree_notes(self.workplace.branch if self.workplace else None, around.team()),
             session=self.session,
             changed=self.refresh,
-            env={**around.env, **self.settings.env},
-            described=around.settings.profiles.get(self.cli),
+            env={**around.environment(), **self.settings.env},
+            described=around.settings.value.profiles.get(self.cli),
             readable=(around.paths.attachments, around.paths.long_messages),
             # `run` writes `cli: generic` for any command line, which is no choice of the user's.
             may_be_shell=self.cli == "generic" and not around.paths.config.match(RUN_CONFIG),
@@ -193,7 +195,12 @@ class Agent:
         await asyncio.to_thread(write_manual)
         launch = await profile.prepare()
         own = agent_environment(self.name, seat.cwd, self.outbox, manual, self.spawner)
-        env = {**profile.inherited(self._around.env), **launch.env, **self.settings.env, **own}
+        env = {
+            **profile.inherited(self._around.environment()),
+            **launch.env,
+            **self.settings.env,
+            **own,
+        }
         self.profile = profile
         self.pane.on_output = (
             partial(self._look_in, _LOOK_AFTER) if profile.reads_screen else _ignore
@@ -233,7 +240,7 @@ class Agent:
 
     def _ended(self, detail: str, text: str) -> None:
         self._forget_program()
-        key = keys.describe(self._around.settings.keys, "restart")
+        key = keys.describe(self._around.settings.value.keys, "restart")
         self.pane.notice(
             f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}"
         )

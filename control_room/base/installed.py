@@ -24,3 +24,7 @@ BUILD = _build()
 
 def has_changed() -> bool:
     return _build() != BUILD
+
+
+def upgrade_warning() -> str | None:
+    return UPGRADED if has_changed() else None

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import stat
 from pathlib import Path
 
@@ -93,6 +94,17 @@ class RoomPaths:
         draft = self.address.with_suffix(".tmp")
         draft.write_text(json.dumps(address | {"pid": os.getpid()}))
         draft.replace(self.address)
+
+    def detach_hint(self) -> str:
+        """Return what to tell someone who leaves: how to come back, and how to stop the room."""
+        command = "control-room"
+        if self.is_demo or self.config not in (self.root / CONFIG_NAME, self.root / RUN_CONFIG):
+            command += f" -f {shlex.quote(str(self.config))}"
+        back = "control-room demo" if self.is_demo else f"{command} attach"
+        return f"Detached. The agents keep running.\n  Return: {back}\n  Stop:   {command} down"
+
+    def missing_folder_warning(self) -> str | None:
+        return None if self.root.is_dir() else moved_while_running(self.config)
 
     def outbox(self, agent: str) -> Path:
         return self.relay / "outbox" / agent

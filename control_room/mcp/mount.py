@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def route(room: Room) -> Route:
     async def handle(call: HttpCall) -> object:
-        channel = room.transports.known(call.params["channel"])
+        channel = room.channel_index.known(call.params["channel"])
         await asyncio.to_thread(importlib.import_module, "control_room.mcp.http")
         from control_room.mcp import http
 

@@ -11,16 +11,20 @@ from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
 from control_room.agents.profile import Objection
+from control_room.agents.roster import Roster
 from control_room.base import workers
 from control_room.base.errors import RoomError
+from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
+from control_room.config.current import CurrentSettings
 from control_room.config.permissions import Permissions
 from control_room.model import BUDGET, RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
-from control_room.model.events import RulesChanged
+from control_room.model.events import Events, RulesChanged
 from control_room.permissions import policy
+from control_room.permissions.queue import RequestQueue
+from control_room.store.store import Store
 
 if TYPE_CHECKING:
-    from control_room.compose import Room
     from control_room.rules.calls import Call
     from control_room.rules.judge import Verdict
 
@@ -29,13 +33,26 @@ _OWN_OUTBOX = Decision(behavior="allow", by=SYSTEM, message="its own outbox")
 
 
 class Gate:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        requests: RequestQueue,
+        roster: Roster,
+        store: Store,
+        events: Events,
+        settings: CurrentSettings,
+        paths: RoomPaths,
+    ) -> None:
+        self._requests = requests
+        self._roster = roster
+        self._store = store
+        self._events = events
+        self._settings = settings
+        self._paths = paths
         self.kept: list[KeptRule] = []
         """The allow rules that the operator added while answering."""
 
     async def open(self) -> None:
-        self.kept = await self._room.store.fact_as(list[KeptRule], "rules", [])
+        self.kept = await self._store.fact_as(list[KeptRule], "rules", [])
 
     # For agents
 
@@ -49,7 +66,7 @@ class Gate:
         if verdict.decision == "ask":
             return Objection("ask", verdict.why)
         return Objection(
-            "deny", (await self._room.broker.record(request, _ruling(verdict))).explanation()
+            "deny", (await self._requests.record(request, _ruling(verdict))).explanation()
         )
 
     async def ask(
@@ -66,28 +83,30 @@ class Gate:
 
         `partial` says, for the card, why the input may be incomplete.
         """
-        request, broker = _request(who, tool, input, cwd, subagent), self._room.broker
+        request = _request(who, tool, input, cwd, subagent)
         request = replace(request, partial=bool(partial))
         verdict = await self.judge(request)
         if verdict is None:
-            return await broker.record(request, _OWN_OUTBOX)
+            return await self._requests.record(request, _OWN_OUTBOX)
         if _decides(verdict, request):
-            return await broker.record(request, _ruling(verdict))
-        agent = self._room.team.find(who)
+            return await self._requests.record(request, _ruling(verdict))
+        agent = self._roster.find(who)
         note = agent.profile.edit_note(tool) if agent and agent.profile else None
         why = partial or (verdict.rule and verdict.why)
-        return await broker.ask(replace(request, why=why, note=note))
+        return await self._requests.ask(replace(request, why=why, note=note))
+
+    def withdraw_all(self, who: str, why: str) -> None:
+        """Withdraw every open request of an agent or client that has gone."""
+        self._requests.withdraw_all(who, why)
 
     async def refuse(self, who: str, command: str, input: Json) -> None:
         """Record that something from a pane tried what only the operator may do."""
         decision = Decision(behavior="deny", by=SYSTEM, message="only the operator may do this")
-        await self._room.broker.record(
-            _request(who, f"control-room {command}", input, ""), decision
-        )
+        await self._requests.record(_request(who, f"control-room {command}", input, ""), decision)
 
     async def judge(self, request: Request, extra: Sequence[str] = ()) -> Verdict | None:
         """None for a write to the agent's own outbox, which no rule touches."""
-        agent = self._room.team.find(request.agent)
+        agent = self._roster.find(request.agent)
         permissions = self._permissions(request.agent) + Permissions(allow=tuple(extra))
 
         def work() -> Verdict | None:
@@ -133,12 +152,12 @@ class Gate:
         if verdict is None or verdict.decision != "allow":
             why = verdict.why if verdict else ""
             raise RoomError(f"That would not allow this request. {why}")
-        await self._room.broker.decide(request.id, replace(decision, rule=verdict.rule))
+        await self._requests.decide(request.id, replace(decision, rule=verdict.rule))
         agent = None if everyone else request.agent
         added = [KeptRule(id=new_id(), rule=r, agent=agent, created=time.time()) for r in rules]
         known = {(kept.rule, kept.agent) for kept in self.kept}
         await self._keep(self.kept + [new for new in added if (new.rule, new.agent) not in known])
-        await self.settle_waiting()
+        await self.recheck_open_requests()
         return added
 
     async def revoke(self, which: str) -> list[KeptRule]:
@@ -153,35 +172,34 @@ class Gate:
         return gone
 
     async def forget(self, agent: str) -> None:
-        """An agent has left, and the next of its name is not to inherit its rules."""
+        """Remove a released agent's kept rules, so that the next of its name does not get them."""
         if any(kept.agent == agent for kept in self.kept):
             await self._keep([kept for kept in self.kept if kept.agent != agent])
 
-    async def settle_waiting(self) -> None:
-        """The rules have changed."""
-        broker = self._room.broker
-        for request in broker.pending():
+    async def recheck_open_requests(self) -> None:
+        """Decide each open request that the current rules allow or deny."""
+        for request in self._requests.pending():
             verdict = await self.judge(request)
-            if verdict and _decides(verdict, request) and broker.is_open(request.id):
-                await broker.decide(request.id, _ruling(verdict))
+            if verdict and _decides(verdict, request) and self._requests.is_open(request.id):
+                await self._requests.decide(request.id, _ruling(verdict))
 
     async def _keep(self, rules: list[KeptRule]) -> None:
         self.kept = rules
-        self._room.events.emit(RulesChanged())
-        await self._room.store.set_fact("rules", rules)
+        self._events.emit(RulesChanged())
+        await self._store.set_fact("rules", rules)
 
     def _permissions(self, who: str) -> Permissions:
-        room, agent = self._room, self._room.team.find(who)
+        agent = self._roster.find(who)
         own = agent.settings if agent else None
-        bound = policy.permissions_of(who, own, room.settings, self.kept)
+        bound = policy.permissions_of(who, own, self._settings.value, self.kept)
         if agent and own and (agent.workplace or own.headless):
             # The project's own files are still within its reach.
-            bound += policy.anchored(bound, own.folder(room.paths.root))
+            bound += policy.anchored(bound, own.folder(self._paths.root))
         return bound
 
     def _call(self, request: Request) -> Call:
-        agent = self._room.team.find(request.agent)
-        paths = self._room.paths
+        agent = self._roster.find(request.agent)
+        paths = self._paths
         folder = agent.cwd if agent else str(paths.root)
         return policy.call_of(paths, folder, request.tool, request.input, request.cwd)
 

@@ -53,7 +53,7 @@ class Relay:
         self.awaits = Awaits(self.ledger, store, events, self.note, drain_outbox)
         self.ids = Ids(store)
         self.origins = Origins()
-        self.heard_out: Callable[[str], Awaitable[None]] | None = None
+        self.finish_replies: Callable[[str], Awaitable[None]] | None = None
         """Waits until all that an agent has written so far has been sent."""
         self._store = store
         self._events = events
@@ -68,6 +68,12 @@ class Relay:
     async def open(self) -> None:
         await self.ids.open()
         self.holds.paused = set(await self._store.fact("paused", []))
+
+    def use_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self.holds.settings = settings.relay
+        for channel in settings.channels:
+            self.directory.channels.setdefault(channel, [])
 
     async def resume_waits(self) -> None:
         for _, post in groupby(await self._store.awaited_messages(), lambda m: m.post):
@@ -218,8 +224,8 @@ class Relay:
 
     async def make_way(self, name: str, batch: Sequence[Message]) -> None:
         """A message from outside changes where its recipient's replies go."""
-        if self.heard_out and any("inbound" in message.meta for message in batch):
-            await self.heard_out(name)
+        if self.finish_replies and any("inbound" in message.meta for message in batch):
+            await self.finish_replies(name)
 
     def given(self, name: str, batch: Sequence[Message]) -> None:
         self.chains.given(name, batch)

@@ -23,6 +23,6 @@ class Caller:
 def identify(connection: socket.socket, room: Room) -> Caller:
     pid = system.peer_pid(connection)
     line = ancestors(pid)
-    agent = next((a for a in room.team if a.pane.running and a.pane.pid in line), None)
-    agent = agent or next((a for a in room.team if a.pane.owns(pid)), None)
+    agent = next((a for a in room.roster if a.pane.running and a.pane.pid in line), None)
+    agent = agent or next((a for a in room.roster if a.pane.owns(pid)), None)
     return Caller(pid, agent, is_operator=not agent and len(line) > 1 and os.getpid() not in line)

@@ -1,8 +1,11 @@
 import asyncio
 from types import SimpleNamespace
+from unittest import mock
 
 from control_room.base import system
+from control_room.base.lifetime import Lifetime
 from control_room.config.alerts import AlertSettings
+from control_room.config.current import CurrentSettings
 from control_room.model.events import AgentChanged, Alert, Events
 from control_room.room.alerts import triggers
 from tests.support.asking import ask
@@ -12,22 +15,26 @@ from tests.support.site import bot
 def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
     monkeypatch.setattr(triggers, "QUIET", 0.01)
     agents = {f"P{n}": SimpleNamespace(state="exited") for n in range(20)}
-    room = SimpleNamespace(
-        events=Events(),
-        stopping=False,
-        settings=SimpleNamespace(alerts=AlertSettings()),
-        team=SimpleNamespace(find=agents.get),
-        tasks=SimpleNamespace(start=lambda work: work.close()),
+    events = Events()
+    alerts_of_room = triggers.AlertTriggers(
+        roster=SimpleNamespace(find=agents.get),
+        requests=None,
+        relay=None,
+        steering=None,
+        settings=CurrentSettings(SimpleNamespace(alerts=AlertSettings())),
+        events=events,
+        lifetime=Lifetime(),
+        sender=mock.Mock(),
     )
 
     async def storm():
         alerts = asyncio.Queue()
-        room.events.subscribe(lambda event: isinstance(event, Alert) and alerts.put_nowait(event))
-        triggers.Attention(room).watched = "P1"
-        room.events.emit(AgentChanged("P0", "exited", "status 1"))
+        events.subscribe(lambda event: isinstance(event, Alert) and alerts.put_nowait(event))
+        alerts_of_room.watched = "P1"
+        events.emit(AgentChanged("P0", "exited", "status 1"))
         first = await alerts.get()
         for name in list(agents)[1:]:
-            room.events.emit(AgentChanged(name, "exited", "status 1"))
+            events.emit(AgentChanged(name, "exited", "status 1"))
         agents["P2"].state = "idle"
         return first.text, (await alerts.get()).text
 

@@ -17,7 +17,8 @@ from tests.support.site import Site, until
 # Each takes one guard out of the room's process, to show that the verdict can fail.
 WITHOUT = {
     "marks": "import control_room.relay.envelope as m; m._PREFIXES = ('', '', '')",
-    "dialogs": "import control_room.room.team.host as m; m.Liaison.obstacle = lambda self: None",
+    "dialogs": "import control_room.room.team.recipient as m; "
+    "m.AgentRecipient.obstacle = lambda self: None",
     "denials": "import control_room.room.operator.local as m; "
     "m.Operator.deny = lambda self, id, reason=None: self.approve(id)",
 }

@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 from unittest import mock
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -103,7 +102,7 @@ def test_links_and_sign_ins_expire():
 
     async def story():
         store = mock.AsyncMock(**{"fact.side_effect": lambda key, default: default})
-        browsers = Browsers(mock.Mock(store=store, transports=SimpleNamespace(http_url="")))
+        browsers = Browsers(store, mock.Mock(), http_url=lambda: "")
         early, late = [(await browsers.link()).rpartition("/")[2] for _ in range(2)]
         with after(LINK_SECONDS - 60):
             pair = await browsers.sign_in(early, "Safari")

@@ -11,16 +11,14 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from control_room.base.errors import RoomError
 from control_room.model import new_id
-from control_room.model.events import Notice
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.model.events import Events, Notice
+from control_room.store.store import Store
 
 LINK_SECONDS = 10 * 60
 SIGN_IN_SECONDS = 30 * 24 * 3600
@@ -39,27 +37,29 @@ class Secrets(NamedTuple):
 
 
 class Browsers:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, store: Store, events: Events, http_url: Callable[[], str | None]) -> None:
+        self._store = store
+        self._events = events
+        self._http_url = http_url
         self._links: dict[str, float] = {}
         self._known: dict[str, Browser] = {}
         self.on_revoked: Callable[[str], None] = lambda id: None
 
     async def open(self) -> None:
-        self._known = await self._room.store.fact_as(dict[str, Browser], "browsers", {})
+        self._known = await self._store.fact_as(dict[str, Browser], "browsers", {})
 
     async def link(self, origin: str | None = None) -> str:
         """An `origin` is kept for later links, and an empty one goes back to the room's own."""
-        if (own := self._room.transports.http_url) is None:
+        if (own := self._http_url()) is None:
             raise RoomError(
                 "The web page needs the HTTP port, which is not open. Add `http: {}` to the "
                 "room's file, and run `control-room reload`. A team from `control-room run` has "
                 "no such file: stop it, and write one with `control-room init`."
             )
         if origin is None:
-            origin = await self._room.store.fact("web_origin", "")
+            origin = await self._store.fact("web_origin", "")
         else:
-            await self._room.store.set_fact("web_origin", origin)
+            await self._store.set_fact("web_origin", origin)
         code = secrets.token_urlsafe(18)
         self._links[_digest(code)] = time.time() + LINK_SECONDS
         # After the `#` it reaches no proxy's log, and a chat app's preview cannot use it up.
@@ -67,7 +67,7 @@ class Browsers:
 
     async def sign_in(self, code: str, device: str) -> Secrets | None:
         if _digest(code) in self._links:
-            await self._room.store.try_writing()  # A failing disk must not use the link up.
+            await self._store.try_writing()  # A failing disk must not use the link up.
         now = time.time()
         if self._links.pop(_digest(code), 0) < now:
             return None
@@ -75,8 +75,8 @@ class Browsers:
         browser = Browser(id=new_id(), device=device, created=now, expires=now + SIGN_IN_SECONDS)
         known = self._current()
         known[_digest(*pair)] = browser
-        await self._room.store.set_fact("browsers", known)
-        self._room.events.emit(Notice(f"{device} signed in to the web page, as {browser.id}."))
+        await self._store.set_fact("browsers", known)
+        self._events.emit(Notice(f"{device} signed in to the web page, as {browser.id}."))
         return pair
 
     def check(self, pair: Secrets) -> Browser | None:
@@ -95,7 +95,7 @@ class Browsers:
             raise RoomError("No such browser is signed in. `control-room web list` shows them.")
         for browser in gone:
             self.on_revoked(browser.id)
-        await self._room.store.set_fact("browsers", known)
+        await self._store.set_fact("browsers", known)
         return gone
 
     def _current(self) -> dict[str, Browser]:

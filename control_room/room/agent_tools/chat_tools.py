@@ -28,7 +28,7 @@ class Reply(Tool):
     async def run(self, user: User) -> object:
         asked, quote = await self._asked(user)
         channel = asked.channel if asked else user.channel
-        linked = channel in user.room.transports.links
+        linked = channel in user.room.channel_index.runners
         if (quote or self.chat_id) and not linked:
             what = excerpt(quote or self.chat_id)
             raise RoomError(
@@ -38,7 +38,9 @@ class Reply(Tool):
         # A teammate's post is answered to the whole channel, and a person in their own chat.
         if channel and linked and (not asked or _chat(asked) is not None or files or quote):
             meta = (_chat(asked) if asked else None) or _named(self.chat_id)
-            sent = await Chat(user.room, channel, user.name, meta).reply(self.text, files, quote)
+            sent = await user.room.chats.open(channel, user.name, meta).reply(
+                self.text, files, quote
+            )
             outcome = msgspec.to_builtins(sent)
         else:
             outcome = await self._within_room(user, asked, channel, files)
@@ -85,7 +87,7 @@ class _InChat(Tool, kw_only=True):
     channel: str = ""
 
     async def chat(self, user: User, chat_id: str = "") -> Chat:
-        return Chat(user.room, await self._channel(user), user.name, _named(chat_id))
+        return user.room.chats.open(await self._channel(user), user.name, _named(chat_id))
 
     async def _channel(self, user: User) -> str:
         if channel := self.channel or user.channel:
@@ -144,7 +146,7 @@ async def _given(user: User) -> list[Message]:
 
 async def _readable(user: User, file: str) -> str:
     """The tool needs no approval, so it must not be a way round the rules on reading."""
-    room, agent = user.room, user.room.team.find(user.name)
+    room, agent = user.room, user.room.roster.find(user.name)
     cwd = str(agent.cwd if agent else room.paths.root)
     input = {"file_path": str(Path(cwd, file))}
     read = Request(id="", agent=user.name, tool="Read", input=input, created=time.time(), cwd=cwd)

@@ -52,7 +52,7 @@ class User:
 
     def unhandled(self) -> list[Message]:
         """With what a bridge was sent, since a client may have ignored that."""
-        return self.room.bridges.unconfirmed(self.name) + self.unread()
+        return self.room.claude_sessions.unconfirmed(self.name) + self.unread()
 
     async def take(self, messages: list[Message]) -> None:
         self.carries.extend(message.id for message in messages)
@@ -114,7 +114,7 @@ class Send(Tool):
 async def _answer(user: User, question: Message) -> Json:
     """If the caller stops waiting, the answer comes as an ordinary message."""
     room = user.room
-    answer = room.relay.awaits.listen(question, consume=user.name in room.bridges)
+    answer = room.relay.awaits.listen(question, consume=user.name in room.claude_sessions)
     # Two callers that each block on the other would sit out their timeouts.
     awaited = asyncio.create_task(room.mailboxes.wait_for(user.name, lambda m: bool(m.deadline)))
     try:
@@ -185,14 +185,14 @@ class Who(Tool):
         room = user.room
         agents = [
             {"name": a.name, "cli": a.cli or None, "state": a.state, "role": a.settings.role}
-            for a in room.team
+            for a in room.roster
         ]
         return {
             "you": user.name,
             "person": OPERATOR,
             "agents": agents,
-            "worktrees": list(room.workshop.trees.values()),
-            "outside": [client.name for client in room.guests.clients()],
+            "worktrees": list(room.worktrees.trees.values()),
+            "outside": [client.name for client in room.clients.clients()],
             "channels": {
                 f"#{name}": list(who) for name, who in room.relay.directory.channels.items()
             },
@@ -211,7 +211,7 @@ class Spawn(Tool):
 
     async def run(self, user: User) -> object:
         wish = commands.Spawn(**msgspec.structs.asdict(self))
-        return describe_start(await user.room.delegation.spawn(user.name, wish))
+        return describe_start(await user.room.spawning.spawn(user.name, wish))
 
 
 class Release(Tool):
@@ -226,7 +226,7 @@ class Release(Tool):
                 "Give either `name`, to close an agent, or `id`, to put a message back."
             )
         if self.name:
-            return f"Released {await user.room.delegation.release(user.name, self.name)}."
+            return f"Released {await user.room.spawning.release(user.name, self.name)}."
         mailboxes = user.room.mailboxes
         if not (held := [m for m in mailboxes.claimed(user.name) if m.id == self.id]):
             raise _not_claimed(self.id)
@@ -240,9 +240,9 @@ class Continuity(Tool):
 
     async def run(self, user: User) -> object:
         # A pane that is later given a client's name must not take these for its own notes.
-        owner, intake = f"{user.name} (outside)" if user.outside else user.name, user.room.intake
+        owner, intake = f"{user.name} (outside)" if user.outside else user.name, user.room.commands
         if self.action == "load":
-            notes = await intake.notes(owner)
+            notes = await user.room.notes.load(owner)
             return continuity.render(notes) if notes else continuity.NOTHING
         if not self.content.strip():
             raise UsageError("There is nothing to save. Put the notes in `content`.")

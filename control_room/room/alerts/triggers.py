@@ -9,26 +9,30 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from control_room.agents.roster import Roster
+from control_room.base.lifetime import Lifetime
 from control_room.base.text import excerpt
 from control_room.config.alerts import AlertKind
+from control_room.config.current import CurrentSettings
 from control_room.model import BUDGET, OPERATOR, RULE
 from control_room.model.events import (
     AgentChanged,
     Alert,
     BudgetReached,
     Event,
+    Events,
     LoopHeld,
     MessageChanged,
     RequestOpened,
     RequestSettled,
     TurnChanged,
 )
-from control_room.room.alerts import send
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.permissions.queue import RequestQueue
+from control_room.relay.relay import Relay
+from control_room.relay.steering import Steering
+from control_room.room.alerts.send import AlertSender
 
 QUIET = 10.0
 SETTLE = 2.0
@@ -43,18 +47,35 @@ class _Call(NamedTuple):
 
 
 class AlertTriggers:
-    def __init__(self, room: Room) -> None:
+    def __init__(
+        self,
+        roster: Roster,
+        requests: RequestQueue,
+        relay: Relay,
+        steering: Steering,
+        settings: CurrentSettings,
+        events: Events,
+        lifetime: Lifetime,
+        sender: AlertSender,
+    ) -> None:
         self.attached = False
         self.watched: str | None = None
         """The agent whose pane has the keyboard, in a window that has the focus."""
-        self._room = room
+        self._roster = roster
+        self._requests = requests
+        self._relay = relay
+        self._steering = steering
+        self._settings = settings
+        self._events = events
+        self._lifetime = lifetime
+        self._sender = sender
         self._due: dict[tuple[str, str | None], _Call] = {}
         self._quiet: asyncio.TimerHandle | None = None
         self._settling: asyncio.TimerHandle | None = None
         self._finished: set[str] = set()
         self._stalled_on: set[str] = set()
         self._away: Counter[str] | None = None
-        room.events.subscribe(self._follow)
+        self._events.subscribe(self._follow)
 
     def arrive(self) -> str:
         """Someone has attached. Returns what they missed."""
@@ -66,8 +87,7 @@ class AlertTriggers:
         self.attached, self.watched, self._away = False, None, Counter()
 
     def _follow(self, event: Event) -> None:
-        room = self._room
-        if room.stopping:
+        if self._lifetime.stopping:
             return
         if self._away is not None and (what := _worth_telling(event)):
             self._away[what] += 1
@@ -90,10 +110,10 @@ class AlertTriggers:
                 )
             case LoopHeld():
                 self._call(
-                    "loop", None, "A loop of messages is held", lambda: room.steering.held("loop")
+                    "loop", None, "A loop of messages is held", lambda: self._steering.held("loop")
                 )
             case BudgetReached(_, text):
-                self._call("budget", None, text, lambda: any(a.over_budget for a in room.team))
+                self._call("budget", None, text, lambda: any(a.over_budget for a in self._roster))
             case TurnChanged(turn) if turn.ended:
                 if turn.agent != self.watched:
                     self._finished.add(turn.agent)
@@ -101,20 +121,20 @@ class AlertTriggers:
                     self._settling = asyncio.get_running_loop().call_later(SETTLE, self._settled)
 
     def _is(self, name: str, state: str) -> bool:
-        agent = self._room.team.find(name)
+        agent = self._roster.find(name)
         return agent is not None and agent.state == state
 
     def _has_request(self, name: str) -> bool:
-        return any(request.agent == name for request in self._room.broker.pending())
+        return any(request.agent == name for request in self._requests.pending())
 
     def _settled(self) -> None:
-        room, self._settling = self._room, None
+        self._settling = None
         finished, self._finished = self._finished, set()
-        team = [agent for agent in room.team if not agent.plain]
-        waiting = {agent.name for agent in team if room.relay.awaits.awaiting(agent.name)}
+        team = [agent for agent in self._roster if not agent.plain]
+        waiting = {agent.name for agent in team if self._relay.awaits.awaiting(agent.name)}
         for name in sorted(finished - waiting):
             self._call("finished", name, f"{name} has finished", lambda n=name: self._is(n, "idle"))  # type: ignore[misc]
-        open_work = waiting | {m.to for m in room.relay.waiting() if not m.quiet}
+        open_work = waiting | {m.to for m in self._relay.waiting() if not m.quiet}
         if not all(agent.state in ("idle", "exited") for agent in team):
             self._stalled_on = set()
         elif open_work and open_work != self._stalled_on:
@@ -125,7 +145,7 @@ class AlertTriggers:
     def _call(
         self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object]
     ) -> None:
-        if kind in self._room.settings.alerts.on:
+        if kind in self._settings.value.alerts.on:
             self._due[kind, agent] = _Call(kind, agent, text, holds)
             if self._quiet is None:
                 self._quiet = asyncio.get_running_loop().call_later(0, self._send)
@@ -133,15 +153,15 @@ class AlertTriggers:
     def _send(self) -> None:
         due, self._due, self._quiet = self._due.values(), {}, None
         calls = [c for c in due if c.holds() and (c.agent is None or c.agent != self.watched)]
-        if not calls or self._room.stopping:
+        if not calls or self._lifetime.stopping:
             return
         text = "; ".join(call.text for call in calls[:3]) + f"; {len(calls) - 3} more" * (
             len(calls) > 3
         )
         alert = Alert(tuple(dict.fromkeys(call.kind for call in calls)), text)
         self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
-        self._room.events.emit(alert)
-        self._room.tasks.start(send.send(self._room, alert, desktop=not self.attached))
+        self._events.emit(alert)
+        self._sender.send(alert, desktop=not self.attached)
 
 
 def _worth_telling(event: Event) -> str | None:

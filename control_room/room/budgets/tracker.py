@@ -8,9 +8,8 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,21 +18,24 @@ from control_room.agents.claude.record import ClaudeRecord
 from control_room.agents.codex.record import CodexRecord
 from control_room.agents.gemini.record import GeminiRecord
 from control_room.agents.meter import Meter, MeterState
+from control_room.agents.roster import Roster
 from control_room.agents.usage import ModelCall, Record, Tokens
+from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError
-from control_room.model import BUDGET, SYSTEM, Request, new_id
+from control_room.base.lifetime import Lifetime
+from control_room.config.current import CurrentSettings
+from control_room.model import BUDGET, SYSTEM, Decision, Request, new_id
 from control_room.model.events import (
     BudgetReached,
     Event,
+    Events,
     Notice,
     SettingsChanged,
     SpendingChanged,
     TeamChanged,
 )
 from control_room.model.spending import NEAR, UNITS, Account, Spent, Unit, amount, spent_of, total
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.store.store import Store
 
 _ROOM = "*"
 FORMATS: dict[str, type[Record]] = {
@@ -52,8 +54,25 @@ class _Books(msgspec.Struct):
 
 
 class BudgetTracker:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        roster: Roster,
+        settings: CurrentSettings,
+        store: Store,
+        events: Events,
+        lifetime: Lifetime,
+        tasks: Tasks,
+        warn: Warn,
+        ask: Callable[[Request], Awaitable[Decision]],
+    ) -> None:
+        self._roster = roster
+        self._settings = settings
+        self._store = store
+        self._events = events
+        self._lifetime = lifetime
+        self._tasks = tasks
+        self._warn = warn
+        self._ask_operator = ask
         self._books = _Books()
         self._meters: dict[str, Meter] = {}
         self._opened = False
@@ -64,13 +83,13 @@ class BudgetTracker:
     async def open(self, *, fresh: bool) -> None:
         """Load the accounts, and charge what the last room's agents used after its last look."""
         if fresh:
-            self._room.store.set_fact("spending", self._books)
+            self._store.set_fact("spending", self._books)
         else:
-            self._books = await self._room.store.fact_as(_Books, "spending", {})
+            self._books = await self._store.fact_as(_Books, "spending", {})
         for name in list(self._books.meters):
             await self.meter(name).read()
         self._opened = True
-        self._room.events.subscribe(self._follow)
+        self._events.subscribe(self._follow)
 
     async def close(self) -> None:
         """Close the meters that no agent has closed, which are those of agents that have left."""
@@ -102,19 +121,19 @@ class BudgetTracker:
             self._books.meters.pop(name, None)
         else:
             self._books.meters[name] = state
-        write = self._room.store.set_fact("spending", self._books)
-        if self._opened and not self._room.stopping:
+        write = self._store.set_fact("spending", self._books)
+        if self._opened and not self._lifetime.stopping:
             self._review()
         await asyncio.wait([write])  # The store keeps a write that fails, and tries it again.
 
     def accounts(self) -> list[Account]:
         """The room's first."""
-        names = [a.name for a in self._room.team if not a.plain] + list(self._books.spent)
+        names = [a.name for a in self._roster if not a.plain] + list(self._books.spent)
         own = [self._account(name, self._spent(name)) for name in dict.fromkeys(names)]
         return [self._account(None, total(account.spent for account in own)), *own]
 
-    async def clearance(self, agent: Agent) -> None:
-        """Before a tool call: returns once no budget stands in its way."""
+    async def wait_until_within_budget(self, agent: Agent) -> None:
+        """Wait until neither the agent nor the room is over budget."""
         if self._limits(None) or self._limits(agent.name):
             meter = self.meter(agent.name)
             await meter.let_cli_write()
@@ -126,9 +145,9 @@ class BudgetTracker:
         """It holds until the file's own limit changes, or the room starts afresh."""
         if not (math.isfinite(limit) and limit >= 0):
             raise RoomError(f"A budget is a number of {unit}, 0 or more.")
-        name = name and self._room.team[name].name
+        name = name and self._roster[name].name
         self._books.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
-        write = self._room.store.set_fact("spending", self._books)
+        write = self._store.set_fact("spending", self._books)
         if (asking := self._asking.pop(name, None)) and asking is not asyncio.current_task():
             asking.cancel()
         self._review()
@@ -141,8 +160,8 @@ class BudgetTracker:
         return Account(agent=name, spent=spent, limits=self._limits(name))
 
     def _configured(self, name: str | None, unit: Unit) -> float | None:
-        agent = self._room.team.find(name or "")
-        budget = self._room.settings.budget if name is None else agent and agent.settings.budget
+        agent = self._roster.find(name or "")
+        budget = self._settings.value.budget if name is None else agent and agent.settings.budget
         limit: float | None = getattr(budget, unit, None)
         return limit
 
@@ -158,7 +177,7 @@ class BudgetTracker:
         return limits
 
     def _priced(self, tokens: Tokens, price_keys: Sequence[str]) -> Spent:
-        prices = self._room.settings.prices
+        prices = self._settings.value.prices
         price = next((prices[key] for key in price_keys if key in prices), None)
         return spent_of(tokens.usage(), (price.input, price.output) if price else None)
 
@@ -178,10 +197,10 @@ class BudgetTracker:
             self._review()
 
     def _review(self) -> None:
-        room, accounts = self._room, self.accounts()
-        present = [a for a in accounts if a.agent is None or room.team.find(a.agent)]
+        accounts = self.accounts()
+        present = [a for a in accounts if a.agent is None or self._roster.find(a.agent)]
         over = {account.agent: account for account in present if account.used >= 1}
-        for agent in room.team:
+        for agent in self._roster:
             if (
                 held := not agent.plain and (None in over or agent.name in over)
             ) != agent.over_budget:
@@ -193,23 +212,23 @@ class BudgetTracker:
             self._remark(account)
         self._changed.set()
         self._changed = asyncio.Event()
-        room.events.emit(SpendingChanged())
+        self._events.emit(SpendingChanged())
 
     def _remark(self, account: Account) -> None:
-        room, name = self._room, account.agent
+        name = account.agent
         blind = "dollars" in account.limits and account.spent.unpriced > self._awaiting_cost(name)
         text = f"{name or 'The room'} has a budget in dollars, but not every price is known."
         text += " Add `prices:`, or a budget in tokens."
-        room.warn(f"prices:{name}", text if blind else None)
+        self._warn(f"prices:{name}", text if blind else None)
         if account.used >= 1 and name not in self._asking:
-            self._asking[name] = room.tasks.start(self._ask(account))
-            room.events.emit(BudgetReached(name, account.describe()))
+            self._asking[name] = self._tasks.start(self._ask(account))
+            self._events.emit(BudgetReached(name, account.describe()))
         elif (
             NEAR <= account.used < 1
             and (key := (name, account.limits[account.tightest])) not in self._warned
         ):
             self._warned.add(key)
-            room.events.emit(Notice(account.describe(), "warning"))
+            self._events.emit(Notice(account.describe(), "warning"))
 
     async def _ask(self, account: Account) -> None:
         """After a denial the task stays listed, so the question is not put again."""
@@ -226,7 +245,7 @@ class BudgetTracker:
             created=time.time(),
             why=why,
         )
-        insist, ask = self._room.store.insist, self._room.broker.ask
+        insist, ask = self._store.insist, self._ask_operator
         while (decision := await insist(partial(ask, request))).behavior == "withdrawn":
             request = msgspec.structs.replace(request, id=new_id())  # Its agent was restarted.
         if decision.behavior == "allow":

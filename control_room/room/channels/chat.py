@@ -5,43 +5,71 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
 from control_room.model import WAITING, Json, Message
-from control_room.model.events import Event, MessageChanged
+from control_room.model.events import Event, Events, MessageChanged
 from control_room.relay.draft import Draft
+from control_room.relay.relay import Relay
+from control_room.room.channels.index import ChannelIndex
+from control_room.room.channels.runner import TransportRunner
+from control_room.store.store import Store
 from control_room.transports import DownloadArgs, EditArgs, ReactArgs, Refused, Sent
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
 
 _REPLY_WAIT = 10.0
 
 
-class Chat:
+class Chats:
+    """Opens the chats that the room's channels reach."""
+
     def __init__(
-        self, room: Room, channel: str, sender: str, meta: Mapping[str, str] | None = None
+        self, index: ChannelIndex, relay: Relay, store: Store, events: Events, paths: RoomPaths
     ) -> None:
-        """The chat that `meta` names, or else the one that `sender` last heard from."""
-        self._room = room
-        self._link = room.transports.link(channel)
-        self._channel = self._link.channel
+        self._index = index
+        self._make = partial(Chat, relay=relay, store=store, events=events, paths=paths)
+
+    def open(self, channel: str, sender: str, meta: Mapping[str, str] | None = None) -> Chat:
+        """Return the chat that `meta` names, or else the one that `sender` last heard from."""
+        return self._make(self._index.runner(channel), sender, meta or {})
+
+
+class Chat:
+    """One chat outside the room, as one sender writes to it."""
+
+    def __init__(
+        self,
+        runner: TransportRunner,
+        sender: str,
+        meta: Mapping[str, str],
+        *,
+        relay: Relay,
+        store: Store,
+        events: Events,
+        paths: RoomPaths,
+    ) -> None:
+        self._relay = relay
+        self._store = store
+        self._events = events
+        self._paths = paths
+        self._runner = runner
+        self._channel = runner.channel
         self._sender = sender
-        self._address = _completed(meta or {}, room.relay.origins.address(self._channel, sender))
+        self._address = _completed(meta, relay.origins.address(self._channel, sender))
 
     async def reply(
         self, text: str, files: Sequence[str] = (), reply_to: str | None = None
     ) -> Sent:
         """Store a reply that only the transport gets, and see it off if that can be done now."""
-        self._link.check()
-        paths = await asyncio.to_thread(_inside, self._room.paths.root, files)
+        self._runner.check()
+        paths = await asyncio.to_thread(_inside, self._paths.root, files)
         leaves = self._address | {"files": paths, "quote": reply_to}
         if paths and not text.strip():
             text, leaves["textless"] = f"(files: {', '.join(Path(p).name for p in paths)})", True
         draft = Draft(self._sender, f"#{self._channel}", text, meta={"outbound": leaves})
-        (message,) = await self._room.relay.send(draft)
+        (message,) = await self._relay.send(draft)
         message = await self._seen_off(message)
         if message.status in ("failed", "dropped"):
             raise Refused(message.reason or message.status)
@@ -52,22 +80,22 @@ class Chat:
     async def react(self, message_id: str, emoji: str) -> None:
         meta = self._address["meta"]
         args = ReactArgs(channel=self._channel, message_id=message_id, emoji=emoji, meta=meta)
-        await self._link.now(lambda transport: transport.react(args))
+        await self._runner.now(lambda transport: transport.react(args))
 
     async def edit(self, message_id: str, text: str) -> None:
         channel, meta = self._channel, self._address["meta"]
-        if route := self._room.relay.holds.review(self._sender, f"#{channel}", channel):
+        if route := self._relay.holds.review(self._sender, f"#{channel}", channel):
             raise Refused(f"An edit would get past the review of {route}. Send a new message.")
         args = EditArgs(channel=channel, message_id=message_id, text=text, meta=meta)
-        await self._link.now(lambda transport: transport.edit(args))
+        await self._runner.now(lambda transport: transport.edit(args))
 
     async def download(self, file_id: str) -> Path:
         args = DownloadArgs(channel=self._channel, file_id=file_id)
-        return await self._link.now(lambda transport: transport.download(args))
+        return await self._runner.now(lambda transport: transport.download(args))
 
     async def _seen_off(self, message: Message) -> Message:
         """The message once it has left, failed, or got a reason to wait."""
-        ledger, stopped = self._room.relay.ledger, asyncio.Event()
+        ledger, stopped = self._relay.ledger, asyncio.Event()
 
         def watch(event: Event) -> None:
             nonlocal message
@@ -77,8 +105,8 @@ class Chat:
                     stopped.set()
 
         if (current := ledger.get(message.id)) is None:
-            return await self._room.store.message(message.id) or message
-        unsubscribe = self._room.events.subscribe(watch)
+            return await self._store.message(message.id) or message
+        unsubscribe = self._events.subscribe(watch)
         try:
             watch(MessageChanged(current))
             with contextlib.suppress(TimeoutError):

@@ -2,76 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
+from control_room.relay.directory import Directory
+from control_room.room.channels.inbound import Inbound
+from control_room.room.channels.mirror import Mirror
+from control_room.room.channels.runner import TransportRunner
 from control_room.room.operator.local import Operator
-from control_room.store.store import Store
 from control_room.transports import InboundMessage, Refused, Transport, Verdict
-from control_room.transports.attachments import Staging
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
-    from control_room.room.channels.runner import TransportRunner
-
-
-class Facts:
-    def __init__(self, store: Store, link: TransportRunner) -> None:
-        self._store = store
-        self._prefix = f"transport:{link.kind}:{link.channel}:"
-
-    async def get(self, key: str, default: Any = None) -> Any:
-        return await self._store.fact(self._prefix + key, default)
-
-    async def set(self, key: str, value: object) -> None:
-        await self._store.set_fact(self._prefix + key, value)
 
 
 class Context:
-    def __init__(self, room: Room, link: TransportRunner) -> None:
-        self.channel = link.channel
-        self.state = Facts(room.store, link)
-        self.pairing = link.pairing
-        self.warn = link.warn
-        self.tasks = Tasks()
-        self.transport: Transport | None = None
-        self._room = room
-        self._link = link
+    """The `TransportContext` of one run of a transport. `tasks` end when that run does."""
+
+    def __init__(
+        self,
+        runner: TransportRunner,
+        transport: Transport,
+        tasks: Tasks,
+        *,
+        inbound: Inbound,
+        mirror: Mirror,
+        directory: Directory,
+        http_url: Callable[[], str | None],
+        make_operator: Callable[[str], Operator],
+        hang_up: Callable[[str], None],
+    ) -> None:
+        self.channel = runner.channel
+        self.state = runner.state
+        self.pairing = runner.pairing
+        self.warn = runner.warn
+        self.fail = runner.fail
+        self.remark = runner.remark
+        self._runner = runner
+        self._transport = transport
+        self._tasks = tasks
+        self._inbound = inbound
+        self._mirror = mirror
+        self._directory = directory
+        self._http_url = http_url
+        self._make_operator = make_operator
+        self._hang_up = hang_up
 
     @property
     def http_url(self) -> str | None:
-        return self._room.transports.http_url
+        return self._http_url()
 
     def members(self) -> tuple[str, ...]:
-        return self._room.relay.directory.members(self.channel)
+        return self._directory.members(self.channel)
 
     def oversees(self, name: str) -> bool:
-        return self._room.transports.mirror.shows(self._link, name)
+        return self._mirror.shows(self._runner, name)
 
     async def emit(self, message: InboundMessage, key: str | None = None) -> bool:
-        link, inlet = self._link, self._room.transports.inlet
-        if key and await self.has_taken(key):
-            return False
-        staged = None
-        if self.transport and message.attachments:
-            await self._room.store.try_writing()  # Else each try would fetch the files anew.
-            staging = Staging(self._room.paths.attachments)
-            staged = await staging.save_all(message.attachments, self.transport.fetch, link.explain)
-        return bool(await inlet.take(self.channel, link.kind, message, key, staged))
+        return await self._inbound.from_transport(self._runner, self._transport, message, key)
 
     async def has_taken(self, key: str) -> bool:
-        return await self._room.transports.inlet.has(self.channel, self._link.kind, key)
+        return await self._inbound.has(self.channel, self._runner.kind, key)
 
     async def emit_verdict(self, verdict: Verdict) -> None:
         operator, id = self.operator(verdict.by), verdict.request_id
         try:
-            request = await self._room.broker.find(id)
-            if not self.oversees(request.agent):
-                raise RoomError(f"Request {id} is not for #{self.channel}: see its `approvals`.")
+            await self._mirror.check_shown(self._runner, id)
             if verdict.behavior == "allow":
                 await operator.approve(id, verdict.input)
             else:
@@ -80,7 +77,7 @@ class Context:
             raise Refused(str(error)) from None
 
     async def stage(self, filename: str, chunks: AsyncIterator[bytes]) -> Path:
-        return await Staging(self._room.paths.attachments).save(filename, chunks)
+        return await self._inbound.stage(filename, chunks)
 
     def run(self, work: Coroutine[Any, Any, object]) -> None:
         async def watched() -> None:
@@ -90,17 +87,10 @@ class Context:
                 self.fail(error)
 
         # Closed by hand, since a task that is cancelled at once never gets to await it.
-        self.tasks.start(watched()).add_done_callback(lambda _: work.close())
-
-    def fail(self, error: Exception) -> None:
-        self._link.fail(error)
-
-    def remark(self, text: str) -> None:
-        self._link.remark = excerpt(self._room.transports.secrets.scrub(text), 200)
-        self._link.poke()
+        self._tasks.start(watched()).add_done_callback(lambda _: work.close())
 
     def operator(self, who: str) -> Operator:
-        return Operator(self._room, f"{self._link.kind} #{self.channel}: {excerpt(who)}")
+        return self._make_operator(f"{self._runner.kind} #{self.channel}: {excerpt(who)}")
 
     def hang_up(self, grant: str) -> None:
-        self._room.tokens.on_revoked(grant)
+        self._hang_up(grant)

@@ -3,25 +3,39 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator
+from pathlib import Path
 
+from control_room.base.paths import RoomPaths
 from control_room.model import Json, Message
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
 from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
-from control_room.transports import CallbackMetadata, InboundMessage, Refused, TryLater, callbacks
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.relay.relay import Relay
+from control_room.room.channels.index import ChannelIndex
+from control_room.room.channels.runner import TransportRunner
+from control_room.store.store import Store
+from control_room.transports import (
+    CallbackMetadata,
+    InboundMessage,
+    Refused,
+    Transport,
+    TryLater,
+    callbacks,
+)
+from control_room.transports.attachments import Staging
 
 
 class Inbound:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, index: ChannelIndex, relay: Relay, store: Store, paths: RoomPaths) -> None:
+        self._index = index
+        self._relay = relay
+        self._store = store
+        self._paths = paths
 
     async def has(self, channel: str, source: str, key: str) -> bool:
-        return await self._room.store.has_source(_once(channel, source, key))
+        return await self._store.has_source(_once(channel, source, key))
 
     async def take(
         self,
@@ -32,7 +46,7 @@ class Inbound:
         staged: list[Json] | None = None,
     ) -> list[Message]:
         """Returns no records for a key that was taken before."""
-        relay, meta = self._room.relay, dict(message.meta)
+        relay, meta = self._relay, dict(message.meta)
         if not (person := not callbacks.is_callback(meta)):
             meta.pop("reply_to", None)
         name = re.sub(r"[^\w.+-]+", "_", message.sender).strip("_")[:48] or "someone"
@@ -57,13 +71,34 @@ class Inbound:
         except Undeliverable as error:
             raise Refused(str(error)) from None
 
+    async def from_transport(
+        self,
+        runner: TransportRunner,
+        transport: Transport,
+        message: InboundMessage,
+        key: str | None,
+    ) -> bool:
+        """Fetch a message's files and take it. Return False for a key that was taken before."""
+        if key and await self.has(runner.channel, runner.kind, key):
+            return False
+        staged = None
+        if message.attachments:
+            await self._store.try_writing()  # Else each try would fetch the files anew.
+            staging = Staging(self._paths.attachments)
+            staged = await staging.save_all(message.attachments, transport.fetch, runner.explain)
+        return bool(await self.take(runner.channel, runner.kind, message, key, staged))
+
+    async def stage(self, filename: str, chunks: AsyncIterator[bytes]) -> Path:
+        """Save one file where agents can read it, and return its path."""
+        return await Staging(self._paths.attachments).save(filename, chunks)
+
     async def from_program(self, channel: str, message: InboundMessage, key: str | None) -> str:
         """As the channel's backend would bring it in. Returns its id, or nothing for a repeat."""
-        if link := self._room.transports.links.get(channel):
-            link.check()
-            if link.running and link.running.offers("write_inbound") and not key:
-                return (await link.now(lambda t: t.write_inbound(message))).sent[0]
-        post = await self.take(channel, link.kind if link else "http", message, key)
+        if runner := self._index.runners.get(channel):
+            runner.check()
+            if runner.running and runner.running.offers("write_inbound") and not key:
+                return (await runner.now(lambda t: t.write_inbound(message))).sent[0]
+        post = await self.take(channel, runner.kind if runner else "http", message, key)
         return post[0].id if post else ""
 
     async def callback(self, channel: str, text: str, meta: CallbackMetadata, key: str) -> None:

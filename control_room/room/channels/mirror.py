@@ -3,82 +3,109 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from control_room.base.errors import RoomError
 from control_room.base.text import visible
 from control_room.model import Decision, Request
 from control_room.model.events import (
     Event,
+    Events,
     RequestOpened,
     RequestSettled,
     SessionCleared,
     ThreadWritten,
 )
 from control_room.model.turns import ThreadRecord
+from control_room.permissions.queue import RequestQueue
+from control_room.relay.directory import Directory
+from control_room.room.channels.index import ChannelIndex
+from control_room.room.channels.runner import TransportRunner
+from control_room.room.history.turns import TurnHistory
 from control_room.transports import Outcome, PermissionArgs, Transport
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
-    from control_room.room.channels.runner import TransportRunner
 
 _PREVIEW = 200
 _RECENT_TURNS = 1000
 
 
 class Mirror:
-    def __init__(self, room: Room, links: Mapping[str, TransportRunner]) -> None:
-        self._room = room
-        self._links = links
+    def __init__(
+        self, index: ChannelIndex, requests: RequestQueue, turns: TurnHistory, directory: Directory
+    ) -> None:
+        self._index = index
+        self._requests = requests
+        self._turns = turns
+        self._directory = directory
         self._prompted: set[tuple[str, str]] = set()
         self._threads: dict[str, str] = {}
         """The backend's id for the thread of each recent turn."""
 
-    def follow(self, event: Event) -> None:
+    def open(self, events: Events) -> None:
+        """Start passing on requests and threads, and let turns resume a transport's sessions."""
+        self._turns.session_sources.append(self.session)
+        events.subscribe(self._follow)
+
+    def _follow(self, event: Event) -> None:
         match event:
             case RequestOpened(request):
-                for link in self._links.values():
-                    self.prompt(link, request)
+                for runner in self._index.runners.values():
+                    self.prompt(runner, request)
             case RequestSettled(request, decision):
-                for link in self._links.values():
-                    self._settle(link, request.id, decision)
-            case ThreadWritten(record) if record.channel in self._links:
-                self._write(self._links[record.channel], record)
+                for runner in self._index.runners.values():
+                    self._settle(runner, request.id, decision)
+            case ThreadWritten(record) if record.channel in self._index.runners:
+                self._write(self._index.runners[record.channel], record)
             case SessionCleared(name):
-                for link in self._links.values():
-                    self._clear(link, name)
+                for runner in self._index.runners.values():
+                    self._clear(runner, name)
 
     async def thread_of(self, channel: str, turn: str) -> str | None:
-        if turn not in self._threads and (link := self._links.get(channel)):
-            await self._room.journal.caught_up()
-            await link.caught_up()
+        if turn not in self._threads and (runner := self._index.runners.get(channel)):
+            await self._turns.caught_up()
+            await runner.caught_up()
         return self._threads.get(turn)
 
     async def session(self, channel: str, name: str) -> str | None:
-        if (link := self._links.get(channel)) is None:
+        if (runner := self._index.runners.get(channel)) is None:
             return None
-        await link.caught_up()  # A reset may be on its way there.
-        if link.running is None or not link.running.offers("read_thread_session"):
+        await runner.caught_up()  # A reset may be on its way there.
+        if runner.running is None or not runner.running.offers("read_thread_session"):
             return None
-        return await link.now(lambda transport: transport.read_thread_session(channel, name))
+        return await runner.now(lambda transport: transport.read_thread_session(channel, name))
 
-    def shows(self, link: TransportRunner, agent: str) -> bool:
-        members = self._room.relay.directory.channels.get(link.channel, ())
-        setting = link.settings.approvals
+    def shows(self, runner: TransportRunner, agent: str) -> bool:
+        members = self._directory.channels.get(runner.channel, ())
+        setting = runner.settings.approvals
         return setting == "all" or (setting == "members" and agent in members)
 
-    def prompt(self, link: TransportRunner, request: Request) -> None:
+    async def check_shown(self, runner: TransportRunner, id: str) -> None:
+        """Raise RoomError unless the request is open, and this channel may decide it."""
+        request = await self._requests.find(id)
+        if not self.shows(runner, request.agent):
+            raise RoomError(f"Request {id} is not for #{runner.channel}: see its `approvals`.")
+
+    def prompt_all(self, runner: TransportRunner) -> None:
+        """Send a new transport every open request."""
+        for request in self._requests.pending():
+            self.prompt(runner, request)
+
+    def prompt_again(self, runner: TransportRunner) -> None:
+        """Send a transport the open requests whose prompts its runner dropped."""
+        for request in self._requests.pending():
+            if (runner.channel, request.id) not in self._prompted:
+                self.prompt(runner, request)
+
+    def prompt(self, runner: TransportRunner, request: Request) -> None:
         async def work(transport: Transport) -> None:
-            if self._room.broker.is_open(request.id):
-                self._prompted.add((link.channel, request.id))
-                await transport.send_permission(_prompt(link.channel, request))
+            if self._requests.is_open(request.id):
+                self._prompted.add((runner.channel, request.id))
+                await transport.send_permission(_prompt(runner.channel, request))
 
-        if self.shows(link, request.agent):
-            link.later("send_permission", work)
+        if self.shows(runner, request.agent):
+            runner.later("send_permission", work)
 
-    def _settle(self, link: TransportRunner, id: str, decision: Decision) -> None:
+    def _settle(self, runner: TransportRunner, id: str, decision: Decision) -> None:
         outcome = Outcome(
-            channel=link.channel,
+            channel=runner.channel,
             request_id=id,
             behavior=decision.behavior,
             by=decision.by,
@@ -89,22 +116,22 @@ class Mirror:
 
         async def work(transport: Transport) -> None:
             await transport.permission_settled(outcome)
-            self._prompted.discard((link.channel, id))
+            self._prompted.discard((runner.channel, id))
 
-        if (link.channel, id) in self._prompted:
-            link.later("send_permission", work)
+        if (runner.channel, id) in self._prompted:
+            runner.later("send_permission", work)
 
-    def _write(self, link: TransportRunner, record: ThreadRecord) -> None:
+    def _write(self, runner: TransportRunner, record: ThreadRecord) -> None:
         async def work(transport: Transport) -> None:
             for id in (await transport.write_thread(record)).sent:
                 self._threads[record.thread_id or ""] = id
             if len(self._threads) > _RECENT_TURNS:
                 del self._threads[next(iter(self._threads))]
 
-        link.later("write_thread", work)
+        runner.later("write_thread", work)
 
-    def _clear(self, link: TransportRunner, name: str) -> None:
-        link.later("clear_thread_session", lambda t: t.clear_thread_session(link.channel, name))
+    def _clear(self, runner: TransportRunner, name: str) -> None:
+        runner.later("clear_thread_session", lambda t: t.clear_thread_session(runner.channel, name))
 
 
 def _prompt(channel: str, request: Request) -> PermissionArgs:

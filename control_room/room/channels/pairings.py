@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
+from control_room.room.channels.runner import TransportRunner
 from control_room.transports.pairing import Person
-
-if TYPE_CHECKING:
-    from control_room.room.channels.runner import TransportRunner
 
 
 class Pairings:
-    def __init__(self, links: Mapping[str, TransportRunner]) -> None:
-        self._links = links
+    def __init__(self, runners: Mapping[str, TransportRunner]) -> None:
+        self._runners = runners
 
     def people(self) -> list[Person]:
-        return [person for link in self._links.values() for person in link.pairing.people()]
+        return [person for runner in self._runners.values() for person in runner.pairing.people()]
 
     async def accept(self, code: str) -> Person:
-        for link in list(self._links.values()):
-            if found := await link.pairing.accept(code.strip()):
+        for runner in list(self._runners.values()):
+            if found := await runner.pairing.accept(code.strip()):
                 return found[0]
         raise RoomError(
             f"Nobody waits with the code {excerpt(code)!r}. A code lasts an hour: write to the "
@@ -31,8 +28,8 @@ class Pairings:
 
     async def revoke(self, which: str) -> list[Person]:
         """In every channel. Raises if the settings would still let that person in."""
-        links = list(self._links.values())
-        gone = [person for link in links for person in await link.pairing.revoke(which)]
+        runners = list(self._runners.values())
+        gone = [person for runner in runners for person in await runner.pairing.revoke(which)]
         if listed := [f"#{person.channel}" for person in self.people() if person.id == which]:
             raise RoomError(
                 f"User {which} is in `allow_from` of {', '.join(listed)}. Remove them there, "

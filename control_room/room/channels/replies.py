@@ -1,6 +1,6 @@
 """What is owed when a turn ends that a message from outside began: a reply, then a callback.
 
-A callback says whether the reply arrived, so it waits for that. The debt is stored meanwhile.
+A callback says whether the reply arrived, so it waits for that. What is owed is stored meanwhile.
 """
 
 from __future__ import annotations
@@ -8,30 +8,34 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, cast
 
 import msgspec
 
+from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
+from control_room.base.lifetime import Lifetime
 from control_room.base.text import clean, excerpt
+from control_room.config.secrets import Secrets
 from control_room.model import SYSTEM, WAITING, Message, Turn
-from control_room.model.events import Event, MessageChanged, TurnChanged
+from control_room.model.events import Event, Events, MessageChanged, TurnChanged
 from control_room.relay.draft import Draft
 from control_room.relay.outside import answering
-from control_room.relay.relay import MAX_BODY
-from control_room.room.team.host import AgentHost
+from control_room.relay.relay import MAX_BODY, Relay
+from control_room.room.channels.inbound import Inbound
+from control_room.room.channels.index import ChannelIndex
+from control_room.room.channels.mirror import Mirror
+from control_room.room.history.turns import TurnHistory
 from control_room.store.connection import StoreError
+from control_room.store.store import Store
 from control_room.transports import callbacks
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
 
 log = logging.getLogger(__name__)
 _FACT = "answers"
 
 
-class _Debt(msgspec.Struct, frozen=True):
+class _OwedCallback(msgspec.Struct, frozen=True):
     turn: str
     agent: str
     ok: bool
@@ -40,53 +44,75 @@ class _Debt(msgspec.Struct, frozen=True):
 
 
 class ChannelReplies:
-    def __init__(self, room: Room) -> None:
-        self._room = room
-        self._debts: list[_Debt] = []
+    def __init__(
+        self,
+        relay: Relay,
+        store: Store,
+        turns: TurnHistory,
+        index: ChannelIndex,
+        inbound: Inbound,
+        mirror: Mirror,
+        secrets: Secrets,
+        lifetime: Lifetime,
+        tasks: Tasks,
+        drain_outbox: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._relay = relay
+        self._store = store
+        self._turns = turns
+        self._index = index
+        self._inbound = inbound
+        self._mirror = mirror
+        self._secrets = secrets
+        self._lifetime = lifetime
+        self._tasks = tasks
+        self._drain_outbox = drain_outbox
+        self._owed: list[_OwedCallback] = []
         self._ending: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
 
-    async def open(self) -> None:
-        self._debts = await self._room.store.fact_as(list[_Debt], _FACT, [])
-        for debt in self._debts:
-            self._room.tasks.start(self._pay(debt))
+    async def open(self, events: Events) -> None:
+        """Load whom each agent answers and the callbacks still owed, and start following turns."""
+        origins = self._relay.origins
+        origins.known = await self._store.fact("origins", {})
+        origins.on_change = lambda: self._store.set_fact("origins", origins.known)
+        self._relay.finish_replies = self._finish_replies
+        events.subscribe(self._follow)
+        self._owed = await self._store.fact_as(list[_OwedCallback], _FACT, [])
+        for callback in self._owed:
+            self._tasks.start(self._settle(callback))
 
-    def follow(self, event: Event) -> None:
+    def _follow(self, event: Event) -> None:
         if isinstance(event, TurnChanged) and event.turn.status != "working":
-            if event.turn.messages and not self._room.stopping:
+            if event.turn.messages and not self._lifetime.stopping:
                 ending = self._ending[event.turn.agent]
-                ending.add(task := self._room.tasks.start(self._turn_ended(event.turn)))
+                ending.add(task := self._tasks.start(self._turn_ended(event.turn)))
                 task.add_done_callback(ending.discard)
         elif isinstance(event, MessageChanged) and event.message.status not in WAITING:
-            for debt in self._debts:
-                if debt.reply == event.message.id:
-                    self._room.tasks.start(self._pay(debt))
+            for callback in self._owed:
+                if callback.reply == event.message.id:
+                    self._tasks.start(self._settle(callback))
 
-    async def heard_out(self, name: str) -> None:
-        """All that an agent had to say to one person is addressed before it hears from the next."""
+    async def _finish_replies(self, name: str) -> None:
+        """Send all that an agent had to say to one person, before it hears from the next."""
         if ending := self._ending.get(name):
             await asyncio.wait(ending)
-        await self._drain(name)
-
-    async def _drain(self, name: str) -> None:
-        if agent := self._room.team.find(name):
-            await cast(AgentHost, agent.host).heard_out()
+        await self._drain_outbox(name)
 
     async def _turn_ended(self, turn: Turn) -> None:
-        room = self._room
         for id in turn.messages:
-            asked = await room.store.message(id)
+            asked = await self._store.message(id)
             if asked is None or not asked.meta.get("inbound", {}).get("person"):
                 continue
-            claim = partial(room.store.claim_source, f"followup:{turn.id}:{id}")
-            if not await room.store.insist(claim):
+            claim = partial(self._store.claim_source, f"followup:{turn.id}:{id}")
+            if not await self._store.insist(claim):
                 continue  # A turn is announced again when its record is corrected.
-            await self._drain(turn.agent)
-            reply, ok = room.relay.origins.reply_to(id), turn.status == "ok"
+            await self._drain_outbox(turn.agent)
+            reply, ok = self._relay.origins.reply_to(id), turn.status == "ok"
             if reply is None or not ok:
                 reply = await self._speak_for(turn, asked)
-            debt = _Debt(turn.id, turn.agent, ok, id, reply)
-            await self._keep([*self._debts, debt])
-            room.tasks.start(self._pay(debt))
+            callback = _OwedCallback(turn.id, turn.agent, ok, id, reply)
+            await self._keep([*self._owed, callback])
+            self._tasks.start(self._settle(callback))
 
     async def _speak_for(self, turn: Turn, asked: Message) -> str | None:
         """Only the person gets this: the other members were not written to."""
@@ -94,8 +120,8 @@ class ChannelReplies:
         channel = asked.meta["inbound"]["channel"]
         if turn.status != "ok":
             # The CLI's words must not get round a review inside a note of ours.
-            hidden = self._room.relay.holds.review(sender, f"#{channel}", channel) or not text
-            why = "the turn ended early." if hidden else self._room.transports.secrets.scrub(text)
+            hidden = self._relay.holds.review(sender, f"#{channel}", channel) or not text
+            why = "the turn ended early." if hidden else self._secrets.scrub(text)
             sender, text = SYSTEM, f"{turn.agent} could not finish: {excerpt(why, 240)}"
         if not text:
             return None
@@ -103,52 +129,51 @@ class ChannelReplies:
             sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
         )
         try:
-            post = await self._room.store.insist(lambda: self._room.relay.send(draft))
+            post = await self._store.insist(lambda: self._relay.send(draft))
         except RoomError as error:
-            self._room.relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
+            self._relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
             return None
         return post[0].id
 
-    async def _pay(self, debt: _Debt) -> None:
-        room = self._room
-        asked = await room.store.message(debt.asked)
-        reply = await room.store.message(debt.reply) if debt.reply else None
-        if (reply and reply.status in WAITING) or debt not in self._debts:
+    async def _settle(self, callback: _OwedCallback) -> None:
+        asked = await self._store.message(callback.asked)
+        reply = await self._store.message(callback.reply) if callback.reply else None
+        if (reply and reply.status in WAITING) or callback not in self._owed:
             return
         lost = reply if reply and reply.status in ("failed", "dropped") else None
-        if lost and debt.ok:
-            room.journal.undelivered(debt.turn, lost.reason or lost.status)
+        if lost and callback.ok:
+            self._turns.undelivered(callback.turn, lost.reason or lost.status)
         if asked:
-            arrived, ok = None if lost else reply, debt.ok and not lost
-            await room.store.insist(lambda: self._call_back(debt, asked, arrived, ok=ok))
-        await self._keep([other for other in self._debts if other != debt])
+            arrived, ok = None if lost else reply, callback.ok and not lost
+            await self._store.insist(lambda: self._call_back(callback, asked, arrived, ok=ok))
+        await self._keep([other for other in self._owed if other != callback])
 
     async def _call_back(
-        self, debt: _Debt, asked: Message, reply: Message | None, *, ok: bool
+        self, callback: _OwedCallback, asked: Message, reply: Message | None, *, ok: bool
     ) -> None:
-        room, inbound = self._room, asked.meta["inbound"]
+        inbound = asked.meta["inbound"]
         if (target := callbacks.target(inbound["meta"])) is None:
             return
-        written = await room.transports.mirror.thread_of(inbound["channel"], debt.turn)
+        written = await self._mirror.thread_of(inbound["channel"], callback.turn)
         meta = callbacks.metadata(
             inbound["meta"],
             ok=ok,
             channel=inbound["channel"],
-            thread=written or debt.turn,
+            thread=written or callback.turn,
             message=next(iter(reply.meta.get("sent", ())), reply.id) if reply and ok else None,
         )
-        text, key = callbacks.notice(debt.agent, meta), f"callback:{asked.id}"
+        text, key = callbacks.notice(callback.agent, meta), f"callback:{asked.id}"
         try:
-            if target in room.transports.links:
+            if target in self._index.runners:
                 leaves = {"outbound": {"callback": msgspec.to_builtins(meta)}}
-                await room.relay.send(Draft(SYSTEM, f"#{target}", text, meta=leaves), key)
+                await self._relay.send(Draft(SYSTEM, f"#{target}", text, meta=leaves), key)
             else:
-                await room.transports.inlet.callback(room.transports.known(target), text, meta, key)
+                await self._inbound.callback(self._index.known(target), text, meta, key)
         except StoreError:
             raise
         except RoomError as error:
             log.warning("The callback for message %s was dropped: %s", asked.id, error)
 
-    async def _keep(self, debts: list[_Debt]) -> None:
-        self._debts = debts
-        await asyncio.wait([self._room.store.set_fact(_FACT, debts)])
+    async def _keep(self, owed: list[_OwedCallback]) -> None:
+        self._owed = owed
+        await asyncio.wait([self._store.set_fact(_FACT, owed)])

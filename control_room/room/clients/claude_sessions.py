@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from control_room.base.errors import RoomError
+from control_room.base.lifetime import Lifetime
 from control_room.model import Client, Json, Message
+from control_room.permissions.gate import Gate
 from control_room.permissions.previews import read_preview
 from control_room.relay.envelope import MOST_ATTEMPTS
-from control_room.room.clients.mailboxes import CLAIM_LASTS, shown
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.relay.relay import Relay
+from control_room.room.clients.mailboxes import CLAIM_LASTS, Mailboxes, shown
+from control_room.room.clients.registry import ClientRegistry
 
 _PREVIEW = (
     "This is a preview from a Claude Code outside the room, and may be cut short or masked. The "
@@ -29,54 +29,63 @@ _PREVIEW = (
 
 
 class ClaudeSessions:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        clients: ClientRegistry,
+        mailboxes: Mailboxes,
+        relay: Relay,
+        gate: Gate,
+        lifetime: Lifetime,
+    ) -> None:
+        self._clients = clients
+        self._mailboxes = mailboxes
+        self._relay = relay
+        self._gate = gate
+        self._lifetime = lifetime
         self._joined: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name in self._joined
 
     def unconfirmed(self, name: str) -> list[Message]:
-        return self._room.mailboxes.claimed(name) if name in self else []
+        return self._mailboxes.claimed(name) if name in self else []
 
     async def serve(self, client: Client, send: Callable[[Json], Awaitable[None]]) -> None:
         """Pass a client its mail until cancelled. What it has not confirmed by then comes back."""
-        room, name = self._room, client.name
+        name = client.name
         if client.connected:
             raise RoomError(f"{name} is connected already. Start this one with another --name.")
         self._joined.add(name)
         try:
-            room.guests.admit(replace(client, connected=True, polls=False))
+            self._clients.admit(replace(client, connected=True, polls=False))
             await send({"joined": name})
             while True:
-                await room.mailboxes.wait_for(name, lambda _: True)
-                await room.relay.ledger.until_stored()
-                for message in room.mailboxes.unread(name)[:1]:
+                await self._mailboxes.wait_for(name, lambda _: True)
+                await self._relay.ledger.until_stored()
+                for message in self._mailboxes.unread(name)[:1]:
                     await self._pass_on(message, send)
         finally:
             self._joined.remove(name)
-            if not room.stopping and (known := room.guests.find(name)):
-                room.mailboxes.give_back(room.mailboxes.claimed(name))
-                room.guests.admit(replace(known, connected=False))
-                room.broker.withdraw_all(name, f"{name} has disconnected")
+            if not self._lifetime.stopping and (known := self._clients.find(name)):
+                self._mailboxes.give_back(self._mailboxes.claimed(name))
+                self._clients.admit(replace(known, connected=False))
+                self._gate.withdraw_all(name, f"{name} has disconnected")
 
     async def _pass_on(self, message: Message, send: Callable[[Json], Awaitable[None]]) -> None:
         name = message.to
         if message.attempts >= MOST_ATTEMPTS:
             why = f"{name} was sent it {message.attempts} times, and never confirmed it"
-            self._room.relay.fail([message], why)
+            self._relay.fail([message], why)
             return
-        await self._room.mailboxes.claim(
-            [message], CLAIM_LASTS, f"sent; {name} has not confirmed it"
-        )
+        await self._mailboxes.claim([message], CLAIM_LASTS, f"sent; {name} has not confirmed it")
         await send(_notification(message))
 
     async def ask(self, name: str, tool: str, description: str, preview: str) -> str:
         """A verdict cannot carry a reason, so that follows as a message."""
         input = read_preview(preview, {"description": description, "preview": preview})
-        decision = await self._room.gate.ask(name, tool, input, "", partial=_PREVIEW)
+        decision = await self._gate.ask(name, tool, input, "", partial=_PREVIEW)
         if decision.behavior == "deny" and decision.message:
-            await self._room.relay.tell(name, f"About your {tool} call. {decision.explanation()}")
+            await self._relay.tell(name, f"About your {tool} call. {decision.explanation()}")
         return decision.behavior
 
 

@@ -9,17 +9,15 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from control_room.base.background import Bell
 from control_room.model import Json, Message
 from control_room.model.events import Event, Events, MessageChanged
+from control_room.relay.relay import Relay
 from control_room.store.connection import StoreError
-
-if TYPE_CHECKING:
-    from control_room.relay.relay import Relay
 
 CLAIM_LASTS = 15 * 60.0
 RECEIPT_WAIT = 10.0

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from control_room.base.errors import RoomError
+from control_room.base.lifetime import Lifetime
 from control_room.base.text import excerpt
 from control_room.model import GENERAL, OPERATOR, SYSTEM, Client
-from control_room.model.events import ClientsChanged
+from control_room.model.events import ClientsChanged, Events
 from control_room.relay.feed import Feed
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.relay.relay import Relay
+from control_room.store.store import Store
 
 MOST_GUESTS = 500
 
@@ -38,13 +37,16 @@ def check_name(name: str) -> str:
 
 
 class ClientRegistry:
-    def __init__(self, room: Room) -> None:
-        self._room = room
-        self._directory = room.relay.directory
+    def __init__(self, relay: Relay, store: Store, events: Events, lifetime: Lifetime) -> None:
+        self._relay = relay
+        self._store = store
+        self._events = events
+        self._lifetime = lifetime
+        self._directory = self._relay.directory
         self._guests: dict[str, tuple[Client, Feed]] = {}
 
     async def open(self) -> None:
-        for known in await self._room.store.fact_as(list[_Remembered], "guests", []):
+        for known in await self._store.fact_as(list[_Remembered], "guests", []):
             if not self._directory.find(name := known.client.name):
                 self._seat(replace(known.client, connected=False))
                 for channel in known.channels:
@@ -79,15 +81,15 @@ class ClientRegistry:
     def forget(self, name: str) -> bool:
         if client := self.find(name):
             del self._guests[name.casefold()]
-            self._room.relay.remove(client.name)
+            self._relay.remove(client.name)
             self.changed()
         return client is not None
 
     def changed(self) -> None:
         """Call this too when a client joins or leaves a channel or a topic."""
-        if self._room.stopping:
+        if self._lifetime.stopping:
             return
-        directory, store = self._directory, self._room.store
+        directory, store = self._directory, self._store
         remembered = [
             _Remembered(
                 client,
@@ -97,11 +99,11 @@ class ClientRegistry:
             for client in self.clients()
         ]
         store.set_fact("guests", remembered)
-        self._room.events.emit(ClientsChanged(tuple(self.clients())))
+        self._events.emit(ClientsChanged(tuple(self.clients())))
 
     def _seat(self, client: Client) -> None:
         name, directory = client.name, self._directory
-        feed = self.feed(name) if self.find(name) else self._room.relay.add_feed(name)
+        feed = self.feed(name) if self.find(name) else self._relay.add_feed(name)
         self._guests[name.casefold()] = client, feed
         directory.outside.add(name)
         away = not client.connected and not client.polls
@@ -113,7 +115,7 @@ class ClientRegistry:
 
     def _make_room(self) -> None:
         for client in self.clients():
-            if not client.connected and not self._room.relay.ledger.waiting(client.name):
+            if not client.connected and not self._relay.ledger.waiting(client.name):
                 self.forget(client.name)
                 return
         raise RoomError(f"The room has {MOST_GUESTS} clients. Remove some with REMOVE_AGENT.")

@@ -7,15 +7,15 @@ import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from control_room.model.events import Event, SettingsChanged, TeamChanged
+from control_room.agents.roster import Roster
+from control_room.base.background import Warn
+from control_room.base.paths import RoomPaths
+from control_room.config.current import CurrentSettings
+from control_room.model.events import Event, Events, SettingsChanged, TeamChanged
 from control_room.terminal.pane import Pane
 from control_room.terminal.recorder import Recorder, append
 from control_room.terminal.recording import SUFFIX
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
 
 MOST_BYTES = 500 << 20
 KEPT_FOR = 7 * 24 * 3600
@@ -23,15 +23,25 @@ _PRUNE_EVERY = 60.0
 
 
 class Recordings:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        paths: RoomPaths,
+        settings: CurrentSettings,
+        roster: Roster,
+        events: Events,
+        warn: Warn,
+    ) -> None:
+        self._paths = paths
+        self._settings = settings
+        self._roster = roster
+        self._warn = warn
         self._recorders: dict[Pane, Recorder] = {}
         self._writer = ThreadPoolExecutor(1, "recordings")
         self._pruned = time.time()
-        room.events.subscribe(self._follow)
+        events.subscribe(self._follow)
 
     async def open(self) -> None:
-        await asyncio.to_thread(prune, self._room.paths.recordings, time.time())
+        await asyncio.to_thread(prune, self._paths.recordings, time.time())
 
     async def close(self) -> None:
         for recorder in self._recorders.values():
@@ -41,19 +51,18 @@ class Recordings:
     def _follow(self, event: Event) -> None:
         if not isinstance(event, TeamChanged | SettingsChanged):
             return
-        room = self._room
-        wanted = {agent.pane: agent.name for agent in room.team if room.settings.record}
+        wanted = {agent.pane: agent.name for agent in self._roster if self._settings.value.record}
         for pane in self._recorders.keys() - wanted.keys():
             self._recorders.pop(pane).close()
         for pane in wanted.keys() - self._recorders.keys():
             self._recorders[pane] = Recorder(
-                pane, room.paths.recordings / wanted[pane], self._write
+                pane, self._paths.recordings / wanted[pane], self._write
             )
 
     def _write(self, path: Path, data: bytes) -> None:
         def done(write: asyncio.Future[None]) -> None:
             error = write.exception()
-            self._room.warn("recording", f"The recording has gaps: {error}." if error else None)
+            self._warn("recording", f"The recording has gaps: {error}." if error else None)
 
         asyncio.wrap_future(self._writer.submit(self._store, path, data)).add_done_callback(done)
 
@@ -61,7 +70,7 @@ class Recordings:
         append(path, data)
         if (now := time.time()) - self._pruned > _PRUNE_EVERY:
             self._pruned = now
-            prune(self._room.paths.recordings, now, spare=True)
+            prune(self._paths.recordings, now, spare=True)
 
 
 def prune(folder: Path, now: float, *, spare: bool = False, most: int = MOST_BYTES) -> None:

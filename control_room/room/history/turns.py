@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from control_room.base.background import Tasks
-from control_room.model import Turn
-from control_room.model.events import Events, SessionCleared, ThreadWritten, TurnChanged
+from control_room.model import Json, Turn
+from control_room.model.events import Events, SessionCleared, ThreadWritten, TurnChanged, TurnEvent
 from control_room.model.turns import Measure, ThreadRecord
 from control_room.store.store import Store
 
@@ -51,6 +51,10 @@ class TurnHistory:
 
         self._in_line(turn.agent, write)
         self._events.emit(TurnChanged(turn))
+
+    def announce_step(self, turn: Turn, data: Json) -> None:
+        """Tell the views of one step of a headless turn. Steps are not stored."""
+        self._events.emit(TurnEvent(turn.agent, turn.channel or turn.agent, data))
 
     def undelivered(self, turn_id: str, reason: str) -> asyncio.Task[None]:
         """A turn's reply did not arrive, which makes it an error. There is no need to wait."""

@@ -11,27 +11,36 @@ import contextlib
 import json
 import socket
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psutil
 
-from control_room.base.background import Bell
+from control_room.base.background import Bell, Tasks, Warn
 from control_room.base.paths import RoomPaths, rooms_folder
 from control_room.model import Neighbour
-from control_room.model.events import Event, NeighboursChanged, RequestOpened, RequestSettled
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.model.events import (
+    Event,
+    Events,
+    NeighboursChanged,
+    RequestOpened,
+    RequestSettled,
+)
+from control_room.permissions.queue import RequestQueue
 
 _COUNT = "pending"
 _BETWEEN_LOOKS = 0.2
 
 
 class LocalRooms:
-    def __init__(self, room: Room) -> None:
+    def __init__(
+        self, paths: RoomPaths, requests: RequestQueue, events: Events, tasks: Tasks, warn: Warn
+    ) -> None:
         self.rooms: list[Neighbour] = []
-        self._room = room
-        self._door = room.paths.runtime("nudge")
+        self._paths = paths
+        self._requests = requests
+        self._events = events
+        self._tasks = tasks
+        self._warn = warn
+        self._door = self._paths.runtime("nudge")
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._bell = Bell()
@@ -41,19 +50,19 @@ class LocalRooms:
         self._door.unlink(missing_ok=True)
         self._socket.bind(str(self._door))
         asyncio.get_running_loop().add_reader(self._socket, self._nudged)
-        self._room.events.subscribe(self._follow)
-        self._room.tasks.supervise("Following other rooms", self._keep_up, self._room.warn)
+        self._events.subscribe(self._follow)
+        self._tasks.supervise("Following other rooms", self._keep_up, self._warn)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self._socket)
         self._door.unlink(missing_ok=True)
-        (self._room.paths.state / _COUNT).unlink(missing_ok=True)
+        (self._paths.state / _COUNT).unlink(missing_ok=True)
         self._nudge_others()
         self._socket.close()
 
     def _follow(self, event: Event) -> None:
         changes = isinstance(event, RequestOpened | RequestSettled)
-        if changes and len(self._room.broker.pending()) != self._told:
+        if changes and len(self._requests.pending()) != self._told:
             self._bell.ring()
 
     def _nudged(self) -> None:
@@ -63,18 +72,18 @@ class LocalRooms:
 
     async def _keep_up(self) -> None:
         while True:
-            if (count := len(self._room.broker.pending())) != self._told:
+            if (count := len(self._requests.pending())) != self._told:
                 self._told = count
                 await asyncio.to_thread(self._tell, count)
             if (found := await asyncio.to_thread(self._read)) != self.rooms:
                 self.rooms = found
-                self._room.events.emit(NeighboursChanged())
+                self._events.emit(NeighboursChanged())
             await self._bell.wait()
             await asyncio.sleep(_BETWEEN_LOOKS)
 
     def _tell(self, count: int) -> None:
         with contextlib.suppress(OSError):
-            (self._room.paths.state / _COUNT).write_text(str(count))
+            (self._paths.state / _COUNT).write_text(str(count))
         self._nudge_others()
 
     def _nudge_others(self) -> None:
@@ -88,7 +97,7 @@ class LocalRooms:
         for file in sorted(rooms_folder().glob("*/address.json")):
             with contextlib.suppress(OSError, ValueError):
                 address, count = json.loads(file.read_bytes()), file.with_name(_COUNT).read_text()
-                if file != self._room.paths.address and psutil.pid_exists(address["pid"]):
+                if file != self._paths.address and psutil.pid_exists(address["pid"]):
                     name = RoomPaths(Path(address["config"])).name
                     found.append(Neighbour(name, address["config"], int(count or 0)))
         return found

@@ -40,7 +40,6 @@ from control_room.relay.holds import EVERYONE
 from control_room.room.access.browsers import Browser
 from control_room.room.channels.pairings import Pairings
 from control_room.room.operator import export
-from control_room.room.operator import reload as reloading
 
 if TYPE_CHECKING:
     from control_room.compose import Room
@@ -57,16 +56,16 @@ class Operator:
 
     @property
     def name(self) -> str:
-        return self._room.name
+        return self._room.paths.name
 
     @property
     def settings(self) -> Settings:
-        return self._room.settings
+        return self._room.settings.value
 
     @property
     def detach_hint(self) -> str:
         """What to tell someone who leaves: how to come back, and how to stop the room."""
-        return self._room.detach_hint
+        return self._room.paths.detach_hint()
 
     def subscribe(self, listener: Callable[[Event], object]) -> Callable[[], None]:
         """Follow the room's events. The listener must not block. Call the result to stop."""
@@ -74,33 +73,33 @@ class Operator:
 
     def warnings(self) -> list[str]:
         """Problems that still hold, for someone who was not there when they came up."""
-        return self._room.warnings()
+        return self._room.warnings.current()
 
     def notes(self) -> list[str]:
         """What the room does without, such as a shared path that another room holds."""
-        return list(self._room.notes.values())
+        return list(self._room.warnings.notes.values())
 
     @property
     def view(self) -> Json:
         """What the UI last asked to have remembered, across attaches and restarts."""
-        return self._room.view
+        return self._room.view.value
 
     def remember_view(self, view: Json) -> None:
-        self._room.remember_view(view)
+        self._room.view.save(view)
 
     def stop(self) -> None:
         """End the room and every process in it."""
-        self._room.stop()
+        self._room.lifetime.stop()
 
     # Agents
 
     def agents(self) -> list[Agent]:
         """The team, in the order of its panes."""
-        return list(self._room.team)
+        return list(self._room.roster)
 
     def clients(self) -> list[Client]:
         """The programs outside that have a name in the room."""
-        return self._room.guests.clients()
+        return self._room.clients.clients()
 
     def awaiting(self, name: str) -> tuple[str, ...]:
         """Whose answers an agent waits for."""
@@ -112,15 +111,17 @@ class Operator:
 
     async def spawn(self, name: str, cli: str, task: str | None = None, **more: Any) -> None:
         """Add an agent. `cli` is a profile's name or any program; `more` are its other settings."""
-        await self._room.crew.spawn(name, AgentSettings(cli=cli, task=task, **more), by=OPERATOR)
+        await self._room.lifecycle.spawn(
+            name, AgentSettings(cli=cli, task=task, **more), by=OPERATOR
+        )
 
     async def release(self, name: str) -> None:
         """Close an agent's pane, and end all that it started."""
-        await self._room.crew.release(name)
+        await self._room.lifecycle.release(name)
 
     async def restart(self, name: str, *, fresh: bool = False) -> None:
         """Start an agent again, in the same conversation unless `fresh`."""
-        await self._room.crew.restart(name, fresh=fresh)
+        await self._room.lifecycle.restart(name, fresh=fresh)
 
     async def turns(self, agent: str, limit: int = 100) -> list[Turn]:
         """An agent's latest turns, oldest first."""
@@ -128,14 +129,14 @@ class Operator:
 
     async def threads(self, agent: str | None = None, limit: int = 0) -> list[Thread]:
         """The agents' records of turns, the most recently active last."""
-        await self._room.journal.caught_up()
+        await self._room.turns.caught_up()
         return await self._room.store.threads(agent, limit)
 
     async def messages_of(self, turn: Turn) -> list[Message]:
         return [m for id in turn.messages if (m := await self._room.store.message(id))]
 
     def cancel_turn(self, name: str) -> None:
-        profile = self._room.team[name].profile
+        profile = self._room.roster[name].profile
         if not isinstance(profile, Headless) or not profile.cancel():
             raise RoomError(f"{name} is not in a headless turn. In a pane, use the CLI's own key.")
 
@@ -146,11 +147,11 @@ class Operator:
         return list(self._room.relay.directory.channels)
 
     def transports(self) -> list[TransportStatus]:
-        return self._room.transports.statuses()
+        return self._room.channel_index.statuses()
 
     @property
     def pairings(self) -> Pairings:
-        return Pairings(self._room.transports.links)
+        return Pairings(self._room.channel_index.runners)
 
     async def send(self, to: str, text: str, thread: str | None = None) -> list[Message]:
         """Store a message for a name, `*` or `#channel`, and return its records."""
@@ -224,7 +225,7 @@ class Operator:
             return EVERYONE
         if name in self.paused():
             return name  # It may have left since.
-        return (self._room.guests.find(name) or self._room.team[name]).name
+        return (self._room.clients.find(name) or self._room.roster[name]).name
 
     def loops(self) -> list[Message]:
         """The messages that are held because their chain grew too long."""
@@ -257,30 +258,30 @@ class Operator:
 
     def pending(self) -> list[Request]:
         """The open requests, oldest first."""
-        return self._room.broker.pending()
+        return self._room.requests.pending()
 
     async def approve(self, request: str, edited: Json | None = None) -> None:
         """Allow a request, with its whole input replaced if `edited` is given."""
         if edited is not None:
-            await self._room.gate.check_edit(await self._room.broker.find(request), edited)
+            await self._room.gate.check_edit(await self._room.requests.find(request), edited)
         decision = Decision(behavior="allow", by=OPERATOR, surface=self._surface, input=edited)
-        await self._room.broker.decide(request, decision)
+        await self._room.requests.decide(request, decision)
 
     async def offers(self, request: str) -> list[tuple[str, ...]]:
         """Sets of rules that would allow a request and its like, narrowest first."""
-        return await self._room.gate.offers(await self._room.broker.find(request))
+        return await self._room.gate.offers(await self._room.requests.find(request))
 
     async def approve_always(
         self, request: str, rules: Sequence[str] = (), *, everyone: bool = False
     ) -> list[KeptRule]:
         """Allow a request, and keep rules that cover it: by default, the narrowest."""
         room, decision = self._room, Decision(behavior="allow", by=OPERATOR, surface=self._surface)
-        found = await room.broker.find(request)
+        found = await room.requests.find(request)
         return await room.gate.allow_always(found, rules, decision, everyone=everyone)
 
     async def deny(self, request: str, reason: str | None = None) -> None:
         decision = Decision(behavior="deny", by=OPERATOR, surface=self._surface, message=reason)
-        await self._room.broker.decide(request, decision)
+        await self._room.requests.decide(request, decision)
 
     async def audit(
         self, limit: int = 200, search: str = "", agent: str | None = None
@@ -292,13 +293,13 @@ class Operator:
 
     def worktrees(self) -> list[Worktree]:
         """Those of released agents too."""
-        return list(self._room.workshop.trees.values())
+        return list(self._room.worktrees.trees.values())
 
     def shared_files(self) -> dict[str, list[str]]:
-        return self._room.workshop.shared
+        return self._room.worktrees.shared
 
     async def diff(self, name: str) -> list[FileChange]:
-        return await self._room.workshop.changes(name)
+        return await self._room.worktrees.changes(name)
 
     async def comment(
         self, name: str, file: str, line: int, text: str, quoted: str = ""
@@ -312,50 +313,50 @@ class Operator:
 
     async def merge(self, name: str) -> str:
         """Raises NotMerged, with everything as it was, at a conflict or a dirty checkout."""
-        return await self._room.workshop.merge(name)
+        return await self._room.worktrees.merge(name)
 
     async def hand_over_merge(self, name: str, refusal: NotMerged) -> list[Message]:
         return await self._room.relay.send(Draft(OPERATOR, name, refusal.job, "review"))
 
     async def losses(self, name: str) -> list[str]:
         """What `clean` would destroy."""
-        return await self._room.workshop.losses(name)
+        return await self._room.worktrees.losses(name)
 
     async def clean(self, name: str, *, force: bool = False) -> list[str]:
-        return await self._room.workshop.clean(name, force=force)
+        return await self._room.worktrees.clean(name, force=force)
 
     # Spending
 
     def accounts(self) -> list[Account]:
         """The room's, then each agent's."""
-        return self._room.purse.accounts()
+        return self._room.budgets.accounts()
 
     async def set_budget(self, name: str | None, unit: Unit, limit: float) -> None:
-        await self._room.purse.set_limit(name, unit, limit)
+        await self._room.budgets.set_limit(name, unit, limit)
 
     async def interrupt_all(self) -> list[str]:
         """Stop every turn, and pause, or mail would start the next. Returns whose they were."""
         try:
             await self.pause()
         finally:  # A disk that cannot store the pause must not keep the agents working.
-            interrupted = self._room.crew.interrupt()
+            interrupted = self._room.lifecycle.interrupt()
         return interrupted
 
     # Attention
 
     def arrive(self) -> str:
         """The person has attached. Returns what happened while they were away, if anything."""
-        return self._room.attention.arrive()
+        return self._room.alerts.arrive()
 
     def leave(self) -> None:
-        self._room.attention.leave()
+        self._room.alerts.leave()
 
     def watch(self, name: str | None) -> None:
         """The pane that the person is looking at raises no alert."""
-        self._room.attention.watched = name
+        self._room.alerts.watched = name
 
     def neighbours(self) -> list[Neighbour]:
-        return self._room.neighbours.rooms
+        return self._room.local_rooms.rooms
 
     # The web page
 
@@ -380,10 +381,10 @@ class Operator:
 
     async def changes(self, environ: Mapping[str, str] = os.environ) -> Review:
         """How the files differ from those that the room runs."""
-        return await reloading.preview(self._room, environ)
+        return await self._room.reloader.preview(environ)
 
     async def reload(
         self, digest: str, environ: Mapping[str, str] = os.environ
     ) -> dict[str, list[str]]:
         """Apply the changes that had this digest."""
-        return await reloading.apply(self._room, digest, environ)
+        return await self._room.reloader.apply(digest, environ)

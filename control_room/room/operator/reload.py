@@ -5,129 +5,168 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
+from control_room.agents.roster import Roster
+from control_room.base.background import Warn
 from control_room.base.errors import RoomError, explain
+from control_room.base.paths import RoomPaths
 from control_room.config import changes, consent
 from control_room.config.consent import Review
-from control_room.config.load import parse, read_sources
+from control_room.config.current import CurrentSettings
+from control_room.config.load import encoding_doubts, parse, read_sources
 from control_room.config.settings import AgentSettings, Settings
 from control_room.model import GENERAL
-from control_room.model.events import SettingsChanged
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
-
-
-async def preview(room: Room, environ: Mapping[str, str]) -> Review:
-    def work() -> Review:
-        sources = read_sources(room.paths)
-        parse(room.paths, sources, environ)
-        return consent.review(room.paths, sources, environ)
-
-    return await asyncio.to_thread(work)
+from control_room.model.events import Events, SettingsChanged
+from control_room.permissions.gate import Gate
+from control_room.relay.directory import Directory
+from control_room.room.channels.manager import ChannelManager
+from control_room.room.team.admission import Admission
+from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.store.store import Store
 
 
-async def apply(room: Room, digest: str, environ: Mapping[str, str]) -> dict[str, list[str]]:
-    """Run the files that `preview` showed. Return who was started, restarted and closed.
+class Reloader:
+    def __init__(
+        self,
+        paths: RoomPaths,
+        settings: CurrentSettings,
+        roster: Roster,
+        lifecycle: AgentLifecycle,
+        admission: Admission,
+        directory: Directory,
+        gate: Gate,
+        store: Store,
+        events: Events,
+        warn: Warn,
+        channels: ChannelManager,
+    ) -> None:
+        self._paths = paths
+        self._settings = settings
+        self._roster = roster
+        self._lifecycle = lifecycle
+        self._admission = admission
+        self._directory = directory
+        self._gate = gate
+        self._store = store
+        self._events = events
+        self._warn = warn
+        self._channels = channels
+        self._reloading = asyncio.Lock()
 
-    What can be checked is checked first, so that nothing changes if it fails. If an agent still
-    cannot be added, the rest is applied and the files do not count as run: the next reload shows
-    the same difference, and tries that agent again.
-    """
-    async with room.reloading:
-        sources = await asyncio.to_thread(read_sources, room.paths)
-        if sources.digest != digest:
-            raise RoomError("The file changed again meanwhile. Nothing was applied: reload again.")
-        old, new = room.settings, await asyncio.to_thread(parse, room.paths, sources, environ)
-        newcomers = _newcomers(room, old, new)
-        try:
-            await _check(room, new, newcomers)
-        except RoomError as error:
-            raise RoomError(f"{error} Nothing was applied.") from None
-        done: dict[str, list[str]] = {"started": [], "restarted": [], "closed": []}
-        room.adopt(new)
-        try:
-            await room.transports.follow_settings()
-            await _update_team(room, old, new, done)
-            await _add_agents(room, newcomers, done)
-            await asyncio.to_thread(consent.remember, room.paths, sources)
-        except (RoomError, OSError) as error:
-            missing = newcomers.keys() - done["started"]
-            running = {name: agent for name, agent in new.agents.items() if name not in missing}
-            room.adopt(replace(new, agents=running))
-            text = f"The reload was applied only in part. {explain(error)} Then reload again."
-            room.warn("reload", text)
-            raise RoomError(text) from None
-        finally:
-            room.events.emit(SettingsChanged())
-            await room.gate.settle_waiting()
-        room.warn("reload", None)
-        await room.warn_of_encodings()
-    return done
+    async def preview(self, environ: Mapping[str, str]) -> Review:
+        def work() -> Review:
+            sources = read_sources(self._paths)
+            parse(self._paths, sources, environ)
+            return consent.review(self._paths, sources, environ)
 
+        return await asyncio.to_thread(work)
 
-def _newcomers(room: Room, old: Settings, new: Settings) -> dict[str, AgentSettings]:
-    """Return the agents to start. One that the operator closed stays so until its entry changes."""
-    staying = {agent.name for agent in room.team if not _must_close(agent, new)}
-    return {
-        name: settings
-        for name, settings in new.agents.items()
-        if name not in staying and settings != old.agents.get(name)
-    }
+    async def apply(self, digest: str, environ: Mapping[str, str]) -> dict[str, list[str]]:
+        """Run the files that `preview` showed. Return who was started, restarted and closed.
+
+        What can be checked is checked first, so that nothing changes if it fails. If an agent
+        still cannot be added, the rest is applied and the files do not count as run: the next
+        reload shows the same difference, and tries that agent again.
+        """
+        async with self._reloading:
+            sources = await asyncio.to_thread(read_sources, self._paths)
+            if sources.digest != digest:
+                raise RoomError(
+                    "The file changed again meanwhile. Nothing was applied: reload again."
+                )
+            old, new = (
+                self._settings.value,
+                await asyncio.to_thread(parse, self._paths, sources, environ),
+            )
+            newcomers = self._newcomers(old, new)
+            try:
+                await self._check(new, newcomers)
+            except RoomError as error:
+                raise RoomError(f"{error} Nothing was applied.") from None
+            done: dict[str, list[str]] = {"started": [], "restarted": [], "closed": []}
+            self._settings.replace(new)
+            try:
+                await self._channels.follow_settings()
+                await self._update_team(old, new, done)
+                await self._add_agents(newcomers, done)
+                await asyncio.to_thread(consent.remember, self._paths, sources)
+            except (RoomError, OSError) as error:
+                missing = newcomers.keys() - done["started"]
+                running = {name: agent for name, agent in new.agents.items() if name not in missing}
+                self._settings.replace(replace(new, agents=running))
+                text = f"The reload was applied only in part. {explain(error)} Then reload again."
+                self._warn("reload", text)
+                raise RoomError(text) from None
+            finally:
+                self._events.emit(SettingsChanged())
+                await self._gate.recheck_open_requests()
+            self._warn("reload", None)
+            await self.warn_of_encodings()
+        return done
+
+    def _newcomers(self, old: Settings, new: Settings) -> dict[str, AgentSettings]:
+        """Return the agents to start. A released one stays out until its entry changes."""
+        staying = {agent.name for agent in self._roster if not _must_close(agent, new)}
+        return {
+            name: settings
+            for name, settings in new.agents.items()
+            if name not in staying and settings != old.agents.get(name)
+        }
+
+    async def _check(self, new: Settings, newcomers: Mapping[str, AgentSettings]) -> None:
+        await self._store.try_writing()
+        for name in new.agents:
+            if (agent := self._roster.find(name)) and agent.spawner:
+                raise RoomError(
+                    f"{agent.name} was added while the room ran. Release it, then reload."
+                )
+        for name, settings in newcomers.items():
+            if self._roster.find(name) is None:
+                self._admission.check(name, settings, limited=False)
+
+    async def _update_team(self, old: Settings, new: Settings, done: dict[str, list[str]]) -> None:
+        """Close the agents that the file has lost, and give the others their new settings."""
+        for agent in self._roster:
+            if _must_close(agent, new):
+                with contextlib.suppress(RoomError):  # Someone else has just released it.
+                    await self._lifecycle.release(agent.name)
+                done["closed"].append(agent.name)
+        for name, settings in new.agents.items():
+            if (running := self._roster.find(name)) is None:
+                continue
+            for channel in set(running.settings.channels) - {GENERAL, *settings.channels}:
+                self._directory.leave(name, channel)
+            for channel in settings.channels:
+                self._directory.join(name, channel)
+            restart = changes.needs_restart(running.settings, settings, old, new)
+            await self._lifecycle.change(running, settings, restart=restart)
+            if restart:
+                done["restarted"].append(name)
+
+    async def _add_agents(
+        self, newcomers: Mapping[str, AgentSettings], done: dict[str, list[str]]
+    ) -> None:
+        """Add each agent that can be added, then raise RoomError for all that could not."""
+        problems = []
+        for name, settings in newcomers.items():
+            try:
+                await self._lifecycle.add(name, settings)
+            except (RoomError, OSError) as error:
+                problems.append(f"{name} was not started: {explain(error)}")
+            else:
+                done["started"].append(name)
+        if problems:
+            raise RoomError(" ".join(problems))
+
+    async def warn_of_encodings(self) -> None:
+        """Warn the operator if one of the room's files is read as Windows-1252."""
+        doubts = await asyncio.to_thread(encoding_doubts, self._paths)
+        self._warn("encoding", " ".join(doubts) or None)
 
 
 def _must_close(agent: Agent, new: Settings) -> bool:
     settings = new.agents.get(agent.name)
     return agent.spawner is None and (settings is None or agent.plain != (not settings.cli))
-
-
-async def _check(room: Room, new: Settings, newcomers: Mapping[str, AgentSettings]) -> None:
-    await room.store.try_writing()
-    for name in new.agents:
-        if (agent := room.team.find(name)) and agent.spawner:
-            raise RoomError(f"{agent.name} was added while the room ran. Release it, then reload.")
-    for name, settings in newcomers.items():
-        if room.team.find(name) is None:
-            room.crew.check_newcomer(name, settings, limited=False)
-
-
-async def _update_team(
-    room: Room, old: Settings, new: Settings, done: dict[str, list[str]]
-) -> None:
-    """Close the agents that the file has lost, and give the others their new settings."""
-    for agent in room.team:
-        if _must_close(agent, new):
-            with contextlib.suppress(RoomError):  # Someone else has just released it.
-                await room.crew.release(agent.name)
-            done["closed"].append(agent.name)
-    for name, settings in new.agents.items():
-        if (running := room.team.find(name)) is None:
-            continue
-        for channel in set(running.settings.channels) - {GENERAL, *settings.channels}:
-            room.relay.directory.leave(name, channel)
-        for channel in settings.channels:
-            room.relay.directory.join(name, channel)
-        restart = changes.needs_restart(running.settings, settings, old, new)
-        await room.crew.change(running, settings, restart=restart)
-        if restart:
-            done["restarted"].append(name)
-
-
-async def _add_agents(
-    room: Room, newcomers: Mapping[str, AgentSettings], done: dict[str, list[str]]
-) -> None:
-    """Add each agent that can be added, then raise RoomError for all that could not."""
-    problems = []
-    for name, settings in newcomers.items():
-        try:
-            await room.crew.add(name, settings)
-        except (RoomError, OSError) as error:
-            problems.append(f"{name} was not started: {explain(error)}")
-        else:
-            done["started"].append(name)
-    if problems:
-        raise RoomError(" ".join(problems))

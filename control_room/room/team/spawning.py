@@ -1,42 +1,64 @@
-"""Agents that add and close other agents, and what a spawner hears of its children."""
+"""Lets agents add and close other agents, once a rule or the operator agrees."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from control_room.agents.agent import Agent
+from control_room.agents.roster import Roster
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
+from control_room.base.lifetime import Lifetime
+from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
 from control_room.config.settings import AgentSettings
-from control_room.model import OPERATOR, Decision, Json, Turn
-from control_room.model.events import Event, MessageChanged
+from control_room.model import OPERATOR, Decision, Json
+from control_room.permissions.gate import Gate
 from control_room.relay.commands import Release, Spawn
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.relay.relay import Relay
+from control_room.room.clients.registry import ClientRegistry
+from control_room.room.team.admission import Admission
+from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.reports import SpawnerReports
+from control_room.store.store import Store
 
 T = TypeVar("T")
 
 
 class Spawning:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        lifecycle: AgentLifecycle,
+        admission: Admission,
+        reports: SpawnerReports,
+        roster: Roster,
+        clients: ClientRegistry,
+        relay: Relay,
+        gate: Gate,
+        store: Store,
+        lifetime: Lifetime,
+        paths: RoomPaths,
+    ) -> None:
+        self._lifecycle = lifecycle
+        self._admission = admission
+        self._reports = reports
+        self._roster = roster
+        self._clients = clients
+        self._relay = relay
+        self._gate = gate
+        self._store = store
+        self._lifetime = lifetime
+        self._paths = paths
         self._tasks = Tasks()
-        self._expected: set[str] = set()
-        self._owing: dict[str, bool] = {}
-        """Children that have not written to their spawners, and whether each began its task."""
-        self._task_ids: dict[str, str] = {}
-        room.events.subscribe(self._follow)
 
     async def open(self) -> None:
         """An open request does not survive a restart, so whoever made one must hear that."""
-        for source, agent, what in await self._room.store.errands():
+        for source, agent, what in await self._store.errands():
             text = f"The room stopped during your request to {what}. Ask again if it is not done."
             await self._conclude(agent, text, source)
 
@@ -48,7 +70,7 @@ class Spawning:
     async def begin(self, who: str, command: Spawn | Release, source: str) -> None:
         """Returns once the wish is stored. The outcome follows as a message."""
         what = f"{type(command).__name__.lower()} {excerpt(command.name)}"
-        if await self._room.store.begin_errand(source, who, what):
+        if await self._store.begin_errand(source, who, what):
             self._tasks.start(self._errand(who, command, source, what))
             await asyncio.sleep(0)  # The name is now reserved, for the sender's next file.
 
@@ -60,13 +82,13 @@ class Spawning:
                 text = f"Released {await self._release(who, command.name)}."
         except RoomError as error:
             text = f"Could not {what}. {error}"
-        if not self._room.stopping:
-            await self._room.store.insist(lambda: self._conclude(who, text, source))
+        if not self._lifetime.stopping:
+            await self._store.insist(lambda: self._conclude(who, text, source))
 
     async def _conclude(self, who: str, text: str, source: str) -> None:
-        if self._room.relay.directory.find(who):
-            await self._room.relay.tell(who, text, source=f"outcome:{source}")
-        await self._room.store.end_errand(source)
+        if self._relay.directory.find(who):
+            await self._relay.tell(who, text, source=f"outcome:{source}")
+        await self._store.end_errand(source)
 
     # For a sender that waits. If it stops waiting, the work goes on: it may be what ended it.
 
@@ -91,7 +113,6 @@ class Spawning:
     # The work
 
     async def _spawn(self, who: str, wish: Spawn) -> Agent:
-        crew = self._room.crew
         self._check(wish)
         with self._expecting(wish.name):
             input: Json = {k: v for k, v in vars(wish).items() if v is not None}
@@ -104,97 +125,51 @@ class Spawning:
                     raise RoomError(f"The edited request is wrong: {error}.") from None
             self._check(wish, reserved=wish.name == asked.name)
             seen = decision.by == OPERATOR
-            agent = await crew.spawn(wish.name, _settings(wish), who, reviewed=seen, limited=True)
+            agent = await self._lifecycle.spawn(
+                wish.name, _settings(wish), who, reviewed=seen, limited=True
+            )
             if agent.state == "exited":
-                await crew.release(agent.name, by=who)
+                await self._lifecycle.release(agent.name, by=who)
                 raise RoomError(f"Its program, {wish.cli}, did not start: {agent.detail}.")
         return agent
 
     def _check(self, wish: Spawn, *, reserved: bool = False) -> None:
         if not wish.cli.strip():
             raise RoomError("No CLI is named. Give one, such as claude.")
-        if not reserved and wish.name.casefold() in self._expected:
+        if not reserved and wish.name.casefold() in self._reports.requested:
             raise RoomError(f"{wish.name} has been asked for already. Wait for that outcome.")
-        self._room.crew.check_newcomer(wish.name, _settings(wish), limited=True)
+        self._admission.check(wish.name, _settings(wish), limited=True)
 
     @contextlib.contextmanager
     def _expecting(self, name: str) -> Iterator[None]:
         """Keep mail for the newcomer while the request is open."""
-        room = self._room
-        room.guests.forget(name)
-        room.relay.add_feed(name, "is waiting to be spawned")
-        self._expected.add(name.casefold())
+        self._clients.forget(name)
+        self._relay.add_feed(name, "is waiting to be spawned")
+        self._reports.requested.add(name.casefold())
         try:
             yield
         finally:
-            self._expected.remove(name.casefold())
-            if room.relay.directory.find(name) and not room.team.find(name):
-                room.relay.remove(name, "was not spawned")
+            self._reports.requested.remove(name.casefold())
+            if self._relay.directory.find(name) and not self._roster.find(name):
+                self._relay.remove(name, "was not spawned")
 
     async def _release(self, who: str, name: str) -> str:
-        room = self._room
-        agent = room.team[name]
+        agent = self._roster[name]
         if who not in (agent.name, agent.spawner):
             decision = await self._ask(who, "Release", {"name": agent.name})
-            agent = room.team[str((decision.input or {}).get("name", agent.name))]
-        await room.crew.release(agent.name, by=who)
+            agent = self._roster[str((decision.input or {}).get("name", agent.name))]
+        await self._lifecycle.release(agent.name, by=who)
         return agent.name
 
     async def _ask(self, who: str, tool: str, input: Json) -> Decision:
-        asker = self._room.team.find(who)
-        cwd = asker.cwd if asker else str(self._room.paths.root)
-        decision = await self._room.gate.ask(who, tool, input, cwd)
+        asker = self._roster.find(who)
+        cwd = asker.cwd if asker else str(self._paths.root)
+        decision = await self._gate.ask(who, tool, input, cwd)
         if decision.behavior == "deny":
             raise RoomError(decision.explanation())
         if decision.behavior != "allow":
             raise RoomError(f"The request was withdrawn: {decision.message}.")
         return decision
-
-    # What a spawner hears
-
-    def expect_report(self, child: Agent, task: str) -> None:
-        self._owing[child.name], self._task_ids[child.name] = False, task
-
-    def turn_ended(self, child: Agent, turn: Turn) -> None:
-        """Call this once the child's outbox is empty."""
-        if child.name not in self._owing:
-            return
-        self._owing[child.name] |= self._task_ids[child.name] in turn.messages
-        relay = self._room.relay
-        if not self._owing[child.name] or relay.awaits.awaiting(child.name):
-            return
-        if turn.status in ("ok", "error"):
-            del self._owing[child.name]
-            what = "finished its task without reporting" if turn.status == "ok" else "failed"
-            text = f"{child.name} {what}."
-            # Its words must not get round a review inside a note of ours.
-            if turn.output and not relay.holds.review(child.name, child.spawner or ""):
-                text += (
-                    f' Its last words, which are not the room\'s: "{excerpt(turn.output, 4000)}"'
-                )
-            self._tell_spawner(child, text)
-
-    def exited(self, child: Agent) -> None:
-        if child.name.casefold() not in self._expected:  # Else the outcome says it.
-            self._tell_spawner(child, f"{child.name} has exited ({child.detail}).")
-
-    def released(self, child: Agent, by: str) -> None:
-        self._owing.pop(child.name, None)
-        self._task_ids.pop(child.name, None)
-        if by != child.spawner:
-            how = "released itself" if by == child.name else f"was released by {by}"
-            self._tell_spawner(child, f"{child.name} {how}.")
-
-    def _tell_spawner(self, child: Agent, text: str) -> None:
-        room = self._room
-        if child.spawner and room.relay.directory.find(child.spawner) and not room.stopping:
-            room.relay.note(child.spawner, text)
-
-    def _follow(self, event: Event) -> None:
-        if self._owing and isinstance(event, MessageChanged) and event.new:
-            child = self._room.team.find(event.message.sender)
-            if child and child.spawner == event.message.to and not event.message.unverified:
-                self._owing.pop(child.name, None)
 
 
 def describe_start(agent: Agent) -> str:

@@ -4,52 +4,68 @@ from __future__ import annotations
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent, Workplace
+from control_room.agents.roster import Roster
+from control_room.base import workers
+from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError
+from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt, suggestion
+from control_room.config.current import CurrentSettings
 from control_room.git import changes, extras, losses, merging, overlap, worktrees
 from control_room.git.state import head
 from control_room.model import FileChange, Worktree
-from control_room.model.events import Event, TurnChanged
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.model.events import Event, Events, TurnChanged
+from control_room.store.store import Store
 
 _CALM = 1.0
 """Turns that end within this many seconds cost one look for shared files."""
 
 
 class WorktreeManager:
-    def __init__(self, room: Room) -> None:
+    def __init__(
+        self,
+        paths: RoomPaths,
+        settings: CurrentSettings,
+        roster: Roster,
+        store: Store,
+        events: Events,
+        tasks: Tasks,
+        warn: Warn,
+    ) -> None:
         self.trees: dict[str, Worktree] = {}
         self.shared: dict[str, list[str]] = {}
         """The files that several worktrees have changed, and whose they are."""
-        self._room = room
-        self._project = room.paths.root
+        self._paths = paths
+        self._settings = settings
+        self._roster = roster
+        self._store = store
+        self._tasks = tasks
+        self._warn = warn
+        self._project = self._paths.root
         self._changing = asyncio.Lock()
         self._look: asyncio.Task[None] | None = None
         self._again = False
-        room.events.subscribe(self._follow)
+        events.subscribe(self._follow)
 
     async def open(self) -> None:
-        self.trees = await self._room.store.fact_as(dict[str, Worktree], "worktrees", {})
+        self.trees = await self._store.fact_as(dict[str, Worktree], "worktrees", {})
 
     async def prepare(self, agent: Agent) -> Workplace | None:
         """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""
         if not agent.settings.worktree:
             return None
-        room, name = self._room, agent.name
-        done = room.paths.agent_files(name) / "set-up"
+        name = agent.name
+        done = self._paths.agent_files(name) / "set-up"
         async with self._changing:
-            tree, warnings = await asyncio.to_thread(self._make, name, agent.settings.base, done)
+            tree, warnings = await workers.PROGRAMS.run(self._make, name, agent.settings.base, done)
             warning = f"In {name}'s worktree: {' '.join(warnings)}" if warnings else None
-            room.warn(f"worktree {name}", warning)
+            self._warn(f"worktree {name}", warning)
             if tree != self.trees.get(name):
                 self.trees[name] = tree
-                await room.store.set_fact("worktrees", self.trees)
-        return Workplace(Path(tree.path), tree.branch, room.settings.worktrees.setup, done)
+                await self._store.set_fact("worktrees", self.trees)
+        return Workplace(Path(tree.path), tree.branch, self._settings.value.worktrees.setup, done)
 
     def _make(self, name: str, base: str | None, done: Path) -> tuple[Worktree, list[str]]:
         """Return an agent's worktree, made if need be, and warnings about what a new one lacks."""
@@ -60,10 +76,10 @@ class WorktreeManager:
         if tree:
             warnings = worktrees.restore(self._project, tree)
         else:
-            path = self._room.paths.worktree(name)
+            path = self._paths.worktree(name)
             tree, warnings = worktrees.create(self._project, path, name, base)
         try:
-            warnings += extras.add(self._project, tree, self._room.settings.worktrees.copy)
+            warnings += extras.add(self._project, tree, self._settings.value.worktrees.copy)
         except OSError as error:
             raise RoomError(
                 f"Cannot copy {error.filename} to {name}'s worktree: {error}."
@@ -75,7 +91,7 @@ class WorktreeManager:
         for tree in self.trees.values():
             if tree.agent.casefold() == name.casefold():
                 return tree
-        if agent := self._room.team.find(name):
+        if agent := self._roster.find(name):
             raise RoomError(f"{agent.name} has no worktree. Give it `worktree: true`, and reload.")
         raise RoomError(f"No worktree is {excerpt(name)!r}.{suggestion(name, self.trees)}")
 
@@ -83,30 +99,30 @@ class WorktreeManager:
 
     async def changes(self, name: str) -> list[FileChange]:
         """An agent without a worktree shares its folder, so it shows what is uncommitted there."""
-        agent = self._room.team.find(name)
+        agent = self._roster.find(name)
         if agent and not agent.settings.worktree:
-            return await asyncio.to_thread(changes.uncommitted_files, Path(agent.cwd))
+            return await workers.PROGRAMS.run(changes.uncommitted_files, Path(agent.cwd))
         tree = self.tree(name)
-        return await asyncio.to_thread(lambda: changes.files(Path(tree.top), self._start(tree)))
+        return await workers.PROGRAMS.run(lambda: changes.files(Path(tree.top), self._start(tree)))
 
     def _start(self, tree: Worktree) -> str:
         return changes.start_of(Path(tree.top), tree.base, head(self._project))
 
     async def merge(self, name: str) -> str:
         async with self._changing:
-            said = await asyncio.to_thread(merging.merge, self._project, self.tree(name))
+            said = await workers.PROGRAMS.run(merging.merge, self._project, self.tree(name))
         self._look_soon()
         return said
 
     async def losses(self, name: str) -> list[str]:
-        copied = self._room.settings.worktrees.copy
-        return await asyncio.to_thread(losses.losses, self._project, self.tree(name), copied)
+        copied = self._settings.value.worktrees.copy
+        return await workers.PROGRAMS.run(losses.losses, self._project, self.tree(name), copied)
 
     async def clean(self, name: str, *, force: bool) -> list[str]:
         """Remove a worktree and its branch. Returns what was lost."""
         async with self._changing:
             tree = self.tree(name)
-            if (agent := self._room.team.find(name)) and agent.settings.worktree:
+            if (agent := self._roster.find(name)) and agent.settings.worktree:
                 raise RoomError(f"{agent.name} works there. Release it first.")
             lost = await self.losses(name)
             if lost and not force:
@@ -115,10 +131,10 @@ class WorktreeManager:
                     f"Nothing was removed. This would be lost:{listed}\n"
                     "Merge, push or copy it, or add --force."
                 )
-            await asyncio.to_thread(worktrees.remove, self._project, tree)
+            await workers.PROGRAMS.run(worktrees.remove, self._project, tree)
             del self.trees[tree.agent]
-            self._room.warn(f"worktree {tree.agent}", None)
-            await self._room.store.set_fact("worktrees", self.trees)
+            self._warn(f"worktree {tree.agent}", None)
+            await self._store.set_fact("worktrees", self.trees)
         self._look_soon()
         return lost
 
@@ -131,17 +147,17 @@ class WorktreeManager:
     def _look_soon(self) -> None:
         self._again = True
         if (len(self.trees) > 1 or self.shared) and (self._look is None or self._look.done()):
-            self._look = self._room.tasks.start(self._look_for_shared_files())
+            self._look = self._tasks.start(self._look_for_shared_files())
 
     async def _look_for_shared_files(self) -> None:
         while self._again:
             await asyncio.sleep(_CALM)
             self._again = False
             trees = list(self.trees.values())
-            self.shared = await asyncio.to_thread(overlap.shared_files, self._project, trees)
+            self.shared = await workers.PROGRAMS.run(overlap.shared_files, self._project, trees)
             lines = [
                 f"{' and '.join(who)} are {'both' if len(who) == 2 else 'all'} changing {file}."
                 for file, who in self.shared.items()
             ]
             more = f" And {len(lines) - 3} more files." if len(lines) > 3 else ""
-            self._room.warn("shared files", " ".join(lines[:3]) + more or None)
+            self._warn("shared files", " ".join(lines[:3]) + more or None)

@@ -57,7 +57,7 @@ class Hub:
 
     def connect_guest(self, client: Client, token: str | None) -> Session:
         """A person may hold several connections. A second agent evicts the first."""
-        guests = self.room.guests
+        guests = self.room.clients
         known = guests.find(client.name)
         session = self._sessions.get(known.name) if known else None
         if session and known and session.lines:
@@ -92,9 +92,9 @@ class Hub:
         session.detach(line)
         if session.lines or session.feed is None:
             return
-        if client := room.guests.find(session.name):
-            room.guests.admit(replace(client, connected=False))
-        elif room.team.find(session.name) in self._pane_feeds:
+        if client := room.clients.find(session.name):
+            room.clients.admit(replace(client, connected=False))
+        elif room.roster.find(session.name) in self._pane_feeds:
             room.relay.directory.away.add(session.name)
 
     # Following the room

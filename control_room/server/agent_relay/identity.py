@@ -35,13 +35,13 @@ def speaker(room: Room, caller: Caller, claimed: str | None) -> Identity:
         return Identity(caller.agent.name)
     if not claimed:
         raise RoomError("Say who this is from: send HELLO first, or set `from`.")
-    if guest := room.guests.find(claimed):
+    if guest := room.clients.find(claimed):
         return Identity(guest.name, unverified=True)
     try:
         name = check_name("_".join(claimed.split()))
     except RoomError as error:
         raise Forbidden(str(error)) from None
-    if pane := room.team.find(name):
+    if pane := room.roster.find(name):
         if not caller.is_operator:  # It may have come from another pane, and have gone already.
             raise Forbidden(f"This process cannot be traced, so it cannot speak as {pane.name}.")
         return Identity(pane.name, unverified=True, borrowed=True)

@@ -200,7 +200,7 @@ class _Client:
         agent, why = self._agent, None
         if not self._caller.is_operator and self._caller.agent is not agent:
             why = "Only the operator may press keys in another pane."
-        elif obstacle := cast(AgentHost, agent.host).obstacle_to_enter():
+        elif obstacle := cast(AgentHost, agent.host).recipient.obstacle_to_enter():
             why = f"{agent.name} {obstacle}."
         else:
             agent.pane.write(b"\r")
@@ -214,12 +214,12 @@ class _Client:
             self._write("shutdown_ack")
             with contextlib.suppress(RoomError):  # Someone else was quicker.
                 if caller.is_operator:
-                    await room.crew.release(agent.name)
+                    await room.lifecycle.release(agent.name)
                 else:
-                    await room.delegation.release(agent.name, agent.name)
+                    await room.spawning.release(agent.name, agent.name)
             return
         try:
-            await room.delegation.release(caller.agent.name if caller.agent else NOBODY, agent.name)
+            await room.spawning.release(caller.agent.name if caller.agent else NOBODY, agent.name)
         except RoomError as error:
             self._releasing = False
             self._write("error", message=str(error))

@@ -37,7 +37,9 @@ class Listeners:
         self._agents: dict[Agent, contextlib.ExitStack] = {}
         self._workspace = os.environ.get("WORKSPACE_ID") or None
         if self._workspace and ("/" in self._workspace or self._workspace in (".", "..")):
-            room.notes["workspace"] = "WORKSPACE_ID is ignored: it must be one folder's name."
+            room.warnings.notes["workspace"] = (
+                "WORKSPACE_ID is ignored: it must be one folder's name."
+            )
             self._workspace = None
 
     def listen(self) -> None:
@@ -97,7 +99,7 @@ class Listeners:
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, TeamChanged):
-            team = list(self._room.team)
+            team = list(self._room.roster)
             for agent in self._agents.keys() - team:
                 self._agents.pop(agent).close()
             for agent in team:
@@ -132,8 +134,8 @@ class Listeners:
         except OSError as error:
             note = f"{what} is not at {path}: {error.strerror or error}."
             log.warning("%s", note)
-            self._room.notes[str(path)] = note
-            doors.callback(self._room.notes.pop, str(path), None)
+            self._room.warnings.notes[str(path)] = note
+            doors.callback(self._room.warnings.notes.pop, str(path), None)
 
     def _listen(self, path: Path, serve: Serve, doors: contextlib.ExitStack) -> SharedPath:
         listener, place = shared_paths.listen(path)

@@ -92,7 +92,7 @@ async def _status(hub: Hub, caller: Caller, request: Envelope) -> Json:
 async def _inbox(hub: Hub, caller: Caller, request: Envelope) -> Json:
     """For a client that never stays connected, reading is the only receipt there is."""
     wish, room = request.read(_Inbox), hub.room
-    guest = room.guests.find(wish.agent)
+    guest = room.clients.find(wish.agent)
     polls = bool(guest and guest.polls)
     unread = wish.unread_only and not polls
     found = await room.store.messages(
@@ -154,11 +154,11 @@ def _agents(hub: Hub, *, idle: bool) -> list[Json]:
     """To upstream, idle means disconnected."""
     everyone: list[Json] = [
         {"name": a.name, "cli": a.cli or None, "idle": a.state == "exited", "parent": a.spawner}
-        for a in hub.room.team
+        for a in hub.room.roster
     ]
     everyone += [
         {"name": client.name, "cli": client.cli, "idle": not client.connected}
-        for client in hub.room.guests.clients()
+        for client in hub.room.clients.clients()
         if client.name not in _HIDDEN and not client.name.startswith("__")
     ]
     return [present(agent) for agent in everyone if idle or not agent["idle"]]
@@ -166,17 +166,17 @@ def _agents(hub: Hub, *, idle: bool) -> list[Json]:
 
 async def _remove(hub: Hub, caller: Caller, request: Envelope) -> Json:
     wish, room = request.read(_Removal), hub.room
-    guest, success = room.guests.find(wish.name), False
+    guest, success = room.clients.find(wish.name), False
     if not caller.is_operator:
         message = "Only a process outside the panes may remove a client."
-    elif room.team.find(wish.name):
+    elif room.roster.find(wish.name):
         message = f"{wish.name} has a pane. Use RELEASE."
     elif guest is None:
         success, message = True, f"No client is called {wish.name}."
     elif guest.connected:
         message = f"{guest.name} is connected. Disconnect it first."
     else:
-        success, message = room.guests.forget(guest.name), f"Removed {guest.name}."
+        success, message = room.clients.forget(guest.name), f"Removed {guest.name}."
         if wish.remove_messages:
             await room.store.forget_messages(guest.name)
     return {"success": success, "removed": success and guest is not None, "message": message}
@@ -184,8 +184,8 @@ async def _remove(hub: Hub, caller: Caller, request: Envelope) -> Json:
 
 async def _health(hub: Hub, caller: Caller, request: Envelope) -> Json:
     room = hub.room
-    problems = [f"{a.name} has exited ({a.detail})." for a in room.team if a.state == "exited"]
-    problems += room.warnings()
+    problems = [f"{a.name} has exited ({a.detail})." for a in room.roster if a.state == "exited"]
+    problems += room.warnings.current()
     return {
         "healthScore": max(0, 100 - 20 * len(problems)),
         "summary": " ".join(problems) or "The room is healthy.",
@@ -205,10 +205,10 @@ async def _metrics(hub: Hub, caller: Caller, request: Envelope) -> Json:
     wanted = request.read(_Metrics).agent
     agents: list[Json] = [
         present({"name": agent.name, "status": agent.state, "pid": agent.pane.pid})
-        for agent in hub.room.team
+        for agent in hub.room.roster
     ]
     agents += [
-        {"name": c.name, "status": "active"} for c in hub.room.guests.clients() if c.connected
+        {"name": c.name, "status": "active"} for c in hub.room.clients.clients() if c.connected
     ]
     chosen = [a for a in agents if wanted is None or a["name"].casefold() == wanted.casefold()]
     return await asyncio.to_thread(_measure, chosen)

@@ -109,7 +109,7 @@ class Requests:
         """A name that is new becomes a client's, so that it can be answered."""
         who = speaker(self._room, self._caller, claimed or envelope.sender or self._name)
         if who.unverified and not who.borrowed and who.name not in self._relay.directory.outside:
-            self._room.guests.admit(Client(name=who.name, polls=True))
+            self._room.clients.admit(Client(name=who.name, polls=True))
         return who
 
     def _actor(self, envelope: Envelope, claimed: str | None = None) -> str:
@@ -161,7 +161,7 @@ class Requests:
         draft, sync = translate.from_send(envelope, self._speaker(envelope), self._person)
         if sync is None:
             request = translate.request_id(draft)
-            if request and (agent := self._room.team.find(draft.to)) and not agent.plain:
+            if request and (agent := self._room.roster.find(draft.to)) and not agent.plain:
                 # A pane knows nothing of correlation ids, so the room matches its answer.
                 draft = replace(draft, wait=0, meta=draft.meta | {"request": request})
             self._forward(draft, envelope)
@@ -240,7 +240,7 @@ class Requests:
             _check_space(directory.topics, topic, "topics")
         change = directory.subscribe if envelope.type == "SUBSCRIBE" else directory.unsubscribe
         change(self._actor(envelope), topic)
-        self._room.guests.changed()
+        self._room.clients.changed()
 
     def _membership(self, envelope: Envelope) -> None:
         wish, directory = envelope.read(_Membership), self._relay.directory
@@ -251,11 +251,11 @@ class Requests:
             name = self._speaker(envelope, wish.member).name
         if envelope.type == "CHANNEL_JOIN":
             if len(directory.channels) >= MAX_GROUPS:
-                directory.drop_empty_channels(self._room.settings.channels)
+                directory.drop_empty_channels(self._room.settings.value.channels)
             _check_space(directory.channels, channel, "channels")
         change = directory.join if envelope.type == "CHANNEL_JOIN" else directory.leave
         if change(name, channel):
-            self._room.guests.changed()
+            self._room.clients.changed()
             news = frame(envelope.type, envelope.payload, **{"from": name})
             for other in () if wish.member else directory.channels[channel]:
                 if other != name and (session := self._hub.session(other)):
@@ -281,7 +281,7 @@ class Requests:
 
         async def spawn() -> None:
             try:
-                agent = await self._room.delegation.spawn(who, command)
+                agent = await self._room.spawning.spawn(who, command)
             except RoomError as error:
                 text = f"Could not spawn {excerpt(wish.name)}. {error}"
                 self._outcome(envelope, who, text, {"name": wish.name, "error": str(error)})
@@ -302,7 +302,7 @@ class Requests:
 
         async def release() -> None:
             try:
-                released = await self._room.delegation.release(who, name)
+                released = await self._room.spawning.release(who, name)
             except RoomError as error:
                 text = f"Could not release {excerpt(name)}. {error}"
                 self._outcome(envelope, who, text, {"name": name, "error": str(error)})
@@ -319,7 +319,11 @@ class Requests:
         """A client that did not stay for the result gets it as a message."""
         result |= {"replyTo": envelope.id, "success": "error" not in result}
         self._line.write(frame(f"{envelope.type}_RESULT", present(result)))
-        if self._line.finished and self._relay.directory.find(who) and not self._room.stopping:
+        if (
+            self._line.finished
+            and self._relay.directory.find(who)
+            and not self._room.lifetime.stopping
+        ):
             self._relay.note(who, text)
 
     async def _query(self, envelope: Envelope) -> None:

@@ -81,9 +81,9 @@ class Rules(Operation):
         room = call.room
         agents = {
             agent.name: {"cwd": agent.cwd, "permissions": agent.settings.permissions}
-            for agent in room.team
+            for agent in room.roster
         }
-        settings = {"permissions": room.settings.permissions, "agents": agents}
+        settings = {"permissions": room.settings.value.permissions, "agents": agents}
         return {"settings": settings, "kept": room.gate.kept}
 
 

@@ -161,7 +161,7 @@ class Events(Operation):
 
         unsubscribe = call.operator.subscribe(take)
         try:
-            await call.stream(TeamChanged(tuple(agent.name for agent in call.room.team)))
+            await call.stream(TeamChanged(tuple(agent.name for agent in call.room.roster)))
             while event := await unread.get():
                 await call.stream(event)
         finally:

@@ -90,7 +90,7 @@ class Down(Operation):
         except StoreError as error:
             unstored = str(error)
         asyncio.get_running_loop().call_soon(call.operator.stop)
-        return {"room": call.room.name, "unstored": unstored}
+        return {"room": call.room.paths.name, "unstored": unstored}
 
 
 class Status(Operation):
@@ -109,22 +109,22 @@ class Status(Operation):
                 "awaiting": room.relay.awaits.awaiting(agent.name),
                 "spawner": agent.spawner,
             }
-            for agent in room.team
+            for agent in room.roster
         ]
         return {
-            "room": room.name,
+            "room": room.paths.name,
             "pid": os.getpid(),
             "agents": agents,
             "config": str(room.paths.config),
             "version": __version__,
             "build": installed.BUILD,
-            "pending": len(room.broker.pending()),
+            "pending": len(room.requests.pending()),
             "leftovers": room.recovery.leftovers(),
-            "warnings": room.warnings(),
+            "warnings": room.warnings.current(),
             "notes": call.operator.notes(),
             "clients": call.operator.clients(),
             "transports": call.operator.transports(),
-            "http": room.transports.http_url,
+            "http": room.http_url,
             "paused": call.operator.paused(),
             "loops": len(call.operator.loops()),
         }
@@ -136,7 +136,7 @@ class Screen(Operation):
     history: bool = False
 
     async def run(self, call: Call) -> object:
-        return call.room.team[self.agent].pane.text(history=self.history)
+        return call.room.roster[self.agent].pane.text(history=self.history)
 
 
 class Threads(Operation):
@@ -145,7 +145,7 @@ class Threads(Operation):
     limit: int = 0
 
     async def run(self, call: Call) -> object:
-        await call.room.journal.caught_up()
+        await call.room.turns.caught_up()
         return await call.room.store.read(
             lambda db: spool_list(listings.threads(db, self.limit, self.agent))
         )
@@ -157,7 +157,7 @@ class Restart(Operation):
 
     async def run(self, call: Call) -> object:
         await call.operator.restart(self.agent, fresh=self.fresh)
-        return _started(call.room.team[self.agent])
+        return _started(call.room.roster[self.agent])
 
 
 class Spawn(Operation):
@@ -178,9 +178,9 @@ class Spawn(Operation):
             more["worktree"] = True
         if call.caller.is_operator:
             await call.operator.spawn(self.agent, self.cli, self.task, **more)
-            return _started(call.room.team[self.agent])
+            return _started(call.room.roster[self.agent])
         wish = commands.Spawn(self.agent, self.cli, self.task or "", **more)
-        return _started(await call.room.delegation.spawn(call.agent.name, wish))
+        return _started(await call.room.spawning.spawn(call.agent.name, wish))
 
 
 class Release(Operation):
@@ -188,11 +188,11 @@ class Release(Operation):
     agent: str
 
     async def run(self, call: Call) -> object:
-        name = call.room.team[self.agent].name
+        name = call.room.roster[self.agent].name
         if call.caller.is_operator:
             await call.operator.release(name)
         else:
-            name = await call.room.delegation.release(call.agent.name, name)
+            name = await call.room.spawning.release(call.agent.name, name)
         return {"name": name}
 
 

@@ -21,6 +21,7 @@ from control_room.base.background import Tasks
 from control_room.base.errors import RoomError, UsageError, explain
 from control_room.compose import Room
 from control_room.model.events import Notice
+from control_room.room.team.runtime_files import use_ssh_agent
 from control_room.server.agent_relay.listeners import Listeners
 from control_room.server.callers import Caller, identify
 from control_room.server.control import (  # noqa: F401 (defines operations)
@@ -29,7 +30,7 @@ from control_room.server.control import (  # noqa: F401 (defines operations)
     messaging,
     operations,
     pairing,
-    sign_ins,  # noqa: F401 (defines operations)
+    sign_ins,
     spending,
     tokens,
     tools,
@@ -98,7 +99,7 @@ class ControlServer:
                 caller = identify(connection, self._room)
                 await self._admit(request, caller)
                 if isinstance(request, operations.Attach):
-                    self._room.use_ssh_agent(request.env.get("SSH_AUTH_SOCK"))
+                    use_ssh_agent(self._room.paths, request.env.get("SSH_AUTH_SOCK"))
                     cleanup.pop_all()
                     await self._attach(connection, fds, request.env)
                 else:

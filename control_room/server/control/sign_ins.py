@@ -15,7 +15,7 @@ class Web(Operation):
 
     async def run(self, call: Call) -> object:
         origin = self.origin and self.origin.removesuffix("/")
-        if origin and (settings := call.room.settings.port()):
+        if origin and (settings := call.room.settings.value.port()):
             if not (found := re.fullmatch(r"https?://([\w.:\[\]-]+)", origin)):
                 raise UsageError("--url is a scheme and a host, as in https://box.example:8443")
             if objection := origins.objection(settings, found[1], None):

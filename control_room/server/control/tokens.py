@@ -14,7 +14,7 @@ class CreateToken(Operation):
 
     async def run(self, call: Call) -> object:
         token, grant = await call.room.tokens.create(self.scopes, self.label)
-        return {"token": token, "url": call.room.transports.http_url} | msgspec.to_builtins(grant)
+        return {"token": token, "url": call.room.http_url} | msgspec.to_builtins(grant)
 
 
 class RevokeToken(Operation):

@@ -31,11 +31,11 @@ class _FromServer(Operation, kw_only=True):
         room = call.room
         if not self.guest:
             raise RoomError("This server has lost its pane. Restart the agent.")
-        client = room.guests.find(self.guest)
+        client = room.clients.find(self.guest)
         if client is None or (self.pulls and not client.polls and not client.connected):
-            client = room.guests.admit(Client(name=self.guest, cli="mcp", polls=True))
+            client = room.clients.admit(Client(name=self.guest, cli="mcp", polls=True))
         if self.channel and room.relay.directory.join(client.name, self.channel):
-            room.guests.changed()
+            room.clients.changed()
         return client
 
     def outsider(self, call: Call) -> Client:
@@ -71,7 +71,7 @@ class Join(_FromServer):
     waits = True
 
     async def run(self, call: Call) -> None:
-        await call.room.bridges.serve(self.outsider(call), call.stream)
+        await call.room.claude_sessions.serve(self.outsider(call), call.stream)
 
 
 class Prompt(_FromServer):
@@ -82,6 +82,6 @@ class Prompt(_FromServer):
 
     async def run(self, call: Call) -> object:
         name = self.outsider(call).name
-        return await call.room.bridges.ask(
+        return await call.room.claude_sessions.ask(
             name, self.tool_name, self.description, self.input_preview
         )

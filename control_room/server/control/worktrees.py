@@ -14,7 +14,7 @@ class Worktrees(Operation):
 
     async def run(self, call: Call) -> object:
         return [
-            msgspec.structs.asdict(tree) | {"released": call.room.team.find(tree.agent) is None}
+            msgspec.structs.asdict(tree) | {"released": call.room.roster.find(tree.agent) is None}
             for tree in call.operator.worktrees()
         ]
 

@@ -70,7 +70,7 @@ class _NewChannel(Struct):
 class ChannelRoutes:
     def __init__(self, room: Room) -> None:
         self._room = room
-        self._transports = room.transports
+        self._transports = room.channels
 
     def routes(self) -> list[Route]:
         return [
@@ -88,10 +88,13 @@ class ChannelRoutes:
     # Messages
 
     async def _send(self, call: HttpCall) -> object:
-        body, channel = await call.body(_Send), self._transports.known(call.params["channel"])
+        body, channel = (
+            await call.body(_Send),
+            self._room.channel_index.known(call.params["channel"]),
+        )
         if not body.text.strip():
             raise Refused("`text` is empty. Give it some.")
-        link = self._transports.links.get(channel)
+        link = self._room.channel_index.runners.get(channel)
         asked = {
             key: str(value)
             for key in ("reply_to", "correlation_id", "delegation_depth")
@@ -106,12 +109,12 @@ class ChannelRoutes:
             thread=body.thread,
         )
         key = body.key and f"{call.caller}:{body.key}"
-        id = await self._transports.inlet.from_program(channel, message, key)
+        id = await self._room.inbound.from_program(channel, message, key)
         return _OK | ({"id": id} if id else {"duplicate": True})
 
     async def _history(self, call: HttpCall) -> object:
         """One entry for each post. Where it also left the room, that record speaks for it."""
-        channel = self._transports.known(call.params["channel"])
+        channel = self._room.channel_index.known(call.params["channel"])
         width = len(self._room.relay.directory.channels[channel]) + 1
         posts: dict[str, Message] = {}
         for message in await self._room.store.messages(HISTORY * width, channel=channel):
@@ -140,7 +143,7 @@ class ChannelRoutes:
         return {"path": str(await self._chat(call, body).download(body.file_id))}
 
     def _chat(self, call: HttpCall, body: _Addressed) -> Chat:
-        return Chat(self._room, body.channel, f"{call.caller}@http", body.address)
+        return self._room.chats.open(body.channel, f"{call.caller}@http", body.address)
 
     # The channels themselves
 
@@ -148,7 +151,7 @@ class ChannelRoutes:
         """No options are listed, so no secret is."""
         listed = []
         for name, members in self._room.relay.directory.channels.items():
-            link = self._transports.links.get(name)
+            link = self._room.channel_index.runners.get(name)
             status = to_builtins(link.status) if link else {"transport": None}
             listed.append({"name": name, "members": members} | status)
         return {"channels": listed}
@@ -164,10 +167,10 @@ class ChannelRoutes:
             transport=body.transport, approvals=body.approvals, options=body.config
         )
         await asyncio.shield(self._transports.add(name, settings))
-        return _OK | to_builtins(self._transports.links[name].status)
+        return _OK | to_builtins(self._room.channel_index.runners[name].status)
 
     async def _remove(self, call: HttpCall) -> object:
-        name = self._transports.known(call.params["channel"])
+        name = self._room.channel_index.known(call.params["channel"])
         await asyncio.shield(self._transports.remove(name))
         return _OK
 

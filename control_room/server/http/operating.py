@@ -62,7 +62,7 @@ class OperatorRoutes:
             else:
                 await operator.deny(id, answer.reason)
         except RoomError as error:
-            if self._room.broker.is_open(id):
+            if self._room.requests.is_open(id):
                 raise
             raise HttpError(409, "not_open", str(error)) from None
         return {"id": id, "decision": "allow" if isinstance(answer, _Allow) else "deny"}

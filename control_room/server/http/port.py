@@ -25,11 +25,11 @@ class Port:
         self._mounted = mounted
         self._wording = wording
         self._server: Server | None = None
-        room.transports.follow_port = self.follow
+        room.follow_port = self.follow
 
     async def follow(self) -> None:
         """A port that cannot be had is a warning, and the next reload tries again."""
-        room, wanted = self._room, self._room.settings.port()
+        room, wanted = self._room, self._room.settings.value.port()
         if self._server and self._server.settings == wanted:
             return
         await self.close()
@@ -52,12 +52,12 @@ class Port:
         self._server = Server(room, wanted, self._wording, self._mounted)
         await self._server.serve(listener)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        room.transports.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        room.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         if not wanted.port:
             room.store.set_fact(_FACT, port)
 
     async def close(self) -> None:
-        server, self._server, self._room.transports.http_url = self._server, None, None
+        server, self._server, self._room.http_url = self._server, None, None
         if server:
             await server.close()
 

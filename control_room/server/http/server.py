@@ -113,7 +113,9 @@ class Server:
         headers = request.headers
         if why := origins.objection(self.settings, headers.get("Host", ""), headers.get("Origin")):
             raise HttpError(403, "forbidden", why)
-        running = [link.running for link in self._room.transports.links.values() if link.running]
+        running = [
+            link.running for link in self._room.channel_index.runners.values() if link.running
+        ]
         found = [
             (route, match.groupdict())
             for route in (*self._own, *(route for t in running for route in t.routes()))
@@ -147,7 +149,7 @@ class Server:
             if grant := self._room.tokens.check(token):
                 return grant
             raise _unauthorized()
-        for link in list(self._room.transports.links.values()):
+        for link in list(self._room.channel_index.runners.values()):
             if link.running and (grant := await link.running.authenticate(request)):
                 # A browser adds a cookie by itself, and always names the page that posts.
                 if request.method not in ("GET", "HEAD") and "Origin" not in request.headers:
@@ -156,7 +158,7 @@ class Server:
         return None
 
     def _error(self, status: int, code: str, text: str) -> web.Response:
-        body = {"error": code, "message": self._room.transports.secrets.scrub(text)}
+        body = {"error": code, "message": self._room.secrets.scrub(text)}
         response = _json(status, body)
         if status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"

@@ -75,18 +75,18 @@ class StreamRoutes:
             self._events[inbound["channel"]].publish("message", said | origin)
 
     async def _serve_events(self, call: HttpCall) -> object:
-        channel = self._room.transports.known(call.request.query.get("channel", ""))
+        channel = self._room.channel_index.known(call.request.query.get("channel", ""))
         return await self._events[channel].serve(call.request)
 
     async def _serve_turns(self, call: HttpCall) -> object:
-        channel = self._room.transports.known(call.params["channel"])
+        channel = self._room.channel_index.known(call.params["channel"])
         return await self._turns[channel].serve(call.request)
 
     async def _prompt(self, call: HttpCall) -> object:
         """It goes to the queue, and not to the rules first, since a preview may have been cut."""
         prompt = await call.body(_Prompt)
-        channel = self._room.transports.known(prompt.channel)
-        if link := self._room.transports.links.get(channel):
+        channel = self._room.channel_index.known(prompt.channel)
+        if link := self._room.channel_index.runners.get(channel):
             link.check()
         key = channel, prompt.request_id
         if key not in self._asked:
@@ -116,7 +116,7 @@ class StreamRoutes:
 
         unsubscribe = self._room.events.subscribe(follow)
         try:
-            decision = await self._room.broker.ask(request)
+            decision = await self._room.requests.ask(request)
         except StoreError as error:
             self._asked[key].set_exception(error)
             return

@@ -63,10 +63,10 @@ async def perform(action: Action, room: Room, operator: Operator, wording: cards
         case Approve(id, None):
             await operator.approve(id)
         case Approve(id, str(text)):
-            request = await room.broker.find(id)
+            request = await room.requests.find(id)
             await operator.approve(id, wording.edited_input(request, cards.unspelled(text)))
         case Answer(id):
-            request = await room.broker.find(id)
+            request = await room.requests.find(id)
             answers = _answers(action, request, wording)
             await operator.approve(id, request.input | {"answers": answers})
         case Always(id, text, everyone):

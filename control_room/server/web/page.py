@@ -139,7 +139,7 @@ class Page:
         return await self._serve(feed, call, browser, operator.subscribe(feed.follow))
 
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
-        feed = PaneFeed(pane := self._room.team[call.request.query.get("agent", "")].pane)
+        feed = PaneFeed(pane := self._room.roster[call.request.query.get("agent", "")].pane)
         ring = feed.bell.ring
         pane.watchers.add(ring)
         return await self._serve(feed, call, browser, lambda: pane.watchers.discard(ring))
