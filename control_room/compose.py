@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from control_room.agents.agent import Agent, Surroundings
+from control_room.agents.agent import Agent, AgentServices
 from control_room.agents.environment import room_environment
 from control_room.agents.roster import Roster
 from control_room.base import installed
@@ -259,7 +259,7 @@ class Room:
                 agent, inline, turn, recipient, relay, gate, self.budgets, lifetime, self.warn
             )
 
-        around = Surroundings(
+        services = AgentServices(
             paths,
             settings,
             self._agent_environment,
@@ -277,7 +277,7 @@ class Room:
             admission,
             briefing,
             reports,
-            lambda name, own, spawner: Agent(name, own, around, spawner),
+            lambda name, own, spawner: Agent(name, own, services, spawner),
         )
         self.spawning: Spawning = Spawning(
             self.lifecycle,
@@ -330,4 +330,4 @@ class Room:
         if isinstance(event, RequestSettled) and event.decision.by == OPERATOR:
             self.relay.chains.human_input(event.request.agent)
         elif isinstance(event, QueueChanged) and event.accept:
-            self.outboxes.poke()
+            self.outboxes.wake()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions, worktree_notes
-from control_room.agents.profile import STARTING, Host, Profile, Reading, Seat
+from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile, Reading
 from control_room.agents.profiles import profile_for
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
@@ -55,7 +55,7 @@ class Workplace:
 
 
 @dataclass
-class Surroundings:
+class AgentServices:
     """What all the agents of a room share."""
 
     paths: RoomPaths
@@ -70,7 +70,11 @@ class Surroundings:
 
 class Agent:
     def __init__(
-        self, name: str, settings: AgentSettings, around: Surroundings, spawner: str | None = None
+        self,
+        name: str,
+        settings: AgentSettings,
+        services: AgentServices,
+        spawner: str | None = None,
     ) -> None:
         self.name = name
         self.settings = settings
@@ -80,19 +84,19 @@ class Agent:
         self.over_budget = False
         self.requests = 0
         """How many of its requests are open."""
-        self.host = around.host(self)
+        self.host = services.host(self)
         self.profile: Profile | None = None
         """None while no program runs."""
         self.on_reading: Callable[[], None] = lambda: None
         self.on_typed: Callable[[], None] = lambda: None
         self.on_exit: Callable[[], None] = lambda: None
         self.reading = STARTING
-        self.outbox = around.paths.outbox(name)
-        self._around = around
+        self.outbox = services.paths.outbox(name)
+        self._services = services
         self._timer: asyncio.TimerHandle | None = None
         self._tasks = Tasks()
         self._changing = asyncio.Lock()
-        self.pane = Pane(scrollback=around.settings.value.scrollback)
+        self.pane = Pane(scrollback=services.settings.value.scrollback)
         self.pane.on_status = self._reported
         self.pane.on_input = self._typed
         self.pane.on_exit = self._exited
@@ -125,11 +129,11 @@ class Agent:
     @property
     def cwd(self) -> str:
         if self.workplace:
-            root = self._around.paths.root
+            root = self._services.paths.root
             return str(
                 self.workplace.folder / self.settings.folder(root).resolve().relative_to(root)
             )
-        paths, private = self._around.paths, self.settings.headless and not self.settings.cwd
+        paths, private = self._services.paths, self.settings.headless and not self.settings.cwd
         return str(paths.workspace(self.name) if private else self.settings.folder(paths.root))
 
     # Life
@@ -140,13 +144,13 @@ class Agent:
             await self._stop()
             self._take(STARTING)
             try:
-                self.workplace = await self._around.workplace(self)
+                self.workplace = await self._services.workplace(self)
             except RoomError as error:
                 self._ended("no worktree", str(error))
                 return
-            seat = self._seat()
+            setup = self._make_setup()
             try:
-                profile = profile_for(self.settings, self._around.settings.value.profiles)(seat)
+                profile = profile_for(self.settings, self._services.settings.value.profiles)(setup)
                 await self._launch(profile)
             except RoomError as error:
                 self._ended("cannot start", str(error))
@@ -163,40 +167,40 @@ class Agent:
         await self.pane.stop()
         await self.host.meter.close()
 
-    def _seat(self) -> Seat:
-        around = self._around
-        return Seat(
+    def _make_setup(self) -> LaunchSetup:
+        services = self._services
+        return LaunchSetup(
             name=self.name,
             settings=self.settings,
             pane=self.pane,
             host=self.host,
             cwd=Path(self.cwd),
             outbox=self.outbox,
-            files=around.paths.agent_files(self.name),
-            instructions=instructions(self.name, around.team(), self.outbox)
-            + worktree_notes(self.workplace.branch if self.workplace else None, around.team()),
+            files=services.paths.agent_files(self.name),
+            instructions=instructions(self.name, services.team(), self.outbox)
+            + worktree_notes(self.workplace.branch if self.workplace else None, services.team()),
             session=self.session,
             changed=self.refresh,
-            env={**around.environment(), **self.settings.env},
-            described=around.settings.value.profiles.get(self.cli),
-            readable=(around.paths.attachments, around.paths.long_messages),
+            env={**services.environment(), **self.settings.env},
+            described=services.settings.value.profiles.get(self.cli),
+            readable=(services.paths.attachments, services.paths.long_messages),
             # `run` writes `cli: generic` for any command line, which is no choice of the user's.
-            may_be_shell=self.cli == "generic" and not around.paths.config.match(RUN_CONFIG),
+            may_be_shell=self.cli == "generic" and not services.paths.config.match(RUN_CONFIG),
         )
 
     async def _launch(self, profile: Profile) -> None:
-        seat = profile.seat
-        manual = seat.files / "instructions.md"
+        setup = profile.setup
+        manual = setup.files / "instructions.md"
 
         def write_manual() -> None:
-            seat.files.mkdir(parents=True, exist_ok=True)
-            manual.write_text(seat.instructions)
+            setup.files.mkdir(parents=True, exist_ok=True)
+            manual.write_text(setup.instructions)
 
         await asyncio.to_thread(write_manual)
         launch = await profile.prepare()
-        own = agent_environment(self.name, seat.cwd, self.outbox, manual, self.spawner)
+        own = agent_environment(self.name, setup.cwd, self.outbox, manual, self.spawner)
         env = {
-            **profile.inherited(self._around.environment()),
+            **profile.inherited(self._services.environment()),
             **launch.env,
             **self.settings.env,
             **own,
@@ -213,8 +217,8 @@ class Agent:
     def _could_not_start(self, profile: Profile, error: OSError) -> None:
         program = profile.command()[0]
         detail, text = "cannot start", f"Cannot start {program}: {error}."
-        if not profile.seat.cwd.is_dir():
-            text = f"The folder {profile.seat.cwd} does not exist. Create it."
+        if not profile.setup.cwd.is_dir():
+            text = f"The folder {profile.setup.cwd} does not exist. Create it."
         elif isinstance(error, FileNotFoundError):
             install = profile.install_command()
             how = f"Install it with: {install}" if install else "Install it."
@@ -240,7 +244,7 @@ class Agent:
 
     def _ended(self, detail: str, text: str) -> None:
         self._forget_program()
-        key = keys.describe(self._around.settings.value.keys, "restart")
+        key = keys.describe(self._services.settings.value.keys, "restart")
         self.pane.notice(
             f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}"
         )
@@ -283,7 +287,7 @@ class Agent:
     def _take(self, reading: Reading) -> None:
         before, self.reading = self.reading, reading
         if (before.state, before.detail) != (reading.state, reading.detail):
-            self._around.events.emit(AgentChanged(self.name, reading.state, reading.detail))
+            self._services.events.emit(AgentChanged(self.name, reading.state, reading.detail))
         if reading.obstacle is None or reading.obstacle != before.obstacle:
             self.on_reading()
 

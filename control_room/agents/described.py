@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 from control_room.agents.generic import QUIET, Generic
 from control_room.agents.limits import Limit
-from control_room.agents.profile import Reading, Seat, in_dialog
+from control_room.agents.profile import LaunchSetup, Reading, in_dialog
 from control_room.base.background import Tasks
 from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
 from control_room.model import Json
@@ -48,10 +48,10 @@ def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sigh
 
 
 class Described(Generic):
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
-        self._settings = seat.described or ProfileSettings()
-        self._limit = Limit(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
+        self._settings = setup.described or ProfileSettings()
+        self._limit = Limit(setup)
         self._tasks = Tasks()
         self._seen: Sighting | None = None
         self._seen_since = 0.0
@@ -62,7 +62,7 @@ class Described(Generic):
 
     def edit_note(self, tool: str) -> str | None:
         return (
-            f"{self.seat.settings.cli} is answered by key, so it is told no reason. "
+            f"{self.setup.settings.cli} is answered by key, so it is told no reason. "
             "If you edit this, its call is refused and yours is not run."
         )
 
@@ -116,7 +116,7 @@ class Described(Generic):
     async def _ask(self, sighting: Sighting) -> None:
         dialog, typed = sighting.dialog, self.pane.last_input
         try:
-            decision = await self.seat.host.ask(dialog.tool, sighting.input, str(self.seat.cwd))
+            decision = await self.setup.host.ask(dialog.tool, sighting.input, str(self.setup.cwd))
         except StoreError:
             return  # The room warns of that, and the dialog is left to the person.
         if decision.behavior == "withdrawn":
@@ -132,7 +132,7 @@ class Described(Generic):
         reply = shown.rpartition("Relay message from")[2].partition("\n")[2]
         if self._settings.limit and re.search(self._settings.limit, reply, re.MULTILINE):
             self._limit.hit(reply)
-            asyncio.get_running_loop().call_soon(self.seat.changed)
-            self.seat.host.turn_ended("error", "")
+            asyncio.get_running_loop().call_soon(self.setup.changed)
+            self.setup.host.turn_ended("error", "")
         else:
             super()._end_turn()

@@ -14,9 +14,9 @@ from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
     WORKING,
+    LaunchSetup,
     Profile,
     Reading,
-    Seat,
     in_dialog,
     paste,
 )
@@ -42,10 +42,10 @@ _PADDING = " │┃|"
 class Generic(Profile):
     reads_screen = True
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
-        described = seat.described or ProfileSettings()
-        self._ready = re.compile(seat.settings.ready or described.ready or BARE_PROMPT)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
+        described = setup.described or ProfileSettings()
+        self._ready = re.compile(setup.settings.ready or described.ready or BARE_PROMPT)
         self._enter_delay = ENTER_DELAY if described.enter_delay is None else described.enter_delay
         self._was_ready = False
         self._empty_row: str | None = None
@@ -53,7 +53,7 @@ class Generic(Profile):
         self._touched = False
         self._submitted: tuple[str, float] | None = None
         self._in_turn = False
-        self._watch = Watch(seat.changed)
+        self._watch = Watch(setup.changed)
         self._gone = False
 
     def reported(self, fields: dict[str, str]) -> None:
@@ -113,7 +113,7 @@ class Generic(Profile):
             self._end_turn()
 
     def _end_turn(self) -> None:
-        self.seat.host.turn_ended("error" if self.report.get("state") == "error" else "ok", "")
+        self.setup.host.turn_ended("error" if self.report.get("state") == "error" else "ok", "")
 
     async def hand_over(self, text: str) -> None:
         before, typed, line_mode = self.pane.text(), self.pane.last_input, self.pane.line_mode
@@ -174,7 +174,7 @@ class Generic(Profile):
         if self._submitted:
             text, self._submitted = self._submitted[0], None
             self._in_turn = True
-            self.seat.host.prompted(text)
+            self.setup.host.prompted(text)
 
     def _row(self) -> str:
         x, y = self.pane.cursor

@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
-from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, Profile, Reading, Seat
+from control_room.agents.profile import (
+    HOOK_COMMAND,
+    STARTING,
+    Ending,
+    LaunchSetup,
+    Profile,
+    Reading,
+)
 from control_room.base.background import Tasks
 from control_room.base.text import excerpt
 from control_room.model import SYSTEM, Decision, Json
@@ -53,8 +60,8 @@ class Hooked(Profile):
     session_gone: ClassVar[tuple[str, ...]] = ()
     """What it prints when it cannot resume a conversation."""
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
         self.hooked = False
         self.up_since: float | None = None
         """When it first showed its prompt."""
@@ -66,8 +73,8 @@ class Hooked(Profile):
         """The prompt that opened the turn, until a hook shows that it has gone to the model."""
         self.replies: list[str] = []
         """The model's final text for each prompt of the open turn that it has answered."""
-        self.limit = Limit(seat)
-        self.meter = seat.host.meter
+        self.limit = Limit(setup)
+        self.meter = setup.host.meter
         self.tasks = Tasks()
         self._questions: list[_Question] = []
         self._ending: asyncio.TimerHandle | None = None
@@ -78,7 +85,7 @@ class Hooked(Profile):
         self.limit.lift()
 
     def lost_session(self) -> bool:
-        return bool(self.seat.session) and not self.hooked and self.says_gone(self.pane.text())
+        return bool(self.setup.session) and not self.hooked and self.says_gone(self.pane.text())
 
     @classmethod
     def says_gone(cls, text: str) -> bool:
@@ -101,7 +108,7 @@ class Hooked(Profile):
 
     def observe(self, reading: Reading) -> None:
         self.limit.lift_if_due()
-        self.meter.poke()
+        self.meter.wake()
         at_prompt = reading.state == "idle" or reading.detail == CONNECTING.detail
         if at_prompt and self.up_since is None:
             self.up_since = time.monotonic()
@@ -112,9 +119,9 @@ class Hooked(Profile):
 
     def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
         prompts = "are denied" if headless else "show only in its pane"
-        self.seat.host.warn(
+        self.setup.host.warn(
             "hooks",
-            f"{self.seat.name}'s hooks are not arriving, so its prompts {prompts} "
+            f"{self.setup.name}'s hooks are not arriving, so its prompts {prompts} "
             f"and the room's rules do not bind it. {fix}",
         )
 
@@ -125,7 +132,7 @@ class Hooked(Profile):
         self.limit.lift()
         self.unconfirmed = None if self.busy else text
         self.busy, self.handed = True, None
-        self.seat.host.prompted(text)
+        self.setup.host.prompted(text)
 
     def refused(self, prompt: str, why: str) -> None:
         """Take back a prompt's receipt, and end the turn as an error if the prompt opened it.
@@ -133,13 +140,13 @@ class Hooked(Profile):
         The user's own prompt hooks run beside ours, so their verdict comes after the receipt.
         """
         reason = self.describe_refusal(why)
-        self.seat.host.refused(prompt, reason)
+        self.setup.host.refused(prompt, reason)
         if self.unconfirmed is not None:
             self.end_turn("error", reason)
 
     def describe_refusal(self, why: str) -> str:
         """Return what a sender is told about a refused prompt. `why` may be empty."""
-        text = f"A hook of {self.seat.name}'s {self.title} refused the prompt"
+        text = f"A hook of {self.setup.name}'s {self.title} refused the prompt"
         return f"{text}: {excerpt(why, 300)}" if why else f"{text}."
 
     def model_stopped(self, event: Json) -> None:
@@ -160,16 +167,16 @@ class Hooked(Profile):
         self.end_turn("ok", "\n\n".join(filter(None, self.replies)))
 
     def said(self, *texts: str) -> None:
-        if self.seat.settings.inline:
+        if self.setup.settings.inline:
             for text in filter(str.strip, texts):
-                self.seat.host.said(text)
+                self.setup.host.said(text)
 
     def end_turn(self, status: Ending, text: str) -> None:
         self.carry_on()
         self.unconfirmed, self.replies = None, []
         if self.busy:
             self.busy = False
-            self.seat.host.turn_ended(status, text, self.meter.take_soon)
+            self.setup.host.turn_ended(status, text, self.meter.take_soon)
 
     def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
         """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
@@ -197,7 +204,7 @@ class Hooked(Profile):
     def _rested(self, status: Ending) -> None:
         self._ending = None
         self.stayed_at_rest(status)
-        self.seat.changed()
+        self.setup.changed()
 
     # Hooks
 
@@ -205,19 +212,19 @@ class Hooked(Profile):
         """What any hook tells us, whether or not it is answered."""
         if not self.hooked:
             self.hooked = True
-            self.seat.host.warn("hooks", None)
+            self.setup.host.warn("hooks", None)
         if event.get("hook_event_name") in MODEL_HOOKS:
             self.unconfirmed = None
         if "agent_id" not in event:
-            await self.meter.follow(self.seat.settings, event.get("transcript_path"))
-        self.meter.poke()
+            await self.meter.follow(self.setup.settings, event.get("transcript_path"))
+        self.meter.wake()
 
     async def hook(self, event: Json) -> Json:
         await self.overhear(event)
         try:
             return await self.answer(str(event.get("hook_event_name")), event)
         finally:
-            self.seat.changed()
+            self.setup.changed()
 
     async def answer(self, name: str, event: Json) -> Json:
         raise NotImplementedError
@@ -226,11 +233,11 @@ class Hooked(Profile):
         """The tool, input and folder of a hook's event."""
         input = call["tool_input"]
         fields = input if isinstance(input, dict) else {"input": input}
-        return str(call["tool_name"]), fields, str(call.get("cwd") or self.seat.cwd)
+        return str(call["tool_name"]), fields, str(call.get("cwd") or self.setup.cwd)
 
     async def ask(self, call: Json) -> Decision:
         """Put a hook's call to the room. `withdraw` ends the wait, and so does cancelling."""
-        asking = self.seat.host.ask(*self.parts(call), call.get("agent_type"))
+        asking = self.setup.host.ask(*self.parts(call), call.get("agent_type"))
         question = _Question(call, asyncio.create_task(asking))
         self._questions.append(question)
         try:

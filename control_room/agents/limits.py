@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from control_room.agents.profile import Reading, Seat
+from control_room.agents.profile import LaunchSetup, Reading
 
 LIMITED = Reading("blocked", "usage limit", "has hit its usage limit")
 UNSTATED = timedelta(minutes=15)
@@ -39,8 +39,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
 
 class Limit:
-    def __init__(self, seat: Seat) -> None:
-        self._seat = seat
+    def __init__(self, setup: LaunchSetup) -> None:
+        self._seat = setup
         self._ends = 0.0
         self._pause = self._pause_ends = 0.0
 

@@ -94,7 +94,7 @@ class Meter:
         if self._records:
             await self._exclusively(self._read)
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         """Have the records read soon, since the program has shown a sign of work."""
         self._poked = True
         if self._records and (self._watching is None or self._watching.done()):

@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 
 from control_room.agents.grants import Grants, edit_report, same_effect
 from control_room.agents.hooked import Hooked, specific
-from control_room.agents.profile import WORKING, Reading, Seat
+from control_room.agents.profile import WORKING, LaunchSetup, Reading
 from control_room.agents.transcript import Transcript
 from control_room.model import Json
 
@@ -38,8 +38,8 @@ class Pasted(Hooked):
     before_tool: ClassVar[str]
     """The name of the hook that can rewrite a call."""
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
         self.grants = Grants()
         self.transcript = Transcript(self.piece)
         self.parcels: list[str] = []
@@ -72,7 +72,7 @@ class Pasted(Hooked):
             if self.handed and (left := self._sent + _SHOWS_WITHIN - time.monotonic()) > 0:
                 return replace(reading, obstacle=_ON_ITS_WAY, again=left)
             return replace(reading, obstacle=_ON_ITS_WAY) if self.parcels else reading
-        listening = self.seat.settings.deliver == "mid-turn" and self.hooked and self.busy
+        listening = self.setup.settings.deliver == "mid-turn" and self.hooked and self.busy
         return (
             Reading("working") if reading == WORKING and listening and not self.parcels else reading
         )
@@ -84,7 +84,7 @@ class Pasted(Hooked):
 
     async def hand_over(self, text: str) -> None:
         self.parcels.append(text)
-        self.seat.changed()
+        self.setup.changed()
 
     async def submit(self, text: str) -> None:
         """Paste text into the empty box of an idle CLI, and send it."""
@@ -99,7 +99,7 @@ class Pasted(Hooked):
                 await self.submit(text)
         finally:
             self._sending, self._sent = None, time.monotonic()
-        self.seat.changed()
+        self.setup.changed()
 
     # Tools
 
@@ -108,7 +108,7 @@ class Pasted(Hooked):
         tool, original, cwd = self.parts(call)
         edit = self.grants.replacement(tool, original)
         input = original if edit is None else edit
-        objection = await self.seat.host.vet(tool, input, cwd)
+        objection = await self.setup.host.vet(tool, input, cwd)
         if objection and objection.decision == "deny":
             return Verdict(input, objection.reason)
         approved = self.grants.take(tool, input)

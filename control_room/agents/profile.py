@@ -78,7 +78,7 @@ class Host(Protocol):
 
 
 @dataclass(frozen=True)
-class Seat:
+class LaunchSetup:
     """What one launch of an agent has to work with."""
 
     name: str
@@ -135,12 +135,12 @@ class Profile:
     """The command that installs the program."""
     reads_screen: ClassVar[bool] = False
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
-        self.pane = seat.pane
+    def __init__(self, setup: LaunchSetup) -> None:
+        self.setup = setup
+        self.pane = setup.pane
         self.started = time.monotonic()
-        opted_in = seat.may_be_shell and not has_fallback(seat.settings.command)
-        self.guard = ShellGuard(seat.pane, opted_in=opted_in)
+        opted_in = setup.may_be_shell and not has_fallback(setup.settings.command)
+        self.guard = ShellGuard(setup.pane, opted_in=opted_in)
         self.report: dict[str, str] = {}
         """The program's latest OSC 7501 report on itself."""
 
@@ -152,17 +152,17 @@ class Profile:
         return env
 
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
-        await self.pane.start(argv, env=env, cwd=self.seat.cwd)
+        await self.pane.start(argv, env=env, cwd=self.setup.cwd)
 
     def install_command(self) -> str:
         return self.install
 
     def command(self, *flags: str) -> list[str]:
         """The program, our flags, then the user's."""
-        return self.program_with(*flags, *self.seat.settings.args)
+        return self.program_with(*flags, *self.setup.settings.args)
 
     def program_with(self, *arguments: str) -> list[str]:
-        settings, described = self.seat.settings, self.seat.described
+        settings, described = self.setup.settings, self.setup.described
         command = settings.command or (described.command if described else None)
         if isinstance(command, str):
             line = command.rstrip() + (' "$@"' if arguments else "")
@@ -171,7 +171,7 @@ class Profile:
 
     def user_passes(self, *flags: str) -> bool:
         """Whether the agent's own `args` or `command` hold one of these."""
-        settings = self.seat.settings
+        settings = self.setup.settings
         words = settings.command or ()
         own = (*(words.split() if isinstance(words, str) else words), *settings.args)
         return any(word.partition("=")[0] in flags for word in own)

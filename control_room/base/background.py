@@ -78,13 +78,13 @@ async def _restart_on_failure(job: str, loop: Callable[[], Awaitable[None]], war
         warn(job, None)
 
 
-class Bell:
+class Wakeup:
     """Wakes one waiter. A ring that comes while nobody waits is kept for the next wait."""
 
     def __init__(self) -> None:
         self._rung = asyncio.Event()
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         self._rung.set()
 
     async def wait(self, timeout: float | None = None) -> bool:

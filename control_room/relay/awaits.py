@@ -22,7 +22,7 @@ from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
 from control_room.model import WAITING, Message
 from control_room.model.events import AwaitsChanged, Events
-from control_room.relay.ledger import Ledger
+from control_room.relay.open_messages import OpenMessages
 from control_room.store.store import Store
 
 _LOST = ("failed", "dropped")
@@ -50,13 +50,13 @@ class _Wait:
 class Awaits:
     def __init__(
         self,
-        ledger: Ledger,
+        open_messages: OpenMessages,
         store: Store,
         events: Events,
         tell: Callable[[str, str], None],
         drain_outbox: Callable[[str], Awaitable[None]],
     ) -> None:
-        self._ledger = ledger
+        self._open_messages = open_messages
         self._store = store
         self._events = events
         self._tell = tell
@@ -141,10 +141,10 @@ class Awaits:
 
     def _answered(self, wait: _Wait, question: Message, answer: Message) -> None:
         heard = self._end(wait, answer)
-        self._ledger.change([question], status="answered", reason=None, hold=None)
+        self._open_messages.change([question], status="answered", reason=None, hold=None)
         consumed = heard and (wait.consumes or "ack" in answer.meta)
         if consumed and answer.to == wait.sender and answer.status == "queued":
-            self._ledger.change([answer], status="delivered", reason=None)
+            self._open_messages.change([answer], status="delivered", reason=None)
 
     async def _expire(self, id: str, deadline: float) -> None:
         """End a wait at its deadline. An answer cancels this task."""

@@ -8,18 +8,18 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.errors import RoomError, explain
 from control_room.model import Message
 from control_room.relay.delivery import Plan, Situation, plan
 from control_room.relay.holds import Holds
-from control_room.relay.ledger import Ledger
+from control_room.relay.open_messages import OpenMessages
 
 
-class Office(Protocol):
+class RelayAccess(Protocol):
     """The relay, as those who carry its messages see it."""
 
-    ledger: Ledger
+    open_messages: OpenMessages
     holds: Holds
 
     def fail(self, messages: Sequence[Message], reason: str) -> None: ...
@@ -48,46 +48,46 @@ class Recipient(Protocol):
 
 
 class DeliveryLoop:
-    def __init__(self, recipient: Recipient, office: Office, tasks: Tasks, warn: Warn) -> None:
+    def __init__(self, recipient: Recipient, relay: RelayAccess, tasks: Tasks, warn: Warn) -> None:
         self._recipient = recipient
-        self._office = office
-        self._ledger = office.ledger
-        self._bell = Bell()
+        self._relay = relay
+        self._open_messages = relay.open_messages
+        self._wakeup = Wakeup()
         self._clear_since: float | None = None
         self._task = tasks.supervise(f"Delivery to {recipient.name}", self._run, warn)
 
     def close(self) -> None:
         self._task.cancel()
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         """The queue or the recipient changed."""
         self._plan()
-        self._bell.ring()
+        self._wakeup.wake()
 
     async def _run(self) -> None:
-        name, holds = self._recipient.name, self._office.holds
+        name, holds = self._recipient.name, self._relay.holds
         while True:
             step = self._plan()
             if step.give_up:
                 tries = step.give_up[0].attempts
-                self._office.fail(step.give_up, f"{name} did not take it in {tries} tries")
+                self._relay.fail(step.give_up, f"{name} did not take it in {tries} tries")
             elif paused := [m for m in step.hand_over if m.status != "queued" and holds.pause(m)]:
-                self._ledger.save([holds.apply(m, reviewed=True) for m in paused])
+                self._open_messages.save([holds.apply(m, reviewed=True) for m in paused])
             elif step.hand_over:
                 await self._hand_over(step.hand_over)
             else:
-                await self._bell.wait(step.again)
+                await self._wakeup.wait(step.again)
 
     def _plan(self) -> Plan:
         name = self._recipient.name
-        if not self._ledger.waiting(name):
+        if not self._open_messages.waiting(name):
             return Plan()
         obstacle, now = self._recipient.obstacle(), time.monotonic()
         self._clear_since = None if obstacle else self._clear_since or now
         clear_for = now - (self._clear_since or now)
         situation = Situation(name, obstacle, clear_for, self._recipient.capacity)
-        step = plan(self._ledger.waiting(name), situation)
-        self._ledger.explain(step.reasons)
+        step = plan(self._open_messages.waiting(name), situation)
+        self._open_messages.explain(step.reasons)
         return step
 
     async def _hand_over(self, before: Sequence[Message]) -> None:
@@ -96,30 +96,30 @@ class DeliveryLoop:
             replace(m, status="delivering", reason=None, attempts=m.attempts + 1) for m in before
         ]
         try:
-            await self._ledger.save(marked)
-            await self._office.make_way(self._recipient.name, marked)
+            await self._open_messages.save(marked)
+            await self._relay.make_way(self._recipient.name, marked)
             await self._recipient.prepare(marked)
         except OSError as error:
-            self._office.fail(self._still_flying(marked), explain(error, "the project's folder"))
+            self._relay.fail(self._still_flying(marked), explain(error, "the project's folder"))
             return
         except RoomError:
             why = "the database cannot be written"
-            self._ledger.save([replace(m, reason=why) for m in self._still_flying(before)])
-            await self._ledger.until_stored()
+            self._open_messages.save([replace(m, reason=why) for m in self._still_flying(before)])
+            await self._open_messages.until_stored()
             return
         if self._recipient.obstacle():
-            holds = self._office.holds
-            self._ledger.save(
+            holds = self._relay.holds
+            self._open_messages.save(
                 [
                     holds.apply(m, reviewed=True) if holds.pause(m) else m
                     for m in self._still_flying(before)
                 ]
             )
         elif batch := self._still_flying(marked):
-            self._office.given(self._recipient.name, batch)
+            self._relay.given(self._recipient.name, batch)
             await self._recipient.hand_over(batch)
             self._clear_since = None
 
     def _still_flying(self, messages: Sequence[Message]) -> list[Message]:
-        current = ((m, self._ledger.get(m.id)) for m in messages)
+        current = ((m, self._open_messages.get(m.id)) for m in messages)
         return [m for m, now in current if now and now.status == "delivering"]

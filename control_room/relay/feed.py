@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from control_room.base.errors import RoomError
 from control_room.model import Message
-from control_room.relay.delivery_loop import Office
+from control_room.relay.delivery_loop import RelayAccess
 
 ACK_WAIT = 5.0
 MOST_ATTEMPTS = 5
@@ -24,10 +24,10 @@ Link = Callable[[Message], bool]
 
 
 class Feed:
-    def __init__(self, name: str, office: Office, absent: str = "is not connected") -> None:
+    def __init__(self, name: str, relay: RelayAccess, absent: str = "is not connected") -> None:
         self._name = name
-        self._office = office
-        self._ledger = office.ledger
+        self._relay = relay
+        self._open_messages = relay.open_messages
         self._absent = f"{name} {absent}"
         self._link: Link | None = None
         self._blocked = False
@@ -38,29 +38,29 @@ class Feed:
         """Whatever was not acknowledged over the last link goes again over the next."""
         self.close()
         self._link, self._blocked = link, False
-        flying = [m for m in self._ledger.waiting(self._name) if m.status == "delivering"]
-        self._ledger.gather([self._office.holds.apply(m, reviewed=True) for m in flying])
-        self.poke()
+        flying = [m for m in self._open_messages.waiting(self._name) if m.status == "delivering"]
+        self._open_messages.gather([self._relay.holds.apply(m, reviewed=True) for m in flying])
+        self.wake()
 
     def block(self, blocked: bool) -> None:
         """The program has stopped reading, or has caught up."""
         self._blocked = blocked
-        self.poke()
+        self.wake()
 
-    def poke(self) -> None:
-        for message in self._ledger.queued(self._name):
+    def wake(self) -> None:
+        for message in self._open_messages.queued(self._name):
             if self._link and not self._blocked:
                 self._hand_over(message.id, self._link)
             else:
                 why = f"{self._name} is not reading" if self._link else self._absent
-                self._ledger.explain({message.id: why})
+                self._open_messages.explain({message.id: why})
 
     def acknowledged(self, id: str) -> Message | None:
         self._sent.pop(id, None)
-        message = self._ledger.get(id)
+        message = self._open_messages.get(id)
         if message is None or message.to != self._name or not message.attempts:
             return None
-        self._ledger.gather([replace(message, status="delivered", reason=None, hold=None)])
+        self._open_messages.gather([replace(message, status="delivered", reason=None, hold=None)])
         return message
 
     def close(self) -> None:
@@ -69,17 +69,17 @@ class Feed:
         self._link, self._timer, self._sent = None, None, {}
 
     def _hand_over(self, id: str, link: Link) -> None:
-        if (before := self._ledger.get(id)) is None:
+        if (before := self._open_messages.get(id)) is None:
             return
         try:
             acknowledges = link(before)
         except RoomError as error:
-            self._office.fail([before], str(error))
+            self._relay.fail([before], str(error))
             return
         status = "delivering" if acknowledges else "delivered"
         message = replace(before, status=status, reason=None, attempts=before.attempts + 1)
-        self._office.given(self._name, [message])
-        self._ledger.gather([message])
+        self._relay.given(self._name, [message])
+        self._open_messages.gather([message])
         if acknowledges:
             self._sent[id] = time.monotonic()
             self._check_in(ACK_WAIT)
@@ -92,15 +92,15 @@ class Feed:
         now = time.monotonic()
         for id in [id for id, sent in self._sent.items() if now - sent >= ACK_WAIT]:
             del self._sent[id]
-            message = self._ledger.get(id)
+            message = self._open_messages.get(id)
             if message is None or message.status != "delivering":
                 continue
             if message.attempts >= MOST_ATTEMPTS:
                 why = f"{self._name} did not acknowledge it in {message.attempts} tries"
-                self._office.fail([message], why)
+                self._relay.fail([message], why)
             else:
-                self._ledger.gather([self._office.holds.apply(message, reviewed=True)])
-        self.poke()
+                self._open_messages.gather([self._relay.holds.apply(message, reviewed=True)])
+        self.wake()
         self._timer = None
         if self._sent:
             self._check_in(min(self._sent.values()) + ACK_WAIT - now)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.base.errors import RoomError, explain
 from control_room.base.text import encoding_doubt
 from control_room.relay import claims
@@ -64,7 +64,7 @@ class Outbox:
         self._sender = sender
         self._folder = folder
         self._intake = intake
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._refused: set[claims.Version] = set()
         self._lock: int | None = None
         self._draining = asyncio.Lock()
@@ -92,12 +92,12 @@ class Outbox:
             os.close(self._lock)
             self._lock = None
 
-    def poke(self) -> None:
-        self._bell.ring()
+    def wake(self) -> None:
+        self._wakeup.wake()
 
     async def run(self) -> None:
         while True:
-            await self._bell.wait(await self.drain())
+            await self._wakeup.wait(await self.drain())
             await asyncio.sleep(SETTLE)
 
     async def drain(self, *, last: bool = False) -> float | None:

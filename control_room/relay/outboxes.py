@@ -11,7 +11,7 @@ from watchdog import events as fs
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.errors import RoomError, explain
 from control_room.base.paths import RoomPaths
 from control_room.relay.claims import QUIET
@@ -44,7 +44,7 @@ class Outboxes(fs.FileSystemEventHandler):
         self._loop = asyncio.get_running_loop()
         self._boxes: dict[str, tuple[Outbox, asyncio.Task[None] | None]] = {}
         self._observer: BaseObserver | None = None
-        self._removed = Bell()
+        self._removed = Wakeup()
         self._tasks = Tasks()
 
     async def open(self) -> None:
@@ -64,9 +64,9 @@ class Outboxes(fs.FileSystemEventHandler):
             self._tasks.supervise(f"Reading {name}'s outbox", box.run, self._warn),
         )
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         for box, _ in self._boxes.values():
-            box.poke()
+            box.wake()
 
     async def drain(self, name: str, *, last: bool = False) -> None:
         """Send what an agent has finished writing, for whoever is about to judge its silence."""
@@ -122,12 +122,12 @@ class Outboxes(fs.FileSystemEventHandler):
 
     def _happened(self, event: fs.FileSystemEvent) -> None:
         if isinstance(event, fs.DirDeletedEvent | fs.DirMovedEvent):
-            self._removed.ring()
+            self._removed.wake()
         for path in (event.src_path, event.dest_path):
             if isinstance(event, fs.FileDeletedEvent) and "/.claimed-" in str(path):
                 continue  # We removed it ourselves.
             if entry := self._boxes.get(Path(str(path)).parent.name):
-                entry[0].poke()
+                entry[0].wake()
 
     async def _mend(self) -> None:
         """Put the folders back when they are removed, as `git clean -x` does."""
@@ -139,7 +139,7 @@ class Outboxes(fs.FileSystemEventHandler):
                 await asyncio.to_thread(self._watch)
                 for box, _ in list(self._boxes.values()):
                     await asyncio.to_thread(box.open)
-                    box.poke()
+                    box.wake()
                 self.on_restored()
             except (OSError, RoomError) as error:
                 self._intake.trouble(f"The agents cannot send files. {explain(error)}")

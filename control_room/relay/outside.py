@@ -27,7 +27,7 @@ class Outlet:
     def __init__(self, wake: Callable[[], None]) -> None:
         self._wake = wake
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         self._wake()
 
     def close(self) -> None:
@@ -39,19 +39,19 @@ class Lobby:
         self._channel = channel
         self._relay = relay
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         relay, channel = self._relay, self._channel
         members = relay.directory.members(channel)
-        for message in relay.ledger.queued(lobby_of(channel)):
+        for message in relay.open_messages.queued(lobby_of(channel)):
             if not members:
                 why = f"#{channel} has no member. Add it to an agent's channels, and reload"
-                relay.ledger.explain({message.id: why})
+                relay.open_messages.explain({message.id: why})
                 continue
             ids = [message.id, *(relay.ids.take() for _ in members[1:])]
             post = [replace(message, id=id, to=to) for id, to in zip(ids, members, strict=True)]
-            relay.ledger.gather([relay.holds.apply(record) for record in post])
+            relay.open_messages.gather([relay.holds.apply(record) for record in post])
         for name in members:
-            relay.poke(name)
+            relay.wake(name)
 
     def close(self) -> None:
         """It holds nothing of its own."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from control_room.model import OPERATOR
 from control_room.model.events import Events, QueueChanged
 from control_room.relay.directory import Undeliverable
-from control_room.relay.ledger import Ledger
+from control_room.relay.open_messages import OpenMessages
 
 
 class QueueFull(Undeliverable):
@@ -23,15 +23,15 @@ class QueueFull(Undeliverable):
 
 
 class Queues:
-    def __init__(self, ledger: Ledger, events: Events) -> None:
+    def __init__(self, open_messages: OpenMessages, events: Events) -> None:
         self.storing: Counter[str] = Counter()
         """Records on their way to the disk, which count towards their recipients' limits."""
-        self._ledger = ledger
+        self._open_messages = open_messages
         self._events = events
         self._full: set[str] = set()
 
     def refuses(self, name: str, limit: int) -> bool:
-        load = self._ledger.load(name) + self.storing[name]
+        load = self._open_messages.load(name) + self.storing[name]
         if name == OPERATOR or load < limit:
             return False
         if name not in self._full:
@@ -40,6 +40,6 @@ class Queues:
         return True
 
     def changed(self, name: str, limit: int) -> None:
-        if name in self._full and (load := self._ledger.load(name)) <= limit // 2:
+        if name in self._full and (load := self._open_messages.load(name)) <= limit // 2:
             self._full.remove(name)
             self._events.emit(QueueChanged(name, load, accept=True))

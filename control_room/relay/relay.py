@@ -24,7 +24,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.relay.holds import Holds
 from control_room.relay.ids import Ids
-from control_room.relay.ledger import Ledger
+from control_room.relay.open_messages import OpenMessages
 from control_room.relay.outside import Lobby, Origins, Outlet
 from control_room.relay.pace import Pace, TooFast
 from control_room.relay.queues import QueueFull, Queues
@@ -47,10 +47,10 @@ class Relay:
     ) -> None:
         self.settings = settings
         self.directory = Directory(settings.channels)
-        self.ledger = Ledger(store, events, self._changed)
+        self.open_messages = OpenMessages(store, events, self._changed)
         self.holds = Holds(settings.relay)
         self.chains = Chains()
-        self.awaits = Awaits(self.ledger, store, events, self.note, drain_outbox)
+        self.awaits = Awaits(self.open_messages, store, events, self.note, drain_outbox)
         self.ids = Ids(store)
         self.origins = Origins()
         self.finish_replies: Callable[[str], Awaitable[None]] | None = None
@@ -59,8 +59,8 @@ class Relay:
         self._events = events
         self._warn = warn
         self._carriers: dict[str, Carrier] = {}
-        self._clerk = RecordBuilder(self)
-        self._queues = Queues(self.ledger, events)
+        self._records = RecordBuilder(self)
+        self._queues = Queues(self.open_messages, events)
         self._pace = Pace()
         self._answered_system: set[str] = set()
         self._tasks = Tasks()
@@ -108,8 +108,8 @@ class Relay:
     def remove_outlet(self, channel: str) -> None:
         self.directory.ends.remove(name := f"#{channel}")
         self._carriers.pop(name).close()
-        self.fail(self.ledger.waiting(name), f"{name} no longer has a transport")
-        used = self.directory.channels[channel] or self.ledger.waiting(lobby_of(channel))
+        self.fail(self.open_messages.waiting(name), f"{name} no longer has a transport")
+        used = self.directory.channels[channel] or self.open_messages.waiting(lobby_of(channel))
         if not used and channel not in (GENERAL, *self.settings.channels):
             del self.directory.channels[channel]
 
@@ -127,7 +127,7 @@ class Relay:
         self.chains.human_input(name)
         if name in self._carriers:
             self._carriers.pop(name).close()
-        self.fail(self.ledger.waiting(name), f"{name} {why}")
+        self.fail(self.open_messages.waiting(name), f"{name} {why}")
 
     def reaches(self, name: str) -> bool:
         return name in self._carriers or name == OPERATOR
@@ -135,12 +135,12 @@ class Relay:
     def is_typed_into(self, name: str) -> bool:
         return isinstance(self._carriers.get(name), DeliveryLoop)
 
-    def poke(self, name: str) -> None:
+    def wake(self, name: str) -> None:
         if carrier := self._carriers.get(name):
-            carrier.poke()
+            carrier.wake()
 
     def waiting(self) -> list[Message]:
-        return self.ledger.waiting()
+        return self.open_messages.waiting()
 
     # Sending
 
@@ -157,9 +157,9 @@ class Relay:
     async def send_or_bounce(self, draft: Draft) -> Undeliverable | None:
         """For a message that the room sends in an agent's name. It waits for a failed disk."""
         try:
-            await self._store.insist(lambda: self.send(draft))
+            await self._store.retry_until_stored(lambda: self.send(draft))
         except Undeliverable as error:
-            await self._store.insist(partial(self.bounce, draft, error))
+            await self._store.retry_until_stored(partial(self.bounce, draft, error))
             return error
         return None
 
@@ -168,7 +168,7 @@ class Relay:
         records = self._address(draft)
         if draft.sender != SYSTEM and "copy_of" not in draft.meta:
             self._check_store(records[0])
-        for post in (records, *([notice] for notice in self._clerk.notices(records))):
+        for post in (records, *([notice] for notice in self._records.notices(records))):
             self._gather(post)
         return records
 
@@ -176,7 +176,7 @@ class Relay:
         try:
             self._store.check()
         except StoreError as error:
-            for notice in self._clerk.notices(
+            for notice in self._records.notices(
                 [replace(message, status="failed", reason=str(error))]
             ):
                 self._gather([notice])
@@ -189,7 +189,7 @@ class Relay:
     async def bounce(self, draft: Draft, error: Undeliverable, source: str | None = None) -> None:
         """Keep a refused message in the history, and tell its sender why."""
         route = Route((self.directory.find(draft.to) or excerpt(draft.to, 64),))
-        (record,) = self._clerk.records(
+        (record,) = self._records.records(
             replace(draft, body=draft.body[:MAX_BODY], wait=None), route
         )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
@@ -212,13 +212,13 @@ class Relay:
         priority: int = 0,
     ) -> None:
         """Send a note from the room. The operator gets it if that name cannot."""
-        draft = self._clerk.from_system(name, text)
+        draft = self._records.from_system(name, text)
         draft = replace(draft, thread=thread, priority=priority)
-        await self._store_first(self._clerk.records(draft, Route((draft.to,))), source)
+        await self._store_first(self._records.records(draft, Route((draft.to,))), source)
 
     def note(self, name: str, text: str, thread: str | None = None) -> None:
         """Like `tell`, without waiting for the disk."""
-        self.forward(replace(self._clerk.from_system(name, text), thread=thread))
+        self.forward(replace(self._records.from_system(name, text), thread=thread))
 
     # Outcomes
 
@@ -236,21 +236,21 @@ class Relay:
     ) -> list[Message]:
         """Return the messages so labelled that were handed to a recipient and have no receipt."""
         seen = set(labels)
-        return [m for m in self.ledger.waiting(name) if m.attempts and by(m) in seen]
+        return [m for m in self.open_messages.waiting(name) if m.attempts and by(m) in seen]
 
     def receipt(self, name: str, taken: Sequence[Message], turn: Turn | None = None) -> None:
         """Record that a recipient took these messages, and the turn that they began or joined."""
         if taken or turn:
-            self.ledger.deliver(taken, turn)
-            self.poke(name)
+            self.open_messages.deliver(taken, turn)
+            self.wake(name)
 
     def fail(self, messages: Sequence[Message], reason: str) -> None:
         self.abandon([replace(m, status="failed", reason=reason, hold=None) for m in messages])
 
     def abandon(self, lost: Sequence[Message]) -> None:
         """Record messages as failed or dropped. Their senders are told in the same commit."""
-        self.ledger.gather(lost)
-        for notice in self._clerk.notices(lost):
+        self.open_messages.gather(lost)
+        for notice in self._records.notices(lost):
             self._gather([notice])
 
     # The way in
@@ -259,7 +259,7 @@ class Relay:
         """One full queue fails its own record. Only if all are full is the post refused."""
         if not draft.reviewed:
             self._pace.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
-        route = self._clerk.route(draft)
+        route = self._records.route(draft)
         limit = self.settings.relay.queue_limit
         limited = () if draft.reviewed or draft.reply_to else route.recipients
         full = [name for name in limited if self._queues.refuses(name, limit)]
@@ -269,13 +269,13 @@ class Relay:
             replace(m, status="failed", hold=None, reason=str(QueueFull([m.to], limit)))
             if m.to in full and not m.quiet
             else m
-            for m in self._clerk.records(draft, route)
+            for m in self._records.records(draft, route)
         ]
 
     async def _store_first(
         self, records: list[Message], source: str | None, instead_of: str | None = None
     ) -> list[Message]:
-        notices = [[notice] for notice in self._clerk.notices(records)]
+        notices = [[notice] for notice in self._records.notices(records)]
 
         def stored(write: asyncio.Future[bool]) -> None:
             self._queues.storing.subtract(message.to for message in records)
@@ -288,19 +288,25 @@ class Relay:
         write = self._store.add_posts([records, *notices], source)
         # Once stored it must go on its way, even if whoever sent it has stopped waiting.
         write.add_done_callback(stored)
-        return [self.ledger.get(m.id) or m for m in records] if await asyncio.shield(write) else []
+        return (
+            [self.open_messages.get(m.id) or m for m in records]
+            if await asyncio.shield(write)
+            else []
+        )
 
     def _enter(self, post: list[Message], instead_of: str | None = None) -> None:
         if post[0].deadline:
             self.awaits.open(post, instead_of=instead_of)
         self.origins.posted(post)
         for message in post:
-            self.ledger.enter(message, new=True)
+            self.open_messages.enter(message, new=True)
             if message.status in WAITING and not self.reaches(message.to):
                 self.fail([message], f"{message.to} has left the room")
             elif (again := self.holds.reconsider(message)) is not message:
-                self.ledger.gather([again])  # A pause began or ended while it was being stored.
-            self.poke(message.to)
+                self.open_messages.gather(
+                    [again]
+                )  # A pause began or ended while it was being stored.
+            self.wake(message.to)
         if looping := next((message for message in post if message.hold == "loop"), None):
             self._flag(looping)
 

@@ -19,7 +19,7 @@ from control_room.store.store import Store
 class Steering:
     def __init__(self, relay: Relay, store: Store, events: Events) -> None:
         self._relay = relay
-        self._ledger = relay.ledger
+        self._open_messages = relay.open_messages
         self._holds = relay.holds
         self._store = store
         self._events = events
@@ -44,14 +44,14 @@ class Steering:
         self._events.emit(PauseChanged(self.paused()))
         touched = [
             m
-            for m in self._ledger.waiting()
+            for m in self._open_messages.waiting()
             if m.hold == "pause" or (began and m.status == "queued")
         ]
         await self._save([self._holds.apply(m, reviewed=True) for m in touched])
         await write
 
     def held(self, hold: Hold) -> list[Message]:
-        return [message for message in self._ledger.waiting() if message.hold == hold]
+        return [message for message in self._open_messages.waiting() if message.hold == hold]
 
     async def release(self, hold: Hold) -> list[Message]:
         """Lift one kind of hold. A pause, or a review that has not happened, still applies."""
@@ -85,7 +85,7 @@ class Steering:
         dropped = [replace(m, status="dropped", hold=None, reason=text) for m in found]
         self._relay.abandon(dropped)
         for message in dropped:
-            self._relay.poke(message.to)
+            self._relay.wake(message.to)
         await self._store.caught_up()
         return dropped
 
@@ -93,14 +93,14 @@ class Steering:
         """Send it to someone else instead. The first record stays, as dropped."""
         found = await self._unsent(id, "redirected")
         # Held meanwhile, so that it cannot reach both.
-        self._ledger.change(found, status="held", hold="review", reason="being redirected")
+        self._open_messages.change(found, status="held", hold="review", reason="being redirected")
         try:
             post = await self._send_again(found[0], to)
         except RoomError:
             await self._save(found)
             raise
         why = f"redirected to {excerpt(to)} as {post[0].id}"
-        await self._ledger.change(found, status="dropped", hold=None, reason=why)
+        await self._open_messages.change(found, status="dropped", hold=None, reason=why)
         return post
 
     async def resend(self, id: str, to: str | None = None) -> list[Message]:
@@ -111,7 +111,9 @@ class Steering:
                 f"Message {id} is {message.status}. Only a failed or dropped one can be resent."
             )
         post = await self._send_again(message, to or message.to)
-        await self._ledger.change([message], reason=f"{message.reason} (resent as {post[0].id})")
+        await self._open_messages.change(
+            [message], reason=f"{message.reason} (resent as {post[0].id})"
+        )
         return post
 
     async def _send_again(self, message: Message, to: str) -> list[Message]:
@@ -139,10 +141,10 @@ class Steering:
         return replace(message, hops=0)
 
     async def _save(self, messages: Sequence[Message]) -> list[Message]:
-        write = self._ledger.save(messages)
+        write = self._open_messages.save(messages)
         for name in {message.to for message in messages}:
-            self._relay.poke(name)
-        current = [self._ledger.get(message.id) or message for message in messages]
+            self._relay.wake(name)
+        current = [self._open_messages.get(message.id) or message for message in messages]
         await write
         return current
 
@@ -153,7 +155,7 @@ class Steering:
         return found
 
     async def _waiting(self, id: str, verb: str) -> list[Message]:
-        if found := [m for m in self._ledger.waiting() if id in (m.id, m.post)]:
+        if found := [m for m in self._open_messages.waiting() if id in (m.id, m.post)]:
             return found
         status = (await self._stored(id)).status
         advice = " `control-room message resend` sends it again." * (

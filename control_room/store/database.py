@@ -92,7 +92,7 @@ class Database:
 
         return self.run(work)
 
-    async def insist(self, action: Callable[[], Awaitable[T]]) -> T:
+    async def retry_until_stored(self, action: Callable[[], Awaitable[T]]) -> T:
         """For work in the background that has nobody to refuse: it waits for the disk."""
         while True:
             try:
@@ -147,5 +147,5 @@ class Database:
     async def _recover(self) -> None:
         while self._loop.time() - self._failed_at < _CALM:
             await asyncio.sleep(STORE_RETRY)
-            await self.insist(self.try_writing)
+            await self.retry_until_stored(self.try_writing)
         self._warn("store", None)

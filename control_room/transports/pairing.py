@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.base.text import excerpt, visible
 from control_room.model import new_id
 
@@ -40,7 +40,7 @@ class Pairing:
     """One channel's. It works while the backend is out of reach, so that revoking always does."""
 
     def __init__(self, channel: str, state: State, warn: Callable[[str | None], None]) -> None:
-        self.changed = Bell()
+        self.changed = Wakeup()
         self._channel = channel
         self._state = state
         self._warn = warn
@@ -110,7 +110,7 @@ class Pairing:
     async def _keep(self, people: list[Person]) -> None:
         """It holds at once, so that a failing disk cannot keep a revoked person in."""
         self._people = people
-        self.changed.ring()
+        self.changed.wake()
         self._announce()
         await self._state.set("people", people)
 

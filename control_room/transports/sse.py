@@ -15,7 +15,7 @@ from collections.abc import Iterable
 import msgspec
 from aiohttp import web
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 
 MOST_FRAMES = 1000
 MOST_BYTES = 8 << 20
@@ -40,7 +40,7 @@ class Stream:
         self._epoch = secrets.token_hex(4)
         self._frames: deque[bytes] = deque()
         self._bytes = self._first = self._heard = 0
-        self._bells: set[Bell] = set()
+        self._bells: set[Wakeup] = set()
         self._closed = False
 
     @property
@@ -60,8 +60,8 @@ class Stream:
         ):
             self._bytes -= len(self._frames.popleft())
             self._first += 1
-        for bell in self._bells:
-            bell.ring()
+        for wakeup in self._bells:
+            wakeup.wake()
 
     def close(self) -> None:
         self._closed = True
@@ -74,14 +74,14 @@ class Stream:
         place, opening = self._opening(request.headers.get("Last-Event-ID"))
         data = opening + b"".join(present)
         response = web.StreamResponse(headers=HEADERS)
-        self._bells.add(bell := Bell())
+        self._bells.add(wakeup := Wakeup())
         try:
             await response.prepare(request)
             while True:
                 async with asyncio.timeout(WRITE_WAIT):
                     await response.write(data)
                 self._heard = max(self._heard, place)
-                while place == self._end and not self._closed and await bell.wait(_HEARTBEAT):
+                while place == self._end and not self._closed and await wakeup.wait(_HEARTBEAT):
                     pass
                 if place < self._first or (self._closed and place == self._end):
                     break
@@ -93,7 +93,7 @@ class Stream:
             if request.transport:
                 request.transport.abort()
         finally:
-            self._bells.discard(bell)
+            self._bells.discard(wakeup)
         return response
 
     def _opening(self, last: str | None) -> tuple[int, bytes]:

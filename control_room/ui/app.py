@@ -7,7 +7,7 @@ import time
 
 from textual.app import ComposeResult
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.config.keys import Keymap
 from control_room.model.events import Event, Notice
 from control_room.room.operator.local import Operator
@@ -31,42 +31,42 @@ class RoomApp(AttachedApp):
 
     def __init__(self, client: Client, operator: Operator) -> None:
         super().__init__(client)
-        self.desk = ScreenContext(self, operator, Keymap(operator.settings.keys))
-        self.stage = ScreenLayout(self.desk)
+        self.ui = ScreenContext(self, operator, Keymap(operator.settings.keys))
+        self.layout = ScreenLayout(self.ui)
         self._events: list[Event] = []
-        self._news = Bell()
+        self._news = Wakeup()
         client.on_gone = lambda: self.leave(operator.detach_hint)
 
     async def show(self) -> None:
-        unsubscribe = self.desk.operator.subscribe(self._heard)
+        unsubscribe = self.ui.operator.subscribe(self._heard)
         try:
             await super().show()
         finally:
             unsubscribe()
-            self.stage.close()
+            self.layout.close()
 
     def compose(self) -> ComposeResult:
-        yield from self.stage.widgets()
+        yield from self.layout.widgets()
 
     def on_mount(self) -> None:
         self.follow_terminal()
-        self.stage.open()
-        for warning in self.desk.operator.warnings():
-            self.desk.toast(Notice(warning, "warning"))
-        self.run_worker(Router(self.stage).run(), description="input")
+        self.layout.open()
+        for warning in self.ui.operator.warnings():
+            self.ui.toast(Notice(warning, "warning"))
+        self.run_worker(Router(self.layout).run(), description="input")
         self.run_worker(self._follow_room(), description="events")
 
     def on_resize(self) -> None:
-        self.call_later(self.stage.update)
+        self.call_later(self.layout.update)
 
     def _heard(self, event: Event) -> None:
         self._events.append(event)
-        self._news.ring()
+        self._news.wake()
 
     async def _follow_room(self) -> None:
         """The first event shows at once, and a burst is drawn in a few steps."""
         while await self._news.wait():
             events, self._events = self._events, []
             began = time.monotonic()
-            self.stage.take(events)
+            self.layout.take(events)
             await asyncio.sleep(_REST * (time.monotonic() - began))

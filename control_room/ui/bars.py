@@ -34,29 +34,27 @@ def _client(client: Client, wordy: bool) -> Line:
 
 
 class StatusBar(Canvas):
-    def __init__(self, desk: ScreenContext, unread: Callable[[], int]) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
+        super().__init__(ui)
         self._unread = unread
 
     def draw(self, width: int, height: int) -> list[Line]:
-        name = cut(
-            [Span(f" {one_line(self.desk.operator.name)}", "badge bold")], max(8, width // 6)
-        )
+        name = cut([Span(f" {one_line(self.ui.operator.name)}", "badge bold")], max(8, width // 6))
         name = restyle([*name, Span(" ", "badge")], action="palette")
         counts = [Span(" "), *self._counts(), Span(" ")]
         room = width - length(name) - length(counts) - 2
-        forms = list(self._team(self.desk.operator.agents()))
+        forms = list(self._team(self.ui.operator.agents()))
         team = next((form for form in forms if length(form) <= room), forms[-1])
         return [raised(spread([*name, Span("  "), *team], counts, width))]
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
         """The team, in ever shorter forms."""
-        clients = [client for client in self.desk.operator.clients() if client.connected]
+        clients = [client for client in self.ui.operator.clients() if client.connected]
         for wordy in (True, False):
             parts = [self._agent(agent, wordy) for agent in agents]
             parts += [_client(client, wordy) for client in clients]
             yield joined(parts, "   " if wordy else "  ")
-        looks = Counter(look_of(agent, self.desk.operator) for agent in agents)
+        looks = Counter(look_of(agent, self.ui.operator) for agent in agents)
         looks += Counter({_OUTSIDE: len(clients)})
         order = sorted(looks, key=lambda look: (look != NEEDS_YOU, look.word))
         for wordy in (True, False):
@@ -72,18 +70,18 @@ class StatusBar(Canvas):
             )
 
     def _agent(self, agent: Agent, wordy: bool) -> Line:
-        look = look_of(agent, self.desk.operator)
-        current = "bold underline" if agent.name == self.desk.view.current else ""
+        look = look_of(agent, self.ui.operator)
+        current = "bold underline" if agent.name == self.ui.view.current else ""
         line = [Span(f"{look.symbol} ", look.style), Span(agent.name, current)]
         if wordy:
             line.append(Span(f" {look.word}", look.style))
         return restyle(line, action=f"agent:{agent.name}")
 
     def _counts(self) -> Line:
-        operator = self.desk.operator
+        operator = self.ui.operator
         holds = Counter(message.hold for message in operator.waiting())
         pending, waiting = len(operator.pending()), holds.total()
-        loop = f" loop held: {self.desk.keys.describe('loops')} "
+        loop = f" loop held: {self.ui.keys.describe('loops')} "
         approvals = count(pending, "approval")
         warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
         unread = self._unread()
@@ -92,7 +90,7 @@ class StatusBar(Canvas):
         cost = spent.shown("tokens" if spent.unpriced else "dollars")
         shown = (
             (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),
-            (spent.tokens and self.desk.app.size.width >= NARROW, Span(cost, "muted", "spending")),
+            (spent.tokens and self.ui.app.size.width >= NARROW, Span(cost, "muted", "spending")),
             ("*" in operator.paused(), Span(" ‖ paused ", "attention bold", "pause")),
             (holds["loop"], Span(loop, "alarm bold", "loops")),
             (
@@ -112,10 +110,10 @@ class StatusBar(Canvas):
 
 class Footer(Canvas):
     def __init__(
-        self, desk: ScreenContext, keys: Callable[[], tuple[Line, list[Line], list[Line]]]
+        self, ui: ScreenContext, keys: Callable[[], tuple[Line, list[Line], list[Line]]]
     ) -> None:
         """`keys` gives a heading, the hints by importance, and those that are always shown."""
-        super().__init__(desk)
+        super().__init__(ui)
         self._keys = keys
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -73,9 +73,9 @@ class Sheet(Widget):
 class Canvas(Sheet):
     """A sheet on a room's screen."""
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(lambda: desk.colors)
-        self.desk = desk
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(lambda: ui.colors)
+        self.ui = ui
 
     def take(self, events: Sequence[Event]) -> None:
         """Follow what has happened in the room."""

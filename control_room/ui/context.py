@@ -93,8 +93,8 @@ class ScreenContext:
 class Loader:
     """Runs a query in the background: one at a time, and once more if asked meanwhile."""
 
-    def __init__(self, desk: ScreenContext, load: Callable[[], Awaitable[None]]) -> None:
-        self._desk = desk
+    def __init__(self, ui: ScreenContext, load: Callable[[], Awaitable[None]]) -> None:
+        self._ui = ui
         self._load = load
         self._running = self._wanted = False
 
@@ -102,7 +102,7 @@ class Loader:
         self._wanted = True
         if not self._running:
             self._running = True
-            self._desk.app.run_worker(self._run, description="load")  # type: ignore[arg-type]
+            self._ui.app.run_worker(self._run, description="load")  # type: ignore[arg-type]
 
     async def _run(self) -> None:
         try:
@@ -110,6 +110,6 @@ class Loader:
                 self._wanted = False
                 await self._load()
         except RoomError as error:
-            self._desk.say(Notice(str(error), "error"))
+            self._ui.say(Notice(str(error), "error"))
         finally:
             self._running = False

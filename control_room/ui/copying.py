@@ -21,9 +21,9 @@ _DONE = "scroll_end"
 
 
 class Copying:
-    def __init__(self, desk: ScreenContext, view: PaneView) -> None:
+    def __init__(self, ui: ScreenContext, view: PaneView) -> None:
         self.view = view
-        self._desk = desk
+        self._ui = ui
         self._viewport = viewport = view.viewport
         self._unit: Unit | None = None
         self._query: Editor | None = None
@@ -42,7 +42,7 @@ class Copying:
 
     def press(self, key: str, character: str | None) -> str | None:
         if self._query is None:
-            id = self._desk.keys.action("copy", key)
+            id = self._ui.keys.action("copy", key)
             return self.act(id) if id else None
         if key == "enter":
             self._needle, self._query = self._query.text or self._needle, None
@@ -86,14 +86,14 @@ class Copying:
             case "copy":
                 if not self._viewport.selected:
                     self._viewport.select((x, y), (x, y), "line")
-                self._desk.copy(self._viewport.text())
+                self._ui.copy(self._viewport.text())
                 return _DONE
             case "leave":
                 return _DONE
         return None
 
     def footer(self) -> tuple[Line, list[Line], list[Line]]:
-        desk = self._desk
+        ui = self._ui
         if self._query:
             heading = Span(f" Search {'up' if self._older else 'down'} ", "attention bold")
             text = self._query.show(40, 1, focused=True)[0][0]
@@ -101,15 +101,15 @@ class Copying:
         heading = Span(f" {'Selecting' if self._unit else 'Scrolling'} ", "attention bold")
         hints = [
             [Span(self._found, "warning")] if self._found else [],
-            desk.hint("copy.next", "next") if self._needle else [],
-            desk.hint("copy.search_up", "search"),
-            desk.hint("copy.select", "select"),
-            desk.hint("copy.copy", "copy"),
-            desk.hint("copy.select_lines", "lines"),
-            desk.hint("copy.page_up", "page"),
-            desk.hint("copy.top", "top"),
+            ui.hint("copy.next", "next") if self._needle else [],
+            ui.hint("copy.search_up", "search"),
+            ui.hint("copy.select", "select"),
+            ui.hint("copy.copy", "copy"),
+            ui.hint("copy.select_lines", "lines"),
+            ui.hint("copy.page_up", "page"),
+            ui.hint("copy.top", "top"),
         ]
-        return [heading], [line for line in hints if line], [desk.hint("copy.leave", "leave")]
+        return [heading], [line for line in hints if line], [ui.hint("copy.leave", "leave")]
 
     # The cursor
 
@@ -133,7 +133,7 @@ class Copying:
 
     def _repaint(self) -> None:
         self.view.refresh()
-        self._desk.app.painter.changed(self.view)
+        self._ui.app.painter.changed(self.view)
 
     def _word(self, which: str) -> Place:
         x, y = self._place

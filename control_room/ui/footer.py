@@ -17,20 +17,20 @@ _AFTER_PREFIX = {
 }  # fmt: skip
 
 
-def keys(stage: ScreenLayout) -> tuple[Line, list[Line], list[Line]]:
+def keys(layout: ScreenLayout) -> tuple[Line, list[Line], list[Line]]:
     """A heading, the hints by importance, and those that are always shown."""
-    desk = stage.desk
-    prefix = desk.keys.label("prefix")
-    if desk.dialogs:
-        return [], [desk.hint("dialog.cancel", "close")], []
-    if stage.panel and not stage.prefixed:
-        heading = [Span(f" {stage.panel.ID.title()} ", "badge bold")]
-        hints = [*stage.panel.hints(), desk.hint("panel.next", "next panel")]
-        return heading, hints, [desk.hint("panel.back", "back"), desk.hint("panel.help", "help")]
-    if stage.copying and not stage.prefixed:
-        return stage.copying.footer()
+    ui = layout.ui
+    prefix = ui.keys.label("prefix")
+    if ui.dialogs:
+        return [], [ui.hint("dialog.cancel", "close")], []
+    if layout.panel and not layout.prefixed:
+        heading = [Span(f" {layout.panel.ID.title()} ", "badge bold")]
+        hints = [*layout.panel.hints(), ui.hint("panel.next", "next panel")]
+        return heading, hints, [ui.hint("panel.back", "back"), ui.hint("panel.help", "help")]
+    if layout.copying and not layout.prefixed:
+        return layout.copying.footer()
     heading = hint(prefix, "then:", "palette")
-    if stage.prefixed:
+    if layout.prefixed:
         heading = [Span(f" {prefix} ", "attention bold")]
-    hints = [desk.hint(id, word) for id, word in _AFTER_PREFIX.items() if desk.keys.keys(id)]
-    return heading, hints, [desk.hint("detach", "detach"), desk.hint("help", "help")]
+    hints = [ui.hint(id, word) for id, word in _AFTER_PREFIX.items() if ui.keys.keys(id)]
+    return heading, hints, [ui.hint("detach", "detach"), ui.hint("help", "help")]

@@ -30,59 +30,59 @@ _LEAST_LIST = 8
 
 
 class ScreenLayout:
-    def __init__(self, desk: ScreenContext) -> None:
-        self.desk = desk
-        self.painter = desk.app.painter
-        self.outfit = TerminalSync(desk)
-        self.tiles = Tiles(desk)
-        self.approvals, self.leftovers = Approvals(desk), Leftovers(desk)
-        self.channels = Channels(desk)
-        self.threads = Threads(desk, lambda: self.channels.unread)
+    def __init__(self, ui: ScreenContext) -> None:
+        self.ui = ui
+        self.painter = ui.app.painter
+        self.terminal_sync = TerminalSync(ui)
+        self.tiles = Tiles(ui)
+        self.approvals, self.leftovers = Approvals(ui), Leftovers(ui)
+        self.channels = Channels(ui)
+        self.threads = Threads(ui, lambda: self.channels.unread)
         self.panels = {
             p.ID: p for p in (self.approvals, self.leftovers, self.channels, self.threads)
         }
-        self.status = StatusBar(desk, lambda: self.channels.unread)
-        self.footer = Footer(desk, lambda: footer.keys(self))
-        self.toasts = Toasts(desk)
+        self.status = StatusBar(ui, lambda: self.channels.unread)
+        self.footer = Footer(ui, lambda: footer.keys(self))
+        self.toasts = Toasts(ui)
         self.panel: Panel | None = None
         """The panel that has the keyboard; None while a pane has it."""
         self.prefixed = False
         self.copying: Copying | None = None
         self.side: Rect | None = None
         self._open = False
-        desk.changed, desk.toast = desk.app.callback(self.update), desk.app.callback(self._toast)
+        ui.changed, ui.toast = ui.app.callback(self.update), ui.app.callback(self._toast)
 
     def widgets(self) -> list[Canvas]:
         """From the bottom up."""
         fixed = [self.tiles, *self.panels.values(), self.status, self.footer]
-        return [*fixed, *self.desk.dialogs, self.toasts]
+        return [*fixed, *self.ui.dialogs, self.toasts]
 
     def open(self) -> None:
         self._open = True
-        self.outfit.apply()
+        self.terminal_sync.apply()
         self.approvals.take([])
         self.update()
-        if missed := self.desk.operator.arrive():
-            self.desk.say(Notice(missed))
+        if missed := self.ui.operator.arrive():
+            self.ui.say(Notice(missed))
 
     def close(self) -> None:
         self._open = False
-        self.outfit.close()
-        self.desk.operator.leave()
-        self.desk.remember()
+        self.terminal_sync.close()
+        self.ui.operator.leave()
+        self.ui.remember()
 
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, Notice):
-                self.desk.notices.append((time.time(), event))
+                self.ui.notices.append((time.time(), event))
                 self.toasts.add(event)
             elif isinstance(event, Alert):
-                self.outfit.alert(event.text)
+                self.terminal_sync.alert(event.text)
             elif isinstance(event, TeamChanged):
-                self.outfit.apply()
+                self.terminal_sync.apply()
             elif isinstance(event, SettingsChanged):
-                self.desk.follow_settings()
-                self.outfit.apply()
+                self.ui.follow_settings()
+                self.terminal_sync.apply()
         for widget in self.widgets():
             widget.take(events)
         self.update()
@@ -103,7 +103,7 @@ class ScreenLayout:
     @property
     def typing_view(self) -> PaneView | None:
         """The pane that a key would go to."""
-        return None if self.panel or self.desk.dialogs else self.view
+        return None if self.panel or self.ui.dialogs else self.view
 
     def go_to_panel(self, panel: Panel | None) -> None:
         if self.panel and self.panel is not panel:
@@ -113,12 +113,12 @@ class ScreenLayout:
         if panel:
             panel.active = True
             if panel in (self.channels, self.threads):
-                self.desk.view.threads = panel is self.threads
+                self.ui.view.threads = panel is self.threads
             panel.entered()
 
     def go_to_agent(self, name: str) -> None:
         self.go_to_panel(None)
-        self.desk.view.current = name
+        self.ui.view.current = name
 
     # Layout
 
@@ -126,17 +126,17 @@ class ScreenLayout:
         """Make the screen true. Only what has changed is painted."""
         if not self._open:
             return
-        columns, rows = self.desk.app.size
+        columns, rows = self.ui.app.size
         if self.panel is self.leftovers and not self.leftovers.wanted_height():
             self.go_to_panel(None)
-        area, self.side = self.desk.view.divide(columns, rows, in_panel=self.panel is not None)
+        area, self.side = self.ui.view.divide(columns, rows, in_panel=self.panel is not None)
         alone = self.side == area
         rects = self.tiles.lay_out(area, hidden=alone)
         self._lay_out_panels()
-        for dialog in self.desk.dialogs:
+        for dialog in self.ui.dialogs:
             dialog.lay_out()
         self.toasts.lay_out(area, low=alone)
-        covers = [w.rect for w in (*self.desk.dialogs, self.toasts) if w.rect]
+        covers = [w.rect for w in (*self.ui.dialogs, self.toasts) if w.rect]
         self.painter.show(rects, covers)
         if self.copying and (self.copying.view is not self.view or self.panel):
             self.stop_copying()
@@ -144,8 +144,8 @@ class ScreenLayout:
         self.status.put(Rect(0, 0, columns, 1))
         self.footer.put(Rect(0, rows - 1, columns, 1))
         self.painter.focus(self.typing_view)
-        self.outfit.follow_focus(self.typing_view)
-        self.outfit.follow_title()
+        self.terminal_sync.follow_focus(self.typing_view)
+        self.terminal_sync.follow_title()
 
     def stop_copying(self) -> None:
         if self.copying:
@@ -155,7 +155,7 @@ class ScreenLayout:
     def _lay_out_panels(self) -> None:
         heights: dict[Panel, int] = {}
         if side := self.side:
-            listing = self.threads if self.desk.view.threads else self.channels
+            listing = self.threads if self.ui.view.threads else self.channels
             left = side.height
             least = left // 2 if self.panel is listing else _LEAST_LIST
             wanted = self.approvals.wanted_height(side.width)

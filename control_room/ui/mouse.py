@@ -21,9 +21,9 @@ _UNITS: tuple[Unit, ...] = ("cell", "word", "line")
 
 
 class Pointer:
-    def __init__(self, stage: ScreenLayout, actions: Actions) -> None:
-        self._stage = stage
-        self._desk = stage.desk
+    def __init__(self, layout: ScreenLayout, actions: Actions) -> None:
+        self._layout = layout
+        self._ui = layout.ui
         self._actions = actions
         self._drag: Callable[[Mouse], bool] | None = None
         """Gets everything up to the button's release, and says if the layout changed."""
@@ -50,18 +50,18 @@ class Pointer:
 
     def _takers(self) -> list[object]:
         """The open dialogs, and the program that gets clicks."""
-        view = self._stage.typing_view
+        view = self._layout.typing_view
         theirs = view and _alive(view) and view.pane.emulator.tracks_mouse
-        return [*self._desk.dialogs, view if theirs else None]
+        return [*self._ui.dialogs, view if theirs else None]
 
     async def _press(self, event: Mouse) -> bool:
-        self._stage.prefixed = False
+        self._layout.prefixed = False
         canvas = self._canvas_at(event)
-        dialog = self._desk.dialogs[-1] if self._desk.dialogs else None
-        if dialog and canvas not in (dialog, self._stage.toasts):
-            if event.button == 1 and (dialog.LIGHT or canvas is self._stage.footer):
+        dialog = self._ui.dialogs[-1] if self._ui.dialogs else None
+        if dialog and canvas not in (dialog, self._layout.toasts):
+            if event.button == 1 and (dialog.LIGHT or canvas is self._layout.footer):
                 dialog.close()
-        elif canvas is self._stage.tiles and (view := self._view_at(event)):
+        elif canvas is self._layout.tiles and (view := self._view_at(event)):
             return self._in_pane(view, event)
         elif canvas and event.button in _WHEEL:
             canvas.wheel(_WHEEL[event.button])
@@ -70,32 +70,32 @@ class Pointer:
         return True
 
     def _canvas_at(self, event: Mouse) -> Canvas | None:
-        above_first = reversed(self._stage.widgets())
+        above_first = reversed(self._layout.widgets())
         return next((w for w in above_first if w.rect and w.rect.holds(event.x, event.y)), None)
 
     def _view_at(self, event: Mouse) -> PaneView | None:
-        views = self._stage.painter.views.values()
+        views = self._layout.painter.views.values()
         return next((v for v in views if _alive(v) and v.rect.holds(event.x, event.y)), None)
 
     # Everything but the inside of panes
 
     async def _click(self, canvas: Canvas, event: Mouse) -> None:
         assert canvas.rect
-        stage, x, y = self._stage, event.x - canvas.rect.x, event.y - canvas.rect.y
+        layout, x, y = self._layout, event.x - canvas.rect.x, event.y - canvas.rect.y
         action = canvas.action_at(x, y)
-        if not action and not self._desk.dialogs:
+        if not action and not self._ui.dialogs:
             self._drag = self._border_at(event)
         if isinstance(canvas, Panel) and not self._drag:
-            stage.go_to_panel(canvas)
-        elif canvas is stage.tiles and (name := stage.tiles.name_at(event.x, event.y)):
-            stage.go_to_agent(name)
+            layout.go_to_panel(canvas)
+        elif canvas is layout.tiles and (name := layout.tiles.name_at(event.x, event.y)):
+            layout.go_to_agent(name)
         canvas.point(x, y)
         if action:
             await self._actions.run(await canvas.act(action))
 
     def _border_at(self, event: Mouse) -> Callable[[Mouse], bool] | None:
-        stage, view, columns = self._stage, self._desk.view, self._desk.app.size.width
-        side = stage.side
+        layout, view, columns = self._layout, self._ui.view, self._ui.app.size.width
+        side = layout.side
         if side and side.x and event.x in (side.x - 1, side.x) and event.y in side.span(1):
 
             def move_side(to: Mouse) -> bool:
@@ -104,12 +104,12 @@ class Pointer:
                 return True
 
             return move_side
-        for divider in stage.tiles.tiling.dividers if stage.tiles.rect else ():
+        for divider in layout.tiles.tiling.dividers if layout.tiles.rect else ():
             if divider.touches(event.x, event.y):
 
                 def move_divider(to: Mouse, divider: geometry.Divider = divider) -> bool:
                     moved = to.y - event.y if divider.axis else to.x - event.x
-                    stage.tiles.drag(divider, divider.at + moved)
+                    layout.tiles.drag(divider, divider.at + moved)
                     return True
 
                 return move_divider
@@ -118,12 +118,12 @@ class Pointer:
     # Panes
 
     def _in_pane(self, view: PaneView, event: Mouse) -> bool:
-        stage, emulator = self._stage, view.pane.emulator
-        theirs = emulator.tracks_mouse and not event.modifiers & SHIFT and not stage.copying
+        layout, emulator = self._layout, view.pane.emulator
+        theirs = emulator.tracks_mouse and not event.modifiers & SHIFT and not layout.copying
         if event.button > 3:
             return self._forward(view, event) if theirs else self._wheel(view, event)
-        was_focused = view is stage.typing_view
-        stage.go_to_agent(stage.tiles.name_at(event.x, event.y) or "")
+        was_focused = view is layout.typing_view
+        layout.go_to_agent(layout.tiles.name_at(event.x, event.y) or "")
         # A click that only brings the focus must not press whatever is under it, such as a Yes.
         if theirs and was_focused:
             self._drag = lambda later: self._forward(view, later)
@@ -133,7 +133,7 @@ class Pointer:
         return True
 
     def _hover(self, event: Mouse) -> bool:
-        view = self._stage.typing_view
+        view = self._layout.typing_view
         if view and event.action == "move" and view is self._view_at(event):
             self._forward(view, event)
         return False
@@ -141,7 +141,7 @@ class Pointer:
     def _forward(self, view: PaneView, event: Mouse) -> bool:
         if _alive(view):
             inside = event._replace(x=event.x - view.rect.x, y=event.y - view.rect.y)
-            self._stage.painter.expect_echo()
+            self._layout.painter.expect_echo()
             view.pane.reply(encode.mouse(view.pane.emulator, inside))
         return False
 
@@ -150,12 +150,12 @@ class Pointer:
         if emulator.alternate_screen:
             view.pane.reply(encode.wheel_as_keys(emulator, rows))
             return False
-        before, copying = viewport.scrolled, self._stage.copying
+        before, copying = viewport.scrolled, self._layout.copying
         if copying and copying.view is view:
             copying.scroll(rows)
         else:
             viewport.scroll(rows)
-            self._stage.painter.changed(view)
+            self._layout.painter.changed(view)
         return viewport.scrolled != before
 
     def _select(self, view: PaneView, pressed: Mouse) -> None:
@@ -169,16 +169,16 @@ class Pointer:
             return viewport.clamp(event.x - view.rect.x, viewport.top + event.y - view.rect.y)
 
         def drag(event: Mouse) -> bool:
-            if not _alive(view) or view not in self._stage.painter.views.values():
+            if not _alive(view) or view not in self._layout.painter.views.values():
                 return False
             head, anchor = place(event), viewport.place("pressed")
             viewport.show(head[1])
             if anchor and (head != anchor or unit != "cell" or viewport.selected):
                 viewport.select(anchor, head, unit)
             view.refresh()
-            self._stage.painter.changed(view)
+            self._layout.painter.changed(view)
             if event.action == "release":
-                self._desk.copy(viewport.text())
+                self._ui.copy(viewport.text())
             return event.action == "release"
 
         viewport.deselect()

@@ -6,7 +6,7 @@ import time
 from collections import deque
 
 from control_room.base import terminal_modes
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.base.errors import RoomError
 from control_room.config.keys import canonical
 from control_room.model.events import Notice
@@ -33,46 +33,46 @@ _AGREEING = ("y", "enter")
 
 
 class Router:
-    def __init__(self, stage: ScreenLayout) -> None:
-        self._stage = stage
-        self._desk = stage.desk
-        self._actions = Actions(stage)
-        self._pointer = Pointer(stage, self._actions)
+    def __init__(self, layout: ScreenLayout) -> None:
+        self._layout = layout
+        self._ui = layout.ui
+        self._actions = Actions(layout)
+        self._pointer = Pointer(layout, self._actions)
         self._queue: deque[Input] = deque()
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._agreed = ""
         self._aim: Pane | None = None
         """The pane that the last key went to, unless the person has since chosen another."""
         self._pressed = 0.0
-        self._desk.app.client.listen(self._receive)
+        self._ui.app.client.listen(self._receive)
 
     async def run(self) -> None:
-        while await self._bell.wait():
-            while self._queue and not self._desk.app.farewell:
+        while await self._wakeup.wait():
+            while self._queue and not self._ui.app.farewell:
                 try:
                     changed = await self._route(self._queue[0])
                 except RoomError as refusal:
-                    self._desk.say(Notice(str(refusal), "error"))
+                    self._ui.say(Notice(str(refusal), "error"))
                     changed = True
                 self._queue.popleft()
                 if changed:
-                    self._stage.update()
-            self._desk.remember()
+                    self._layout.update()
+            self._ui.remember()
 
     def _receive(self, events: list[Input]) -> None:
         try:
             for event in events:
                 if self._queue or not self._typed_through(event):
                     self._queue.append(event)
-                    self._bell.ring()
+                    self._wakeup.wake()
         except Exception as error:
-            self._desk.app.fail(error)
+            self._ui.app.fail(error)
 
     def _typed_through(self, event: Input) -> bool:
         """The fast path: a key for a pane is written to it in the call that read it."""
-        stage = self._stage
-        view = stage.typing_view
-        if view is None or stage.prefixed or stage.copying or self._desk.app.farewell:
+        layout = self._layout
+        view = layout.typing_view
+        if view is None or layout.prefixed or layout.copying or self._ui.app.farewell:
             return False
         if not isinstance(event, Key | Paste) or self._is_prefix(event):
             return False
@@ -93,12 +93,12 @@ class Router:
         if isinstance(event, Paste) or event.typed:
             return False
         try:
-            return canonical(event.spelling) == self._desk.keys.prefix
+            return canonical(event.spelling) == self._ui.keys.prefix
         except ValueError:
             return False
 
     def _type(self, view: PaneView, event: Key | Paste) -> None:
-        emulator, painter = view.pane.emulator, self._stage.painter
+        emulator, painter = view.pane.emulator, self._layout.painter
         if emulator.closed:
             return
         painter.expect_echo()
@@ -110,7 +110,7 @@ class Router:
             view.viewport.reset()
             view.refresh()
             painter.changed(view)
-            self._stage.tiles.redraw()
+            self._layout.tiles.redraw()
 
     async def _route(self, event: Input) -> bool:
         """Whether the screen may have changed."""
@@ -123,54 +123,54 @@ class Router:
                 self._paste(event)
             case HugePaste():
                 text = f"That paste is over {MAX_PASTE >> 20} MB, and was dropped. Use a file."
-                self._desk.say(Notice(text, "warning"))
+                self._ui.say(Notice(text, "warning"))
             case Mouse(action):
                 if action == "press":
                     self._agreed, self._aim = "", None
                 return await self._pointer.take(event)
             case Focus(gained):
-                self._stage.outfit.window_focused = gained
+                self._layout.terminal_sync.window_focused = gained
             case Answer("scheme"):
-                self._desk.app.client.write(terminal_modes.QUESTIONS)
+                self._ui.app.client.write(terminal_modes.QUESTIONS)
             case Answer("done"):
-                self._stage.outfit.apply()
-                self._stage.approvals.terminal_answered()
+                self._layout.terminal_sync.apply()
+                self._layout.approvals.terminal_answered()
             case Answer():
-                self._stage.painter.outer.take(event)
+                self._layout.painter.outer.take(event)
                 return False
         return True
 
     async def _key(self, key: Key) -> str | None:
-        stage, desk, now = self._stage, self._desk, time.monotonic()
+        layout, ui, now = self._layout, self._ui, time.monotonic()
         self._agreed = key.spelling if key.spelling in _AGREEING else ""
         self._aim, self._pressed = None, now
-        if (stage.prefixed or desk.dialogs) and key.name != "escape":
+        if (layout.prefixed or ui.dialogs) and key.name != "escape":
             # The next key may be this one held, or be meant for a dialog that is not there.
-            stage.approvals.guard.note(key.spelling, now, stray=True)
-        if stage.prefixed:
-            stage.prefixed = False
+            layout.approvals.guard.note(key.spelling, now, stray=True)
+        if layout.prefixed:
+            layout.prefixed = False
             if not self._is_prefix(key):
-                action = desk.keys.action("prefix", key.spelling)
+                action = ui.keys.action("prefix", key.spelling)
                 # Over a dialog, leaving is all that a command may do.
-                return action if not desk.dialogs or action == "detach" else None
-            if view := stage.typing_view:
+                return action if not ui.dialogs or action == "detach" else None
+            if view := layout.typing_view:
                 self._type(view, key)
         elif self._is_prefix(key):
-            stage.prefixed = True
-        elif desk.dialogs:
-            return await desk.dialogs[-1].press(key.spelling, key.typed)
-        elif stage.panel:
-            return await stage.panel.press(key.spelling, key.typed)
-        elif stage.copying:
-            return stage.copying.press(key.spelling, key.typed)
+            layout.prefixed = True
+        elif ui.dialogs:
+            return await ui.dialogs[-1].press(key.spelling, key.typed)
+        elif layout.panel:
+            return await layout.panel.press(key.spelling, key.typed)
+        elif layout.copying:
+            return layout.copying.press(key.spelling, key.typed)
         return None
 
     def _paste(self, paste: Paste) -> None:
-        stage, text = self._stage, paste.data.decode(errors="replace")
-        stage.prefixed = False
-        if self._desk.dialogs:
-            self._desk.dialogs[-1].paste(text)
-        elif stage.copying:
-            stage.copying.paste(text)
-        elif view := stage.typing_view:
+        layout, text = self._layout, paste.data.decode(errors="replace")
+        layout.prefixed = False
+        if self._ui.dialogs:
+            self._ui.dialogs[-1].paste(text)
+        elif layout.copying:
+            layout.copying.paste(text)
+        elif view := layout.typing_view:
             self._type(view, paste)

@@ -20,30 +20,30 @@ _BETWEEN_BELLS = 1.0
 
 
 class TerminalSync:
-    def __init__(self, desk: ScreenContext) -> None:
+    def __init__(self, ui: ScreenContext) -> None:
         self.window_focused = True
-        self._desk = desk
-        self._client, self._painter = desk.app.client, desk.app.painter
+        self._ui = ui
+        self._client, self._painter = ui.app.client, ui.app.painter
         self._focused: Pane | None = None
         self._rang = 0.0
         self._title = ""
 
     def apply(self) -> None:
         """Follow a change of theme, of team, or of what is known about the terminal."""
-        desk, outer, depth = self._desk, self._painter.outer, self._client.depth
-        colors = desk.colors = colors_of(desk.view.theme, outer.dark, no_color=depth <= 16)
+        ui, outer, depth = self._ui, self._painter.outer, self._client.depth
+        colors = ui.colors = colors_of(ui.view.theme, outer.dark, no_color=depth <= 16)
         ink, paper = _exact(colors.ink), _exact(colors.paper)
         self._painter.set_pen(Pen(depth, ink, paper))
         if paper or outer.dark is not None:
             Emulator.first_appearance = outer.appearance(ink, paper)
-        for agent in desk.operator.agents():
+        for agent in ui.operator.agents():
             emulator = agent.pane.emulator
             emulator.set_appearance(Emulator.first_appearance)
             emulator.on_bell = self._ring
             emulator.on_clipboard = partial(self._copy, agent.pane)
 
     def follow_title(self) -> None:
-        operator = self._desk.operator
+        operator = self._ui.operator
         waiting = len(operator.pending()) or sum(agent.needs_you for agent in operator.agents())
         title = f"({waiting}) " * bool(waiting) + f"{one_line(operator.name)} · Control Room"
         if title != self._title:
@@ -52,8 +52,8 @@ class TerminalSync:
 
     def alert(self, text: str) -> None:
         """Terminals differ in the sequence that they show a notification for."""
-        settings, title = self._desk.operator.settings.alerts, "Control Room"
-        text = one_line(f"{self._desk.operator.name}: {text}").replace(";", ",")
+        settings, title = self._ui.operator.settings.alerts, "Control Room"
+        text = one_line(f"{self._ui.operator.name}: {text}").replace(";", ",")
         if settings.bell:
             self._ring()
         if settings.terminal and not self._client.backlog:
@@ -72,12 +72,12 @@ class TerminalSync:
                 if each and not each.emulator.closed:
                     each.reply(encode.focus(each.emulator, gained))
             self._focused = pane
-            agents = self._desk.operator.agents()
-            self._desk.operator.watch(next((a.name for a in agents if a.pane is pane), None))
+            agents = self._ui.operator.agents()
+            self._ui.operator.watch(next((a.name for a in agents if a.pane is pane), None))
 
     def close(self) -> None:
         self.follow_focus(None)
-        for agent in self._desk.operator.agents():
+        for agent in self._ui.operator.agents():
             agent.pane.emulator.on_bell = lambda: None
             agent.pane.emulator.on_clipboard = lambda _: None
 

@@ -18,8 +18,8 @@ _STEP = (6, 2)
 class Tiles(Canvas):
     """Draws every border. The painter fills in the panes, so a change of state repaints one row."""
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self.active = True
         self.agents: dict[str, Agent] = {}
         self.tiling = Tiling([], [])
@@ -28,7 +28,7 @@ class Tiles(Canvas):
 
     @property
     def current(self) -> Agent | None:
-        return self.agents.get(self.desk.view.current)
+        return self.agents.get(self.ui.view.current)
 
     @property
     def _shown(self) -> list[str]:
@@ -42,7 +42,7 @@ class Tiles(Canvas):
 
     def lay_out(self, area: Rect, *, hidden: bool) -> dict[Pane, Rect]:
         """Where the inside of each pane that can be seen goes."""
-        view = self.desk.view
+        view = self.ui.view
         self._follow_team()
         layout = view.shown_layout
         self._pages = geometry.pages(layout, list(self.agents), area, view.main)
@@ -56,8 +56,8 @@ class Tiles(Canvas):
         return {self.agents[name].pane: _inside(rect) for name, rect in placed}
 
     def _follow_team(self) -> None:
-        view, before = self.desk.view, list(self.agents)
-        agents = {agent.name: agent for agent in self.desk.operator.agents()}
+        view, before = self.ui.view, list(self.agents)
+        agents = {agent.name: agent for agent in self.ui.operator.agents()}
         self.agents = agents
         if view.current not in agents:
             index = before.index(view.current) if view.current in before else 0
@@ -68,13 +68,13 @@ class Tiles(Canvas):
     def after(self, by: int) -> list[str]:
         """The whole team, going round from the next agent in one direction to the current one."""
         names = list(self.agents)[::by]
-        at = names.index(self.desk.view.current) + 1 if names else 0
+        at = names.index(self.ui.view.current) + 1 if names else 0
         return names[at:] + names[:at]
 
     def from_page(self, by: int) -> str:
         """The first pane of another page that is not on this one."""
         page = self._pages[(self._page + by) % len(self._pages)]
-        return next((name for name in page if name not in self._shown), self.desk.view.current)
+        return next((name for name in page if name not in self._shown), self.ui.view.current)
 
     def towards(self, direction: str) -> str:
         """The pane on that side. Beyond the edge lies the next page."""
@@ -89,7 +89,7 @@ class Tiles(Canvas):
     # Moving a divider
 
     def drag(self, divider: Divider, to: int) -> None:
-        self.desk.view.cuts[divider.split] = divider.moved(to)
+        self.ui.view.cuts[divider.split] = divider.moved(to)
 
     def nudge(self, direction: str) -> None:
         dx, dy = geometry.DIRECTIONS[direction]
@@ -103,12 +103,12 @@ class Tiles(Canvas):
     def draw(self, width: int, height: int) -> list[Line]:
         rows: list[Line] = [[] for _ in range(height)]
         if not self.agents:
-            add = hint(self.desk.keys.describe("add"), "adds one.", "add")
+            add = hint(self.ui.keys.describe("add"), "adds one.", "add")
             line = [Span("This room has no agents. "), *add]
             rows[height // 2] = [Span(" " * ((width - length(line)) // 2)), *line]
         top = self.rect.y if self.rect else 0
         for rect, name in sorted(zip(self.tiling.panes, self._shown, strict=True)):
-            focused = self.active and name == self.desk.view.current
+            focused = self.active and name == self.ui.view.current
             box = self._box(self.agents[name], rect, focused)
             border = frame(box, rect.width, rect.height, heavy=focused)
             for y, row in enumerate(border[: rect.height], rect.y - top):
@@ -116,7 +116,7 @@ class Tiles(Canvas):
         return rows
 
     def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
-        look, name = look_of(agent, self.desk.operator), agent.name
+        look, name = look_of(agent, self.ui.operator), agent.name
         title = [
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
@@ -130,17 +130,17 @@ class Tiles(Canvas):
             and length([*title, *state, detail]) + 9 <= rect.width
         ):
             state.append(detail)
-        if name in self.desk.operator.paused():
+        if name in self.ui.operator.paused():
             title.append(Span(" ‖ paused", "warning"))
         style = "accent" if focused else "warning" if agent.needs_you else "border"
-        foot = self._controls(agent, rect.width) if name == self.desk.view.current else []
-        view = self.desk.app.painter.views.get(agent.pane)
+        foot = self._controls(agent, rect.width) if name == self.ui.view.current else []
+        view = self.ui.app.painter.views.get(agent.pane)
         if view and not agent.pane.emulator.closed and view.viewport.scrolled:
             foot = [Span(" ↑ scrolled back ", "attention", "scroll_end")]
         return Box(title, [], state, foot, style)
 
     def _controls(self, agent: Agent, width: int) -> Line:
-        zoom, pages = self.desk.view.zoom, len(self._pages)
+        zoom, pages = self.ui.view.zoom, len(self._pages)
         line: Line = []
         if pages > 1:
             line += [

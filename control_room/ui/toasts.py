@@ -19,8 +19,8 @@ _WIDTH, _ROWS, _MOST = 60, 5, 3
 
 
 class Toasts(Canvas):
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self._until: dict[Notice, float] = {}
 
     def add(self, notice: Notice) -> None:
@@ -28,7 +28,7 @@ class Toasts(Canvas):
         self._until.pop(notice, None)
         self._until[notice] = time.monotonic() + seconds
         self._until = dict(list(self._until.items())[-_MOST:])
-        self.set_timer(seconds + 0.05, self.desk.changed)
+        self.set_timer(seconds + 0.05, self.ui.changed)
 
     def lay_out(self, area: Rect, *, low: bool) -> None:
         """Go to the top right of an area, or its bottom right."""

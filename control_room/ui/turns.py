@@ -35,9 +35,9 @@ def turn_note(turn: Turn) -> Line:
     return [turn_mark(turn), Span(f" · {took}", "muted")]
 
 
-def turn_hints(desk: ScreenContext) -> list[Line]:
+def turn_hints(ui: ScreenContext) -> list[Line]:
     return [
-        desk.hint("threads.reply", "reply"),
-        desk.hint("threads.again", "run again"),
-        desk.hint("threads.reset", "reset session"),
+        ui.hint("threads.reply", "reply"),
+        ui.hint("threads.again", "run again"),
+        ui.hint("threads.reset", "reset session"),
     ]

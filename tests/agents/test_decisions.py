@@ -86,12 +86,12 @@ def test_a_grant_is_for_one_exact_call_once():
 @pytest.mark.parametrize("cli", PROFILES)
 def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
     call = {"tool_name": "mcp__db__drop", "tool_input": {"all": True}}
-    seat = mock.Mock(session=None, host=mock.AsyncMock(warn=mock.Mock()))
-    seat.host.vet.return_value = Objection("ask", "a rule") if ruled else None
-    seat.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
+    setup = mock.Mock(session=None, host=mock.AsyncMock(warn=mock.Mock()))
+    setup.host.vet.return_value = Objection("ask", "a rule") if ruled else None
+    setup.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
 
     async def answers():
-        profile = PROFILES[cli](seat)
+        profile = PROFILES[cli](setup)
         if cli != "gemini":
             first = await profile.answer("PreToolUse", call)
             emptied = first.get("hookSpecificOutput", {}).get("updatedInput") == {}

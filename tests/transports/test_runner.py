@@ -40,7 +40,7 @@ def test_dropped_writes_are_counted_and_open_requests_sent_again(monkeypatch):
         runner = runners.TransportRunner(
             "phone",
             ChannelSettings(transport="recording", approvals="all"),
-            relay=mock.Mock(**{"ledger.waiting.return_value": []}),
+            relay=mock.Mock(**{"open_messages.waiting.return_value": []}),
             store=None,
             events=Events(),
             secrets=Secrets(),

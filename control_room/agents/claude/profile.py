@@ -25,8 +25,8 @@ from control_room.agents.profile import (
     WORKING,
     Ending,
     Launch,
+    LaunchSetup,
     Reading,
-    Seat,
     in_dialog,
     paste,
 )
@@ -47,8 +47,8 @@ class Claude(Hooked):
     install = "npm install -g @anthropic-ai/claude-code"
     session_gone = ("No conversation found", "session not found")
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
         self._plugin: Callable[[Json], None] | None = None
         self._plugin_barred = False
         """After an interrupt the CLI takes no prompt from a plugin until one has been typed."""
@@ -59,16 +59,16 @@ class Claude(Hooked):
         self._replies = Replies()
 
     async def prepare(self) -> Launch:
-        seat, settings = self.seat, self.seat.settings
+        setup, settings = self.setup, self.setup.settings
         flags = await asyncio.to_thread(
-            write_launch_files, seat.files, seat.outbox, inline=settings.inline
+            write_launch_files, setup.files, setup.outbox, inline=settings.inline
         )
-        flags += ["--append-system-prompt", seat.instructions]
+        flags += ["--append-system-prompt", setup.instructions]
         flags += ["--permission-mode", settings.permission_mode or "default"]
         if settings.model:
             flags += ["--model", settings.model]
         if not self.user_passes("--resume", "-r", "--continue", "-c", "--session-id"):
-            resume = ["--resume", seat.session] if seat.session else None
+            resume = ["--resume", setup.session] if setup.session else None
             flags += resume or ["--session-id", str(uuid.uuid4())]
         return Launch(self.command(*flags))
 
@@ -85,7 +85,7 @@ class Claude(Hooked):
             return in_dialog(self.report.get("kind", "dialog") if begun else "first-run dialog")
         # Without OSC 7501, only the title tells of an interrupt.
         if state == "working" or (self.busy and (state or not self.pane.title.startswith("✳"))):
-            mid_turn = self.seat.settings.deliver == "mid-turn" and self.busy
+            mid_turn = self.setup.settings.deliver == "mid-turn" and self.busy
             listening = mid_turn and self._takes_plugin() and not self.handed
             return Reading("working") if listening else WORKING
         box = screen.input_box(
@@ -169,10 +169,10 @@ class Claude(Hooked):
         def disconnect() -> None:
             if self._plugin is submit:
                 self._plugin = None
-                self.seat.changed()
+                self.setup.changed()
 
         self._plugin = submit
-        self.seat.changed()
+        self.setup.changed()
         return disconnect
 
     def _takes_plugin(self) -> bool:
@@ -205,7 +205,7 @@ class Claude(Hooked):
     # Hooks
 
     async def answer(self, name: str, event: Json) -> Json:
-        host = self.seat.host
+        host = self.setup.host
         match name:
             case "SessionStart" if event.get("source") == "clear":
                 host.keep_session(None)

@@ -21,8 +21,8 @@ from control_room.agents.profile import (
     WORKING,
     Ending,
     Launch,
+    LaunchSetup,
     Reading,
-    Seat,
     in_dialog,
     paste,
 )
@@ -45,36 +45,36 @@ class Codex(Pasted):
     piece = staticmethod(record.piece)
     before_tool = "PreToolUse"
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
         self.problem: str | None = None
         self._turn_id: object = None
 
     async def prepare(self) -> Launch:
-        seat, mode = self.seat, self.seat.settings.permission_mode
+        setup, mode = self.setup, self.setup.settings.permission_mode
         found = await launch.survey(
-            self.program_with(*launch.survey_arguments()), seat.env, seat.cwd
+            self.program_with(*launch.survey_arguments()), setup.env, setup.cwd
         )
         self.problem = found.problem
-        instructions = f"{found.instructions}\n\n{seat.instructions}".lstrip()
+        instructions = f"{found.instructions}\n\n{setup.instructions}".lstrip()
         # The shared server would outlive the pane, and its hooks would belong to no agent.
         flags = [] if self.user_passes("--no-daemon") else ["--no-daemon"]
         flags += [*launch.hook_flags(), *found.trust_flags(), *launch.mcp_flags()]
         flags += launch.setting("developer_instructions", instructions)
         if mode in _SANDBOXES:
             flags += ["--sandbox", mode]
-        if mode == "workspace-write" and not seat.outbox.is_relative_to(seat.cwd):
-            flags += ["--add-dir", str(seat.outbox)]
+        if mode == "workspace-write" and not setup.outbox.is_relative_to(setup.cwd):
+            flags += ["--add-dir", str(setup.outbox)]
         if not self.user_passes(*_APPROVAL_FLAGS):
             policy = mode if mode and mode not in _SANDBOXES else "on-request"
             flags += ["--ask-for-approval", policy]
-        if seat.settings.model:
-            flags += ["--model", seat.settings.model]
-        if seat.session and not self.user_passes("resume", "fork"):
-            flags = ["resume", seat.session, *flags]
+        if setup.settings.model:
+            flags += ["--model", setup.settings.model]
+        if setup.session and not self.user_passes("resume", "fork"):
+            flags = ["resume", setup.session, *flags]
             # No hook names the record before the first prompt, and `/compact` may come earlier.
-            rollout = await asyncio.to_thread(record.find, seat.session, seat.env)
-            await self.meter.follow(seat.settings, rollout)
+            rollout = await asyncio.to_thread(record.find, setup.session, setup.env)
+            await self.meter.follow(setup.settings, rollout)
         return Launch(self.command(*flags))
 
     @classmethod
@@ -143,9 +143,9 @@ class Codex(Pasted):
                 if self.replies and event.get("turn_id") != self._turn_id:
                     self.end_with_replies()  # A queued prompt follows with no rest in between.
                 self._turn_id = event.get("turn_id")
-                self.seat.host.keep_session(str(event["session_id"]))
+                self.setup.host.keep_session(str(event["session_id"]))
                 self.prompted(str(event.get("prompt", "")))
-                if self.seat.settings.inline:
+                if self.setup.settings.inline:
                     await self.transcript.follow(event.get("transcript_path"))
             case "PreToolUse":
                 return specific(name, **await self._before_tool(event))

@@ -9,7 +9,7 @@ import shlex
 from control_room.agents import mcp_server
 from control_room.agents.gemini import extension
 from control_room.agents.hooked import GUARD_COMMAND
-from control_room.agents.profile import HOOK_COMMAND, Launch, Seat
+from control_room.agents.profile import HOOK_COMMAND, Launch, LaunchSetup
 from control_room.agents.settings_file import read_settings
 
 # GEMINI_CLI marks a copy that the agent started from its shell, whose turns are not the agent's.
@@ -39,32 +39,32 @@ exec {command}
 """
 
 
-def write_launch_files(seat: Seat) -> Launch:
+def write_launch_files(setup: LaunchSetup) -> Launch:
     """Write them into the seat's folder, and return the flags and variables that load them."""
-    script, policy = seat.files / "hook.sh", seat.files / "outbox.toml"
-    socket = shlex.quote(seat.env["CONTROL_ROOM_SOCKET"])
+    script, policy = setup.files / "hook.sh", setup.files / "outbox.toml"
+    socket = shlex.quote(setup.env["CONTROL_ROOM_SOCKET"])
     script.write_text(_SCRIPT.format(socket=socket, hook=HOOK_COMMAND, guard=GUARD_COMMAND))
     # Gemini CLI matches against the arguments as JSON, with a NUL around each top-level pair.
-    start = json.dumps(f"{seat.outbox}/", ensure_ascii=False)[:-1]
+    start = json.dumps(f"{setup.outbox}/", ensure_ascii=False)[:-1]
     pattern = rf'\x00"file_path":{_literal(start)}\w[\w.-]*"\x00'
     quoted = json.dumps(pattern, ensure_ascii=False)
     policy.write_text(_POLICY.format(pattern=quoted, server=mcp_server.NAME))
-    server = seat.files / "mcp.sh"
+    server = setup.files / "mcp.sh"
     # What a hook adds to the conversation is lost when it is compressed or cleared. A server's
     # instructions are put back each time.
-    command = shlex.join([*mcp_server.COMMAND, f"instructions={seat.files / 'instructions.md'}"])
+    command = shlex.join([*mcp_server.COMMAND, f"instructions={setup.files / 'instructions.md'}"])
     server.write_text(_SERVER.format(socket=socket, command=command))
     server.chmod(0o700)
-    flags = [f"--policy={path}" for path in (*_users_policies(seat), policy)]
-    if not seat.outbox.is_relative_to(seat.cwd):
-        flags.append(f"--include-directories={seat.outbox}")
+    flags = [f"--policy={path}" for path in (*_users_policies(setup), policy)]
+    if not setup.outbox.is_relative_to(setup.cwd):
+        flags.append(f"--include-directories={setup.outbox}")
     scripts = {extension.VARIABLE: str(script), extension.SERVER_VARIABLE: str(server)}
     return Launch(flags, scripts | {"GEMINI_CLI": ""})
 
 
-def _users_policies(seat: Seat) -> list[str]:
+def _users_policies(setup: LaunchSetup) -> list[str]:
     """`--policy` replaces the user's own policies, denials included, so they are named again."""
-    home = extension.home(seat.env)
+    home = extension.home(setup.env)
     named = read_settings(home / "settings.json").get("policyPaths")
     return (
         [str(path) for path in named] if named and isinstance(named, list) else [f"{home}/policies"]

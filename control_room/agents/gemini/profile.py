@@ -29,8 +29,8 @@ from control_room.agents.profile import (
     WORKING,
     Ending,
     Launch,
+    LaunchSetup,
     Reading,
-    Seat,
     in_dialog,
     paste,
 )
@@ -57,34 +57,34 @@ class Gemini(Pasted):
     piece = staticmethod(record.piece)
     before_tool = "BeforeTool"
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
         self._linked = False
         self._greeted = 0.0
         self._turn_began = 0.0
         self._ready = False
-        self._session = seat.session or str(uuid.uuid4())
+        self._session = setup.session or str(uuid.uuid4())
         self._final: str | None = None
         """The turn's last text, while we wait to see whether the screen shows an error."""
         self._objections = Transcript(_objection)
         """The record's notes that a hook blocked the model, as when one sends it back to work."""
         self._calls = Calls()
-        self._watch = Watch(seat.changed)
+        self._watch = Watch(setup.changed)
         self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
         self._epoch = 0
         """Moves on when a turn ends or a dialog may open unannounced. No key is carried over."""
 
     async def prepare(self) -> Launch:
-        seat, settings = self.seat, self.seat.settings
-        self._linked = await asyncio.to_thread(extension.is_linked, seat.env)
-        files = await asyncio.to_thread(write_launch_files, seat)
+        setup, settings = self.setup, self.setup.settings
+        self._linked = await asyncio.to_thread(extension.is_linked, setup.env)
+        files = await asyncio.to_thread(write_launch_files, setup)
         flags = list(files.argv)
         if not self.user_passes("--approval-mode", "--yolo", "-y"):
             flags.append(f"--approval-mode={settings.permission_mode or 'default'}")
         if settings.model:
             flags.append(f"--model={settings.model}")
         if not self.user_passes("--resume", "-r", "--session-id", "--session-file"):
-            flags.append(f"{'--resume' if seat.session else '--session-id'}={self._session}")
+            flags.append(f"{'--resume' if setup.session else '--session-id'}={self._session}")
         return Launch(self.command(*flags), files.env)
 
     @classmethod
@@ -134,7 +134,7 @@ class Gemini(Pasted):
         if screen.is_working(self.pane.title, text) or self._dialog_open():
             self.carry_on()
             if self.handed and not self.hooked and self._box() == "empty":
-                self.seat.host.keep_session(self._session)
+                self.setup.host.keep_session(self._session)
                 self.prompted(self.handed)
         elif self._final is not None or not self.hooked:
             self.came_to_rest("ok", _DRAWS_WITHIN)
@@ -142,11 +142,11 @@ class Gemini(Pasted):
             self.came_to_rest("interrupted")
 
     def _warn(self) -> None:
-        name = self.seat.name
+        name = self.setup.name
         if self._linked:
             self.warn_of_silence("Trust its folder, or see what `control-room doctor` says.")
         else:
-            self.seat.host.warn(
+            self.setup.host.warn(
                 "hooks",
                 f"{name} takes messages, but has no instructions, its prompts show only in its "
                 "pane, and the room's rules do not bind it. Gemini CLI needs our extension. "
@@ -207,8 +207,8 @@ class Gemini(Pasted):
             case "SessionStart":
                 self._greeted = time.monotonic()
                 if event.get("source") == "clear":
-                    self.seat.host.keep_session(None)
-                return specific(name, additionalContext=self.seat.instructions)
+                    self.setup.host.keep_session(None)
+                return specific(name, additionalContext=self.setup.instructions)
             case "BeforeAgent":
                 await self._before_agent(event)
             case "BeforeTool":
@@ -240,7 +240,7 @@ class Gemini(Pasted):
         if self._final is not None:
             self.end_turn("ok", self._final)
         self._session, self._turn_began = str(event["session_id"]), time.monotonic()
-        self.seat.host.keep_session(self._session)
+        self.setup.host.keep_session(self._session)
         self.prompted(str(event.get("prompt", "")))
         await self.transcript.follow(event.get("transcript_path"))
         await self._objections.follow(event.get("transcript_path"))

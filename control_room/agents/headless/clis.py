@@ -17,7 +17,7 @@ from control_room.agents.gemini import Gemini, extension
 from control_room.agents.gemini import profile as gemini
 from control_room.agents.headless.streams import ClaudeStream, CodexStream, GeminiStream, Stream
 from control_room.agents.hooked import Hooked
-from control_room.agents.profile import Launch, Seat
+from control_room.agents.profile import Launch, LaunchSetup
 from control_room.base.errors import RoomError
 
 
@@ -25,14 +25,14 @@ class Run:
     borrows: ClassVar[type[Hooked]]
     prints: ClassVar[type[Stream]]
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
+    def __init__(self, setup: LaunchSetup) -> None:
+        self.setup = setup
         self.stream = self.prints()
         self.hooks_heard: set[str] = set()
         self.profile = self.borrows(self.borrowed_seat())
 
-    def borrowed_seat(self) -> Seat:
-        return self.seat
+    def borrowed_seat(self) -> LaunchSetup:
+        return self.setup
 
     async def prepare(self) -> Launch:
         """The prompt goes to standard input. Raises RoomError if our hooks would not run."""
@@ -49,10 +49,10 @@ class ClaudeRun(Run):
     async def prepare(self) -> Launch:
         launch = await self.profile.prepare()
         argv = list(launch.argv)
-        plugin = argv.index(str(self.seat.files / "plugin"))
+        plugin = argv.index(str(self.setup.files / "plugin"))
         del argv[plugin - 1 : plugin + 1]  # It would wait for messages that never come.
         argv += ["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
-        argv += [f"--add-dir={folder}" for folder in self.seat.readable]
+        argv += [f"--add-dir={folder}" for folder in self.setup.readable]
         return Launch(argv, launch.env)
 
     def input(self, prompt: str) -> str:
@@ -62,12 +62,12 @@ class ClaudeRun(Run):
 class CodexRun(Run):
     borrows, prints = Codex, CodexStream
 
-    def borrowed_seat(self) -> Seat:
-        return replace(self.seat, session=None)  # Here `resume` has to follow `exec`.
+    def borrowed_seat(self) -> LaunchSetup:
+        return replace(self.setup, session=None)  # Here `resume` has to follow `exec`.
 
     async def prepare(self) -> Launch:
         launch = await self.profile.prepare()
-        argv, session = list(launch.argv), self.seat.session
+        argv, session = list(launch.argv), self.setup.session
         if isinstance(self.profile, Codex) and self.profile.problem:
             raise RoomError(f"The room's rules need its hooks, but {self.profile.problem}")
         argv += ["exec", "--json", "--skip-git-repo-check"]
@@ -78,23 +78,23 @@ class GeminiRun(Run):
     borrows, prints = Gemini, GeminiStream
 
     async def prepare(self) -> Launch:
-        seat = self.seat
-        if not await asyncio.to_thread(extension.is_linked, seat.env):
+        setup = self.setup
+        if not await asyncio.to_thread(extension.is_linked, setup.env):
             raise RoomError(
                 "Gemini CLI needs our extension, or the room's rules would not bind it. "
                 f"Run: {extension.LINK_COMMAND}"
             )
         launch = await self.profile.prepare()
         argv = [*launch.argv, "--output-format=stream-json"]
-        argv += [f"--include-directories={folder}" for folder in seat.readable]
+        argv += [f"--include-directories={folder}" for folder in setup.readable]
         # Whether to trust any folder but our own is for the user to say.
-        trust = {} if seat.settings.cwd else {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        trust = {} if setup.settings.cwd else {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
         return Launch(argv, launch.env | trust)
 
     def input(self, prompt: str) -> str:
         # Instructions from a hook go in front of the prompt, and a resume then drops them both.
-        if not self.seat.session:
-            prompt = f"{self.seat.instructions}\n{prompt}"
+        if not self.setup.session:
+            prompt = f"{self.setup.instructions}\n{prompt}"
         return gemini.inert_mentions(prompt)
 
 

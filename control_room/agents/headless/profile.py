@@ -17,8 +17,8 @@ from control_room.agents.headless.clis import RUNS, Run
 from control_room.agents.headless.environment import allowed
 from control_room.agents.hooked import MODEL_HOOKS, PROMPT_HOOKS
 from control_room.agents.limits import Limit, is_refusal
-from control_room.agents.profile import WORKING, Ending, Launch, Profile, Reading, Seat
-from control_room.base.background import Bell, Tasks
+from control_room.agents.profile import WORKING, Ending, Launch, LaunchSetup, Profile, Reading
+from control_room.base.background import Tasks, Wakeup
 from control_room.base.durations import seconds
 from control_room.base.errors import RoomError
 from control_room.base.paths import private_folder
@@ -38,30 +38,30 @@ _BORROWED_HOOKS = (*_BEFORE_TOOL, *_AFTER_TOOL, "PermissionRequest")
 
 
 class Headless(Profile):
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat)
-        self._kind = RUNS[str(seat.settings.cli)]
+    def __init__(self, setup: LaunchSetup) -> None:
+        super().__init__(setup)
+        self._kind = RUNS[str(setup.settings.cli)]
         self._env: dict[str, str] = {}
         self._tasks = Tasks()
         self._run: Run | None = None
         self._halt: asyncio.Future[Outcome] | None = None
         """There while a turn is open, and done once that has to end early."""
         self._blocked = False
-        self._clock = Bell()
-        self._limit = Limit(seat)
+        self._clock = Wakeup()
+        self._limit = Limit(setup)
 
     # Life
 
     async def prepare(self) -> Launch:
-        seat = self.seat
+        setup = self.setup
 
         def work() -> None:
-            if not seat.settings.cwd:
-                private_folder(seat.cwd)
-            for folder in seat.readable:
+            if not setup.settings.cwd:
+                private_folder(setup.cwd)
+            for folder in setup.readable:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            locate(self.command()[0], dict(seat.env), seat.cwd)
-            self._env = allowed(str(seat.settings.cli), seat.env)
+            locate(self.command()[0], dict(setup.env), setup.cwd)
+            self._env = allowed(str(setup.settings.cli), setup.env)
 
         await asyncio.to_thread(work)
         return Launch([])
@@ -76,7 +76,7 @@ class Headless(Profile):
         self._env = env
         self.pane.on_keys = self._pressed
         self.pane.emulator.feed(b"\x1b[?25l")
-        self.pane.show(f"Headless, {self.seat.settings.mode}. This pane is read-only.", "0;2")
+        self.pane.show(f"Headless, {self.setup.settings.mode}. This pane is read-only.", "0;2")
         self.pane.show("Esc or Ctrl+C cancels a turn.", "0;2")
 
     def close(self) -> None:
@@ -91,7 +91,7 @@ class Headless(Profile):
 
     def observe(self, reading: Reading) -> None:
         self._blocked = reading.state == "blocked"
-        self._clock.ring()
+        self._clock.wake()
         self._limit.lift_if_due()
 
     def cancel(self) -> bool:
@@ -105,7 +105,7 @@ class Headless(Profile):
         else:
             self._limit.lift()
             self._limit.skip_pause()
-            self.seat.changed()
+            self.setup.changed()
 
     def _stop_with(self, outcome: Outcome) -> None:
         if self._halt and not self._halt.done():
@@ -115,10 +115,10 @@ class Headless(Profile):
 
     async def hand_over(self, text: str) -> None:
         self._halt = asyncio.get_running_loop().create_future()
-        self.seat.host.prompted(text)
+        self.setup.host.prompted(text)
         self._show(display.prompt(text))
         self._tasks.start(self._turn(text, self._halt))
-        self.seat.changed()
+        self.setup.changed()
 
     async def _turn(self, prompt: str, halt: asyncio.Future[Outcome]) -> None:
         timer = self._tasks.start(self._keep_time())
@@ -133,7 +133,7 @@ class Headless(Profile):
             await self.pane.stop()
             status, text = "error", f"The room failed ({error!r}). Its log has the details."
         timer.cancel()
-        usage = await self.seat.host.meter.take()
+        usage = await self.setup.host.meter.take()
         self._halt = None
 
         async def measure() -> Usage | None:
@@ -141,13 +141,13 @@ class Headless(Profile):
 
         ok = status == "ok"
         self._tell([{"kind": "done", "reply": text} if ok else {"kind": "error", "error": text}])
-        self.seat.host.turn_ended(status, text, measure)
-        self.seat.changed()
+        self.setup.host.turn_ended(status, text, measure)
+        self.setup.changed()
 
     async def _try(self, prompt: str, halt: asyncio.Future[Outcome]) -> Outcome:
-        host, waits, session = self.seat.host, 0, self.seat.host.session
+        host, waits, session = self.setup.host, 0, self.setup.host.session
         while not halt.done():
-            run = self._kind(replace(self.seat, session=session, env=self._env))
+            run = self._kind(replace(self.setup, session=session, env=self._env))
             reason = await self._perform(run, prompt, halt)
             if run.stream.succeeded and _was_refused(run):
                 why = run.profile.describe_refusal(
@@ -166,7 +166,9 @@ class Headless(Profile):
                     self._limit.refused(reason)
                 return "error", then.reason
             if then.step == "start afresh":
-                text = f"{self.seat.name}'s conversation could not be resumed, so it starts afresh."
+                text = (
+                    f"{self.setup.name}'s conversation could not be resumed, so it starts afresh."
+                )
                 host.keep_session(session := None)
                 host.warn("session", text)
                 self.pane.show(text, display.WARNING)
@@ -179,13 +181,13 @@ class Headless(Profile):
 
     async def _keep_time(self) -> None:
         """The clock stands still while the operator decides."""
-        limit = self.seat.settings.timeout
+        limit = self.setup.settings.timeout
         left = seconds(limit)
         while left > 0:
             since, blocked = time.monotonic(), self._blocked
             await self._clock.wait(None if blocked else left)
             left -= 0 if blocked else time.monotonic() - since
-        advice = f"To allow more, raise {self.seat.name}'s `timeout` in the room's file."
+        advice = f"To allow more, raise {self.setup.name}'s `timeout` in the room's file."
         self._stop_with(("error", f"The turn was stopped after {limit}. {advice}"))
 
     # A run
@@ -197,7 +199,7 @@ class Headless(Profile):
             if halt.done():
                 return ""
             self._run, env = run, self._env | launch.env
-            job = await self.pane.run(launch.argv, env, self.seat.cwd, run.input(prompt))
+            job = await self.pane.run(launch.argv, env, self.setup.cwd, run.input(prompt))
             reading = self._tasks.start(self._follow(job, run))
             await asyncio.wait([job.finished, halt], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             await self.pane.stop()
@@ -209,9 +211,9 @@ class Headless(Profile):
             run.profile.withdraw(lambda _: True)
             run.profile.close()
         self._tell(run.stream.end())
-        meter, stream = self.seat.host.meter, run.stream
-        meter.price_as(self.seat.settings)
-        await meter.close_run(stream.tokens, stream.cost_so_far, resumed=bool(run.seat.session))
+        meter, stream = self.setup.host.meter, run.stream
+        meter.price_as(self.setup.settings)
+        await meter.close_run(stream.tokens, stream.cost_so_far, resumed=bool(run.setup.session))
         if run.stream.succeeded and not run.profile.hooked:
             run.profile.warn_of_silence("Look for a setting that turns hooks off.", headless=True)
         return run.stream.error or retries.exit_reason(run.profile.title, status, job.complaints)
@@ -219,10 +221,10 @@ class Headless(Profile):
     async def _follow(self, job: Piped, run: Run) -> None:
         async for line in job.lines():
             self._tell(run.stream.feed(line))
-            self.seat.host.meter.poke()
+            self.setup.host.meter.wake()
 
     def _tell(self, events: list[Json]) -> None:
-        host = self.seat.host
+        host = self.setup.host
         for event in events:
             if event["kind"] == "init":
                 host.keep_session(event["sessionId"])
@@ -239,7 +241,7 @@ class Headless(Profile):
 
     async def hook(self, event: Json) -> Json:
         if (run := self._run) is None:  # An empty answer would let a tool run unchecked.
-            raise RoomError(f"{self.seat.name} has no turn open.")
+            raise RoomError(f"{self.setup.name} has no turn open.")
         name = event.get("hook_event_name")
         run.hooks_heard.add(str(name))
         run.stream.acted |= name in _BEFORE_TOOL

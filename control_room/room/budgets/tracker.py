@@ -245,8 +245,8 @@ class BudgetTracker:
             created=time.time(),
             why=why,
         )
-        insist, ask = self._store.insist, self._ask_operator
-        while (decision := await insist(partial(ask, request))).behavior == "withdrawn":
+        retry_until_stored, ask = self._store.retry_until_stored, self._ask_operator
+        while (decision := await retry_until_stored(partial(ask, request))).behavior == "withdrawn":
             request = msgspec.structs.replace(request, id=new_id())  # Its agent was restarted.
         if decision.behavior == "allow":
             wanted = (decision.input or {}).get(unit, offer)

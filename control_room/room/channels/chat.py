@@ -95,7 +95,7 @@ class Chat:
 
     async def _seen_off(self, message: Message) -> Message:
         """The message once it has left, failed, or got a reason to wait."""
-        ledger, stopped = self._relay.ledger, asyncio.Event()
+        open_messages, stopped = self._relay.open_messages, asyncio.Event()
 
         def watch(event: Event) -> None:
             nonlocal message
@@ -104,7 +104,7 @@ class Chat:
                 if message.status not in WAITING or message.reason:
                     stopped.set()
 
-        if (current := ledger.get(message.id)) is None:
+        if (current := open_messages.get(message.id)) is None:
             return await self._store.message(message.id) or message
         unsubscribe = self._events.subscribe(watch)
         try:

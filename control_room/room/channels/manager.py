@@ -115,7 +115,7 @@ class ChannelManager:
         ]
         for runner in new:
             self._index.runners[runner.channel] = runner
-            self._relay.add_outlet(runner.channel, runner.poke)
+            self._relay.add_outlet(runner.channel, runner.wake)
             self._mirror.prompt_all(runner)
         if self._following:
             for channel in self._relay.directory.channels:
@@ -142,7 +142,7 @@ class ChannelManager:
     def _empty_lobbies(self, event: Event) -> None:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):
             for channel in list(self._relay.directory.channels):
-                self._relay.poke(lobby_of(channel))
+                self._relay.wake(lobby_of(channel))
 
     # Channels that the room's file does not have
 

@@ -104,7 +104,7 @@ class ChannelReplies:
             if asked is None or not asked.meta.get("inbound", {}).get("person"):
                 continue
             claim = partial(self._store.claim_source, f"followup:{turn.id}:{id}")
-            if not await self._store.insist(claim):
+            if not await self._store.retry_until_stored(claim):
                 continue  # A turn is announced again when its record is corrected.
             await self._drain_outbox(turn.agent)
             reply, ok = self._relay.origins.reply_to(id), turn.status == "ok"
@@ -129,7 +129,7 @@ class ChannelReplies:
             sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
         )
         try:
-            post = await self._store.insist(lambda: self._relay.send(draft))
+            post = await self._store.retry_until_stored(lambda: self._relay.send(draft))
         except RoomError as error:
             self._relay.note(turn.agent, f"Your answer to {asked.sender} is lost. {error}")
             return None
@@ -145,7 +145,9 @@ class ChannelReplies:
             self._turns.undelivered(callback.turn, lost.reason or lost.status)
         if asked:
             arrived, ok = None if lost else reply, callback.ok and not lost
-            await self._store.insist(lambda: self._call_back(callback, asked, arrived, ok=ok))
+            await self._store.retry_until_stored(
+                lambda: self._call_back(callback, asked, arrived, ok=ok)
+            )
         await self._keep([other for other in self._owed if other != callback])
 
     async def _call_back(

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
 from control_room.config.relay import ChannelSettings
@@ -108,7 +108,7 @@ class TransportRunner:
         self._writes: deque[_Write] = deque()
         self._dropped = 0
         """How many writes were dropped since the queue was last empty."""
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._fault: Exception | None = None
         self._pause = FIRST_PAUSE
         self._task: asyncio.Task[None] | None = None
@@ -131,19 +131,19 @@ class TransportRunner:
         text = text and self._secrets.scrub(f"#{self.channel}: {text}")
         self._warn(f"#{self.channel} {topic}", text)
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         if self.status.state != "up":
             self._explain_wait(f"#{self.channel} is {self.status.state}: {self.status.detail}")
-        self._bell.ring()
+        self._wakeup.wake()
 
     def remark(self, text: str) -> None:
         """Show these words beside the transport's state while it is up."""
         self._remark = excerpt(self._secrets.scrub(text), 200)
-        self.poke()
+        self.wake()
 
     def fail(self, error: Exception) -> None:
         self._fault = self._fault or error
-        self._bell.ring()
+        self._wakeup.wake()
 
     def later(self, method: str, work: Callable[[Transport], Awaitable[object]]) -> None:
         """Do this after the earlier writes, if the transport has that method."""
@@ -157,17 +157,17 @@ class TransportRunner:
             self._writes.popleft()
             self._dropped += 1
             self.warn("dropped", f"Over {MOST_WRITES:,} writes wait, so the oldest are dropped.")
-        self._bell.ring()
+        self._wakeup.wake()
 
     async def caught_up(self, timeout: float = 5.0) -> None:
         """Wait for the writes so far, unless the transport is known to be down."""
-        done = Bell()
+        done = Wakeup()
 
-        async def ring(transport: Transport) -> None:
-            done.ring()
+        async def wake(transport: Transport) -> None:
+            done.wake()
 
         if self.status.state in ("starting", "up") and not (self._task and self._task.done()):
-            self.later("start", ring)
+            self.later("start", wake)
             await done.wait(timeout)
 
     def check(self) -> None:
@@ -230,11 +230,11 @@ class TransportRunner:
             except StoreError as error:  # No fault of the transport, so that keeps running.
                 self._explain_wait(self.explain(error))
                 await asyncio.sleep(FIRST_PAUSE)
-                await self._store.insist(self._store.try_writing)
+                await self._store.retry_until_stored(self._store.try_writing)
                 continue
             self._show("up", self._remark)
             if not busy:
-                await self._bell.wait()
+                await self._wakeup.wait()
             if busy or asyncio.get_running_loop().time() - began > LONGEST_PAUSE:
                 self._pause = FIRST_PAUSE  # A start alone proves little: the next call may fail.
         raise self._fault
@@ -288,21 +288,21 @@ class TransportRunner:
         relay = self._relay
         message = replace(message, status="delivering", reason=None, attempts=message.attempts + 1)
         try:
-            await relay.ledger.save([message])
+            await relay.open_messages.save([message])
             sent = await self._pass_to(transport, message)
         except Refused as error:
-            if relay.ledger.get(message.id):
+            if relay.open_messages.get(message.id):
                 relay.fail([message], self.explain(error))
         except BaseException:
-            if relay.ledger.get(message.id):
-                relay.ledger.gather([relay.holds.apply(message, reviewed=True)])
+            if relay.open_messages.get(message.id):
+                relay.open_messages.gather([relay.holds.apply(message, reviewed=True)])
             raise
         else:
             meta = message.meta | {"sent": list(sent.sent)}
             if sent.left_out:
                 meta["left_out"] = left_out = self.explain(Refused(sent.left_out))
                 relay.note(message.sender, f"Message {message.id} left only in part. {left_out}")
-            relay.ledger.change([message], status="delivered", meta=meta)
+            relay.open_messages.change([message], status="delivered", meta=meta)
 
     async def _pass_to(self, transport: Transport, message: Message) -> Sent:
         leaves = message.meta.get("outbound", {})
@@ -327,11 +327,11 @@ class TransportRunner:
 
     def _queued(self) -> list[Message]:
         """In order of arrival, which a failed attempt does not change."""
-        waiting = self._relay.ledger.waiting(f"#{self.channel}")
+        waiting = self._relay.open_messages.waiting(f"#{self.channel}")
         return [message for message in waiting if message.status == "queued"]
 
     def _explain_wait(self, why: str) -> None:
-        self._relay.ledger.explain({m.id: why.rstrip(": .") for m in self._queued()})
+        self._relay.open_messages.explain({m.id: why.rstrip(": .") for m in self._queued()})
 
     def _show(self, state: TransportState, detail: str) -> None:
         self.tried.set()
@@ -341,4 +341,4 @@ class TransportRunner:
             trouble = f"#{self.channel} is {state}: {detail}"
             self._warn(f"#{self.channel}", None if state == "up" else trouble)
         if state != "up":
-            self.poke()
+            self.wake()

@@ -61,7 +61,7 @@ class ClaudeSessions:
             await send({"joined": name})
             while True:
                 await self._mailboxes.wait_for(name, lambda _: True)
-                await self._relay.ledger.until_stored()
+                await self._relay.open_messages.until_stored()
                 for message in self._mailboxes.unread(name)[:1]:
                     await self._pass_on(message, send)
         finally:

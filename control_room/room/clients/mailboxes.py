@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.model import Json, Message
 from control_room.model.events import Event, Events, MessageChanged
 from control_room.relay.relay import Relay
@@ -38,24 +38,24 @@ class Mailboxes:
 
     def unread(self, name: str) -> list[Message]:
         """In the order of delivery. What is held for the operator is not among them."""
-        queued = (m for m in self._relay.ledger.waiting(name) if m.status == "queued")
+        queued = (m for m in self._relay.open_messages.waiting(name) if m.status == "queued")
         return sorted(queued, key=lambda message: message.priority)
 
     def claimed(self, name: str) -> list[Message]:
-        return [m for m in self._relay.ledger.waiting(name) if m.id in self._claims]
+        return [m for m in self._relay.open_messages.waiting(name) if m.id in self._claims]
 
     async def wait_for(self, name: str, wanted: Callable[[Message], bool]) -> Message:
         """The first unread message that is wanted, now or when it comes."""
-        bell = Bell()
+        wakeup = Wakeup()
 
         def follow(event: Event) -> None:
             if isinstance(event, MessageChanged) and event.message.to == name:
-                bell.ring()
+                wakeup.wake()
 
         unsubscribe = self._events.subscribe(follow)
         try:
             while not (found := next(filter(wanted, self.unread(name)), None)):
-                await bell.wait()
+                await wakeup.wait()
         finally:
             unsubscribe()
         return found
@@ -74,10 +74,12 @@ class Mailboxes:
             lapse = loop.call_later(seconds, self.give_back, [message])
             self._claims[message.id] = _Claim(message.attempts, lapse)
         try:
-            await asyncio.shield(self._relay.ledger.save(taken))
+            await asyncio.shield(self._relay.open_messages.save(taken))
         except StoreError:  # The reader gets nothing, so this was no attempt.
-            ledger = self._relay.ledger
-            ledger.save([m for m, t in zip(messages, taken, strict=True) if ledger.get(m.id) == t])
+            open_messages = self._relay.open_messages
+            open_messages.save(
+                [m for m, t in zip(messages, taken, strict=True) if open_messages.get(m.id) == t]
+            )
             raise
         await self._relay.make_way(taken[0].to, taken)
         self._relay.given(taken[0].to, taken)
@@ -91,9 +93,9 @@ class Mailboxes:
     def give_back(self, messages: Iterable[Message]) -> None:
         relay = self._relay
         for id in [message.id for message in messages]:
-            if id in self._claims and (message := relay.ledger.get(id)):
-                relay.ledger.save([relay.holds.apply(message, reviewed=True)])
-                relay.poke(message.to)
+            if id in self._claims and (message := relay.open_messages.get(id)):
+                relay.open_messages.save([relay.holds.apply(message, reviewed=True)])
+                relay.wake(message.to)
 
     def _follow(self, event: Event) -> None:
         """A claim ends with any other fate of its message, such as a drop or a courier's repeat."""

@@ -115,7 +115,7 @@ class ClientRegistry:
 
     def _make_room(self) -> None:
         for client in self.clients():
-            if not client.connected and not self._relay.ledger.waiting(client.name):
+            if not client.connected and not self._relay.open_messages.waiting(client.name):
                 self.forget(client.name)
                 return
         raise RoomError(f"The room has {MOST_GUESTS} clients. Remove some with REMOVE_AGENT.")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from control_room.base.background import Bell, Tasks, Warn
+from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.paths import RoomPaths, rooms_folder
 from control_room.model import Neighbour
 from control_room.model.events import (
@@ -43,7 +43,7 @@ class LocalRooms:
         self._door = self._paths.runtime("nudge")
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._told: int | None = None
 
     def open(self) -> None:
@@ -63,12 +63,12 @@ class LocalRooms:
     def _follow(self, event: Event) -> None:
         changes = isinstance(event, RequestOpened | RequestSettled)
         if changes and len(self._requests.pending()) != self._told:
-            self._bell.ring()
+            self._wakeup.wake()
 
     def _nudged(self) -> None:
         with contextlib.suppress(BlockingIOError):
             self._socket.recv(1)
-        self._bell.ring()
+        self._wakeup.wake()
 
     async def _keep_up(self) -> None:
         while True:
@@ -78,7 +78,7 @@ class LocalRooms:
             if (found := await asyncio.to_thread(self._read)) != self.rooms:
                 self.rooms = found
                 self._events.emit(NeighboursChanged())
-            await self._bell.wait()
+            await self._wakeup.wait()
             await asyncio.sleep(_BETWEEN_LOOKS)
 
     def _tell(self, count: int) -> None:

@@ -181,7 +181,7 @@ class Operator:
         return await export.to_file(self._room, thread, self._room.paths.relay / "exports")
 
     def _live(self, stored: list[Message]) -> list[Message]:
-        return [self._room.relay.ledger.get(message.id) or message for message in stored]
+        return [self._room.relay.open_messages.get(message.id) or message for message in stored]
 
     def waiting(self) -> list[Message]:
         """The messages that have not reached their recipients yet."""

@@ -68,7 +68,7 @@ class AgentHost:
         agent = self._agent
         if agent.state in ("idle", "unknown") and agent.detail not in ("draft", "typing"):
             self._inline.read_screen()
-        self._relay.poke(agent.name)
+        self._relay.wake(agent.name)
 
     # For the profile
 

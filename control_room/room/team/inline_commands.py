@@ -68,7 +68,7 @@ class InlineCommands:
             async with self._in_order:
                 for command, raw in found:
                     source = f"inline:{uuid.uuid4().hex}"
-                    await self._store.insist(partial(carry_out, command, source, raw))
+                    await self._store.retry_until_stored(partial(carry_out, command, source, raw))
 
         if found:
             self._tasks.start(in_order())

@@ -23,7 +23,7 @@ class ContinuityNotes:
     async def offer(self, name: str) -> None:
         """Send an agent that starts a new conversation the notes that it saved earlier."""
         notes, relay = await self.load(name), self._relay
-        waiting = relay.ledger.waiting(name)
+        waiting = relay.open_messages.waiting(name)
         offered = any(m.sender == SYSTEM and m.thread == continuity.THREAD for m in waiting)
         if notes and relay.reaches(name) and not offered:
             await relay.tell(name, continuity.render(notes), thread=continuity.THREAD, priority=-9)

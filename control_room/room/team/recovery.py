@@ -66,12 +66,12 @@ class Recovery:
                 elif message.attempts and relay.holds.pause(message):
                     message = relay.holds.apply(message, reviewed=True)
             changed.append(replace(message, to=name))
-        await relay.ledger.save(changed)
+        await relay.open_messages.save(changed)
         await relay.resume_waits()
         for message in orphans:
             relay.fail([message], f"{message.to} is no longer in the team")
         for name in {message.to for message in changed}:
-            relay.poke(name)
+            relay.wake(name)
 
     def leftovers(self) -> list[Leftover]:
         turns = [
@@ -98,7 +98,7 @@ class Recovery:
 
     async def discard(self) -> None:
         self._close_turns()
-        await self._relay.ledger.change(
+        await self._relay.open_messages.change(
             self._messages(), status="dropped", hold=None, reason="discarded by the operator"
         )
         self._events.emit(LeftoversChanged(0))

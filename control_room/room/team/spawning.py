@@ -83,7 +83,7 @@ class Spawning:
         except RoomError as error:
             text = f"Could not {what}. {error}"
         if not self._lifetime.stopping:
-            await self._store.insist(lambda: self._conclude(who, text, source))
+            await self._store.retry_until_stored(lambda: self._conclude(who, text, source))
 
     async def _conclude(self, who: str, text: str, source: str) -> None:
         if self._relay.directory.find(who):

@@ -213,7 +213,7 @@ class Connection(asyncio.Protocol):
             self._hub.hopeless.update(full.names)
             go_on()
 
-        depth = self._hub.room.relay.ledger.load(full.names[0])
+        depth = self._hub.room.relay.open_messages.load(full.names[0])
         self.write(frame("BUSY", {"retry_after_ms": int(SPACE_WAIT * 1000), "queue_depth": depth}))
         self._hub.space_wanted.add(go_on)
         self._space_timer = self._loop.call_later(SPACE_WAIT, give_up)

@@ -84,7 +84,7 @@ class Hub:
     def _resumed(self, name: str, feed: Feed | None, token: str | None) -> Session:
         session = self._sessions.get(name)
         if session is None or session.token != token or session.feed is not feed:
-            session = self._sessions[name] = Session(name, feed, self.room.relay.ledger.get)
+            session = self._sessions[name] = Session(name, feed, self.room.relay.open_messages.get)
         return session
 
     def disconnect(self, session: Session, line: Line) -> None:

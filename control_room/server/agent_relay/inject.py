@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from control_room.agents.agent import Agent
-from control_room.base.background import Bell, Tasks
+from control_room.base.background import Tasks, Wakeup
 from control_room.base.errors import RoomError
 from control_room.compose import Room
 from control_room.model import Json, Message
@@ -90,7 +90,7 @@ class _Client:
         self._caller = identify(writer.get_extra_info("socket"), room)
         self._reported: dict[str, str] = {}
         """The status last reported for each of its messages that still wait."""
-        self._settled = Bell()
+        self._settled = Wakeup()
         self._told_full: str | None = None
         self._releasing = False
 
@@ -114,7 +114,7 @@ class _Client:
     def dismiss(self) -> None:
         if not self._releasing:  # That one is still owed its answer.
             self._writer.close()
-            self._settled.ring()
+            self._settled.wake()
 
     async def _read(self, reader: asyncio.StreamReader) -> bytes:
         try:
@@ -142,7 +142,7 @@ class _Client:
     async def _inject(self, request: _Inject) -> None:
         relay, name = self._room.relay, self._agent.name
         rejected = f"Message {request.id} rejected (duplicate or backpressure)"
-        if any(m.meta.get("inject") == request.id for m in relay.ledger.waiting(name)):
+        if any(m.meta.get("inject") == request.id for m in relay.open_messages.waiting(name)):
             self._write("error", message=rejected, id=request.id, cause="duplicate")
             return
         try:
@@ -160,7 +160,7 @@ class _Client:
         except QueueFull:
             self._told_full = name
             self._write("error", message=rejected, id=request.id, cause="backpressure")
-            self._write("backpressure", queue_length=relay.ledger.load(name), accept=False)
+            self._write("backpressure", queue_length=relay.open_messages.load(name), accept=False)
         except RoomError as error:
             self._result(request.id, "failed", str(error))
         else:
@@ -183,11 +183,11 @@ class _Client:
             self._result(message.meta["inject"], status, why)
         if status in ("delivered", "failed"):
             del self._reported[message.id]
-            self._settled.ring()
+            self._settled.wake()
 
     def _status(self) -> None:
         agent = self._agent
-        waiting = self._room.relay.ledger.waiting(agent.name)
+        waiting = self._room.relay.open_messages.waiting(agent.name)
         self._write(
             "status",
             agent_idle=agent.look().state == "idle",

@@ -103,8 +103,10 @@ async def _inbox(hub: Hub, caller: Caller, request: Envelope) -> Json:
         statuses=["queued", "delivering", *(() if unread else ("delivered", "answered"))],
     )
     if polls and caller.agent is None:
-        read = [live for m in found if (live := room.relay.ledger.get(m.id)) and not live.hold]
-        await room.relay.ledger.change(read, status="delivered", reason=None)
+        read = [
+            live for m in found if (live := room.relay.open_messages.get(m.id)) and not live.hold
+        ]
+        await room.relay.open_messages.change(read, status="delivered", reason=None)
     return {"messages": [_listed(message) for message in reversed(found)]}
 
 

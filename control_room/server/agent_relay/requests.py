@@ -224,7 +224,10 @@ class Requests:
     def _nack(self, envelope: Envelope) -> None:
         """A client that is only busy gets the message again, as if it had said nothing."""
         nack, session = envelope.read(_Nack), self._line.session
-        message, code = self._relay.ledger.get(nack.ack_id), (nack.code or nack.reason).upper()
+        message, code = (
+            self._relay.open_messages.get(nack.ack_id),
+            (nack.code or nack.reason).upper(),
+        )
         mine = message and session and session.feed and message.to == session.name
         if message and mine and message.attempts and code != "BUSY":
             why = excerpt(nack.message or code or "no reason given", 200)

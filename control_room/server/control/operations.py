@@ -103,7 +103,7 @@ class Status(Operation):
                 "name": agent.name,
                 "state": agent.state,
                 "pid": agent.pane.pid if agent.pane.running else None,
-                "queued": len(room.relay.ledger.waiting(agent.name)),
+                "queued": len(room.relay.open_messages.waiting(agent.name)),
                 "cli": agent.cli or None,
                 "detail": agent.detail,
                 "awaiting": room.relay.awaits.awaiting(agent.name),

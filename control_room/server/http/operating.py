@@ -44,9 +44,13 @@ class OperatorRoutes:
         return Operator(self._room, f"http: {call.caller}")
 
     async def _status(self, call: HttpCall) -> object:
-        operator, ledger = self._operator(call), self._room.relay.ledger
+        operator, open_messages = self._operator(call), self._room.relay.open_messages
         agents = [
-            {"name": agent.name, "state": agent.state, "queued": len(ledger.waiting(agent.name))}
+            {
+                "name": agent.name,
+                "state": agent.state,
+                "queued": len(open_messages.waiting(agent.name)),
+            }
             for agent in operator.agents()
         ]
         return {"room": operator.name, "agents": agents, "transports": operator.transports()}

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.model import Json
 from control_room.model.events import Event, MessageChanged, TurnChanged
 from control_room.room.operator.local import Operator
@@ -33,12 +33,12 @@ class Feed:
     """The least time between two updates, so that a flood costs few of them."""
 
     def __init__(self) -> None:
-        self.bell = Bell()
+        self.wakeup = Wakeup()
         self._ended = False
 
     def end(self) -> None:
         self._ended = True
-        self.bell.ring()
+        self.wakeup.wake()
 
     async def news(self) -> Json:
         raise NotImplementedError
@@ -57,7 +57,7 @@ class Feed:
                         await response.write(data + b"\n")
                 last = line
                 await asyncio.sleep(self.GAP)
-                rung = await self.bell.wait(HEARTBEAT)
+                rung = await self.wakeup.wait(HEARTBEAT)
         except (TimeoutError, ConnectionError):
             if request.transport:
                 request.transport.abort()
@@ -75,7 +75,7 @@ class RoomFeed(Feed):
     def follow(self, event: Event) -> None:
         if isinstance(event, MessageChanged | TurnChanged):
             self._changes[type(event).__name__] += 1
-        self.bell.ring()
+        self.wakeup.wake()
 
     async def news(self) -> Json:
         """A card goes once, with the first state that lists its request."""

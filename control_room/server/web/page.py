@@ -140,7 +140,7 @@ class Page:
 
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
         feed = PaneFeed(pane := self._room.roster[call.request.query.get("agent", "")].pane)
-        ring = feed.bell.ring
+        ring = feed.wakeup.wake
         pane.watchers.add(ring)
         return await self._serve(feed, call, browser, lambda: pane.watchers.discard(ring))
 

@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.model import Decision, Request, events
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, waiting
@@ -52,7 +52,7 @@ class Posted(Struct):
 class CardSync:
     def __init__(self, line: BotSession) -> None:
         self._line = line
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._posted: list[Posted] = []
         self._extras: deque[tuple[str, int, Page]] = deque()
         self._forms: dict[str, Form | None] = {}
@@ -68,8 +68,8 @@ class CardSync:
     async def open(self) -> None:
         self._posted = msgspec.convert(await self._line.recall("cards", []), list[Posted])
 
-    def ring(self) -> None:
-        self._bell.ring()
+    def wake(self) -> None:
+        self._wakeup.wake()
 
     def key_of(self, chat: int, message: int) -> str | None:
         return next((p.key for p in self._posted if (p.chat, p.id) == (chat, message)), None)
@@ -82,20 +82,20 @@ class CardSync:
     def add(self, key: str, chat: int, page: Page) -> None:
         """Send one more message about a matter, to be closed along with its card."""
         self._extras.append((key, chat, page))
-        self.ring()
+        self.wake()
 
     def show_again(self, chat: int) -> int:
         """Send every card anew, without delay. Returns how many there are."""
         found = waiting.waiting(self._line.context)
         self._wanted_again |= {(key, chat) for key in found}
-        self.ring()
+        self.wake()
         return len(found)
 
     def heard_from(self, chat: int) -> None:
         """Telegram lets a bot write to someone only after they have written to it."""
         if refused := {pair for pair in self._refused if pair[1] == chat}:
             self._refused -= refused
-            self.ring()
+            self.wake()
 
     async def run(self) -> None:
         unsubscribe = self._line.context.operator("").subscribe(self._follow)
@@ -105,7 +105,7 @@ class CardSync:
                     if not await self._mend():
                         now = time.time()
                         waits = [due - now for due in self._due.values() if due]
-                        await self._bell.wait(min(waits, default=None))
+                        await self._wakeup.wait(min(waits, default=None))
                 except TryLater as error:
                     await asyncio.sleep(error.seconds)
         finally:
@@ -119,15 +119,15 @@ class CardSync:
                 if message.hold not in waiting.HOLDS or waiting.key_of_held(message) != key:
                     self._ended(self._held.pop(message.id), cards.fate(message))
             case events.MessageChanged(message) if message.hold in waiting.HOLDS:
-                self.ring()
+                self.wake()
             case _ if isinstance(event, _CHANGES):
-                self.ring()
+                self.wake()
 
     def _ended(self, key: str, outcome: str) -> None:
         self.outcomes[key] = outcome
         if len(self.outcomes) > _MOST_OUTCOMES:
             del self.outcomes[next(iter(self.outcomes))]
-        self.ring()
+        self.wake()
 
     async def _mend(self) -> bool:
         """Whether there was a difference."""

@@ -130,7 +130,7 @@ class Deciding:
     async def _fill(self, user: telegram.User, form: Form) -> str:
         if form.complete:
             return await self._act(user, "send", form.request, "")
-        self._board.ring()
+        self._board.wake()
         return _next_step(form)
 
 

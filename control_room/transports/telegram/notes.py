@@ -7,7 +7,7 @@ import contextlib
 from collections import deque
 from collections.abc import Awaitable, Callable
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram.api import Api, Place
 from control_room.transports.telegram.texts import LONGEST, Page, shortened, units
@@ -19,7 +19,7 @@ class Notes:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._waiting: deque[Callable[[], Awaitable[object]]] = deque()
-        self._bell = Bell()
+        self._wakeup = Wakeup()
 
     def say(self, chat: int, text: str) -> None:
         self.answer(Place(chat), text)
@@ -43,12 +43,12 @@ class Notes:
     def _add(self, call: Callable[[], Awaitable[object]]) -> None:
         if len(self._waiting) < _MOST_WAITING:
             self._waiting.append(call)
-            self._bell.ring()
+            self._wakeup.wake()
 
     async def run(self) -> None:
         while True:
             while not self._waiting:
-                await self._bell.wait()
+                await self._wakeup.wait()
             try:
                 with contextlib.suppress(Refused):
                     await self._waiting[0]()

@@ -76,11 +76,11 @@ class Telegram(Transport):
 
     async def send_permission(self, args: PermissionArgs) -> Sent:
         """The board reads the room's queue itself, when the `delay` is over."""
-        self._board.ring()
+        self._board.wake()
         return Sent(())
 
     async def permission_settled(self, outcome: Outcome) -> None:
-        self._board.ring()
+        self._board.wake()
 
     async def _follow_people(self) -> None:
         line = self._line
@@ -94,7 +94,7 @@ class Telegram(Transport):
                 self._notes.say(person, "You are paired. /help says what you can do here.")
             for person in set(before) - set(line.people()):
                 line.context.warn(str(person), None)
-            self._board.ring()
+            self._board.wake()
 
 
 async def _whole(data: bytes) -> AsyncIterator[bytes]:

@@ -12,7 +12,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.base.text import excerpt
 from control_room.store.connection import STORE_RETRY, StoreError
 from control_room.transports.interface import TransportContext
@@ -42,7 +42,7 @@ class Intake:
         self._answer = answer
         self._late = LateFiles(client, context.state, f"watched:{place}", self._pass_on_files)
         self._in_order = asyncio.Lock()
-        self._missed = Bell()
+        self._missed = Wakeup()
         self._done: set[str] = set()
         """Notes that a search need not ask the room about."""
         self._refused: dict[str, str | None] = {}
@@ -71,7 +71,7 @@ class Intake:
             raise
 
     def search_soon(self) -> None:
-        self._missed.ring()
+        self._missed.wake()
 
     # One note
 

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 
-from control_room.base.background import Bell
+from control_room.base.background import Wakeup
 from control_room.store.connection import StoreError
 from control_room.transports.interface import State
 from control_room.transports.records import TransportError
@@ -39,7 +39,7 @@ class LateFiles:
         self._key = key
         self._pass_on = pass_on
         self._watched: dict[str, _Watched] = {}
-        self._added = Bell()
+        self._added = Wakeup()
 
     async def open(self) -> None:
         self._watched = msgspec.convert(await self._state.get(self._key, {}), dict[str, _Watched])
@@ -50,7 +50,7 @@ class LateFiles:
         self._watched[id] = _Watched([file.path for file in files], now, now + _SHORTEST_PAUSE)
         if len(self._watched) > _MOST_WATCHED:
             del self._watched[next(iter(self._watched))]
-        self._added.ring()
+        self._added.wake()
         await self._store()
 
     async def run(self) -> None:

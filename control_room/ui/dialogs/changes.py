@@ -25,23 +25,23 @@ class Changes(Dialog):
     WIDTH = 160
     LIGHT = True
 
-    def __init__(self, desk: ScreenContext, agent: str) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, agent: str) -> None:
+        super().__init__(ui)
         self._agent = agent
         self._files: dict[str, FileChange] = {}
         self._lines: list[DiffLine] = []
         self._file_menu, self._line_menu = Menu(verb="file"), Menu()
         self._at, self._page = 0, 1
-        self._loader = Loader(desk, self._load)
+        self._loader = Loader(ui, self._load)
 
     async def open(self) -> None:
         await self._load()
         await super().open()
 
     async def _load(self) -> None:
-        self._files = {f.path: f for f in await self.desk.do(self.desk.operator.diff(self._agent))}
+        self._files = {f.path: f for f in await self.ui.do(self.ui.operator.diff(self._agent))}
         self._show_file(self._at)
-        self.desk.changed()
+        self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
         if any(isinstance(e, TurnChanged) and e.turn.agent == self._agent for e in events):
@@ -57,8 +57,8 @@ class Changes(Dialog):
         self._at = min(at, len(self._lines) - 1) if at else next(changed, 0)
 
     def box(self, width: int, height: int) -> Box:
-        desk, shared = self.desk, self.desk.operator.shared_files()
-        tree = next((t for t in desk.operator.worktrees() if t.agent == self._agent), None)
+        ui, shared = self.ui, self.ui.operator.shared_files()
+        tree = next((t for t in ui.operator.worktrees() if t.agent == self._agent), None)
 
         def file_row(path: str) -> list[Line]:
             file = self._files[path]
@@ -82,17 +82,17 @@ class Changes(Dialog):
         rows += [rule(width)] * bool(rows)
         rows += self._line_menu.show(items, diff_row, (width, self._page), marked=True)
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
-        keys = [desk.hint("panel.right", "next file"), desk.hint("changes.comment", "comment")]
-        keys += [desk.hint("changes.merge", "merge")] * bool(tree)
+        keys = [ui.hint("panel.right", "next file"), ui.hint("changes.comment", "comment")]
+        keys += [ui.hint("changes.merge", "merge")] * bool(tree)
         return Box(
             [Span(f"{self._agent}'s changes"), *revealed(f" · {where}", "muted")],
             rows or [[Span("Nothing has changed.", "muted")]],
             [Span(count(len(self._files), "file"), "muted")],
-            joined([*keys, desk.hint("dialog.cancel", "close")]),
+            joined([*keys, ui.hint("dialog.cancel", "close")]),
         )
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action("changes", key)
+        id = self.ui.keys.action("changes", key)
         return await (self.act(id) if id and id != "panel.back" else super().press(key, character))
 
     async def act(self, action: str) -> str | None:
@@ -105,10 +105,10 @@ class Changes(Dialog):
             self._at = int(item)
         elif verb in ("changes.comment", "panel.open") and (file := self._file):
             line = next((line for line in self._lines[self._at :] if line.number), DiffLine("", 1))
-            await _Comment(self.desk, self._agent, file.path, line).open()
+            await _Comment(self.ui, self._agent, file.path, line).open()
         elif verb == "changes.merge":
             text = f"{self._agent}'s commits go into what the project has checked out."
-            await Confirm(self.desk, "Merge?", text, "merge", self._start_merge).open()
+            await Confirm(self.ui, "Merge?", text, "merge", self._start_merge).open()
         else:
             self.wheel(step(verb, self._page - 1))
         return await super().act(action)
@@ -117,27 +117,27 @@ class Changes(Dialog):
         self._at = max(0, min(self._at + rows, len(self._lines) - 1))
 
     def _start_merge(self) -> None:
-        Loader(self.desk, self._merge).request()
+        Loader(self.ui, self._merge).request()
 
     async def _merge(self) -> None:
-        desk, agent = self.desk, self._agent
+        ui, agent = self.ui, self._agent
         try:
-            desk.say(Notice(await desk.do(desk.operator.merge(agent))))
+            ui.say(Notice(await ui.do(ui.operator.merge(agent))))
             await self._load()
         except NotMerged as error:
             refusal = error
 
             def hand_over() -> None:
-                desk.attempt(desk.operator.hand_over_merge(agent, refusal))
+                ui.attempt(ui.operator.hand_over_merge(agent, refusal))
 
-            await Confirm(desk, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
-            desk.changed()
+            await Confirm(ui, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
+            ui.changed()
 
 
 class _Comment(Form):
-    def __init__(self, desk: ScreenContext, agent: str, file: str, line: DiffLine) -> None:
+    def __init__(self, ui: ScreenContext, agent: str, file: str, line: DiffLine) -> None:
         field = Field("", Editor(multiline=True), rows=3)
-        super().__init__(desk, f"Comment to {agent}", "send", [field])
+        super().__init__(ui, f"Comment to {agent}", "send", [field])
         self._agent, self._file, self._line = agent, file, line
 
     def introduction(self, width: int) -> list[Line]:
@@ -149,13 +149,13 @@ class _Comment(Form):
 
     async def submit(self) -> None:
         if text := self.fields[0].value:
-            line, comment = self._line, self.desk.operator.comment
-            await self.desk.do(comment(self._agent, self._file, line.number or 1, text, line.text))
+            line, comment = self._line, self.ui.operator.comment
+            await self.ui.do(comment(self._agent, self._file, line.number or 1, text, line.text))
 
 
-async def browse_worktrees(desk: ScreenContext) -> None:
+async def browse_worktrees(ui: ScreenContext) -> None:
     """Enter shows a worktree's changes. One whose agent has left can then be removed."""
-    operator = desk.operator
+    operator = ui.operator
 
     async def find(query: str) -> dict[str, Worktree]:
         return {t.agent: t for t in operator.worktrees() if query.casefold() in t.agent.casefold()}
@@ -168,22 +168,22 @@ async def browse_worktrees(desk: ScreenContext) -> None:
         return [name + revealed(f"  {tree.branch}", "info"), revealed(f"  {tree.path}", "muted")]
 
     async def choose(tree: Worktree) -> None:
-        await Changes(desk, tree.agent).open()
+        await Changes(ui, tree.agent).open()
 
     async def remove(tree: Worktree) -> None:
-        lost = await desk.do(operator.losses(tree.agent))
+        lost = await ui.do(operator.losses(tree.agent))
         listed = "\n".join(lost[:12]) + f"\nand {len(lost) - 12} more" * (len(lost) > 12)
         text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
         text += "\nFiles that git ignores are removed too."
 
         def clean() -> None:
             finder.close()
-            desk.attempt(operator.clean(tree.agent, force=bool(lost)))
+            ui.attempt(operator.clean(tree.agent, force=bool(lost)))
 
-        await Confirm(desk, f"Remove {tree.agent}'s worktree?", text, "remove", clean).open()
+        await Confirm(ui, f"Remove {tree.agent}'s worktree?", text, "remove", clean).open()
 
     finder = Finder(
-        desk, "Worktrees", find=find, show=show, choose=choose, verb="changes", remove=remove,
+        ui, "Worktrees", find=find, show=show, choose=choose, verb="changes", remove=remove,
         empty="No agent has a worktree. Give one `worktree: true`.",
     )  # fmt: skip
     await finder.open()

@@ -19,8 +19,8 @@ class Dialog(Canvas):
     LIGHT: ClassVar[bool] = False
     """Whether it holds nothing that could be lost, so that a click beside it may close it."""
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self._box = Box([], [])
 
     def box(self, width: int, height: int) -> Box:
@@ -29,22 +29,22 @@ class Dialog(Canvas):
 
     @property
     def inner_width(self) -> int:
-        return max(8, min(self.WIDTH, self.desk.app.size.width - 2) - 4)
+        return max(8, min(self.WIDTH, self.ui.app.size.width - 2) - 4)
 
     async def open(self) -> None:
-        if self.desk.app.farewell or self.desk.app.failed:
+        if self.ui.app.farewell or self.ui.app.failed:
             return  # The person left while its content was being fetched.
-        await self.desk.app.screen.mount(self)
-        self.desk.dialogs.append(self)
+        await self.ui.app.screen.mount(self)
+        self.ui.dialogs.append(self)
 
     def close(self) -> None:
-        if self in self.desk.dialogs:
-            self.desk.dialogs.remove(self)
+        if self in self.ui.dialogs:
+            self.ui.dialogs.remove(self)
             self.put(None)
             self.remove()
 
     def lay_out(self) -> None:
-        columns, rows = self.desk.app.size
+        columns, rows = self.ui.app.size
         self._box = self.box(self.inner_width, max(1, rows - 2 - 2 * self.MARGIN))
         width, height = self.inner_width + 4, len(self._box.rows) + 2
         # A short dialog hangs from a fixed row, so that it does not jump as it grows.
@@ -57,7 +57,7 @@ class Dialog(Canvas):
         return frame(self._box._replace(title=title, style=style), width, height, heavy=True)
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action("dialog", key)
+        id = self.ui.keys.action("dialog", key)
         return await self.act(id) if id else None
 
     async def act(self, action: str) -> str | None:
@@ -73,9 +73,9 @@ class Confirm(Dialog):
     LIGHT = True
 
     def __init__(
-        self, desk: ScreenContext, title: str, text: str, verb: str, then: Callable[[], None]
+        self, ui: ScreenContext, title: str, text: str, verb: str, then: Callable[[], None]
     ) -> None:
-        super().__init__(desk)
+        super().__init__(ui)
         self._title, self._text, self._verb, self._then = title, text, verb, then
         self._page = Page()
 
@@ -91,7 +91,7 @@ class Confirm(Dialog):
     async def press(self, key: str, character: str | None) -> str | None:
         if key in ("y", "n"):
             return await self.act("yes" if key == "y" else "dialog.cancel")
-        self.wheel(step(self.desk.keys.action("panel", key), self._page.height))
+        self.wheel(step(self.ui.keys.action("panel", key), self._page.height))
         return await super().press(key, character)
 
     async def act(self, action: str) -> str | None:

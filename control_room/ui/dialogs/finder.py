@@ -18,7 +18,7 @@ class Finder(Picker, Generic[T]):
 
     def __init__(
         self,
-        desk: ScreenContext,
+        ui: ScreenContext,
         title: str,
         *,
         find: Callable[[str], Awaitable[dict[str, T]]],
@@ -29,13 +29,13 @@ class Finder(Picker, Generic[T]):
         empty: str = "Nothing matches.",
         follows: tuple[type[Event], ...] = (),
     ) -> None:
-        super().__init__(desk)
+        super().__init__(ui)
         self._title, self._verb, self._empty = title, verb, empty
         self._find, self._show, self._choose, self._follows = find, show, choose, follows
         self._remove = remove
         self._found: dict[str, T] = {}
         self._searched = ""
-        self._loader = Loader(desk, self._load)
+        self._loader = Loader(ui, self._load)
 
     async def open(self) -> None:
         await self._load()
@@ -44,7 +44,7 @@ class Finder(Picker, Generic[T]):
     async def _load(self) -> None:
         query = self.typed.text
         self._found, self._searched = await self._find(query), query
-        self.desk.changed()
+        self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
         if any(isinstance(event, self._follows) for event in events):
@@ -62,7 +62,7 @@ class Finder(Picker, Generic[T]):
             return self._show(self._found[id], width - 1)
 
         remove = hint("Del", "remove", "remove") if self._remove else []
-        keys = [hint("Enter", self._verb), remove, self.desk.hint("dialog.cancel", "close")]
+        keys = [hint("Enter", self._verb), remove, self.ui.hint("dialog.cancel", "close")]
         rows = self.listing(draw, width, height, self._empty)
         shown = [Span(f"{len(self._found)} shown", "muted")]
         return Box([Span(self._title)], rows, joined(keys), shown)

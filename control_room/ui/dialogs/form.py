@@ -98,8 +98,8 @@ class Form(Dialog):
     ENTER_SUBMITS: ClassVar[bool] = True
     INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
-    def __init__(self, desk: ScreenContext, title: str, verb: str, fields: list[Field]) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, title: str, verb: str, fields: list[Field]) -> None:
+        super().__init__(ui)
         self.fields = fields
         self.at = 0
         self.problem = ""
@@ -161,7 +161,7 @@ class Form(Dialog):
         return [Span(" " * self._margin), *shown, *note]
 
     def _buttons(self, width: int) -> list[Line]:
-        label = self.desk.keys.label
+        label = self.ui.keys.label
         key = "Enter" if self.ENTER_SUBMITS else label("dialog.submit")
         parts = [
             button(key, self._verb, "dialog.submit", "badge"),
@@ -170,16 +170,16 @@ class Form(Dialog):
         if len(self.fields) > 1:
             parts.append(hint("Tab", "next field"))
         if self.ENTER_SUBMITS and self.fields[self.at].editor.multiline:
-            parts.append(self.desk.hint("dialog.newline", "new line"))
+            parts.append(self.ui.hint("dialog.newline", "new line"))
         if not self.ENTER_SUBMITS:
-            parts.append(self.desk.hint("dialog.editor", "$EDITOR"))
+            parts.append(self.ui.hint("dialog.editor", "$EDITOR"))
         return flow(parts, width)
 
     # Input
 
     async def press(self, key: str, character: str | None) -> str | None:
         item = self.fields[self.at]
-        if self.desk.keys.action("dialog", key):
+        if self.ui.keys.action("dialog", key):
             return await super().press(key, character)
         if key == "enter" and not self.ENTER_SUBMITS:
             item.editor.insert("\n")
@@ -221,7 +221,7 @@ class Form(Dialog):
 
     async def _edit_outside(self, item: Field) -> None:
         before = item.editor.text
-        text = await self.desk.app.client.edit(before)
+        text = await self.ui.app.client.edit(before)
         if text is None:
             self.problem = "The editor failed, so the text is as it was. Check $EDITOR."
         else:

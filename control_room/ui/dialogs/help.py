@@ -19,8 +19,8 @@ _MOUSE = (
 )
 
 
-async def show_keys(desk: ScreenContext) -> None:
-    await Reader(desk, "Keys", laid_out(lambda width: key_table(desk.keys, width))).open()
+async def show_keys(ui: ScreenContext) -> None:
+    await Reader(ui, "Keys", laid_out(lambda width: key_table(ui.keys, width))).open()
 
 
 def key_table(keymap: Keymap, width: int) -> list[Line]:
@@ -50,17 +50,17 @@ def _section(keymap: Keymap, context: str, width: int) -> list[Line]:
     return [*rows, []]
 
 
-async def show_notices(desk: ScreenContext) -> None:
+async def show_notices(ui: ScreenContext) -> None:
     async def source(width: int) -> list[Line]:
         rows: list[Line] = []
-        for warning in desk.operator.warnings():
+        for warning in ui.operator.warnings():
             rows += paragraphs(f"⚠ {warning}", width, "warning")
-        for note in desk.operator.notes():
+        for note in ui.operator.notes():
             rows += paragraphs(note, width, "muted")
-        for moment, notice in reversed(desk.notices):
+        for moment, notice in reversed(ui.notices):
             style = "" if notice.severity == "information" else notice.severity
             rows += paragraphs(f"{clock(moment)} {notice.text}", width, style)
         return rows or [[Span("Nothing to report.", "muted")]]
 
     title = "Warnings and notices"
-    await Reader(desk, title, source, follows=lambda event: isinstance(event, Notice)).open()
+    await Reader(ui, title, source, follows=lambda event: isinstance(event, Notice)).open()

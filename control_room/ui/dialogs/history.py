@@ -14,9 +14,9 @@ from control_room.ui.lines import Line
 from control_room.ui.traffic import Post, Traffic
 
 
-async def read_post(desk: ScreenContext, post: Post) -> None:
+async def read_post(ui: ScreenContext, post: Post) -> None:
     await Reader(
-        desk,
+        ui,
         "Message",
         laid_out(lambda width: traffic.in_full(dict(post), width)),
         follows=lambda event: isinstance(event, MessageChanged) and event.message.id in post,
@@ -24,14 +24,14 @@ async def read_post(desk: ScreenContext, post: Post) -> None:
     ).open()
 
 
-async def read_thread(desk: ScreenContext, thread: str) -> None:
+async def read_thread(ui: ScreenContext, thread: str) -> None:
     posts: list[Post] = []
 
     def lay_out(width: int) -> list[Line]:
         return [row for post in posts for row in (*traffic.in_full(post, width), [])][:-1]
 
     async def source(width: int) -> list[Line]:
-        posts[:] = Traffic(await desk.operator.messages(1000, thread=thread)).posts.values()
+        posts[:] = Traffic(await ui.operator.messages(1000, thread=thread)).posts.values()
         return await asyncio.to_thread(lay_out, width)
 
     def follows(event: Event) -> bool:
@@ -40,21 +40,19 @@ async def read_thread(desk: ScreenContext, thread: str) -> None:
     def reply() -> str:
         return traffic.reply_action(posts[-1]) if posts else "message"
 
-    await Reader(
-        desk, f"Thread {thread}", source, follows=follows, from_end=True, reply=reply
-    ).open()
+    await Reader(ui, f"Thread {thread}", source, follows=follows, from_end=True, reply=reply).open()
 
 
-async def search_messages(desk: ScreenContext) -> None:
+async def search_messages(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Post]:
-        operator = desk.operator
+        operator = ui.operator
         found = await (operator.search(query, 500) if query.strip() else operator.messages(500))
         return dict(reversed(Traffic(found).posts.items()))
 
-    read = partial(read_post, desk)
-    await Finder(desk, "Search the messages", find=find, show=traffic.entry, choose=read).open()
+    read = partial(read_post, ui)
+    await Finder(ui, "Search the messages", find=find, show=traffic.entry, choose=read).open()
 
 
-async def export(desk: ScreenContext, thread: str) -> None:
-    path = await desk.do(desk.operator.export_to_file(thread))
-    desk.say(Notice(f"Exported to {path}"))
+async def export(ui: ScreenContext, thread: str) -> None:
+    path = await ui.do(ui.operator.export_to_file(thread))
+    ui.say(Notice(f"Exported to {path}"))

@@ -9,16 +9,16 @@ from control_room.ui.lines import Line, paragraphs
 
 
 class PairPhone(Form):
-    def __init__(self, desk: ScreenContext) -> None:
+    def __init__(self, ui: ScreenContext) -> None:
         fields = [
             Field("Accept", placeholder="the code on your own phone"),
             Field("Revoke", placeholder="a user id, or a code to turn down"),
         ]
-        super().__init__(desk, "Pair a phone", "apply", fields)
+        super().__init__(ui, "Pair a phone", "apply", fields)
 
     def introduction(self, width: int) -> list[Line]:
         rows = paragraphs("Whoever is paired can talk to the agents and approve.", width, "muted")
-        for person in self.desk.operator.pairings.people():
+        for person in self.ui.operator.pairings.people():
             about = (f"#{person.channel}", person.id, person.name, person.status, person.code)
             rows += paragraphs("  ".join(filter(None, about)), width)
         return rows
@@ -32,8 +32,8 @@ class PairPhone(Form):
         code, which = (field.value for field in self.fields)
         if bool(code) == bool(which):
             raise RoomError("Fill in one of the two. Write to the bot to get a code.")
-        pairings = self.desk.operator.pairings
+        pairings = self.ui.operator.pairings
         if code:
-            await self.desk.do(pairings.accept(code))
+            await self.ui.do(pairings.accept(code))
         else:
-            await self.desk.do(pairings.revoke(which))
+            await self.ui.do(pairings.revoke(which))

@@ -20,12 +20,12 @@ class Entry(NamedTuple):
     note: str = ""
 
 
-def entries(desk: ScreenContext, filters: list[str], request: Request | None) -> dict[str, Entry]:
+def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> dict[str, Entry]:
     """What can be done now, by action."""
     found = {
         binding.id: Entry(
             binding.description,
-            desk.keys.describe(binding.id) if desk.keys.keys(binding.id) else "",
+            ui.keys.describe(binding.id) if ui.keys.keys(binding.id) else "",
         )
         for binding in BINDINGS.values()
         if binding.context == "prefix"
@@ -35,10 +35,10 @@ def entries(desk: ScreenContext, filters: list[str], request: Request | None) ->
     if request:  # So that a search for the request leads to its card, and not to an answer.
         title, note = found["approvals"]
         found["approvals"] = Entry(f"{title}, and see {request.agent}'s request", note)
-    for agent in desk.operator.agents():
-        look = look_of(agent, desk.operator)
+    for agent in ui.operator.agents():
+        look = look_of(agent, ui.operator)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
-    for room in desk.operator.neighbours():
+    for room in ui.operator.neighbours():
         found[f"room:{room.config}"] = Entry(
             f"Switch to {one_line(room.name)}", f"{room.pending} to approve"
         )
@@ -49,7 +49,7 @@ def entries(desk: ScreenContext, filters: list[str], request: Request | None) ->
         if binding.context == "approvals" and request:
             title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
-        elif binding.context == "leftovers" and desk.operator.leftovers():
+        elif binding.context == "leftovers" and ui.operator.leftovers():
             found[binding.id] = Entry(f"Unfinished work: {binding.description}")
     return found
 
@@ -66,8 +66,8 @@ def matching(entries: dict[str, Entry], query: str) -> list[str]:
 
 
 class Palette(Picker):
-    def __init__(self, desk: ScreenContext, entries: dict[str, Entry]) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, entries: dict[str, Entry]) -> None:
+        super().__init__(ui)
         self._entries = entries
 
     def items(self) -> list[str]:
@@ -81,7 +81,7 @@ class Palette(Picker):
         return Box(
             [Span("Actions")],
             self.listing(draw, width, min(_ROWS, height), "Nothing matches."),
-            self.desk.hint("dialog.cancel", "close"),
+            self.ui.hint("dialog.cancel", "close"),
             [Span(f"{len(self.items())} of {len(self._entries)}", "muted")],
         )
 

@@ -19,8 +19,8 @@ class Picker(Dialog):
 
     LIGHT = True
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self.typed = Editor()
         self.menu = Menu()
 

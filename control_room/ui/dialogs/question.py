@@ -14,9 +14,9 @@ from control_room.ui.lines import Line, Span, length, one_line, paragraphs, rest
 class Questions(Answer):
     INTRODUCTION_SHARE = 0.8
 
-    def __init__(self, desk: ScreenContext, request: Request, questions: list[Question]) -> None:
+    def __init__(self, ui: ScreenContext, request: Request, questions: list[Question]) -> None:
         field = Field("", placeholder="Pick with ↑↓ or a number, or type your own answer")
-        super().__init__(desk, request, f"{one_line(request.agent)} asks", "answer", field)
+        super().__init__(ui, request, f"{one_line(request.agent)} asks", "answer", field)
         self._questions = questions
         self._answers: dict[str, str] = {}
         self._picked: set[int] = set()
@@ -98,4 +98,4 @@ class Questions(Answer):
             raise RoomError("Pick an answer, or type one.")
         answers = self._answers | {self._question.text: self._answer}
         edited = self.request.input | {"answers": answers}
-        await self.desk.do(self.desk.operator.approve(self.request.id, edited))
+        await self.ui.do(self.ui.operator.approve(self.request.id, edited))

@@ -26,7 +26,7 @@ class Reader(Dialog):
 
     def __init__(
         self,
-        desk: ScreenContext,
+        ui: ScreenContext,
         title: str,
         source: Source,
         *,
@@ -34,13 +34,13 @@ class Reader(Dialog):
         from_end: bool = False,
         reply: Callable[[], str] | None = None,
     ) -> None:
-        super().__init__(desk)
+        super().__init__(ui)
         self._title, self._source, self._follows = one_line(title), source, follows
         self._from_end, self._reply = from_end, reply
         self._text: list[Line] = []
         self._width = 0
         self._page = Page()
-        self._loader = Loader(desk, self._load)
+        self._loader = Loader(ui, self._load)
 
     async def open(self) -> None:
         await self._load()
@@ -52,7 +52,7 @@ class Reader(Dialog):
         if self._from_end and self._page.top + self._page.height >= len(self._text):
             self._page.top = FAR
         self._text = text
-        self.desk.changed()
+        self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
         if any(map(self._follows, events)):
@@ -62,12 +62,12 @@ class Reader(Dialog):
         if width != self._width:
             self._loader.request()
         rows, hidden = self._page.show(self._text, height)
-        reply = self.desk.hint("channels.reply", "reply") if self._reply else []
-        close = self.desk.hint("dialog.cancel", "close")
+        reply = self.ui.hint("channels.reply", "reply") if self._reply else []
+        close = self.ui.hint("dialog.cancel", "close")
         return Box([Span(self._title)], rows, joined([reply, close]), hidden)
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action("channels", key)
+        id = self.ui.keys.action("channels", key)
         if id == "channels.reply":
             return await self.act(id)
         if id == "panel.help" or key == "q":

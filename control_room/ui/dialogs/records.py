@@ -36,15 +36,15 @@ class _Listed(NamedTuple):
         return all(word in text for word in query.casefold().split())
 
 
-async def browse_audit(desk: ScreenContext) -> None:
+async def browse_audit(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, AuditEntry]:
-        return {entry.id: entry for entry in reversed(await desk.operator.audit(500, query))}
+        return {entry.id: entry for entry in reversed(await ui.operator.audit(500, query))}
 
     async def read(entry: AuditEntry) -> None:
-        await Reader(desk, f"Decision {entry.id}", laid_out(partial(_in_full, entry))).open()
+        await Reader(ui, f"Decision {entry.id}", laid_out(partial(_in_full, entry))).open()
 
     await Finder(
-        desk, "Audit log", find=find, show=_row, choose=read, follows=(RequestSettled,)
+        ui, "Audit log", find=find, show=_row, choose=read, follows=(RequestSettled,)
     ).open()
 
 
@@ -76,8 +76,8 @@ def _in_full(entry: AuditEntry, width: int) -> list[Line]:
     return rows
 
 
-async def browse_rules(desk: ScreenContext) -> None:
-    operator = desk.operator
+async def browse_rules(ui: ScreenContext) -> None:
+    operator = ui.operator
 
     async def find(query: str) -> dict[str, _Listed]:
         listed = [_Listed("allow", k.rule, k.agent, k.id) for k in operator.kept_rules()]
@@ -97,14 +97,12 @@ async def browse_rules(desk: ScreenContext) -> None:
 
     async def revoke(rule: _Listed) -> None:
         if (id := rule.id) is None:
-            desk.toast(Notice("To remove this rule, edit the room's file and reload it."))
+            ui.toast(Notice("To remove this rule, edit the room's file and reload it."))
             return
         text = f"{rule.rule} will be asked about again."
-        await Confirm(
-            desk, "Revoke?", text, "revoke", lambda: desk.attempt(operator.revoke(id))
-        ).open()
+        await Confirm(ui, "Revoke?", text, "revoke", lambda: ui.attempt(operator.revoke(id))).open()
 
     follows = (RulesChanged, SettingsChanged)
     await Finder(
-        desk, "Rules", find=find, show=show, choose=revoke, verb="revoke", follows=follows
+        ui, "Rules", find=find, show=show, choose=revoke, verb="revoke", follows=follows
     ).open()

@@ -12,8 +12,8 @@ from control_room.ui.lines import Box, Line, Span, button, wrap
 
 
 class Reload(Reader):
-    def __init__(self, desk: ScreenContext, review: Review) -> None:
-        super().__init__(desk, "Reload these changes?", laid_out(self._lay_out_changes))
+    def __init__(self, ui: ScreenContext, review: Review) -> None:
+        super().__init__(ui, "Reload these changes?", laid_out(self._lay_out_changes))
         self._review = review
 
     def _lay_out_changes(self, width: int) -> list[Line]:
@@ -37,20 +37,20 @@ class Reload(Reader):
         if action != "yes":
             return await super().act(action)
         self.close()
-        self.desk.attempt(self._apply())
+        self.ui.attempt(self._apply())
         return None
 
     async def _apply(self) -> None:
-        done = await self.desk.operator.reload(self._review.digest)
+        done = await self.ui.operator.reload(self._review.digest)
         said = [
             f" {what.capitalize()}: {', '.join(names)}." for what, names in done.items() if names
         ]
-        self.desk.say(Notice("Reloaded." + "".join(said)))
+        self.ui.say(Notice("Reloaded." + "".join(said)))
 
 
-async def offer_reload(desk: ScreenContext) -> None:
-    review = await desk.do(desk.operator.changes())
+async def offer_reload(ui: ScreenContext) -> None:
+    review = await ui.do(ui.operator.changes())
     if review.diff:
-        await Reload(desk, review).open()
+        await Reload(ui, review).open()
     else:
-        desk.toast(Notice("The room's files have not changed."))
+        ui.toast(Notice("The room's files have not changed."))

@@ -23,9 +23,9 @@ _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
 
 class Answer(Form):
     def __init__(
-        self, desk: ScreenContext, request: Request, title: str, verb: str, *fields: Field
+        self, ui: ScreenContext, request: Request, title: str, verb: str, *fields: Field
     ) -> None:
-        super().__init__(desk, title, verb, list(fields))
+        super().__init__(ui, title, verb, list(fields))
         self.request = request
 
     def take(self, events: Sequence[Event]) -> None:
@@ -36,28 +36,28 @@ class Answer(Form):
 
 
 class Reason(Answer):
-    def __init__(self, desk: ScreenContext, request: Request) -> None:
+    def __init__(self, ui: ScreenContext, request: Request) -> None:
         field = Field("", Editor(multiline=True), "What should it do instead?", rows=3)
-        super().__init__(desk, request, "Deny with a reason", "deny", field)
+        super().__init__(ui, request, "Deny with a reason", "deny", field)
 
     def introduction(self, width: int) -> list[Line]:
         return [card.summary(self.request), *card.note(self.request, width)]
 
     async def submit(self) -> None:
-        await self.desk.do(self.desk.operator.deny(self.request.id, self.fields[0].value or None))
+        await self.ui.do(self.ui.operator.deny(self.request.id, self.fields[0].value or None))
 
 
 class EditRequest(Answer):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: ScreenContext, request: Request) -> None:
+    def __init__(self, ui: ScreenContext, request: Request) -> None:
         name = card.edited_field(request)
         editor = Editor(card.text_to_edit(request), multiline=True)
         if name != "command":
             editor.cursor = 0
         title = f"Edit the {name}" if name else "Edit the input, as JSON"
-        super().__init__(desk, request, title, "approve this", Field("", editor, rows=5))
+        super().__init__(ui, request, title, "approve this", Field("", editor, rows=5))
 
     async def open(self) -> None:
         # Wrapping megabytes takes too long for the room's loop, and the editor keeps the result.
@@ -71,19 +71,17 @@ class EditRequest(Answer):
 
     async def submit(self) -> None:
         edited = card.edited_input(self.request, self.fields[0].editor.text)
-        await self.desk.do(self.desk.operator.approve(self.request.id, edited))
+        await self.ui.do(self.ui.operator.approve(self.request.id, edited))
 
 
 class Always(Answer):
     WIDTH = 100
     INTRODUCTION_SHARE = 0.6
 
-    def __init__(
-        self, desk: ScreenContext, request: Request, offers: list[tuple[str, ...]]
-    ) -> None:
+    def __init__(self, ui: ScreenContext, request: Request, offers: list[tuple[str, ...]]) -> None:
         rules = Field("Rule", Editor("\n".join(offers[0]), multiline=True))
         whom = Field("For", choices=[request.agent, _EVERYONE], closed=True)
-        super().__init__(desk, request, "Approve, and from now on allow", "approve", rules, whom)
+        super().__init__(ui, request, "Approve, and from now on allow", "approve", rules, whom)
         self._offers, self._offer = offers, 0
 
     def introduction(self, width: int) -> list[Line]:
@@ -111,10 +109,10 @@ class Always(Answer):
         if not text or whom not in self.fields[1].choices:
             raise RoomError(f"Give a rule, and choose {self.request.agent} or {_EVERYONE}.")
         rules = [line for line in text.split("\n") if line.strip()]
-        approve = self.desk.operator.approve_always
-        await self.desk.do(approve(self.request.id, rules, everyone=whom == _EVERYONE))
+        approve = self.ui.operator.approve_always
+        await self.ui.do(approve(self.request.id, rules, everyone=whom == _EVERYONE))
 
 
-async def read_request(desk: ScreenContext, request: Request) -> None:
+async def read_request(ui: ScreenContext, request: Request) -> None:
     title = plain(card.headline(request))
-    await Reader(desk, title, laid_out(partial(card.full_body, request))).open()
+    await Reader(ui, title, laid_out(partial(card.full_body, request))).open()

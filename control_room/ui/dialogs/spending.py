@@ -16,13 +16,13 @@ _BAR = 16
 class _SetBudget(Form):
     WIDTH = 60
 
-    def __init__(self, desk: ScreenContext, account: Account) -> None:
+    def __init__(self, ui: ScreenContext, account: Account) -> None:
         fields = [
             Field(unit.title(), placeholder=amount(limit, unit) if limit is not None else "none")
             for unit in UNITS
             for limit in [account.limits.get(unit)]
         ]
-        super().__init__(desk, f"Budget of {account.agent or 'the room'}", "set", fields)
+        super().__init__(ui, f"Budget of {account.agent or 'the room'}", "set", fields)
         self._agent = account.agent
 
     async def submit(self) -> None:
@@ -34,7 +34,7 @@ class _SetBudget(Form):
         except ValueError:
             raise RoomError("Give a plain number, such as 12.50 or 2000000.") from None
         for unit, limit in limits.items():
-            await self.desk.do(self.desk.operator.set_budget(self._agent, unit, limit))
+            await self.ui.do(self.ui.operator.set_budget(self._agent, unit, limit))
 
 
 def _row(account: Account, width: int) -> list[Line]:
@@ -52,15 +52,15 @@ def _row(account: Account, width: int) -> list[Line]:
     return [spread(left, [*right, Span(text.rjust(26 * (width > 90)), style)], width)]
 
 
-async def show_spending(desk: ScreenContext) -> None:
+async def show_spending(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Account]:
-        named = {account.agent or "the room": account for account in desk.operator.accounts()}
+        named = {account.agent or "the room": account for account in ui.operator.accounts()}
         return {name: a for name, a in named.items() if query.casefold() in name.casefold()}
 
     async def choose(account: Account) -> None:
-        await _SetBudget(desk, account).open()
+        await _SetBudget(ui, account).open()
 
     await Finder(
-        desk, "Spending", find=find, show=_row, choose=choose, verb="set its budget",
+        ui, "Spending", find=find, show=_row, choose=choose, verb="set its budget",
         follows=(SpendingChanged,),
     ).open()  # fmt: skip

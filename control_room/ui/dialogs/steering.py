@@ -12,9 +12,9 @@ from control_room.ui.lines import Line, Span, one_line
 
 class _About(Form):
     def __init__(
-        self, desk: ScreenContext, message: Message, title: str, verb: str, field: Field
+        self, ui: ScreenContext, message: Message, title: str, verb: str, field: Field
     ) -> None:
-        super().__init__(desk, title, verb, [field])
+        super().__init__(ui, title, verb, [field])
         self.message = message
 
     def introduction(self, width: int) -> list[Line]:
@@ -26,32 +26,30 @@ class EditMessage(_About):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: ScreenContext, message: Message) -> None:
+    def __init__(self, ui: ScreenContext, message: Message) -> None:
         field = Field("", Editor(message.body, multiline=True), rows=5)
-        super().__init__(desk, message, "Edit the message", "save", field)
+        super().__init__(ui, message, "Edit the message", "save", field)
 
     async def submit(self) -> None:
         text = self.fields[0].editor.text
-        await self.desk.do(self.desk.operator.edit_message(self.message.post, text))
+        await self.ui.do(self.ui.operator.edit_message(self.message.post, text))
 
 
 class Redirect(_About):
-    def __init__(self, desk: ScreenContext, message: Message) -> None:
-        choices = [name for name in recipients(desk) if name not in (message.to, message.sender)]
+    def __init__(self, ui: ScreenContext, message: Message) -> None:
+        choices = [name for name in recipients(ui) if name not in (message.to, message.sender)]
         field = Field("To", choices=choices, closed=True)
-        super().__init__(desk, message, "Send it elsewhere", "redirect", field)
+        super().__init__(ui, message, "Send it elsewhere", "redirect", field)
 
     async def submit(self) -> None:
-        await self.desk.do(
-            self.desk.operator.redirect_message(self.message.post, self.fields[0].value)
-        )
+        await self.ui.do(self.ui.operator.redirect_message(self.message.post, self.fields[0].value))
 
 
 class Resend(_About):
-    def __init__(self, desk: ScreenContext, message: Message) -> None:
-        choices = sorted(recipients(desk), key=lambda name: name != message.to)
+    def __init__(self, ui: ScreenContext, message: Message) -> None:
+        choices = sorted(recipients(ui), key=lambda name: name != message.to)
         field = Field("To", choices=choices, closed=True)
-        super().__init__(desk, message, "Send it again", "resend", field)
+        super().__init__(ui, message, "Send it again", "resend", field)
 
     async def submit(self) -> None:
-        await self.desk.do(self.desk.operator.resend_message(self.message.id, self.fields[0].value))
+        await self.ui.do(self.ui.operator.resend_message(self.message.id, self.fields[0].value))

@@ -15,26 +15,26 @@ _PROJECT = "the project's"
 _OWN = "a worktree of its own"
 
 
-def recipients(desk: ScreenContext) -> list[str]:
-    operator = desk.operator
+def recipients(ui: ScreenContext) -> list[str]:
+    operator = ui.operator
     names = [agent.name for agent in operator.agents() if not agent.plain]
-    names.sort(key=lambda name: name != desk.view.current)
+    names.sort(key=lambda name: name != ui.view.current)
     names += [client.name for client in operator.clients()]
     return [*names, *(f"#{name}" for name in operator.channels()), "*"]
 
 
 class Composer(Form):
-    def __init__(self, desk: ScreenContext, to: str = "", thread: str = "") -> None:
+    def __init__(self, ui: ScreenContext, to: str = "", thread: str = "") -> None:
         """Open on the draft for this recipient and thread, or with no recipient on the latest."""
-        if not to and desk.drafts:
-            to, thread = next(reversed(desk.drafts))
-        draft = desk.drafts.pop((to, thread), "")
+        if not to and ui.drafts:
+            to, thread = next(reversed(ui.drafts))
+        draft = ui.drafts.pop((to, thread), "")
         fields = [
-            Field("To", Editor(to), choices=recipients(desk), closed=True),
+            Field("To", Editor(to), choices=recipients(ui), closed=True),
             Field("Message", Editor(draft, multiline=True), rows=4),
             Field("Thread", Editor(thread), "optional"),
         ]
-        super().__init__(desk, "New message", "send", fields)
+        super().__init__(ui, "New message", "send", fields)
         self.at = 1 if to else 0
 
     async def press(self, key: str, character: str | None) -> str | None:
@@ -54,23 +54,21 @@ class Composer(Form):
         if not body.value:
             self.at = 1
             raise RoomError("Write the message first.")
-        await self.desk.do(
-            self.desk.operator.send(to.value, body.editor.text, thread.value or None)
-        )
+        await self.ui.do(self.ui.operator.send(to.value, body.editor.text, thread.value or None))
         body.set("")
 
     def close(self) -> None:
         to, body, thread = self.fields
-        if body.value and self in self.desk.dialogs:
+        if body.value and self in self.ui.dialogs:
             address = (to.value, thread.value)
-            earlier = self.desk.drafts.pop(address, "")
-            self.desk.drafts[address] = "\n\n".join(filter(None, (earlier, body.editor.text)))
+            earlier = self.ui.drafts.pop(address, "")
+            self.ui.drafts[address] = "\n\n".join(filter(None, (earlier, body.editor.text)))
         super().close()
 
 
 class AddAgent(Form):
-    def __init__(self, desk: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
-        taken = {agent.name.casefold() for agent in desk.operator.agents()}
+    def __init__(self, ui: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
+        taken = {agent.name.casefold() for agent in ui.operator.agents()}
         self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)
         self._added = added
         fields = [
@@ -79,7 +77,7 @@ class AddAgent(Form):
             Field("Task", Editor(multiline=True), "optional: its first message", rows=3),
             Field("Folder", choices=[_PROJECT, _OWN], closed=True, note="or type a path"),
         ]
-        super().__init__(desk, "Add an agent", "start", fields)
+        super().__init__(ui, "Add an agent", "start", fields)
 
     async def submit(self) -> None:
         name, cli, task, folder = (item.value for item in self.fields)
@@ -87,8 +85,8 @@ class AddAgent(Form):
             self.at = 1
             raise RoomError("Name the program to run. No agent CLI was found on PATH.")
         cwd = None if folder in (_PROJECT, _OWN) else folder
-        spawn = self.desk.operator.spawn
-        await self.desk.do(
+        spawn = self.ui.operator.spawn
+        await self.ui.do(
             spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
         )
         self._added(name or self._free)

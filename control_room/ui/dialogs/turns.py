@@ -26,15 +26,15 @@ class Turns(Dialog):
     WIDTH = 130
     LIGHT = True
 
-    def __init__(self, desk: ScreenContext, agent: str) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, agent: str) -> None:
+        super().__init__(ui)
         self._agent = agent
         self._thread: Thread | None = None
         self._turns: dict[str, Turn] = {}
         self._menu, self._page = Menu(follow=True), Page()
         self._text: list[Line] = []
         self._laid_out: tuple[Turn | None, int] = None, 0
-        self._loader, self._wrapper = Loader(desk, self._load), Loader(desk, self._wrap)
+        self._loader, self._wrapper = Loader(ui, self._load), Loader(ui, self._wrap)
 
     @property
     def _turn(self) -> Turn | None:
@@ -45,7 +45,7 @@ class Turns(Dialog):
         await super().open()
 
     async def _load(self) -> None:
-        operator = self.desk.operator
+        operator = self.ui.operator
         self._thread = next(iter(await operator.threads(self._agent, 1)), None)
         self._turns = {turn.id: turn for turn in await operator.turns(self._agent, 500)}
         await self._wrap()
@@ -53,7 +53,7 @@ class Turns(Dialog):
     async def _wrap(self) -> None:
         turn, width = self._laid_out = self._turn, self.inner_width
         self._text = await asyncio.to_thread(_in_full, turn, width) if turn else []
-        self.desk.changed()
+        self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -63,7 +63,7 @@ class Turns(Dialog):
 
     def box(self, width: int, height: int) -> Box:
         title, turn = [Span(f"{self._agent}'s turns")], self._turn
-        close = self.desk.hint("dialog.cancel", "close")
+        close = self.ui.hint("dialog.cancel", "close")
         if turn is None:
             return Box(title, [[Span("No turns yet.", "muted")]], close)
         if self._laid_out != (turn, width):
@@ -78,9 +78,9 @@ class Turns(Dialog):
             *self._menu.show(list(self._turns), partial(self._entry, width - 1), size, marked=True),
             rule(width),
         ]
-        hints = [[], *flow(turn_hints(self.desk), width)]
+        hints = [[], *flow(turn_hints(self.ui), width)]
         text, hidden = self._page.show(self._text, height - len(rows) - len(hints))
-        more = [*hidden, Span("  "), *self.desk.hint("panel.page_down", "on")] if hidden else []
+        more = [*hidden, Span("  "), *self.ui.hint("panel.page_down", "on")] if hidden else []
         return Box(title, [*rows, *text, *hints], close, more)
 
     def _entry(self, width: int, id: str) -> list[Line]:
@@ -89,7 +89,7 @@ class Turns(Dialog):
         return [spread(left, [Span(" "), *turn_note(turn)], width)]
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action("threads", key) or ""
+        id = self.ui.keys.action("threads", key) or ""
         if id.startswith("threads."):
             return await self.act(id)
         if key == "q":
@@ -103,7 +103,7 @@ class Turns(Dialog):
 
     async def act(self, action: str) -> str | None:
         if action.startswith("threads."):
-            await act_on(self.desk, action, self._agent, self._turn)
+            await act_on(self.ui, action, self._agent, self._turn)
         elif action.startswith("open:"):
             self._menu.chosen, self._page.top = action.removeprefix("open:"), 0
         self._page.top += step(action, max(1, self._page.height - 1))
@@ -129,9 +129,9 @@ class RunAgain(Form):
     WIDTH = 110
     ENTER_SUBMITS = False
 
-    def __init__(self, desk: ScreenContext, agent: str, text: str, thread: str | None) -> None:
+    def __init__(self, ui: ScreenContext, agent: str, text: str, thread: str | None) -> None:
         field = Field("", Editor(text, multiline=True), rows=5)
-        super().__init__(desk, "Run it again", "run", [field])
+        super().__init__(ui, "Run it again", "run", [field])
         self._agent, self._thread = agent, thread
 
     def introduction(self, width: int) -> list[Line]:
@@ -140,25 +140,25 @@ class RunAgain(Form):
 
     async def submit(self) -> None:
         text = self.fields[0].editor.text
-        await self.desk.do(self.desk.operator.send(self._agent, text, self._thread))
+        await self.ui.do(self.ui.operator.send(self._agent, text, self._thread))
 
 
-async def act_on(desk: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
+async def act_on(ui: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
     """One of the keys of Threads."""
-    operator = desk.operator
+    operator = ui.operator
     messages = await operator.messages_of(turn) if turn else []
     thread = messages[-1].thread if messages else None
     if action == "threads.reply":
-        await Composer(desk, agent, thread or "").open()
+        await Composer(ui, agent, thread or "").open()
     elif action == "threads.again":
         if turn is None:
             raise RoomError(f"{agent} has had no turn yet. Write to it first.")
         text = "\n\n".join(message.body for message in messages) or turn.input
-        await RunAgain(desk, agent, text, thread).open()
+        await RunAgain(ui, agent, text, thread).open()
     elif action == "threads.reset":
 
         def reset() -> None:
-            desk.attempt(operator.restart(agent, fresh=True))
+            ui.attempt(operator.restart(agent, fresh=True))
 
         text = "What it is doing now ends, and it forgets the conversation. Its turns stay here."
-        await Confirm(desk, f"Reset {agent}'s session?", text, "reset", reset).open()
+        await Confirm(ui, f"Reset {agent}'s session?", text, "reset", reset).open()

@@ -18,8 +18,8 @@ class WebLink(Dialog):
     WIDTH = 100
     MARGIN = 0  # The usual code then just fits 24 rows.
 
-    def __init__(self, desk: ScreenContext, link: str, code: list[str]) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, link: str, code: list[str]) -> None:
+        super().__init__(ui)
         self._link, self._code = link, code
 
     def box(self, width: int, height: int) -> Box:
@@ -32,19 +32,19 @@ class WebLink(Dialog):
             advice = f"The QR code needs {'a wider window' if margin < 0 else lack}."
             code = paragraphs(f"{advice} `control-room web` prints one too.", width, "warning")
         foot = [Span(_LOCAL, "warning")] if qr.is_local(self._link) else []
-        return Box([Span("Web page")], code + rows, self.desk.hint("dialog.cancel", "close"), foot)
+        return Box([Span("Web page")], code + rows, self.ui.hint("dialog.cancel", "close"), foot)
 
 
-async def show_link(desk: ScreenContext) -> None:
-    link = await desk.do(desk.operator.web_link())
-    await WebLink(desk, link, await asyncio.to_thread(qr.rows, link)).open()
+async def show_link(ui: ScreenContext) -> None:
+    link = await ui.do(ui.operator.web_link())
+    await WebLink(ui, link, await asyncio.to_thread(qr.rows, link)).open()
 
 
-async def offer_sign_out(desk: ScreenContext) -> None:
+async def offer_sign_out(ui: ScreenContext) -> None:
     async def sign_out() -> None:
-        desk.say(Notice(f"Signed out {count(len(await desk.operator.sign_out()), 'browser')}."))
+        ui.say(Notice(f"Signed out {count(len(await ui.operator.sign_out()), 'browser')}."))
 
-    devices = ", ".join(browser.device for browser in await desk.do(desk.operator.browsers()))
+    devices = ", ".join(browser.device for browser in await ui.do(ui.operator.browsers()))
     text = f"Signed in: {devices or 'nobody'}. Unused links stop working too."
     title = "Sign every browser out?"
-    await Confirm(desk, title, text, "sign out", lambda: desk.attempt(sign_out())).open()
+    await Confirm(ui, title, text, "sign out", lambda: ui.attempt(sign_out())).open()

@@ -58,8 +58,8 @@ _QUICK = 8000
 class Approvals(Panel):
     ID = KEYS = "approvals"
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self.guard = AnswerGuard()
         self.request: Request | None = None
         self._queue: list[Request] = []
@@ -69,7 +69,7 @@ class Approvals(Panel):
         self._last: Line = []
         self._refused = self._hidden = self._came_covered = self._terminal_answers = False
         self._timer: Timer | None = None
-        self._loader = Loader(desk, self._load)
+        self._loader = Loader(ui, self._load)
 
     # Following the queue
 
@@ -78,7 +78,7 @@ class Approvals(Panel):
             if isinstance(event, RequestSettled):
                 what = card.summary(event.request, event.decision.input)
                 self._last = [card.OUTCOMES[event.decision.behavior], *what]
-        self._queue = self.desk.operator.pending()
+        self._queue = self.ui.operator.pending()
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
 
@@ -94,7 +94,7 @@ class Approvals(Panel):
     def _ask_terminal(self) -> None:
         if self._terminal_answers:
             self.guard.behind = True
-            self.desk.app.client.ask_for_receipt()
+            self.ui.app.client.ask_for_receipt()
 
     def terminal_answered(self) -> None:
         self._terminal_answers = True
@@ -106,7 +106,7 @@ class Approvals(Panel):
 
     def _covered(self) -> bool:
         """By columns alone, since cards and dialogs grow downwards."""
-        own, others = self.rect, [dialog.rect for dialog in self.desk.dialogs]
+        own, others = self.rect, [dialog.rect for dialog in self.ui.dialogs]
         return any(not (own and rect) or rect.x + rect.width > own.x for rect in others)
 
     def _lay_out(self, width: int) -> None:
@@ -125,7 +125,7 @@ class Approvals(Panel):
                 if self._body is None and self.active:
                     self.guard.reveal(time.monotonic())
                 self._body = body
-                self.desk.changed()
+                self.ui.changed()
 
     def put(self, rect: Rect | None) -> None:
         if rect and (self._hidden or (self._came_covered and not self._covered())):
@@ -165,10 +165,10 @@ class Approvals(Panel):
 
     def _elsewhere(self, width: int) -> Line:
         """Someone who follows a `needs you` here must learn that it is in a pane."""
-        agents = self.desk.operator.agents()
+        agents = self.ui.operator.agents()
         if not (name := next((a.name for a in agents if a.waits_in_pane), "")):
             return []
-        text = f"{self.desk.keys.describe('needs_you')}: {name} waits in its pane"
+        text = f"{self.ui.keys.describe('needs_you')}: {name} waits in its pane"
         return cut([Span(text, "warning", "needs_you")], width)
 
     def _surroundings(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
@@ -190,7 +190,7 @@ class Approvals(Panel):
         ready = self.active and not self.guard.wait(time.monotonic())
         buttons = (
             button(
-                self.desk.keys.label(id),
+                self.ui.keys.label(id),
                 word,
                 f"{id}:{request.id}",
                 "go" if ready and id == "approvals.approve" else "button",
@@ -217,20 +217,20 @@ class Approvals(Panel):
         return [Span(text, "warning bold" if settling else "muted")]
 
     def hints(self) -> list[Line]:
-        audit = self.desk.hint("panel.search", "audit log")
+        audit = self.ui.hint("panel.search", "audit log")
         if self.request is None:
             return [audit]
         answers = _FOR_TOOL.get(self.request.tool, _ANSWERS)
-        hints = [self.desk.hint(id, word) for id, word in answers.items()]
+        hints = [self.ui.hint(id, word) for id, word in answers.items()]
         if len(self._queue) > 1:
             hints.append(self.arrows("panel.left", "panel.right", "request"))
         scroll = self.arrows("panel.up", "panel.down", "scroll")
-        return [*hints, scroll, self.desk.hint("panel.open", "enlarge"), audit]
+        return [*hints, scroll, self.ui.hint("panel.open", "enlarge"), audit]
 
     # Answering
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action(self.KEYS, key)
+        id = self.ui.keys.action(self.KEYS, key)
         if id in _GUARDED:
             await self._answer(id, click=False)
             return None
@@ -255,7 +255,7 @@ class Approvals(Panel):
         elif verb == "panel.open":
             from control_room.ui.dialogs.requests import read_request
 
-            await read_request(self.desk, request)
+            await read_request(self.ui, request)
         else:
             return await super().act(action)
         return None
@@ -264,14 +264,14 @@ class Approvals(Panel):
         if self.guard.behind:
             self._ask_terminal()  # Its answer may have been lost.
         admitted = self.guard.admits(id, time.monotonic(), click=click)
-        request, desk = self.request, self.desk
+        request, ui = self.request, self.ui
         self._refused = request is not None and (self._cramped or not (admitted and self._body))
         if request is None or self._refused:
             return
         if id == "approvals.deny":
-            desk.attempt(desk.operator.deny(request.id))
+            ui.attempt(ui.operator.deny(request.id))
         elif id == "approvals.approve" and not card.questions(request):
-            desk.attempt(desk.operator.approve(request.id))
+            ui.attempt(ui.operator.approve(request.id))
         else:
             await self._open_dialog(id, request)
 
@@ -279,17 +279,17 @@ class Approvals(Panel):
         from control_room.ui.dialogs.question import Questions
         from control_room.ui.dialogs.requests import Always, EditRequest, Reason
 
-        desk = self.desk
+        ui = self.ui
         if id == "approvals.approve":
-            await Questions(desk, request, card.questions(request)).open()
+            await Questions(ui, request, card.questions(request)).open()
         elif id == "approvals.reason":
-            await Reason(desk, request).open()
+            await Reason(ui, request).open()
         elif id == "approvals.always":
             # Should no dialog open, the keys meant for it must not land on the card.
             self.guard.note(id, time.monotonic(), stray=True)
-            await Always(desk, request, await desk.do(desk.operator.offers(request.id))).open()
+            await Always(ui, request, await ui.do(ui.operator.offers(request.id))).open()
         else:
-            await (dialog := EditRequest(desk, request)).open()
+            await (dialog := EditRequest(ui, request)).open()
             if id == "approvals.editor":
                 await dialog.act("dialog.editor")
 

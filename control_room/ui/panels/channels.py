@@ -56,15 +56,15 @@ def _steering(post: Post) -> list[str]:
 class Channels(Panel):
     ID = KEYS = "channels"
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self._traffic = Traffic()
         self._menu = Menu(follow=True)
         self._guard = AnswerGuard()
         self._unread: dict[str, int] = {}
         self._meanwhile: list[MessageChanged] | None = None
-        self._history = Loader(desk, self._load_history)
-        self._counter = Loader(desk, self._count_unread)
+        self._history = Loader(ui, self._load_history)
+        self._counter = Loader(ui, self._count_unread)
 
     @property
     def unread(self) -> int:
@@ -72,10 +72,10 @@ class Channels(Panel):
 
     @property
     def filter(self) -> str:
-        return self.desk.view.filter if self.desk.view.filter in self.filters() else "all"
+        return self.ui.view.filter if self.ui.view.filter in self.filters() else "all"
 
     def filters(self) -> list[str]:
-        return ["all", "direct", *(f"#{name}" for name in self.desk.operator.channels()), "waiting"]
+        return ["all", "direct", *(f"#{name}" for name in self.ui.operator.channels()), "waiting"]
 
     def on_mount(self) -> None:
         self._history.request()
@@ -116,7 +116,7 @@ class Channels(Panel):
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
-            self._traffic = Traffic(self.desk.operator.waiting()[:_LOADED])
+            self._traffic = Traffic(self.ui.operator.waiting()[:_LOADED])
         for change in changes:
             if _passes(change.message, filter):
                 self._traffic.take(change.message, new=change.new)
@@ -126,7 +126,7 @@ class Channels(Panel):
         channel = _channel(filter)
         meanwhile = self._meanwhile = []
         try:
-            messages = await self.desk.operator.messages(
+            messages = await self.ui.operator.messages(
                 _LOADED, channel=channel or None, direct=channel == ""
             )
         finally:
@@ -137,20 +137,20 @@ class Channels(Panel):
             if self.active:
                 self._choose_held()
             self._guard.choose(self._menu.selected(list(self._traffic.posts)))
-            self.desk.changed()
+            self.ui.changed()
 
     async def _count_unread(self) -> None:
-        seen = self.desk.view.seen
-        since = {name: seen.get(name, 0.0) for name in ("", *self.desk.operator.channels())}
-        counts = await self.desk.operator.unread(since)
+        seen = self.ui.view.seen
+        since = {name: seen.get(name, 0.0) for name in ("", *self.ui.operator.channels())}
+        counts = await self.ui.operator.unread(since)
         counts = {name: n for name, n in counts.items() if seen.get(name, 0.0) == since[name]}
         if counts != self._unread:
             self._unread = counts
-            self.desk.changed()
+            self.ui.changed()
 
     def _read(self, channel: str | None) -> None:
         if self.active and channel is not None:
-            self.desk.view.seen[channel] = time.time()
+            self.ui.view.seen[channel] = time.time()
             self._unread.pop(channel, None)
 
     def entered(self) -> None:
@@ -164,12 +164,12 @@ class Channels(Panel):
         """Under `all` the counts last while the person looks, so that they can guide them."""
         self._menu.chosen = None
         if self.filter == "all":
-            for channel in ("", *self.desk.operator.channels()):
+            for channel in ("", *self.ui.operator.channels()):
                 self._read(channel)
 
     def set_filter(self, filter: str) -> None:
         if filter != self.filter:
-            self.desk.view.filter = filter
+            self.ui.view.filter = filter
             self._traffic, self._menu = Traffic(), Menu(follow=True)
             self._history.request()
         self.entered()
@@ -190,9 +190,9 @@ class Channels(Panel):
             empty = "Nothing is waiting." if self.filter == "waiting" else "No messages yet."
             rows += paragraphs(empty, width, "muted", " ")
         newer = len(items) - 1 - self._menu.index(items) if items else 0
-        foot = hint(self.desk.keys.describe("message"), "write", "message")
+        foot = hint(self.ui.keys.describe("message"), "write", "message")
         if self.active:
-            foot = self.desk.hint("panel.message", "write")
+            foot = self.ui.hint("panel.message", "write")
         if newer:
             foot = [Span(f"↓ {count(newer, 'newer message')}", "info", "panel.bottom")]
         return Box(tabs(self, self.unread), rows, foot=foot)
@@ -217,7 +217,7 @@ class Channels(Panel):
         """Those of the channels in view, the troubled ones first and with the reason."""
         shown = [
             status
-            for status in self.desk.operator.transports()
+            for status in self.ui.operator.transports()
             if self.filter in ("all", "waiting", f"#{status.channel}")
         ]
         rows: list[Line] = []
@@ -234,19 +234,16 @@ class Channels(Panel):
         return rows[:most]
 
     def hints(self) -> list[Line]:
-        desk = self.desk
+        ui = self.ui
         return [
-            *(
-                desk.hint(id, id.removeprefix("channels."))
-                for id in _steering(self._selected or {})
-            ),
+            *(ui.hint(id, id.removeprefix("channels.")) for id in _steering(self._selected or {})),
             self.arrows("panel.left", "panel.right", "channel"),
             self.arrows("panel.up", "panel.down", "select"),
-            desk.hint("panel.open", "read"),
-            desk.hint("panel.message", "write"),
-            desk.hint("channels.reply", "reply"),
-            desk.hint("panel.search", "search"),
-            desk.hint("panel.export", "export"),
+            ui.hint("panel.open", "read"),
+            ui.hint("panel.message", "write"),
+            ui.hint("channels.reply", "reply"),
+            ui.hint("panel.search", "search"),
+            ui.hint("panel.export", "export"),
         ]
 
     # Acting
@@ -268,7 +265,7 @@ class Channels(Panel):
                 self._menu.chosen = id  # Its keys now show in the footer. Another click reads it.
                 self._guard.choose(id)
                 return None
-            await read_post(self.desk, post)
+            await read_post(self.ui, post)
         elif verb == "channels.reply" and post:
             return traffic.reply_action(post)
         elif verb == "channels.replay" and post:
@@ -277,7 +274,7 @@ class Channels(Panel):
             from control_room.ui.dialogs.history import export
 
             thread = traffic.first(post).thread if post else None
-            await export(self.desk, thread or self._exported_channel(post))
+            await export(self.ui, thread or self._exported_channel(post))
         elif post and verb in _steering(post):
             await self._steer(verb, post)
         else:
@@ -293,17 +290,17 @@ class Channels(Panel):
     async def _steer(self, id: str, post: Post) -> None:
         from control_room.ui.dialogs.steering import EditMessage, Redirect, Resend
 
-        desk, message = self.desk, traffic.foremost(post)
+        ui, message = self.ui, traffic.foremost(post)
         if not self._guard.admits(id, time.monotonic()):
-            desk.toast(Notice("Too soon: pause, then press it again."))
+            ui.toast(Notice("Too soon: pause, then press it again."))
         elif id == "channels.pass":
-            desk.attempt(desk.operator.pass_message(message.post))
+            ui.attempt(ui.operator.pass_message(message.post))
         elif id == "channels.drop":
-            desk.attempt(desk.operator.drop_message(message.post))
+            ui.attempt(ui.operator.drop_message(message.post))
         elif id == "channels.resend":
-            await Resend(desk, traffic.lost(post)[0]).open()
+            await Resend(ui, traffic.lost(post)[0]).open()
         else:
-            await (EditMessage if id == "channels.edit" else Redirect)(desk, message).open()
+            await (EditMessage if id == "channels.edit" else Redirect)(ui, message).open()
 
     def move(self, by: int) -> None:
         self._menu.move(list(self._traffic.posts), by)

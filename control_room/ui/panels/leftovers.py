@@ -14,43 +14,43 @@ _ANSWERS = {"leftovers.continue": "continue", "leftovers.discard": "discard"}
 class Leftovers(Panel):
     ID = KEYS = "leftovers"
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self._page = Page()
 
     def wanted_height(self) -> int:
-        number = len(self.desk.operator.leftovers())
+        number = len(self.ui.operator.leftovers())
         return 4 + 2 * number if number else 0
 
     def box(self, width: int, height: int) -> Box:
-        leftovers = self.desk.operator.leftovers()
+        leftovers = self.ui.operator.leftovers()
         rows = [
             row
             for leftover in leftovers
             for row in (_heading(leftover), [Span(f"  {one_line(leftover.text)}")])
         ]
-        label = self.desk.keys.label
+        label = self.ui.keys.label
         buttons = flow((button(label(id), word, id) for id, word in _ANSWERS.items()), width, " ")
         rows, hidden = self._page.show(rows, height - len(buttons) - 1)
         title = [self.heading("Unfinished"), Span(f" {len(leftovers)}", "warning bold")]
-        way = [] if self.active else [Span(self.desk.keys.describe(self.ID), "muted")]
+        way = [] if self.active else [Span(self.ui.keys.describe(self.ID), "muted")]
         return Box(title, [*rows, [], *buttons], way, hidden, "warning")
 
     def hints(self) -> list[Line]:
-        hints = [self.desk.hint(id, f"{word} all") for id, word in _ANSWERS.items()]
-        return [*hints, self.desk.hint("panel.open", "read")]
+        hints = [self.ui.hint(id, f"{word} all") for id, word in _ANSWERS.items()]
+        return [*hints, self.ui.hint("panel.open", "read")]
 
     async def act(self, action: str) -> str | None:
-        operator = self.desk.operator
+        operator = self.ui.operator
         if action == "leftovers.continue":
-            self.desk.attempt(operator.continue_leftovers())
+            self.ui.attempt(operator.continue_leftovers())
         elif action == "leftovers.discard":
-            self.desk.attempt(operator.discard_leftovers())
+            self.ui.attempt(operator.discard_leftovers())
         elif action == "panel.open":
             from control_room.ui.dialogs.reader import Reader, laid_out
 
             leftovers = operator.leftovers()
-            await Reader(self.desk, "Unfinished", laid_out(lambda w: _in_full(leftovers, w))).open()
+            await Reader(self.ui, "Unfinished", laid_out(lambda w: _in_full(leftovers, w))).open()
         else:
             return await super().act(action)
         return None

@@ -16,8 +16,8 @@ class Panel(Canvas):
     KEYS: ClassVar[str] = "panel"
     """The context of the keys that work here."""
 
-    def __init__(self, desk: ScreenContext) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext) -> None:
+        super().__init__(ui)
         self.active = False
 
     def box(self, width: int, height: int) -> Box:
@@ -46,11 +46,11 @@ class Panel(Canvas):
         return Span(text, "accent bold" if self.active else "bold", self.ID)
 
     def arrows(self, back: str, forth: str, text: str) -> Line:
-        label = self.desk.keys.label
+        label = self.ui.keys.label
         return hint(f"{label(back)}{label(forth)}", text, forth)
 
     async def press(self, key: str, character: str | None) -> str | None:
-        id = self.desk.keys.action(self.KEYS, key)
+        id = self.ui.keys.action(self.KEYS, key)
         return await self.act(id) if id else None
 
     async def act(self, action: str) -> str | None:

@@ -21,15 +21,15 @@ from control_room.ui.turns import gist, thread_line, turn_hints
 class Threads(Panel):
     ID = KEYS = "threads"
 
-    def __init__(self, desk: ScreenContext, unread: Callable[[], int]) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
+        super().__init__(ui)
         self._unread = unread
         self._menu = Menu()
         self._conversations: dict[str, Conversation] = {}
         self._latest: dict[str, Turn | None] = {}
         self._threads: dict[str, Thread] = {}
         self._stale = True
-        self._loader = Loader(desk, self._load)
+        self._loader = Loader(ui, self._load)
 
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -46,7 +46,7 @@ class Threads(Panel):
         super().put(rect)
 
     async def _load(self) -> None:
-        operator = self.desk.operator
+        operator = self.ui.operator
         self._conversations = {c.thread: c for c in await operator.conversations()}
         for agent in operator.agents():
             for thread in await operator.threads(agent.name, 1):
@@ -57,7 +57,7 @@ class Threads(Panel):
         self.redraw()
 
     def _items(self) -> list[str]:
-        agents = self.desk.operator.agents()
+        agents = self.ui.operator.agents()
         return [f"thread {name}" for name in self._conversations] + [
             f"turns {agent.name}" for agent in agents if not agent.plain
         ]
@@ -97,12 +97,12 @@ class Threads(Panel):
         return [*rows, [Span(f"  {one_line(turn.output)}")]] if turn.output else rows
 
     def hints(self) -> list[Line]:
-        hint = self.desk.hint
+        hint = self.ui.hint
         on_thread = [hint("threads.reply", "reply"), hint("panel.export", "export")]
         return [
             self.arrows("panel.up", "panel.down", "select"),
             hint("panel.open", "open"),
-            *(turn_hints(self.desk) if self._selected()[0] == "turns" else on_thread),
+            *(turn_hints(self.ui) if self._selected()[0] == "turns" else on_thread),
             hint("panel.message", "write"),
             hint("panel.search", "search"),
         ]
@@ -117,18 +117,18 @@ class Threads(Panel):
         kind, name = self._selected()
         match verb, kind:
             case "open" | "panel.open", "thread":
-                await read_thread(self.desk, name)
+                await read_thread(self.ui, name)
             case "open" | "panel.open", "turns":
-                await Turns(self.desk, name).open()
+                await Turns(self.ui, name).open()
             case "panel.export", "thread":
-                await export(self.desk, name)
+                await export(self.ui, name)
             case "panel.export", _:
                 raise RoomError("Select a thread to export.")
             case "threads.reply", "thread":
-                last = await self.desk.operator.messages(1, thread=name)
+                last = await self.ui.operator.messages(1, thread=name)
                 return reply_action({m.id: m for m in last}) if last else "message"
             case "threads.reply" | "threads.again" | "threads.reset", "turns":
-                await act_on(self.desk, verb, name, self._latest.get(name))
+                await act_on(self.ui, verb, name, self._latest.get(name))
             case "threads.again" | "threads.reset", _:
                 raise RoomError("Select an agent's turns first.")
             case _:

@@ -16,7 +16,7 @@ from control_room.store.store import Store
 _Index = dict[str, Message]
 
 
-class Ledger:
+class OpenMessages:
     def __init__(self, store: Store, events: Events, observer: Callable[[Message], None]) -> None:
         """The observer hears of a change after the views, so it may make the next one."""
         self._store = store
@@ -87,7 +87,7 @@ class Ledger:
 
     async def until_stored(self) -> None:
         """Wait for a failed disk to take every change so far."""
-        await self._store.insist(self._store.caught_up)
+        await self._store.retry_until_stored(self._store.caught_up)
 
     def gather(self, messages: Sequence[Message]) -> None:
         """Like `save`, for a change that may share its commit with those of the next instant."""
