@@ -228,8 +228,8 @@ def kill_room(desk, name):
     processes = [room, *room.children(recursive=True)]
     job = desk.send(desk.chance.choice(["plain", "slow", "run"]), name)
     deadline = time.monotonic() + 3
-    while desk.statuses()[job.number] in WAITING and time.monotonic() < deadline:
-        desk.idle(0.002)
+    while desk.statuses(newest=5).get(job.number) in WAITING and time.monotonic() < deadline:
+        desk.idle(0.001)
     with desk.cutting("kill", *desk.names):
         room.kill()
         desk.wait("the room to die", lambda: not survivors([room]))

@@ -106,10 +106,10 @@ class Desk:
         with contextlib.suppress(AssertionError, OSError, json.JSONDecodeError):
             job.answer = self.site.call("await", to=job.to, text=job.text, seconds=3600)["answer"]
 
-    def statuses(self):
-        """Return the status that the room gives to each job's message."""
+    def statuses(self, newest=0):
+        """Return the status that the room gives to each job's message, or only to the newest."""
         found = {}
-        for message in self.site.messages():
+        for message in self.site.call("messages", limit=newest):
             number = re.search(r"job-(\d+) ", message["body"])
             if number and message["from"] != "system":
                 found[int(number[1])] = message["status"]

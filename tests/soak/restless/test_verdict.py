@@ -60,6 +60,7 @@ SPOILERS = [
     ("mail that never arrived", lambda run: never_seen(run, "failed")),
     ("messages cut", lambda run: seen_as(run, PROMPT.replace("Tests: failing", ""))),
     ("messages cut", lambda run: seen_as(run, PROMPT.replace("end-1", ""))),
+    ("messages cut", lambda run: seen_as(run, "You were working on this: job-1 plain…")),
     ("unmarked repeats", lambda run: seen_again(run, PROMPT)),
     ("unmarked repeats", lambda run: seen_as(run, f"{PROMPT}\n\n{PROMPT}")),
     ("messages reported wrongly", lambda run: run.statuses.update({1: "failed"})),

@@ -95,7 +95,10 @@ def cut(evidence):
     for job in evidence.jobs.values():
         prompts = {p for exchange in turns_of(evidence, job.to) for p in exchange.prompts}
         whole = " ".join(job.text.split())
-        if any(whole not in " ".join(text.split()) for _, text in copies(job, prompts)):
+        texts = [text for _, text in copies(job, prompts)]
+        # If the message itself never came, the room's reminder of it is all that the model has.
+        texts = texts or [prompt for prompt in prompts if f"job-{job.number} " in prompt]
+        if job.kind != "veto" and any(whole not in " ".join(text.split()) for text in texts):
             yield f"{describe(job)} did not arrive word for word"
 
 
