@@ -60,7 +60,7 @@ def _row(entry: AuditEntry, width: int) -> list[Line]:
         outcome._replace(text=outcome.text.ljust(12)),
     ]
     what = card.summary(card.request_of(entry), entry.edited_input)
-    left += [span._replace(style="") for span in what]
+    left += [span._replace(style="") if span.style == "muted" else span for span in what]
     return [spread(left, [Span(f" {_by(entry)[: width // 3]}", "muted")], width)]
 
 

@@ -26,11 +26,15 @@ def recipients(ui: ScreenContext) -> list[str]:
 class Composer(Form):
     def __init__(self, ui: ScreenContext, to: str = "", thread: str = "") -> None:
         """Open on the draft for this recipient and thread, or with no recipient on the latest."""
-        if not to and ui.drafts:
-            to, thread = next(reversed(ui.drafts))
-        draft = ui.drafts.pop((to, thread), "")
+        choices = recipients(ui)
+        if to or not ui.drafts:
+            draft = ui.drafts.pop((to, thread), "")
+        else:
+            (to, thread), draft = ui.drafts.popitem()
+            if to not in choices:
+                to = ""  # The name was mistyped or has left, so the dialog opens on that field.
         fields = [
-            Field("To", Editor(to), choices=recipients(ui), closed=True),
+            Field("To", Editor(to), choices=choices, closed=True),
             Field("Message", Editor(draft, multiline=True), rows=4),
             Field("Thread", Editor(thread), "optional"),
         ]
