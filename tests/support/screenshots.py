@@ -14,12 +14,12 @@ from unittest import mock
 from PIL import Image
 
 from control_room.demo import project
+from tests.server.web.browser import button, chromium, go, visit
 from tests.support.clis import use_claude
 from tests.support.film import Film
 from tests.support.outer import PREFIX
 from tests.support.picture import save_png
 from tests.support.site import Site
-from tests.web.browser import button, chromium, go, visit
 
 FOLDER = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "screenshots"
 PAGE = "export function total(cart, code) {\n  return sum(cart) * (1 - rate(code));\n}\n"

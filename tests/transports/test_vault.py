@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from control_room.transports import TransportError, registry
-from tests.headless.support import fake, runs
+from tests.agents.headless.support import fake, runs
 from tests.support.site import bot
 from tests.support.twelve_writes import CHANNEL, NAME, STEPS, A
 from tests.transports.support import Api, says, state, wait_for

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.agents.headless.support import ended, headless, send, thread, tokens, turn
 from tests.agents.scripts import SHELL, USE, rule, shell, write
-from tests.headless.support import ended, headless, send, thread, tokens, turn
 from tests.support.clis import saw
 
 PER_CALL = {"claude": (1000, 50), "codex": (100, 20), "gemini": (100, 20)}

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from tests.agents.headless.support import headless, send, thread, turn
 from tests.agents.scripts import USE, rule, shell
-from tests.headless.support import headless, send, thread, turn
 from tests.support.clis import saw, turns
 
 CLIS = ["claude", "codex", "gemini"]

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.web.asking import Asker
-from tests.web.browser import button, tap, visit
+from tests.server.web.asking import Asker
+from tests.server.web.browser import button, tap, visit
 
 
 def test_a_huge_request_warns_on_its_cards_and_is_whole_in_pending_and_audit(browser, site):

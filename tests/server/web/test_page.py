@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.server.web.asking import Asker
+from tests.server.web.browser import DESKTOP, button, go, tap, visit
 from tests.support.site import bot
-from tests.web.asking import Asker
-from tests.web.browser import DESKTOP, button, go, tap, visit
 
 MARKUP = "<img src=x onerror=alert(1)>"
 QUESTIONS = [

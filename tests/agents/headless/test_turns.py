@@ -5,7 +5,7 @@ import pytest
 from control_room.agents.headless.environment import allowed
 from control_room.agents.headless.retries import after_failure
 from control_room.agents.profiles import PROFILES
-from tests.headless.support import ended, fake, runs, send, thread, tokens, turn
+from tests.agents.headless.support import ended, fake, runs, send, thread, tokens, turn
 from tests.support.clis import turns
 
 

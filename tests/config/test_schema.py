@@ -17,7 +17,7 @@ from control_room.cli.commands import setup
 from control_room.config import load
 from control_room.transports import registry
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 ROOM = RoomPaths(ROOT / "agents.yaml")
 EXAMPLES = {
     f"{page.name}:{number}": textwrap.dedent(block)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.browser import chromium
+from tests.server.web.browser import chromium
 
 
 @pytest.fixture(scope="package")

@@ -10,8 +10,8 @@ from control_room.room.history.recordings import KEPT_FOR, prune
 from control_room.terminal import recorder
 from control_room.terminal.pane import Pane
 from control_room.terminal.recording import HEADER, Tape
-from tests.screen.test_fidelity import CAPTURES
 from tests.support.site import bot
+from tests.ui.test_fidelity import CAPTURES
 
 
 def test_any_moment_shows_what_the_pane_showed(tmp_path, monkeypatch):

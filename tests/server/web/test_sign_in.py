@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 
 from control_room.base import qr
 from control_room.room.access.browsers import LINK_SECONDS, SIGN_IN_SECONDS, Browsers
+from tests.server.web.browser import visit
 from tests.support.site import bot
-from tests.web.browser import visit
 
 
 def status(url, data=None, **headers):

@@ -1,6 +1,6 @@
 """The read-only pane and the Threads panel, by keys and mouse through a real terminal."""
 
-from tests.headless.support import ended, fake, runs, send, thread, turn
+from tests.agents.headless.support import ended, fake, runs, send, thread, turn
 
 
 def test_cancel_reply_run_again_and_reset(site):

@@ -23,9 +23,9 @@ import pytest
 
 from control_room.base.errors import RoomError
 from control_room.cli.client import Client
+from tests.server.web.asking import Asker
+from tests.server.web.browser import DESKTOP, visit, wait
 from tests.support.mock_telegram import MockTelegram
-from tests.web.asking import Asker
-from tests.web.browser import DESKTOP, visit, wait
 
 REQUESTS, ROUND, SPREAD = 200, int(os.environ.get("RACE_ROUND", 20)), 0.04
 SURFACES = ("ui", "cli", "web", "telegram")

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.clis import need
 from tests.support.outer import Outer
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def test_approving_gets_the_fix_made_and_tested(site):

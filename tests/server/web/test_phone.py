@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
+from tests.server.web.asking import Asker
+from tests.server.web.browser import button, go, tap, visit, wait
 from tests.support.site import bot
-from tests.web.asking import Asker
-from tests.web.browser import button, go, tap, visit, wait
 
 AT_END = "e => e.scrollTop > 0 && e.scrollHeight - e.scrollTop - e.clientHeight < 2"
 CUT_OFF = """() => [...document.querySelectorAll("header > *, nav a, button, select, .bar > *")]
