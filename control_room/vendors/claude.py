@@ -1,0 +1,34 @@
+"""Describes Claude Code."""
+
+from control_room.vendors.spec import EDIT, GLOB, READ, SEARCH, SHELL, WRITE, CliSpec, ToolSpec
+
+SPEC = CliSpec(
+    name="claude",
+    title="Claude Code",
+    program="claude",
+    tested="2.1.358",
+    install="npm install -g @anthropic-ai/claude-code",
+    profile="control_room.agents.claude.profile:Claude",
+    headless="control_room.agents.claude.headless:ClaudeRun",
+    transcript="control_room.agents.claude.record:ClaudeRecord",
+    headless_env=("ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"),
+    session_env=("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"),
+    protected=(".claude", ".claude.json"),
+    tools={
+        "Bash": SHELL,
+        "Monitor": ToolSpec("shell", editable="command"),
+        "Read": READ,
+        "NotebookRead": ToolSpec("read", path="notebook_path"),
+        "Glob": GLOB,
+        "Grep": SEARCH,
+        "LS": SEARCH,
+        "Write": WRITE,
+        "Edit": EDIT,
+        "MultiEdit": ToolSpec("edit", path="file_path"),
+        "NotebookEdit": ToolSpec("edit", path="notebook_path"),
+        "WebFetch": ToolSpec("fetch"),
+        "AskUserQuestion": ToolSpec("question", answers="answers", required=("questions",)),
+        "ExitPlanMode": ToolSpec("plan", editable="plan", required=("plan",)),
+        "Task": ToolSpec("other", rule="Agent"),
+    },
+)

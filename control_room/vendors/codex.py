@@ -1,0 +1,30 @@
+"""Describes Codex CLI."""
+
+from control_room.vendors.spec import SEARCH, SHELL, CliSpec, ToolSpec
+
+SPEC = CliSpec(
+    name="codex",
+    title="Codex CLI",
+    program="codex",
+    tested="0.177.3",
+    install="npm install -g @openai/codex",
+    profile="control_room.agents.codex.profile:Codex",
+    headless="control_room.agents.codex.headless:CodexRun",
+    transcript="control_room.agents.codex.record:CodexRecord",
+    headless_env=("OPENAI_*", "CODEX_*"),
+    protected=(".codex",),
+    tools={
+        "Bash": SHELL,  # Its hooks give this name to each of the shell tools below.
+        "exec_command": ToolSpec("shell", editable="cmd"),
+        "shell": ToolSpec("shell", editable="command"),
+        "shell_command": ToolSpec("shell", editable="command"),
+        "local_shell": ToolSpec("shell", editable="command"),
+        "view_image": ToolSpec("read", path="path"),
+        "list_dir": SEARCH,
+        "grep_files": SEARCH,
+        "apply_patch": ToolSpec("patch", editable="command", required=("command",)),
+        "request_user_input": ToolSpec("question"),
+        "update_plan": ToolSpec("other", rule="TodoWrite"),
+        "spawn_agent": ToolSpec("other", rule="Agent"),
+    },
+)

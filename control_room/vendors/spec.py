@@ -1,0 +1,80 @@
+"""Defines the records that describe a CLI and its tools.
+
+They are named tuples because the `control-room` command loads them, and must start quickly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+ToolKind = Literal[
+    "shell", "read", "search", "write", "edit", "patch", "fetch", "question", "plan", "other"
+]
+
+
+class ToolSpec(NamedTuple):
+    """Describes one tool. Every field after `rule` names keys of the tool's input."""
+
+    kind: ToolKind
+    rule: str = ""
+    """The tool's name in rules, if its kind does not decide that."""
+    editable: str = ""
+    """The text that the operator edits: the command, patch, plan, new content or new text."""
+    path: str = ""
+    """The file that the tool acts on."""
+    old: str = ""
+    """The text that an edit replaces."""
+    answers: str = ""
+    """Where the operator's answers go, if the room can answer this tool's questions."""
+    globs: tuple[str, ...] = ()
+    """The patterns that choose what a search lists or reads. They replace its folder in rules."""
+    required: tuple[str, ...] = ()
+    """The keys that an edited input must keep."""
+    remarks: tuple[str, ...] = ()
+    """The keys that do not change what the call does."""
+
+
+class CliSpec(NamedTuple):
+    """Describes one built-in CLI. Classes are named as `module:Class`, and load on first use."""
+
+    name: str
+    """The value of `cli:` in the room's file."""
+    title: str
+    program: str
+    tested: str
+    """The version that the tests run."""
+    install: str
+    """The command that installs the program."""
+    profile: str
+    """The `Profile` that runs it in a pane."""
+    tools: Mapping[str, ToolSpec]
+    headless: str | None = None
+    """The `Run` that runs it for one turn, if it can be headless."""
+    transcript: str | None = None
+    """The class that reads token counts from its transcript, if it keeps one."""
+    extension: str | None = None
+    """The module that `control-room link` uses, if our hooks have to be installed first."""
+    headless_env: tuple[str, ...] = ()
+    """Patterns for the variables of its login and provider, which a headless run inherits."""
+    session_env: tuple[str, ...] = ()
+    """The variables that it sets for its own children. No agent inherits them from the room."""
+    protected: tuple[str, ...] = ()
+    """The names of its settings files and folders, which no allow rule opens to edits."""
+
+
+REMARKS = ("description", "justification", "instruction", "wait_for_previous")
+
+# Several CLIs give these tools the same input.
+SHELL = ToolSpec("shell", editable="command", required=("command",), remarks=REMARKS)
+READ = ToolSpec("read", path="file_path")
+SEARCH = ToolSpec("search")
+GLOB = ToolSpec("search", globs=("pattern",))
+WRITE = ToolSpec("write", editable="content", path="file_path", required=("file_path", "content"))
+EDIT = ToolSpec(
+    "edit",
+    editable="new_string",
+    path="file_path",
+    old="old_string",
+    required=("file_path", "old_string", "new_string"),
+)
