@@ -10,16 +10,7 @@ import msgspec
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
 from control_room.config.load import Sources, parse
-
-
-class Review(msgspec.Struct, frozen=True):
-    """How the files differ from those last run."""
-
-    diff: str = ""
-    concerns: tuple[str, ...] = ()
-    """What needs the person's consent."""
-    digest: str = ""
-    """Names these very files, so that consent cannot be carried over to others."""
+from control_room.model.access import Review
 
 
 def review(

@@ -1,5 +1,6 @@
 """What backs a channel with something outside the room. The names below are public."""
 
+from control_room.model.access import Grant, Scope
 from control_room.model.turns import ThreadRecord, Usage
 from control_room.store.connection import StoreError
 from control_room.transports.interface import State, Transport, TransportContext, read_options
@@ -20,7 +21,7 @@ from control_room.transports.records import (
     TryLater,
     Verdict,
 )
-from control_room.transports.routes import Grant, HttpCall, HttpError, Route, Scope
+from control_room.transports.routes import HttpCall, HttpError, Route
 
 __all__ = [
     "CallbackMetadata",

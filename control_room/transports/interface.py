@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
+from control_room.model.access import Grant
 from control_room.model.turns import ThreadRecord
 from control_room.transports.records import (
     CallbackMetadata,
@@ -24,7 +25,7 @@ from control_room.transports.records import (
     Sent,
     Verdict,
 )
-from control_room.transports.routes import Grant, Route
+from control_room.transports.routes import Route
 
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest

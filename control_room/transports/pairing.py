@@ -9,31 +9,21 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from control_room.base.background import Wakeup
 from control_room.base.text import excerpt, visible
 from control_room.model import new_id
+from control_room.model.access import Person
 
 if TYPE_CHECKING:
     from control_room.transports.interface import State
 
 CODE_LASTS = 3600.0
 MOST_WAITING = 5
-
-
-class Person(Struct, frozen=True, kw_only=True):
-    channel: str
-    id: str
-    name: str = ""
-    """Their own choice, so it proves nothing."""
-    status: Literal["waiting", "paired", "listed"]
-    code: str | None = None
-    since: float | None = None
 
 
 class Pairing:

@@ -10,12 +10,12 @@ import msgspec
 
 from control_room.base.errors import RoomError
 from control_room.base.json_limits import check_json
+from control_room.model.access import Grant, Scope
 
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest
 
 T = TypeVar("T")
-Scope = Literal["read", "send", "write", "decide", "admin"]
 
 
 class HttpError(RoomError):
@@ -25,14 +25,6 @@ class HttpError(RoomError):
         super().__init__(text)
         self.http_status = http_status
         self.code = code
-
-
-class Grant(msgspec.Struct, frozen=True, kw_only=True):
-    """Who is calling, and what they may do. No scope includes another."""
-
-    id: str
-    name: str
-    scopes: tuple[Scope, ...]
 
 
 @dataclass(frozen=True)

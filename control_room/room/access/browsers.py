@@ -13,22 +13,14 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-import msgspec
-
 from control_room.base.errors import RoomError
 from control_room.model import new_id
+from control_room.model.access import Browser
 from control_room.model.events import Events, Notice
 from control_room.store.store import Store
 
 LINK_SECONDS = 10 * 60
 SIGN_IN_SECONDS = 30 * 24 * 3600
-
-
-class Browser(msgspec.Struct, frozen=True, kw_only=True):
-    id: str
-    device: str
-    created: float
-    expires: float
 
 
 class Secrets(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
+from control_room.model.access import Person
 from control_room.room.channels.runner import TransportRunner
-from control_room.transports.pairing import Person
 
 
 class Pairings:

@@ -12,7 +12,6 @@ from control_room.agents.headless import Headless
 from control_room.agents.profiles import installed_clis
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
-from control_room.config.consent import Review
 from control_room.config.settings import AgentSettings, Settings
 from control_room.git.merging import NotMerged
 from control_room.model import (
@@ -32,12 +31,12 @@ from control_room.model import (
     Turn,
     Worktree,
 )
+from control_room.model.access import Browser, Review
 from control_room.model.events import Event
 from control_room.model.spending import Account, Unit
 from control_room.model.turns import Thread
 from control_room.relay.draft import Draft
 from control_room.relay.holds import EVERYONE
-from control_room.room.access.browsers import Browser
 from control_room.room.channels.pairings import Pairings
 from control_room.room.operator import export
 

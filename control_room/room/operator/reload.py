@@ -14,11 +14,11 @@ from control_room.base.background import Warn
 from control_room.base.errors import RoomError, explain
 from control_room.base.paths import RoomPaths
 from control_room.config import changes, consent
-from control_room.config.consent import Review
 from control_room.config.current import CurrentSettings
 from control_room.config.load import encoding_doubts, parse, read_sources
 from control_room.config.settings import AgentSettings, Settings
 from control_room.model import GENERAL
+from control_room.model.access import Review
 from control_room.model.events import Events, SettingsChanged
 from control_room.permissions.gate import Gate
 from control_room.relay.directory import Directory

@@ -12,7 +12,8 @@ import msgspec
 from aiohttp import web
 
 from control_room.compose import Room
-from control_room.room.access.browsers import SIGN_IN_SECONDS, Browser, Secrets
+from control_room.model.access import Browser
+from control_room.room.access.browsers import SIGN_IN_SECONDS, Secrets
 from control_room.room.operator.local import Operator
 from control_room.server.web import actions, cards, views
 from control_room.server.web.decided import Decided

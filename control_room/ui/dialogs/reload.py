@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from control_room.config.consent import Review
+from control_room.model.access import Review
 from control_room.model.events import Notice
 from control_room.ui import highlight
 from control_room.ui.context import ScreenContext
