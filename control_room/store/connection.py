@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from control_room.base.errors import RoomError
-from control_room.store import schema
+from control_room.store import schema, search
 
 STORE_RETRY = 1.0
 """Nothing tells a program that a disk has space again, so it is tried this often."""
@@ -38,6 +38,7 @@ def connect(path: Path) -> sqlite3.Connection:
         db.execute(f"PRAGMA journal_size_limit = {_LONGEST_WAL}")
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
+        search.resume_merging(db)
         on_failure.pop_all()
     return db
 

@@ -9,6 +9,7 @@ from sqlite3 import Connection
 
 from control_room.store.database import Database
 from control_room.store.rows import as_json
+from control_room.store.search import INDEXED, set_merging
 
 Progress = Callable[[str], Awaitable[None]]
 """Is told what pruning is doing, after each step."""
@@ -18,7 +19,6 @@ _MOST_TEXT = 100_000
 """The characters that one step takes out of a search index, which is most of its work."""
 _MERGED_PAGES = 50
 _FREED_PAGES = 500
-_DEFAULT_AUTOMERGE = 4
 
 _OLD = {
     # A file that was stored as the room died is still in its outbox, so the last hour's keys stay.
@@ -45,7 +45,6 @@ _TEXT_LENGTH = {
     "requests": "length(input) + length(decision)",
     "turns": "(length(input) + length(output)) / 100",  # These are in no index.
 }
-_INDEXED = ("messages", "requests")
 
 
 async def count_old(store: Database, before: float) -> dict[str, int]:
@@ -65,11 +64,11 @@ async def remove_old(store: Database, before: float, progress: Progress) -> dict
         for _, keys in steps:
             step = partial(_remove, table=table, before=before, keys=keys)
             removed[table] += await store.run(step)
-            if table in _INDEXED:
+            if table in INDEXED:
                 await store.run(partial(_merge, index=f"{table}_words", pages=3 * _MERGED_PAGES))
             what = _REPORTED.get(table, "related records")
             await progress(f"Removing {what}: {removed[table]:,} of {total:,}")
-    for table in _INDEXED:
+    for table in INDEXED:
         if removed[table]:
             await _compact(store, table, progress)
     while left := await store.run(_free_some):
@@ -84,9 +83,14 @@ async def _compact(store: Database, table: str, progress: Progress) -> None:
     at each step would never end while rows arrive, since each new row makes it start over.
     """
     size, step = -_MERGED_PAGES, 1
-    while await store.run(partial(_merge, index=f"{table}_words", pages=size)):
-        await progress(f"Compacting the search index of {_REPORTED[table]}: step {step:,}")
-        size, step = _MERGED_PAGES, step + 1
+    # Otherwise the write of a new row would now and then do a large part of this merge.
+    await store.run(partial(set_merging, table=table, on=False))
+    try:
+        while await store.run(partial(_merge, index=f"{table}_words", pages=size)):
+            await progress(f"Compacting the search index of {_REPORTED[table]}: step {step:,}")
+            size, step = _MERGED_PAGES, step + 1
+    finally:
+        store.keep(partial(set_merging, table=table, on=True))
 
 
 def _count(db: Connection, table: str, before: float) -> int:
@@ -119,7 +123,7 @@ def _remove(db: Connection, table: str, before: float, keys: str) -> int:
         f"DELETE FROM {table} WHERE {_key(table)} IN (SELECT value FROM json_each(?2)) "
         f"AND coalesce({_OLD[table]}, 0)"  # Inside a function, the test cannot choose the index.
     )
-    with _without_merging(db, table) if table in _INDEXED else contextlib.nullcontext():
+    with _without_merging(db, table) if table in INDEXED else contextlib.nullcontext():
         return db.execute(query, (before, keys)).rowcount
 
 
@@ -129,12 +133,11 @@ def _without_merging(db: Connection, table: str) -> Iterator[None]:
 
     The setting is stored in the database. After an error, the job's rollback restores it.
     """
-    setting = f"INSERT INTO {table}_words ({table}_words, rank) VALUES ('automerge', ?)"
-    db.execute(setting, (0,))
+    set_merging(db, table, on=False)
     yield
     db.execute("SAVEPOINT pruned")  # The index writes out what it has gathered.
     db.execute("RELEASE pruned")
-    db.execute(setting, (_DEFAULT_AUTOMERGE,))
+    set_merging(db, table, on=True)
 
 
 def _merge(db: Connection, index: str, pages: int) -> bool:

@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from sqlite3 import Connection, Row
 
+INDEXED = ("messages", "requests")
 LONGEST_PREFIX = 12
 """The indexes hold each word's beginnings up to this length."""
 _TOKEN = re.compile(r"[^\W_]+")
@@ -21,6 +22,7 @@ _MOST_TOKENS = 32
 _LONG_ROW = "0longrow"
 """The one word that the schema indexes for a long row."""
 _WINDOW = 1 << 18
+_DEFAULT_AUTOMERGE = 4
 
 
 def matching(
@@ -45,6 +47,20 @@ def matching(
         whole = text(row)
         if all(_holds(whole, pattern) for pattern in patterns):
             yield row
+
+
+def set_merging(db: Connection, table: str, *, on: bool) -> None:
+    """Store whether a table's index merges its parts by itself as rows are written."""
+    query = f"INSERT INTO {table}_words ({table}_words, rank) VALUES ('automerge', ?)"
+    db.execute(query, (_DEFAULT_AUTOMERGE if on else 0,))
+
+
+def resume_merging(db: Connection) -> None:
+    """Turn merging on again where a room that died while pruning left it off."""
+    for table in INDEXED:
+        query = f"SELECT 1 FROM {table}_words_config WHERE k = 'automerge' AND v = 0"
+        if db.execute(query).fetchall():
+            set_merging(db, table, on=True)
 
 
 def _holds(text: str, pattern: re.Pattern[str]) -> bool:

@@ -11,6 +11,7 @@ from control_room.server.control.spooling import spool_list
 from control_room.store import audit, listings, schema
 from control_room.store.pruning import remove_old
 from control_room.store.rows import save_all
+from control_room.store.search import set_merging
 from tests.store.test_history import ignore, message
 
 
@@ -33,10 +34,18 @@ def test_pruning_ends_and_keeps_what_arrives_between_its_steps(using):
         assert sum(text.startswith("Compacting") for text in told) > 3
         assert len(await store.search(["arrived"], 0)) == len(told)
         assert len(await store.messages(0)) == 1500 + len(told)
-        setting = "SELECT v FROM messages_words_config WHERE k = 'automerge'"
-        assert await store.run(lambda db: db.execute(setting).fetchone()[0]) == 4
+        assert await store.run(merges_by_itself)
 
     using(work)
+
+
+def merges_by_itself(db):
+    return db.execute("SELECT v FROM messages_words_config WHERE k = 'automerge'").fetchone()[0] > 0
+
+
+def test_an_index_merges_again_after_a_room_died_while_pruning(using):
+    using(lambda store: store.run(lambda db: set_merging(db, "messages", on=False)))
+    assert using(lambda store: store.run(merges_by_itself))
 
 
 def test_a_step_of_pruning_takes_few_long_messages_and_spares_one_that_waits_again(using):
