@@ -23,6 +23,7 @@ from control_room.config.settings import AgentSettings
 from control_room.model import State
 from control_room.model.events import AgentChanged, Events
 from control_room.terminal.pane import Pane
+from control_room.vendors import CLIS
 
 _LOOK_AFTER = 0.05
 """Output has the screen read again this much later, so that a flood costs few readings."""
@@ -87,6 +88,8 @@ class Agent:
         self.host = services.host(self)
         self.profile: Profile | None = None
         """None while no program runs."""
+        self.reports_text = False
+        """Whether its latest profile reports the model's text. This outlasts the program."""
         self.on_reading: Callable[[], None] = lambda: None
         self.on_typed: Callable[[], None] = lambda: None
         self.on_exit: Callable[[], None] = lambda: None
@@ -206,6 +209,7 @@ class Agent:
             **own,
         }
         self.profile = profile
+        self.reports_text = profile.reports_text
         self.pane.on_output = (
             partial(self._look_in, _LOOK_AFTER) if profile.reads_screen else _ignore
         )
@@ -220,8 +224,8 @@ class Agent:
         if not profile.setup.cwd.is_dir():
             text = f"The folder {profile.setup.cwd} does not exist. Create it."
         elif isinstance(error, FileNotFoundError):
-            install = profile.install_command()
-            how = f"Install it with: {install}" if install else "Install it."
+            spec = CLIS.get(self.cli)
+            how = f"Install it with: {spec.install}" if spec else "Install it."
             detail, text = "not installed", f"{program} is not installed, or not on PATH. {how}"
         self._ended(detail, text)
 

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from control_room.agents.profiles import PROFILES
+from control_room.agents.profiles import built_in_profile
 from control_room.git import version as git_version
 from control_room.git.run import GitError
+from control_room.vendors import CLIS
 
 _ANSWERS_WITHIN = 30
 
@@ -31,7 +32,7 @@ class Finding(Struct, kw_only=True):
 
 
 async def examine(env: Mapping[str, str], folder: Path) -> list[Finding]:
-    return await asyncio.gather(*(_examine(cli, env, folder) for cli in PROFILES))
+    return await asyncio.gather(*(_examine(cli, env, folder) for cli in CLIS))
 
 
 def examine_git() -> Finding:
@@ -49,21 +50,23 @@ def examine_git() -> Finding:
 
 
 async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
-    profile = PROFILES[cli]
-    path = shutil.which(profile.program, path=env.get("PATH"))
-    found = Finding(cli=cli, path=path, tested=profile.tested)
+    spec = CLIS[cli]
+    path = shutil.which(spec.program, path=env.get("PATH"))
+    found = Finding(cli=cli, path=path, tested=spec.tested)
     if path is None:
-        found.notes.append(f"Not installed. To get it: {profile.install}")
+        found.notes.append(f"Not installed. To get it: {spec.install}")
         return found
     found.version = await _version(path, env)
     if found.version is None:
-        found.problems.append(f"`{cli} --version` gave no version. Reinstall: {profile.install}")
-        return found
-    if found.version != profile.tested:
-        found.notes.append(
-            f"This version is untested. If it misbehaves: {profile.install}@{profile.tested}"
+        found.problems.append(
+            f"`{spec.program} --version` gave no version. Reinstall: {spec.install}"
         )
-    found.problems += await profile.silencers(path, env, folder)
+        return found
+    if found.version != spec.tested:
+        found.notes.append(
+            f"This version is untested. If it misbehaves: {spec.install}@{spec.tested}"
+        )
+    found.problems += await built_in_profile(cli).silencers(path, env, folder)
     return found
 
 

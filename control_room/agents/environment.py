@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.base.paths import MARK_VARIABLE, RoomPaths
+from control_room.vendors import CLIS
 
 # These describe the terminal, or the agent, that the room happened to be started from.
 _FOREIGN = (
-    "AGENT_RELAY_SPAWNER", "ALACRITTY_", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "COLUMNS",
+    "AGENT_RELAY_SPAWNER", "ALACRITTY_", "COLUMNS",
     "GHOSTTY_", "ITERM_", "KITTY_", "KONSOLE_", "LC_TERMINAL", "LINES", "RELAY_SOCKET", "STY",
     "TERMCAP", "TERM_PROGRAM", "TERM_SESSION_ID", "TMUX", "VTE_VERSION", "WEZTERM_", "WT_SESSION",
-    "ZELLIJ",
+    "ZELLIJ", *(name for cli in CLIS.values() for name in cli.session_env),
 )  # fmt: skip
 
 

@@ -12,9 +12,7 @@ import json
 from dataclasses import dataclass
 
 from control_room.model import Json
-
-_REMARKS = ("description", "justification", "instruction", "wait_for_previous")
-_BUILT_IN = ("Bash", "run_shell_command", "replace", "write_file")
+from control_room.vendors import tool_spec
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Grants:
 
 def same_effect(tool: str, a: Json, b: Json) -> bool:
     """Whether two inputs differ only in remarks. In an MCP tool, any key may matter."""
-    ignored = _REMARKS if tool in _BUILT_IN else ()
+    ignored = tool_spec(tool).remarks
     return all(a.get(key) == b.get(key) for key in {*a, *b} if key not in ignored)
 
 

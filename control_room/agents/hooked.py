@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
@@ -22,6 +21,7 @@ from control_room.base.background import Tasks
 from control_room.base.text import excerpt
 from control_room.model import SYSTEM, Decision, Json
 from control_room.store.connection import StoreError
+from control_room.vendors import CLIS
 
 Box = Literal["empty", "draft", "absent"]
 
@@ -35,11 +35,6 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
-PROMPT_HOOKS = ("UserPromptSubmit", "BeforeAgent")
-MODEL_HOOKS = (
-    "PreToolUse", "BeforeTool", "MessageDisplay", "Stop", "StopFailure", "AfterAgent",
-)  # fmt: skip
-"""The hooks that show that a prompt has gone to the model."""
 CONNECTING = Reading("starting", "connecting", STARTING.obstacle)
 """The CLI shows its prompt, but something of ours has yet to report."""
 MENU = Reading("unknown", "in a menu", "has a menu open")
@@ -54,9 +49,21 @@ class _Question:
 
 class Hooked(Profile):
     reads_screen = True
-    title: ClassVar[str]
-    tested: ClassVar[str]
-    """The version that the tests run."""
+    reports_text = True
+    may_hide_draft = True
+    prompt_hook: ClassVar[str] = "UserPromptSubmit"
+    """The hook that reports a prompt. The defaults here are the names that Claude Code uses."""
+    before_tool: ClassVar[str] = "PreToolUse"
+    """The hook that can refuse or rewrite a call."""
+    tool_hooks: ClassVar[tuple[str, ...]] = (
+        "PreToolUse",
+        "PermissionRequest",
+        "PostToolUse",
+        "PostToolUseFailure",
+    )
+    """The hooks before and after a call, which a headless run answers as a pane does."""
+    model_hooks: ClassVar[tuple[str, ...]] = ("PreToolUse", "MessageDisplay", "Stop", "StopFailure")
+    """The hooks that show that a prompt has gone to the model."""
     session_gone: ClassVar[tuple[str, ...]] = ()
     """What it prints when it cannot resume a conversation."""
 
@@ -79,6 +86,10 @@ class Hooked(Profile):
         self._questions: list[_Question] = []
         self._ending: asyncio.TimerHandle | None = None
 
+    @property
+    def title(self) -> str:
+        return CLIS[str(self.setup.settings.cli)].title
+
     def close(self) -> None:
         self.tasks.cancel()
         self.carry_on()
@@ -91,11 +102,6 @@ class Hooked(Profile):
     def says_gone(cls, text: str) -> bool:
         """Whether a text holds one of `session_gone`, however it was wrapped."""
         return any(_squeezed(words) in _squeezed(text) for words in cls.session_gone)
-
-    @classmethod
-    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
-        """For `doctor`: whatever would keep our hooks from running, each with its fix."""
-        return []
 
     # State
 
@@ -213,7 +219,7 @@ class Hooked(Profile):
         if not self.hooked:
             self.hooked = True
             self.setup.host.warn("hooks", None)
-        if event.get("hook_event_name") in MODEL_HOOKS:
+        if event.get("hook_event_name") in self.model_hooks:
             self.unconfirmed = None
         if "agent_id" not in event:
             await self.meter.follow(self.setup.settings, event.get("transcript_path"))

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.base.text import excerpt
-from control_room.config.profiles import BUILT_IN
 from control_room.config.settings import AgentSettings
 from control_room.model import GENERAL
+from control_room.vendors import BUILT_IN
 
 _TEXT = """\
 You are {name}, one of a team of agents in Control Room. A person, `operator`, watches the team \

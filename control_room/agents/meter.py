@@ -10,15 +10,18 @@ from __future__ import annotations
 import asyncio
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from pkgutil import resolve_name
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
 from control_room.agents.usage import ModelCall, Place, Record, Tokens
 from control_room.base.background import Tasks
+from control_room.base.errors import RoomError
 from control_room.config.settings import AgentSettings
 from control_room.model.turns import Usage
+from control_room.vendors import CLIS
 
 T = TypeVar("T")
 
@@ -56,14 +59,11 @@ class Payer(Protocol):
 
 
 class Meter:
-    def __init__(
-        self, name: str, payer: Payer, formats: Mapping[str, type[Record]], state: MeterState
-    ) -> None:
+    def __init__(self, name: str, payer: Payer, state: MeterState) -> None:
         self._launch_tokens = state.launch_tokens
         self._name = name
         self._payer = payer
-        self._formats = formats
-        self._records = {place.path: formats[place.cli](place) for place in state.places}
+        self._records = {place.path: _open_record(place) for place in state.places}
         self._price_keys = state.price_keys
         self._untaken = state.untaken
         self._known: dict[str, Tokens] = {}
@@ -80,7 +80,7 @@ class Meter:
         place = Place(str(settings.cli), path, time.time())
 
         async def add() -> None:
-            record = self._records.setdefault(path, self._formats[place.cli](place))
+            record = self._records.setdefault(path, _open_record(place))
             self.price_as(settings)
             calls = await self._news()
             if settings.headless and self._cost_before is None:
@@ -212,3 +212,14 @@ class Meter:
             cost_before=self._cost_before,
         )
         await self._payer.save(self._name, state)
+
+
+def _open_record(place: Place) -> Record:
+    """Return the reader of a transcript, in the format of the CLI that writes it."""
+    name = CLIS[place.cli].transcript
+    if name is None:
+        raise RoomError(
+            f"The spec of {place.cli} names no `transcript` class to read {place.path}."
+        )
+    record: Record = resolve_name(name)(place)
+    return record

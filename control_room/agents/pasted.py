@@ -9,7 +9,7 @@ from __future__ import annotations
 import asyncio
 import time
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from control_room.agents.grants import Grants, edit_report, same_effect
 from control_room.agents.hooked import Hooked, specific
@@ -35,9 +35,6 @@ class Verdict(NamedTuple):
 
 
 class Pasted(Hooked):
-    before_tool: ClassVar[str]
-    """The name of the hook that can rewrite a call."""
-
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
         self.grants = Grants()

@@ -12,11 +12,15 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from control_room.agents.meter import Meter
 from control_room.agents.shell_guard import ShellGuard, has_fallback
+from control_room.base.errors import RoomError
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Decision, Json, State
 from control_room.model.turns import Measure
+from control_room.terminal import encode
+from control_room.terminal.input import Key
 from control_room.terminal.pane import Pane
+from control_room.vendors import CLIS
 
 HOOK_CLIENT = [sys.executable, "-I", "-S", str(Path(__file__).parents[1] / "cli" / "hook.py")]
 HOOK_COMMAND = shlex.join(HOOK_CLIENT)
@@ -130,10 +134,12 @@ def in_dialog(detail: str = "dialog") -> Reading:
 class Profile:
     """A plain pane, and the base of the others. An instance serves one launch."""
 
-    program: ClassVar[str] = ""
-    install: ClassVar[str] = ""
-    """The command that installs the program."""
     reads_screen: ClassVar[bool] = False
+    """Whether `read` depends on the screen, and so must be called after output and keys."""
+    reports_text: ClassVar[bool] = False
+    """Whether it gives the model's text to `Host.said`. If not, the room reads the screen."""
+    may_hide_draft: ClassVar[bool] = False
+    """Whether it can report that it is free while the operator has a draft in its input."""
 
     def __init__(self, setup: LaunchSetup) -> None:
         self.setup = setup
@@ -143,6 +149,11 @@ class Profile:
         self.guard = ShellGuard(setup.pane, opted_in=opted_in)
         self.report: dict[str, str] = {}
         """The program's latest OSC 7501 report on itself."""
+
+    @classmethod
+    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+        """For `doctor`: whatever would keep our hooks from running, each with its fix."""
+        return []
 
     async def prepare(self) -> Launch:
         return Launch(self.command())
@@ -154,9 +165,6 @@ class Profile:
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
         await self.pane.start(argv, env=env, cwd=self.setup.cwd)
 
-    def install_command(self) -> str:
-        return self.install
-
     def command(self, *flags: str) -> list[str]:
         """The program, our flags, then the user's."""
         return self.program_with(*flags, *self.setup.settings.args)
@@ -167,7 +175,9 @@ class Profile:
         if isinstance(command, str):
             line = command.rstrip() + (' "$@"' if arguments else "")
             return ["/bin/sh", "-c", line, *(["sh", *arguments] if arguments else [])]
-        return [*(command or [self.program or str(settings.cli)]), *arguments]
+        cli = str(settings.cli)
+        program = CLIS[cli].program if cli in CLIS else cli
+        return [*(command or [program]), *arguments]
 
     def user_passes(self, *flags: str) -> bool:
         """Whether the agent's own `args` or `command` hold one of these."""
@@ -199,6 +209,14 @@ class Profile:
     def edit_note(self, tool: str) -> str | None:
         """What a card must say if this CLI cannot simply apply an edit, or pass on a reason."""
         return None
+
+    def connect_plugin(self, submit: Callable[[Json], None]) -> Callable[[], None]:
+        """Send messages through a plugin that is listening. Return the function that stops this."""
+        raise RoomError(f"{self.setup.name}'s CLI has no plugin that listens here.")
+
+    def interrupt(self) -> None:
+        """Stop the turn that is under way."""
+        self.pane.write(encode.key(self.pane.emulator, Key("escape")))
 
     def cancel(self) -> bool:
         """Stop a turn that has no keyboard to stop it by. Whether there was one."""

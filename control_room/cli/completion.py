@@ -17,7 +17,7 @@ def agents(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
 
 
 def clis(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from control_room.config.profiles import BUILT_IN
+    from control_room.vendors import BUILT_IN
 
     return [cli for cli in BUILT_IN if cli.startswith(typed)]
 

@@ -8,9 +8,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from control_room.config.marks import Check, Literally, Pattern
+from control_room.vendors import BUILT_IN
 
-BUILT_IN = ("claude", "codex", "gemini")
-"""The CLIs that have a profile of their own."""
 RESERVED = (*BUILT_IN, "generic")
 
 _KEYS = {

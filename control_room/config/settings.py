@@ -13,11 +13,12 @@ from control_room.config.alerts import AlertSettings
 from control_room.config.marks import Literally, Pattern, TakesHash, TakesTilde
 from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
-from control_room.config.profiles import BUILT_IN, RESERVED, ProfileName, ProfileSettings
+from control_room.config.profiles import RESERVED, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
 from control_room.config.spending import Budget, Price
 from control_room.config.worktrees import WorktreeSettings
 from control_room.model.turns import Mode
+from control_room.vendors import BUILT_IN, CLIS
 
 MAX_AGENTS = 256
 TURN_TIMEOUT = "30m"
@@ -97,8 +98,9 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for key in ("model", "permission_mode"):
             if getattr(self, key) and self.cli not in BUILT_IN:
                 found[key] = f"only {', '.join(BUILT_IN)} take this. Pass the flag in args."
-        if self.headless and self.cli not in BUILT_IN:
-            found["headless"] = f"only {', '.join(BUILT_IN)} can run headless. Set one as cli."
+        headless_clis = [cli.name for cli in CLIS.values() if cli.headless]
+        if self.headless and self.cli not in headless_clis:
+            found["headless"] = f"only {', '.join(headless_clis)} can run headless. Set one as cli."
         for key, usual in (("mode", "single-threaded"), ("timeout", TURN_TIMEOUT)):
             if getattr(self, key) != usual and not self.headless:
                 found[key] = "only a headless agent takes this. Add `headless: true`."

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from control_room.mcp.options import Options
+from control_room.vendors import BUILT_IN
 
 _OUTSIDE = (
     "These tools connect you to a team of agents in Control Room. Nobody there sees your screen. "
@@ -61,7 +62,7 @@ TOOLS = [
         "Ask for a new teammate, and wait for the operator's decision.",
         "name cli",
         name="What to call it.",
-        cli="claude, codex, gemini or another program.",
+        cli=f"{', '.join(BUILT_IN)} or another program.",
         task="Its first message.",
         model="The model that it uses.",
         cwd="The folder that it works in.",

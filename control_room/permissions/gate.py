@@ -23,12 +23,12 @@ from control_room.model.events import Events, RulesChanged
 from control_room.permissions import policy
 from control_room.permissions.queue import RequestQueue
 from control_room.store.store import Store
+from control_room.vendors import tool_spec
 
 if TYPE_CHECKING:
     from control_room.rules.calls import Call
     from control_room.rules.judge import Verdict
 
-_NEED_A_PERSON = ("AskUserQuestion", "ask_user", "request_user_input", BUDGET)
 _OWN_OUTBOX = Decision(behavior="allow", by=SYSTEM, message="its own outbox")
 
 
@@ -212,7 +212,7 @@ def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = 
 
 
 def _needs_a_person(request: Request) -> bool:
-    return request.partial or request.tool in _NEED_A_PERSON
+    return request.partial or request.tool == BUDGET or tool_spec(request.tool).kind == "question"
 
 
 def _decides(verdict: Verdict, request: Request) -> bool:
@@ -227,9 +227,7 @@ def _ruling(verdict: Verdict) -> Decision:
 
 
 def _writes_only_in(folder: Path, call: Call) -> bool:
-    from control_room.rules.calls import action
-
-    act = action(call)
-    if act.tool != "Edit" or act.doubt:
+    parsed = call.parse()
+    if parsed.rule != "Edit" or parsed.doubt:
         return False
-    return all(Path(act.cwd, path).resolve().parent == folder for path in act.subjects)
+    return all(Path(parsed.cwd, path).resolve().parent == folder for path in parsed.subjects)

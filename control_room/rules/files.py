@@ -12,6 +12,7 @@ from glob import escape as escape_glob
 from itertools import pairwise
 
 from control_room.rules import wildcards
+from control_room.vendors import CLIS
 
 Resolver = Callable[[str], str]
 """From a path that starts with `/` or `~` to the real one: the only I/O that rules do."""
@@ -19,7 +20,7 @@ _NameTest = Callable[[str], bool] | None
 """Whether one name of a path fits. None stands for `**`."""
 
 _GLOB_SIGNS = re.compile(r"[?\[]")
-_SETTINGS = (".claude", ".claude.json", ".codex", ".gemini")
+_SETTINGS = tuple(name for cli in CLIS.values() for name in cli.protected)
 _IN_PROJECT = ("agents.yaml", ".agent-relay/run.yaml", ".git", ".mcp.json", *_SETTINGS)
 _PROTECTED = re.compile(f"/({'|'.join(map(re.escape, _IN_PROJECT))})(/|$)")
 # Claude Code checks the project out here, and those files are no settings.

@@ -15,20 +15,13 @@ from typing import Literal, TypeVar
 
 from control_room.base.text import excerpt
 from control_room.rules import shell, wildcards
-from control_room.rules.calls import (
-    MAX_SUBJECTS,
-    TOO_MUCH,
-    Action,
-    Call,
-    action,
-    is_usable,
-    server_of,
-)
+from control_room.rules.calls import Call, server_of
 from control_room.rules.commands import Arguments, CommandPattern
 from control_room.rules.files import File, PathPattern, Places, Resolver, readings, real_path
 from control_room.rules.syntax import Rule, listed, parse
 from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
+from control_room.vendors.calls import MAX_SUBJECTS, TOO_MUCH, ToolCall, is_usable
 
 Subject = TypeVar("Subject")
 
@@ -50,21 +43,21 @@ class _Hit:
 class _Parts:
     """A call taken apart into what patterns match."""
 
-    def __init__(self, call: Call, act: Action, resolve: Resolver) -> None:
-        self.tool, self.doubt = act.tool, act.doubt
+    def __init__(self, call: Call, parsed: ToolCall, resolve: Resolver) -> None:
+        self.tool, self.doubt = parsed.rule, parsed.doubt
         self.places = Places(call.folder, resolve)
         self.line = shell.Line()
         self.commands: list[Arguments] = []
         self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
         self.files_certain = True
         self.urls: list[Url] = []
-        self.names = act.subjects if act.tool in ("Spawn", "Release") else ()
-        self._cwd = posixpath.join(call.folder, act.cwd)
-        if act.tool in self.files:
-            self._add_files(act.tool, act.subjects)
-        elif act.tool == "WebFetch":
-            self.urls = [url for url in map(read_url, act.subjects) if url]
-            if len(self.urls) < len(act.subjects):
+        self.names = parsed.subjects if parsed.rule in ("Spawn", "Release") else ()
+        self._cwd = posixpath.join(call.folder, parsed.cwd)
+        if parsed.rule in self.files:
+            self._add_files(parsed.rule, parsed.subjects)
+        elif parsed.rule == "WebFetch":
+            self.urls = [url for url in map(read_url, parsed.subjects) if url]
+            if len(self.urls) < len(parsed.subjects):
                 self.doubt = "an address in it is not a plain http or https one"
 
     def add_line(self, line: shell.Line, *, with_reads: bool) -> None:
@@ -230,11 +223,11 @@ class Rules:
                 yield from self._deny.caught_file("Read", file, parts.places)
 
     def _take_apart(self, call: Call) -> _Parts:
-        act = action(call)
-        parts = _Parts(call, act, self._resolve)
-        if act.tool == "Bash" and act.subjects:
+        parsed = call.parse()
+        parts = _Parts(call, parsed, self._resolve)
+        if parsed.rule == "Bash" and parsed.subjects:
             check = "Bash" in self._guarded or "Bash" in self._allow.first
-            line = shell.read(act.subjects[0], check=check)
+            line = shell.read(parsed.subjects[0], check=check)
             parts.add_line(line, with_reads="Read" in self._guarded)
             if not check:
                 parts.doubt = None

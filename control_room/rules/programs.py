@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from control_room.rules.lexer import ASSIGNMENT
 from control_room.rules.words import QUOTED, Command, Word, literal, supplied
+from control_room.vendors.calls import patched_files
 
 
 def names(text: str) -> frozenset[str]:
@@ -22,6 +23,7 @@ _READERS = names(
 )
 _SEARCHERS = names("grep egrep fgrep zgrep rg ag sed awk gawk jq yq")
 _WRITERS = names("tee mv rm rmdir unlink touch truncate ln chmod shred")
+_PATCHERS = names("apply_patch applypatch")
 
 
 @dataclass(frozen=True)
@@ -252,14 +254,7 @@ def files(command: Command) -> tuple[list[Word], list[Word]]:
         written = [*written, last, *(Word(text, text, last.mask) for text in inside)]
     read = read + [r.target for r in command.file_redirects if "<" in r.operator]
     written = written + [r.target for r in command.file_redirects if ">" in r.operator]
-    if program in ("apply_patch", "applypatch"):
+    if program in _PATCHERS:
         patches = [*operands, *(redirect.target for redirect in command.redirects)]
         written = [*written, *(literal(p) for w in patches for p in patched_files(w.text))]
     return read, written
-
-
-def patched_files(patch: str) -> list[str]:
-    """Every file that a Codex patch adds, changes, deletes or moves to."""
-    header = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)", re.DOTALL)
-    lines = (header.match(line.strip()) for line in patch.split("\n"))
-    return [found[1].strip() for found in lines if found]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from control_room.rules import programs, shell
-from control_room.rules.calls import Action, Call, action, server_of
+from control_room.rules.calls import Call, server_of
 from control_room.rules.files import Places, Resolver, below, real_path
 from control_room.rules.judge import Rules
 from control_room.rules.programs import names
@@ -15,6 +15,7 @@ from control_room.rules.syntax import tidy
 from control_room.rules.urls import read_url
 from control_room.rules.wildcards import escape
 from control_room.rules.words import Command, Word
+from control_room.vendors.calls import ToolCall
 
 _MAX_RULES = 8
 
@@ -47,7 +48,7 @@ _INTERPRETERS = re.compile(r"(python|node|ruby|perl|php|lua|deno|psql|mysql|sqli
 def offers(call: Call, *, resolve: Resolver = real_path) -> list[tuple[str, ...]]:
     """Choices from the narrowest to the widest. The rules of each together allow the call."""
     found: list[tuple[str, ...]] = []
-    for choice in _choices(call, action(call), resolve):
+    for choice in _choices(call, call.parse(), resolve):
         try:
             rules = tuple(dict.fromkeys(tidy(rule) for rule in dict.fromkeys(choice)))
         except ValueError:
@@ -58,27 +59,27 @@ def offers(call: Call, *, resolve: Resolver = real_path) -> list[tuple[str, ...]
     return found
 
 
-def _choices(call: Call, act: Action, resolve: Resolver) -> Iterator[list[str]]:
-    tool = act.tool
-    if act.doubt:
+def _choices(call: Call, parsed: ToolCall, resolve: Resolver) -> Iterator[list[str]]:
+    tool = parsed.rule
+    if parsed.doubt:
         return
     if tool == "Bash":
-        commands = [c for c in shell.read(act.subjects[0]).commands if not c.idle]
+        commands = [c for c in shell.read(parsed.subjects[0]).commands if not c.idle]
         if not any(map(_runs_its_input, commands)):
             yield [_bash(command, None) for command in commands]
             yield [_bash(command, _prefix(command)) for command in commands]
     elif tool in ("Read", "Edit"):
         places = Places(call.folder, resolve)
-        start = posixpath.join(call.folder, act.cwd)
-        ladders = [_ladder(places.file(path, start).real, places) for path in act.subjects]
+        start = posixpath.join(call.folder, parsed.cwd)
+        ladders = [_ladder(places.file(path, start).real, places) for path in parsed.subjects]
         for step in range(3):
             yield [f"{tool}({ladder[min(step, len(ladder) - 1)]})" for ladder in ladders]
     elif tool == "WebFetch":
-        if not any("*" in text or "%2a" in text.lower() for text in act.subjects):
-            yield [f"WebFetch({text})" for text in act.subjects]
-        yield [f"WebFetch(domain:{url.host})" for url in map(read_url, act.subjects) if url]
-    elif act.subjects:
-        yield [f"{tool}({escape(name)})" for name in act.subjects]
+        if not any("*" in text or "%2a" in text.lower() for text in parsed.subjects):
+            yield [f"WebFetch({text})" for text in parsed.subjects]
+        yield [f"WebFetch(domain:{url.host})" for url in map(read_url, parsed.subjects) if url]
+    elif parsed.subjects:
+        yield [f"{tool}({escape(name)})" for name in parsed.subjects]
         yield [tool]
     else:
         yield [tool]

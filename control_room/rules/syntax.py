@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from control_room.base.text import excerpt, suggestion
 from control_room.rules import mistakes
-from control_room.rules.calls import SEARCHES, tool_name
 from control_room.rules.commands import CommandPattern
 from control_room.rules.files import tidy_path
 from control_room.rules.programs import names
 from control_room.rules.urls import tidy_url
+from control_room.vendors import tool_spec
+from control_room.vendors.calls import rule_name
 
 TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release")
 """Those that take a pattern."""
@@ -164,9 +165,9 @@ def _tool(name: str) -> str:
         if not found or name.endswith("__"):
             raise ValueError("write mcp__server for all of a server's tools, or mcp__server__tool")
         return name.removesuffix("__*")
-    if name in SEARCHES:
+    if tool_spec(name).kind == "search":
         raise ValueError(f"{name} counts as Read, like every tool that reads files. Write Read")
-    tool = tool_name(name)
+    tool = rule_name(name)
     if tool in TOOLS or tool in _OTHER_TOOLS:
         return tool
     known = sorted({*TOOLS, *_OTHER_TOOLS, "Write", "MultiEdit", "NotebookEdit"})

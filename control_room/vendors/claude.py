@@ -11,6 +11,7 @@ SPEC = CliSpec(
     profile="control_room.agents.claude.profile:Claude",
     headless="control_room.agents.claude.headless:ClaudeRun",
     transcript="control_room.agents.claude.record:ClaudeRecord",
+    reports_cost=True,
     headless_env=("ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"),
     session_env=("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"),
     protected=(".claude", ".claude.json"),

@@ -24,6 +24,7 @@ SPEC = CliSpec(
     extension="control_room.agents.gemini.extension",
     headless_env=("GEMINI_*", "GOOGLE_*"),
     protected=(".gemini",),
+    added_arguments=("wait_for_previous",),
     tools={
         "run_shell_command": SHELL,
         "read_file": READ,

@@ -53,6 +53,8 @@ class CliSpec(NamedTuple):
     """The `Run` that runs it for one turn, if it can be headless."""
     transcript: str | None = None
     """The class that reads token counts from its transcript, if it keeps one."""
+    reports_cost: bool = False
+    """Whether a headless run says what it cost, so that it needs no entry under `prices:`."""
     extension: str | None = None
     """The module that `control-room link` uses, if our hooks have to be installed first."""
     headless_env: tuple[str, ...] = ()
@@ -61,6 +63,8 @@ class CliSpec(NamedTuple):
     """The variables that it sets for its own children. No agent inherits them from the room."""
     protected: tuple[str, ...] = ()
     """The names of its settings files and folders, which no allow rule opens to edits."""
+    added_arguments: tuple[str, ...] = ()
+    """The arguments of its own that it adds to calls of the room's MCP tools."""
 
 
 REMARKS = ("description", "justification", "instruction", "wait_for_previous")

@@ -17,7 +17,7 @@ from control_room.agents.grants import Grants
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.limits import limit_ends
 from control_room.agents.profile import HOOK_COMMAND, Objection
-from control_room.agents.profiles import PROFILES
+from control_room.agents.profiles import built_in_profile
 from control_room.agents.transcript import Transcript
 from control_room.model import Decision
 
@@ -83,7 +83,7 @@ def test_a_grant_is_for_one_exact_call_once():
 
 
 @pytest.mark.parametrize("ruled", [False, True], ids=["the CLI asks", "a rule asks"])
-@pytest.mark.parametrize("cli", PROFILES)
+@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
 def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
     call = {"tool_name": "mcp__db__drop", "tool_input": {"all": True}}
     setup = mock.Mock(session=None, host=mock.AsyncMock(warn=mock.Mock()))
@@ -91,7 +91,7 @@ def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
     setup.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
 
     async def answers():
-        profile = PROFILES[cli](setup)
+        profile = built_in_profile(cli)(setup)
         if cli != "gemini":
             first = await profile.answer("PreToolUse", call)
             emptied = first.get("hookSpecificOutput", {}).get("updatedInput") == {}

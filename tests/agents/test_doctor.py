@@ -2,16 +2,15 @@
 
 import json
 
-from control_room.agents.profiles import PROFILES
-from control_room.config.profiles import BUILT_IN
+from control_room.vendors import BUILT_IN, CLIS
 from tests.support.clis import MODULES, use_claude, use_codex, use_gemini
 
 
 def test_the_tested_versions_are_the_pinned_ones():
     pinned = json.loads((MODULES.parent / "package.json").read_text())["dependencies"]
-    assert tuple(PROFILES) == BUILT_IN
-    for profile in PROFILES.values():
-        assert pinned[profile.install.split()[-1]] == profile.tested
+    assert tuple(spec.name for spec in CLIS.values()) == BUILT_IN
+    for spec in CLIS.values():
+        assert pinned[spec.install.split()[-1]] == spec.tested
 
 
 def test_doctor_names_what_would_silence_the_hooks_of_each_cli(site):

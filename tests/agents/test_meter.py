@@ -15,7 +15,6 @@ from control_room.agents.meter import Meter, MeterState
 from control_room.agents.profile import Reading
 from control_room.agents.usage import Tokens
 from control_room.config.settings import AgentSettings
-from control_room.room.budgets.tracker import FORMATS
 
 SESSION = "01a2b744-8b6a-7d50-9b4f-3051070e8902"
 
@@ -36,7 +35,7 @@ class Books:
         self.stored = msgspec.json.encode(state)
 
     def new_room(self):
-        return Meter("Bob", self, FORMATS, msgspec.json.decode(self.stored, type=MeterState))
+        return Meter("Bob", self, msgspec.json.decode(self.stored, type=MeterState))
 
     @property
     def tokens(self):

@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control_room.rules.calls import ALIASES, Call
+from control_room.rules.calls import Call
 from control_room.rules.judge import Rules, Verdict
+from control_room.vendors import TOOLS
+from control_room.vendors.calls import rule_name
 from tests.rules.support import FOLDER, bash, call, no_links, outcome, patch
 
 
@@ -231,7 +233,7 @@ TEXT = st.text(st.sampled_from("ab /~.*$'\"(>\0\ud800é\n"), max_size=8)
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
-    st.sampled_from(sorted({*ALIASES, *ALIASES.values(), "web_fetch", "", "__"})),
+    st.sampled_from(sorted({*TOOLS, *map(rule_name, TOOLS), "", "__"})),
     st.dictionaries(st.sampled_from(KEYS), TEXT | st.lists(TEXT) | st.none() | st.integers()),
 )
 def test_any_input_gets_a_verdict_in_one_line(tool, input):

@@ -18,18 +18,16 @@ from tests.support.pages import DOCS, blocks
 from tests.support.site import bot
 from tests.transports.support import Api, wait_for
 
-TOY, PROFILE, TRANSPORT = blocks("extending.md", "python")
+TOY, SPEC, PROFILE, TRANSPORT = blocks("extending.md", "python")
 
 
 def clone_with_the_profile(site):
     package = site.top / "clone" / "control_room"
     shutil.copytree(Path(control_room.__file__).parent, package)
+    (package / "vendors/toy.py").write_text(SPEC)
     (package / "agents/toy.py").write_text(PROFILE)
-    for name, line in [
-        ("agents/profiles.py", 'from control_room.agents.toy import Toy\nPROFILES["toy"] = Toy'),
-        ("config/profiles.py", 'BUILT_IN += ("toy",)'),
-    ]:
-        (package / name).write_text(f"{(package / name).read_text()}{line}\n")
+    names = package / "vendors/__init__.py"
+    names.write_text(names.read_text().replace("BUILT_IN = (", 'BUILT_IN = ("toy", '))
     site.env["PYTHONPATH"] = str(package.parent)
 
 

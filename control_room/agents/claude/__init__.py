@@ -1,5 +1,1 @@
-"""Claude Code."""
-
-from control_room.agents.claude.profile import Claude
-
-__all__ = ["Claude"]
+"""Runs Claude Code in a pane or headless."""

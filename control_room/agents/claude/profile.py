@@ -31,20 +31,16 @@ from control_room.agents.profile import (
     paste,
 )
 from control_room.model import Json
+from control_room.vendors import tool_spec
 
 PLUGIN_WAIT = 3.0
 """How long after start-up a message waits for the plugin before it goes by paste."""
-_NEEDS_ITS_INPUT_BACK = ("AskUserQuestion", "ExitPlanMode")
 _ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
 _CLEAR_BOX = b"\x03"
 _OUT_OF_USAGE = ("rate_limit", "billing_error")
 
 
 class Claude(Hooked):
-    program = "claude"
-    title = "Claude Code"
-    tested = "2.1.358"
-    install = "npm install -g @anthropic-ai/claude-code"
     session_gone = ("No conversation found", "session not found")
 
     def __init__(self, setup: LaunchSetup) -> None:
@@ -164,8 +160,6 @@ class Claude(Hooked):
     # Messages
 
     def connect_plugin(self, submit: Callable[[Json], None]) -> Callable[[], None]:
-        """The plugin is listening. Call the result when it no longer is."""
-
         def disconnect() -> None:
             if self._plugin is submit:
                 self._plugin = None
@@ -247,14 +241,15 @@ class Claude(Hooked):
         return {}
 
     async def _decide(self, call: Json) -> Json:
-        tool, decision = call["tool_name"], await self.ask(call)
+        kind = tool_spec(call["tool_name"]).kind
+        decision = await self.ask(call)
         if decision.behavior == "withdrawn":
             return {}
         if decision.behavior == "deny":
             return {"decision": {"behavior": "deny", "message": decision.explanation()}}
-        if decision.input is None and tool not in _NEEDS_ITS_INPUT_BACK:
+        if decision.input is None and kind not in ("question", "plan"):  # These need it back.
             return {"decision": {"behavior": "allow"}}
-        if decision.input is not None and tool != "AskUserQuestion":
+        if decision.input is not None and kind != "question":
             self._edits.append({**call, "tool_input": decision.input})
         updated = call["tool_input"] if decision.input is None else decision.input
         return {"decision": {"behavior": "allow", "updatedInput": updated}}

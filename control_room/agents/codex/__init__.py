@@ -1,5 +1,1 @@
-"""Codex CLI."""
-
-from control_room.agents.codex.profile import Codex
-
-__all__ = ["Codex"]
+"""Runs Codex CLI in a pane or headless."""

@@ -37,13 +37,8 @@ _ALLOW = {"behavior": "allow"}
 
 
 class Codex(Pasted):
-    program = "codex"
-    title = "Codex CLI"
-    tested = "0.177.3"
-    install = "npm install -g @openai/codex"
     session_gone = ("No saved session", "no rollout found")
     piece = staticmethod(record.piece)
-    before_tool = "PreToolUse"
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)

@@ -1,5 +1,1 @@
-"""Gemini CLI."""
-
-from control_room.agents.gemini.profile import Gemini
-
-__all__ = ["Gemini"]
+"""Runs Gemini CLI in a pane or headless."""

@@ -14,11 +14,10 @@ from dataclasses import dataclass
 
 from control_room.agents.grants import same_effect
 from control_room.model import Decision, Json
+from control_room.vendors import tool_spec
 
 ANSWERABLE = ("exec", "edit", "mcp", "info")
 """The kinds of dialog whose first choice is `Allow once`. Questions and plans stay in the pane."""
-_EDITORS = ("write_file", "replace")
-_SHELL = "run_shell_command"
 
 
 @dataclass(eq=False)
@@ -70,18 +69,21 @@ class Calls:
 
 def _fits(call: Call, details: Json) -> bool:
     input, server = call.input, call.event.get("mcp_context")
+    kind = tool_spec(call.tool).kind
     match details.get("type"):
         case "exec":
-            return call.tool == _SHELL and input.get("command") == details.get("command")
+            return kind == "shell" and input.get("command") == details.get("command")
         case "edit":
             # Gemini CLI may correct the folder, or resolve a link in it.
             names = (input.get("file_path"), details.get("filePath"))
-            return call.tool in _EDITORS and len({posixpath.basename(str(n)) for n in names}) == 1
+            return (
+                kind in ("write", "edit") and len({posixpath.basename(str(n)) for n in names}) == 1
+            )
         case "mcp" if server:
             named = details.get("serverName"), details.get("toolName")
             return (server.get("server_name"), server.get("tool_name")) == named
         case "info" if details.get("urls"):
-            return call.tool == "web_fetch"
+            return kind == "fetch"
         case "info":
-            return call.tool not in (_SHELL, "web_fetch", *_EDITORS) and not server
+            return kind not in ("shell", "fetch", "write", "edit") and not server
     return False

@@ -7,6 +7,7 @@ sets that variable for its own agents. So it does nothing elsewhere, and outlive
 from __future__ import annotations
 
 import json
+import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,9 +16,11 @@ import platformdirs
 from control_room.agents import mcp_server
 from control_room.agents.hooked import BRIEF, WEEK, command_hooks
 from control_room.agents.settings_file import read_settings
+from control_room.base.errors import RoomError
 
 NAME = "control-room"
 LINK_COMMAND = "control-room link gemini"
+UNLINK_COMMAND = f"gemini extensions uninstall {NAME}"
 VARIABLE = "GEMINI_CLI_CONTROL_ROOM"
 """With this prefix, it passes the filter that Gemini CLI may put on a hook's environment."""
 SERVER_VARIABLE = f"{VARIABLE}_MCP"
@@ -62,3 +65,28 @@ def record(env: Mapping[str, str]) -> Path:
 def is_linked(env: Mapping[str, str]) -> bool:
     source = read_settings(record(env)).get("source")
     return isinstance(source, str) and Path(source, "hooks", "hooks.json").is_file()
+
+
+def describe_link(env: Mapping[str, str]) -> str:
+    """Return what the user is told before they agree to `link`."""
+    return (
+        f"This runs `gemini extensions link`, which writes under {home(env)}.\n"
+        "The extension holds only hooks, and they do nothing outside a room."
+    )
+
+
+def link(env: Mapping[str, str]) -> None:
+    """Write the extension, and have Gemini CLI link it if it has not. This blocks."""
+    folder = write()
+    if is_linked(env):  # Writing the folder also mends a link to a deleted one.
+        return
+    done = subprocess.run(
+        ["gemini", "extensions", "link", str(folder), "--consent"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        cwd=folder,
+    )
+    if not is_linked(env):
+        raise RoomError(f"Gemini CLI did not link it. It said:\n{done.stdout}{done.stderr}")

@@ -49,13 +49,12 @@ _NOTE = "Control Room: "
 
 
 class Gemini(Pasted):
-    program = "gemini"
-    title = "Gemini CLI"
-    tested = "0.72.0"
-    install = "npm install -g @google/gemini-cli"
     session_gone = ("Error resuming session",)
     piece = staticmethod(record.piece)
+    prompt_hook = "BeforeAgent"
     before_tool = "BeforeTool"
+    tool_hooks = ("BeforeTool", "AfterTool")
+    model_hooks = ("BeforeTool", "AfterAgent")
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)

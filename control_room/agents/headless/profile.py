@@ -11,11 +11,9 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from control_room.agents.claude.screen import hook_reason
 from control_room.agents.headless import display, retries
-from control_room.agents.headless.clis import RUNS, Run
 from control_room.agents.headless.environment import allowed
-from control_room.agents.hooked import MODEL_HOOKS, PROMPT_HOOKS
+from control_room.agents.headless.run import Run, run_class
 from control_room.agents.limits import Limit, is_refusal
 from control_room.agents.profile import WORKING, Ending, Launch, LaunchSetup, Profile, Reading
 from control_room.base.background import Tasks, Wakeup
@@ -32,15 +30,14 @@ Outcome = tuple[Ending, str]
 
 _CANCEL_KEYS = (b"\x1b", b"\x03")
 _LAST_LINES_WITHIN = 2.0
-_BEFORE_TOOL = ("PreToolUse", "BeforeTool")
-_AFTER_TOOL = ("PostToolUse", "PostToolUseFailure", "AfterTool")
-_BORROWED_HOOKS = (*_BEFORE_TOOL, *_AFTER_TOOL, "PermissionRequest")
 
 
 class Headless(Profile):
+    reports_text = True
+
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
-        self._kind = RUNS[str(setup.settings.cli)]
+        self._run_class = run_class(str(setup.settings.cli))
         self._env: dict[str, str] = {}
         self._tasks = Tasks()
         self._run: Run | None = None
@@ -66,9 +63,6 @@ class Headless(Profile):
         await asyncio.to_thread(work)
         return Launch([])
 
-    def install_command(self) -> str:
-        return self._kind.borrows.install
-
     def inherited(self, env: Mapping[str, str]) -> Mapping[str, str]:
         return self._env
 
@@ -93,6 +87,9 @@ class Headless(Profile):
         self._blocked = reading.state == "blocked"
         self._clock.wake()
         self._limit.lift_if_due()
+
+    def interrupt(self) -> None:
+        self.cancel()
 
     def cancel(self) -> bool:
         """Whether there was a turn to cancel."""
@@ -147,12 +144,10 @@ class Headless(Profile):
     async def _try(self, prompt: str, halt: asyncio.Future[Outcome]) -> Outcome:
         host, waits, session = self.setup.host, 0, self.setup.host.session
         while not halt.done():
-            run = self._kind(replace(self.setup, session=session, env=self._env))
+            run = self._run_class(replace(self.setup, session=session, env=self._env))
             reason = await self._perform(run, prompt, halt)
-            if run.stream.succeeded and _was_refused(run):
-                why = run.profile.describe_refusal(
-                    hook_reason(run.stream.reply or run.stream.error)
-                )
+            if run.stream.succeeded and run.was_refused():
+                why = run.profile.describe_refusal(run.refusal_reason())
                 host.refused(prompt, why)
                 return "error", why
             if run.stream.succeeded:
@@ -244,8 +239,8 @@ class Headless(Profile):
             raise RoomError(f"{self.setup.name} has no turn open.")
         name = event.get("hook_event_name")
         run.hooks_heard.add(str(name))
-        run.stream.acted |= name in _BEFORE_TOOL
-        if name in _BORROWED_HOOKS:
+        run.stream.acted |= name == run.profile.before_tool
+        if name in run.profile.tool_hooks:
             answer = await run.profile.hook(event)
             self._tell(run.stream.answered(event, answer))
             return answer
@@ -254,9 +249,3 @@ class Headless(Profile):
 
     def edit_note(self, tool: str) -> str | None:
         return self._run.profile.edit_note(tool) if self._run else None
-
-
-def _was_refused(run: Run) -> bool:
-    """Return whether the CLI took the prompt and never ran the model, as when a hook objects."""
-    heard = run.hooks_heard
-    return not heard.isdisjoint(PROMPT_HOOKS) and heard.isdisjoint(MODEL_HOOKS)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -40,46 +42,45 @@ def doctor(as_json: bool) -> None:
     raise SystemExit(any(found.problems for found in findings))
 
 
+class _CliWithExtension(click.Choice):  # type: ignore[type-arg]
+    """Offers the CLIs that can be linked. Their specs load on first use, to keep start-up quick."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        from control_room.vendors import CLIS
+
+        return [cli.name for cli in CLIS.values() if cli.extension]
+
+
 @click.command()
-@click.argument("cli", type=click.Choice(["gemini"]))
+@click.argument("cli", type=_CliWithExtension())
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def link(cli: str, yes: bool) -> None:
-    """Add our hooks to Gemini CLI. This writes to its settings folder."""
+    """Add our hooks to a CLI that needs them installed. This writes to its settings folder."""
     import shutil
-    import subprocess
 
-    from control_room.agents.gemini import Gemini, extension
+    from control_room.agents.profiles import extension_for
+    from control_room.vendors import CLIS
 
-    if not shutil.which(cli):
-        raise RoomError(f"{cli} is not on PATH. Install it with: {Gemini.install}")
-    undo = f"gemini extensions uninstall {extension.NAME}"
+    spec, extension = CLIS[cli], extension_for(cli)
+    assert extension, "The choices are the CLIs that have one."
+    if not shutil.which(spec.program):
+        raise RoomError(f"{cli} is not on PATH. Install it with: {spec.install}")
+    undo = f"To remove it: {extension.UNLINK_COMMAND}"
     if extension.is_linked(os.environ):
-        extension.write()
-        print(f"The extension is already linked, and is now up to date. To remove it: {undo}")
+        extension.link(os.environ)
+        print(f"The extension is already linked, and is now up to date. {undo}")
         return
-    print(
-        f"This runs `gemini extensions link`, which writes under {extension.home(os.environ)}.\n"
-        "The extension holds only hooks, and they do nothing outside a room.\n"
-        f"To remove it: {undo}",
-        flush=True,
-    )
+    print(f"{extension.describe_link(os.environ)}\n{undo}", flush=True)
     if not yes:
         if not sys.stdin.isatty():
             raise UsageError("There is no terminal to ask on. Add --yes to agree.")
         click.confirm("Link it?", abort=True)
-    folder = extension.write()
-    if not extension.is_linked(os.environ):  # Writing the folder mends a link to a deleted one.
-        done = subprocess.run(
-            [cli, "extensions", "link", str(folder), "--consent"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            cwd=folder,
-        )
-        if not extension.is_linked(os.environ):
-            raise RoomError(f"Gemini CLI did not link it. It said:\n{done.stdout}{done.stderr}")
-    print("Linked. Restart any Gemini agent that is running: control-room restart NAME")
+    extension.link(os.environ)
+    print(f"Linked. Restart any {spec.title} agent that is running: control-room restart NAME")
 
 
 COMMANDS = [doctor, link]

@@ -43,13 +43,13 @@ def demo(detach: bool) -> None:
 )
 def init(rules: bool | None) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
-    from control_room.agents.gemini.extension import is_linked
-    from control_room.agents.profiles import install_commands, installed_clis
+    from control_room.agents.profiles import extension_for, installed_clis
     from control_room.config.templates import first_team, starter_rules
+    from control_room.vendors import CLIS
 
     path = chosen_file() or Path(CONFIG_NAME)
     if not (clis := installed_clis()):
-        ways = "".join(f"\n  {line}" for line in install_commands())
+        ways = "".join(f"\n  {cli.install}" for cli in CLIS.values())
         raise RoomError(f"No agent CLI is on PATH. Install one, or try `control-room demo`:{ways}")
     if os.path.lexists(path):
         raise RoomError(f"{path} exists, and was left alone. Edit it, or name another with -f.")
@@ -66,8 +66,10 @@ def init(rules: bool | None) -> None:
         file.write(f"{first_team(clis)}\n{section}")
     state = "on" if rules else "commented out"
     print(f"Wrote {path}, with {', '.join(clis)}; its starter rules are {state}.")
-    if "gemini" in clis and not is_linked(os.environ):
-        print("Gemini CLI needs `control-room link gemini` once, for its prompts to reach you.")
+    for cli in clis:
+        extension, title = extension_for(cli), CLIS[cli].title
+        if extension and not extension.is_linked(os.environ):
+            print(f"{title} needs `control-room link {cli}` once, for its prompts to reach you.")
     if Client(RoomPaths(path.absolute().parent / RUN_CONFIG)).running:
         print("First stop the team that `run` started here, with `control-room down`.")
     print("Start the team with `control-room`.")

@@ -18,13 +18,13 @@ from control_room.relay.draft import Draft
 from control_room.relay.envelope import LONGEST_BODY
 from control_room.room.clients.mailboxes import CLAIM_LASTS, RECEIPT_WAIT, shown
 from control_room.room.team.spawning import describe_start
+from control_room.vendors import CLIS
 
 if TYPE_CHECKING:
     from control_room.compose import Room
 
 _TOOLS: dict[str, type[Tool]] = {}
-_GEMINIS_OWN = "wait_for_previous"
-"""Gemini CLI adds this argument to every tool, and passes it on."""
+_ADDED_BY_CLIS = {name for cli in CLIS.values() for name in cli.added_arguments}
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def decode(name: str, arguments: Json) -> Tool:
     if name not in _TOOLS:
         raise UsageError(f"There is no tool {excerpt(name)!r}.{suggestion(name, _TOOLS)}")
     # Models often give null for what they leave out.
-    given = {k: v for k, v in arguments.items() if v is not None and k != _GEMINIS_OWN}
+    given = {k: v for k, v in arguments.items() if v is not None and k not in _ADDED_BY_CLIS}
     try:
         return msgspec.convert(given, _TOOLS[name])
     except msgspec.ValidationError as error:

@@ -14,12 +14,9 @@ from functools import partial
 import msgspec
 
 from control_room.agents.agent import Agent
-from control_room.agents.claude.record import ClaudeRecord
-from control_room.agents.codex.record import CodexRecord
-from control_room.agents.gemini.record import GeminiRecord
 from control_room.agents.meter import Meter, MeterState
 from control_room.agents.roster import Roster
-from control_room.agents.usage import ModelCall, Record, Tokens
+from control_room.agents.usage import ModelCall, Tokens
 from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError
 from control_room.base.lifetime import Lifetime
@@ -36,13 +33,9 @@ from control_room.model.events import (
 )
 from control_room.model.spending import NEAR, UNITS, Account, Spent, Unit, amount, spent_of, total
 from control_room.store.store import Store
+from control_room.vendors import CLIS
 
 _ROOM = "*"
-FORMATS: dict[str, type[Record]] = {
-    "claude": ClaudeRecord,
-    "codex": CodexRecord,
-    "gemini": GeminiRecord,
-}
 
 
 class _Books(msgspec.Struct):
@@ -99,7 +92,7 @@ class BudgetTracker:
     def meter(self, name: str) -> Meter:
         if name not in self._meters:
             state = self._books.meters.get(name, MeterState())
-            self._meters[name] = Meter(name, self, FORMATS, state)
+            self._meters[name] = Meter(name, self, state)
         return self._meters[name]
 
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
@@ -182,13 +175,13 @@ class BudgetTracker:
         return spent_of(tokens.usage(), (price.input, price.output) if price else None)
 
     def _awaiting_cost(self, name: str | None) -> int:
-        """Return how many of an account's tokens a headless Claude Code will put a price on."""
+        """Return how many of an account's tokens a headless CLI will put a price on."""
         states = [
             state
             for owner, state in self._books.meters.items()
             if name in (None, owner)
             and state.cost_before is not None
-            and "claude" in state.price_keys
+            and any(CLIS[key].reports_cost for key in state.price_keys if key in CLIS)
         ]
         return sum(self._priced(s.launch_tokens, s.price_keys).unpriced for s in states)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from control_room.agents.agent import Agent
-from control_room.agents.headless import Headless
 from control_room.agents.profiles import installed_clis
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
@@ -136,7 +135,7 @@ class Operator:
 
     def cancel_turn(self, name: str) -> None:
         profile = self._room.roster[name].profile
-        if not isinstance(profile, Headless) or not profile.cancel():
+        if profile is None or not profile.cancel():
             raise RoomError(f"{name} is not in a headless turn. In a pane, use the CLI's own key.")
 
     # Messages

@@ -9,7 +9,6 @@ from functools import partial
 
 from control_room.agents.agent import Agent
 from control_room.base.background import Tasks
-from control_room.config.profiles import BUILT_IN
 from control_room.relay import inline
 from control_room.relay.outbox import CommandHandler
 from control_room.relay.outboxes import Outboxes
@@ -45,13 +44,13 @@ class InlineCommands:
 
     def concluded(self, text: str) -> None:
         """Carry out the commands in a turn's final text that `said` has not had."""
-        if self._reader and self._agent.cli in BUILT_IN:
+        if self._reader and self._agent.reports_text:
             self._carry_out(self._reader.concluded(text))
 
     def read_screen(self) -> None:
         """Carry out new commands on the screen of a program that gives no clean text."""
         pane = self._agent.pane
-        if self._reader and self._agent.cli not in BUILT_IN and pane.last_output != self._read_at:
+        if self._reader and not self._agent.reports_text and pane.last_output != self._read_at:
             self._read_at, text = pane.last_output, pane.text(history=True)
             if pane.cursor[0] and text.endswith(pane.line(pane.cursor[1]).strip() or "\n"):
                 text = text.rpartition("\n")[0]  # The cursor's line may not be finished.

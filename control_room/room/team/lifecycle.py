@@ -22,8 +22,6 @@ from control_room.room.team.briefing import Briefing
 from control_room.room.team.host import AgentHost
 from control_room.room.team.reports import SpawnerReports
 from control_room.room.team.saved import SavedTeam, Spawned
-from control_room.terminal import encode
-from control_room.terminal.input import Key
 
 
 class AgentLifecycle:
@@ -157,10 +155,8 @@ class AgentLifecycle:
         """
         working = [agent for agent in self._roster if agent.look().state == "working"]
         for agent in working:
-            if agent.settings.headless and agent.profile:
-                agent.profile.cancel()
-            else:
-                agent.pane.write(encode.key(agent.pane.emulator, Key("escape")))
+            if agent.profile:
+                agent.profile.interrupt()
         return [agent.name for agent in working]
 
     async def drain_outbox(self, name: str) -> None:

@@ -10,7 +10,6 @@ import aiofiles.os
 
 from control_room.agents.agent import Agent
 from control_room.agents.profile import DRAFT
-from control_room.config.profiles import BUILT_IN
 from control_room.model import Message
 from control_room.relay import envelope
 from control_room.room.team.inline_commands import InlineCommands
@@ -62,7 +61,7 @@ class AgentRecipient:
         if reading.obstacle or reading.state != "idle":
             return reading.obstacle or "is working"
         typed = agent.pane.running and agent.pane.last_input > self._turn.prompted_at
-        return DRAFT if typed and agent.cli in BUILT_IN else None
+        return DRAFT if typed and agent.profile and agent.profile.may_hide_draft else None
 
     async def hand_over(self, batch: Sequence[Message]) -> None:
         if profile := self._agent.profile:

@@ -12,7 +12,6 @@ import msgspec
 
 from control_room import __version__
 from control_room.agents.agent import Agent
-from control_room.agents.claude import Claude
 from control_room.base import installed
 from control_room.base.errors import RoomError, UsageError
 from control_room.compose import Room
@@ -219,8 +218,8 @@ class Listen(Operation):
 
     async def run(self, call: Call) -> object:
         profile = call.agent.profile
-        if not isinstance(profile, Claude):
-            raise RoomError("Only Claude Code's plugin listens here.")
+        if profile is None:
+            raise RoomError(f"{call.agent.name} is no longer running.")
         prompts: asyncio.Queue[Json] = asyncio.Queue()
         disconnect = profile.connect_plugin(prompts.put_nowait)
         try:

@@ -4,7 +4,7 @@ import pytest
 
 from control_room.agents.headless.environment import allowed
 from control_room.agents.headless.retries import after_failure
-from control_room.agents.profiles import PROFILES
+from control_room.agents.profiles import built_in_profile
 from tests.agents.headless.support import ended, fake, runs, send, thread, tokens, turn
 from tests.support.clis import turns
 
@@ -119,7 +119,8 @@ def test_each_cli_knows_its_own_words_for_a_lost_conversation():
         "codex": "thread/resume failed: no rollout fo\nund for thread id",
         "gemini": "Error resuming session: Invalid session identifier",
     }
-    for cli, profile in PROFILES.items():
+    for cli in said:
+        profile = built_in_profile(cli)
         assert [name for name, text in said.items() if profile.says_gone(text)] == [cli]
 
 

@@ -1,0 +1,79 @@
+"""Reads what a CLI prints during one run, as turn events and an outcome. No I/O."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+
+from control_room.agents.usage import Tokens
+from control_room.model import Json
+
+LONGEST_PREVIEW = 2000
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Stream:
+    def __init__(self) -> None:
+        self.session: str | None = None
+        self.reply = ""
+        self.succeeded = False
+        self.error = ""
+        self.acted = False
+        """Whether a tool was called, so that the run may have had effects."""
+        self.tokens = Tokens()
+        """What the CLI says that this run used. It may leave out subagents, or a failed run."""
+        self.cost_so_far: float | None = None
+        """Of the whole conversation."""
+        self._tools: dict[str, str] = {}
+        self._events: list[Json] = []
+
+    def feed(self, line: bytes) -> list[Json]:
+        """Whatever is not a line that we know is passed over."""
+        with contextlib.suppress(*_MALFORMED):
+            self.read(json.loads(line.decode(errors="replace"), object_hook=_mended))
+        return self.flush()
+
+    def answered(self, hook: Json, answer: Json) -> list[Json]:
+        """We have answered one of the run's hooks."""
+        return []
+
+    def end(self) -> list[Json]:
+        return self.flush()
+
+    def flush(self) -> list[Json]:
+        events, self._events = self._events, []
+        return events
+
+    def read(self, line: Json) -> None:
+        raise NotImplementedError
+
+    def began(self, session: str) -> None:
+        if self.session is None:
+            self.session = session
+            self._events.append({"kind": "init", "sessionId": session})
+
+    def said(self, text: str) -> None:
+        if text.strip():
+            self.reply = text
+            self._events.append({"kind": "text", "text": text})
+
+    def called(self, id: str, tool: str, input: object) -> None:
+        self.acted = True
+        if id not in self._tools:
+            self._tools[id] = tool
+            shown = json.dumps(input, ensure_ascii=False)[:LONGEST_PREVIEW]
+            self._events.append({"kind": "tool", "tool": tool, "input": shown})
+
+    def returned(self, id: str, ok: bool, result: object) -> None:
+        if isinstance(result, list):
+            result = "\n".join(part.get("text", "") for part in result)
+        tool, preview = self._tools.get(id, ""), str(result or "")[:LONGEST_PREVIEW]
+        self._events.append({"kind": "tool_result", "tool": tool, "ok": ok, "preview": preview})
+
+
+def _mended(fields: Json) -> Json:
+    """JSON can spell half of a surrogate pair, which neither SQLite nor a socket takes."""
+    return {
+        key: value.encode(errors="replace").decode() if isinstance(value, str) else value
+        for key, value in fields.items()
+    }
