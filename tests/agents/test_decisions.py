@@ -86,7 +86,7 @@ def test_a_grant_is_for_one_exact_call_once():
 @pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
 def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
     call = {"tool_name": "mcp__db__drop", "tool_input": {"all": True}}
-    setup = mock.Mock(session=None, host=mock.AsyncMock(warn=mock.Mock()))
+    setup = mock.Mock(session=None, may_be_shell=False, host=mock.AsyncMock(warn=mock.Mock()))
     setup.host.vet.return_value = Objection("ask", "a rule") if ruled else None
     setup.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
 

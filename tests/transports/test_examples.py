@@ -62,9 +62,10 @@ def test_a_stranger_can_add_a_cli_and_a_transport(site):
     channels = served["channels"] | yaml.safe_load(diary.replace("/tmp", str(site.top)))
     team = described["agents"] | {
         "Toy": {"cli": "toy", "task": "run touch two"},
-        "Late": {"cli": "toy", "headless": True},
         "Bot": bot("--osc", channels=list(channels)),
     }
+    site.write({"Late": {"cli": "toy", "headless": True}})
+    assert "can run headless" in site.run("check", status=2).stderr
     site.up(team, profiles=described["profiles"], channels=channels, http={})
 
     site.call("approve", id=request_of(site, "Described")["id"])
@@ -77,7 +78,6 @@ def test_a_stranger_can_add_a_cli_and_a_transport(site):
     made = [name for name in ("two", "edited", "denied") if (site.project / name).exists()]
     assert made == ["edited"]
     assert {(m["status"], m["attempts"]) for m in site.messages(to="Toy")} == {("delivered", 1)}
-    site.wait_screen("Late", "toy cannot run headless")
 
     for channel in channels:
         wait_for(site, channel, "up")
