@@ -25,3 +25,9 @@ def site():
 def pytest_collection_modifyitems(items):
     """Tests that run a room go first, so that the quick ones fill the gaps at the end."""
     items.sort(key=lambda item: ("site" not in item.fixturenames, item.path.parent.name != "web"))
+
+
+@pytest.fixture
+def anyio_backend():
+    """Tests marked `anyio` run on asyncio, as the room does."""
+    return "asyncio"
