@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from control_room.model.meta import MessageMeta
 from control_room.model.turns import Mode, Usage
 
 OPERATOR = "operator"
@@ -74,8 +75,7 @@ class Message(Struct, frozen=True, kw_only=True):
     """Shared by messages that led to one another with no human input."""
     hops: int = 0
     """Its place in that chain."""
-    meta: Json = {}
-    """What the way it came in by, or goes out by, has to know about it."""
+    meta: MessageMeta = MessageMeta()
 
 
 class Client(Struct, frozen=True, kw_only=True):

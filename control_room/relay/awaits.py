@@ -142,7 +142,7 @@ class Awaits:
     def _answered(self, wait: _Wait, question: Message, answer: Message) -> None:
         heard = self._end(wait, answer)
         self._open_messages.change([question], status="answered", reason=None, hold=None)
-        consumed = heard and (wait.consumes or "ack" in answer.meta)
+        consumed = heard and (wait.consumes or answer.meta.ack is not None)
         if consumed and answer.to == wait.sender and answer.status == "queued":
             self._open_messages.change([answer], status="delivered", reason=None)
 

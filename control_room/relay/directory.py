@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt, suggestion
-from control_room.model import GENERAL, OPERATOR, SYSTEM, Json
+from control_room.model import GENERAL, OPERATOR, SYSTEM
 
 
 class Undeliverable(RoomError):
@@ -18,8 +18,10 @@ class Undeliverable(RoomError):
 class Route:
     recipients: tuple[str, ...]
     channel: str | None = None
-    meta: Json = field(default_factory=dict)
-    """How a broadcast was addressed, which the protocol's clients are told."""
+    broadcast: str | None = None
+    """`*` or `@users`, if the post was addressed that way. The protocol's clients are told."""
+    only: str | None = None
+    """The one member to whom a message from outside was addressed."""
 
 
 class Directory:
@@ -96,7 +98,7 @@ class Directory:
         if (name := self.find(bare(only))) is None or name not in members:
             listed = ", ".join(members) or "none"
             raise Undeliverable(f"{excerpt(only)} is not in #{channel}. Its members: {listed}.")
-        return Route((name,), channel, {"only": name})
+        return Route((name,), channel, only=name)
 
     def way_out(self, channel: str) -> Route:
         """For a message that is only for whoever is outside."""
@@ -104,13 +106,13 @@ class Directory:
 
     def route(self, sender: str, to: str, topic: str | None = None) -> Route:
         if to == "@users":
-            return Route((OPERATOR, *self._present(sorted(self.people), sender)), None, {"to": to})
+            return Route((OPERATOR, *self._present(sorted(self.people), sender)), broadcast=to)
         target = bare(to)
         if target == "*" and topic:
             listening = self._present(self.topics.get(topic, ()), sender)
-            return Route(listening or (OPERATOR,), None, {"to": "*"})
+            return Route(listening or (OPERATOR,), broadcast="*")
         if target == "*":
-            return Route(self._to_channel(sender, GENERAL).recipients, GENERAL, {"to": "*"})
+            return Route(self._to_channel(sender, GENERAL).recipients, GENERAL, broadcast="*")
         if target.startswith("#"):
             return self._to_channel(sender, target[1:].casefold())
         if target.casefold() == OPERATOR:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from control_room.model import Json
+from control_room.model.meta import MessageMeta
 
 
 class Draft(Struct, frozen=True):
@@ -28,4 +28,4 @@ class Draft(Struct, frozen=True):
     """The awaited message that it answers, if the sender says which."""
     only: str | None = None
     """Narrows a message from outside to one member of its channel."""
-    meta: Json = {}
+    meta: MessageMeta = MessageMeta()

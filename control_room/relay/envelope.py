@@ -26,7 +26,7 @@ def render(batch: Sequence[Message], files: Path) -> str:
 
 def label(message: Message) -> str:
     """The id in its header. A client of the inject socket chooses its own."""
-    return str(message.meta.get("label") or message.id)
+    return message.meta.label or message.id
 
 
 def is_long(message: Message) -> bool:
@@ -53,31 +53,31 @@ def _render(message: Message, files: Path) -> str:
 def _header(message: Message) -> str:
     meta = message.meta
     parts = [f"Relay message from {message.sender} [{label(message)}]"]
-    if meta.get("borrowed_name"):
+    if meta.borrowed_name:
         parts.append("[unverified]")
     if message.thread:
         parts.append(f"[thread:{message.thread}]")
-    if (importance := meta.get("importance", 0)) > 50:
-        parts.append("[!!]" if importance > 75 else "[!]")
+    if meta.importance and meta.importance > 50:
+        parts.append("[!!]" if meta.importance > 75 else "[!]")
     if message.channel:
         parts.append(f"[#{message.channel}] (reply to #{message.channel}, not sender)")
-    if paths := meta.get("files"):
+    if paths := meta.files:
         parts.append(f"[Attachments: {excerpt(', '.join(paths), 2000)}]")
     return " ".join(parts)
 
 
 def _remarks(message: Message) -> list[str]:
     remarks = []
-    if message.original is not None or message.meta.get("edited"):
+    if message.original is not None or message.meta.edited:
         remarks.append("(The operator edited this message.)")
-    if to := message.meta.get("copy_of"):
+    if to := message.meta.copy_of:
         remarks.append(f"(This is a copy, for you as a shadow, of a message to {to}.)")
-    for file in message.meta.get("staged", ()):
-        if "path" in file:
-            remarks.append(f"(Attached: {file['path']}, {file['type']})")
+    for file in message.meta.staged or ():
+        if file.path:
+            remarks.append(f"(Attached: {file.path}, {file.type})")
         else:
-            remarks.append(f"(Not attached: {file['name']}. {file['problem']})")
-    backend = message.meta.get("inbound", {}).get("meta", {})
+            remarks.append(f"(Not attached: {file.name}. {file.problem})")
+    backend = message.meta.chat_details
     if ids := [f"{key}: {excerpt(backend[key], 200)}" for key in _FOR_TOOLS if key in backend]:
         remarks.append(f"({', '.join(ids)})")
     if message.deadline:

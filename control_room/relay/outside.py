@@ -2,7 +2,7 @@
 
 What leaves waits in the queue of an outlet, named `#channel`. What comes in while the channel has
 no member waits in that of a lobby. So both are stored, paused, reviewed and recovered as all mail
-is. An inbound record has `meta["inbound"]`, and one that leaves has `meta["outbound"]`.
+is. An inbound record has `meta.inbound`, and one that leaves has `meta.outbound`.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from control_room.model import Json, Message
+from control_room.model import Message
+from control_room.model.meta import OutboundMeta
 from control_room.relay.directory import lobby_of
 
 if TYPE_CHECKING:
@@ -61,29 +62,32 @@ class Origins:
     """Whom each member answers in each channel: the last person whose message it was given."""
 
     def __init__(self) -> None:
-        self.known: dict[str, Json] = {}
+        self.known: dict[str, OutboundMeta] = {}
         """By `channel member`. With no member, whoever wrote last."""
         self.on_change: Callable[[], object] = lambda: None
         self._replies: dict[str, str] = {}
 
     def given(self, name: str, batch: Sequence[Message]) -> None:
         for message in batch:
-            if (inbound := message.meta.get("inbound")) and inbound["person"]:
-                self.known[f"{inbound['channel']} {name}"] = answering(message)
+            inbound = message.meta.inbound
+            if inbound and inbound.person:
+                self.known[f"{inbound.channel} {name}"] = answering(message)
                 self.on_change()
 
-    def address(self, channel: str, sender: str) -> Json:
-        own = self.known.get(f"{channel} {sender}")
-        return own or {"meta": self.known.get(f"{channel} ", {}).get("meta", {})}
+    def address(self, channel: str, sender: str) -> OutboundMeta:
+        if own := self.known.get(f"{channel} {sender}"):
+            return own
+        latest = self.known.get(f"{channel} ")
+        return OutboundMeta(meta=latest.meta if latest else {})
 
     def posted(self, post: Sequence[Message]) -> None:
         """An outlet's record is the last of its post."""
         last = post[-1]
-        if "inbound" in last.meta:
+        if last.meta.inbound:
             self.given("", [last])
         elif self.known and last.channel:
-            leaves = last.meta.get("outbound") or self.address(last.channel, last.sender)
-            if asked := leaves.get("answers"):
+            leaves = last.meta.outbound or self.address(last.channel, last.sender)
+            if asked := leaves.answers:
                 self._replies[asked] = last.id
                 if len(self._replies) > _MOST_REPLIES:
                     del self._replies[next(iter(self._replies))]
@@ -93,5 +97,6 @@ class Origins:
         return self._replies.get(id)
 
 
-def answering(message: Message) -> Json:
-    return {"answers": message.id, "meta": message.meta["inbound"]["meta"]}
+def answering(message: Message) -> OutboundMeta:
+    """Return the address that answers a message from outside, in the chat that it came from."""
+    return OutboundMeta(answers=message.id, meta=message.meta.chat_details)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from control_room.base.durations import seconds
 from control_room.base.text import clean, excerpt
 from control_room.model import OPERATOR, SYSTEM, Message
+from control_room.model.meta import MessageMeta, OutboundMeta
 from control_room.relay.directory import Route
 from control_room.relay.draft import Draft
 from control_room.relay.holds import mentions
@@ -27,9 +28,9 @@ class RecordBuilder:
 
     def route(self, draft: Draft) -> Route:
         if draft.to.startswith("#") and (channel := draft.to[1:]) in self._directory.channels:
-            if "outbound" in draft.meta:
+            if draft.meta.outbound:
                 return self._directory.way_out(channel)
-            if draft.meta.get("inbound", {}).get("channel") == channel:
+            if draft.meta.inbound and draft.meta.inbound.channel == channel:
                 return self._directory.way_in(channel, draft.only)
         return self._directory.route(draft.sender, draft.to, draft.topic)
 
@@ -44,20 +45,21 @@ class RecordBuilder:
         for m in records:
             if m.status not in ("failed", "dropped") or m.sender == SYSTEM:
                 continue
-            if "copy_of" in m.meta or "untold" in m.meta:
+            if m.meta.copy_of or m.meta.no_notice:
                 continue
             why = f"It was {m.reason}" if m.status == "dropped" else m.reason or ""
             text = (
                 f'Your message {m.id} to {m.to} ("{excerpt(m.body, 40)}") was not delivered. '
                 f"{why.removesuffix('.')}."
             )
-            if inbound := m.meta.get("inbound"):
-                draft = Draft(SYSTEM, m.sender, text, meta={"outbound": {"meta": inbound["meta"]}})
-                notices += self.records(draft, self._directory.way_out(inbound["channel"]))
+            if inbound := m.meta.inbound:
+                meta = MessageMeta(outbound=OutboundMeta(meta=inbound.meta))
+                draft = Draft(SYSTEM, m.sender, text, meta=meta)
+                notices += self.records(draft, self._directory.way_out(inbound.channel))
                 continue
             who = f"{m.sender} (unverified)" if self._is_stranger(m) else m.sender
             draft = self.from_system(who, text)
-            draft = replace(draft, meta={"data": {"_undelivered": m.id}})
+            draft = replace(draft, meta=MessageMeta(data={"_undelivered": m.id}))
             notices += self.records(draft, Route((draft.to,)))
         return notices
 
@@ -80,13 +82,12 @@ class RecordBuilder:
             # Programs outside may talk to each other for as long as they like: no pane pays.
             counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
             chain, hops = self._relay.chains.next_hop(sender, post) if counts else (None, 0)
-            reply_to, meta = draft.reply_to, draft.meta | route.meta
-            if route.channel and name == f"#{route.channel}":
-                meta.setdefault("outbound", self._relay.origins.address(route.channel, sender))
+            reply_to = draft.reply_to
+            meta = self._meta_for(draft, route, name)
             if question := self._question(draft, name, route.channel, thread):
                 reply_to = question.id
-                if "request" in question.meta:
-                    meta["answers"] = question.meta["request"]
+                if question.meta.request is not None:
+                    meta = replace(meta, answers=question.meta.request)
             record = Message(
                 id=id,
                 post=post,
@@ -112,16 +113,27 @@ class RecordBuilder:
             records.append(record)
         return records
 
+    def _meta_for(self, draft: Draft, route: Route, name: str) -> MessageMeta:
+        """Return the draft's meta, with how it was addressed and which chat it goes out to."""
+        meta = draft.meta
+        if route.broadcast:
+            meta = replace(meta, to=route.broadcast)
+        if route.only:
+            meta = replace(meta, only=route.only)
+        if route.channel and name == f"#{route.channel}" and not meta.outbound:
+            meta = replace(meta, outbound=self._relay.origins.address(route.channel, draft.sender))
+        return meta
+
     def _question(
         self, draft: Draft, to: str, channel: str | None, thread: str | None
     ) -> Message | None:
         """Neither a copy, nor someone who only claims a pane's name, answers for the sender."""
-        if "copy_of" in draft.meta or self._is_stranger(draft):
+        if draft.meta.copy_of or self._is_stranger(draft):
             return None
         if draft.reply_to:
             asked = self._relay.awaits.unanswered(draft.sender)
             return next((m for m in asked if m.id == draft.reply_to), None)
-        from_outside = draft.meta.get("inbound", {}).get("person")
+        from_outside = draft.meta.inbound and draft.meta.inbound.person
         answerer = f"#{channel}" if from_outside else draft.sender
         question = self._relay.awaits.question_for(answerer, to, channel, thread)
         # In a channel the answer is the asker's own record, if it is a member.
@@ -132,11 +144,11 @@ class RecordBuilder:
 
     def _is_quiet(self, draft: Draft, route: Route, name: str) -> bool:
         channel = self._relay.settings.channels.get(route.channel or "")
-        if channel is None or channel.wake == "all" or route.meta:
+        if channel is None or channel.wake == "all" or route.broadcast or route.only:
             return False
         if not self._relay.is_typed_into(name):
             return False
-        named = " ".join(f"@{other.removeprefix('@')}" for other in draft.meta.get("mentions", ()))
+        named = " ".join(f"@{other.removeprefix('@')}" for other in draft.meta.mentions or ())
         asked = draft.sender in self._relay.awaits.awaiting(name)
         return not asked and not mentions(f"{draft.body} {named}", name)
 

@@ -15,6 +15,7 @@ from control_room.base.text import clean, excerpt
 from control_room.config.settings import Settings
 from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message, Turn
 from control_room.model.events import Events, LoopHeld, Notice
+from control_room.model.meta import MessageMeta
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.chains import Chains
@@ -166,7 +167,7 @@ class Relay:
     def forward(self, draft: Draft) -> list[Message]:
         """Like `send`, for a sender that gets no receipt: it goes as it is, while it is stored."""
         records = self._address(draft)
-        if draft.sender != SYSTEM and "copy_of" not in draft.meta:
+        if draft.sender != SYSTEM and not draft.meta.copy_of:
             self._check_store(records[0])
         for post in (records, *([notice] for notice in self._records.notices(records))):
             self._gather(post)
@@ -194,11 +195,11 @@ class Relay:
         )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
         if isinstance(error, TooFast) and not error.first:
-            failed = replace(failed, meta={"untold": True})
+            failed = replace(failed, meta=MessageMeta(no_notice=True))
         elif bare(draft.to).casefold() == SYSTEM:
             # Said once only: a program that answers every message would never stop.
             if draft.sender in self._answered_system:
-                failed = replace(failed, meta={"untold": True})
+                failed = replace(failed, meta=MessageMeta(no_notice=True))
             self._answered_system.add(draft.sender)
         await self._store_first([failed], source)
 
@@ -224,7 +225,7 @@ class Relay:
 
     async def make_way(self, name: str, batch: Sequence[Message]) -> None:
         """A message from outside changes where its recipient's replies go."""
-        if self.finish_replies and any("inbound" in message.meta for message in batch):
+        if self.finish_replies and any(message.meta.inbound for message in batch):
             await self.finish_replies(name)
 
     def given(self, name: str, batch: Sequence[Message]) -> None:

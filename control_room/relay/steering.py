@@ -131,7 +131,7 @@ class Steering:
             alone=message.alone,
             unverified=message.unverified,
             reviewed=True,
-            meta=message.meta | ({"edited": True} if message.original else {}),
+            meta=replace(message.meta, edited=True) if message.original else message.meta,
         )
         return await self._relay.send(draft, instead_of=message.id)
 

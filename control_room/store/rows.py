@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from control_room.model import Message
+from control_room.model.meta import with_unknown_keys
+
 R = TypeVar("R", bound=msgspec.Struct)
 _PLAIN = {str, int, float, bool, type(None)}
 _ROWS_AT_ONCE = 32  # Old SQLite takes at most 999 values in a statement.
@@ -35,7 +38,10 @@ def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struc
 
 def record(shape: type[R], row: sqlite3.Row) -> R:
     names = zip(shape.__struct_fields__, shape.__struct_encode_fields__, strict=True)
-    return msgspec.convert({wire: row[name] for name, wire in names}, shape, strict=False)
+    found = msgspec.convert({wire: row[name] for name, wire in names}, shape, strict=False)
+    if isinstance(found, Message) and row["meta"]:
+        return msgspec.structs.replace(found, meta=with_unknown_keys(found.meta, row["meta"]))
+    return found
 
 
 def records(shape: type[R], rows: Iterable[sqlite3.Row]) -> list[R]:

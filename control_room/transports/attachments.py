@@ -12,7 +12,7 @@ from pathlib import Path
 
 import aiofiles
 
-from control_room.model import Json
+from control_room.model.meta import StagedFile
 from control_room.transports.records import InboundAttachment, Refused
 
 MOST_FILES = 20
@@ -87,9 +87,9 @@ class Staging:
 
     async def save_all(
         self, files: Sequence[InboundAttachment], fetch: Fetch, explain: Callable[[Exception], str]
-    ) -> list[Json]:
+    ) -> list[StagedFile]:
         """A `path` and `type` for each, or a `name` and the `problem` for which it was left out."""
-        staged: list[Json] = []
+        staged: list[StagedFile] = []
         for file in files[:MOST_FILES]:
             hint = file.filename or file.path
             try:
@@ -97,12 +97,14 @@ class Staging:
                 async with asyncio.timeout(_FETCH_WAIT):
                     path = await self.save(hint, fetch(file))
             except Exception as error:
-                staged.append({"name": safe_name(hint), "problem": explain(error)})
+                staged.append(StagedFile(name=safe_name(hint), problem=explain(error)))
             else:
                 known = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", file.mime_type, re.ASCII)
-                staged.append({"path": str(path), "type": known[0] if known else "unknown type"})
+                staged.append(StagedFile(str(path), known[0] if known else "unknown type"))
         if more := files[MOST_FILES:]:
-            staged.append({"name": f"{len(more)} more", "problem": f"The limit is {MOST_FILES}."})
+            staged.append(
+                StagedFile(name=f"{len(more)} more", problem=f"The limit is {MOST_FILES}.")
+            )
         return staged
 
     def _make_folder(self) -> Path:

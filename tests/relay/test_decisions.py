@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from control_room.config.relay import RelaySettings
+from control_room.model.meta import MessageMeta
 from control_room.relay import envelope
 from control_room.relay.chains import Chains
 from control_room.relay.delivery import RECEIPT_WAIT, Situation, plan
@@ -64,7 +65,7 @@ def test_no_wait_overrides_an_obstacle_and_each_message_has_a_reason(kinds, wait
 
 
 def test_the_header_has_upstreams_hints_in_order():
-    meta = {"importance": 80, "files": ["/a", "/b"]}
+    meta = MessageMeta(importance=80, files=["/a", "/b"])
     assert envelope.render([message("abcdefg", thread="t", channel="dev", meta=meta)], Path()) == (
         "Relay message from Alice [abcdefg] [thread:t] [!!] [#dev] (reply to #dev, not sender) "
         "[Attachments: /a, /b]: text"

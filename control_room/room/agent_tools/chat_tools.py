@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from control_room.base.errors import RoomError, UsageError
 from control_room.base.text import excerpt
 from control_room.model import SYSTEM, Json, Message, Request
+from control_room.model.meta import MessageMeta
 from control_room.room.agent_tools.tools import Tool, User, receipt_for
 from control_room.room.channels.chat import Chat
 
@@ -77,7 +78,7 @@ class Reply(Tool):
         thread = asked.thread if asked else None
         draft = user.draft(to, self.text or ("(files)" if files else ""), thread)
         if files:
-            draft = replace(draft, meta={"files": files})
+            draft = replace(draft, meta=MessageMeta(files=files))
         if asked and asked.deadline and not channel:
             draft = replace(draft, reply_to=asked.id)
         return receipt_for(await user.room.relay.send(draft))
@@ -132,7 +133,7 @@ class DownloadAttachment(_InChat):
 
 def _chat(message: Message) -> Json | None:
     """Its address at the backend, if it came from outside."""
-    return dict(message.meta["inbound"]["meta"]) if "inbound" in message.meta else None
+    return dict(message.meta.inbound.meta) if message.meta.inbound else None
 
 
 def _named(chat_id: str) -> Json | None:

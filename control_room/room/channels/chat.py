@@ -8,10 +8,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
-from control_room.model import WAITING, Json, Message
+from control_room.model import WAITING, Message
 from control_room.model.events import Event, Events, MessageChanged
+from control_room.model.meta import MessageMeta, OutboundMeta
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
 from control_room.room.channels.index import ChannelIndex
@@ -65,25 +68,26 @@ class Chat:
         """Store a reply that only the transport gets, and see it off if that can be done now."""
         self._runner.check()
         paths = await asyncio.to_thread(_inside, self._paths.root, files)
-        leaves = self._address | {"files": paths, "quote": reply_to}
+        outbound = replace(self._address, files=paths, quote=reply_to)
         if paths and not text.strip():
-            text, leaves["textless"] = f"(files: {', '.join(Path(p).name for p in paths)})", True
-        draft = Draft(self._sender, f"#{self._channel}", text, meta={"outbound": leaves})
+            text = f"(files: {', '.join(Path(p).name for p in paths)})"
+            outbound = replace(outbound, textless=True)
+        draft = Draft(self._sender, f"#{self._channel}", text, meta=MessageMeta(outbound=outbound))
         (message,) = await self._relay.send(draft)
         message = await self._seen_off(message)
         if message.status in ("failed", "dropped"):
             raise Refused(message.reason or message.status)
         if message.status in WAITING:
             return Sent((), f"Message {message.id} waits: {message.reason or 'it is on its way'}.")
-        return Sent(tuple(message.meta["sent"]), left_out=message.meta.get("left_out"))
+        return Sent(tuple(message.meta.sent or ()), left_out=message.meta.left_out)
 
     async def react(self, message_id: str, emoji: str) -> None:
-        meta = self._address["meta"]
+        meta = self._address.meta or {}
         args = ReactArgs(channel=self._channel, message_id=message_id, emoji=emoji, meta=meta)
         await self._runner.now(lambda transport: transport.react(args))
 
     async def edit(self, message_id: str, text: str) -> None:
-        channel, meta = self._channel, self._address["meta"]
+        channel, meta = self._channel, self._address.meta or {}
         if route := self._relay.holds.review(self._sender, f"#{channel}", channel):
             raise Refused(f"An edit would get past the review of {route}. Send a new message.")
         args = EditArgs(channel=channel, message_id=message_id, text=text, meta=meta)
@@ -116,11 +120,12 @@ class Chat:
         return message
 
 
-def _completed(given: Mapping[str, str], known: Json) -> Json:
+def _completed(given: Mapping[str, str], known: OutboundMeta) -> OutboundMeta:
     """What the caller gives is added to the known address, unless it names another."""
-    if any(known["meta"].get(key, value) != value for key, value in given.items()):
-        return {"meta": dict(given)}
-    return known | {"meta": known["meta"] | dict(given)}
+    details = known.meta or {}
+    if any(details.get(key, value) != value for key, value in given.items()):
+        return OutboundMeta(meta=dict(given))
+    return replace(known, meta=details | dict(given))
 
 
 def _inside(root: Path, files: Sequence[str]) -> list[str]:

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from control_room.base.paths import RoomPaths
-from control_room.model import Json, Message
+from control_room.model import Message
+from control_room.model.meta import InboundMeta, MessageMeta, StagedFile
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
 from control_room.relay.pace import TooFast
@@ -43,14 +44,14 @@ class Inbound:
         source: str,
         message: InboundMessage,
         key: str | None = None,
-        staged: list[Json] | None = None,
+        staged: list[StagedFile] | None = None,
     ) -> list[Message]:
         """Returns no records for a key that was taken before."""
         relay, meta = self._relay, dict(message.meta)
         if not (person := not callbacks.is_callback(meta)):
             meta.pop("reply_to", None)
         name = re.sub(r"[^\w.+-]+", "_", message.sender).strip("_")[:48] or "someone"
-        inbound = {"channel": channel, "source": source, "person": person, "meta": meta}
+        inbound = InboundMeta(channel, source, person, meta)
         draft = Draft(
             f"{name}@{channel}",
             f"#{channel}",
@@ -59,7 +60,7 @@ class Inbound:
             alone=True,
             person=person,
             only=message.to,
-            meta={"inbound": inbound} | ({"staged": staged} if staged else {}),
+            meta=MessageMeta(inbound=inbound, staged=staged or None),
         )
         relay.add_lobby(channel)
         try:

@@ -20,6 +20,7 @@ from control_room.base.text import clean, excerpt
 from control_room.config.secrets import Secrets
 from control_room.model import SYSTEM, WAITING, Message, Turn
 from control_room.model.events import Event, Events, MessageChanged, TurnChanged
+from control_room.model.meta import MessageMeta, OutboundMeta
 from control_room.relay.draft import Draft
 from control_room.relay.outside import answering
 from control_room.relay.relay import MAX_BODY, Relay
@@ -73,7 +74,7 @@ class ChannelReplies:
     async def open(self, events: Events) -> None:
         """Load whom each agent answers and the callbacks still owed, and start following turns."""
         origins = self._relay.origins
-        origins.known = await self._store.fact("origins", {})
+        origins.known = await self._store.fact_as(dict[str, OutboundMeta], "origins", {})
         origins.on_change = lambda: self._store.set_fact("origins", origins.known)
         self._relay.finish_replies = self._finish_replies
         events.subscribe(self._follow)
@@ -101,7 +102,7 @@ class ChannelReplies:
     async def _turn_ended(self, turn: Turn) -> None:
         for id in turn.messages:
             asked = await self._store.message(id)
-            if asked is None or not asked.meta.get("inbound", {}).get("person"):
+            if asked is None or not asked.meta.inbound or not asked.meta.inbound.person:
                 continue
             claim = partial(self._store.claim_source, f"followup:{turn.id}:{id}")
             if not await self._store.retry_until_stored(claim):
@@ -117,7 +118,8 @@ class ChannelReplies:
     async def _speak_for(self, turn: Turn, asked: Message) -> str | None:
         """Only the person gets this: the other members were not written to."""
         sender, text = turn.agent, clean(turn.output).strip()[:MAX_BODY]
-        channel = asked.meta["inbound"]["channel"]
+        assert asked.meta.inbound
+        channel = asked.meta.inbound.channel
         if turn.status != "ok":
             # The CLI's words must not get round a review inside a note of ours.
             hidden = self._relay.holds.review(sender, f"#{channel}", channel) or not text
@@ -126,7 +128,7 @@ class ChannelReplies:
         if not text:
             return None
         draft = Draft(
-            sender, f"#{channel}", text, asked.thread, meta={"outbound": answering(asked)}
+            sender, f"#{channel}", text, asked.thread, meta=MessageMeta(outbound=answering(asked))
         )
         try:
             post = await self._store.retry_until_stored(lambda: self._relay.send(draft))
@@ -153,21 +155,22 @@ class ChannelReplies:
     async def _call_back(
         self, callback: _OwedCallback, asked: Message, reply: Message | None, *, ok: bool
     ) -> None:
-        inbound = asked.meta["inbound"]
-        if (target := callbacks.target(inbound["meta"])) is None:
+        inbound = asked.meta.inbound
+        assert inbound
+        if (target := callbacks.target(inbound.meta)) is None:
             return
-        written = await self._mirror.thread_of(inbound["channel"], callback.turn)
+        written = await self._mirror.thread_of(inbound.channel, callback.turn)
         meta = callbacks.metadata(
-            inbound["meta"],
+            inbound.meta,
             ok=ok,
-            channel=inbound["channel"],
+            channel=inbound.channel,
             thread=written or callback.turn,
-            message=next(iter(reply.meta.get("sent", ())), reply.id) if reply and ok else None,
+            message=next(iter(reply.meta.sent or ()), reply.id) if reply and ok else None,
         )
         text, key = callbacks.notice(callback.agent, meta), f"callback:{asked.id}"
         try:
             if target in self._index.runners:
-                leaves = {"outbound": {"callback": msgspec.to_builtins(meta)}}
+                leaves = MessageMeta(outbound=OutboundMeta(callback=msgspec.to_builtins(meta)))
                 await self._relay.send(Draft(SYSTEM, f"#{target}", text, meta=leaves), key)
             else:
                 await self._inbound.callback(self._index.known(target), text, meta, key)

@@ -24,6 +24,7 @@ from control_room.config.relay import ChannelSettings
 from control_room.config.secrets import Secrets
 from control_room.model import Message, TransportState, TransportStatus
 from control_room.model.events import Events, TransportChanged
+from control_room.model.meta import OutboundMeta
 from control_room.relay.relay import Relay
 from control_room.store.connection import StoreError
 from control_room.store.store import Store
@@ -298,30 +299,31 @@ class TransportRunner:
                 relay.open_messages.gather([relay.holds.apply(message, reviewed=True)])
             raise
         else:
-            meta = message.meta | {"sent": list(sent.sent)}
+            meta = replace(message.meta, sent=list(sent.sent))
             if sent.left_out:
-                meta["left_out"] = left_out = self.explain(Refused(sent.left_out))
+                left_out = self.explain(Refused(sent.left_out))
+                meta = replace(meta, left_out=left_out)
                 relay.note(message.sender, f"Message {message.id} left only in part. {left_out}")
             relay.open_messages.change([message], status="delivered", meta=meta)
 
     async def _pass_to(self, transport: Transport, message: Message) -> Sent:
-        leaves = message.meta.get("outbound", {})
-        if "callback" in leaves:
-            callback = msgspec.convert(leaves["callback"], CallbackMetadata)
+        outbound = message.meta.outbound or OutboundMeta()
+        if outbound.callback:
+            callback = msgspec.convert(outbound.callback, CallbackMetadata)
             if transport.offers("write_callback"):
                 return await transport.write_callback(message.body, callback, message.id)
             await self._take_callback(self.channel, message.body, callback, message.id)
             return Sent(())
-        textless = leaves.get("textless") and message.original is None
+        textless = outbound.textless and message.original is None
         args = ReplyArgs(
             channel=self.channel,
             id=message.id,
             sender=message.sender,
             text="" if textless else message.body,
-            files=tuple(leaves.get("files", ())),
-            reply_to=leaves.get("quote"),
+            files=tuple(outbound.files or ()),
+            reply_to=outbound.quote or None,
             thread=message.thread,
-            meta=leaves.get("meta", {}),
+            meta=outbound.meta or {},
         )
         return await transport.reply(args)
 

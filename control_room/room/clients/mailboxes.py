@@ -118,13 +118,13 @@ def shown(message: Message) -> Json:
     marks = {
         "channel": message.channel and f"#{message.channel}",
         "thread": message.thread,
-        "files": message.meta.get("files") or message.meta.get("attachments"),
+        "files": message.meta.files or message.meta.attachments,
         "unverified": message.unverified,
         "edited_by_operator": message.original is not None,
         "awaits_your_answer": message.deadline is not None,
         "repeated": message.attempts > 0,
     }
     fields = {"id": message.id, "from": message.sender, "text": message.body}
-    backend = message.meta.get("inbound", {}).get("meta", {})
+    backend = message.meta.chat_details
     chat = {key: value for key, value in backend.items() if key not in fields | marks}
     return fields | chat | {key: value for key, value in marks.items() if value}

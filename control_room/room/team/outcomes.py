@@ -13,20 +13,18 @@ from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
 from control_room.base.text import excerpt
 from control_room.model import OPERATOR, Message, Turn
+from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
 from control_room.room.history.turns import TurnHistory
 from control_room.room.team.reports import SpawnerReports
 from control_room.store.store import Store
 
-_OWN_META = {"edited"}
-"""Any other key says that the message is a copy, a final text, or from outside the room."""
-
 
 def wants_answer(message: Message) -> bool:
     """Tell whether a headless agent owes a reply. It owes none to an answer or a quiet post."""
     exempt = message.quiet or message.unverified or message.reply_to
-    return not exempt and message.meta.keys() <= _OWN_META
+    return not exempt and message.meta.expects_reply
 
 
 class TurnOutcomes:
@@ -78,7 +76,7 @@ class TurnOutcomes:
         sent = await self._store.messages(0, sender=turn.agent, since=turn.started)
         answered = any(m.to == sender or (m.channel and m.channel == message.channel) for m in sent)
         if turn.output.strip() and not answered and relay.reaches(sender):
-            meta = {"final_text_of": turn.id}
+            meta = MessageMeta(final_text_of=turn.id)
             draft = Draft(turn.agent, sender, turn.output, message.thread, meta=meta)
             if error := await relay.send_or_bounce(draft):
                 await self._turns.undelivered(turn.id, str(error))

@@ -15,6 +15,7 @@ from control_room.base.errors import RoomError
 from control_room.compose import Room
 from control_room.model import GENERAL, SYSTEM, Client, Message
 from control_room.model.events import AgentChanged, Event, MessageChanged, QueueChanged
+from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.server.agent_relay.session import Line, Session
@@ -112,7 +113,7 @@ class Hub:
 
     def _copy(self, message: Message) -> None:
         """Only once it is handed over, so that a shadow sees nothing that is still held."""
-        if message.sender == SYSTEM or "copy_of" in message.meta:
+        if message.sender == SYSTEM or message.meta.copy_of:
             return
         for primary, direction in ((message.sender, "outgoing"), (message.to, "incoming")):
             for name, shadow in self.shadows.get(primary, {}).items():
@@ -126,8 +127,12 @@ class Hub:
 
     async def _send_copy(self, message: Message, to: str, primary: str, direction: str) -> None:
         marks = {"_shadowCopy": True, "_shadowOf": primary, "_shadowDirection": direction}
-        meta = {k: value for k, value in message.meta.items() if k in ("kind", "borrowed_name")}
-        meta |= {"data": message.meta.get("data", {}) | marks, "copy_of": message.to}
+        meta = MessageMeta(
+            kind=message.meta.kind,
+            borrowed_name=message.meta.borrowed_name,
+            data=(message.meta.data or {}) | marks,
+            copy_of=message.to,
+        )
         draft = Draft(
             message.sender,
             to,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from control_room.base.errors import RoomError
 from control_room.compose import Room
-from control_room.model import Json
 from control_room.room.clients.registry import check_name
 from control_room.server.callers import Caller
 
@@ -23,10 +22,6 @@ class Identity(NamedTuple):
     unverified: bool = False
     borrowed: bool = False
     """It is a pane's name, claimed from outside."""
-
-    @property
-    def meta(self) -> Json:
-        return {"borrowed_name": True} if self.borrowed else {}
 
 
 def speaker(room: Room, caller: Caller, claimed: str | None) -> Identity:

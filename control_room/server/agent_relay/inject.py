@@ -17,6 +17,7 @@ from control_room.base.errors import RoomError
 from control_room.compose import Room
 from control_room.model import Json, Message
 from control_room.model.events import Event, MessageChanged, QueueChanged
+from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.relay.queues import QueueFull
 from control_room.room.team.host import AgentHost
@@ -142,7 +143,7 @@ class _Client:
     async def _inject(self, request: _Inject) -> None:
         relay, name = self._room.relay, self._agent.name
         rejected = f"Message {request.id} rejected (duplicate or backpressure)"
-        if any(m.meta.get("inject") == request.id for m in relay.open_messages.waiting(name)):
+        if any(m.meta.inject == request.id for m in relay.open_messages.waiting(name)):
             self._write("error", message=rejected, id=request.id, cause="duplicate")
             return
         try:
@@ -154,7 +155,7 @@ class _Client:
                 request.body,
                 priority=request.priority,
                 unverified=who.unverified,
-                meta=who.meta | {"inject": request.id, "label": label},
+                meta=MessageMeta(borrowed_name=who.borrowed, inject=request.id, label=label),
             )
             (message,) = await relay.send(draft)
         except QueueFull:
@@ -180,7 +181,7 @@ class _Client:
         if status not in ("queued", self._reported[message.id]):
             self._reported[message.id] = status
             why = message.reason if status == "failed" else None
-            self._result(message.meta["inject"], status, why)
+            self._result(message.meta.inject or "", status, why)
         if status in ("delivered", "failed"):
             del self._reported[message.id]
             self._settled.wake()

@@ -128,7 +128,7 @@ async def _history(hub: Hub, caller: Caller, request: Envelope) -> Json:
         "messages": [
             _listed(m)
             | {"to": m.to, "status": _STATUSES[m.status], "replyCount": replies.get(m.id, 0)}
-            | present({"isBroadcast": m.meta.get("to") == "*", "data": m.meta.get("data")})
+            | present({"isBroadcast": m.meta.to == "*", "data": m.meta.data})
             for m in (found if wish.order == "asc" else reversed(found))
         ]
     }

@@ -163,7 +163,7 @@ class Requests:
             request = translate.request_id(draft)
             if request and (agent := self._room.roster.find(draft.to)) and not agent.plain:
                 # A pane knows nothing of correlation ids, so the room matches its answer.
-                draft = replace(draft, wait=0, meta=draft.meta | {"request": request})
+                draft = replace(draft, wait=0, meta=replace(draft.meta, request=request))
             self._forward(draft, envelope)
         elif not sync.correlation_id:
             self._line.error("INTERNAL", "Missing sync correlationId for blocking SEND", envelope)

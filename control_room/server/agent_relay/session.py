@@ -65,7 +65,7 @@ class Session:
             self.write(translate.channel_frame(message))
             return False
         if (seq := self._numbers.get(message.id)) is None:
-            stream = message.meta.get("topic", ""), message.sender
+            stream = message.meta.topic or "", message.sender
             seq = self._numbers[message.id] = self._counters[stream] = self._counters[stream] + 1
         offline = not message.attempts and message.created < self._since
         self.write(translate.deliver_frame(message, seq, self.id, offline=offline))

@@ -7,11 +7,13 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from control_room.base.durations import LONGEST
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
 from control_room.model import Json, Message
+from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.server.agent_relay.frames import Envelope, Word, checked, frame, present
 from control_room.server.agent_relay.identity import Identity
@@ -64,14 +66,15 @@ def from_send(envelope: Envelope, who: Identity, person: bool) -> tuple[Draft, S
     if not envelope.to:
         raise RoomError("SEND needs `to`: a name, #channel or *.")
     sent = envelope.read(_Send)
-    meta = who.meta | _carried(sent.data, topic=envelope.topic, options=envelope.payload_meta)
+    meta = replace(_meta_of(who, sent.data), topic=envelope.topic, options=envelope.payload_meta)
     if sent.kind != "message":
-        meta["kind"] = sent.kind
+        meta = replace(meta, kind=sent.kind)
     sync, wait, priority = None, None, 0
     if envelope.payload_meta:
         options = checked(envelope.payload_meta, _SendMeta, "payload_meta")
         if options.importance and options.importance > 50:
-            meta["importance"], priority = options.importance, -2 if options.importance > 75 else -1
+            meta = replace(meta, importance=options.importance)
+            priority = -2 if options.importance > 75 else -1
         if options.sync and options.sync.blocking:
             sync, wait = options.sync, min((options.sync.timeout_ms or 30_000) / 1000, LONGEST)
     draft = Draft(
@@ -91,7 +94,7 @@ def from_send(envelope: Envelope, who: Identity, person: bool) -> tuple[Draft, S
 
 def from_channel_message(envelope: Envelope, who: Identity, person: bool) -> Draft:
     sent = envelope.read(_ChannelMessage)
-    meta = who.meta | _carried(sent.data, mentions=sent.mentions, attachments=sent.attachments)
+    meta = replace(_meta_of(who, sent.data), mentions=sent.mentions, attachments=sent.attachments)
     to = f"#{channel_name(sent.channel)}"
     return Draft(
         who.name, to, sent.body, sent.thread, unverified=who.unverified, person=person, meta=meta
@@ -112,23 +115,24 @@ def from_ack(payload: Json, who: Identity, question: Message) -> Draft:
         question.thread,
         unverified=who.unverified,
         reply_to=question.id,
-        meta={"ack": payload},
+        meta=MessageMeta(ack=payload),
     )
 
 
 def request_id(draft: Draft) -> str | None:
     """What the SDK's `request` looks for in the answer."""
-    data = draft.meta.get("data", {})
+    data = draft.meta.data or {}
     id = data.get("_correlationId")
     return id if isinstance(id, str) and not data.get("_isResponse") else None
 
 
-def _carried(data: Json | None, **fields: object) -> Json:
-    meta = present({"data": data, **fields})
+def _meta_of(who: Identity, data: Json | None) -> MessageMeta:
+    """Return the meta for a payload's `data`, with the paths of the files that it attaches."""
+    files = None
     if data and isinstance(listed := data.get("attachments"), list):
         paths = [item.get("filePath") for item in listed if isinstance(item, dict)]
-        meta["files"] = [path for path in paths if isinstance(path, str)]
-    return meta
+        files = [path for path in paths if isinstance(path, str)]
+    return MessageMeta(borrowed_name=who.borrowed, data=data, files=files)
 
 
 # Outwards
@@ -136,13 +140,13 @@ def _carried(data: Json | None, **fields: object) -> Json:
 
 def correlation_id(question: Message) -> str:
     """What an explicit ACK must name. A question from a pane goes by its own id."""
-    sync = question.meta.get("options", {}).get("sync") or {}
+    sync = (question.meta.options or {}).get("sync") or {}
     return str(sync.get("correlationId") or question.id)
 
 
 def is_channel_message(message: Message) -> bool:
     """An awaited one goes as DELIVER, which alone can carry the id to answer with."""
-    return bool(message.channel) and "to" not in message.meta and not message.deadline
+    return bool(message.channel) and not message.meta.to and not message.deadline
 
 
 def channel_frame(message: Message) -> bytes:
@@ -150,33 +154,35 @@ def channel_frame(message: Message) -> bytes:
         "channel": channel_label(message.channel or ""),
         "body": message.body,
         "thread": message.thread,
-        **{key: message.meta.get(key) for key in ("mentions", "attachments", "data")},
+        "mentions": message.meta.mentions,
+        "attachments": message.meta.attachments,
+        "data": message.meta.data,
     }
     return frame("CHANNEL_MESSAGE", present(payload), message.id, **{"from": message.sender})
 
 
 def deliver_frame(message: Message, seq: int, session: str, *, offline: bool) -> bytes:
     meta = message.meta
-    data, options = meta.get("data"), meta.get("options")
+    data, options = meta.data, meta.options
     if offline:
         data = (data or {}) | {"_offlineQueued": True}
-    if "answers" in meta:
-        options = (options or {}) | {"replyTo": meta["answers"]}
+    if meta.answers is not None:
+        options = (options or {}) | {"replyTo": meta.answers}
     if message.deadline:
         timeout = round((message.deadline - message.created) * 1000)
         sync = {"blocking": True, "correlationId": correlation_id(message), "timeoutMs": timeout}
         options = (options or {}) | {"sync": sync}
-    payload = {"kind": meta.get("kind", "message"), "body": message.body}
+    payload = {"kind": meta.kind or "message", "body": message.body}
     delivery = {"seq": seq, "session_id": session}
-    if original := meta.get("to") or (message.channel and channel_label(message.channel)):
+    if original := meta.to or (message.channel and channel_label(message.channel)):
         delivery["originalTo"] = original
-    fields = {"from": message.sender, "to": message.to, "topic": meta.get("topic")}
+    fields = {"from": message.sender, "to": message.to, "topic": meta.topic}
     payload |= present({"data": data, "thread": message.thread})
     return frame("DELIVER", payload, message.id, payload_meta=options, delivery=delivery, **fields)
 
 
 def ack_frame(request: Envelope, correlation: str, answer: Message) -> bytes:
     """An explicit ACK goes on as it came. Any other answer is put in that form."""
-    payload = answer.meta.get("ack") if answer.original is None else None
+    payload = answer.meta.ack if answer.original is None else None
     payload = payload or {"ack_id": request.id, "seq": 0, "response": answer.body}
     return frame("ACK", payload | {"correlationId": correlation}, **{"from": answer.sender})

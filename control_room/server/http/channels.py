@@ -118,9 +118,9 @@ class ChannelRoutes:
         width = len(self._room.relay.directory.channels[channel]) + 1
         posts: dict[str, Message] = {}
         for message in await self._room.store.messages(HISTORY * width, channel=channel):
-            if message.post not in posts or "outbound" in message.meta:
+            if message.post not in posts or message.meta.outbound:
                 posts[message.post] = message
-        shown = [m for m in posts.values() if "inbound" in m.meta or _has_been_let_out(m)]
+        shown = [m for m in posts.values() if m.meta.inbound or _has_been_let_out(m)]
         return {"messages": [_entry(message) for message in shown[-HISTORY:]]}
 
     async def _reply(self, call: HttpCall) -> object:
@@ -176,7 +176,7 @@ class ChannelRoutes:
 
 
 def _has_been_let_out(message: Message) -> bool:
-    callback = "callback" in message.meta.get("outbound", {})
+    callback = message.meta.outbound and message.meta.outbound.callback
     return not callback and message.status not in ("held", "dropped")
 
 
@@ -184,10 +184,10 @@ def _entry(message: Message) -> Json:
     entry = {
         "id": message.id,
         "text": message.body,
-        "direction": "inbound" if "inbound" in message.meta else "outbound",
+        "direction": "inbound" if message.meta.inbound else "outbound",
         "sender": message.sender,
         "ts": datetime.fromtimestamp(message.created, UTC).isoformat(),
         "status": message.status,
     }
-    answers = message.meta.get("outbound", {}).get("answers")
+    answers = message.meta.outbound and message.meta.outbound.answers
     return entry | {"inReplyTo": answers} if answers else entry

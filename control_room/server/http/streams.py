@@ -68,11 +68,11 @@ class StreamRoutes:
 
     def _publish(self, message: Message) -> None:
         """The records of a post come one after another, and the first stands for all."""
-        if (inbound := message.meta.get("inbound")) and message.post != self._published:
+        if (inbound := message.meta.inbound) and message.post != self._published:
             self._published = message.post
             said = {"id": message.id, "sender": message.sender, "content": message.body}
-            origin = {"meta": inbound["meta"], "source": inbound["source"]}
-            self._events[inbound["channel"]].publish("message", said | origin)
+            origin = {"meta": inbound.meta, "source": inbound.source}
+            self._events[inbound.channel].publish("message", said | origin)
 
     async def _serve_events(self, call: HttpCall) -> object:
         channel = self._room.channel_index.known(call.request.query.get("channel", ""))
