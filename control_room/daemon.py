@@ -34,7 +34,6 @@ from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.outer import Outer
-from control_room.ui import card
 from control_room.ui.view import size_first_panes
 
 if TYPE_CHECKING:
@@ -118,7 +117,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)
-    port = Port(room, card, [mount.route(room)])
+    port = Port(room, [mount.route(room)])
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, room.lifetime.stop)
     processes.become_subreaper()

@@ -53,6 +53,11 @@ def excerpt(text: str, width: int = 60) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 line" or "1,200 lines"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """` Did you mean X?` if one of the choices is close to the word, else nothing."""
     from difflib import get_close_matches

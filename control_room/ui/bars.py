@@ -6,22 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from control_room.agents.agent import Agent
+from control_room.base.text import count
 from control_room.model import Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import NARROW
-from control_room.ui.lines import (
-    Line,
-    Span,
-    count,
-    cut,
-    joined,
-    length,
-    one_line,
-    raised,
-    restyle,
-    spread,
-)
+from control_room.ui.lines import Line, Span, cut, joined, length, one_line, raised, restyle, spread
 from control_room.ui.states import NEEDS_YOU, Look, look_of
 
 _OUTSIDE = Look("◈", "outside", "special")

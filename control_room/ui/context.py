@@ -13,11 +13,12 @@ import msgspec
 
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
+from control_room.base.text import count
 from control_room.config.keys import Keymap
 from control_room.model.events import Notice
 from control_room.room.operator.local import Operator
 from control_room.ui.display.driver import AttachedApp
-from control_room.ui.lines import Line, count, hint
+from control_room.ui.lines import Line, hint
 from control_room.ui.themes import colors_of
 from control_room.ui.view import recall
 

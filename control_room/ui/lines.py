@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from control_room.base.text import clean
+from control_room.base.text import clean, count
 
 _REORDERING = re.compile("[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
@@ -192,10 +192,6 @@ def out_of_view(above: int, below: int) -> Line:
         f"{arrow} {count(n, 'more line')}" for arrow, n in (("↑", above), ("↓", below)) if n > 0
     ]
     return [Span("  ".join(parts), "warning bold")] if parts else []
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 def clock(moment: float) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from control_room.base.text import count
 from control_room.model import Turn
 from control_room.model.turns import Thread
 from control_room.ui.context import ScreenContext
-from control_room.ui.lines import Line, Span, count, one_line
+from control_room.ui.lines import Line, Span, one_line
 from control_room.ui.states import turn_mark
 
 _HEADER = re.compile(r"Relay message from (\S+) \[[\w.-]+\][^:]*?(?:\[thread:.*?\][^:]*?)?: ")

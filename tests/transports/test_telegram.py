@@ -51,7 +51,7 @@ def test_requests(site, telegram):
 
     id, answer = request(site, {"command": "rm -rf \u202e<b>x</b> https://a.test"})
     card, bobs = telegram.wait(id), telegram.wait(id, BOB)
-    assert "Bot wants to use Bash" in card.text and "$ rm -rf ⟨U+202E⟩<b>x</b>" in card.text
+    assert "Bot wants to run" in card.text and "$ rm -rf ⟨U+202E⟩<b>x</b>" in card.text
     assert json.loads(card.fields["link_preview_options"])["is_disabled"]
     assert "User 1003 got no card" in site.call("status")["warnings"][0]
     assert "may not" in telegram.toast(telegram.press(card, "Allow", user=EVE))

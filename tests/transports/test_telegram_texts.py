@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from control_room.model import Request
 from control_room.transports import ChannelConfigError, pairing
-from control_room.transports.telegram import cards, details, options, texts
+from control_room.transports.telegram import cards, options, texts
 from control_room.transports.telegram.deciding import read_verdict
 from control_room.transports.telegram.questions import Form
 
@@ -35,22 +35,22 @@ def test_a_card_is_whole_or_comes_with_a_file(length):
 
 def test_no_field_is_left_out_or_can_pass_for_another(tmp_path):
     bash = request("Bash", command="ls\ntimeout: 1\ud800", sandbox=False, **{"$ ls\n": "a\u200b"})
-    assert details.describe(bash).split("\n") == [
+    assert cards.card("k", bash).exact.split("\n") == [
         "$ ls",
         "  timeout: 1⟨U+D800⟩",
         "sandbox: false",
         '"$ ls\\n": a⟨U+200B⟩',
     ]
     edits = [{"old_string": "a\nb", "new_string": "c", "replace_all": True}]
-    assert details.describe(request("MultiEdit", file_path="f", edits=edits)) == (
+    assert cards.card("k", request("MultiEdit", file_path="f", edits=edits)).exact == (
         "file_path: f\nEdit 1 of 1\n- a\n- b\n+ c\nreplace_all: true"
     )
     (tmp_path / "real").write_text("secret")
     (link := tmp_path / "link").symlink_to("real")
     write = request("Write", file_path=str(link), content="new")
-    assert details.describe(write, details.look_at_target(write)).endswith(
-        "A link to real. Replaces all 6 bytes of the file with:\n+ new"
-    )
+    page = cards.card("k", write)
+    assert f"leads through a link to {tmp_path.resolve()}/real" in page.head
+    assert page.exact.endswith("Replaces all 6 bytes of the file.\n+ new")
 
 
 def test_one_choice_answers_a_single_question():

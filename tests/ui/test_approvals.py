@@ -34,7 +34,7 @@ def test_an_edit_is_a_coloured_diff_and_a_long_one_says_what_is_out_of_view(site
     screen.until("new line 99")
     patch = {"command": "*** Begin Patch\n*** Delete File: /shop/b.py\n*** End Patch"}
     waiting = Request(id="", agent="Bot", tool="apply_patch", input=patch, created=0, cwd="/shop")
-    assert plain(card.summary(waiting)) == "Bot · apply_patch b.py"
+    assert plain(card.list_row(waiting)) == "Bot · apply_patch b.py"
 
 
 def test_a_held_key_answers_one_request_only(site):

@@ -25,7 +25,7 @@ def test_arrows_move_among_choices_but_not_while_editing_text():
 
 def test_a_summary_marks_newlines_plainly_and_hidden_characters_in_red():
     input = {"command": "cd api\nls\u202e\r\n"}
-    line = card.summary(Request(id="r", agent="Bot", tool="Bash", input=input, created=0))
+    line = card.list_row(Request(id="r", agent="Bot", tool="Bash", input=input, created=0))
     assert plain(line) == "Bot · Bash cd api↵ ls⟨U+202E⟩⟨U+000D⟩"
     assert [span.text for span in line if span.style == "alarm"] == ["⟨U+202E⟩", "⟨U+000D⟩"]
 

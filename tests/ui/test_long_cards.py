@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from control_room.cards.target import OnDisk
 from control_room.model import Request
 from control_room.ui import card
 from control_room.ui.lines import plain
@@ -50,6 +51,6 @@ def test_a_long_part_hides_no_other_and_what_is_missing_is_counted():
 
 
 def test_a_small_change_to_a_long_file_is_shown_whole():
-    rows = shown("Write", {"file_path": "a", "content": LONG + "last\n"}, card.OnDisk(LONG))
+    rows = shown("Write", {"file_path": "a", "content": LONG + "last\n"}, OnDisk(LONG))
     assert (rows[0], rows[-1]) == ("a", "50001 + last")
     assert not any("not shown" in row for row in rows)

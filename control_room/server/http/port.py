@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from control_room.compose import Room
 from control_room.config.relay import HttpSettings
-from control_room.server.web.cards import Wording
 from control_room.transports import Route
 
 if TYPE_CHECKING:
@@ -20,10 +19,9 @@ _FACT = "http_port"
 
 
 class Port:
-    def __init__(self, room: Room, wording: Wording, mounted: Sequence[Route]) -> None:
+    def __init__(self, room: Room, mounted: Sequence[Route]) -> None:
         self._room = room
         self._mounted = mounted
-        self._wording = wording
         self._server: Server | None = None
         room.follow_port = self.follow
 
@@ -49,7 +47,7 @@ class Port:
             )
             return
         host, port = listener.getsockname()[:2]
-        self._server = Server(room, wanted, self._wording, self._mounted)
+        self._server = Server(room, wanted, self._mounted)
         await self._server.serve(listener)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         room.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"

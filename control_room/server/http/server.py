@@ -22,7 +22,6 @@ from control_room.room.access import origins
 from control_room.server.http.channels import ChannelRoutes
 from control_room.server.http.operating import OperatorRoutes
 from control_room.server.http.streams import StreamRoutes
-from control_room.server.web.cards import Wording
 from control_room.server.web.page import Page
 from control_room.store.connection import StoreError
 from control_room.transports import (
@@ -51,13 +50,11 @@ _ERRORS: tuple[tuple[Any, int, str], ...] = (
 
 
 class Server:
-    def __init__(
-        self, room: Room, settings: HttpSettings, wording: Wording, mounted: Sequence[Route]
-    ) -> None:
+    def __init__(self, room: Room, settings: HttpSettings, mounted: Sequence[Route]) -> None:
         self.settings = settings
         self._room = room
         self._streams = StreamRoutes(room)
-        self._page = Page(room, wording)
+        self._page = Page(room)
         self._own = [
             Route("GET", "/health", _health, None),
             *ChannelRoutes(room).routes(),

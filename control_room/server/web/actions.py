@@ -7,6 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from control_room.base.errors import RoomError
+from control_room.base.text import visible
+from control_room.cards.editing import edited_input
+from control_room.cards.questions import answered_input, questions
 from control_room.compose import Room
 from control_room.model import Request
 from control_room.room.operator.local import Operator
@@ -58,17 +61,17 @@ class Unfinished(Struct, tag="unfinished", tag_field="do"):
 Action = Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished
 
 
-async def perform(action: Action, room: Room, operator: Operator, wording: cards.Wording) -> None:
+async def perform(action: Action, room: Room, operator: Operator) -> None:
     match action:
         case Approve(id, None):
             await operator.approve(id)
         case Approve(id, str(text)):
             request = await room.requests.find(id)
-            await operator.approve(id, wording.edited_input(request, cards.unspelled(text)))
+            await operator.approve(id, edited_input(request, cards.unspelled(text)))
         case Answer(id):
             request = await room.requests.find(id)
-            answers = _answers(action, request, wording)
-            await operator.approve(id, request.input | {"answers": answers})
+            answers = _answers(action, request)
+            await operator.approve(id, answered_input(request, answers))
         case Always(id, text, everyone):
             if not (rules := [cards.unspelled(r) for r in text.split("\n") if r.strip()]):
                 raise RoomError("Give a rule, or approve without one.")
@@ -91,11 +94,14 @@ async def perform(action: Action, room: Room, operator: Operator, wording: cards
             await (operator.continue_leftovers() if keep else operator.discard_leftovers())
 
 
-def _answers(action: Answer, request: Request, wording: cards.Wording) -> dict[str, str]:
-    questions = wording.questions(request)
-    if not questions or len(questions) != len(action.answers):
-        raise RoomError(f"Request {request.id} needs {len(questions)} answers, one per question.")
-    return {
-        question[0]: cards.answer(question, picked, own.strip())
-        for question, (picked, own) in zip(questions, action.answers, strict=True)
-    }
+def _answers(action: Answer, request: Request) -> dict[str, str]:
+    """Return each answer by its question. The page sends options as numbers, not as labels."""
+    asked = questions(request)
+    if not asked or len(asked) != len(action.answers):
+        raise RoomError(f"Request {request.id} needs {len(asked)} answers, one per question.")
+    answers = {}
+    for question, (picked, own_words) in zip(asked, action.answers, strict=True):
+        answers[question.text] = question.answer(picked, own_words.strip())
+        if not answers[question.text]:
+            raise RoomError(f"Pick or type an answer to: {visible(question.text)}")
+    return answers

@@ -1,87 +1,92 @@
-"""A request as the page shows it, in the very words of the terminal's card."""
+"""Turns a request's card into the JSON that the page draws, and the page's edits back into text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Protocol
+
+from msgspec.structs import replace
 
 from control_room.base.errors import RoomError
 from control_room.base.text import visible
+from control_room.cards import editing
+from control_room.cards.blocks import Card, Plan, Question
+from control_room.cards.build import build_card
+from control_room.cards.rows import block_rows, card_rows
+from control_room.cards.size_limit import SizeLimit
+from control_room.cards.styled import Row, Styled
+from control_room.cards.target import look_at_disk
 from control_room.model import Json, Request
-
-Spans = Sequence[tuple[str, str, str]]
-Question = tuple[str, Sequence[tuple[str, str]], bool]
+from control_room.server.web import plans
 
 MOST_EDITED = 1 << 20
 """The page offers no Edit for a longer text, which could outgrow an HTTP body."""
-_UNWRAPPED = 1 << 30
 _SPELLED = re.compile(r"⟨U\+(10[0-9A-F]{4}|[0-9A-F]{4,5})⟩")
 
 
-class Wording(Protocol):
-    """The terminal's card module, which the daemon hands in since a server imports no UI."""
-
-    def headline(self, request: Request) -> Spans: ...
-    def gist(self, request: Request, edited: Json | None) -> Spans: ...
-    def full_body(self, request: Request, width: int) -> Sequence[Spans]: ...
-    def questions(self, request: Request) -> Sequence[Question]: ...
-    def edited_field(self, request: Request) -> str | None: ...
-    def text_to_edit(self, request: Request) -> str: ...
-    def edited_input(self, request: Request, text: str) -> Json: ...
-
-
-def card(wording: Wording, request: Request) -> Json:
-    """This blocks, since it may read the file that would be replaced."""
-    editable = wording.text_to_edit(request)
-    questions = [
-        {
-            "text": visible(text),
-            "options": [[visible(part) for part in option] for option in options],
-            "several": several,
-        }
-        for text, options, several in wording.questions(request)
-    ]
+def card_json(request: Request) -> Json:
+    """Return a request's card for the page. This blocks, since it looks at the disk."""
+    card = build_card(request, look_at_disk(request))
+    editable = editing.text_to_edit(request)
+    limit = SizeLimit()
     return {
         "id": request.id,
         "created": request.created,
-        "plan": request.tool == "ExitPlanMode",
-        "headline": _styled(wording.headline(request)),
-        "rows": [_styled(row) for row in wording.full_body(request, _UNWRAPPED)],
-        "questions": questions,
+        "plan": card.kind == "plan",
+        "headline": card.headline,
+        **_body(card),
+        "questions": [_question(b, limit) for b in card.blocks if isinstance(b, Question)],
         "note": request.note,
-        "field": wording.edited_field(request),
+        "field": editing.edited_field(request),
         "editable": spelled(editable) if len(editable) <= MOST_EDITED else None,
     }
 
 
-def _styled(spans: Spans) -> list[tuple[str, str]]:
-    return [(text, style) for text, style, _ in spans if text]
+def _body(card: Card) -> Json:
+    """Return the card's `rows`. A plan that can be formatted is a `document`, after `warnings`."""
+    match card.blocks:
+        case (Plan(text), *others) if document := plans.document(text):
+            rest = replace(card, warnings=(), blocks=tuple(others))
+            return {
+                "warnings": _rows(block_rows(card.warnings)),
+                "document": document,
+                "rows": _rows(card_rows(rest)) if rest.blocks or rest.notes else [],
+            }
+    return {"rows": _rows(card_rows(card))}
+
+
+def _question(question: Question, limit: SizeLimit) -> Json:
+    options = [
+        {
+            "label": visible(option.label),
+            "description": visible(option.description),
+            "rows": _rows(block_rows(option.fields, limit)),
+        }
+        for option in question.options
+    ]
+    return {
+        "text": visible(question.text),
+        "caption": visible(question.caption),
+        "options": options,
+        "several": question.several,
+    }
+
+
+def _rows(rows: list[Row]) -> list[Styled]:
+    return [[(text, style) for text, style in (*row.prefix, *row.text) if text] for row in rows]
 
 
 def spelled(text: str) -> str:
-    """Text for a browser's editor, which would hide some characters and rewrite line ends."""
-    return visible_but_tabs(text.replace("⟨U+", "⟨U+27E8⟩U+"))
-
-
-def visible_but_tabs(text: str) -> str:
-    """Spell out each invisible character but the newline and the tab."""
-    return "\t".join(map(visible, text.split("\t")))
+    """Return text for a browser's editor, which would hide some characters and change line ends."""
+    return plans.visible_but_tabs(text.replace("⟨U+", "⟨U+27E8⟩U+"))
 
 
 def unspelled(text: str) -> str:
+    """Return the text that `spelled` stands for. Raise RoomError if it names a surrogate."""
+
     def character(found: re.Match[str]) -> str:
-        if 0xD800 <= (number := int(found[1], 16)) <= 0xDFFF:
+        number = int(found[1], 16)
+        if 0xD800 <= number <= 0xDFFF:
             raise RoomError(f"{found[0]} is not a character. Remove it.")
         return chr(number)
 
     return _SPELLED.sub(character, text)
-
-
-def answer(question: Question, picked: Sequence[int], own: str) -> str:
-    """Options come as numbers, since the page has only seen their labels spelled out."""
-    text, options, several = question
-    labels = [label for number, (label, _) in enumerate(options) if number in picked]
-    if not (given := [*labels, own] if own else labels):
-        raise RoomError(f"Pick or type an answer to: {visible(text)}")
-    return ", ".join(given) if several else given[-1]

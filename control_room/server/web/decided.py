@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 
+from control_room.cards.styled import unstyled
+from control_room.cards.summary import sentence
 from control_room.model import OPERATOR, Json
 from control_room.model.events import Event, RequestOpened, RequestSettled
-from control_room.server.web.cards import Wording
 
 _KEPT = 20
 
@@ -14,10 +15,9 @@ _KEPT = 20
 class Decided:
     """One list for all browsers, which goes on while none of them is connected."""
 
-    def __init__(self, wording: Wording) -> None:
+    def __init__(self) -> None:
         self.latest: deque[Json] = deque(maxlen=_KEPT)
         """The newest first."""
-        self._wording = wording
         self._waiting: set[str] = set()
 
     def follow(self, event: Event) -> None:
@@ -31,11 +31,9 @@ class Decided:
 
     def _entry(self, event: RequestSettled) -> Json:
         request, decision = event.request, event.decision
-        parts = (self._wording.headline(request), self._wording.gist(request, decision.input))
-        texts = ["".join(text for text, _, _ in part) for part in parts]
         return {
             "id": request.id,
-            "what": ": ".join(filter(None, texts)),
+            "what": unstyled(sentence(request, decision.input)),
             "behavior": decision.behavior,
             "where": decision.surface or decision.rule or decision.message,
         }

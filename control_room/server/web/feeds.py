@@ -17,7 +17,7 @@ from control_room.base.background import Wakeup
 from control_room.model import Json
 from control_room.model.events import Event, MessageChanged, TurnChanged
 from control_room.room.operator.local import Operator
-from control_room.server.web import cards, plans, screens, views
+from control_room.server.web import cards, screens, views
 from control_room.server.web.decided import Decided
 from control_room.terminal.pane import Pane
 from control_room.transports import sse
@@ -65,9 +65,9 @@ class Feed:
 
 
 class RoomFeed(Feed):
-    def __init__(self, operator: Operator, wording: cards.Wording, decided: Decided) -> None:
+    def __init__(self, operator: Operator, decided: Decided) -> None:
         super().__init__()
-        self._operator, self._wording = operator, wording
+        self._operator = operator
         self._sent: set[str] = set()
         self._decided = decided
         self._changes: Counter[str] = Counter()
@@ -83,9 +83,7 @@ class RoomFeed(Feed):
         state |= {"decided": list(self._decided.latest), "changes": self._changes.total()}
         new = [request for request in pending if request.id not in self._sent]
         self._sent = set(state["requests"])
-        made = await asyncio.to_thread(
-            lambda: [plans.formatted_card(self._wording, r) for r in new]
-        )
+        made = await asyncio.to_thread(lambda: [cards.card_json(r) for r in new])
         return state | {"cards": made}
 
 

@@ -47,13 +47,13 @@ class _Order(msgspec.Struct):
 
 
 class Page:
-    def __init__(self, room: Room, wording: cards.Wording) -> None:
-        self._room, self._wording = room, wording
+    def __init__(self, room: Room) -> None:
+        self._room = room
         self._feeds: dict[Feed, str] = {}
         # Rooms on one host share their cookies, so each has a name of its own.
         self._cookie = "room-" + hashlib.sha256(bytes(room.paths.state)).hexdigest()[:12]
         room.browsers.on_revoked = self.hang_up
-        self._decided = Decided(wording)
+        self._decided = Decided()
         self._unsubscribe = room.events.subscribe(self._decided.follow)
 
     def close(self) -> None:
@@ -136,7 +136,7 @@ class Page:
 
     async def _follow_room(self, call: HttpCall, browser: Browser) -> object:
         operator = self._operator(browser)
-        feed = RoomFeed(operator, self._wording, self._decided)
+        feed = RoomFeed(operator, self._decided)
         return await self._serve(feed, call, browser, operator.subscribe(feed.follow))
 
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
@@ -178,7 +178,7 @@ class Page:
     async def _do(self, call: HttpCall, browser: Browser) -> object:
         action, operator = (await call.body(_Order)).action, self._operator(browser)
         # A phone that loses its signal must not leave an action half done.
-        await asyncio.shield(actions.perform(action, self._room, operator, self._wording))
+        await asyncio.shield(actions.perform(action, self._room, operator))
         return {"ok": True}
 
 

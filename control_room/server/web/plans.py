@@ -1,4 +1,4 @@
-"""A plan's Markdown as a tree of elements and texts, which the page builds without parsing HTML.
+"""Turns a plan's Markdown into a tree of elements, which the page builds without parsing HTML.
 
 An element is `[selector, *children]`. It has no attributes, so it can neither load nor link to
 anything. HTML, entities and link definitions are not interpreted, and show as they were written.
@@ -7,15 +7,12 @@ anything. HTML, entities and link definitions are not interpreted, and show as t
 from __future__ import annotations
 
 import re
-from itertools import dropwhile
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-from msgspec.structs import replace
 
-from control_room.model import Json, Request
-from control_room.server.web import cards
+from control_room.base.text import visible
 
 MOST_FORMATTED = 50_000
 """In characters. A longer plan is shown as it was written."""
@@ -35,17 +32,9 @@ _PARSER = _Parser("commonmark", {"html": False})
 _PARSER.enable("table").disable(["image", "autolink", "reference", "entity"])
 
 
-def formatted_card(wording: cards.Wording, request: Request) -> Json:
-    """Return a request's card, with a plan as its `document` and the other fields as rows."""
-    card = cards.card(wording, request)
-    plan = request.input.get("plan")
-    if not (card["plan"] and isinstance(plan, str)):
-        return card
-    tree = document(plan)
-    if not tree:
-        return card
-    others = cards.card(wording, replace(request, input=request.input | {"plan": ""}))["rows"]
-    return card | {"document": tree, "rows": list(dropwhile(lambda row: not row, others))}
+def visible_but_tabs(text: str) -> str:
+    """Spell out each invisible character but the newline and the tab."""
+    return "\t".join(map(visible, text.split("\t")))
 
 
 def document(plan: str) -> list[Any] | None:
@@ -55,7 +44,7 @@ def document(plan: str) -> list[Any] | None:
     """
     if len(plan) > MOST_FORMATTED:
         return None
-    source = cards.visible_but_tabs(plan.replace("\r\n", "\n"))
+    source = visible_but_tabs(plan.replace("\r\n", "\n"))
     try:
         tree = _children(SyntaxTreeNode(_PARSER.parse(source)))
         shown = _text(tree)

@@ -20,7 +20,6 @@ from control_room.model import Decision, Request, events
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, waiting
 from control_room.transports.telegram.api import Place
-from control_room.transports.telegram.details import look_at_target
 from control_room.transports.telegram.questions import Form
 from control_room.transports.telegram.session import BotSession
 from control_room.transports.telegram.texts import Page
@@ -151,7 +150,7 @@ class CardSync:
             for pair in ((key, chat) for chat in people):
                 again = self._wanted_again & {pair}
                 if again or not (self._due[key] or pair in done):
-                    await self._post(*pair, await asyncio.to_thread(self._card, key, matter))
+                    await self._post(*pair, await asyncio.to_thread(cards.card, key, matter))
                     self._wanted_again -= again
                     return True
         return False
@@ -172,11 +171,6 @@ class CardSync:
         self._filed = {entry for entry in self._filed if entry[0] in found}
         self._refused = {pair for pair in self._refused if pair[0] in found}
         self._wanted_again = {pair for pair in self._wanted_again if pair[0] in found}
-
-    @staticmethod
-    def _card(key: str, matter: Matter) -> Page:
-        on_disk = look_at_target(matter) if isinstance(matter, Request) else ""
-        return cards.card(key, matter, on_disk)
 
     async def _post(self, key: str, chat: int, page: Page, *, extra: bool = False) -> None:
         """The buttons go out only once the whole text has."""

@@ -1,4 +1,4 @@
-"""What the phone shows of each matter, and of how it ended. No I/O."""
+"""Draws the message for each thing that waits for the operator, and for how it ended."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from control_room.base.text import excerpt, visible
+from control_room.cards.build import build_card
+from control_room.cards.styled import unstyled
+from control_room.cards.target import look_at_disk
 from control_room.model import Decision, Message, Request
 from control_room.transports.telegram.details import describe, one_line
 from control_room.transports.telegram.questions import Form
@@ -27,10 +30,11 @@ _PREVIEW = 800
 _ENDINGS = {"allow": "✅ Approved", "deny": "❌ Denied"}
 
 
-def card(key: str, matter: Matter, on_disk: str = "") -> Page:
+def card(key: str, matter: Matter) -> Page:
+    """Return the message for something that waits. This blocks, since it may look at the disk."""
     match matter:
         case Request():
-            return _request(matter, on_disk)
+            return _request(matter)
         case Held(records):
             first, to = records[0], ", ".join(record.to for record in records)
             go = "Continue" if first.hold == "loop" else "Pass"
@@ -55,25 +59,24 @@ def card(key: str, matter: Matter, on_disk: str = "") -> Page:
             )
 
 
-def _request(request: Request, on_disk: str) -> Page:
-    id, who = request.id, request.agent + (f" ({request.subagent})" if request.subagent else "")
-    if form := Form.of(request):
-        head = one_line(f"❓ Request {id}: {who} asks")
-        return Page(head, form.text(), "Or reply to this in your own words.", form.buttons())
-    plan = request.tool == "ExitPlanMode"
-    wish = "proposes a plan" if plan else f"wants to use {request.tool}"
-    about = (f"🔐 Request {id}: {who} {wish}", request.cwd and f"in {request.cwd}", request.why)
-    always = [] if plan else [("Always…", f"always:{id}")]
-    return Page(
-        "\n".join(one_line(line) for line in (*about, request.note) if line),
-        describe(request, on_disk),
-        f"Or write: yes {id}, or no {id} and a reason",
-        ((("Allow", f"allow:{id}"), ("Deny", f"deny:{id}"), *always),),
-    )
+def _request(request: Request) -> Page:
+    id = request.id
+    said = build_card(request, look_at_disk(request, read_text=False))
+    form = Form.of(request)
+    title = f"{'❓' if form else '🔐'} Request {id}: {unstyled(said.headline)}"
+    notes = [one_line(note.text) for note in (*said.warnings, *said.notes)]
+    head = "\n".join([title, *notes])
+    if form:
+        return Page(head, describe(said), "Or reply to this in your own words.", form.buttons())
+    buttons = [("Allow", f"allow:{id}"), ("Deny", f"deny:{id}")]
+    if said.kind != "plan":
+        buttons.append(("Always…", f"always:{id}"))
+    foot = f"Or write: yes {id}, or no {id} and a reason"
+    return Page(head, describe(said), foot, (tuple(buttons),))
 
 
 def offers(id: str, agent: str, sets: Sequence[Sequence[str]]) -> Page:
-    """The rules are in the text, since a phone cuts a button's label where it likes."""
+    """Return the choice of rules to keep. They are in the text, since a phone cuts labels."""
     numbered = list(enumerate(sets, 1))
     return Page(
         one_line(f"Allow request {id}, and keep which rule for {agent}?"),
@@ -83,7 +86,7 @@ def offers(id: str, agent: str, sets: Sequence[Sequence[str]]) -> Page:
 
 
 def fitted(page: Page, filename: str) -> tuple[Page, bytes | None]:
-    """A page that leaves room for an outcome, and the file to send first if it lacks anything."""
+    """Return a page with room for an outcome, and the file to send first if the page was cut."""
     if units(page.text) <= LONGEST - _LONGEST_OUTCOME - 2:
         return page, None
     whole = f"{page.head}\n\n{page.exact}\n".encode()
@@ -95,10 +98,12 @@ def fitted(page: Page, filename: str) -> tuple[Page, bytes | None]:
 
 
 def closed(page: Page, outcome: str) -> Page:
+    """Return a page with its outcome in place of its buttons."""
     return replace(page, foot=shortened(outcome, _LONGEST_OUTCOME), buttons=())
 
 
 def fate(message: Message) -> str:
+    """Return what became of a held message."""
     if message.status in ("dropped", "failed"):
         return f"❌ Not sent: {message.reason}"
     if message.hold in HOLDS:
@@ -107,6 +112,7 @@ def fate(message: Message) -> str:
 
 
 def outcome(decision: Decision) -> str:
+    """Return how a request was decided, by whom, and with which answer or edit."""
     reason = f": {excerpt(decision.message, 200)}" if decision.message else ""
     if decision.behavior == "withdrawn":
         return f"➖ Withdrawn{reason}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from control_room.base.text import count
 from control_room.git.merging import NotMerged
 from control_room.git.patches import DiffLine, numbered
 from control_room.model import FileChange, Worktree
@@ -14,7 +15,7 @@ from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Box, Line, Span, count, joined, rule, spread, wrap
+from control_room.ui.lines import Box, Line, Span, joined, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
 
 _STYLES = {"+": "added", "-": "removed", "@": "info"}

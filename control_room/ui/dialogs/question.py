@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from control_room.base.errors import RoomError
+from control_room.cards.blocks import Option, Question
+from control_room.cards.questions import answered_input
+from control_room.cards.rows import block_rows
+from control_room.cards.size_limit import SizeLimit
 from control_room.model import Request
-from control_room.ui.card import Question
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field
 from control_room.ui.dialogs.requests import Answer
+from control_room.ui.highlight import wrapped
 from control_room.ui.lines import Line, Span, length, one_line, paragraphs, restyle, wrap
+
+_INDENT = "     "
 
 
 class Questions(Answer):
@@ -31,17 +37,23 @@ class Questions(Answer):
     def introduction(self, width: int) -> list[Line]:
         question, total = self._question, len(self._questions)
         place = f" ({len(self._answers) + 1} of {total})" if total > 1 else ""
-        rows = paragraphs(question.text + place, width, "bold")
+        rows = paragraphs(question.caption, width, "info") if question.caption else []
+        rows += paragraphs(question.text + place, width, "bold")
         if question.several:
             rows.append([Span("Any number of these: Space or a number ticks one.", "muted")])
+        limit = SizeLimit()
         self._option_rows = [len(rows)]
         for index, option in enumerate(question.options):
             rows += self._option(index, option, width)
+            details = wrapped(block_rows(option.fields, limit), width - len(_INDENT))
+            rows += [[Span(_INDENT), *line] for line in details]
             self._option_rows.append(len(rows))
         return rows
 
-    def _option(self, index: int, option: tuple[str, str], width: int) -> list[Line]:
-        label, description = (one_line(text, len(text)) for text in option)
+    def _option(self, index: int, option: Option, width: int) -> list[Line]:
+        label, description = (
+            one_line(text, len(text)) for text in (option.label, option.description)
+        )
         mark = ("☐☑" if self._question.several else "○●")[index in self._picked]
         lead = [Span(f" {mark} ", "accent"), Span(f"{index + 1} ", "key")]
         line = [Span(label), Span(f"  {description}", "muted")]
@@ -87,15 +99,11 @@ class Questions(Answer):
 
     @property
     def _answer(self) -> str:
-        own, question = self.fields[0].value, self._question
-        picked = [question.options[index][0] for index in sorted(self._picked)]
-        if question.several:
-            return ", ".join(filter(None, [*picked, own]))
-        return own or "".join(picked)
+        return self._question.answer(self._picked, self.fields[0].value)
 
     async def submit(self) -> None:
         if not self._answer:
             raise RoomError("Pick an answer, or type one.")
         answers = self._answers | {self._question.text: self._answer}
-        edited = self.request.input | {"answers": answers}
+        edited = answered_input(self.request, answers)
         await self.ui.do(self.ui.operator.approve(self.request.id, edited))

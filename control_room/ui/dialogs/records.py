@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from control_room.cards.summary import request_of, sentence
 from control_room.model import AuditEntry
 from control_room.model.events import Notice, RequestSettled, RulesChanged, SettingsChanged
 from control_room.ui import card
@@ -15,7 +16,7 @@ from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Confirm
 from control_room.ui.dialogs.finder import Finder
 from control_room.ui.dialogs.reader import Reader, laid_out
-from control_room.ui.highlight import revealed
+from control_room.ui.highlight import revealed, spans
 from control_room.ui.lines import Line, Span, clock, one_line, paragraphs, spread
 
 _RULE_STYLES = {"allow": "success", "ask": "warning", "deny": "error"}
@@ -59,13 +60,12 @@ def _row(entry: AuditEntry, width: int) -> list[Line]:
         Span(f"{clock(entry.decided)} ", "muted"),
         outcome._replace(text=outcome.text.ljust(12)),
     ]
-    what = card.summary(card.request_of(entry), entry.edited_input)
-    left += [span._replace(style="") if span.style == "muted" else span for span in what]
+    left += spans(sentence(request_of(entry), entry.edited_input))
     return [spread(left, [Span(f" {_by(entry)[: width // 3]}", "muted")], width)]
 
 
 def _in_full(entry: AuditEntry, width: int) -> list[Line]:
-    request = card.request_of(entry)
+    request = request_of(entry)
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.decided))
     rows = [[card.OUTCOMES[entry.decision], Span(f"by {_by(entry)}, {when}")]]
     rows += paragraphs(entry.reason, width, "muted") if entry.reason else []

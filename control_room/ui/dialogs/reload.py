@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from control_room.cards.highlight import patch_rows
 from control_room.model.access import Review
 from control_room.model.events import Notice
-from control_room.ui import highlight
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.reader import Reader, laid_out
-from control_room.ui.highlight import revealed
+from control_room.ui.highlight import revealed, wrapped
 from control_room.ui.lines import Box, Line, Span, button, wrap
 
 
@@ -24,7 +24,9 @@ class Reload(Reader):
                 revealed(concern, "warning"), width, [Span("▲ ", "warning")], [Span("  ")]
             )
         ]
-        return rows + [[]] * bool(rows) + highlight.patch(self._review.diff, width)
+        if rows:
+            rows.append([])
+        return rows + wrapped(patch_rows(self._review.diff), width)
 
     def box(self, width: int, height: int) -> Box:
         box = super().box(width, height - 2)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from control_room.base.errors import RoomError
+from control_room.cards import editing
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
 from control_room.ui import card
@@ -16,6 +17,7 @@ from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Line, Span, plain, restyle
+from control_room.vendors import tool_spec
 
 _EVERYONE = "all agents"
 _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
@@ -41,7 +43,7 @@ class Reason(Answer):
         super().__init__(ui, request, "Deny with a reason", "deny", field)
 
     def introduction(self, width: int) -> list[Line]:
-        return [card.summary(self.request), *card.note(self.request, width)]
+        return [card.list_row(self.request), *card.note(self.request, width)]
 
     async def submit(self) -> None:
         await self.ui.do(self.ui.operator.deny(self.request.id, self.fields[0].value or None))
@@ -52,8 +54,8 @@ class EditRequest(Answer):
     ENTER_SUBMITS = False
 
     def __init__(self, ui: ScreenContext, request: Request) -> None:
-        name = card.edited_field(request)
-        editor = Editor(card.text_to_edit(request), multiline=True)
+        name = editing.edited_field(request)
+        editor = Editor(editing.text_to_edit(request), multiline=True)
         if name != "command":
             editor.cursor = 0
         title = f"Edit the {name}" if name else "Edit the input, as JSON"
@@ -65,12 +67,12 @@ class EditRequest(Answer):
         await super().open()
 
     def introduction(self, width: int) -> list[Line]:
-        path = self.request.input.get("file_path")
+        path = self.request.input.get(tool_spec(self.request.tool).path or "file_path")
         heading = card.headline(self.request) + (revealed(f" {path}", "bold") if path else [])
         return [heading, *card.note(self.request, width)]
 
     async def submit(self) -> None:
-        edited = card.edited_input(self.request, self.fields[0].editor.text)
+        edited = editing.edited_input(self.request, self.fields[0].editor.text)
         await self.ui.do(self.ui.operator.approve(self.request.id, edited))
 
 
@@ -85,7 +87,7 @@ class Always(Answer):
         self._offers, self._offer = offers, 0
 
     def introduction(self, width: int) -> list[Line]:
-        rows = [card.summary(self.request), []]
+        rows = [card.list_row(self.request), []]
         for index, offer in enumerate(self._offers):
             chosen = "\n".join(offer) == self.fields[0].editor.text
             line = [Span(" ● " if chosen else " ○ ", "accent"), *revealed("  ".join(offer))]
@@ -115,4 +117,4 @@ class Always(Answer):
 
 async def read_request(ui: ScreenContext, request: Request) -> None:
     title = plain(card.headline(request))
-    await Reader(ui, title, laid_out(partial(card.full_body, request))).open()
+    await Reader(ui, title, laid_out(partial(card.body_with_disk, request))).open()

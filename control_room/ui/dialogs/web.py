@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 
 from control_room.base import qr
+from control_room.base.text import count
 from control_room.model.events import Notice
 from control_room.room.access.browsers import LINK_SECONDS
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.dialog import Confirm, Dialog
-from control_room.ui.lines import Box, Line, Span, count, paragraphs
+from control_room.ui.lines import Box, Line, Span, paragraphs
 
 _LOCAL = "For this machine only. For a phone, see `control-room web --help`."
 

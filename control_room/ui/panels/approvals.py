@@ -8,6 +8,9 @@ from collections.abc import Sequence
 
 from textual.timer import Timer
 
+from control_room.cards.questions import is_question, questions
+from control_room.cards.summary import card_kind
+from control_room.cards.target import names_files
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
 from control_room.ui import card
@@ -37,9 +40,10 @@ _ANSWERS = {
     "approvals.edit": "edit",
     "approvals.always": "always",
 }
-_FOR_TOOL = {
-    "AskUserQuestion": {"approvals.approve": "answer", "approvals.deny": "decline"},
-    "ExitPlanMode": {
+_ANSWERS_FOR_KIND = {
+    "call": _ANSWERS,
+    "question": {"approvals.approve": "answer", "approvals.deny": "decline"},
+    "plan": {
         "approvals.approve": "accept",
         "approvals.deny": "reject",
         "approvals.reason": "comment",
@@ -76,7 +80,7 @@ class Approvals(Panel):
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, RequestSettled):
-                what = card.summary(event.request, event.decision.input)
+                what = card.list_row(event.request, event.decision.input)
                 self._last = [card.OUTCOMES[event.decision.behavior], *what]
         self._queue = self.ui.operator.pending()
         if self.request not in self._queue:
@@ -113,14 +117,14 @@ class Approvals(Panel):
         if self.request is None or width == self._width:
             return
         self._width = width
-        if card.target(self.request) or len(repr(self.request.input)) > _QUICK:
+        if names_files(self.request) or len(repr(self.request.input)) > _QUICK:
             self._loader.request()
         else:
             self._body = card.body(self.request, width)
 
     async def _load(self) -> None:
         if request := self.request:
-            body = await asyncio.to_thread(card.full_body, request, self._width)
+            body = await asyncio.to_thread(card.body_with_disk, request, self._width)
             if request is self.request:
                 if self._body is None and self.active:
                     self.guard.reveal(time.monotonic())
@@ -180,7 +184,7 @@ class Approvals(Panel):
         for other in others[:_LISTED]:
             waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
             below.append(
-                restyle(spread(card.summary(other), waited, width), "", f"show:{other.id}")
+                restyle(spread(card.list_row(other), waited, width), "", f"show:{other.id}")
             )
         if len(others) > _LISTED:
             below.append([Span(f"and {len(others) - _LISTED} more", "muted", "panel.right")])
@@ -195,7 +199,7 @@ class Approvals(Panel):
                 f"{id}:{request.id}",
                 "go" if ready and id == "approvals.approve" else "button",
             )
-            for id, word in _FOR_TOOL.get(request.tool, _ANSWERS).items()
+            for id, word in _ANSWERS_FOR_KIND[card_kind(request)].items()
         )
         return flow(buttons, width, " " if width >= 53 or width < 49 else "")
 
@@ -220,7 +224,7 @@ class Approvals(Panel):
         audit = self.ui.hint("panel.search", "audit log")
         if self.request is None:
             return [audit]
-        answers = _FOR_TOOL.get(self.request.tool, _ANSWERS)
+        answers = _ANSWERS_FOR_KIND[card_kind(self.request)]
         hints = [self.ui.hint(id, word) for id, word in answers.items()]
         if len(self._queue) > 1:
             hints.append(self.arrows("panel.left", "panel.right", "request"))
@@ -270,7 +274,7 @@ class Approvals(Panel):
             return
         if id == "approvals.deny":
             ui.attempt(ui.operator.deny(request.id))
-        elif id == "approvals.approve" and not card.questions(request):
+        elif id == "approvals.approve" and not is_question(request):
             ui.attempt(ui.operator.approve(request.id))
         else:
             await self._open_dialog(id, request)
@@ -281,7 +285,7 @@ class Approvals(Panel):
 
         ui = self.ui
         if id == "approvals.approve":
-            await Questions(ui, request, card.questions(request)).open()
+            await Questions(ui, request, questions(request)).open()
         elif id == "approvals.reason":
             await Reason(ui, request).open()
         elif id == "approvals.always":

@@ -6,23 +6,13 @@ import time
 from collections.abc import Sequence
 
 from control_room.base.errors import RoomError
+from control_room.base.text import count
 from control_room.model import Message
 from control_room.model.events import Event, MessageChanged, Notice
 from control_room.ui import traffic
 from control_room.ui.answer_guard import AnswerGuard
 from control_room.ui.context import Loader, ScreenContext
-from control_room.ui.lines import (
-    Box,
-    Line,
-    Span,
-    count,
-    flow,
-    hint,
-    one_line,
-    paragraphs,
-    rule,
-    spread,
-)
+from control_room.ui.lines import Box, Line, Span, flow, hint, one_line, paragraphs, rule, spread
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.traffic import Post, Traffic

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from control_room.base.errors import RoomError
+from control_room.base.text import count
 from control_room.model import Conversation, Turn
 from control_room.model.events import Event, MessageChanged, ThreadWritten, TurnChanged
 from control_room.model.turns import Thread
 from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.geometry import Rect
-from control_room.ui.lines import Box, Line, Span, clock, count, one_line, spread
+from control_room.ui.lines import Box, Line, Span, clock, one_line, spread
 from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import turn_mark

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from control_room.base.errors import RoomError
 from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
+from control_room.cards.styled import unstyled
+from control_room.cards.summary import request_of, sentence
 from control_room.model import AuditEntry, Message, Turn
 from control_room.store.peek import peek_fact, peek_history
 from control_room.terminal.recording import Tape
 from control_room.ui import card
-from control_room.ui.lines import Line, Span, one_line, plain
+from control_room.ui.lines import Line, Span, one_line
 from control_room.ui.states import turn_mark
 from control_room.ui.view import saved_view
 
@@ -77,6 +79,6 @@ def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntr
             marks.append(Mark(turn.ended, (), [who, turn_mark(turn)], turn.output))
     for entry in decisions:
         heading = [card.OUTCOMES[entry.decision], Span(one_line(f"by {entry.by}"), "muted")]
-        gist = plain(card.summary(card.request_of(entry), entry.edited_input))
+        gist = unstyled(sentence(request_of(entry), entry.edited_input))
         marks.append(Mark(entry.decided, (entry.id,), heading, gist))
     return marks

@@ -3,8 +3,7 @@
 import pytest
 
 from control_room.model import Request
-from control_room.server.web import plans
-from control_room.ui import card
+from control_room.server.web import cards, plans
 
 
 def text(parts):
@@ -49,7 +48,7 @@ def test_what_markdown_would_hide_or_load_is_shown_as_text(plan, shown):
 )
 def test_a_plan_that_formatting_would_cut_is_shown_as_written(plan):
     request = Request(id="r", agent="A", tool="ExitPlanMode", input={"plan": plan}, created=0)
-    made = plans.formatted_card(card, request)
+    made = cards.card_json(request)
     assert "document" not in made
     assert ["".join(part for part, _ in row) for row in made["rows"]] == plan.split("\n")
 
@@ -57,6 +56,6 @@ def test_a_plan_that_formatting_would_cut_is_shown_as_written(plan):
 def test_a_plans_other_fields_stay_on_its_card():
     input = {"plan": "# Steps", "mode": "auto"}
     request = Request(id="r", agent="A", tool="ExitPlanMode", input=input, created=0)
-    made = plans.formatted_card(card, request)
+    made = cards.card_json(request)
     assert text(made["document"]) == "Steps"
     assert made["rows"] == [[("mode: ", "muted"), ("auto", "")]]

@@ -11,6 +11,7 @@ export function requestCard(card) {
     "article.card",
     { "data-request": card.id, "aria-label": plain(card.headline) },
     h("div.heading", h("h3", spans(card.headline)), time(card.created)),
+    card.warnings?.length > 0 && h("div.rows", card.warnings.map(row)),
     card.document && h("div.document", card.document.map(formatted)),
     card.rows.length > 0 && h(prose ? "div.rows" : "div.rows.code", card.rows.map(row)),
     h("div.buttons", buttons(card)),
@@ -97,16 +98,20 @@ function answer(card) {
   });
 }
 
-function question({ text, options, several }, number) {
+function question({ text, caption, options, several }, number) {
   // Where only one answer is taken, a pick and own words replace each other.
   const change = () => several || (own.value = "");
   const input = () => several || inputs.forEach((option) => (option.checked = false));
   const type = several ? "checkbox" : "radio";
   const inputs = options.map(() => h("input", { type, name: `question${number}`, change }));
   const own = h("input", { type: "text", input });
-  const choices = options.map(([label, more], n) => choice(inputs[n], label, h("small", more)));
+  const choices = options.map(({ label, description, rows }, n) => {
+    const more = rows.length > 0 && h("div.rows.code", rows.map(row));
+    return choice(inputs[n], label, h("small", description), more);
+  });
+  const legend = h("legend", caption && h("div.muted", caption), text);
   return {
-    element: h("fieldset.stack", h("legend", text), choices, labelled("In your own words", own)),
+    element: h("fieldset.stack", legend, choices, labelled("In your own words", own)),
     read: () => [inputs.flatMap((option, n) => (option.checked ? [n] : [])), own.value],
   };
 }

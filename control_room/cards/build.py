@@ -1,0 +1,104 @@
+"""Builds a request's card. Input that no other block shows becomes a `Field`. No I/O.
+
+To say more on every surface, add a `Note` in `_warnings` or `_notes`.
+"""
+
+from __future__ import annotations
+
+from control_room.cards.blocks import (
+    Block,
+    Card,
+    Command,
+    Diff,
+    Note,
+    Patch,
+    Plan,
+    Target,
+    fields_of,
+    is_object_list,
+)
+from control_room.cards.questions import QUESTIONS_KEY, is_question, question_blocks
+from control_room.cards.summary import card_kind, headline, relative_path
+from control_room.cards.target import OnDisk
+from control_room.model import Json, Request
+from control_room.vendors import tool_spec
+from control_room.vendors.spec import EDIT, ToolSpec
+
+_TEXT_BLOCKS: dict[str, type[Command | Patch | Plan]] = {
+    "shell": Command,
+    "patch": Patch,
+    "plan": Plan,
+}
+
+
+def build_card(request: Request, on_disk: OnDisk | None = None) -> Card:
+    """Return a request's card. `on_disk` comes from `look_at_disk`, for a request that is open."""
+    on_disk = on_disk or OnDisk()
+    rest = dict(request.input)
+    main = _pop_main_blocks(request, rest, on_disk)
+    return Card(
+        kind=card_kind(request),
+        headline=headline(request),
+        warnings=_warnings(request, on_disk),
+        blocks=(*main, *fields_of(rest)),
+        notes=_notes(request),
+    )
+
+
+def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
+    return tuple(
+        Note(f"⚠ {relative_path(path, request.cwd)} leads through a link to {real}", "warning")
+        for path, real in on_disk.links
+    )
+
+
+def _notes(request: Request) -> tuple[Note, ...]:
+    notes = []
+    if request.cwd and card_kind(request) == "call":
+        notes.append(Note(f"in {request.cwd}"))
+    if request.why:
+        notes.append(Note(request.why, "warning"))
+    if request.note:
+        notes.append(Note(request.note))
+    return tuple(notes)
+
+
+def _pop_main_blocks(request: Request, rest: Json, on_disk: OnDisk) -> list[Block]:
+    """Return the blocks for the keys that this tool shows in its own way, and remove the keys."""
+    spec = tool_spec(request.tool)
+    if is_question(request):
+        del rest[QUESTIONS_KEY]
+        return [*question_blocks(request)]
+    if spec.kind in _TEXT_BLOCKS and _has_texts(rest, spec.editable):
+        return [_TEXT_BLOCKS[spec.kind](rest.pop(spec.editable))]
+    if _has_texts(rest, spec.path):
+        target = Target(spec.path, relative_path(rest.pop(spec.path), request.cwd))
+        return [target, *_pop_changes(spec, rest, on_disk)]
+    return []
+
+
+def _pop_changes(spec: ToolSpec, rest: Json, on_disk: OnDisk) -> list[Block]:
+    blocks: list[Block] = []
+    if spec.kind == "write" and _has_texts(rest, spec.editable):
+        if on_disk.effect:
+            blocks.append(Note(on_disk.effect))
+        blocks.append(Diff(on_disk.old_text, rest.pop(spec.editable), whole_file=True))
+    elif spec.kind == "edit":
+        blocks += _pop_diff(spec, rest)
+        edits = rest.pop("edits") if is_object_list(rest.get("edits")) else []
+        for number, edit in enumerate(map(dict, edits), 1):
+            blocks.append(Note(f"Edit {number} of {len(edits)}", "info"))
+            blocks += _pop_diff(EDIT, edit)
+            blocks += fields_of(edit)
+    return blocks
+
+
+def _pop_diff(spec: ToolSpec, edit: Json) -> list[Diff]:
+    if not _has_texts(edit, spec.old, spec.editable):
+        return []
+    return [Diff(edit.pop(spec.old), edit.pop(spec.editable))]
+
+
+def _has_texts(input: Json, *keys: str) -> bool:
+    """Return whether each key holds text. An empty key means that the tool has no such part."""
+    return all(key and isinstance(input.get(key), str) for key in keys)
