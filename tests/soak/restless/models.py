@@ -85,7 +85,7 @@ class Model:
                 if self.cli.background:
                     steps.append({"text": f"A helper has started on early-{job.number}"})
                 return steps[replies] if replies < len(steps) else None
-            case "unfinished":
+            case "unfinished" if replies == 0:
                 return {"text": f"unfinished-{job.number}"}
             case "stumble" if job.number not in self._stumbled:
                 self._stumbled.add(job.number)
