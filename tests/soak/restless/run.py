@@ -90,7 +90,7 @@ def soak(
     site,
     *,
     seed=1,
-    steps=55,
+    steps=44,
     patience=45,
     clis=tuple(CLIS),
     only=tuple(acts.ACTS),

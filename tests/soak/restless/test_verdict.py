@@ -126,6 +126,15 @@ def test_a_cut_after_later_mail_has_arrived_excuses_no_loss(run):
     assert list(judge(run)) == ["messages lost"]
 
 
+def test_a_cut_after_later_mail_has_arrived_excuses_no_early_answer(run):
+    run.jobs[1].answer = run.exchanges[0].said = "A helper has started"
+    run.jobs[2] = Job(2, "plain", "operator", "Bob", "job-2 plain", sent=15)
+    run.statuses[2] = "delivered"
+    seen_again(run, "Relay message from operator [abcdefh]: job-2 plain")
+    run.cuts.append(Cut("Bob", "escape", 25, 26))
+    assert list(judge(run)) == ["wrong answers"]
+
+
 def test_a_cut_excuses_the_answer_and_cost_only_of_the_turn_that_it_may_have_ended(run):
     run.jobs[1].answer, run.tokens["Bob"] = None, 200
     run.cuts = [Cut("Bob", "restart", 20, 21), Cut("Ann", "restart", 11, 12)]

@@ -135,7 +135,7 @@ def wrong_answers(evidence):
         results = [
             e.answered for e in turns_of(evidence, job.to) if result in e.said and e.answered
         ]
-        end = min(results, default=float("inf")) + _WRITTEN_WITHIN
+        end = min(results, default=next_progress(evidence, job)) + _WRITTEN_WITHIN
         if result not in (job.answer or "") and not cuts_between(evidence, job.to, job.sent, end):
             yield f"{describe(job)} was answered with {job.answer!r}"
 
