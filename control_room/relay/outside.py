@@ -8,16 +8,15 @@ is. An inbound record has `meta.inbound`, and one that leaves has `meta.outbound
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from control_room.model import Message
 from control_room.model.meta import OutboundMeta
-from control_room.relay.directory import lobby_of
-
-if TYPE_CHECKING:
-    from control_room.relay.relay import Relay
+from control_room.relay.directory import Directory, lobby_of
+from control_room.relay.holds import Holds
+from control_room.relay.ids import Ids
+from control_room.relay.open_messages import OpenMessages
 
 _MOST_REPLIES = 1000
 
@@ -36,23 +35,37 @@ class Outlet:
 
 
 class Lobby:
-    def __init__(self, channel: str, relay: Relay) -> None:
+    """Keeps a channel's inbound messages until it has members, then gives each a record."""
+
+    def __init__(
+        self,
+        channel: str,
+        directory: Directory,
+        open_messages: OpenMessages,
+        ids: Ids,
+        holds: Holds,
+        wake_member: Callable[[str], None],
+    ) -> None:
         self._channel = channel
-        self._relay = relay
+        self._directory = directory
+        self._open_messages = open_messages
+        self._ids = ids
+        self._holds = holds
+        self._wake_member = wake_member
 
     def wake(self) -> None:
-        relay, channel = self._relay, self._channel
-        members = relay.directory.members(channel)
-        for message in relay.open_messages.queued(lobby_of(channel)):
+        channel = self._channel
+        members = self._directory.members(channel)
+        for message in self._open_messages.queued(lobby_of(channel)):
             if not members:
                 why = f"#{channel} has no member. Add it to an agent's channels, and reload"
-                relay.open_messages.explain({message.id: why})
+                self._open_messages.explain({message.id: why})
                 continue
-            ids = [message.id, *(relay.ids.take() for _ in members[1:])]
+            ids = [message.id, *(self._ids.take() for _ in members[1:])]
             post = [replace(message, id=id, to=to) for id, to in zip(ids, members, strict=True)]
-            relay.open_messages.gather([relay.holds.apply(record) for record in post])
+            self._open_messages.gather([self._holds.apply(record) for record in post])
         for name in members:
-            relay.wake(name)
+            self._wake_member(name)
 
     def close(self) -> None:
         """It holds nothing of its own."""

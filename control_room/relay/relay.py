@@ -25,6 +25,7 @@ from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.relay.holds import Holds
 from control_room.relay.ids import Ids
+from control_room.relay.notices import NoticeBuilder
 from control_room.relay.open_messages import OpenMessages
 from control_room.relay.outside import Lobby, Origins, Outlet
 from control_room.relay.pace import Pace, TooFast
@@ -60,7 +61,17 @@ class Relay:
         self._events = events
         self._warn = warn
         self._carriers: dict[str, Carrier] = {}
-        self._records = RecordBuilder(self)
+        self._records = RecordBuilder(
+            self.directory,
+            self.ids,
+            self.chains,
+            self.holds,
+            self.awaits,
+            self.origins,
+            lambda: self.settings,
+            self.is_typed_into,
+        )
+        self._notices = NoticeBuilder(self._records, self.directory, self.reaches)
         self._queues = Queues(self.open_messages, events)
         self._pace = Pace()
         self._answered_system: set[str] = set()
@@ -116,7 +127,8 @@ class Relay:
 
     def add_lobby(self, channel: str) -> None:
         self.directory.ends.add(lobby_of(channel))
-        self._carry(lobby_of(channel), Lobby(channel, self))
+        queue = Lobby(channel, self.directory, self.open_messages, self.ids, self.holds, self.wake)
+        self._carry(lobby_of(channel), queue)
 
     def _carry(self, name: str, carrier: Carrier) -> None:
         if earlier := self._carriers.get(name):
@@ -169,7 +181,7 @@ class Relay:
         records = self._address(draft)
         if draft.sender != SYSTEM and not draft.meta.copy_of:
             self._check_store(records[0])
-        for post in (records, *([notice] for notice in self._records.notices(records))):
+        for post in (records, *([notice] for notice in self._notices.for_failures(records))):
             self._gather(post)
         return records
 
@@ -177,7 +189,7 @@ class Relay:
         try:
             self._store.check()
         except StoreError as error:
-            for notice in self._records.notices(
+            for notice in self._notices.for_failures(
                 [replace(message, status="failed", reason=str(error))]
             ):
                 self._gather([notice])
@@ -213,13 +225,13 @@ class Relay:
         priority: int = 0,
     ) -> None:
         """Send a note from the room. The operator gets it if that name cannot."""
-        draft = self._records.from_system(name, text)
+        draft = self._notices.draft(name, text)
         draft = replace(draft, thread=thread, priority=priority)
         await self._store_first(self._records.records(draft, Route((draft.to,))), source)
 
     def note(self, name: str, text: str, thread: str | None = None) -> None:
         """Like `tell`, without waiting for the disk."""
-        self.forward(replace(self._records.from_system(name, text), thread=thread))
+        self.forward(replace(self._notices.draft(name, text), thread=thread))
 
     # Outcomes
 
@@ -251,7 +263,7 @@ class Relay:
     def abandon(self, lost: Sequence[Message]) -> None:
         """Record messages as failed or dropped. Their senders are told in the same commit."""
         self.open_messages.gather(lost)
-        for notice in self._records.notices(lost):
+        for notice in self._notices.for_failures(lost):
             self._gather([notice])
 
     # The way in
@@ -276,7 +288,7 @@ class Relay:
     async def _store_first(
         self, records: list[Message], source: str | None, instead_of: str | None = None
     ) -> list[Message]:
-        notices = [[notice] for notice in self._records.notices(records)]
+        notices = [[notice] for notice in self._notices.for_failures(records)]
 
         def stored(write: asyncio.Future[bool]) -> None:
             self._queues.storing.subtract(message.to for message in records)
