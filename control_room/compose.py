@@ -328,6 +328,6 @@ class Room:
 
     def _pass_on_event(self, event: Event) -> None:
         if isinstance(event, RequestSettled) and event.decision.by == OPERATOR:
-            self.relay.chains.human_input(event.request.agent)
+            self.relay.hop_counter.end_chain_of(event.request.agent)
         elif isinstance(event, QueueChanged) and event.accept:
             self.outboxes.wake()

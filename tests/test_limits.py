@@ -19,7 +19,7 @@ from control_room.base.paths import RoomPaths
 from control_room.config import load
 from control_room.relay import continuity, inline
 from control_room.relay.format import Unreadable, parse
-from control_room.relay.pace import Pace, TooFast
+from control_room.relay.rate_limit import RateLimit, RateLimitExceeded
 from control_room.terminal.input import Decoder, HugePaste, Paste
 from tests.relay.support import Lines, Room, quick, unique
 from tests.rules.support import bash, call, outcome
@@ -205,10 +205,10 @@ def test_the_rate_is_each_senders_own_and_starts_again_each_minute():
     def refusal(sender, now):
         try:
             return pace.count(sender, 2, now)
-        except TooFast as error:
+        except RateLimitExceeded as error:
             return "told" if error.first else "untold"
 
-    pace = Pace()
+    pace = RateLimit()
     assert [refusal("A", now) for now in (1, 2, 3, 60)] == [None, None, "told", "untold"]
     assert [refusal("B", 60), refusal("A", 61)] == [None, None]
 

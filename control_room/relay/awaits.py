@@ -26,7 +26,7 @@ from control_room.relay.open_messages import OpenMessages
 from control_room.store.store import Store
 
 _LOST = ("failed", "dropped")
-_OVERSLEPT = 0.25
+_LATE_TIMER = 0.25
 """A timer that fires this many seconds late shows that the room was not running."""
 _CATCH_UP = 3.0
 
@@ -149,7 +149,7 @@ class Awaits:
     async def _expire(self, id: str, deadline: float) -> None:
         """End a wait at its deadline. An answer cancels this task."""
         await asyncio.sleep(deadline - time.time())
-        if time.time() - deadline > _OVERSLEPT:
+        if time.time() - deadline > _LATE_TIMER:
             await asyncio.sleep(_CATCH_UP)
         for name in {question.to for question in self._waits[id].questions.values()}:
             # Shielded, since the answer that this finds cancels the wait while it is being sent.

@@ -42,7 +42,7 @@ class Plan:
 
 def plan(waiting: Sequence[Message], now: Situation) -> Plan:
     """`waiting` is in order of arrival."""
-    flying = [m for m in waiting if m.status == "delivering"]
+    unacknowledged = [m for m in waiting if m.status == "delivering"]
     queued = sorted((m for m in waiting if m.status == "queued"), key=lambda m: m.priority)
 
     def explain(why: str) -> dict[str, str]:
@@ -51,14 +51,14 @@ def plan(waiting: Sequence[Message], now: Situation) -> Plan:
 
     if now.obstacle:
         why = f"{now.recipient} {now.obstacle}"
-        return Plan(reasons={m.id: f"no receipt yet: {why}" for m in flying} | explain(why))
+        return Plan(reasons={m.id: f"no receipt yet: {why}" for m in unacknowledged} | explain(why))
     reasons = explain(f"behind an earlier message to {now.recipient}")
-    if flying:
+    if unacknowledged:
         if now.clear_for < RECEIPT_WAIT:
             return Plan(reasons=reasons, again=RECEIPT_WAIT - now.clear_for)
-        if spent := [m for m in flying if m.attempts >= MOST_ATTEMPTS]:
+        if spent := [m for m in unacknowledged if m.attempts >= MOST_ATTEMPTS]:
             return Plan(give_up=spent, reasons=reasons)
-        return Plan(hand_over=flying, reasons=reasons)
+        return Plan(hand_over=unacknowledged, reasons=reasons)
     batch = _batch(queued, now.capacity)
     for message in batch:
         del reasons[message.id]

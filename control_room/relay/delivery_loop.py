@@ -24,9 +24,9 @@ class RelayAccess(Protocol):
 
     def fail(self, messages: Sequence[Message], reason: str) -> None: ...
 
-    async def make_way(self, name: str, batch: Sequence[Message]) -> None: ...
+    async def finish_replies_before(self, name: str, batch: Sequence[Message]) -> None: ...
 
-    def given(self, name: str, batch: Sequence[Message]) -> None: ...
+    def record_handover(self, name: str, batch: Sequence[Message]) -> None: ...
 
 
 class Recipient(Protocol):
@@ -97,14 +97,16 @@ class DeliveryLoop:
         ]
         try:
             await self._open_messages.save(marked)
-            await self._relay.make_way(self._recipient.name, marked)
+            await self._relay.finish_replies_before(self._recipient.name, marked)
             await self._recipient.prepare(marked)
         except OSError as error:
-            self._relay.fail(self._still_flying(marked), explain(error, "the project's folder"))
+            self._relay.fail(self._still_delivering(marked), explain(error, "the project's folder"))
             return
         except RoomError:
             why = "the database cannot be written"
-            self._open_messages.save([replace(m, reason=why) for m in self._still_flying(before)])
+            self._open_messages.save(
+                [replace(m, reason=why) for m in self._still_delivering(before)]
+            )
             await self._open_messages.until_stored()
             return
         if self._recipient.obstacle():
@@ -112,14 +114,14 @@ class DeliveryLoop:
             self._open_messages.save(
                 [
                     holds.apply(m, reviewed=True) if holds.pause(m) else m
-                    for m in self._still_flying(before)
+                    for m in self._still_delivering(before)
                 ]
             )
-        elif batch := self._still_flying(marked):
-            self._relay.given(self._recipient.name, batch)
+        elif batch := self._still_delivering(marked):
+            self._relay.record_handover(self._recipient.name, batch)
             await self._recipient.hand_over(batch)
             self._clear_since = None
 
-    def _still_flying(self, messages: Sequence[Message]) -> list[Message]:
+    def _still_delivering(self, messages: Sequence[Message]) -> list[Message]:
         current = ((m, self._open_messages.get(m.id)) for m in messages)
         return [m for m, now in current if now and now.status == "delivering"]

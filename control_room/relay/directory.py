@@ -33,15 +33,15 @@ class Directory:
         self.people: set[str] = set()
         self.away: set[str] = set()
         """Disconnected clients. Their direct mail is kept, but posts to many pass them by."""
-        self.ends: set[str] = set()
+        self.transport_queues: set[str] = set()
         """The outlets and lobbies, which have queues but are nobody's teammates."""
         self._names: dict[str, str] = {}
-        self._deaf: set[str] = set()
+        self._plain_panes: set[str] = set()
 
     def add(self, name: str, channels: Iterable[str] = (), *, listens: bool = True) -> None:
         self._names[name.casefold()] = name
         if not listens:
-            self._deaf.add(name)
+            self._plain_panes.add(name)
             return
         for channel in (GENERAL, *channels):
             self.join(name, channel)
@@ -49,60 +49,64 @@ class Directory:
     def add_feed(self, name: str) -> None:
         """A name whose mail is not typed, so even a plain pane may have it."""
         self._names[name.casefold()] = name
-        self._deaf.discard(name)
+        self._plain_panes.discard(name)
 
     def join(self, name: str, channel: str) -> bool:
         """Whether that changed anything."""
-        if name in self._deaf:
+        if name in self._plain_panes:
             raise Undeliverable(_plain_pane(name))
-        return _enrol(self.channels.setdefault(channel, []), name)
+        return _add_member(self.channels.setdefault(channel, []), name)
 
     def leave(self, name: str, channel: str) -> bool:
-        return _strike(self.channels.get(channel, []), name)
+        return _remove_member(self.channels.get(channel, []), name)
 
     def drop_empty_channels(self, configured: Collection[str]) -> None:
         for name, members in list(self.channels.items()):
-            has_transport = not self.ends.isdisjoint((f"#{name}", lobby_of(name)))
+            has_transport = not self.transport_queues.isdisjoint(
+                (f"#{name}", inbound_queue_name(name))
+            )
             if not (members or has_transport or name == GENERAL or name in configured):
                 del self.channels[name]
 
     def subscribe(self, name: str, topic: str) -> None:
-        if name in self._deaf:
+        if name in self._plain_panes:
             raise Undeliverable(_plain_pane(name))
-        _enrol(self.topics.setdefault(topic, []), name)
+        _add_member(self.topics.setdefault(topic, []), name)
 
     def unsubscribe(self, name: str, topic: str) -> None:
-        if _strike(self.topics.get(topic, []), name) and not self.topics[topic]:
+        if _remove_member(self.topics.get(topic, []), name) and not self.topics[topic]:
             del self.topics[topic]
 
     def remove(self, name: str) -> None:
         del self._names[name.casefold()]
-        for group in (self._deaf, self.outside, self.people, self.away):
+        for group in (self._plain_panes, self.outside, self.people, self.away):
             group.discard(name)
         for members in self.channels.values():
-            _strike(members, name)
+            _remove_member(members, name)
         for topic in list(self.topics):
             self.unsubscribe(name, topic)
 
     def find(self, name: str) -> str | None:
-        return name if name in self.ends else self._names.get(name.casefold())
+        return name if name in self.transport_queues else self._names.get(name.casefold())
 
     def members(self, channel: str) -> tuple[str, ...]:
         return self._present(self.channels.get(channel, ()), "")
 
-    def way_in(self, channel: str, only: str | None = None) -> Route:
+    def inbound_route(self, channel: str, only: str | None = None) -> Route:
         """For a message from outside, which must not go out again."""
         members = self.members(channel)
         if only is None:
-            return Route(members or (lobby_of(channel),), channel)
+            return Route(members or (inbound_queue_name(channel),), channel)
         if (name := self.find(bare(only))) is None or name not in members:
             listed = ", ".join(members) or "none"
             raise Undeliverable(f"{excerpt(only)} is not in #{channel}. Its members: {listed}.")
         return Route((name,), channel, only=name)
 
-    def way_out(self, channel: str) -> Route:
+    def outbound_route(self, channel: str) -> Route:
         """For a message that is only for whoever is outside."""
-        return Route((f"#{channel}" if f"#{channel}" in self.ends else OPERATOR,), channel)
+        return Route(
+            (f"#{channel}" if f"#{channel}" in self.transport_queues else OPERATOR,), channel
+        )
 
     def route(self, sender: str, to: str, topic: str | None = None) -> Route:
         if to == "@users":
@@ -119,10 +123,13 @@ class Directory:
             return Route((OPERATOR,))
         if target.casefold() == SYSTEM:
             raise Undeliverable("system is the room itself and reads no messages. Do not reply.")
-        if "@" in target and f"#{(via := target.rpartition('@')[2].casefold())}" in self.ends:
-            return self.way_out(via)
+        if (
+            "@" in target
+            and f"#{(via := target.rpartition('@')[2].casefold())}" in self.transport_queues
+        ):
+            return self.outbound_route(via)
         name = self.find(target)
-        if name in self._deaf:
+        if name in self._plain_panes:
             raise Undeliverable(_plain_pane(name))
         if name:
             return Route((name,))
@@ -135,7 +142,7 @@ class Directory:
                 f"There is no channel #{excerpt(channel)}.{hint} {self._choices(sender)}"
             )
         others = self._present(self.channels[channel], sender)
-        if f"#{channel}" in self.ends:
+        if f"#{channel}" in self.transport_queues:
             others += (f"#{channel}",)
         if not others and sender == OPERATOR:
             raise Undeliverable(f"No agent is in #{channel}, so nobody would read this.")
@@ -150,7 +157,7 @@ class Directory:
         return f"Nobody is called {excerpt(target)!r}.{suggestion(target, self._targets(sender))}"
 
     def _targets(self, sender: str) -> list[str]:
-        silent = {sender, *self._deaf, *self.away}
+        silent = {sender, *self._plain_panes, *self.away}
         names = [n for n in (*self._names.values(), OPERATOR) if n not in silent]
         return [*names, *(f"#{channel}" for channel in self.channels)]
 
@@ -158,7 +165,7 @@ class Directory:
         return f"You can write to: {', '.join(self._targets(sender))}, or * for everyone."
 
 
-def lobby_of(channel: str) -> str:
+def inbound_queue_name(channel: str) -> str:
     return f"anyone in #{channel}"
 
 
@@ -171,13 +178,13 @@ def _plain_pane(name: str) -> str:
     return f"{name} is a plain pane, which is never typed into: a shell would run the text."
 
 
-def _enrol(members: list[str], name: str) -> bool:
+def _add_member(members: list[str], name: str) -> bool:
     if new := name not in members:
         members.append(name)
     return new
 
 
-def _strike(members: list[str], name: str) -> bool:
+def _remove_member(members: list[str], name: str) -> bool:
     if there := name in members:
         members.remove(name)
     return there

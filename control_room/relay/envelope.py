@@ -77,8 +77,8 @@ def _remarks(message: Message) -> list[str]:
             remarks.append(f"(Attached: {file.path}, {file.type})")
         else:
             remarks.append(f"(Not attached: {file.name}. {file.problem})")
-    backend = message.meta.chat_details
-    if ids := [f"{key}: {excerpt(backend[key], 200)}" for key in _FOR_TOOLS if key in backend]:
+    details = message.meta.chat_details
+    if ids := [f"{key}: {excerpt(details[key], 200)}" for key in _FOR_TOOLS if key in details]:
         remarks.append(f"({', '.join(ids)})")
     if message.deadline:
         remarks.append(f"({message.sender} is waiting for your answer.)")

@@ -1,7 +1,7 @@
 """Delivery to a program on a socket, which takes many messages at once and acknowledges each.
 
-A repeat keeps its id, by which the program knows it. So unlike a courier, a feed need not have an
-attempt on disk before it makes it.
+A repeat keeps its id, by which the program knows it. So unlike `DeliveryLoop`, a feed need not
+have an attempt on disk before it makes it.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from control_room.relay.delivery_loop import RelayAccess
 ACK_WAIT = 5.0
 MOST_ATTEMPTS = 5
 
-Link = Callable[[Message], bool]
+Writer = Callable[[Message], bool]
 """Writes a message out, and says whether it will be acknowledged. RoomError fails the message."""
 
 
@@ -29,17 +29,21 @@ class Feed:
         self._relay = relay
         self._open_messages = relay.open_messages
         self._absent = f"{name} {absent}"
-        self._link: Link | None = None
+        self._writer: Writer | None = None
         self._blocked = False
         self._sent: dict[str, float] = {}
         self._timer: asyncio.TimerHandle | None = None
 
-    def connect(self, link: Link | None) -> None:
+    def connect(self, writer: Writer | None) -> None:
         """Whatever was not acknowledged over the last link goes again over the next."""
         self.close()
-        self._link, self._blocked = link, False
-        flying = [m for m in self._open_messages.waiting(self._name) if m.status == "delivering"]
-        self._open_messages.gather([self._relay.holds.apply(m, reviewed=True) for m in flying])
+        self._writer, self._blocked = writer, False
+        unacknowledged = [
+            m for m in self._open_messages.waiting(self._name) if m.status == "delivering"
+        ]
+        self._open_messages.gather(
+            [self._relay.holds.apply(m, reviewed=True) for m in unacknowledged]
+        )
         self.wake()
 
     def block(self, blocked: bool) -> None:
@@ -49,10 +53,10 @@ class Feed:
 
     def wake(self) -> None:
         for message in self._open_messages.queued(self._name):
-            if self._link and not self._blocked:
-                self._hand_over(message.id, self._link)
+            if self._writer and not self._blocked:
+                self._hand_over(message.id, self._writer)
             else:
-                why = f"{self._name} is not reading" if self._link else self._absent
+                why = f"{self._name} is not reading" if self._writer else self._absent
                 self._open_messages.explain({message.id: why})
 
     def acknowledged(self, id: str) -> Message | None:
@@ -66,19 +70,19 @@ class Feed:
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._link, self._timer, self._sent = None, None, {}
+        self._writer, self._timer, self._sent = None, None, {}
 
-    def _hand_over(self, id: str, link: Link) -> None:
+    def _hand_over(self, id: str, writer: Writer) -> None:
         if (before := self._open_messages.get(id)) is None:
             return
         try:
-            acknowledges = link(before)
+            acknowledges = writer(before)
         except RoomError as error:
             self._relay.fail([before], str(error))
             return
         status = "delivering" if acknowledges else "delivered"
         message = replace(before, status=status, reason=None, attempts=before.attempts + 1)
-        self._relay.given(self._name, [message])
+        self._relay.record_handover(self._name, [message])
         self._open_messages.gather([message])
         if acknowledges:
             self._sent[id] = time.monotonic()

@@ -19,7 +19,7 @@ _HEAD = re.compile(
     r"(?P<tags>(?:[ \t]*\[(?i:thread:[^\]\n]{0,200}|await(?::[^\]\n]{0,200})?)\])*)"
 )
 _OPENING = re.compile(r"((?:[ \t]+[\w./-]+){0,2})[ \t]*<<<")
-_LEAD = re.compile(r"[\s>$%#*⏺●•✦-]*")
+_RESERVE = re.compile(r"[\s>$%#*⏺●•✦-]*")
 _TAG = re.compile(r"\[(\w+):?([^\]]*)\]")
 _SPAWN = re.compile(r"""([\w-]+)\s+(\S+)\s*(?:"(.*)"|'(.*)'|(.*))""", re.DOTALL)
 _CODE = re.compile(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
@@ -28,7 +28,7 @@ Found = tuple[Command, str]
 """A command, and the text that it was read from."""
 
 
-class _Ahead:
+class _WordFinder:
     """Finds the next of a word. A huge text is searched once, however often this is asked."""
 
     def __init__(self, text: str) -> None:
@@ -48,12 +48,12 @@ def find(text: str) -> Iterator[Found]:
     if not _MARK.search(text):
         return
     code = [edge for found in _CODE.finditer(text) for edge in found.span()]
-    ahead, at, before = _Ahead(text), 0, 0
+    ahead, at, before = _WordFinder(text), 0, 0
     while head := _HEAD.search(text, at):
         start, at = head.span()
         line_start = text.rfind("\n", before, start) + 1
         is_first = line_start > 0 or before == 0
-        opens_line = is_first and _LEAD.fullmatch(text, line_start, start) is not None
+        opens_line = is_first and _RESERVE.fullmatch(text, line_start, start) is not None
         before = at
         if opening := _OPENING.match(text, at):
             end = ahead.next(">>>", opening.end())

@@ -51,7 +51,7 @@ class NoticeBuilder:
         if inbound := message.meta.inbound:
             meta = MessageMeta(outbound=OutboundMeta(meta=inbound.meta))
             draft = Draft(SYSTEM, sender, text, meta=meta)
-            return self._records.records(draft, self._directory.way_out(inbound.channel))
+            return self._records.records(draft, self._directory.outbound_route(inbound.channel))
         if has_borrowed_name(message, self._directory):
             sender = f"{sender} (unverified)"
         meta = MessageMeta(data={"_undelivered": message.id})

@@ -25,7 +25,7 @@ class OpenMessages:
         self._waiting: _Index = {}
         self._by_recipient: defaultdict[str, _Index] = defaultdict(dict)
         self._queued: defaultdict[str, _Index] = defaultdict(dict)
-        self._loud: defaultdict[str, _Index] = defaultdict(dict)
+        self._not_quiet: defaultdict[str, _Index] = defaultdict(dict)
 
     def get(self, id: str) -> Message | None:
         return self._waiting.get(id)
@@ -41,19 +41,19 @@ class OpenMessages:
 
     def load(self, recipient: str) -> int:
         """What counts towards the limit. Quiet messages do not: they would shut out their waker."""
-        return len(self._loud[recipient])
+        return len(self._not_quiet[recipient])
 
     def enter(self, message: Message, *, new: bool = False) -> None:
         """Take note of a message as it is in the store."""
         waits, to = message.status in WAITING, message.to
         if (before := self._waiting.get(message.id)) and before.to != to:
-            for by_name in (self._by_recipient, self._queued, self._loud):
+            for by_name in (self._by_recipient, self._queued, self._not_quiet):
                 by_name[before.to].pop(message.id, None)
         for index, belongs in (
             (self._waiting, waits),
             (self._by_recipient[to], waits),
             (self._queued[to], message.status == "queued"),
-            (self._loud[to], waits and not message.quiet),
+            (self._not_quiet[to], waits and not message.quiet),
         ):
             if belongs:
                 index[message.id] = message

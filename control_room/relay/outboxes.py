@@ -49,7 +49,7 @@ class Outboxes(fs.FileSystemEventHandler):
 
     async def open(self) -> None:
         await asyncio.to_thread(self._watch)
-        self._tasks.supervise("Watching the outboxes", self._mend, self._warn)
+        self._tasks.supervise("Watching the outboxes", self._restore_folders, self._warn)
 
     async def add(self, name: str) -> None:
         """Take an agent's folder. Nothing is sent from it before `start`."""
@@ -129,7 +129,7 @@ class Outboxes(fs.FileSystemEventHandler):
             if entry := self._boxes.get(Path(str(path)).parent.name):
                 entry[0].wake()
 
-    async def _mend(self) -> None:
+    async def _restore_folders(self) -> None:
         """Put the folders back when they are removed, as `git clean -x` does."""
         again = None
         while True:

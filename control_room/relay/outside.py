@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from control_room.model import Message
 from control_room.model.meta import OutboundMeta
-from control_room.relay.directory import Directory, lobby_of
+from control_room.relay.directory import Directory, inbound_queue_name
 from control_room.relay.holds import Holds
 from control_room.relay.ids import Ids
 from control_room.relay.open_messages import OpenMessages
@@ -21,7 +21,7 @@ from control_room.relay.open_messages import OpenMessages
 _MOST_REPLIES = 1000
 
 
-class Outlet:
+class OutboundQueue:
     """Whoever holds the transport takes the messages from the ledger."""
 
     def __init__(self, wake: Callable[[], None]) -> None:
@@ -34,7 +34,7 @@ class Outlet:
         self._wake = lambda: None
 
 
-class Lobby:
+class InboundQueue:
     """Keeps a channel's inbound messages until it has members, then gives each a record."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Lobby:
     def wake(self) -> None:
         channel = self._channel
         members = self._directory.members(channel)
-        for message in self._open_messages.queued(lobby_of(channel)):
+        for message in self._open_messages.queued(inbound_queue_name(channel)):
             if not members:
                 why = f"#{channel} has no member. Add it to an agent's channels, and reload"
                 self._open_messages.explain({message.id: why})
@@ -80,7 +80,7 @@ class Origins:
         self.on_change: Callable[[], object] = lambda: None
         self._replies: dict[str, str] = {}
 
-    def given(self, name: str, batch: Sequence[Message]) -> None:
+    def record_handover(self, name: str, batch: Sequence[Message]) -> None:
         for message in batch:
             inbound = message.meta.inbound
             if inbound and inbound.person:
@@ -97,10 +97,10 @@ class Origins:
         """An outlet's record is the last of its post."""
         last = post[-1]
         if last.meta.inbound:
-            self.given("", [last])
+            self.record_handover("", [last])
         elif self.known and last.channel:
-            leaves = last.meta.outbound or self.address(last.channel, last.sender)
-            if asked := leaves.answers:
+            outbound = last.meta.outbound or self.address(last.channel, last.sender)
+            if asked := outbound.answers:
                 self._replies[asked] = last.id
                 if len(self._replies) > _MOST_REPLIES:
                     del self._replies[next(iter(self._replies))]

@@ -14,10 +14,10 @@ from control_room.config.settings import Settings
 from control_room.model import OPERATOR, SYSTEM, Message
 from control_room.model.meta import MessageMeta
 from control_room.relay.awaits import Awaits
-from control_room.relay.chains import Chains
 from control_room.relay.directory import Directory, Route
 from control_room.relay.draft import Draft
 from control_room.relay.holds import Holds, mentions
+from control_room.relay.hops import HopCounter
 from control_room.relay.ids import Ids
 from control_room.relay.outside import Origins
 
@@ -29,7 +29,7 @@ class RecordBuilder:
         self,
         directory: Directory,
         ids: Ids,
-        chains: Chains,
+        hop_counter: HopCounter,
         holds: Holds,
         awaits: Awaits,
         origins: Origins,
@@ -38,7 +38,7 @@ class RecordBuilder:
     ) -> None:
         self._directory = directory
         self._ids = ids
-        self._chains = chains
+        self._hop_counter = hop_counter
         self._holds = holds
         self._awaits = awaits
         self._origins = origins
@@ -48,9 +48,9 @@ class RecordBuilder:
     def route(self, draft: Draft) -> Route:
         if draft.to.startswith("#") and (channel := draft.to[1:]) in self._directory.channels:
             if draft.meta.outbound:
-                return self._directory.way_out(channel)
+                return self._directory.outbound_route(channel)
             if draft.meta.inbound and draft.meta.inbound.channel == channel:
-                return self._directory.way_in(channel, draft.only)
+                return self._directory.inbound_route(channel, draft.only)
         return self._directory.route(draft.sender, draft.to, draft.topic)
 
     def records(self, draft: Draft, route: Route) -> list[Message]:
@@ -64,10 +64,10 @@ class RecordBuilder:
         outside, records = self._directory.outside, []
         for id, name in zip(ids, route.recipients, strict=True):
             if human:
-                self._chains.human_input(name)
+                self._hop_counter.end_chain_of(name)
             # Programs outside may talk to each other for as long as they like: no pane pays.
             counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
-            chain, hops = self._chains.next_hop(sender, post) if counts else (None, 0)
+            chain, hops = self._hop_counter.next_hop(sender, post) if counts else (None, 0)
             reply_to = draft.reply_to
             meta = self._meta_for(draft, route, name)
             if question := self._question(draft, name, route.channel, thread):

@@ -18,24 +18,24 @@ from control_room.model.events import Events, LoopHeld, Notice
 from control_room.model.meta import MessageMeta
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
-from control_room.relay.chains import Chains
 from control_room.relay.delivery_loop import DeliveryLoop, Recipient
-from control_room.relay.directory import Directory, Route, Undeliverable, bare, lobby_of
+from control_room.relay.directory import Directory, Route, Undeliverable, bare, inbound_queue_name
 from control_room.relay.draft import Draft
 from control_room.relay.feed import Feed
 from control_room.relay.holds import Holds
+from control_room.relay.hops import HopCounter
 from control_room.relay.ids import Ids
 from control_room.relay.notices import NoticeBuilder
 from control_room.relay.open_messages import OpenMessages
-from control_room.relay.outside import Lobby, Origins, Outlet
-from control_room.relay.pace import Pace, TooFast
+from control_room.relay.outside import InboundQueue, Origins, OutboundQueue
 from control_room.relay.queues import QueueFull, Queues
+from control_room.relay.rate_limit import RateLimit, RateLimitExceeded
 from control_room.relay.records import RecordBuilder
 from control_room.store.connection import StoreError
 from control_room.store.store import Store
 
 MAX_BODY = 1 << 20
-Carrier = DeliveryLoop | Feed | Outlet | Lobby
+Deliverer = DeliveryLoop | Feed | OutboundQueue | InboundQueue
 
 
 class Relay:
@@ -51,7 +51,7 @@ class Relay:
         self.directory = Directory(settings.channels)
         self.open_messages = OpenMessages(store, events, self._changed)
         self.holds = Holds(settings.relay)
-        self.chains = Chains()
+        self.hop_counter = HopCounter()
         self.awaits = Awaits(self.open_messages, store, events, self.note, drain_outbox)
         self.ids = Ids(store)
         self.origins = Origins()
@@ -60,11 +60,11 @@ class Relay:
         self._store = store
         self._events = events
         self._warn = warn
-        self._carriers: dict[str, Carrier] = {}
+        self._deliverers: dict[str, Deliverer] = {}
         self._records = RecordBuilder(
             self.directory,
             self.ids,
-            self.chains,
+            self.hop_counter,
             self.holds,
             self.awaits,
             self.origins,
@@ -73,7 +73,7 @@ class Relay:
         )
         self._notices = NoticeBuilder(self._records, self.directory, self.reaches)
         self._queues = Queues(self.open_messages, events)
-        self._pace = Pace()
+        self._rate_limit = RateLimit()
         self._answered_system: set[str] = set()
         self._tasks = Tasks()
 
@@ -95,62 +95,66 @@ class Relay:
 
     async def close(self) -> None:
         self.awaits.close()
-        for carrier in self._carriers.values():
-            carrier.close()
+        for deliverer in self._deliverers.values():
+            deliverer.close()
         await self._tasks.close()
 
     # Recipients
 
     def add(self, recipient: Recipient, channels: Iterable[str]) -> None:
         self.directory.add(recipient.name, channels)
-        self._carry(recipient.name, DeliveryLoop(recipient, self, self._tasks, self._warn))
+        self._set_deliverer(recipient.name, DeliveryLoop(recipient, self, self._tasks, self._warn))
 
     def add_feed(self, name: str, absent: str = "is not connected") -> Feed:
         """Keep mail for a name, and pass it on whenever the feed is connected."""
         self.directory.add_feed(name)
-        self._carry(name, feed := Feed(name, self, absent))
+        self._set_deliverer(name, feed := Feed(name, self, absent))
         return feed
 
-    def add_outlet(self, channel: str, wake: Callable[[], None]) -> None:
+    def add_outbound_queue(self, channel: str, wake: Callable[[], None]) -> None:
         """From now on a post to the channel also has a record for its transport."""
         self.directory.channels.setdefault(channel, [])
-        self.directory.ends.add(f"#{channel}")
-        self._carry(f"#{channel}", Outlet(wake))
+        self.directory.transport_queues.add(f"#{channel}")
+        self._set_deliverer(f"#{channel}", OutboundQueue(wake))
 
-    def remove_outlet(self, channel: str) -> None:
-        self.directory.ends.remove(name := f"#{channel}")
-        self._carriers.pop(name).close()
+    def remove_outbound_queue(self, channel: str) -> None:
+        self.directory.transport_queues.remove(name := f"#{channel}")
+        self._deliverers.pop(name).close()
         self.fail(self.open_messages.waiting(name), f"{name} no longer has a transport")
-        used = self.directory.channels[channel] or self.open_messages.waiting(lobby_of(channel))
+        used = self.directory.channels[channel] or self.open_messages.waiting(
+            inbound_queue_name(channel)
+        )
         if not used and channel not in (GENERAL, *self.settings.channels):
             del self.directory.channels[channel]
 
-    def add_lobby(self, channel: str) -> None:
-        self.directory.ends.add(lobby_of(channel))
-        queue = Lobby(channel, self.directory, self.open_messages, self.ids, self.holds, self.wake)
-        self._carry(lobby_of(channel), queue)
+    def add_inbound_queue(self, channel: str) -> None:
+        self.directory.transport_queues.add(inbound_queue_name(channel))
+        queue = InboundQueue(
+            channel, self.directory, self.open_messages, self.ids, self.holds, self.wake
+        )
+        self._set_deliverer(inbound_queue_name(channel), queue)
 
-    def _carry(self, name: str, carrier: Carrier) -> None:
-        if earlier := self._carriers.get(name):
+    def _set_deliverer(self, name: str, deliverer: Deliverer) -> None:
+        if earlier := self._deliverers.get(name):
             earlier.close()
-        self._carriers[name] = carrier
+        self._deliverers[name] = deliverer
 
     def remove(self, name: str, why: str = "has left the room") -> None:
         self.directory.remove(name)
-        self.chains.human_input(name)
-        if name in self._carriers:
-            self._carriers.pop(name).close()
+        self.hop_counter.end_chain_of(name)
+        if name in self._deliverers:
+            self._deliverers.pop(name).close()
         self.fail(self.open_messages.waiting(name), f"{name} {why}")
 
     def reaches(self, name: str) -> bool:
-        return name in self._carriers or name == OPERATOR
+        return name in self._deliverers or name == OPERATOR
 
     def is_typed_into(self, name: str) -> bool:
-        return isinstance(self._carriers.get(name), DeliveryLoop)
+        return isinstance(self._deliverers.get(name), DeliveryLoop)
 
     def wake(self, name: str) -> None:
-        if carrier := self._carriers.get(name):
-            carrier.wake()
+        if deliverer := self._deliverers.get(name):
+            deliverer.wake()
 
     def waiting(self) -> list[Message]:
         return self.open_messages.waiting()
@@ -206,7 +210,7 @@ class Relay:
             replace(draft, body=draft.body[:MAX_BODY], wait=None), route
         )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
-        if isinstance(error, TooFast) and not error.first:
+        if isinstance(error, RateLimitExceeded) and not error.first:
             failed = replace(failed, meta=MessageMeta(no_notice=True))
         elif bare(draft.to).casefold() == SYSTEM:
             # Said once only: a program that answers every message would never stop.
@@ -235,16 +239,16 @@ class Relay:
 
     # Outcomes
 
-    async def make_way(self, name: str, batch: Sequence[Message]) -> None:
+    async def finish_replies_before(self, name: str, batch: Sequence[Message]) -> None:
         """A message from outside changes where its recipient's replies go."""
         if self.finish_replies and any(message.meta.inbound for message in batch):
             await self.finish_replies(name)
 
-    def given(self, name: str, batch: Sequence[Message]) -> None:
-        self.chains.given(name, batch)
-        self.origins.given(name, batch)
+    def record_handover(self, name: str, batch: Sequence[Message]) -> None:
+        self.hop_counter.record_handover(name, batch)
+        self.origins.record_handover(name, batch)
 
-    def handed(
+    def awaiting_receipt(
         self, name: str, labels: Iterable[str], by: Callable[[Message], str] = envelope.label
     ) -> list[Message]:
         """Return the messages so labelled that were handed to a recipient and have no receipt."""
@@ -271,7 +275,7 @@ class Relay:
     def _address(self, draft: Draft) -> list[Message]:
         """One full queue fails its own record. Only if all are full is the post refused."""
         if not draft.reviewed:
-            self._pace.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
+            self._rate_limit.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
         route = self._records.route(draft)
         limit = self.settings.relay.queue_limit
         limited = () if draft.reviewed or draft.reply_to else route.recipients
@@ -321,9 +325,9 @@ class Relay:
                 )  # A pause began or ended while it was being stored.
             self.wake(message.to)
         if looping := next((message for message in post if message.hold == "loop"), None):
-            self._flag(looping)
+            self._report_loop(looping)
 
-    def _flag(self, message: Message) -> None:
+    def _report_loop(self, message: Message) -> None:
         self._events.emit(LoopHeld(message))
         held = {m.post for m in self.waiting() if m.hold == "loop" and m.chain == message.chain}
         if len(held) == 1:

@@ -55,14 +55,14 @@ class Steering:
 
     async def release(self, hold: Hold) -> list[Message]:
         """Lift one kind of hold. A pause, or a review that has not happened, still applies."""
-        freed = [self._counted_anew(message) for message in self.held(hold)]
+        freed = [self._with_hops_reset(message) for message in self.held(hold)]
         return await self._save([self._holds.apply(m, reviewed=hold != "loop") for m in freed])
 
     # One at a time
 
     async def let_pass(self, id: str) -> list[Message]:
         """Send a held message, past any pause. A quiet one now wakes its recipient."""
-        found = [self._counted_anew(m) for m in await self._unsent(id, "passed")]
+        found = [self._with_hops_reset(m) for m in await self._unsent(id, "passed")]
         return await self._save(
             [replace(m, status="queued", hold=None, reason=None, quiet=False) for m in found]
         )
@@ -120,7 +120,7 @@ class Steering:
         wait = None
         if message.deadline and self._relay.awaits.is_open(message.id):
             wait = message.deadline - message.created
-        self._relay.chains.human_input(message.sender)
+        self._relay.hop_counter.end_chain_of(message.sender)
         draft = Draft(
             message.sender,
             to,
@@ -135,9 +135,9 @@ class Steering:
         )
         return await self._relay.send(draft, instead_of=message.id)
 
-    def _counted_anew(self, message: Message) -> Message:
+    def _with_hops_reset(self, message: Message) -> Message:
         if message.chain:
-            self._relay.chains.end(message.chain)
+            self._relay.hop_counter.end(message.chain)
         return replace(message, hops=0)
 
     async def _save(self, messages: Sequence[Message]) -> list[Message]:

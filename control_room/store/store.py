@@ -20,9 +20,9 @@ T = TypeVar("T")
 
 
 class Store(MessageStore):
-    # Errands
+    # Spawns and releases
 
-    def begin_errand(self, source: str, agent: str, what: str) -> Future[bool]:
+    def begin_team_change(self, source: str, agent: str, what: str) -> Future[bool]:
         """False if it was begun before."""
 
         def work(db: Connection) -> bool:
@@ -32,11 +32,11 @@ class Store(MessageStore):
 
         return self.run(work)
 
-    def end_errand(self, source: str) -> Future[int]:
+    def end_team_change(self, source: str) -> Future[int]:
         query = "DELETE FROM errands WHERE source = ?"
         return self.keep(lambda db: db.execute(query, (source,)).rowcount)
 
-    def errands(self) -> Future[list[tuple[str, str, str]]]:
+    def unreported_team_changes(self) -> Future[list[tuple[str, str, str]]]:
         return self.run(lambda db: [tuple(row) for row in db.execute("SELECT * FROM errands")])
 
     # Requests

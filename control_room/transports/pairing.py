@@ -64,7 +64,7 @@ class Pairing:
     def people(self) -> list[Person]:
         return self._listed + self.paired + self.waiting
 
-    async def knock(self, id: str, name: str) -> str | None:
+    async def code_for(self, id: str, name: str) -> str | None:
         """A stranger's code, which stays the same while it lasts. None while too many wait."""
         async with self._changing:
             known = next((person for person in self.waiting if person.id == id), None)

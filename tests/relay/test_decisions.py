@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from control_room.config.relay import RelaySettings
 from control_room.model.meta import MessageMeta
 from control_room.relay import envelope
-from control_room.relay.chains import Chains
 from control_room.relay.delivery import RECEIPT_WAIT, Situation, plan
 from control_room.relay.export import markdown
 from control_room.relay.holds import Holds, mentions
+from control_room.relay.hops import HopCounter
 from tests.relay.support import message
 
 FREE = Situation("Bob", None, RECEIPT_WAIT)
@@ -102,17 +102,17 @@ def test_mentions():
 
 
 def test_human_input_ends_one_chain_for_all_in_it_and_no_other():
-    chains = Chains()
+    chains = HopCounter()
 
     def hop(sender, to, post):
         chain, hops = chains.next_hop(sender, post)
-        chains.given(to, [message(sender=sender, chain=chain, hops=hops)])
+        chains.record_handover(to, [message(sender=sender, chain=chain, hops=hops)])
         return hops
 
     assert [hop(*pair, pair) for pair in ("AB", "BC", "CA", "XY", "YX")] == [1, 2, 3, 1, 2]
-    chains.given("A", [message(sender="system")])
+    chains.record_handover("A", [message(sender="system")])
     assert hop("A", "B", "p") == 4
-    chains.human_input("C")
+    chains.end_chain_of("C")
     assert (hop("B", "C", "q"), hop("X", "Y", "r")) == (1, 3)
 
 

@@ -105,7 +105,7 @@ def test_codes_are_few_and_lapse(monkeypatch):
     async def knock():
         door = pairing.Pairing("phone", Memory(), lambda text: None)
         await door.open(())
-        codes = [await door.knock(str(id), "x") for id in (1, 2, 3, 4, 5, 6, 1)]
+        codes = [await door.code_for(str(id), "x") for id in (1, 2, 3, 4, 5, 6, 1)]
         assert len(set(codes[:5])) == 5 and codes[5:] == [None, codes[0]]
         monkeypatch.setattr(pairing, "CODE_LASTS", -1)
         assert await door.accept(codes[0]) == door.people() == []

@@ -11,8 +11,8 @@ from control_room.model import Message
 from control_room.model.meta import InboundMeta, MessageMeta, StagedFile
 from control_room.relay.directory import Undeliverable
 from control_room.relay.draft import Draft
-from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
+from control_room.relay.rate_limit import RateLimitExceeded
 from control_room.relay.relay import Relay
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.runner import TransportRunner
@@ -62,10 +62,10 @@ class Inbound:
             only=message.to,
             meta=MessageMeta(inbound=inbound, staged=staged or None),
         )
-        relay.add_lobby(channel)
+        relay.add_inbound_queue(channel)
         try:
             return await relay.send(draft, key and _once(channel, source, key))
-        except (QueueFull, TooFast) as error:
+        except (QueueFull, RateLimitExceeded) as error:
             if key and await self.has(channel, source, key):
                 return []
             raise TryLater(str(error)) from None

@@ -13,7 +13,7 @@ from control_room.config.current import CurrentSettings
 from control_room.config.relay import ChannelSettings
 from control_room.config.secrets import Secrets
 from control_room.model.events import ClientsChanged, Event, Events, SettingsChanged, TeamChanged
-from control_room.relay.directory import lobby_of
+from control_room.relay.directory import inbound_queue_name
 from control_room.relay.relay import Relay
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.mirror import Mirror
@@ -107,7 +107,7 @@ class ChannelManager:
             await self._index.runners[channel].close()
             if channel not in wanted:
                 del self._index.runners[channel]
-                self._relay.remove_outlet(channel)
+                self._relay.remove_outbound_queue(channel)
         new = [
             self._make_runner(name, settings)
             for name, settings in wanted.items()
@@ -115,11 +115,11 @@ class ChannelManager:
         ]
         for runner in new:
             self._index.runners[runner.channel] = runner
-            self._relay.add_outlet(runner.channel, runner.wake)
+            self._relay.add_outbound_queue(runner.channel, runner.wake)
             self._mirror.prompt_all(runner)
         if self._following:
             for channel in self._relay.directory.channels:
-                self._relay.add_lobby(channel)
+                self._relay.add_inbound_queue(channel)
         return new
 
     async def _start(self, runners: Sequence[TransportRunner]) -> None:
@@ -142,7 +142,7 @@ class ChannelManager:
     def _empty_lobbies(self, event: Event) -> None:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):
             for channel in list(self._relay.directory.channels):
-                self._relay.wake(lobby_of(channel))
+                self._relay.wake(inbound_queue_name(channel))
 
     # Channels that the room's file does not have
 

@@ -2,7 +2,7 @@
 
 A fetched message is claimed: it is `delivering` until its reader says that it has it. A claim that
 is given back, runs out or is cut off by a restart makes the message `queued` again. In a pane the
-courier also repeats it, once the turn has ended with no receipt.
+delivery loop also repeats it, once the turn has ended with no receipt.
 """
 
 from __future__ import annotations
@@ -81,12 +81,12 @@ class Mailboxes:
                 [m for m, t in zip(messages, taken, strict=True) if open_messages.get(m.id) == t]
             )
             raise
-        await self._relay.make_way(taken[0].to, taken)
-        self._relay.given(taken[0].to, taken)
+        await self._relay.finish_replies_before(taken[0].to, taken)
+        self._relay.record_handover(taken[0].to, taken)
 
     def settle(self, name: str, ids: Iterable[str]) -> list[Message]:
         """The reader has these. A word that comes after the claim ran out still counts."""
-        taken = self._relay.handed(name, ids, by=lambda message: message.id)
+        taken = self._relay.awaiting_receipt(name, ids, by=lambda message: message.id)
         self._relay.receipt(name, taken)
         return taken
 
@@ -98,7 +98,7 @@ class Mailboxes:
                 relay.wake(message.to)
 
     def _follow(self, event: Event) -> None:
-        """A claim ends with any other fate of its message, such as a drop or a courier's repeat."""
+        """End a claim when its message is settled another way, such as by a drop or a repeat."""
         if isinstance(event, MessageChanged) and (claim := self._claims.get(event.message.id)):
             message = event.message
             if message.status != "delivering" or message.attempts != claim.attempt:

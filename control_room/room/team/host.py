@@ -49,7 +49,7 @@ class AgentHost:
     def connect(self) -> None:
         """Give the agent its name in the relay, and start following its pane."""
         agent = self._agent
-        agent.on_typed = partial(self._relay.chains.human_input, agent.name)
+        agent.on_typed = partial(self._relay.hop_counter.end_chain_of, agent.name)
         agent.on_exit = self._turn.exited
         if agent.plain:
             self._relay.directory.add(agent.name, listens=False)

@@ -58,7 +58,7 @@ class Spawning:
 
     async def open(self) -> None:
         """An open request does not survive a restart, so whoever made one must hear that."""
-        for source, agent, what in await self._store.errands():
+        for source, agent, what in await self._store.unreported_team_changes():
             text = f"The room stopped during your request to {what}. Ask again if it is not done."
             await self._conclude(agent, text, source)
 
@@ -70,11 +70,13 @@ class Spawning:
     async def begin(self, who: str, command: Spawn | Release, source: str) -> None:
         """Returns once the wish is stored. The outcome follows as a message."""
         what = f"{type(command).__name__.lower()} {excerpt(command.name)}"
-        if await self._store.begin_errand(source, who, what):
-            self._tasks.start(self._errand(who, command, source, what))
+        if await self._store.begin_team_change(source, who, what):
+            self._tasks.start(self._change_team(who, command, source, what))
             await asyncio.sleep(0)  # The name is now reserved, for the sender's next file.
 
-    async def _errand(self, who: str, command: Spawn | Release, source: str, what: str) -> None:
+    async def _change_team(
+        self, who: str, command: Spawn | Release, source: str, what: str
+    ) -> None:
         try:
             if isinstance(command, Spawn):
                 text = describe_start(await self._spawn(who, command))
@@ -88,7 +90,7 @@ class Spawning:
     async def _conclude(self, who: str, text: str, source: str) -> None:
         if self._relay.directory.find(who):
             await self._relay.tell(who, text, source=f"outcome:{source}")
-        await self._store.end_errand(source)
+        await self._store.end_team_change(source)
 
     # For a sender that waits. If it stops waiting, the work goes on: it may be what ended it.
 

@@ -71,7 +71,7 @@ class TurnTracker:
         """Start a turn with this prompt, or add it to the open turn, and give the receipts."""
         name = self._agent.name
         self.prompted_at = time.monotonic()
-        self._taken = taken = self._relay.handed(name, envelope.ids_in(text))
+        self._taken = taken = self._relay.awaiting_receipt(name, envelope.ids_in(text))
         ids = tuple(message.id for message in taken)
         if turn := self._turn:
             turn = replace(turn, input=f"{turn.input}\n\n{text}", messages=turn.messages + ids)

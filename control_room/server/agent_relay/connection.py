@@ -16,8 +16,8 @@ from typing import Any, cast
 
 from control_room.base.errors import RoomError
 from control_room.relay.directory import Undeliverable
-from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
+from control_room.relay.rate_limit import RateLimitExceeded
 from control_room.server.agent_relay import frames
 from control_room.server.agent_relay.frames import BadFrame, Envelope, frame
 from control_room.server.agent_relay.hub import Hub
@@ -196,7 +196,7 @@ class Connection(asyncio.Protocol):
     def _refuse(self, error: RoomError, request: Envelope) -> None:
         code = "BAD_REQUEST"
         if isinstance(error, Undeliverable):
-            code = "BUSY" if isinstance(error, QueueFull | TooFast) else "NOT_FOUND"
+            code = "BUSY" if isinstance(error, QueueFull | RateLimitExceeded) else "NOT_FOUND"
         elif isinstance(error, Forbidden):
             code = "UNAUTHORIZED"
         self.error(code, str(error), request)

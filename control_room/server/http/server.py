@@ -16,8 +16,8 @@ from aiohttp import web
 from control_room.base.errors import RoomError
 from control_room.compose import Room
 from control_room.config.relay import HttpSettings
-from control_room.relay.pace import TooFast
 from control_room.relay.queues import QueueFull
+from control_room.relay.rate_limit import RateLimitExceeded
 from control_room.room.access import origins
 from control_room.server.http.channels import ChannelRoutes
 from control_room.server.http.operating import OperatorRoutes
@@ -41,7 +41,7 @@ MOST_BYTES = 4 << 20
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _ERRORS: tuple[tuple[Any, int, str], ...] = (
     (ChannelConfigError, 400, "misconfigured"),
-    (TryLater | QueueFull | TooFast, 429, "busy"),
+    (TryLater | QueueFull | RateLimitExceeded, 429, "busy"),
     (Refused, 400, "refused"),
     (TransportError, 500, "transport_failed"),
     (StoreError, 500, "store_failed"),

@@ -115,7 +115,7 @@ class Listener:
     async def _stranger(self, user: telegram.User) -> None:
         if not self._line.options.pairing:
             return
-        code = await self._line.context.pairing.knock(str(user.id), name_of(user))
+        code = await self._line.context.pairing.code_for(str(user.id), name_of(user))
         now = time.monotonic()
         self._told = {told: at for told, at in self._told.items() if at > now - _REMIND_AFTER}
         if code and code not in self._told:

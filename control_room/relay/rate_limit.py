@@ -9,7 +9,7 @@ from control_room.relay.directory import Undeliverable
 _WINDOW = 60.0
 
 
-class TooFast(Undeliverable):
+class RateLimitExceeded(Undeliverable):
     def __init__(self, sender: str, limit: int, *, first: bool) -> None:
         self.first = first
         """Whether this is the sender's first refusal of the minute."""
@@ -19,16 +19,16 @@ class TooFast(Undeliverable):
         )
 
 
-class Pace:
+class RateLimit:
     def __init__(self) -> None:
         self._sent: Counter[str] = Counter()
         self._until = 0.0
 
     def count(self, sender: str, limit: int, now: float) -> None:
-        """Raises TooFast."""
+        """Raises RateLimitExceeded."""
         if now >= self._until:
             self._sent.clear()
             self._until = now + _WINDOW
         self._sent[sender] += 1
         if self._sent[sender] > limit:
-            raise TooFast(sender, limit, first=self._sent[sender] == limit + 1)
+            raise RateLimitExceeded(sender, limit, first=self._sent[sender] == limit + 1)

@@ -13,17 +13,17 @@ from control_room.model import SYSTEM, Message
 _MOST_ENDED = 1000
 
 
-class Chains:
+class HopCounter:
     def __init__(self) -> None:
-        self._places: dict[str, tuple[str, int]] = {}
+        self._positions: dict[str, tuple[str, int]] = {}
         self._ended: dict[str, None] = {}
 
     def next_hop(self, sender: str, post: str) -> tuple[str, int]:
         """The chain and place of a post. If its sender stands in none, it starts its own."""
-        chain, hops = self._places.get(sender, (post, 0))
+        chain, hops = self._positions.get(sender, (post, 0))
         return (post, 1) if chain in self._ended else (chain, hops + 1)
 
-    def given(self, name: str, batch: Sequence[Message]) -> None:
+    def record_handover(self, name: str, batch: Sequence[Message]) -> None:
         """The room's own notes move nobody."""
         places = [
             (m.hops, m.chain) if m.chain and m.chain not in self._ended else (0, "")
@@ -33,12 +33,12 @@ class Chains:
         if places:
             hops, chain = max(places)
             if hops:
-                self._places[name] = chain, hops
+                self._positions[name] = chain, hops
             else:
-                self._places.pop(name, None)
+                self._positions.pop(name, None)
 
-    def human_input(self, name: str) -> None:
-        if place := self._places.pop(name, None):
+    def end_chain_of(self, name: str) -> None:
+        if place := self._positions.pop(name, None):
             self.end(place[0])
 
     def end(self, chain: str) -> None:
