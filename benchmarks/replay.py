@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.hosts import report
 from control_room.terminal import recorder, recording
 from control_room.terminal.pane import Pane
-from control_room.terminal.recording import OUTPUT, PICTURE, SIZE, Tape, pack
+from control_room.terminal.recording import OUTPUT, PICTURE, SIZE, Recording, pack
 
 PANES, HOUR = 4, 3600
 _ROW = b"\x1b[2K\x1b[38;5;%dm*\x1b[0m step %d of the \x1b[1mplan\x1b[0m, row %d\r\n"
@@ -34,7 +34,7 @@ def _write_an_hour(folder):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         _write_an_hour(Path(folder))
-        panes, times = [(Tape(Path(folder)), Pane(scrollback=0)) for _ in range(PANES)], []
+        panes, times = [(Recording(Path(folder)), Pane(scrollback=0)) for _ in range(PANES)], []
         for frame in random.sample(range(HOUR * 30), 100):
             start = time.perf_counter()
             for tape, pane in panes:

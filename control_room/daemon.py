@@ -33,7 +33,7 @@ from control_room.server.control.server import ControlServer
 from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
-from control_room.terminal.outer import Outer
+from control_room.terminal.user_terminal import UserTerminal
 from control_room.ui.view import size_first_panes
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
     room = Room(paths, settings)
     if "size" in flags:
         columns, rows = map(int, flags["size"].split("x"))
-        Emulator.first_appearance = Outer(bytes.fromhex(flags["answers"])).appearance()
+        Emulator.first_appearance = UserTerminal(bytes.fromhex(flags["answers"])).appearance()
         size_first_panes(Operator(room, "ui"), columns, rows)
     screen = Screen(room)
     server = ControlServer(room, paths.runtime("sock"), screen.attach)

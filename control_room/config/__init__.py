@@ -1,1 +1,1 @@
-"""agents.yaml and the user's own settings file, as typed settings with located errors."""
+"""Reads agents.yaml and the user's own file into typed settings, with located errors."""

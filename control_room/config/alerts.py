@@ -1,4 +1,4 @@
-"""The `alerts:` section."""
+"""Defines the `alerts:` section."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Struct
 
-from control_room.config.marks import Literally
+from control_room.config.markers import Literally
 from control_room.config.names import ChannelName
 
 AlertKind = Literal["approval", "finished", "exited", "loop", "budget", "stalled"]

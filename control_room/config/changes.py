@@ -1,4 +1,4 @@
-"""What differs between two versions of the settings, and which of it needs the person's consent.
+"""Compares two versions of the settings, and finds the changes that need the person's consent.
 
 Agents can write to these files. So whatever runs another program, or lets more happen unasked, is
 shown first. No I/O.
@@ -20,6 +20,7 @@ _READ_AT_START = (*_PROGRAM, "model", "role", "ready", "inline", "deliver", "mod
 
 
 def diff(old: Sources, new: Sources) -> str:
+    """Return a unified diff of both files, with secrets masked."""
     files = (
         ("the user's config.yaml", old.user, new.user),
         ("the room's file", masked(old.room), masked(new.room)),
@@ -34,6 +35,7 @@ def diff(old: Sources, new: Sources) -> str:
 
 
 def concerns(old: Settings, new: Settings) -> list[str]:
+    """Return a line for each change that needs the person's consent."""
     found = list(_loosened("the room", old.permissions, new.permissions))
     for name, agent in new.agents.items():
         if (before := old.agents.get(name)) is None:
@@ -42,8 +44,8 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         if keys := _differing(before, agent, _PROGRAM):
             found.append(f"{name} has another {', '.join(keys)}")
         found += _loosened(name, before.permissions, agent.permissions)
-        found += _dearer(name, before.budget, agent.budget)
-    found += _dearer("the room", old.budget, new.budget)
+        found += _raised_budgets(name, before.budget, agent.budget)
+    found += _raised_budgets("the room", old.budget, new.budget)
     flags = {
         "the worktrees' set-up has changed": new.worktrees != old.worktrees,
         "alerts.command has changed": new.alerts.command not in (None, old.alerts.command),
@@ -67,7 +69,7 @@ def concerns(old: Settings, new: Settings) -> list[str]:
 
 
 def _opened(old: Settings, new: Settings) -> Iterator[str]:
-    """Each of these lets somebody outside talk to the agents, or decide for them."""
+    """Yield each change that lets somebody outside talk to the agents, or decide for them."""
     for name, channel in new.channels.items():
         before = old.channels.get(name)
         if not channel.transport:
@@ -99,7 +101,7 @@ def _differing(old: AgentSettings, new: AgentSettings, keys: tuple[str, ...]) ->
     return [key for key in keys if getattr(old, key) != getattr(new, key)]
 
 
-def _dearer(whose: str, old: Budget | None, new: Budget | None) -> Iterator[str]:
+def _raised_budgets(whose: str, old: Budget | None, new: Budget | None) -> Iterator[str]:
     for unit in Budget.__struct_fields__:
         before, after = getattr(old, unit, None), getattr(new, unit, None)
         if before is not None and (after is None or after > before):

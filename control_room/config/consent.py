@@ -16,7 +16,10 @@ from control_room.model.access import Review
 def review(
     paths: RoomPaths, sources: Sources, environ: Mapping[str, str], *, own_file: bool = False
 ) -> Review:
-    """With `own_file`, the room's file has just been written at the person's command."""
+    """Compare the files with those last run, and return the diff and what needs consent.
+
+    `own_file` means that the room's file has just been written at the person's command.
+    """
     before = _last_run(paths)
     if before is not None and own_file:
         before = Sources(sources.room, before.user)
@@ -32,6 +35,7 @@ def review(
 
 
 def remember(paths: RoomPaths, sources: Sources) -> None:
+    """Save the files as the ones that the room last ran."""
     draft = paths.accepted.with_suffix(".tmp")
     draft.write_bytes(msgspec.json.encode(sources))
     draft.replace(paths.accepted)

@@ -1,4 +1,4 @@
-"""A settings file as YAML's nodes, and the ways in which YAML reads other than people mean it."""
+"""Parses a settings file into YAML nodes, and finds where YAML reads it other than meant."""
 
 from __future__ import annotations
 
@@ -36,28 +36,30 @@ class Malformed(ValueError):
 
 
 class Document:
+    """Holds a file's YAML nodes, and the text that they came from."""
+
     def __init__(self, text: str) -> None:
-        """Raises Malformed."""
+        """Parse the text. Raises Malformed if it is not usable YAML."""
         self.text = text.lstrip("\ufeff")
         self._rows = self.text.split("\n")
         if found := _UNPRINTABLE.search(self.text):
             row = self.text.count("\n", 0, found.start())
             raise Malformed(row, f"this line holds the control character {found[0]}. Remove it.")
         try:
-            self._survey()
+            self._check_limits()
             self.root: Node | None = yaml.compose(self.text, _LOADER)
         except yaml.MarkedYAMLError as error:
             raise self._explained(error) from None
 
     def hashed_after(self, node: Node) -> str | None:
-        """A word such as `#dev` that follows a value without quotes, or stands in for one."""
+        """Return a word such as `#dev` that follows an unquoted value, or stands in for one."""
         if not isinstance(node, ScalarNode) or node.style:
             return None
         found = _HASHED_NEXT.match(self.text, node.end_mark.index)
         return found[1] if found else None
 
     def hashed_key(self, line: int) -> tuple[int, str] | None:
-        """The first comment such as `#dev:` among the keys of the section that starts on a line."""
+        """Return the first comment such as `#dev:` among the keys of the section at a line."""
         section = {}
         for number, row in enumerate(self._rows[line:], line + 1):
             if row[:1] not in ("", " ", "#"):
@@ -70,21 +72,25 @@ class Document:
                 return number, found[1]
         return None
 
-    def _survey(self) -> None:
-        """Look before building nodes, which takes stack for each level and memory for each."""
+    def _check_limits(self) -> None:
+        """Check depth, size and tags before building nodes, which takes stack and memory."""
         depth = documents = 0
         for count, event in enumerate(yaml.parse(self.text, _LOADER)):
             row = event.start_mark.line if event.start_mark else 0
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            documents += isinstance(event, yaml.DocumentStartEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.DocumentStartEvent):
+                documents += 1
             if depth > MAX_DEPTH:
                 raise Malformed(row, TOO_DEEP)
             if count > MAX_VALUES:
                 raise Malformed(row, f"the file holds over {MAX_VALUES:,} values. Shorten it.")
             if documents > 1:
                 raise Malformed(row, "--- starts a second document here. Remove this line.")
-            if (tag := getattr(event, "tag", None)) and tag not in _TAGS:
+            tag = getattr(event, "tag", None)
+            if tag and tag not in _TAGS:
                 raise Malformed(row, "text that starts with ! must be in quotes.")
 
     def _explained(self, error: yaml.MarkedYAMLError) -> Malformed:
@@ -127,7 +133,10 @@ def _indent(row: str) -> int:
 
 
 def _hashed_in_brackets(row: str) -> str | None:
-    """In `[#dev]` the closing bracket is part of the comment, so YAML stumbles further down."""
+    """Return a word such as `#dev` that stands inside brackets, or None.
+
+    In `[#dev]` the closing bracket is part of the comment, so YAML fails further down.
+    """
     code, mark, comment = _QUOTED.sub("", row).partition("#")
     is_open = sum(map(code.count, "[{")) > sum(map(code.count, "]}"))
     found = _HASHED.match(mark + comment)

@@ -25,7 +25,7 @@ _EXAMPLE = "For example:\n  agents:\n    Alice: {cli: claude}"
 
 
 class Sources(Struct, frozen=True):
-    """The text of the two files."""
+    """Holds the text of the room's file and of the user's."""
 
     room: str
     user: str
@@ -57,7 +57,10 @@ def read_user_file() -> str:
 def parse(
     paths: RoomPaths, sources: Sources, environ: Mapping[str, str], *, check_team: bool = True
 ) -> Settings:
-    """The room's settings. Raises UsageError, with the file, line and key of each problem."""
+    """Return the room's settings.
+
+    Raises UsageError, with the file, line and key of each problem.
+    """
     shared, user_problems = _user_settings(sources.user, environ)
     reader = Reader(sources.room, environ)
     own = reader.read(Settings)
@@ -70,7 +73,8 @@ def parse(
         "permissions", Permissions()
     )
     _check_keys(reader, own)
-    if problems := user_problems + _described(paths.config, reader):
+    problems = user_problems + _described(paths.config, reader)
+    if problems:
         raise UsageError("\n".join(problems))
     return Settings(**shared | own)
 

@@ -1,11 +1,11 @@
-"""What agents, channels and variables may be called."""
+"""Checks the names of agents, channels and variables."""
 
 from __future__ import annotations
 
 import re
 from typing import Annotated
 
-from control_room.config.marks import Check, TakesHash
+from control_room.config.markers import Check, TakesHash
 from control_room.model import OPERATOR, SYSTEM
 
 

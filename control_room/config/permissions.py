@@ -1,4 +1,4 @@
-"""The `permissions:` section, of the user, the room or one agent."""
+"""Defines the `permissions:` section, of the user, the room or one agent."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from control_room.config.marks import Check, Literally
+from control_room.config.markers import Check, Literally
 
 _OUTLINE = r"^[^()]+(\(.+\)\s*)?$"
 

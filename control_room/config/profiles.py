@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from control_room.config.marks import Check, Literally, Pattern
+from control_room.config.markers import Check, Literally, Pattern
 from control_room.vendors import BUILT_IN
 
 RESERVED = (*BUILT_IN, "generic")

@@ -28,10 +28,10 @@ from control_room.config.document import (
     comment_advice,
     is_null,
 )
-from control_room.config.marks import Check, Literally, TakesHash, TakesTilde, keys_of, rest_of
+from control_room.config.markers import Check, Literally, TakesHash, TakesTilde, keys_of, rest_of
 
 Where = tuple[str, ...]
-Marks = tuple[object, ...]
+Markers = tuple[object, ...]
 
 MAX_CHARACTERS = 16 << 20
 MAX_PROBLEMS = 20
@@ -60,11 +60,13 @@ class _Invalid(Exception):
     """This value cannot be used. Its siblings are still read, to report all faults at once."""
 
 
-class _Enough(Exception):
-    """Nothing more is read."""
+class _StopReading(Exception):
+    """Stops the reading, once too much has been read or reported."""
 
 
 class Reader:
+    """Reads one file's text as settings, and collects its problems."""
+
     def __init__(self, text: str, environ: Mapping[str, str]) -> None:
         self._text = text
         self._environ = environ
@@ -75,13 +77,13 @@ class Reader:
         """The line of each key that was read."""
 
     def read(self, shape: type[Struct]) -> dict[str, Any]:
-        """The top-level fields that the text sets."""
+        """Return the top-level fields that the text sets."""
         try:
             self._document = Document(self._text)
         except Malformed as error:
             self.problems.append(Problem(error.line, (), str(error)))
             return {}
-        with contextlib.suppress(_Invalid, _Enough):
+        with contextlib.suppress(_Invalid, _StopReading):
             if self._document.root:
                 return self._fields(self._document.root, shape, (), ())
         return {}
@@ -94,97 +96,106 @@ class Reader:
     def _invalid(self, node: Node, where: Where, text: str) -> _Invalid:
         self.problems.append(Problem(node.start_mark.line + 1, where, text))
         if len(shown(self.problems)) < len(self.problems):
-            raise _Enough
+            raise _StopReading
         return _Invalid()
 
-    def _spend(self, node: Node, where: Where, *, values: int = 0, characters: int = 0) -> None:
-        """Aliases and variables let a small file stand for a huge one."""
+    def _count_size(
+        self, node: Node, where: Where, *, values: int = 0, characters: int = 0
+    ) -> None:
+        """Count values and characters, and stop at the limits.
+
+        Aliases and variables let a small file stand for a huge one.
+        """
         self._values += values
         self._characters += characters
         if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
             most = f"{MAX_VALUES:,} values or {MAX_CHARACTERS >> 20} MB"
             self._invalid(node, where, f"the file expands to over {most}. Repeat less of it.")
-            raise _Enough
+            raise _StopReading
 
     # One value
 
-    def _value(self, node: Node, shape: Any, where: Where, marks: Marks) -> Any:
+    def _value(self, node: Node, shape: Any, where: Where, markers: Markers) -> Any:
         origin, args = get_origin(shape), get_args(shape)
         if origin is Annotated:
-            value = self._value(node, args[0], where, (*marks, *args[1:]))
+            value = self._value(node, args[0], where, (*markers, *args[1:]))
             return self._checked(value, args[1:], node, where)
         if origin in (types.UnionType, Union):
             listed = isinstance(node, SequenceNode)
             fitting = (option for option in args if (get_origin(option) is tuple) == listed)
-            return self._value(node, next(fitting, args[0]), where, marks)
+            return self._value(node, next(fitting, args[0]), where, markers)
         if shape is Any:
-            return self._anything(node, where, marks)
-        self._spend(node, where, values=1)
+            return self._untyped_value(node, where, markers)
+        self._count_size(node, where, values=1)
         if origin is tuple:
             items = node.value if isinstance(node, SequenceNode) else [node]
-            return self._items(items, args[0], where, marks)
+            return self._items(items, args[0], where, markers)
         if origin is dict:
-            return self._mapping(node, args[0], args[1], where, marks)
+            return self._mapping(node, args[0], args[1], where, markers)
         if isinstance(shape, type) and issubclass(shape, Struct):
-            return self._struct(node, shape, where, marks)
-        text = self._scalar(node, where, marks)
+            return self._struct(node, shape, where, markers)
+        text = self._scalar(node, where, markers)
         try:
             return _converted(text, shape)
         except ValueError as error:
             raise self._invalid(node, where, str(error)) from None
 
-    def _items(self, nodes: list[Node], shape: Any, where: Where, marks: Marks) -> tuple[Any, ...]:
+    def _items(
+        self, nodes: list[Node], shape: Any, where: Where, markers: Markers
+    ) -> tuple[Any, ...]:
         """Read every item of a list, even after a wrong one, so that all are reported."""
         values = []
         for node in nodes:
             with contextlib.suppress(_Invalid):
-                values.append(self._value(node, shape, where, marks))
+                values.append(self._value(node, shape, where, markers))
         if len(values) < len(nodes):
             raise _Invalid
         return tuple(values)
 
-    def _anything(self, node: Node, where: Where, marks: Marks) -> Any:
+    def _untyped_value(self, node: Node, where: Where, markers: Markers) -> Any:
         if len(where) > MAX_DEPTH:
             self._invalid(node, where, TOO_DEEP)
-            raise _Enough
+            raise _StopReading
         if isinstance(node, SequenceNode):  # The `-` counts its level.
-            return self._value(node, tuple[Any, ...], (*where, "-"), marks)
+            return self._value(node, tuple[Any, ...], (*where, "-"), markers)
         shape = dict[str, Any] if isinstance(node, MappingNode) else str
-        return self._value(node, shape, where, marks)
+        return self._value(node, shape, where, markers)
 
-    def _checked(self, value: Any, marks: Marks, node: Node, where: Where) -> Any:
-        for mark in marks:
-            if isinstance(mark, Check):
+    def _checked(self, value: Any, markers: Markers, node: Node, where: Where) -> Any:
+        for marker in markers:
+            if isinstance(marker, Check):
                 try:
-                    value = mark.tidy(value)
+                    value = marker.tidy(value)
                 except ValueError as error:
                     raise self._invalid(node, where, str(error)) from None
-            elif isinstance(mark, Meta) and not mark.ge <= value <= mark.le:
-                text = f"{value} is out of range. Accepted: {mark.ge} to {mark.le}."
+            elif isinstance(marker, Meta) and not marker.ge <= value <= marker.le:
+                text = f"{value} is out of range. Accepted: {marker.ge} to {marker.le}."
                 raise self._invalid(node, where, text)
         return value
 
-    def _scalar(self, node: Node, where: Where, marks: Marks) -> str:
+    def _scalar(self, node: Node, where: Where, markers: Markers) -> str:
         if not isinstance(node, ScalarNode):
             found = "a list" if isinstance(node, SequenceNode) else "`key: value` pairs"
             text = f"expected one value, found {found}. If this is text, put it in quotes."
             raise self._invalid(node, where, text)
-        self._spend(node, where, characters=len(node.value))
-        self._refuse_ambiguous(node, where, marks)
+        self._count_size(node, where, characters=len(node.value))
+        self._refuse_ambiguous(node, where, markers)
         text = node.value if node.style else node.value.strip(NO_BREAK + " ")
         if "\0" in text:
             raise self._invalid(node, where, "this value holds a NUL character. Remove it.")
-        return text if Literally in marks else self._expand(text, node, where)
+        return text if Literally in markers else self._expand(text, node, where)
 
-    def _refuse_ambiguous(self, node: Node, where: Where, marks: Marks) -> None:
+    def _refuse_ambiguous(self, node: Node, where: Where, markers: Markers) -> None:
         if not isinstance(node, ScalarNode) or node.style:
             return
-        if (TakesHash in marks or not node.value) and (word := self._document.hashed_after(node)):
-            raise self._invalid(node, where, comment_advice(word))
-        if TakesTilde in marks and node.value == "~":
+        if TakesHash in markers or not node.value:
+            word = self._document.hashed_after(node)
+            if word:
+                raise self._invalid(node, where, comment_advice(word))
+        if TakesTilde in markers and node.value == "~":
             text = 'YAML takes ~ for no value. Write "~" for your home folder, or remove the line.'
             raise self._invalid(node, where, text)
-        if TakesHash not in marks and re.fullmatch(r"[“„‘].*[”“’]", node.value):
+        if TakesHash not in markers and re.fullmatch(r"[“„‘].*[”“’]", node.value):
             raise self._invalid(node, where, 'YAML knows no curly quotes. Type plain ones: "…"')
 
     def _expand(self, text: str, node: Node, where: Where) -> str:
@@ -194,7 +205,7 @@ class Reader:
             if (value := self._environ.get(found[2])) is None:
                 advice = f"Export it, or write ${found[0]} for the text itself."
                 raise self._invalid(node, where, f"{found[2]} is not set. {advice}")
-            self._spend(node, where, characters=len(value))
+            self._count_size(node, where, characters=len(value))
             return value
 
         return _VARIABLE.sub(lookup, text)
@@ -202,8 +213,8 @@ class Reader:
     # Mappings
 
     def _pairs(self, node: Node, where: Where, depth: int = 0) -> list[tuple[ScalarNode, Node]]:
-        """A mapping's entries, with those that `<<` merges in and without repeats."""
-        self._spend(node, where, values=1)
+        """Return a mapping's entries, with those that `<<` merges in and without repeats."""
+        self._count_size(node, where, values=1)
         if is_null(node):
             return []
         if not isinstance(node, MappingNode) or depth > MAX_DEPTH:
@@ -211,7 +222,7 @@ class Reader:
             raise self._invalid(node, where, text)
         own: dict[str, tuple[ScalarNode, Node]] = {}
         for key, value in node.value:
-            self._spend(key, where, values=1)
+            self._count_size(key, where, values=1)
             if not isinstance(key, ScalarNode):
                 raise self._invalid(key, where, "expected a plain name as the key.")
             if NO_BREAK in key.value:
@@ -228,7 +239,7 @@ class Reader:
         return list((merged | own).values())
 
     def _mapping(
-        self, node: Node, keys: Any, values: Any, where: Where, marks: Marks
+        self, node: Node, keys: Any, values: Any, where: Where, markers: Markers
     ) -> dict[str, Any]:
         result: dict[str, Any] = {}
         firsts: dict[str, Node] = {}
@@ -239,12 +250,12 @@ class Reader:
                 name = self._value(key, keys, inner, (Literally,))
                 if firsts.setdefault(name, key) is not key:  # As `dev` and `"#dev"` are.
                     raise self._invalid(key, inner, _repeated(firsts[name]))
-                result[name] = self._value(value, values, inner, marks)
+                result[name] = self._value(value, values, inner, markers)
         return result
 
-    def _struct(self, node: Node, shape: type[Struct], where: Where, marks: Marks) -> Struct:
+    def _struct(self, node: Node, shape: type[Struct], where: Where, markers: Markers) -> Struct:
         before = len(self.problems)
-        values = self._fields(node, shape, where, marks)
+        values = self._fields(node, shape, where, markers)
         if len(self.problems) > before:
             raise _Invalid
         needed = (name for name, field in keys_of(shape).items() if field.required)
@@ -253,7 +264,7 @@ class Reader:
         return shape(**values)
 
     def _fields(
-        self, node: Node, shape: type[Struct], where: Where, marks: Marks
+        self, node: Node, shape: type[Struct], where: Where, markers: Markers
     ) -> dict[str, Any]:
         known, (rest, given) = keys_of(shape), rest_of(shape)
         pairs = self._pairs(node, where)
@@ -265,17 +276,20 @@ class Reader:
             with contextlib.suppress(_Invalid):
                 if name in known:
                     if self._is_set(key, value, known[name].type, inner):
-                        result[name] = self._value(value, known[name].type, inner, marks)
+                        result[name] = self._value(value, known[name].type, inner, markers)
                 elif rest and takes_rest:
                     if self._is_set(key, value, Any, inner):
-                        result.setdefault(rest, {})[name] = self._value(value, Any, inner, marks)
+                        result.setdefault(rest, {})[name] = self._value(value, Any, inner, markers)
                 else:
                     text = f"unknown key.{suggestion(name, known)} Accepted: {', '.join(known)}."
                     raise self._invalid(key, inner, text)
         return result
 
     def _is_set(self, key: Node, value: Node, shape: Any, where: Where) -> bool:
-        """An empty section is the same as none, unless a `#` has emptied it."""
+        """Return whether a key has a value.
+
+        An empty section is the same as none, unless a `#` has emptied it.
+        """
         named_by_hash = get_origin(shape) is dict and TakesHash in get_args(get_args(shape)[0])
         if named_by_hash and (found := self._document.hashed_key(key.start_mark.line + 1)):
             self.problems.append(Problem(found[0], where, comment_advice(found[1])))

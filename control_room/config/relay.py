@@ -1,4 +1,4 @@
-"""The `relay:`, `channels:` and `http:` sections."""
+"""Defines the `relay:`, `channels:` and `http:` sections."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from control_room.base.durations import seconds
-from control_room.config.marks import Check, Rest
+from control_room.config.markers import Check, Rest
 
 
 def _route(text: str) -> str:

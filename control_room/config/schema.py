@@ -1,4 +1,4 @@
-"""A JSON Schema for the settings, from the types that the reader follows.
+"""Builds a JSON Schema for the settings, from the types that the reader follows.
 
 msgspec's own schema describes the settings once read. This one describes the file, in which a list
 may be one value, a section may be empty, and a number may be a name or come from a variable.
@@ -18,8 +18,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from msgspec import NODEFAULT, Meta, Struct
 
 from control_room.config import keys
-from control_room.config.marks import Check, Literally, keys_of
-from control_room.config.reader import BOOLEANS, Marks
+from control_room.config.markers import Check, Literally, keys_of
+from control_room.config.reader import BOOLEANS, Markers
 from control_room.config.settings import MAX_AGENTS, Settings
 from control_room.model import Json
 
@@ -27,7 +27,7 @@ _NUMERALS = {int: r"^\s*[+-]?[0-9_]+\s*$", float: r"^\s*[+-]?[0-9_.]+([eE][+-]?[
 
 
 def schema(transports: Mapping[str, type[Struct]]) -> Json:
-    """`transports` has the keys of each transport whose keys are known."""
+    """Return the schema. `transports` has the settings of each transport whose keys are known."""
     root = _struct(Settings)
     sections = root["properties"]
     sections["agents"]["maxProperties"] = MAX_AGENTS
@@ -44,7 +44,7 @@ def schema(transports: Mapping[str, type[Struct]]) -> Json:
 
 def _actions() -> Json:
     return {
-        id: _of(str, (Literally,))
+        id: _schema_of(str, (Literally,))
         | {
             "description": f"{keys.CONTEXTS[binding.context]}: {binding.description}.",
             "default": ", ".join(binding.keys) or "none",
@@ -54,7 +54,7 @@ def _actions() -> Json:
 
 
 def _add_transports(channel: Json, transports: Mapping[str, type[Struct]]) -> None:
-    """Which other keys a channel takes depends on its transport. An unknown one takes any."""
+    """Add each transport's own keys to a channel's schema. An unknown one takes any."""
 
     def with_transport(kind: Json) -> Json:
         return {"type": "object", "required": ["transport"], "properties": {"transport": kind}}
@@ -70,48 +70,48 @@ def _add_transports(channel: Json, transports: Mapping[str, type[Struct]]) -> No
         channel["allOf"].append({"if": with_transport({"const": kind}), "then": own})
 
 
-def _of(shape: Any, marks: Marks) -> Json:
+def _schema_of(shape: Any, markers: Markers) -> Json:
     origin, args = get_origin(shape), get_args(shape)
     if origin is Annotated:
-        return _marked(args[0], (*marks, *args[1:]), args[1:])
+        return _marked(args[0], (*markers, *args[1:]), args[1:])
     if origin in (types.UnionType, Union):
-        return _of(next((arg for arg in args if get_origin(arg) is tuple), args[0]), marks)
+        return _schema_of(next((arg for arg in args if get_origin(arg) is tuple), args[0]), markers)
     if origin is tuple:
-        item = _of(args[0], marks)
+        item = _schema_of(args[0], markers)
         return item | {"type": ["array", *item["type"]], "items": item}
     if origin is dict:
-        named = {"propertyNames": _of(args[0], (Literally,))}
-        return {"type": ["object"], **named, "additionalProperties": _of(args[1], marks)}
+        named = {"propertyNames": _schema_of(args[0], (Literally,))}
+        return {"type": ["object"], **named, "additionalProperties": _schema_of(args[1], markers)}
     if isinstance(shape, type) and issubclass(shape, Struct):
         return _struct(shape)
     if shape is str:
         return {"type": ["string", "number", "boolean", "null"]}
     if shape in _NUMERALS:
         number = "integer" if shape is int else "number"
-        return {"type": [number, "string"], **_pattern(_NUMERALS[shape], marks)}
+        return {"type": [number, "string"], **_pattern(_NUMERALS[shape], markers)}
     if shape is bool:
-        return {"type": ["boolean", "string"], **_pattern(_in_any_case(BOOLEANS), marks)}
+        return {"type": ["boolean", "string"], **_pattern(_in_any_case(BOOLEANS), markers)}
     # An editor offers the first, and accepts the second.
     return {
         "type": ["string"],
-        "anyOf": [{"enum": list(args)}, _pattern(_in_any_case(args), marks)],
+        "anyOf": [{"enum": list(args)}, _pattern(_in_any_case(args), markers)],
     }
 
 
-def _marked(shape: Any, marks: Marks, own: Marks) -> Json:
-    found = _of(shape, marks)
-    for mark in own:
-        if isinstance(mark, Meta):
-            found |= {"minimum": mark.ge, "maximum": mark.le}
-        elif isinstance(mark, Check) and mark.outline:
-            found |= _pattern(mark.outline, marks)
+def _marked(shape: Any, markers: Markers, own: Markers) -> Json:
+    found = _schema_of(shape, markers)
+    for marker in own:
+        if isinstance(marker, Meta):
+            found |= {"minimum": marker.ge, "maximum": marker.le}
+        elif isinstance(marker, Check) and marker.outline:
+            found |= _pattern(marker.outline, markers)
     return found
 
 
 def _struct(shape: type[Struct]) -> Json:
     descriptions, properties = _descriptions(shape), {}
     for name, field in keys_of(shape).items():
-        properties[name] = found = _of(field.type, ())
+        properties[name] = found = _schema_of(field.type, ())
         if "null" not in found["type"] and not field.required:
             found["type"] = [*found["type"], "null"]
         if name in descriptions:
@@ -124,7 +124,7 @@ def _struct(shape: type[Struct]) -> Json:
 
 
 def _descriptions(shape: type[Struct]) -> dict[str, str]:
-    """The text under each field, which Python keeps only in the source."""
+    """Return the text under each field, which Python keeps only in the source."""
     found = {}
     for base in reversed(shape.__mro__[: shape.__mro__.index(Struct)]):
         (definition,) = ast.parse(inspect.getsource(base)).body
@@ -135,11 +135,11 @@ def _descriptions(shape: type[Struct]) -> dict[str, str]:
     return found
 
 
-def _pattern(expression: str, marks: Marks) -> Json:
-    return {"pattern": expression if Literally in marks else rf"{expression}|\$\{{\w+\}}"}
+def _pattern(expression: str, markers: Markers) -> Json:
+    return {"pattern": expression if Literally in markers else rf"{expression}|\$\{{\w+\}}"}
 
 
 def _in_any_case(words: Iterable[str]) -> str:
-    """A schema's patterns have no flags."""
+    """Return a pattern for the words in any case, since a schema's patterns have no flags."""
     either = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", "|".join(words))
     return rf"^\s*({either})\s*$"

@@ -1,4 +1,4 @@
-"""Which of a channel's settings are secret, and how they are kept out of sight.
+"""Finds the secrets in a channel's settings, and keeps them out of sight.
 
 A setting is secret if its key ends in token, secret, password or key.
 """
@@ -17,13 +17,16 @@ from control_room.config.document import Document, Malformed
 from control_room.config.relay import ChannelSettings
 
 _SECRET_KEY = re.compile(r"(?i)(token|secret|password|key)s?$")
-_TELLING = 8
+_MIN_DISTINCT_LENGTH = 8
 """A text that is shorter than this could be part of a secret, or hold one, by chance."""
 HIDDEN = "(hidden)"
 
 
 class Secrets:
-    """None is forgotten: a token that the settings have dropped may still be valid."""
+    """Holds every secret seen so far.
+
+    None is forgotten: a token that the settings have dropped may still be valid.
+    """
 
     def __init__(self) -> None:
         self._values: set[str] = set()
@@ -37,21 +40,26 @@ class Secrets:
             for form in {value, quote(value, safe="")}:
                 whole_word = rf"(?<!\w){re.escape(form)}(?!\w)"
                 text = re.sub(
-                    re.escape(form) if len(form) >= _TELLING else whole_word, HIDDEN, text
+                    re.escape(form) if len(form) >= _MIN_DISTINCT_LENGTH else whole_word,
+                    HIDDEN,
+                    text,
                 )
         return text
 
     def kept_from(self, env: Mapping[str, str]) -> dict[str, str]:
-        """Variables go by their values, which also finds a copy under another name."""
+        """Return `env` without the variables that hold a secret.
 
-        def tells(value: str) -> bool:
+        They are found by value, which also finds a copy under another name.
+        """
+
+        def holds_secret(value: str) -> bool:
             pairs = (sorted((value, secret), key=len) for secret in self._values)
-            return any(a == b or (len(a) >= _TELLING and a in b) for a, b in pairs)
+            return any(a == b or (len(a) >= _MIN_DISTINCT_LENGTH and a in b) for a, b in pairs)
 
-        return {name: value for name, value in env.items() if not tells(value)}
+        return {name: value for name, value in env.items() if not holds_secret(value)}
 
     def guard_log(self) -> None:
-        """Libraries log what they like, tracebacks included."""
+        """Scrub secrets from all that is logged, including libraries' tracebacks."""
         scrub = self.scrub
 
         class Scrubbing(logging.Formatter):
@@ -77,7 +85,7 @@ def _within(value: object, *, secret: bool) -> Iterator[str]:
 
 
 def masked(text: str) -> str:
-    """A file with each secret that is written out in it replaced by a short fingerprint.
+    """Return a file's text with each secret in it replaced by a short fingerprint.
 
     It goes by place, not by value, and spares whatever an alias uses elsewhere. Else a made-up
     token could blank out a command in the very diff that the person is asked to accept.

@@ -1,4 +1,7 @@
-"""What the configuration files may hold. The text under a key describes it in the schema."""
+"""Defines what the configuration files may hold.
+
+The text under a key describes it in the schema.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
 from control_room.config.alerts import AlertSettings
-from control_room.config.marks import Literally, Pattern, TakesHash, TakesTilde
+from control_room.config.markers import Literally, Pattern, TakesHash, TakesTilde
 from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import RESERVED, ProfileName, ProfileSettings
@@ -76,11 +79,11 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
             force_setattr(self, "cli", self.cli.lower())
 
     def folder(self, root: Path) -> Path:
-        """Where the program runs."""
+        """Return the folder in which the program runs."""
         return root / os.path.expanduser(self.cwd or ".")  # noqa: PTH111 (never raises)
 
     def problems(self, root: Path) -> dict[str, str]:
-        """The keys that do not fit the others, each with the reason."""
+        """Return the keys that do not fit the others, each with the reason."""
         found = {}
         if not self.cli and not self.command:
             found["cli"] = (
@@ -115,7 +118,7 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What the user's own file sets for all rooms. A room's file overrides it."""
+    """Holds what the user's own file sets for all rooms. A room's file overrides it."""
 
     keys: Annotated[dict[str, str], Literally] = field(default_factory=dict)
     """Other keys for the screen's actions, such as `prefix: ctrl+g` or `zoom: f, z`."""
@@ -152,6 +155,6 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     """What the whole room may spend before you are asked."""
 
     def port(self) -> HttpSettings | None:
-        """An http-ui channel is of no use without the port, so it asks for one too."""
+        """Return the HTTP port's settings, or None. An http-ui channel implies a port."""
         needed = any(channel.transport == "http-ui" for channel in self.channels.values())
         return self.http or (HttpSettings() if needed else None)

@@ -1,4 +1,4 @@
-"""The `budget:` and `prices:` sections."""
+"""Defines the `budget:` and `prices:` sections."""
 
 from __future__ import annotations
 

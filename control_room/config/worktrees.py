@@ -1,4 +1,4 @@
-"""The `worktrees:` section."""
+"""Defines the `worktrees:` section."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from control_room.config.marks import Check, Literally
+from control_room.config.markers import Check, Literally
 
 
 def _inside(pattern: str) -> str:

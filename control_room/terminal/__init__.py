@@ -1,1 +1,1 @@
-"""Programs on pseudo-terminals, and the emulator that keeps their screens."""
+"""Runs programs on pseudo-terminals, and emulates their screens."""

@@ -1,4 +1,4 @@
-"""One run of a program on a pseudo-terminal, read and written without blocking the loop."""
+"""Runs a program on a pseudo-terminal, and reads and writes it without blocking the loop."""
 
 from __future__ import annotations
 
@@ -18,21 +18,23 @@ from ptyprocess import PtyProcess
 
 from control_room.base import system
 from control_room.terminal import foreground
-from control_room.terminal.outlet import Outlet
-from control_room.terminal.processes import Family
+from control_room.terminal.processes import ProcessTree
+from control_room.terminal.writer import NonBlockingWriter
 
 _READ_SIZE = 1 << 16
 # A descendant may keep writing after the root has gone, so the last read needs an end.
-_MOST_LAST_WORDS = 1 << 18
+_MAX_OUTPUT_AFTER_EXIT = 1 << 18
 _IUTF8 = 0x4000
 _RESETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 
 
-class Child(Outlet):
+class Child(NonBlockingWriter):
+    """Reads and writes one running program's terminal, and reports its exit."""
+
     def __init__(
         self,
         process: PtyProcess,
-        family: Family,
+        tree: ProcessTree,
         on_data: Callable[[bytes], None],
         on_exit: Callable[[int], None],
     ) -> None:
@@ -43,7 +45,7 @@ class Child(Outlet):
         self._on_exit = on_exit
         self._in_use = True
         self._loop.add_reader(self._fd, self._read)
-        self.finished = asyncio.create_task(self._finish(family.watch(self.pid)))
+        self.finished = asyncio.create_task(self._finish(tree.watch(self.pid)))
 
     @property
     def line_mode(self) -> bool:
@@ -70,17 +72,17 @@ class Child(Outlet):
         if data:
             self._on_data(data)
         else:
-            self._let_go()
+            self._stop_io()
         return len(data)
 
     async def _finish(self, exit: Awaitable[int]) -> None:
         try:
             status = await exit
-            left = _MOST_LAST_WORDS
+            left = _MAX_OUTPUT_AFTER_EXIT
             while left > 0 and (count := self._read()):
                 left -= count
         finally:
-            self._let_go()
+            self._stop_io()
             # ptyprocess's own close() sleeps, and waits for the process a second time.
             self._process.fileobj.close()
             self._process.closed = True
@@ -88,13 +90,13 @@ class Child(Outlet):
 
 
 def spawn(
-    argv: list[str], env: dict[str, str], cwd: Path, size: tuple[int, int], family: Family
+    argv: list[str], env: dict[str, str], cwd: Path, size: tuple[int, int], tree: ProcessTree
 ) -> PtyProcess:
     """Start a program on a new terminal. This blocks until it has been loaded."""
     if not cwd.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, "No such folder", str(cwd))
     program = locate(argv[0], env, cwd)
-    env = env | family.environment
+    env = env | tree.environment
     # Anything but an OSError from exec would escape inside the child, a copy of the room.
     words = [os.fsencode(word) for word in (*argv, *env, *env.values())]
     if any(b"\0" in word for word in words) or any(not name or "=" in name for name in env):
@@ -109,7 +111,7 @@ def spawn(
         termios.tcsetattr(0, termios.TCSANOW, attributes)
         system.keep_last_output()
         os.chdir(cwd)
-        family.join()
+        tree.join()
 
     process = PtyProcess.spawn(
         [program, *argv[1:]], env=env, preexec_fn=prepare, dimensions=size[::-1]
@@ -120,6 +122,7 @@ def spawn(
 
 
 def locate(name: str, env: dict[str, str], cwd: Path) -> str:
+    """Return the path of a program, as the child would find it. Raises OSError if it cannot."""
     if os.sep in name:
         found = shutil.which(cwd.absolute() / name)
         if not found and (cwd / name).exists():

@@ -1,4 +1,4 @@
-"""A terminal's state: bytes go in, and text, modes and answers to queries come out."""
+"""Emulates a terminal: takes a program's output, and gives text, modes and query replies."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from control_room import __version__
 from control_room.terminal import ghostty
 from control_room.terminal.ghostty import check, ffi, lib
-from control_room.terminal.pen import RGB
+from control_room.terminal.styles import RGB
 
 FOCUS_EVENTS = 1004
 ALTERNATE_SCROLL = 1007
@@ -46,7 +46,7 @@ _LONGEST_TITLE = 256
 
 
 class Appearance(NamedTuple):
-    """How the pane is really drawn, which is what a program is told when it asks."""
+    """Holds the colours and cell size of a pane, which a program is told when it asks."""
 
     foreground: RGB = (224, 224, 224)
     background: RGB = (18, 18, 18)
@@ -65,12 +65,14 @@ def _slot(key: str, ctype: str) -> tuple[Any, int]:
 
 
 def _ignore(*_: object) -> None:
-    """The default for every callback."""
+    """Do nothing. This is the default for every callback."""
 
 
 class Emulator:
+    """Holds one terminal's screen, history and modes, in Ghostty's emulator."""
+
     first_appearance: ClassVar[Appearance] = Appearance()
-    """What a new one starts with: that of the terminal on which the room was last seen."""
+    """The appearance of a new emulator: that of the terminal that last showed the room."""
 
     def __init__(self, cols: int, rows: int, scrollback: int) -> None:
         self.on_reply: Callable[[bytes], None] = _ignore
@@ -130,6 +132,7 @@ class Emulator:
         return handle
 
     def disown(self, handle: Any) -> None:
+        """Free a handle that `adopt` kept."""
         if handle in self._dependants:
             self._dependants.remove(handle)
             ffi.release(handle)
@@ -155,7 +158,7 @@ class Emulator:
             self.on_reply(b"\x1b[?997;%dn" % (1 if is_dark(appearance.background) else 2))
 
     def redefined_colors(self) -> tuple[RGB | None, RGB | None, dict[int, RGB]]:
-        """The text colour, background and palette entries that the program has changed."""
+        """Return the text colour, background and palette entries that the program changed."""
         ink, paper = (
             self.get(f"COLOR_{part}GROUND", "GhosttyColorRgb") for part in ("FORE", "BACK")
         )
@@ -174,7 +177,7 @@ class Emulator:
         )
 
     def mode(self, number: int) -> bool:
-        """Whether a DEC private mode is set."""
+        """Return whether a DEC private mode is set."""
         self._mode.mode = number
         check(lib.ghostty_terminal_get(self.handle, lib.GHOSTTY_TERMINAL_DATA_MODE, self._mode))
         return bool(self._mode.value)
@@ -183,7 +186,7 @@ class Emulator:
         self._set("MODE", "GhosttyTerminalModeConfig", (number, False))
 
     def get(self, key: str, ctype: str) -> Any:
-        """A struct is good until the next call for the same key."""
+        """Return one of Ghostty's values. A struct is valid until the next call for that key."""
         out, number = _slot(key, ctype)
         check(lib.ghostty_terminal_get(self.handle, number, out))
         return out[0]
@@ -217,7 +220,7 @@ class Emulator:
         return bool(self.get("MOUSE_TRACKING", "bool"))
 
     def ref(self, x: int, y: int, origin: int = lib.GHOSTTY_POINT_TAG_ACTIVE) -> Any:
-        """A reference to a cell, good until the terminal next changes; None if there is none."""
+        """Return a reference to a cell, or None. It is valid until the terminal next changes."""
         ref = ghostty.sized("GhosttyGridRef")
         return None if ghostty.grid_ref(self.handle, ghostty.point(origin, x, y), ref) else ref
 
@@ -241,11 +244,11 @@ class Emulator:
         return self.format(everything, unwrap=True)
 
     def styled(self) -> str:
-        """The palette and the screen, as escape sequences and text."""
+        """Return the palette and the screen, as escape sequences and text."""
         return self._rows(0, self.size[1] - 1, styled=True)
 
     def unwrapped(self, last: int) -> str:
-        """The screen down to a row, with wrapped lines joined."""
+        """Return the screen down to a row, with wrapped lines joined."""
         return self._rows(0, last, unwrap=True)
 
     def line(self, y: int, *, faint: bool = True) -> str:
@@ -256,17 +259,17 @@ class Emulator:
         return (self._rows(y, y) if plain else self._without_faint(y)).partition("\n")[0].rstrip()
 
     def restore_defaults(self) -> None:
-        """Undo what a program set, and move below its last words, which stay on the screen."""
+        """Undo what a program set, and move below its last output, which stays on the screen."""
         self.feed(_CANCEL)
-        last_words = ""
+        last_output = ""
         if self.alternate_screen:
-            last_words = self.text().strip("\n")
+            last_output = self.text().strip("\n")
             self.feed(_PLAIN_KEYS + b"\x1b[?1049l")
         self.feed(_DEFAULTS)
         if used := self.text().rstrip():
             self.feed(b"\x1b[%dH\r\n" % (used.count("\n") + 1))
-        if last_words.strip():
-            self.print(last_words)
+        if last_output.strip():
+            self.print(last_output)
 
     def print(self, text: str, sgr: str = "0") -> None:
         """Show text, on lines of its own, with no power to act as a control sequence."""

@@ -1,4 +1,4 @@
-"""Keys, pastes and mouse events as the bytes that a program asked for, by the modes it set."""
+"""Encodes keys, pastes and mouse events for a program, according to the modes that it set."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def key(emulator: Emulator, event: Key) -> bytes:
 
 
 def paste(emulator: Emulator, data: bytes) -> bytes:
-    """Control characters are replaced, so that nothing in a paste can end it early."""
+    """Return the bytes of a paste. Control characters are replaced, so none can end it early."""
     text, bracketed = ffi.new("char[]", data), emulator.mode(BRACKETED_PASTE)
     return ghostty.read_buffer(
         lambda *out: lib.ghostty_paste_encode(text, len(data), bracketed, *out), len(data) + 16
@@ -54,7 +54,7 @@ def focus(emulator: Emulator, gained: bool) -> bytes:
 
 
 def mouse(emulator: Emulator, event: Mouse) -> bytes:
-    """`event` counts from the pane's own corner."""
+    """Return the bytes of a mouse event, whose position counts from the pane's own corner."""
     encoder, out = _shared("mouse_encoder"), _shared("mouse_event")
     (columns, rows), (width, height) = emulator.size, emulator.appearance.cell_pixels
     size = ghostty.sized("GhosttyMouseEncoderSize")
@@ -79,14 +79,14 @@ def mouse(emulator: Emulator, event: Mouse) -> bytes:
 
 
 def wheel_as_keys(emulator: Emulator, rows: int) -> bytes:
-    """A full-screen program has no scrollback, so the wheel gives it arrow keys."""
+    """Return arrow keys for a wheel turn, since a full-screen program has no scrollback."""
     if not emulator.mode(ALTERNATE_SCROLL):
         return b""
     return key(emulator, Key("down" if rows > 0 else "up")) * abs(rows)
 
 
 def _classic(event: Key) -> bytes:
-    """What xterm sends for a key that has a character. Empty for any other."""
+    """Return what xterm sends for a key that has a character, and nothing for any other."""
     if event.classic:
         return event.classic
     char = _CLASSIC.get(event.name, event.text)
@@ -97,7 +97,8 @@ def _classic(event: Key) -> bytes:
             char = chr(ord(char) & 31)
         else:
             char = "\b" if char == "\x7f" else _CONTROL_DIGITS.get(char, char)
-    return b"\x1b" * bool(event.modifiers & ALT) + char.encode()
+    prefix = b"\x1b" if event.modifiers & ALT else b""
+    return prefix + char.encode()
 
 
 def _encode(encoder: Any, event: Key) -> bytes:

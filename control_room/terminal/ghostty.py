@@ -1,4 +1,4 @@
-"""Ghostty's C interface, as pyghostty ships it, without the cost of importing pyghostty.
+"""Loads Ghostty's C interface from pyghostty, without the cost of importing pyghostty.
 
 That import parses 80 kB of C declarations, which takes a third of a second and keeps a C parser
 in memory. cffi can write the parsed form as Python, so we do that once and cache it as bytecode.
@@ -80,14 +80,14 @@ def check(result: int) -> None:
 
 
 def sized(ctype: str) -> Any:
-    """A new struct of the kind that begins with its own size."""
+    """Return a new struct of the kind that begins with its own size."""
     struct = ffi.new(ctype + "*")
     struct.size = ffi.sizeof(ctype)
     return struct
 
 
 def handle(kind: str, *arguments: Any) -> Any:
-    """A new handle, such as a `key_encoder`, that is freed with its last reference."""
+    """Return a new handle, such as a `key_encoder`, that is freed with its last reference."""
     out = ffi.new(f"Ghostty{kind.title().replace('_', '')}*")
     check(getattr(lib, f"ghostty_{kind}_new")(ffi.NULL, out, *arguments))
     return ffi.gc(out[0], getattr(lib, f"ghostty_{kind}_free"))
@@ -98,7 +98,7 @@ def read_string(string: Any) -> bytes:
 
 
 def read_buffer(fill: Callable[[Any, int, Any], int], guess: int = 256) -> bytes:
-    """The result of a call that fills a buffer, or says how large a buffer it needs."""
+    """Return what `fill` writes to a buffer, calling it again if it needs a larger one."""
     length = ffi.new("size_t*")
     buffer = ffi.new("char[]", guess)
     result = fill(buffer, guess, length)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from control_room.terminal.pen import RGB
+from control_room.terminal.styles import RGB
 
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
 ESCAPE_WAIT = 0.01
@@ -35,7 +35,7 @@ class Key(NamedTuple):
 
     @property
     def spelling(self) -> str:
-        """As a `keys:` section would name it."""
+        """The key's name as a `keys:` section would write it."""
         name, modifiers = self.name, self.modifiers
         if self.text and not (modifiers & CTRL and name.isalpha()):
             name, modifiers = self.text, modifiers & ~SHIFT
@@ -48,7 +48,10 @@ class Paste(NamedTuple):
 
 
 class HugePaste(NamedTuple):
-    """A paste over MAX_PASTE. None of it is kept, since half a text may mean something else."""
+    """Stands for a paste over MAX_PASTE.
+
+    None of it is kept, since half a text may mean something else.
+    """
 
 
 class Mouse(NamedTuple):
@@ -65,7 +68,7 @@ class Focus(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The terminal's word on itself."""
+    """Holds the terminal's answer to a query about itself."""
 
     topic: Literal["color", "cell", "clusters", "scheme", "done"]
     number: int = 0
@@ -111,6 +114,8 @@ _PRIVATE_USE = range(57344, 63744)
 
 
 class Decoder:
+    """Decodes a stream of terminal input, keeping an unfinished sequence for the next read."""
+
     def __init__(self) -> None:
         self._unread = b""
         self._paste: bytearray | None = None
@@ -118,6 +123,7 @@ class Decoder:
 
     @property
     def patience(self) -> float | None:
+        """The seconds to wait for the rest of a sequence, or None if none is unfinished."""
         if self._paste is not None:
             return _PASTE_WAIT
         if not self._unread:
@@ -142,7 +148,10 @@ class Decoder:
         return found
 
     def give_up(self) -> list[Input]:
-        """Nothing more came. Half a sequence is dropped, so that it is never taken for typing."""
+        """Return what the unfinished input means, once nothing more has come.
+
+        Half a sequence is dropped, so that it is never taken for typing.
+        """
         unread, was_a_key = self._unread, self.patience == ESCAPE_WAIT
         self._unread = b""
         if self._paste is not None:
@@ -151,7 +160,10 @@ class Decoder:
         return [] if event is None else [event]
 
     def _continue_paste(self, paste: bytearray, data: bytes, at: int, found: list[Input]) -> int:
-        """What may be the start of the end mark stays unread, until the rest of it shows."""
+        """Add input to a paste, and return where to read on.
+
+        What may be the start of the end mark stays unread until the rest arrives.
+        """
         end = data.find(_PASTE_END, at)
         ended = end >= 0
         if not ended:
@@ -256,7 +268,12 @@ def _is_character(code: int) -> bool:
 
 def _mouse(code: int, x: int, y: int, *, released: bool) -> Mouse:
     low = code & 3
-    button = low + 8 if code & 128 else low + 4 if code & 64 else (low + 1) % 4
+    if code & 128:
+        button = low + 8
+    elif code & 64:
+        button = low + 4
+    else:
+        button = (low + 1) % 4
     modifiers = code >> 2 & 7
     return Mouse(
         "release" if released else "move" if code & 32 else "press", button, x, y, modifiers

@@ -1,4 +1,4 @@
-"""A terminal and the program now running in it."""
+"""Joins a terminal emulator to the program that runs in it."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from control_room.terminal import piped
 from control_room.terminal.child import Child, spawn
 from control_room.terminal.emulator import BRACKETED_PASTE, Emulator
 from control_room.terminal.foreground import Program
-from control_room.terminal.processes import Family
+from control_room.terminal.processes import ProcessTree
 
 # A program that asks questions and never reads the answers must not fill our memory.
 _MOST_UNREAD = 4 << 20
 
 
 def _ignore(*_: object) -> None:
-    """The default for every callback."""
+    """Do nothing. This is the default for every callback."""
 
 
 class Pane:
-    """An emulator plus its process. It outlives the process, and can be started again."""
+    """Holds an emulator and its process. It outlives the process, and can be started again."""
 
     def __init__(self, *, cols: int = 120, rows: int = 40, scrollback: int = 10_000) -> None:
         self.on_output: Callable[[], None] = _ignore
@@ -39,7 +39,7 @@ class Pane:
         self.on_change: Callable[[], None] = _ignore
         """The screen may look different. This one belongs to the view."""
         self.watchers: set[Callable[[], None]] = set()
-        """Told the same, for those who only look on."""
+        """Called like `on_change`, for other viewers of the pane."""
         self.last_output = 0.0
         self.last_input = 0.0
         self.entered = False
@@ -48,7 +48,7 @@ class Pane:
         self.emulator.on_reply = self.reply
         self.emulator.on_status = lambda report: self.on_status(report)
         self._child: Child | None = None
-        self._family = Family()
+        self._tree = ProcessTree()
         self._changing = asyncio.Lock()
 
     @property
@@ -88,18 +88,18 @@ class Pane:
     async def run(self, argv: list[str], env: dict[str, str], cwd: Path, input: str) -> piped.Piped:
         """Run a program that belongs to this pane, but does not get its terminal."""
 
-        async def start(family: Family) -> piped.Piped:
+        async def start(tree: ProcessTree) -> piped.Piped:
             async with self._changing:
-                made = await family.start(lambda: piped.spawn(argv, env, cwd, input, family))
-                return piped.Piped(*made, family)
+                made = await tree.start(lambda: piped.spawn(argv, env, cwd, input, tree))
+                return piped.Piped(*made, tree)
 
-        return await asyncio.shield(start(self._family))
+        return await asyncio.shield(start(self._tree))
 
     async def stop(self) -> None:
         """End all that this pane has ever started. `on_exit` has been called on return."""
         async with self._changing:
             child = self._child
-            await self._family.end(self.pid)
+            await self._tree.end(self.pid)
             if child:
                 await asyncio.shield(child.finished)
 
@@ -108,8 +108,8 @@ class Pane:
         self.emulator.close()
 
     def owns(self, pid: int) -> bool:
-        """Whether this pane started a process, even one that has outlived its parents."""
-        return self._family.includes(pid)
+        """Return whether this pane started a process, even one that has outlived its parents."""
+        return self._tree.includes(pid)
 
     def programs(self) -> list[Program]:
         """Return the programs that may get what is typed this instant."""
@@ -122,8 +122,12 @@ class Pane:
 
     def type(self, data: bytes) -> None:
         """Queue input that came from the operator's keyboard."""
-        (self.write if self._child else self.on_keys)(data)
-        self.last_input, self.entered = time.monotonic(), data.endswith((b"\r", b"\x1b[13u"))
+        if self._child:
+            self.write(data)
+        else:
+            self.on_keys(data)
+        self.last_input = time.monotonic()
+        self.entered = data.endswith((b"\r", b"\x1b[13u"))
         self.last_key = data
         self.on_input()
 
@@ -133,7 +137,7 @@ class Pane:
             self._child.write(data)
 
     def notice(self, text: str) -> None:
-        """Show the room's own words."""
+        """Show a message from the room itself, in bold."""
         if not self.running:
             self.emulator.restore_defaults()
         self.show(text, "0;1")
@@ -153,23 +157,26 @@ class Pane:
             self._changed()
 
     def text(self, history: bool = False) -> str:
-        """The screen as text; with `history`, the scrollback too, and wrapped lines joined."""
+        """Return the screen as text. `history` adds the scrollback, and joins wrapped lines."""
         return self.emulator.text(history)
 
     def line(self, y: int, *, faint: bool = True) -> str:
-        """One row. Without `faint`, dim cells, which CLIs use for placeholders, are blank."""
+        """Return one row.
+
+        Without `faint`, dim cells, which CLIs use for placeholders, are blank.
+        """
         return self.emulator.line(y, faint=faint)
 
     async def _start(self, argv: list[str], env: dict[str, str], cwd: Path) -> None:
         async with self._changing:
             if self._child:
                 raise RuntimeError("the pane is already running a program")
-            family, size = self._family, self.size
-            process = await family.start(lambda: spawn(argv, env, cwd, size, family))
+            tree, size = self._tree, self.size
+            process = await tree.start(lambda: spawn(argv, env, cwd, size, tree))
             self.emulator.restore_defaults()
             self.emulator.feed(b"\x1b]2;\x07")
             self.last_output = time.monotonic()
-            self._child = Child(process, family, self._received, self._exited)
+            self._child = Child(process, tree, self._received, self._exited)
             self._child.resize(*self.size, self.emulator.appearance.cell_pixels)
             self._changed()
 

@@ -1,4 +1,4 @@
-"""One run of a program with no terminal: its input is given whole, its output read in lines."""
+"""Runs a program with no terminal: its input is given whole, and its output read in lines."""
 
 from __future__ import annotations
 
@@ -12,19 +12,23 @@ from pathlib import Path
 from typing import IO
 
 from control_room.terminal.child import locate
-from control_room.terminal.processes import Family
+from control_room.terminal.processes import ProcessTree
 
 _LONGEST_LINE = 32 << 20
-_MOST_COMPLAINTS = 4000
+_MAX_STDERR = 4000
 
 
 class Piped:
-    def __init__(self, process: subprocess.Popen[bytes], stderr: IO[bytes], family: Family) -> None:
+    """Reads one running program's output, and reports its exit."""
+
+    def __init__(
+        self, process: subprocess.Popen[bytes], stderr: IO[bytes], tree: ProcessTree
+    ) -> None:
         self._process = process
         self._stderr = stderr
         self.complaints = ""
         """The end of its standard error, once it has exited."""
-        self.finished = asyncio.create_task(self._finish(family.watch(process.pid)))
+        self.finished = asyncio.create_task(self._finish(tree.watch(process.pid)))
         """Gives the exit status, or minus the signal."""
 
     async def lines(self) -> AsyncIterator[bytes]:
@@ -44,19 +48,22 @@ class Piped:
 
     async def _finish(self, exit: Awaitable[int]) -> int:
         status = self._process.returncode = await exit  # Or Popen would wait for it again.
-        self.complaints = await asyncio.to_thread(self._read_complaints)
+        self.complaints = await asyncio.to_thread(self._read_stderr_tail)
         return status
 
-    def _read_complaints(self) -> str:
+    def _read_stderr_tail(self) -> str:
         with self._stderr as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_COMPLAINTS))
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _MAX_STDERR))
             return file.read().decode(errors="replace")
 
 
 def spawn(
-    argv: list[str], env: dict[str, str], cwd: Path, input: str, family: Family
+    argv: list[str], env: dict[str, str], cwd: Path, input: str, tree: ProcessTree
 ) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
-    """This blocks. Files stand in for two of the pipes, so that neither can fill up."""
+    """Start a program, blocking until it is loaded.
+
+    Files stand in for two of the pipes, so that neither can fill up.
+    """
     program = locate(argv[0], env, cwd)
     stderr = tempfile.TemporaryFile()  # noqa: SIM115 (Piped closes it)
     with tempfile.TemporaryFile() as stdin:
@@ -64,9 +71,9 @@ def spawn(
         stdin.seek(0)
         try:
             process = subprocess.Popen(
-                [program, *argv[1:]], env=env | family.environment, cwd=cwd,
+                [program, *argv[1:]], env=env | tree.environment, cwd=cwd,
                 stdin=stdin, stdout=subprocess.PIPE, stderr=stderr,
-                start_new_session=True, preexec_fn=family.join,
+                start_new_session=True, preexec_fn=tree.join,
             )  # fmt: skip
         except ValueError as error:
             raise OSError(errno.EINVAL, f"Invalid command or environment: {error}") from None

@@ -1,4 +1,4 @@
-"""Finding, watching and ending processes.
+"""Finds, watches and ends processes.
 
 A process can leave its session, lose its parent and clear its environment, so none of those says
 for certain which pane started it. Where the system allows, each pane gives its processes a mark
@@ -32,14 +32,14 @@ _UNCLAIMED = 5.0
 """Seconds after which a dead child that nobody has waited for is taken to be an orphan."""
 
 
-class Family:
-    """Every process that one pane has started, wherever it has gone since."""
+class ProcessTree:
+    """Tracks every process that one pane has started, wherever it has gone since."""
 
     def __init__(self) -> None:
         self._mark = _MARKS[int.from_bytes(os.urandom(7))]
         self.environment = {} if system.CAN_MARK else {_PANE_VARIABLE: str(self._mark)}
         self._sessions: dict[int, float] = {}
-        """When the root of each ended. After that, its number may go to a stranger."""
+        """When each session's root ended. After that, another process may get its number."""
 
     async def start(self, spawn: Callable[[], T]) -> T:
         """Run a blocking call that makes a root. Pass that to `watch` before the next await."""
@@ -50,13 +50,13 @@ class Family:
             _reaper.starting -= 1
 
     def join(self) -> None:
-        """Make the calling process, a session's leader about to exec, a root of the family."""
+        """Make the calling process, a session's leader about to exec, a root of this tree."""
         system.adopt_orphans()
         if system.CAN_MARK:
             system.set_mark(self._mark)
 
     def watch(self, root: int) -> asyncio.Task[int]:
-        """Gives the exit status, or minus the signal."""
+        """Return a task that gives a root's exit status, or minus the signal."""
         _reaper.roots.add(root)
         self._sessions[root] = math.inf
         return asyncio.create_task(self._collect(root))
@@ -131,7 +131,7 @@ def become_subreaper() -> None:
 
 
 def ancestors(pid: int) -> list[int]:
-    """A process, its parent, and so on upwards, for as far as they can be read."""
+    """Return a process, its parent, and so on upwards, for as far as they can be read."""
     chain: list[int] = []
     with contextlib.suppress(psutil.Error):
         while pid > 0 and pid not in chain:
@@ -193,7 +193,10 @@ async def _end(chosen: Callable[[int], bool], grace: float = _GRACE) -> None:
 
 
 def _find(chosen: Callable[[int], bool], known: list[psutil.Process]) -> list[psutil.Process]:
-    """Parents first, so that none sees its child end and goes on to its next step."""
+    """Return the chosen processes and their descendants.
+
+    Parents come first, so that none sees its child end and goes on to its next step.
+    """
     # Those found earlier still count, though the parent that led us to them may be gone.
     roots = {process.pid for process in known if process.is_running()}
     roots.update(filter(chosen, psutil.pids()))

@@ -26,6 +26,8 @@ Write = Callable[[Path, bytes], None]
 
 
 class Recorder:
+    """Writes one pane's output and size changes to the segments of a recording."""
+
     def __init__(self, pane: Pane, folder: Path, write: Write) -> None:
         self._pane = pane
         self._folder = folder
@@ -89,7 +91,7 @@ class Recorder:
 
 
 def picture(pane: Pane) -> bytes:
-    """Output that brings a reset terminal to the pane's screen, modes and cursor."""
+    """Return output that brings a reset terminal to the pane's screen, modes and cursor."""
     emulator, (columns, rows) = pane.emulator, pane.size
     screen = ghostty.sized("GhosttySelection")
     screen.start, screen.end = emulator.ref(0, 0)[0], emulator.ref(columns - 1, rows - 1)[0]
@@ -112,7 +114,7 @@ def picture(pane: Pane) -> bytes:
 
 
 def append(path: Path, data: bytes) -> None:
-    """This blocks."""
+    """Append to a segment that only the user can read. This blocks."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)

@@ -1,4 +1,4 @@
-"""The format of a pane's recording, and reading one.
+"""Defines the format of a pane's recording, and reads one.
 
 A recording is a folder of segments, each named by the microsecond at which it starts. A segment is
 `HEADER`, then records: the time as a double, a kind, a length, and that many bytes. It opens with a
@@ -38,7 +38,7 @@ def pack(moment: float, kind: bytes, data: bytes) -> bytes:
 
 
 def unpack(path: Path) -> list[Record]:
-    """A last record that a crash cut short is left out."""
+    """Return a segment's records. A last record that a crash cut short is left out."""
     try:
         data = path.read_bytes()
     except FileNotFoundError:  # It has just passed the room's retention.
@@ -48,7 +48,8 @@ def unpack(path: Path) -> list[Record]:
     found, at = [], len(HEADER)
     while at + _RECORD.size <= len(data):
         moment, kind, length = _RECORD.unpack_from(data, at)
-        if (at := at + _RECORD.size + length) <= len(data):
+        at += _RECORD.size + length
+        if at <= len(data):
             found.append((moment, kind, data[at - length : at]))
     return found
 
@@ -58,7 +59,9 @@ def size_of(data: bytes) -> tuple[int, int]:
     return columns, rows
 
 
-class Tape:
+class Recording:
+    """Reads a recording, to show any moment of it or to export it."""
+
     def __init__(self, folder: Path) -> None:
         self._segments = sorted(folder.glob(f"*{SUFFIX}"))
         self._starts = [int(path.stem) / 1e6 for path in self._segments]
@@ -67,6 +70,7 @@ class Tape:
 
     @property
     def span(self) -> tuple[float, float] | None:
+        """The times of the first and last record, or None if there is none."""
         if not self._segments:
             return None
         last = unpack(self._segments[-1])
@@ -91,7 +95,7 @@ class Tape:
         emulator.clear_mode(SYNCHRONIZED_OUTPUT)
 
     def asciicast(self, title: str) -> Iterator[str]:
-        """Its lines, in version 2 of that format."""
+        """Yield the recording as the lines of an asciicast file, version 2."""
         began, decoder = None, codecs.getincrementaldecoder("utf-8")("replace")
         for moment, kind, data in (record for path in self._segments for record in unpack(path)):
             if began is None:

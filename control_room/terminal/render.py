@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 from control_room.terminal import ghostty
 from control_room.terminal.emulator import SYNCHRONIZED_OUTPUT, Emulator
 from control_room.terminal.ghostty import check, ffi, lib
-from control_room.terminal.pen import RGB, Color, Pen
 from control_room.terminal.rows import Row
+from control_room.terminal.styles import RGB, Color, Styler
 
 HOLD_LIMIT = 0.5
 """How long a program may keep a synchronised update open."""
@@ -63,19 +63,22 @@ def _bits() -> _Bits:
 
 @cache
 def _masks(columns: int) -> tuple[int, int, int]:
-    """For a whole row: its characters, its style ids, and whatever makes a cell unusual."""
+    """Return a whole row's masks for characters, style ids, and what makes a cell unusual."""
     bits, each = _bits(), sum(1 << 64 * x for x in range(columns))
     unusual = 3 << bits.content_tag | 3 << bits.wide | 1 << bits.hyperlink
     return each * 0x1FFFFF, each * (0xFFFF << 32), each * unusual
 
 
 class Renderer:
-    """An emulator has one at most, since reading a change consumes it."""
+    """Reads an emulator's changed rows.
 
-    def __init__(self, emulator: Emulator, pen: Pen) -> None:
+    An emulator has one at most, since reading a change consumes it.
+    """
+
+    def __init__(self, emulator: Emulator, styler: Styler) -> None:
         self.cursor: Cursor | None = None
         self._emulator = emulator
-        self._given = self._pen = pen
+        self._given = self._styler = styler
         self._palette: dict[int, RGB] = {}
         self._colors: tuple[RGB | None, RGB | None, dict[int, RGB]] = None, None, {}
         self._styles: dict[object, str] = {}
@@ -114,7 +117,10 @@ class Renderer:
         return False
 
     def changes(self, *, everything: bool = False) -> dict[int, Row]:
-        """The rows that differ from last time. While `held`, they are those of the last frame."""
+        """Return the rows that differ from last time.
+
+        While `held`, they are those of the last frame.
+        """
         if not self.held:
             self._capture()
         get, state, iterator = lib.ghostty_render_state_get, self._state, self._rows[0]
@@ -144,12 +150,15 @@ class Renderer:
         check(lib.ghostty_render_state_update(self._state, self._emulator.handle))
 
     def _follow_colors(self) -> bool:
-        """A program may redefine colours, which must hold in its own pane only."""
+        """Adopt the colours that the program redefined, and return whether they changed.
+
+        They must hold in its own pane only.
+        """
         before, self._colors = self._colors, self._emulator.redefined_colors()
         if self._colors == before:
             return False
         ink, paper, self._palette = self._colors
-        self._pen = Pen(self._given.depth, ink or self._given.ink, paper or self._given.paper)
+        self._styler = Styler(self._given.depth, ink or self._given.ink, paper or self._given.paper)
         self._styles.clear()
         return True
 
@@ -199,12 +208,13 @@ class Renderer:
                 text = self._cluster(x) if tag == _GRAPHEME else _harmless(chr(content & 0x1FFFFF))
             else:
                 fill = content & 255 if tag == _PALETTE_ONLY else _unpack(content)
-            if (look := (style, fill, x in selected)) != before:
+            look = (style, fill, x in selected)
+            if look != before:
                 before, sgr = look, self._sgr(x, *look)
             link = self._link(x) if word >> link_at & 1 else ""
             covered = word >> wide_at & 3 == _WIDE
             if covered or tag == _GRAPHEME:
-                row.append((x, 1 + covered, sgr, text, link, True))
+                row.append((x, 2 if covered else 1, sgr, text, link, True))
             elif row and (last := row[-1])[2] is sgr and last[4] == link and not last[5]:
                 row[-1] = (last[0], last[1] + 1, sgr, last[3] + text, link, False)
             else:
@@ -255,7 +265,7 @@ class Renderer:
         background = _color(style.bg_color) if fill is None else fill
         colors = (_color(style.fg_color), background, _color(style.underline_color))
         own = (self._palette.get(c, c) if isinstance(c, int) else c for c in colors)
-        return self._pen.sgr(attributes, *own)
+        return self._styler.sgr(attributes, *own)
 
 
 def _harmless(text: str) -> str:

@@ -1,8 +1,8 @@
-"""A row of a pane as runs of like cells, and as the output that draws it at a place."""
+"""Holds a row of a pane as runs of like cells, and builds the output that draws it."""
 
 from __future__ import annotations
 
-from control_room.terminal.pen import RESET
+from control_room.terminal.styles import RESET
 
 Run = tuple[int, int, str, str, str, bool]
 """Column, width, style, text, link, and whether it is a single wide character or cluster."""
@@ -12,7 +12,9 @@ _END_LINK = "\x1b]8;;\x1b\\"
 
 
 def draw(row: Row, left: int, top: int, start: int, stop: int, *, clusters: bool) -> str:
-    """Columns `start` to `stop` of a row whose first cell is at (`left`, `top`), counted from 0.
+    """Return output that draws columns `start` to `stop` of a row.
+
+    The row's first cell is at (`left`, `top`), counted from 0.
 
     Terminals disagree about the width of emoji, so the cursor is placed anew after each. One that
     lacks `clusters` draws each part on its own, which near the edge would spill out of the pane.

@@ -1,4 +1,4 @@
-"""The reader's place in a pane's history: scrolling, selecting and searching.
+"""Scrolls, selects and searches in a pane's history.
 
 Places are tracked by the emulator, so they stay on their text as lines are added and reflowed.
 """
@@ -18,6 +18,8 @@ _SCREEN = lib.GHOSTTY_POINT_TAG_SCREEN
 
 
 class Viewport:
+    """Holds the reader's scroll position, selection and search in one pane."""
+
     def __init__(self, emulator: Emulator) -> None:
         self._emulator = emulator
         self._marks: dict[str, Any] = {}
@@ -47,7 +49,7 @@ class Viewport:
         self.scroll(min(0, row - top) or max(0, row - top - self._emulator.size[1] + 1))
 
     def reset(self) -> None:
-        """Back to the live screen, with nothing selected."""
+        """Go back to the live screen, with nothing selected."""
         ghostty.scroll_viewport(self._emulator.handle, lib.GHOSTTY_SCROLL_VIEWPORT_BOTTOM)
         self._select(None)
         for handle in (*self._marks.values(), self._search):
@@ -69,7 +71,7 @@ class Viewport:
             )
 
     def place(self, name: str) -> Place | None:
-        """None if the mark was not set, or its line has left the history."""
+        """Return where a mark is, or None if it was not set or its line has left the history."""
         out = ffi.new("GhosttyPointCoordinate*")
         if name not in self._marks or lib.ghostty_tracked_grid_ref_point(
             self._marks[name], _SCREEN, out
@@ -78,7 +80,7 @@ class Viewport:
         return self.clamp(out.x, out.y)
 
     def characters(self, row: int) -> str:
-        """One character for each cell of a row."""
+        """Return one character for each cell of a row."""
         points, count = ffi.new("uint32_t[64]"), ffi.new("size_t*")
         ref, found = self._ref((0, row)), []
         for ref.x in range(self._emulator.size[0]):
@@ -99,7 +101,7 @@ class Viewport:
         self._select(None)
 
     def text(self) -> str:
-        """What is selected, with wrapped lines joined."""
+        """Return the selected text, with wrapped lines joined."""
         return self._emulator.format(ffi.NULL, unwrap=True) if self.selected else ""
 
     def _select(self, selection: Any) -> None:
@@ -124,7 +126,7 @@ class Viewport:
     # Searching
 
     def find(self, needle: str, *, older: bool) -> tuple[Place, int, int] | None:
-        """Select the next match. Gives its place, its number from the newest, and the count."""
+        """Select the next match. Return its place, its number from the newest, and the count."""
         if self._search is None:
             self._search = self._emulator.adopt(ghostty.handle("search", self._emulator.handle))
         search, text = self._search, ffi.new("uint8_t[]", needle.encode())

@@ -10,7 +10,7 @@ from rich.color import Color
 from control_room.terminal import encode
 from control_room.terminal.emulator import Emulator
 from control_room.terminal.pane import Pane
-from control_room.terminal.pen import RGB, Pen
+from control_room.terminal.styles import RGB, Styler
 from control_room.ui.context import ScreenContext
 from control_room.ui.display.pane_view import PaneView
 from control_room.ui.lines import one_line
@@ -33,7 +33,7 @@ class TerminalSync:
         ui, outer, depth = self._ui, self._painter.outer, self._client.depth
         colors = ui.colors = colors_of(ui.view.theme, outer.dark, no_color=depth <= 16)
         ink, paper = _exact(colors.ink), _exact(colors.paper)
-        self._painter.set_pen(Pen(depth, ink, paper))
+        self._painter.set_pen(Styler(depth, ink, paper))
         if paper or outer.dark is not None:
             Emulator.first_appearance = outer.appearance(ink, paper)
         for agent in ui.operator.agents():

@@ -9,7 +9,7 @@ import pyghostty
 from control_room.room.history.recordings import KEPT_FOR, prune
 from control_room.terminal import recorder
 from control_room.terminal.pane import Pane
-from control_room.terminal.recording import HEADER, Tape
+from control_room.terminal.recording import HEADER, Recording
 from tests.support.site import bot
 from tests.ui.test_fidelity import CAPTURES
 
@@ -38,7 +38,7 @@ def test_any_moment_shows_what_the_pane_showed(tmp_path, monkeypatch):
     seen = asyncio.run(record())
     assert len(list(tmp_path.iterdir())) > 10
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 600_000
-    tape, pane = Tape(tmp_path), Pane(scrollback=0)
+    tape, pane = Recording(tmp_path), Pane(scrollback=0)
     for moment, text in random.Random(1).sample(seen, 200) + seen[195:205]:
         tape.show(pane.emulator, moment)
         assert pane.text().rstrip() == text.rstrip()

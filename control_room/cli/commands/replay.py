@@ -20,7 +20,7 @@ def replay(at: str, name: str | None) -> None:
         attach.require_terminal()
         attach.replay(paths, at)
         return
-    from control_room.terminal.recording import Tape
+    from control_room.terminal.recording import Recording
 
     folders = {folder.name.casefold(): folder for folder in paths.recordings.glob("*")}
     if name.casefold() not in folders:
@@ -28,7 +28,7 @@ def replay(at: str, name: str | None) -> None:
             f"There is no recording of {name!r}.{suggestion(name, folders)} "
             "Panes are recorded only with `record: true`."
         )
-    for line in Tape(folders[name.casefold()]).asciicast(name):
+    for line in Recording(folders[name.casefold()]).asciicast(name):
         print(line)
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from control_room.base import terminal_modes
 from control_room.terminal.input import Answer, Decoder, Input
-from control_room.terminal.outlet import Outlet
-from control_room.terminal.pen import depth_of
+from control_room.terminal.styles import depth_of
+from control_room.terminal.writer import NonBlockingWriter
 
 _FALLBACK_SIZE = (80, 24)
 _LARGEST = (1000, 500)
@@ -26,7 +26,7 @@ def _ignore(*_: object) -> None:
     """The default for every callback."""
 
 
-class Client(Outlet):
+class Client(NonBlockingWriter):
     def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
         super().__init__(terminal)
         self.depth = depth_of(env)
@@ -59,7 +59,7 @@ class Client(Outlet):
 
     async def close(self, last_word: dict[str, object]) -> None:
         """Leave the terminal alone from now on. The client restores it, unless it was killed."""
-        self._let_go()
+        self._stop_io()
         self._loop.remove_reader(self._connection)
         self._on_input = self.on_resize = self.on_drained = self.on_gone = _ignore
         if self._vanished:
@@ -89,8 +89,8 @@ class Client(Outlet):
         self._in_use, self._unanswered = True, 0
         self.write(terminal_modes.ENTER + terminal_modes.QUESTIONS)
 
-    def _let_go(self) -> None:
-        super()._let_go()
+    def _stop_io(self) -> None:
+        super()._stop_io()
         if self._timer:
             self._timer.cancel()
 
@@ -102,7 +102,7 @@ class Client(Outlet):
         except OSError:
             data = b""
         if not data:
-            self._let_go()
+            self._stop_io()
             self.on_gone()
             return
         if self._timer:
@@ -131,7 +131,7 @@ class Client(Outlet):
         file = Path(folder, "edit.txt")
         try:
             await asyncio.to_thread(file.write_bytes, text.encode(errors="replace"))
-            self._let_go()
+            self._stop_io()
             self._edited = self._loop.create_future()
             self._order(edit=str(file))
             done = await self._edited

@@ -19,10 +19,10 @@ from rich.color import Color as RichColor
 from rich.style import Style
 from textual.strip import Strip
 
-from control_room.terminal.outer import Outer
 from control_room.terminal.pane import Pane
-from control_room.terminal.pen import RESET, Color, Pen
 from control_room.terminal.render import Cursor
+from control_room.terminal.styles import RESET, Color, Styler
+from control_room.terminal.user_terminal import UserTerminal
 from control_room.ui.display.client import Client
 from control_room.ui.display.pane_view import PaneView, without
 from control_room.ui.geometry import Rect
@@ -38,8 +38,8 @@ _ATTRIBUTES = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "revers
 
 class Painter:
     def __init__(self, client: Client) -> None:
-        self.outer = Outer()
-        self.pen = Pen(client.depth)
+        self.outer = UserTerminal()
+        self.styler = Styler(client.depth)
         self.views: dict[Pane, PaneView] = {}
         self.on_stale: Callable[[], None] = lambda: None
         """Textual has to draw its whole frame again."""
@@ -77,7 +77,7 @@ class Painter:
         for pane, rect in rects.items():
             pane.resize(rect.width, rect.height)
             if pane not in self.views:
-                self.views[pane] = PaneView(pane, rect, self.pen)
+                self.views[pane] = PaneView(pane, rect, self.styler)
                 pane.on_change = partial(self.changed, self.views[pane])
             view = self.views[pane]
             if rect != view.rect:
@@ -92,12 +92,12 @@ class Painter:
             self._focus = view
             self._paint([])
 
-    def set_pen(self, pen: Pen) -> None:
-        if pen != self.pen:
-            self.pen = pen
+    def set_pen(self, styler: Styler) -> None:
+        if styler != self.styler:
+            self.styler = styler
             self._start_over()
             for view in self.views.values():
-                view.set_pen(pen)
+                view.set_pen(styler)
                 self._wait(view, FRAME)
 
     def forget(self) -> None:
@@ -192,7 +192,7 @@ class Painter:
                 out.append(f"\x1b[{y + 1};{start + 1}H")
                 style = None
                 for text, wanted, _ in strip.crop(start - x, stop - x):
-                    if text and (sgr := _sgr(wanted, self.pen)) != style:
+                    if text and (sgr := _sgr(wanted, self.styler)) != style:
                         out.append(style := sgr)
                     out.append(text)
         self._paint([] if self._client.backlog else list(self._waiting), out)
@@ -242,11 +242,11 @@ class Painter:
 
 
 @lru_cache(maxsize=1024)
-def _sgr(style: Style | None, pen: Pen) -> str:
+def _sgr(style: Style | None, styler: Styler) -> str:
     if style is None:
-        return pen.sgr()
+        return styler.sgr()
     attributes = [code for name, code in _ATTRIBUTES.items() if getattr(style, name)]
-    return pen.sgr(attributes, _color(style.color), _color(style.bgcolor))
+    return styler.sgr(attributes, _color(style.color), _color(style.bgcolor))
 
 
 def _color(color: RichColor | None) -> Color:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from control_room.terminal.pane import Pane
-from control_room.terminal.pen import Pen
 from control_room.terminal.render import Cursor, Renderer
 from control_room.terminal.rows import Row, draw
+from control_room.terminal.styles import Styler
 from control_room.terminal.viewport import Viewport
 from control_room.ui.geometry import Rect
 
@@ -15,13 +15,13 @@ Spans = dict[int, list[tuple[int, int]]]
 
 
 class PaneView:
-    def __init__(self, pane: Pane, rect: Rect, pen: Pen) -> None:
+    def __init__(self, pane: Pane, rect: Rect, styler: Styler) -> None:
         self.pane = pane
         self.rect = rect
         self.viewport = Viewport(pane.emulator)
         self.own_cursor: Callable[[], Cursor] | None = None
         """Shown in place of the program's, while the person moves about in the history."""
-        self._renderer = Renderer(pane.emulator, pen)
+        self._renderer = Renderer(pane.emulator, styler)
         self._covered: Spans = {}
         self._shown: dict[int, Row] = {}
         self._everything = True
@@ -35,9 +35,9 @@ class PaneView:
     def held(self) -> bool:
         return self._renderer.held
 
-    def set_pen(self, pen: Pen) -> None:
+    def set_pen(self, styler: Styler) -> None:
         self._renderer.close()
-        self._renderer = Renderer(self.pane.emulator, pen)
+        self._renderer = Renderer(self.pane.emulator, styler)
         self.forget()
 
     def refresh(self) -> None:

@@ -12,7 +12,7 @@ from control_room.cards.styled import unstyled
 from control_room.cards.summary import request_of, sentence
 from control_room.model import AuditEntry, Message, Turn
 from control_room.store.peek import peek_fact, peek_history
-from control_room.terminal.recording import Tape
+from control_room.terminal.recording import Recording
 from control_room.ui import card
 from control_room.ui.lines import Line, Span, one_line
 from control_room.ui.states import turn_mark
@@ -34,7 +34,7 @@ class Timeline:
         self.name = paths.name
         self.marks = sorted(_marks(*peek_history(paths.database, _MOST)), key=lambda m: m.moment)
         self.view = saved_view(peek_fact(paths.database, "view") or {})
-        tapes = {folder.name: Tape(folder) for folder in paths.recordings.glob("*")}
+        tapes = {folder.name: Recording(folder) for folder in paths.recordings.glob("*")}
         spans = {name: span for name, tape in tapes.items() if (span := tape.span)}
         order = {name: n for n, name in enumerate(peek_fact(paths.database, "seats") or ())}
         self.tapes = {

@@ -1,4 +1,4 @@
-"""Styles as escape sequences, in as many colours as the user's terminal has."""
+"""Writes styles as escape sequences, in as many colours as the user's terminal has."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ RESET = "\x1b[0m"
 
 
 def depth_of(env: Mapping[str, str]) -> Depth:
+    """Return how many colours a terminal has, judging by its environment."""
     term = env.get("TERM", "")
     if env.get("NO_COLOR"):
         return 0
@@ -26,7 +27,9 @@ def depth_of(env: Mapping[str, str]) -> Depth:
     return 256 if "256" in term or term.startswith(("xterm", "tmux")) else 16
 
 
-class Pen(NamedTuple):
+class Styler(NamedTuple):
+    """Turns styles into escape sequences for one colour depth and one theme."""
+
     depth: Depth = TRUE_COLOR
     ink: Color = None
     paper: Color = None
@@ -39,7 +42,7 @@ class Pen(NamedTuple):
         background: Color = None,
         underline: Color = None,
     ) -> str:
-        """A sequence that sets exactly this style, whatever came before."""
+        """Return a sequence that sets exactly this style, whatever came before."""
         colors = (
             (30, self.ink if foreground is None else foreground),
             (40, self.paper if background is None else background),

@@ -1,13 +1,15 @@
-"""What is known about the user's own terminal, from its answers."""
+"""Collects what the user's own terminal has answered about itself."""
 
 from __future__ import annotations
 
 from control_room.terminal.emulator import Appearance, is_dark
 from control_room.terminal.input import Answer, Decoder
-from control_room.terminal.pen import RGB
+from control_room.terminal.styles import RGB
 
 
-class Outer:
+class UserTerminal:
+    """Holds the colours, cell size and emoji support of the user's terminal."""
+
     def __init__(self, answers: bytes = b"") -> None:
         self.clusters = False
         """Whether it draws an emoji that is made of several characters as one."""
@@ -31,7 +33,7 @@ class Outer:
         return is_dark(self._colors[-2]) if -2 in self._colors else None
 
     def appearance(self, ink: RGB | None = None, paper: RGB | None = None) -> Appearance:
-        """How a pane looks on it, under a theme that may have its own ink and paper."""
+        """Return how a pane looks on this terminal, under a theme that may set its colours."""
         usual = Appearance()
         return Appearance(
             ink or self._colors.get(-1, usual.foreground),

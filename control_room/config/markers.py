@@ -1,4 +1,4 @@
-"""Annotations that tell the reader, and the schema, how to treat a setting."""
+"""Defines the markers that tell the reader, and the schema, how to treat a setting."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_PATTERN = 2000
 
 @dataclass(frozen=True)
 class Check:
-    """Marks a text setting with a function that returns it tidied, or raises ValueError."""
+    """Markers a text setting with a function that returns it tidied, or raises ValueError."""
 
     tidy: Callable[[str], str]
     outline: str | None = None
@@ -23,38 +23,38 @@ class Check:
 
 
 class Literally:
-    """Marks a setting in which `${VAR}` is not expanded."""
+    """Markers a setting in which `${VAR}` is not expanded."""
 
 
 class TakesHash:
-    """Marks a setting that a word such as `#dev` could be part of, so it is no sure comment."""
+    """Markers a setting that a word such as `#dev` could be part of, so it is no sure comment."""
 
 
 class TakesTilde:
-    """Marks a setting in which `~` could be the home folder, so it is not surely no value."""
+    """Markers a setting in which `~` could be the home folder, so it is not surely no value."""
 
 
 @dataclass(frozen=True)
 class Rest:
-    """Marks the setting that takes all unknown keys, provided that the key `given` is there."""
+    """Markers the setting that takes all unknown keys, provided that the key `given` is there."""
 
     given: str
 
 
 @cache
 def keys_of(shape: type[Struct]) -> dict[str, structs.FieldInfo]:
-    """The fields that a file can name."""
+    """Return the fields that a file can name."""
     rest, _ = rest_of(shape)
     return {field.name: field for field in structs.fields(shape) if field.name != rest}
 
 
 @cache
 def rest_of(shape: type[Struct]) -> tuple[str, str] | tuple[None, None]:
-    """The field that is marked Rest, and the key that it needs."""
+    """Return the field that is marked Rest, and the key that it needs."""
     for field in structs.fields(shape):
-        for mark in get_args(field.type):
-            if isinstance(mark, Rest):
-                return field.name, mark.given
+        for marker in get_args(field.type):
+            if isinstance(marker, Rest):
+                return field.name, marker.given
     return None, None
 
 

@@ -1,4 +1,4 @@
-"""Writing to a terminal without ever waiting for it."""
+"""Writes to a terminal without ever waiting for it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import os
 from collections.abc import Callable
 
 
-class Outlet:
-    """What a non-blocking descriptor cannot take now is kept, and written when it can."""
+class NonBlockingWriter:
+    """Writes to a non-blocking descriptor, and keeps what it cannot take until it can."""
 
     def __init__(self, fd: int) -> None:
         self.on_drained: Callable[[], None] = lambda: None
@@ -19,7 +19,7 @@ class Outlet:
 
     @property
     def backlog(self) -> int:
-        """How many bytes have yet to be taken."""
+        """The number of bytes that are still to be written."""
         return len(self._unsent)
 
     def write(self, data: bytes) -> None:
@@ -31,8 +31,8 @@ class Outlet:
                 self._loop.add_writer(self._fd, self._flush)
         self._unsent += data
 
-    def _let_go(self) -> None:
-        """Neither read nor write any more."""
+    def _stop_io(self) -> None:
+        """Stop reading and writing, and drop what is unsent."""
         self._in_use = False
         self._loop.remove_reader(self._fd)
         self._loop.remove_writer(self._fd)
