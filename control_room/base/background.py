@@ -79,7 +79,7 @@ async def _restart_on_failure(job: str, loop: Callable[[], Awaitable[None]], war
 
 
 class Wakeup:
-    """Wakes one waiter. A ring that comes while nobody waits is kept for the next wait."""
+    """Wakes one waiter. A `wake` that comes while nobody waits is kept for the next wait."""
 
     def __init__(self) -> None:
         self._rung = asyncio.Event()
@@ -88,7 +88,7 @@ class Wakeup:
         self._rung.set()
 
     async def wait(self, timeout: float | None = None) -> bool:
-        """Whether it rang before the time was up."""
+        """Wait for a `wake`, and return whether it came before the time was up."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await self._rung.wait()

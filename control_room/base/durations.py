@@ -1,4 +1,4 @@
-"""Lengths of time, as agent-relay's AWAIT spells them."""
+"""Reads and writes lengths of time, as agent-relay's AWAIT spells them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def seconds(text: str) -> float:
-    """A bare number counts milliseconds. Raises ValueError for what is no duration."""
+    """Return a duration in seconds, or raise ValueError. A bare number counts milliseconds."""
     found = _DURATION.fullmatch(text.strip().lower())
     if found is None:
         raise ValueError(f"{text!r} is no length of time. Write it like 30s, 5m or 1h.")

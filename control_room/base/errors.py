@@ -1,4 +1,4 @@
-"""Errors whose text is meant for a person: each names the cause and the fix."""
+"""Defines the errors whose text is meant for a person: each names the cause and the fix."""
 
 import errno
 
@@ -31,7 +31,7 @@ class NoRoomError(RoomError):
 
 
 def explain(error: OSError | RoomError, place: object = "a file") -> str:
-    """A failure of the file system, and its fix. A failed write names no file, so `place` does."""
+    """Describe a file system error and its fix. A failed write names no file, so `place` does."""
     if isinstance(error, RoomError):  # It explains itself.
         return str(error)
     fix = _FIXES.get(error.errno or 0, "")

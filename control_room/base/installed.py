@@ -1,4 +1,4 @@
-"""Telling whether Control Room was installed anew under a running room."""
+"""Tells whether Control Room was installed anew under a running room."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ UPGRADED = f"Control Room was upgraded while this room ran. To finish that, run:
 
 
 def _build() -> str:
-    """Installs from git share a version, but each writes its files at another time."""
+    """Return a mark of this install. Installs from git share a version, but not file times."""
     with contextlib.suppress(OSError):
         return str(Path(control_room.__file__).stat().st_mtime_ns)
     return "removed"

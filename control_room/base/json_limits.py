@@ -12,7 +12,7 @@ _STEPS = dict(zip(b"[{]},", (1, 1, -1, -1, 0), strict=True))
 
 
 def check_json(data: bytes) -> None:
-    """Raises ValueError. It only counts brackets and commas, and leaves the rest to a parser."""
+    """Raise ValueError if JSON is too deep or too large. It only counts brackets and commas."""
     if _openings(data) <= MAX_DEPTH and len(data) <= MAX_VALUES:
         return
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)

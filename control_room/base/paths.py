@@ -1,4 +1,4 @@
-"""Where a room keeps its files."""
+"""Says where a room keeps its files."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def socket_folder() -> Path:
 
 
 class RoomPaths:
-    """The files of the room that belongs to one configuration file."""
+    """Locates the files of the room that belongs to one configuration file."""
 
     def __init__(self, config: Path) -> None:
         # The file itself may be a link to a team that several projects share.
@@ -86,7 +86,7 @@ class RoomPaths:
         """Says where the running room listens, since logins differ in their runtime folder."""
 
     def runtime(self, suffix: str) -> Path:
-        """A short path, for a socket or a link to one."""
+        """Return a short path, for a socket or a link to one."""
         return socket_folder() / f"{_digest(self.state)}.{suffix}"
 
     def publish_address(self) -> None:
@@ -113,7 +113,10 @@ class RoomPaths:
         return self.state / "agents" / agent
 
     def workspace(self, agent: str) -> Path:
-        """A headless agent's own folder. It is apart from the state, which the rules protect."""
+        """Return a headless agent's own folder.
+
+        It is outside the state, which the rules protect.
+        """
         return self.workspaces / agent
 
     def worktree(self, agent: str) -> Path:

@@ -1,4 +1,4 @@
-"""A QR code in text, two modules to a cell, to be drawn black on white."""
+"""Draws a QR code in text, two modules to a cell, to be shown black on white."""
 
 from __future__ import annotations
 
@@ -17,5 +17,5 @@ def rows(text: str) -> list[str]:
 
 
 def is_local(link: str) -> bool:
-    """Whether a phone that scans it would reach only itself."""
+    """Return whether a phone that scans the address would reach only itself."""
     return urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1")

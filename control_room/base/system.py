@@ -1,4 +1,4 @@
-"""Everything that differs between Linux and macOS. No other module asks which one it is on."""
+"""Holds everything that differs between Linux and macOS. No other module asks which it is on."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _ENOUGH_FILES = 1024
 
 
 def allow_enough_files() -> None:
-    """macOS starts a program with 256 descriptors, and each agent takes several."""
+    """Raise the limit on open files. macOS starts at 256, and each agent takes several."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft < _ENOUGH_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(_ENOUGH_FILES, hard), hard))
@@ -87,19 +87,19 @@ if sys.platform == "linux":
         return source.startswith(("/dev/pts/", "/dev/tty"))
 
     def exit_descriptor(pid: int) -> int:
-        """A descriptor that becomes readable when the process ends."""
+        """Return a descriptor that becomes readable when the process ends."""
         return os.pidfd_open(pid)
 
     def keep_last_output() -> None:
-        """For a child on a new terminal: what it prints must outlast it. Here it always does."""
+        """Make a child's last output outlast it on a new terminal. On Linux it always does."""
 
     def peer_pid(sock: socket.socket) -> int:
-        """The process at the other end of a Unix socket, or 0 if that cannot be told."""
+        """Return the process at the other end of a Unix socket, or 0 if that cannot be told."""
         credentials = sock.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
         return int(struct.unpack("3i", credentials)[0])
 
     def has_writer(fd: int) -> bool | None:
-        """Whether any process has this file open for writing. None if that cannot be told."""
+        """Return whether any process has this file open for writing, or None if unknown."""
         try:
             # A read lease is refused if so. Breaking one sends a signal, so choose a harmless one.
             fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)
@@ -112,13 +112,13 @@ if sys.platform == "linux":
         return False
 
     def clipboards(env: Mapping[str, str]) -> list[list[str]]:
-        """Commands that may copy their input, the likeliest first."""
+        """Return the commands that may copy their input, the likeliest first."""
         wayland = [["wl-copy"]] if env.get("WAYLAND_DISPLAY") else []
         x11 = [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]]
         return wayland + (x11 if env.get("DISPLAY") else [])
 
     def notification(title: str, text: str) -> list[str]:
-        """The command that shows one on the desktop."""
+        """Return the command that shows a notification on the desktop."""
         return ["notify-send", "--", title, html.escape(text, quote=False)]
 
 else:
@@ -132,13 +132,13 @@ else:
     )
 
     def set_mark(mark: int) -> None:
-        """No limit of a process can be read from outside."""
+        """Do nothing, since macOS lets no limit of a process be read from outside."""
 
     def mark_of(pid: int) -> int:
         return 0
 
     def adopt_orphans() -> None:
-        """Orphans always go to launchd."""
+        """Do nothing, since orphans always go to launchd."""
 
     def may_have_dead_orphans() -> bool:
         return False
@@ -159,7 +159,7 @@ else:
             return os.dup(queue.fileno())
 
     def keep_last_output() -> None:
-        """Unread output is thrown away at exit, unless the session has once opened `/dev/tty`."""
+        """Open `/dev/tty` once, without which macOS throws unread output away at exit."""
         with contextlib.suppress(OSError):
             os.close(os.open("/dev/tty", os.O_WRONLY))
 

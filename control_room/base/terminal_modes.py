@@ -1,4 +1,4 @@
-"""What is said to the user's terminal when a room takes it over, and when it is given back."""
+"""Holds the escape sequences with which a room takes the user's terminal over and gives it back."""
 
 _MODES = (1002, 1006, 1004, 2004, 2031)  # Mouse drags, in SGR form; focus; paste; theme changes.
 

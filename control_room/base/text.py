@@ -1,4 +1,4 @@
-"""Keeping text from agents and users harmless, on its way to a terminal or to a person."""
+"""Keeps text from agents and users harmless, on its way to a terminal or to a person."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def _reveal(char: str) -> str:
 
 
 def excerpt(text: str, width: int = 60) -> str:
-    """The start of a text, on one line."""
+    """Return the start of a text, on one line."""
     line = " ".join(clean(text[: width * 8]).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
@@ -59,7 +59,7 @@ def count(number: int, noun: str) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """` Did you mean X?` if one of the choices is close to the word, else nothing."""
+    """Return ` Did you mean X?` if one of the choices is close to the word, or else nothing."""
     from difflib import get_close_matches
 
     known = {choice.casefold(): choice for choice in choices}

@@ -1,4 +1,4 @@
-"""Thread pools for blocking work, kept apart so that slow work cannot delay an approval.
+"""Holds the thread pools for blocking work, kept apart so that slow work cannot delay an approval.
 
 asyncio's default pool, which `asyncio.to_thread` uses, is left for short reads and writes.
 """

@@ -1,4 +1,4 @@
-"""The records that every part of a room shares. Their JSON form is what the commands print."""
+"""Defines the records that every part of a room shares. Their JSON is what the commands print."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ ID_COUNT = 24 << 30
 
 
 def spell_id(number: int) -> str:
-    """Seven characters that are easy to read out and that no parser takes for a number."""
+    """Return a number as seven characters that are easy to read out, and never all digits."""
     return "".join([_ID_LETTERS[number >> shift & 31] for shift in (30, 25, 20, 15, 10, 5, 0)])
 
 
@@ -38,7 +38,7 @@ def new_id() -> str:
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """What one recipient gets. A post to a channel is one of these per member."""
+    """Holds one recipient's copy of a post. A post to a channel has one for each member."""
 
     id: str
     post: str
@@ -98,7 +98,7 @@ class TransportStatus(Struct, frozen=True, kw_only=True):
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    """Something an agent wants to do, and may not until it is decided."""
+    """Holds something that an agent wants to do, and may not until it is decided."""
 
     id: str
     agent: str
@@ -117,7 +117,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Decision(Struct, frozen=True, kw_only=True):
-    """How a request ended. `withdrawn` means that nobody here decided it."""
+    """Says how a request ended. `withdrawn` means that nobody here decided it."""
 
     behavior: Literal["allow", "deny", "withdrawn"]
     by: str
@@ -130,7 +130,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     """The rule that decided, or that the operator added with this answer."""
 
     def explanation(self) -> str:
-        """What the agent is told about a denial."""
+        """Return what the agent is told about a denial."""
         who = "The operator" if self.by == OPERATOR else "Control Room"
         return f"{who} denied this: {self.message}" if self.message else f"{who} denied this."
 

@@ -1,4 +1,4 @@
-"""What happens in a room, as typed events that every view follows."""
+"""Defines what happens in a room, as typed events that every view follows."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Event(Struct, frozen=True):
-    """In JSON, the field `type` names the kind."""
+    """The base class of all events. In JSON, the field `type` names the kind."""
 
 
 class TeamChanged(Event, frozen=True, tag="team"):
@@ -80,7 +80,10 @@ class TransportChanged(Event, frozen=True, tag="transport"):
 
 
 class RelayCommand(Event, frozen=True, tag="relay_command", omit_defaults=True):
-    """An agent asked for something, in a file or inline. This and the next two are relay-pty's."""
+    """An agent asked for something, in a file or inline.
+
+    This event and the next two are also sent by agent-relay's relay-pty.
+    """
 
     kind: str
     sender: str = field(name="from")

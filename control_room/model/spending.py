@@ -1,4 +1,4 @@
-"""Adding up tokens and dollars, and comparing them with a budget. No I/O."""
+"""Adds up tokens and dollars, and compares them with a budget. No I/O."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ NEAR = 0.8
 
 
 class Spent(Struct, frozen=True, kw_only=True):
-    """None is unknown, which is not the same as nothing."""
+    """Holds the tokens and dollars that were spent. None means unknown, not zero."""
 
     tokens: int | None = None
     dollars: float | None = None
@@ -44,11 +44,13 @@ class Account(Struct, frozen=True, kw_only=True):
     limits: dict[Unit, float]
 
     def share(self, unit: Unit) -> float:
+        """Return the fraction of the limit that is spent in one unit."""
         spent, limit = getattr(self.spent, unit), self.limits.get(unit)
         return 0 if spent is None or limit is None else spent / limit if limit else 1
 
     @property
     def tightest(self) -> Unit:
+        """Return the unit whose limit is nearest."""
         return max(UNITS, key=self.share)
 
     @property
@@ -64,7 +66,7 @@ class Account(Struct, frozen=True, kw_only=True):
 
 
 def spent_of(usage: Usage | None, price: tuple[float, float] | None) -> Spent:
-    """What the CLI reports is believed over a price for a million tokens in and out."""
+    """Return what some usage cost. The CLI's own figure wins over a price per million tokens."""
     if usage is None or usage == Usage():
         return Spent()
     taken, given, dollars = usage.input_tokens or 0, usage.output_tokens or 0, usage.total_cost_usd

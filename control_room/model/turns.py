@@ -1,4 +1,4 @@
-"""An agent's record of turns, as the store and the vault both keep it. No I/O.
+"""Defines an agent's record of turns, as the store and the vault both keep it. No I/O.
 
 A turn is written twice, at its start and at its end, and is counted once, on the end. An end with
 `same_turn` corrects one that was counted already, so it adds nothing.
@@ -18,7 +18,7 @@ ThreadStatus = Literal["working", "ok", "error"]
 
 
 class Usage(Struct, frozen=True, kw_only=True):
-    """None is unknown, which is not the same as nothing."""
+    """Holds what some turns used. None means unknown, not zero."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -32,7 +32,7 @@ class Usage(Struct, frozen=True, kw_only=True):
         return Usage(**{name: total(name) for name in self.__struct_fields__})  # type: ignore[arg-type]
 
     def describe(self) -> str:
-        """What is known, or nothing."""
+        """Return the known figures as text, which is empty if none is known."""
         counts = (self.input_tokens, "in"), (self.output_tokens, "out")
         parts = [f"{number:,} {way}" for number, way in counts if number is not None]
         if (cost := self.total_cost_usd) is not None:
@@ -45,7 +45,7 @@ Measure = Callable[[], Awaitable[Usage | None]]
 
 
 class ThreadRecord(Struct, frozen=True, kw_only=True):
-    """One write. Times are ISO 8601."""
+    """Holds one write to a thread, at a turn's start or end. Times are ISO 8601."""
 
     channel: str
     name: str | None = None
@@ -67,7 +67,7 @@ class ThreadRecord(Struct, frozen=True, kw_only=True):
 
 
 class Thread(Struct, frozen=True, kw_only=True):
-    """What the writes so far come to."""
+    """Holds the sum of a thread's writes so far."""
 
     channel: str
     name: str
@@ -81,10 +81,12 @@ class Thread(Struct, frozen=True, kw_only=True):
 
 
 def safe(name: str) -> str:
+    """Return a name with each character that is unsafe in a path replaced by `-`."""
     return re.sub(r"[^A-Za-z0-9_-]", "-", name)
 
 
 def fold(before: Thread | None, record: ThreadRecord) -> Thread:
+    """Return a thread as it is after one more write."""
     thread = before or Thread(
         channel=record.channel,
         name=record.name or record.channel,

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 class Warnings:
-    """The room's warnings by topic. Each of `checks` finds a problem that no event reports."""
+    """Holds the room's warnings by topic. Each of `checks` finds one that no event reports."""
 
     def __init__(self, events: Events, checks: Sequence[Callable[[], str | None]] = ()) -> None:
         self.notes: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The posts whose senders await an answer.
+"""Tracks the posts whose senders await an answer.
 
 Waiting never stops an agent's mail, so two agents that await each other cannot deadlock. A wait
 ends with the first answer that is free to reach the sender: one that is held for review does not
@@ -85,11 +85,14 @@ class Awaits:
         return id in self._waits
 
     def awaiting(self, name: str) -> tuple[str, ...]:
+        """Return the names from which a sender awaits an answer."""
         asked = (wait.questions[id] for id, wait in self._waits.items() if wait.sender == name)
         return tuple(dict.fromkeys(m.to for m in asked if m.status not in _LOST))
 
     def listen(self, question: Message, *, consume: bool) -> asyncio.Future[Message]:
-        """For a sender that blocks: it hears the outcome here, and not from `system`.
+        """Return a future of the outcome, for a sender that blocks.
+
+        `system` then tells it nothing.
 
         With `consume` the answer is not delivered as well. Cancelling undoes both.
         """
@@ -101,7 +104,7 @@ class Awaits:
         return listener
 
     def unanswered(self, name: str) -> list[Message]:
-        """The questions that `name` has been given and not replied to, oldest first."""
+        """Return the questions that `name` has been given and not replied to, oldest first."""
         asked = (wait.questions[id] for id, wait in self._waits.items() if id not in wait.replied)
         return [
             m
@@ -112,7 +115,7 @@ class Awaits:
     def question_for(
         self, sender: str, to: str, channel: str | None, thread: str | None
     ) -> Message | None:
-        """What a message would answer: a question in its own thread before any other."""
+        """Return the question that a message would answer, preferring one in its own thread."""
         if not self._waits:
             return None
         fitting = [
@@ -123,7 +126,7 @@ class Awaits:
         return min(fitting, key=lambda m: m.thread != thread, default=None)
 
     def observe(self, message: Message) -> None:
-        """Called with every change to a message."""
+        """Update the waits for a changed message. Call this with every change."""
         if wait := self._waits.get(message.id):
             wait.questions[message.id] = message
             if all(m.status in _LOST for m in wait.questions.values()):
@@ -171,7 +174,7 @@ class Awaits:
             self._tell(wait.sender, f"{text} A later answer will still reach you.")
 
     def _end(self, wait: _Wait, outcome: Message | RoomError) -> bool:
-        """Whether a listener heard it."""
+        """End a wait, and return whether a listener took the outcome."""
         wait.timer.cancel()
         for id in wait.questions:
             del self._waits[id]

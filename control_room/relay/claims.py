@@ -1,4 +1,4 @@
-"""The files in one outbox folder: which are finished, and how one is taken without a race.
+"""Lists the finished files in one outbox folder, and claims each without a race.
 
 Agents reuse file names, so a file is claimed by renaming it to a name that is never used again.
 That name is stored with what the file asked for, and only then is the file removed. After a crash,
@@ -39,7 +39,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """What the agent called it."""
+        """Return the name that the agent gave the file."""
         claimed = _CLAIM.fullmatch(self.path.name)
         return claimed[1] if claimed else self.path.name
 
@@ -53,7 +53,7 @@ def is_ignored(name: str) -> bool:
 
 
 def entries(folder: Path, known: Collection[str] = ()) -> list[Entry]:
-    """Claimed files first, then the others, oldest first.
+    """Return the folder's files: the claimed ones first, then the others, oldest first.
 
     A listing may miss a new file and yet show a newer one. So a second listing fills in whatever
     is older than the newest file of the first.
@@ -84,7 +84,7 @@ async def read(entry: Entry) -> bytes | None:
 
 
 def claim(entry: Entry) -> Entry:
-    """The result may be another version, if the agent wrote the file again meanwhile."""
+    """Claim a file. The result may be a later version, if the agent wrote it again meanwhile."""
     name = os.fsdecode(os.fsencode(entry.name)[:200])
     return _entry(entry.path.rename(entry.path.with_name(f".claimed-{time.time_ns()}-{name}")))
 
@@ -104,7 +104,7 @@ def _entry(path: Path) -> Entry:
 
 
 def _natural(name: str) -> list[str]:
-    """File times are coarse, so files of the same instant go as m1, m2, ... m10."""
+    """Return a sort key that orders names as m1, m2, m10, since file times are coarse."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 

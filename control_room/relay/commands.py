@@ -1,4 +1,4 @@
-"""What an agent can ask of the relay, in a file or inline."""
+"""Defines what an agent can ask of the relay, in a file or inline."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The notes that an agent leaves for its next session: how they are read and shown. No I/O."""
+"""Reads and shows the notes that an agent leaves for its next session. No I/O."""
 
 from __future__ import annotations
 
@@ -50,7 +50,10 @@ class Notes(Struct, frozen=True):
 
 
 def saved(before: Notes, text: str) -> Notes:
-    """A save replaces every list. The task and the phase stay unless it names new ones."""
+    """Return the notes after a save, which replaces every list.
+
+    The task and the phase stay unless the save names new ones.
+    """
     lists: dict[str, list[str]] = {}
     section = "other"
     for line in filter(None, map(str.strip, text.split("\n"))):

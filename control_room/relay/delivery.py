@@ -41,7 +41,7 @@ class Plan:
 
 
 def plan(waiting: Sequence[Message], now: Situation) -> Plan:
-    """`waiting` is in order of arrival."""
+    """Return the next step for a recipient's waiting messages, given in order of arrival."""
     unacknowledged = [m for m in waiting if m.status == "delivering"]
     queued = sorted((m for m in waiting if m.status == "queued"), key=lambda m: m.priority)
 

@@ -17,7 +17,7 @@ from control_room.relay.open_messages import OpenMessages
 
 
 class RelayAccess(Protocol):
-    """The relay, as those who carry its messages see it."""
+    """Lists what `DeliveryLoop` and `Feed` use of the relay."""
 
     open_messages: OpenMessages
     holds: Holds
@@ -35,13 +35,13 @@ class Recipient(Protocol):
 
     @property
     def capacity(self) -> int:
-        """How many bytes a prompt of several messages may have."""
+        """Return how many bytes a prompt of several messages may have."""
 
     async def prepare(self, batch: Sequence[Message]) -> None:
-        """Do what takes time, before the last look for an obstacle. OSError fails the batch."""
+        """Do the slow work, before the last check for an obstacle. OSError fails the batch."""
 
     def obstacle(self) -> str | None:
-        """Why it cannot take a message this instant, as the words that follow its name."""
+        """Return why it cannot take a message now, as the words that follow its name, or None."""
 
     async def hand_over(self, batch: Sequence[Message]) -> None:
         """Pass the messages on. The receipt comes separately."""
@@ -60,7 +60,7 @@ class DeliveryLoop:
         self._task.cancel()
 
     def wake(self) -> None:
-        """The queue or the recipient changed."""
+        """Plan again, since the queue or the recipient has changed."""
         self._plan()
         self._wakeup.wake()
 

@@ -1,4 +1,4 @@
-"""Who is in the room and in each channel, and so who gets a message."""
+"""Knows who is in the room and in each channel, and so who gets a message."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ class Undeliverable(RoomError):
 
 @dataclass(frozen=True)
 class Route:
+    """Lists the recipients of one post."""
+
     recipients: tuple[str, ...]
     channel: str | None = None
     broadcast: str | None = None
@@ -34,7 +36,7 @@ class Directory:
         self.away: set[str] = set()
         """Disconnected clients. Their direct mail is kept, but posts to many pass them by."""
         self.transport_queues: set[str] = set()
-        """The outlets and lobbies, which have queues but are nobody's teammates."""
+        """The names of the channels' outbound and inbound queues, which are nobody's teammates."""
         self._names: dict[str, str] = {}
         self._plain_panes: set[str] = set()
 
@@ -47,17 +49,18 @@ class Directory:
             self.join(name, channel)
 
     def add_feed(self, name: str) -> None:
-        """A name whose mail is not typed, so even a plain pane may have it."""
+        """Register a name whose mail is not typed, which even a plain pane may have."""
         self._names[name.casefold()] = name
         self._plain_panes.discard(name)
 
     def join(self, name: str, channel: str) -> bool:
-        """Whether that changed anything."""
+        """Add a name to a channel, and return whether it was new there."""
         if name in self._plain_panes:
             raise Undeliverable(_plain_pane(name))
         return _add_member(self.channels.setdefault(channel, []), name)
 
     def leave(self, name: str, channel: str) -> bool:
+        """Remove a name from a channel, and return whether it was there."""
         return _remove_member(self.channels.get(channel, []), name)
 
     def drop_empty_channels(self, configured: Collection[str]) -> None:
@@ -87,13 +90,14 @@ class Directory:
             self.unsubscribe(name, topic)
 
     def find(self, name: str) -> str | None:
+        """Return a name as it was registered, whatever its case, or None."""
         return name if name in self.transport_queues else self._names.get(name.casefold())
 
     def members(self, channel: str) -> tuple[str, ...]:
         return self._present(self.channels.get(channel, ()), "")
 
     def inbound_route(self, channel: str, only: str | None = None) -> Route:
-        """For a message from outside, which must not go out again."""
+        """Return the route of a message from outside, which must not go out again."""
         members = self.members(channel)
         if only is None:
             return Route(members or (inbound_queue_name(channel),), channel)
@@ -103,12 +107,13 @@ class Directory:
         return Route((name,), channel, only=name)
 
     def outbound_route(self, channel: str) -> Route:
-        """For a message that is only for whoever is outside."""
+        """Return the route of a message that is only for whoever is outside."""
         return Route(
             (f"#{channel}" if f"#{channel}" in self.transport_queues else OPERATOR,), channel
         )
 
     def route(self, sender: str, to: str, topic: str | None = None) -> Route:
+        """Return who gets a message that is addressed to `to`. Raises Undeliverable."""
         if to == "@users":
             return Route((OPERATOR, *self._present(sorted(self.people), sender)), broadcast=to)
         target = bare(to)
@@ -123,10 +128,8 @@ class Directory:
             return Route((OPERATOR,))
         if target.casefold() == SYSTEM:
             raise Undeliverable("system is the room itself and reads no messages. Do not reply.")
-        if (
-            "@" in target
-            and f"#{(via := target.rpartition('@')[2].casefold())}" in self.transport_queues
-        ):
+        via = target.rpartition("@")[2].casefold()
+        if "@" in target and f"#{via}" in self.transport_queues:
             return self.outbound_route(via)
         name = self.find(target)
         if name in self._plain_panes:
@@ -170,7 +173,7 @@ def inbound_queue_name(channel: str) -> str:
 
 
 def bare(name: str) -> str:
-    """A name without the quotes or the `@` that it may be written with."""
+    """Return a name without the quotes or the `@` that it may be written with."""
     return name.strip().strip("\"'`<>").removeprefix("@").strip()
 
 

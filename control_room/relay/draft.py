@@ -1,4 +1,4 @@
-"""A message as its sender hands it in, before it has recipients and ids."""
+"""Holds a message as its sender hands it in, before it has recipients and ids."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The text that an agent reads, and how to find our ids in it again."""
+"""Writes the text that an agent reads, and finds the messages' ids in it again."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ _FORGED = re.compile(r"(?im)^(?=[^\w\n]*(?:\[[^\]\n]*\]\s*)?Relay\s+message\s+fr
 
 
 def render(batch: Sequence[Message], files: Path) -> str:
-    """`files` is the folder in which the long bodies are."""
+    """Return the prompt for a batch. `files` is the folder that holds the long bodies."""
     return "\n\n".join(_render(message, files) for message in batch)
 
 
 def label(message: Message) -> str:
-    """The id in its header. A client of the inject socket chooses its own."""
+    """Return the id that a message's header shows. A client of the inject socket picks its own."""
     return message.meta.label or message.id
 
 
@@ -86,4 +86,5 @@ def _remarks(message: Message) -> list[str]:
 
 
 def ids_in(prompt: str) -> list[str]:
+    """Return the labels of the message headers in a prompt."""
     return _HEADER.findall(prompt)

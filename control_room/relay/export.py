@@ -1,4 +1,4 @@
-"""Messages as a Markdown document."""
+"""Writes messages as a Markdown document."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def markdown(title: str, messages: Iterable[Message]) -> Iterator[str]:
         post = list(group)
         first = post[0]
         to = f"#{first.channel}" if first.channel else ", ".join(m.to for m in post)
-        sender = first.sender + " (unverified)" * first.unverified
+        sender = f"{first.sender} (unverified)" if first.unverified else first.sender
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(first.created))
         parts = [f"## {_plain(sender)} → {_plain(to)}, {when}", _fenced(first.body)]
         if first.original is not None:

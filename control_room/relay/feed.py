@@ -1,4 +1,4 @@
-"""Delivery to a program on a socket, which takes many messages at once and acknowledges each.
+"""Delivers to a program on a socket, which takes many messages at once and acknowledges each.
 
 A repeat keeps its id, by which the program knows it. So unlike `DeliveryLoop`, a feed need not
 have an attempt on disk before it makes it.
@@ -35,7 +35,7 @@ class Feed:
         self._timer: asyncio.TimerHandle | None = None
 
     def connect(self, writer: Writer | None) -> None:
-        """Whatever was not acknowledged over the last link goes again over the next."""
+        """Use a new connection, or none. Whatever was not acknowledged is sent again."""
         self.close()
         self._writer, self._blocked = writer, False
         unacknowledged = [
@@ -47,7 +47,7 @@ class Feed:
         self.wake()
 
     def block(self, blocked: bool) -> None:
-        """The program has stopped reading, or has caught up."""
+        """Stop sending while the program is not reading, or go on once it has caught up."""
         self._blocked = blocked
         self.wake()
 
@@ -60,6 +60,7 @@ class Feed:
                 self._open_messages.explain({message.id: why})
 
     def acknowledged(self, id: str) -> Message | None:
+        """Mark a message as delivered and return it, or return None if it was not sent here."""
         self._sent.pop(id, None)
         message = self._open_messages.get(id)
         if message is None or message.to != self._name or not message.attempts:

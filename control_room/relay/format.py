@@ -46,11 +46,11 @@ class Unreadable(ValueError):
 
 
 class Unfinished(Unreadable):
-    """The file may be the start of a good one."""
+    """Says that the file may be the start of a good one."""
 
 
 def parse(data: bytes, name: str = "") -> Command:
-    """A file called `spawn`, `release` or `continuity` needs no KIND."""
+    """Return a file's command. One called `spawn`, `release` or `continuity` needs no KIND."""
     try:
         text = clean(decode(data)).strip()
     except ValueError as error:
@@ -104,7 +104,7 @@ def _kind(headers: dict[str, str], default: str) -> str:
 
 
 def _opening_headers(lines: list[str]) -> dict[str, str]:
-    """A first look, to learn the kind. A message that quotes a spawn file is still a message."""
+    """Return the first headers, which give the kind. A quoted spawn file changes nothing."""
     headers: dict[str, str] = {}
     for line in lines:
         if found := _HEADER.fullmatch(line):
@@ -154,7 +154,7 @@ def _is_header(key: str, value: str, kind: str, addressed: bool) -> bool:
 
 
 def _is_late_header(line: str, key: str, value: str, headers: dict[str, str]) -> bool:
-    """After a blank line, `Thread: safety matters` is prose, but `THREAD: auth` is a header."""
+    """Tell a header after a blank line (`THREAD: auth`) from prose (`Thread: it is safe`)."""
     return key not in headers and key.upper() in line and len(value.split()) == 1
 
 

@@ -19,7 +19,7 @@ class Holds:
         self.paused: set[str] = set()
 
     def apply(self, message: Message, *, reviewed: bool = False) -> Message:
-        """The message as it should wait now: held, with the reason, or queued."""
+        """Return the message as it should wait now: held, with the reason, or queued."""
         hold: Hold | None = None
         if message.hops > self.settings.max_hops:
             hold = "loop"
@@ -33,14 +33,14 @@ class Holds:
         )
 
     def reconsider(self, message: Message) -> Message:
-        """The same object, unless the pauses now say otherwise than when it was last judged."""
+        """Return the message held or freed if the pauses have changed, or else the same object."""
         paused = message.hold == "pause"
         if (paused or message.status == "queued") and paused != bool(self.pause(message)):
             return self.apply(message, reviewed=True)
         return message
 
     def review(self, sender: str, to: str, channel: str | None = None) -> str | None:
-        """The first route under review that covers this."""
+        """Return the first route under review that covers a message, or None."""
         if sender in (OPERATOR, SYSTEM):
             return None
         for route in self.settings.review:
@@ -51,7 +51,7 @@ class Holds:
         return None
 
     def pause(self, message: Message) -> str:
-        """Why a pause covers the message, if one does."""
+        """Return why a pause covers the message, or an empty text if none does."""
         if EVERYONE in self.paused:
             return "all traffic is paused"
         for name in (message.to, message.sender):
@@ -61,7 +61,10 @@ class Holds:
 
 
 def mentions(text: str, name: str) -> bool:
-    """With an `@` any case counts. Without, only the exact name: many are common words."""
+    """Return whether a text mentions a name.
+
+    With an `@` any case counts. Without, only the exact name does, since many are common words.
+    """
     word = re.escape(name)
     pattern = rf"(?<![\w-])(?:@(?i:{word}|all|everyone|here|channel)|{word})(?![\w-])"
     return re.search(pattern, text) is not None

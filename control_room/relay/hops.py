@@ -1,6 +1,6 @@
 """Counts how many messages led to one another with no human input. No I/O.
 
-An agent stands in the chain of whatever it was last given, and what it sends is one hop further.
+An agent is in the chain of whatever it was last given, and what it sends is one hop further.
 Human input to any agent in a chain ends that chain for all of them, and leaves other chains alone.
 """
 
@@ -14,17 +14,19 @@ _MOST_ENDED = 1000
 
 
 class HopCounter:
+    """Tracks the chain that each agent is in, and how many hops long it is."""
+
     def __init__(self) -> None:
         self._positions: dict[str, tuple[str, int]] = {}
         self._ended: dict[str, None] = {}
 
     def next_hop(self, sender: str, post: str) -> tuple[str, int]:
-        """The chain and place of a post. If its sender stands in none, it starts its own."""
+        """Return a post's chain and hop count. A sender that is in no chain starts one."""
         chain, hops = self._positions.get(sender, (post, 0))
         return (post, 1) if chain in self._ended else (chain, hops + 1)
 
     def record_handover(self, name: str, batch: Sequence[Message]) -> None:
-        """The room's own notes move nobody."""
+        """Put an agent in the longest chain of a batch. The room's own notes do not count."""
         places = [
             (m.hops, m.chain) if m.chain and m.chain not in self._ended else (0, "")
             for m in batch
@@ -38,6 +40,7 @@ class HopCounter:
                 self._positions.pop(name, None)
 
     def end_chain_of(self, name: str) -> None:
+        """End the chain that an agent is in, since a person has given it input."""
         if place := self._positions.pop(name, None):
             self.end(place[0])
 

@@ -1,7 +1,7 @@
-"""Message ids that never repeat within a room, with no look at the disk for each.
+"""Gives out message ids that never repeat within a room, without reading the disk for each.
 
-A counter is scrambled, so that neighbours look nothing alike. The store holds a mark that stays
-ahead of the counter, from which the next start goes on.
+A counter is scrambled, so that neighbours look nothing alike. The store holds a number that stays
+ahead of the counter, and the next start goes on from it.
 """
 
 from __future__ import annotations

@@ -36,7 +36,7 @@ class _WordFinder:
         self._found: dict[str, int] = {}
 
     def next(self, word: str, at: int) -> int:
-        """The text's length if there is none. `at` must never go back."""
+        """Return the word's next position, or the text's length. `at` must never go back."""
         if self._found.get(word, -1) < at:
             place = self._text.find(word, at)
             self._found[word] = len(self._text) if place < 0 else place
@@ -44,7 +44,7 @@ class _WordFinder:
 
 
 def find(text: str) -> Iterator[Found]:
-    """What is in a code span or block is an example, and an open `<<<` is not finished."""
+    """Yield the commands in a text, except those in code spans, code blocks or an open `<<<`."""
     if not _MARK.search(text):
         return
     code = [edge for found in _CODE.finditer(text) for edge in found.span()]
@@ -99,19 +99,20 @@ class Reader:
         self._typed: deque[tuple[str, bool]] = deque(maxlen=2000)
 
     def typed(self, text: str) -> None:
-        """We gave the agent this prompt. From here on, it may repeat what has left its screen."""
+        """Note a prompt that the agent was given. It may then repeat what has left its screen."""
         self._counted = self._shown.copy()
         for mark in _MARK.finditer(text):
             rest = text[mark.start() : mark.start() + 4000]
             self._typed.append((_letters(rest), "<<<" in rest or len(rest) == 4000))
 
     def said(self, text: str) -> list[Found]:
+        """Return the new commands in a text that the agent said during its turn."""
         new = _without(self._own(text), self._early)
         self._said.update(_letters(raw) for _, raw in new)
         return new
 
     def concluded(self, text: str) -> list[Found]:
-        """A turn's final text. Hooks run side by side, so `said` may get it before or after."""
+        """Return the new commands in a turn's final text, which `said` may get before or after."""
         new = _without(self._own(text), self._said)
         self._said, self._early = Counter(), Counter(_letters(raw) for _, raw in new)
         return new
@@ -121,6 +122,7 @@ class Reader:
         return [item for item in find(text) if not (quotes_us and self._is_echo(_letters(item[1])))]
 
     def shown(self, screen: str) -> list[Found]:
+        """Return the new commands on the agent's screen."""
         new = []
         self._shown = Counter()
         for command, raw in find(screen):
@@ -132,7 +134,10 @@ class Reader:
         return new
 
     def _is_echo(self, key: str) -> bool:
-        """An echo may be cut short, or, if it leaves a fence open, run on into other output."""
+        """Return whether a command only echoes a prompt.
+
+        An echo may be cut short or, if it leaves a fence open, run on into other output.
+        """
         return any(
             typed.startswith(key) or (runs_on and key.startswith(typed))
             for typed, runs_on in self._typed
@@ -140,7 +145,7 @@ class Reader:
 
 
 def _without(found: list[Found], done: Counter[str]) -> list[Found]:
-    """Each entry of `done` cancels one command, and is used up."""
+    """Return the commands that are not in `done`. Each entry cancels one, and is used up."""
     new = []
     for item in found:
         if done[key := _letters(item[1])]:
@@ -151,5 +156,5 @@ def _without(found: list[Found], done: Counter[str]) -> list[Found]:
 
 
 def _letters(text: str) -> str:
-    """What stays the same however a screen wraps and frames the text."""
+    """Return the part of a text that stays the same however a screen wraps and frames it."""
     return re.sub(r"[\W_]+", "", text)

@@ -1,4 +1,4 @@
-"""The messages that still wait. Every change to one goes through here, to the store and views."""
+"""Holds the messages that still wait, and passes every change to one to the store and the views."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _Index = dict[str, Message]
 
 class OpenMessages:
     def __init__(self, store: Store, events: Events, observer: Callable[[Message], None]) -> None:
-        """The observer hears of a change after the views, so it may make the next one."""
+        """Call `observer` after the views for each change, so that it may make the next one."""
         self._store = store
         self._events = events
         self._observer = observer
@@ -31,16 +31,19 @@ class OpenMessages:
         return self._waiting.get(id)
 
     def waiting(self, recipient: str | None = None) -> list[Message]:
-        """In order of arrival."""
+        """Return the waiting messages of one recipient or of all, in order of arrival."""
         chosen = self._waiting if recipient is None else self._by_recipient.get(recipient, {})
         return list(chosen.values())
 
     def queued(self, recipient: str) -> list[Message]:
-        """In the order in which they became free to go."""
+        """Return a recipient's queued messages, in the order in which they became free to go."""
         return list(self._queued[recipient].values())
 
     def load(self, recipient: str) -> int:
-        """What counts towards the limit. Quiet messages do not: they would shut out their waker."""
+        """Return how many messages count towards a recipient's limit.
+
+        Quiet ones do not, since they would shut out the message that they wait for.
+        """
         return len(self._not_quiet[recipient])
 
     def enter(self, message: Message, *, new: bool = False) -> None:
@@ -66,7 +69,7 @@ class OpenMessages:
         return self.save([replace(message, **fields) for message in messages])
 
     def save(self, messages: Sequence[Message]) -> Future[None]:
-        """Takes effect now. The result can be awaited to know that it is on disk."""
+        """Apply changes at once, and return a future that ends when they are on disk."""
         write = self._store.update_messages(messages)
         for message in messages:
             self.enter(message)
@@ -90,7 +93,7 @@ class OpenMessages:
         await self._store.retry_until_stored(self._store.caught_up)
 
     def gather(self, messages: Sequence[Message]) -> None:
-        """Like `save`, for a change that may share its commit with those of the next instant."""
+        """Apply changes at once, and store them in one commit with those that follow shortly."""
         if messages:
             self._store.gather(messages)
             for message in messages:

@@ -30,15 +30,15 @@ _AFTER_FAILURE = 2.0
 
 
 class CommandHandler(Protocol):
-    """`carry_out` and `refuse` return once the outcome is stored under `source`."""
+    """Acts on outbox files. `carry_out` and `refuse` return once `source` is stored."""
 
     async def carry_out(
         self, sender: str, command: Command, source: str, raw: str, *, can_wait: bool
     ) -> bool:
-        """False if the recipient's queue is full, so that the file has to wait."""
+        """Act on a command. Return False if the file has to wait for a full queue."""
 
     def keeping(self, sender: str, recipients: Sequence[str]) -> None:
-        """For whose full queues files are waiting now."""
+        """Note the recipients for whose full queues a sender's files are waiting."""
 
     async def refuse(self, sender: str, file: Path, problem: str, source: str) -> None: ...
 
@@ -48,7 +48,7 @@ class CommandHandler(Protocol):
     def stale(self, sender: str, file: Path, age: int) -> None: ...
 
     def trouble(self, text: str | None, sender: str = "") -> None:
-        """What is wrong with one outbox, or with all. None says that it is over."""
+        """Report what is wrong with one outbox or with all. None ends the report."""
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ class Outbox:
 
 
 def printable(path: Path | str) -> str:
-    """A file's name need not be valid UTF-8."""
+    """Return a file's name as text, although it need not be valid UTF-8."""
     return os.fsencode(path).decode(errors="replace")
 
 

@@ -1,8 +1,8 @@
-"""The two ends of a channel that reaches outside the room, as recipients like any other.
+"""Queues the messages of a channel that reaches outside the room, and knows where replies go.
 
-What leaves waits in the queue of an outlet, named `#channel`. What comes in while the channel has
-no member waits in that of a lobby. So both are stored, paused, reviewed and recovered as all mail
-is. An inbound record has `meta.inbound`, and one that leaves has `meta.outbound`.
+What leaves waits in the outbound queue, named `#channel`. What comes in while the channel has no
+member waits in the inbound queue. Both are recipients like any other, so their mail is stored,
+paused, reviewed and recovered. Their records have `meta.outbound` and `meta.inbound`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _MOST_REPLIES = 1000
 
 
 class OutboundQueue:
-    """Whoever holds the transport takes the messages from the ledger."""
+    """Wakes the transport's runner, which takes the messages from `OpenMessages` itself."""
 
     def __init__(self, wake: Callable[[], None]) -> None:
         self._wake = wake
@@ -68,11 +68,11 @@ class InboundQueue:
             self._wake_member(name)
 
     def close(self) -> None:
-        """It holds nothing of its own."""
+        """Do nothing, since the messages are kept in `OpenMessages`."""
 
 
 class Origins:
-    """Whom each member answers in each channel: the last person whose message it was given."""
+    """Tracks whom each member answers in each channel: the last person that it heard from."""
 
     def __init__(self) -> None:
         self.known: dict[str, OutboundMeta] = {}
@@ -88,13 +88,14 @@ class Origins:
                 self.on_change()
 
     def address(self, channel: str, sender: str) -> OutboundMeta:
+        """Return the chat that a sender's post goes to: its own last one, or the channel's."""
         if own := self.known.get(f"{channel} {sender}"):
             return own
         latest = self.known.get(f"{channel} ")
         return OutboundMeta(meta=latest.meta if latest else {})
 
     def posted(self, post: Sequence[Message]) -> None:
-        """An outlet's record is the last of its post."""
+        """Note who wrote in, or what a post answers. The transport's record is the post's last."""
         last = post[-1]
         if last.meta.inbound:
             self.record_handover("", [last])
@@ -106,7 +107,7 @@ class Origins:
                     del self._replies[next(iter(self._replies))]
 
     def reply_to(self, id: str) -> str | None:
-        """The latest record that answered an inbound one."""
+        """Return the id of the latest record that answered an inbound one."""
         return self._replies.get(id)
 
 

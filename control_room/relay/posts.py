@@ -1,4 +1,4 @@
-"""How a post's records differ, once the operator has steered only some of them. No I/O."""
+"""Groups a post's records, which differ once the operator has edited only some of them. No I/O."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The limit on what may wait for one recipient. No I/O."""
+"""Limits how many messages may wait for one recipient. No I/O."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from control_room.relay.open_messages import OpenMessages
 
 
 class QueueFull(Undeliverable):
-    """The message can be offered again after a QueueChanged event that accepts."""
+    """Says that a queue is full. Try again after a QueueChanged event that accepts."""
 
     def __init__(self, names: Sequence[str], limit: int) -> None:
         self.names = names

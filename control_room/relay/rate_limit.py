@@ -1,4 +1,4 @@
-"""The limit on how much one sender may send in a minute. No I/O."""
+"""Limits how many messages one sender may send in a minute. No I/O."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class RateLimit:
         self._until = 0.0
 
     def count(self, sender: str, limit: int, now: float) -> None:
-        """Raises RateLimitExceeded."""
+        """Count one message. Raises RateLimitExceeded if it is over the limit."""
         if now >= self._until:
             self._sent.clear()
             self._until = now + _WINDOW

@@ -46,6 +46,7 @@ class RecordBuilder:
         self._is_typed_into = is_typed_into
 
     def route(self, draft: Draft) -> Route:
+        """Return who gets a draft. Raises Undeliverable."""
         if draft.to.startswith("#") and (channel := draft.to[1:]) in self._directory.channels:
             if draft.meta.outbound:
                 return self._directory.outbound_route(channel)
@@ -54,14 +55,18 @@ class RecordBuilder:
         return self._directory.route(draft.sender, draft.to, draft.topic)
 
     def records(self, draft: Draft, route: Route) -> list[Message]:
+        """Return a draft's record for each recipient on the route."""
         ids = [self._ids.take() for _ in route.recipients]
-        sender, post, now = draft.sender, f"p{ids[0]}", time.time()
+        sender = draft.sender
+        post = f"p{ids[0]}"
+        now = time.time()
         thread = _tidy_thread(draft.thread) if draft.thread else None
         human = draft.person or sender == OPERATOR
         deadline = None
         if draft.wait is not None:
             deadline = now + (draft.wait or seconds(self._settings().relay.await_timeout))
-        outside, records = self._directory.outside, []
+        outside = self._directory.outside
+        records = []
         for id, name in zip(ids, route.recipients, strict=True):
             if human:
                 self._hop_counter.end_chain_of(name)
@@ -113,7 +118,10 @@ class RecordBuilder:
     def _question(
         self, draft: Draft, to: str, channel: str | None, thread: str | None
     ) -> Message | None:
-        """Neither a copy, nor someone who only claims a pane's name, answers for the sender."""
+        """Return the awaited message that a draft answers, if any.
+
+        Neither a copy, nor someone who only claims a pane's name, answers for the sender.
+        """
         if draft.meta.copy_of or has_borrowed_name(draft, self._directory):
             return None
         if draft.reply_to:
@@ -145,5 +153,5 @@ def has_borrowed_name(message: Message | Draft, directory: Directory) -> bool:
 
 
 def _tidy_thread(thread: str) -> str | None:
-    """A thread's name goes inside brackets on the header line."""
+    """Return a thread's name in a form that fits inside the header line's brackets."""
     return excerpt(re.sub(r"[\[\]]", "", thread), 100) or None

@@ -39,6 +39,8 @@ Deliverer = DeliveryLoop | Feed | OutboundQueue | InboundQueue
 
 
 class Relay:
+    """Stores each post, queues its records for their recipients, and records the outcomes."""
+
     def __init__(
         self,
         store: Store,
@@ -88,6 +90,7 @@ class Relay:
             self.directory.channels.setdefault(channel, [])
 
     async def resume_waits(self) -> None:
+        """Wait again for the answers that were awaited when the room last stopped."""
         for _, post in groupby(await self._store.awaited_messages(), lambda m: m.post):
             records = list(post)
             self.awaits.open(records)
@@ -102,23 +105,26 @@ class Relay:
     # Recipients
 
     def add(self, recipient: Recipient, channels: Iterable[str]) -> None:
+        """Register a pane's agent, and start delivering its mail."""
         self.directory.add(recipient.name, channels)
         self._set_deliverer(recipient.name, DeliveryLoop(recipient, self, self._tasks, self._warn))
 
     def add_feed(self, name: str, absent: str = "is not connected") -> Feed:
         """Keep mail for a name, and pass it on whenever the feed is connected."""
         self.directory.add_feed(name)
-        self._set_deliverer(name, feed := Feed(name, self, absent))
+        feed = Feed(name, self, absent)
+        self._set_deliverer(name, feed)
         return feed
 
     def add_outbound_queue(self, channel: str, wake: Callable[[], None]) -> None:
-        """From now on a post to the channel also has a record for its transport."""
+        """Give each later post to the channel a record for its transport as well."""
         self.directory.channels.setdefault(channel, [])
         self.directory.transport_queues.add(f"#{channel}")
         self._set_deliverer(f"#{channel}", OutboundQueue(wake))
 
     def remove_outbound_queue(self, channel: str) -> None:
-        self.directory.transport_queues.remove(name := f"#{channel}")
+        name = f"#{channel}"
+        self.directory.transport_queues.remove(name)
         self._deliverers.pop(name).close()
         self.fail(self.open_messages.waiting(name), f"{name} no longer has a transport")
         used = self.directory.channels[channel] or self.open_messages.waiting(
@@ -128,6 +134,7 @@ class Relay:
             del self.directory.channels[channel]
 
     def add_inbound_queue(self, channel: str) -> None:
+        """Keep the channel's messages from outside while it has no member."""
         self.directory.transport_queues.add(inbound_queue_name(channel))
         queue = InboundQueue(
             channel, self.directory, self.open_messages, self.ids, self.holds, self.wake
@@ -147,6 +154,7 @@ class Relay:
         self.fail(self.open_messages.waiting(name), f"{name} {why}")
 
     def reaches(self, name: str) -> bool:
+        """Return whether a name can be given messages."""
         return name in self._deliverers or name == OPERATOR
 
     def is_typed_into(self, name: str) -> bool:
@@ -172,7 +180,7 @@ class Relay:
         return await self._store_first(records, source, instead_of)
 
     async def send_or_bounce(self, draft: Draft) -> Undeliverable | None:
-        """For a message that the room sends in an agent's name. It waits for a failed disk."""
+        """Send a message in an agent's name, or bounce it. Waits for a failed disk."""
         try:
             await self._store.retry_until_stored(lambda: self.send(draft))
         except Undeliverable as error:
@@ -181,7 +189,7 @@ class Relay:
         return None
 
     def forward(self, draft: Draft) -> list[Message]:
-        """Like `send`, for a sender that gets no receipt: it goes as it is, while it is stored."""
+        """Send a draft unchanged, without waiting for the disk, for a sender with no receipt."""
         records = self._address(draft)
         if draft.sender != SYSTEM and not draft.meta.copy_of:
             self._check_store(records[0])
@@ -234,17 +242,21 @@ class Relay:
         await self._store_first(self._records.records(draft, Route((draft.to,))), source)
 
     def note(self, name: str, text: str, thread: str | None = None) -> None:
-        """Like `tell`, without waiting for the disk."""
+        """Send a note from the room, without waiting for the disk."""
         self.forward(replace(self._notices.draft(name, text), thread=thread))
 
     # Outcomes
 
     async def finish_replies_before(self, name: str, batch: Sequence[Message]) -> None:
-        """A message from outside changes where its recipient's replies go."""
+        """Send an agent's pending replies if the batch holds a message from outside.
+
+        Such a message changes where the agent's replies go.
+        """
         if self.finish_replies and any(message.meta.inbound for message in batch):
             await self.finish_replies(name)
 
     def record_handover(self, name: str, batch: Sequence[Message]) -> None:
+        """Note that a recipient was handed a batch, for its hop count and its replies' address."""
         self.hop_counter.record_handover(name, batch)
         self.origins.record_handover(name, batch)
 
@@ -262,6 +274,7 @@ class Relay:
             self.wake(name)
 
     def fail(self, messages: Sequence[Message], reason: str) -> None:
+        """Record messages as failed, and tell their senders why."""
         self.abandon([replace(m, status="failed", reason=reason, hold=None) for m in messages])
 
     def abandon(self, lost: Sequence[Message]) -> None:
@@ -273,7 +286,7 @@ class Relay:
     # The way in
 
     def _address(self, draft: Draft) -> list[Message]:
-        """One full queue fails its own record. Only if all are full is the post refused."""
+        """Return a draft's records. One full queue fails its record; all full refuse the post."""
         if not draft.reviewed:
             self._rate_limit.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
         route = self._records.route(draft)
@@ -320,9 +333,8 @@ class Relay:
             if message.status in WAITING and not self.reaches(message.to):
                 self.fail([message], f"{message.to} has left the room")
             elif (again := self.holds.reconsider(message)) is not message:
-                self.open_messages.gather(
-                    [again]
-                )  # A pause began or ended while it was being stored.
+                # A pause began or ended while it was being stored.
+                self.open_messages.gather([again])
             self.wake(message.to)
         if looping := next((message for message in post if message.hold == "loop"), None):
             self._report_loop(looping)
@@ -340,6 +352,7 @@ class Relay:
 
 
 def checked_body(text: str) -> str:
+    """Return a message's cleaned text. Raises Undeliverable if it is empty or too long."""
     body = clean(text).strip()
     if not body:
         raise Undeliverable("The message is empty. Give it some text.")

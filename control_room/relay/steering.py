@@ -1,4 +1,7 @@
-"""What the operator can do to traffic. An id is one message's, or a whole post's."""
+"""Pauses, edits, drops and redirects messages for the operator.
+
+An id is a message's or a post's.
+"""
 
 from __future__ import annotations
 
@@ -158,9 +161,9 @@ class Steering:
         if found := [m for m in self._open_messages.waiting() if id in (m.id, m.post)]:
             return found
         status = (await self._stored(id)).status
-        advice = " `control-room message resend` sends it again." * (
-            status in ("failed", "dropped")
-        )
+        advice = ""
+        if status in ("failed", "dropped"):
+            advice = " `control-room message resend` sends it again."
         raise RoomError(f"Message {id} is already {status}, so it cannot be {verb}.{advice}")
 
     async def _stored(self, id: str) -> Message:

@@ -1,1 +1,1 @@
-"""A room's SQLite database: schema, migrations and queries."""
+"""Holds a room's SQLite database: its schema, migrations and queries."""

@@ -1,4 +1,4 @@
-"""The record of decisions."""
+"""Stores requests and their decisions, and reads them as the audit log."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def settle(db: Connection, request: str, decision: Decision) -> None:
 
 
 def entries(db: Connection, limit: int, words: list[str], agent: str | None) -> list[AuditEntry]:
-    """The latest decisions that hold every word, oldest first."""
+    """Return the latest decisions that hold every word, oldest first."""
     return [entry(row) for row in islice(newest_rows(db, words, agent), limit or None)][::-1]
 
 

@@ -1,4 +1,4 @@
-"""Opening the database, and saying what is wrong when SQLite cannot use it."""
+"""Opens the database, and says what is wrong when SQLite cannot use it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Rejected(StoreError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """For writing. It creates the database, or migrates it."""
+    """Open the database for writing, and create or migrate it if need be."""
     with explained(path), contextlib.ExitStack() as on_failure:
         db = on_failure.enter_context(contextlib.closing(_open(path, "rwc")))
         schema.migrate(db, path)
@@ -45,7 +45,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """One unchanging view of the database, which holds up no write."""
+    """Yield one unchanging view of the database, which holds up no write."""
     with explained(path), contextlib.closing(_open_to_read(path)) as db:
         db.execute("BEGIN")
         schema.version(db, path)
@@ -61,7 +61,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def _open_to_read(path: Path) -> sqlite3.Connection:
-    """A reader makes two files beside the database. On a disk that refuses, it goes without."""
+    """Open the database for reading, without its two side files if the disk refuses them."""
     db = _open(path, "ro")
     try:
         db.execute("PRAGMA user_version")

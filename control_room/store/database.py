@@ -1,4 +1,4 @@
-"""SQLite on a thread of its own, so that the disk never holds up the loop.
+"""Runs SQLite on a thread of its own, so that the disk never holds up the loop.
 
 No job reports success before its commit. When the disk fails, that is reported until a while after
 it works again.
@@ -61,13 +61,13 @@ class Database:
         return self._queue(Job(work))
 
     def keep(self, work: Work[T]) -> asyncio.Future[T]:
-        """Like `run`, for what has happened already. If it fails, it is stored when that works."""
+        """Queue a write of what has happened already. If it fails, it is tried until it works."""
         write = self._queue(Job(work, kept=True))
         write.add_done_callback(lambda done: done.cancelled() or done.exception())
         return write
 
     async def read(self, work: Work[T]) -> T:
-        """For a query that may take long. It sees all earlier writes, and holds up no later one."""
+        """Run a query that may take long. It sees all earlier writes, and holds up no later one."""
 
         def look() -> T:
             with reading(self._path) as db:
@@ -82,7 +82,7 @@ class Database:
             raise StoreError(str(self._behind))
 
     async def caught_up(self) -> None:
-        """Returns once all earlier writes are on disk, or raises StoreError."""
+        """Wait until all earlier writes are on disk, or raise StoreError."""
         await self.run(lambda db: None)
         self.check()
 
@@ -93,7 +93,7 @@ class Database:
         return self.run(work)
 
     async def retry_until_stored(self, action: Callable[[], Awaitable[T]]) -> T:
-        """For work in the background that has nobody to refuse: it waits for the disk."""
+        """Repeat some work until the disk takes it, for a caller with nobody to refuse."""
         while True:
             try:
                 return await action()

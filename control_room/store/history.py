@@ -13,7 +13,7 @@ from control_room.store.rows import record
 
 
 def entries(db: Connection) -> Iterator[Json]:
-    """Every message, then every decision, then every turn, each oldest first."""
+    """Yield every message, then every decision, then every turn, each oldest first."""
     kinds: tuple[tuple[str, str, Callable[[Row], object]], ...] = (
         ("message", "messages", lambda row: record(Message, row)),
         ("decision", "requests WHERE decision IS NOT NULL", audit.entry),

@@ -1,4 +1,4 @@
-"""The queries on messages. Each is queued when called, and its result can be awaited."""
+"""Holds the queries on messages. Each is queued when called, and its result can be awaited."""
 
 from __future__ import annotations
 
@@ -109,7 +109,7 @@ class MessageStore(Database):
         statuses: Sequence[str] = (),
         earliest: bool = False,
     ) -> Future[list[Message]]:
-        """The latest that fit, or the `earliest`. Either way the oldest comes first."""
+        """Return the latest matching messages, or the `earliest`, with the oldest first."""
         optional = {
             "thread = ?": thread,
             "sender = ? COLLATE NOCASE": sender,
@@ -153,7 +153,7 @@ class MessageStore(Database):
         return self.run(lambda db: records(Message, db.execute(query)))
 
     async def search(self, words: Sequence[str], limit: int) -> list[Message]:
-        """The latest messages that hold every word, oldest first."""
+        """Return the latest messages that hold every word, oldest first."""
 
         def work(db: Connection) -> list[Message]:
             rows = matching(db, "messages", words, searched_text)
@@ -194,13 +194,16 @@ def searched_text(row: Row) -> str:
 
 
 def claim(db: Connection, source: str) -> bool:
-    """Whether this is the first time that a source is acted on."""
+    """Record a source as acted on, and return whether this is the first time."""
     query = "INSERT OR IGNORE INTO sources VALUES (?, ?)"
     return db.execute(query, (source, time.time())).rowcount > 0
 
 
 def _first_since(db: Connection, since: float | None) -> int:
-    """Where a search of the latest few can stop. Among many, it soon has enough anyway."""
+    """Return the row at which a search back to `since` can stop, or 0 among many rows.
+
+    Among many, the search soon has enough anyway.
+    """
     if not since:
         return 0
     query = "SELECT count(*), min(seq) FROM (SELECT seq FROM messages WHERE created >= ? LIMIT ?)"

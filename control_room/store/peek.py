@@ -1,4 +1,4 @@
-"""Reading a stopped room's database, without changing it."""
+"""Reads a stopped room's database, without changing it."""
 
 from __future__ import annotations
 

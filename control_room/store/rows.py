@@ -1,4 +1,4 @@
-"""Records as table rows: one column per field, with JSON for the fields that nest."""
+"""Turns records into table rows and back: one column per field, with JSON for those that nest."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def save(db: sqlite3.Connection, table: str, record: msgspec.Struct) -> None:
 
 
 def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struct]) -> None:
-    """Like `save`, in few statements: each one has to win the interpreter back from the loop."""
+    """Save records in few statements, since each one has to wait for the interpreter lock."""
     for start in range(0, len(records), _ROWS_AT_ONCE):
         some = records[start : start + _ROWS_AT_ONCE]
         cells = [cell for record in some for cell in _cells(record)]

@@ -1,4 +1,4 @@
-"""The tables. SQLite's `user_version` counts the migrations that a database has had.
+"""Defines the tables. SQLite's `user_version` counts the migrations that a database has had.
 
 A released migration is never edited: a change is a new entry at the end.
 """

@@ -1,4 +1,4 @@
-"""Finding rows by their words, in a time that hardly grows with the history.
+"""Finds rows by their words, in a time that hardly grows with the history.
 
 A word of the query matches where a word of the text starts, in any case: `auth` finds `src/auth.py`
 and `Authentication`. The index only names candidates, newest first, and each is then checked. It
@@ -28,7 +28,7 @@ _DEFAULT_AUTOMERGE = 4
 def matching(
     db: Connection, table: str, words: Sequence[str], text: Callable[[Row], str]
 ) -> Iterator[Row]:
-    """The rows of a table whose text holds every word, newest first."""
+    """Yield the rows of a table whose text holds every word, newest first."""
     anywhere = [w.lstrip("*") or w for w in words if w.startswith("*") or _UNSPACED.search(w)]
     at_start = [w for w in words if not w.startswith("*") and not _UNSPACED.search(w)]
     patterns = [re.compile(re.escape(word), re.IGNORECASE) for word in anywhere]
@@ -72,4 +72,5 @@ def _holds(text: str, pattern: re.Pattern[str]) -> bool:
 
 
 def _start_of(word: str) -> str:
-    return r"(?<![^\W_])" * bool(_TOKEN.match(word)) + re.escape(word)
+    boundary = r"(?<![^\W_])" if _TOKEN.match(word) else ""
+    return boundary + re.escape(word)

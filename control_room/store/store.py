@@ -1,4 +1,4 @@
-"""The room's queries. Each is queued when called, and its result can be awaited."""
+"""Holds the room's queries. Each is queued when called, and its result can be awaited."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Store(MessageStore):
     # Spawns and releases
 
     def begin_team_change(self, source: str, agent: str, what: str) -> Future[bool]:
-        """False if it was begun before."""
+        """Record that a spawn or release was asked for. Return False if it was before."""
 
         def work(db: Connection) -> bool:
             if new := claim(db, source):
@@ -33,6 +33,7 @@ class Store(MessageStore):
         return self.run(work)
 
     def end_team_change(self, source: str) -> Future[int]:
+        """Forget a spawn or release whose outcome has been reported."""
         query = "DELETE FROM errands WHERE source = ?"
         return self.keep(lambda db: db.execute(query, (source,)).rowcount)
 
@@ -45,7 +46,7 @@ class Store(MessageStore):
         return self.run(lambda db: audit.add(db, request, decision))
 
     def settle(self, request: str, decision: Decision) -> Future[None]:
-        """A withdrawal has happened already. Any other decision holds only once it is stored."""
+        """Store a request's decision. It holds only once stored, unless it is a withdrawal."""
         write = self.keep if decision.behavior == "withdrawn" else self.run
         return write(lambda db: audit.settle(db, request, decision))
 
@@ -85,11 +86,11 @@ class Store(MessageStore):
         return self.keep(lambda db: threads.write(db, record, turn))
 
     def thread(self, agent: str) -> Future[Thread | None]:
-        """An agent's single thread."""
+        """Return an agent's single thread, or None."""
         return self.run(lambda db: threads.find(db, agent))
 
     def threads(self, agent: str | None = None, limit: int = 0) -> Future[list[Thread]]:
-        """The most recently active, oldest first."""
+        """Return the most recently active threads, oldest first."""
         return self.run(lambda db: threads.latest(db, agent, limit))
 
     def clear_session(self, agent: str) -> Future[None]:
@@ -112,6 +113,7 @@ class Store(MessageStore):
     # Facts
 
     def fact(self, key: str, default: Any = None) -> Future[Any]:
+        """Return the small JSON document that is stored under a key."""
         return self.run(lambda db: _fact(db, key, default))
 
     def fact_as(self, shape: type[T], key: str, default: object) -> Future[T]:

@@ -1,4 +1,4 @@
-"""The queries on turns and threads.
+"""Holds the queries on turns and threads.
 
 An agent can be in many channels with one conversation, so here a single thread goes by the agent's
 name alone, and shows the channel of its latest turn.
@@ -23,7 +23,7 @@ class _Row(Thread, frozen=True):
 
 
 def write(db: Connection, record: ThreadRecord, turn: Turn | None = None) -> Thread:
-    """A turn and its thread change in one transaction, so a crash cannot count it twice."""
+    """Store a turn and its thread in one transaction, so that a crash cannot count it twice."""
     key = record.name or record.channel
     if record.mode == "multi-threaded":
         key += f"/{record.thread_id or uuid.uuid4()}"

@@ -42,7 +42,7 @@ class Writer:
         self._db.close()
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
-        """The result of each job, or the exception that it met."""
+        """Run jobs, and return each one's result or the exception that it raised."""
         owed, self._owed, self.behind = self._owed, [], None
         try:
             results = self._commit([*owed, *jobs])
@@ -93,7 +93,7 @@ class Writer:
         self._inode = self._path.stat().st_ino
 
     def _follow_file(self) -> None:
-        """SQLite goes on writing to a file that was deleted, and all of that would be lost."""
+        """Check that the database file is still there, since SQLite writes on to a deleted one."""
         try:
             if self._path.stat().st_ino != self._inode:
                 raise StoreError(

@@ -1,4 +1,4 @@
-"""What backs a channel with something outside the room. The names below are public."""
+"""Connects a channel to something outside the room. The names below are public."""
 
 from control_room.model.access import Grant, Scope
 from control_room.model.turns import ThreadRecord, Usage

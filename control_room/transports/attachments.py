@@ -24,7 +24,10 @@ Fetch = Callable[[InboundAttachment], AsyncIterator[bytes]]
 
 
 def safe_name(hint: str, taken: Collection[str] = ()) -> str:
-    """`taken` is in lower case, since some disks ignore case."""
+    """Return a safe file name that is not in `taken`, which must be in lower case.
+
+    Some disks ignore case.
+    """
     last = re.split(r"[/\\]", hint.replace("\0", ""))[-1]
     name = re.sub(r"[^A-Za-z0-9._-]", "_", last).lstrip(".") or "file"
     suffix = Path(name).suffix[:20]
@@ -59,7 +62,7 @@ def read_outgoing(path: Path, most: int) -> bytes:
 
 
 class Staging:
-    """A new folder for one message's files, so that nothing can lie in wait under their names."""
+    """Saves one message's files in a new folder, so that no existing link can have their names."""
 
     def __init__(self, parent: Path) -> None:
         self._parent = parent
@@ -88,7 +91,7 @@ class Staging:
     async def save_all(
         self, files: Sequence[InboundAttachment], fetch: Fetch, explain: Callable[[Exception], str]
     ) -> list[StagedFile]:
-        """A `path` and `type` for each, or a `name` and the `problem` for which it was left out."""
+        """Save a message's files, and return where each is or why it was left out."""
         staged: list[StagedFile] = []
         for file in files[:MOST_FILES]:
             hint = file.filename or file.path

@@ -27,7 +27,7 @@ def depth(meta: Mapping[str, str]) -> int:
 
 
 def target(meta: Mapping[str, str]) -> str | None:
-    """The channel that an inbound message wants told."""
+    """Return the channel that an inbound message wants its callback sent to, or None."""
     if is_callback(meta) or depth(meta) >= DEEPEST:
         return None
     return meta.get("reply_to", "").strip().removeprefix("#").casefold() or None
@@ -52,7 +52,7 @@ def as_meta(callback: CallbackMetadata) -> Meta:
 
 
 def notice(agent: str, callback: CallbackMetadata) -> str:
-    """It says where the result is, and does not hold it."""
+    """Return a callback's text, which says where the result is and does not hold it."""
     ended = "has finished" if callback.status == "ok" else "has failed"
     facts = as_meta(callback)
     keys = ("correlation_id", "source_message", "source_thread", "delegation_depth")

@@ -1,4 +1,4 @@
-"""A channel for a page or a program of your own: in by the send route, out by `/ui/events`."""
+"""Backs a channel for your own page or program: in by the send route, out by `/ui/events`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from control_room.transports.sse import Stream, frame
 
 
 class Options(msgspec.Struct):
-    """It has none."""
+    """Accepts no keys, since this transport has no options."""
 
 
 class HttpUi(Transport):

@@ -1,4 +1,4 @@
-"""The two sides of a transport: what it offers the room, and what the room offers it."""
+"""Defines what a transport offers the room, and what the room offers it."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class State(Protocol):
     async def get(self, key: str, default: Any = None) -> Any: ...
 
     async def set(self, key: str, value: object) -> None:
-        """Returns once it is on disk. After a StoreError, it is stored when the disk works."""
+        """Store a value, and wait until it is on disk. After a StoreError, it is stored later."""
 
 
 class TransportContext(Protocol):
@@ -54,19 +54,22 @@ class TransportContext(Protocol):
 
     @property
     def pairing(self) -> Pairing:
-        """Whom the operator has let in by a code. For built-in transports."""
+        """Return the list of people whom the operator has let in by a code.
+
+        For built-in transports.
+        """
 
     def members(self) -> tuple[str, ...]: ...
 
     def oversees(self, name: str) -> bool:
-        """Whether the channel's `approvals` covers an agent, or with `*` all of them."""
+        """Return whether the channel's `approvals` covers an agent, or with `*` all of them."""
 
     def warn(self, topic: str, text: str | None) -> None:
         """Show the operator a problem that does not stop the transport, until None ends it."""
 
     @property
     def http_url(self) -> str | None:
-        """Where the room's HTTP port is, if it has one."""
+        """Return the address of the room's HTTP port, or None if it has none."""
 
     async def emit(self, message: InboundMessage, key: str | None = None) -> bool:
         """Give a message to the channel, and return once it is on disk.
@@ -92,7 +95,7 @@ class TransportContext(Protocol):
         """Have the room show this, and start the transport again after a while."""
 
     def remark(self, text: str) -> None:
-        """Words to show beside the state while it is up."""
+        """Show some words beside the transport's state while it is up."""
 
     def operator(self, who: str) -> Operator:
         """All that the operator can see and do, logged as `who` here. For built-in transports."""
@@ -136,7 +139,7 @@ class Transport:
         raise self._lacks("download files")
 
     def fetch(self, attachment: InboundAttachment) -> AsyncIterator[bytes]:
-        """The bytes of an attachment that this transport has emitted."""
+        """Yield the bytes of an attachment that this transport has emitted."""
         raise self._lacks("fetch attachments")
 
     async def write_inbound(self, message: InboundMessage) -> Sent:
@@ -144,7 +147,7 @@ class Transport:
         raise self._lacks("record messages")
 
     async def write_callback(self, content: str, meta: CallbackMetadata, id: str) -> Sent:
-        """Like `write_inbound`. The `id` is the same on every attempt."""
+        """Record a callback in the backend, and emit it. `id` is the same on every attempt."""
         raise self._lacks("record callbacks")
 
     # Requests
@@ -153,7 +156,7 @@ class Transport:
         raise self._lacks("show requests")
 
     async def permission_settled(self, outcome: Outcome) -> None:
-        """Follows each `send_permission`, unless the room stops first."""
+        """Show how a request ended. It follows each `send_permission`, unless the room stops."""
 
     # Threads
 
@@ -169,11 +172,14 @@ class Transport:
     # HTTP
 
     def routes(self) -> Sequence[Route]:
-        """Tried after the room's own, while the transport runs."""
+        """Return the transport's HTTP routes.
+
+        They are tried after the room's own, while it runs.
+        """
         return ()
 
     async def authenticate(self, request: BaseRequest) -> Grant | None:
-        """A sign-in of its own, such as a cookie. Asked about requests that carry no token."""
+        """Return a grant for a request with no token, by the transport's own sign-in, or None."""
         return None
 
     def offers(self, method: str) -> bool:
@@ -184,7 +190,7 @@ class Transport:
 
 
 def read_options(options: Mapping[str, Any], shape: type[S]) -> S:
-    """A channel's keys as a msgspec Struct. Raises ChannelConfigError."""
+    """Return a channel's keys as a msgspec Struct. Raises ChannelConfigError."""
     known = shape.__struct_encode_fields__
     if unknown := [key for key in options if key not in known]:
         accepted = ", ".join(("transport", "approvals", "wake", *known))

@@ -1,4 +1,4 @@
-"""Who has been let into a channel from outside, and who asks to be.
+"""Tracks who has been let into a channel from outside, and who asks to be.
 
 A stranger gets a code, and the operator accepts the code that their own phone shows. This is no
 request: it never enters the approval queue, so no rule and no other phone can accept it.
@@ -27,7 +27,7 @@ MOST_WAITING = 5
 
 
 class Pairing:
-    """One channel's. It works while the backend is out of reach, so that revoking always does."""
+    """Holds one channel's people. It works without the backend, so that revoking always does."""
 
     def __init__(self, channel: str, state: State, warn: Callable[[str | None], None]) -> None:
         self.changed = Wakeup()
@@ -41,7 +41,7 @@ class Pairing:
         self._expiry: asyncio.TimerHandle | None = None
 
     async def open(self, listed: Sequence[str]) -> None:
-        """`listed` are those whom the settings let in."""
+        """Load the stored people. `listed` are those whom the settings let in."""
         self._listed = [Person(channel=self._channel, id=id, status="listed") for id in listed]
         if not self._opened:
             self._people = msgspec.convert(await self._state.get("people", []), list[Person])
@@ -65,7 +65,7 @@ class Pairing:
         return self._listed + self.paired + self.waiting
 
     async def code_for(self, id: str, name: str) -> str | None:
-        """A stranger's code, which stays the same while it lasts. None while too many wait."""
+        """Return a stranger's code, the same one while it lasts, or None while too many wait."""
         async with self._changing:
             known = next((person for person in self.waiting if person.id == id), None)
             if known or len(self.waiting) >= MOST_WAITING:
@@ -90,7 +90,7 @@ class Pairing:
             return now
 
     async def revoke(self, which: str) -> list[Person]:
-        """By id, or by code."""
+        """Remove the people who have this id or code, and return them."""
         async with self._changing:
             known = self.paired + self.waiting
             if gone := [person for person in known if which.lower() in (person.id, person.code)]:
@@ -98,7 +98,7 @@ class Pairing:
             return gone
 
     async def _keep(self, people: list[Person]) -> None:
-        """It holds at once, so that a failing disk cannot keep a revoked person in."""
+        """Apply a change before storing it, so that a failing disk cannot undo a revocation."""
         self._people = people
         self.changed.wake()
         self._announce()

@@ -1,4 +1,4 @@
-"""What passes between the room and a transport, and how a transport says that it cannot."""
+"""Defines what passes between the room and a transport, and the errors that a transport raises."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Sent(Struct, frozen=True, omit_defaults=True):
 
 
 class InboundAttachment(Struct, frozen=True, kw_only=True):
-    """Nothing here is trusted."""
+    """Describes a file that came with a message. None of its fields is trusted."""
 
     path: str
     """Whatever the transport's `fetch` needs to find the bytes."""
@@ -53,7 +53,7 @@ class InboundAttachment(Struct, frozen=True, kw_only=True):
 
 
 class InboundMessage(Struct, frozen=True, kw_only=True):
-    """The channel and the source are those of the context that it is given to."""
+    """Holds a message from outside. Its channel and source come from the context."""
 
     content: str
     sender: str = "someone"
@@ -122,7 +122,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """How a request ended, wherever that was."""
+    """Says how a request ended, wherever it was decided."""
 
     channel: str
     request_id: str
@@ -134,7 +134,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 class CallbackMetadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """It has no `reply_to`, so one callback cannot ask for another."""
+    """Describes a finished turn. It has no `reply_to`, so it cannot ask for a callback."""
 
     callback: Literal["true"]
     status: Literal["ok", "error"]

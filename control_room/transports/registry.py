@@ -18,7 +18,7 @@ BUILT_IN = {
 
 
 def find(kind: str) -> type[Transport]:
-    """It imports, so keep it off the loop."""
+    """Return a transport's class by name. This imports it, so keep it off the loop."""
     from importlib.metadata import EntryPoint, entry_points
 
     points = {name: EntryPoint(name, target, GROUP) for name, target in BUILT_IN.items()}

@@ -1,4 +1,4 @@
-"""What a route on the room's HTTP port is. Importing this does not import aiohttp."""
+"""Defines a route on the room's HTTP port. Importing this does not import aiohttp."""
 
 from __future__ import annotations
 

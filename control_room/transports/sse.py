@@ -1,4 +1,4 @@
-"""Server-sent events, with a short memory to replay from.
+"""Serves server-sent events, and keeps the latest so that a client can catch up.
 
 A subscriber is only a place in that one memory, so a slow one costs nothing: it is dropped when
 its place is forgotten, or when a write to it stalls. Ids hold an epoch, by which a client that
@@ -35,7 +35,10 @@ def frame(event: str, data: object) -> bytes:
 
 class Stream:
     def __init__(self, *, keeps_unheard: bool = False) -> None:
-        """With `keeps_unheard`, a new subscriber starts at what nobody has been sent yet."""
+        """Start empty.
+
+        With `keeps_unheard`, a new subscriber starts at what nobody was sent yet.
+        """
         self._keeps_unheard = keeps_unheard
         self._epoch = secrets.token_hex(4)
         self._frames: deque[bytes] = deque()
@@ -70,7 +73,7 @@ class Stream:
     async def serve(
         self, request: web.BaseRequest, present: Iterable[bytes] = ()
     ) -> web.StreamResponse:
-        """`present` are frames that say how things stand now, whatever came before."""
+        """Stream events to one client. `present` are frames that say how things stand now."""
         place, opening = self._opening(request.headers.get("Last-Event-ID"))
         data = opening + b"".join(present)
         response = web.StreamResponse(headers=HEADERS)

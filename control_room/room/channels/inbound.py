@@ -48,7 +48,8 @@ class Inbound:
     ) -> list[Message]:
         """Returns no records for a key that was taken before."""
         relay, meta = self._relay, dict(message.meta)
-        if not (person := not callbacks.is_callback(meta)):
+        person = not callbacks.is_callback(meta)
+        if not person:
             meta.pop("reply_to", None)
         name = re.sub(r"[^\w.+-]+", "_", message.sender).strip("_")[:48] or "someone"
         inbound = InboundMeta(channel, source, person, meta)

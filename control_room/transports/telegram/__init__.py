@@ -1,1 +1,1 @@
-"""A channel on a Telegram bot. It polls, so the room opens no port."""
+"""Backs a channel with a Telegram bot. It polls, so the room opens no port."""

@@ -1,4 +1,4 @@
-"""The calls that we make to the Bot API, with its errors turned into the room's."""
+"""Calls the Bot API, and turns its errors into the room's."""
 
 from __future__ import annotations
 
@@ -42,7 +42,10 @@ class Place(NamedTuple):
 
 
 class Api:
-    """It outlasts a restart of the transport, so that a `retry_after` does too."""
+    """Calls the Bot API.
+
+    It outlasts a restart of the transport, so that a `retry_after` does too.
+    """
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -123,7 +126,10 @@ class Api:
             await self._bot.set_message_reaction(chat, message, [reaction])
 
     async def toast(self, query: str, text: str, *, alert: bool = False) -> None:
-        """It is worth something only at once, so it is tried once."""
+        """Answer a button's press with a short notice.
+
+        It is tried once, since a late one is useless.
+        """
         with contextlib.suppress(TransportError), self._calling("answerCallbackQuery"):
             await self._bot.answer_callback_query(query, shortened(text, LONGEST_TOAST), alert)
 
@@ -138,7 +144,7 @@ class Api:
 
     @contextlib.contextmanager
     def _calling(self, lane: str = "writing") -> Iterator[None]:
-        """All writes share a lane, since Telegram does not say which of its limits was hit."""
+        """Guard one call. All writes share one limit, since Telegram does not say which was hit."""
         if (left := self._quiet_until.get(lane, 0) - time.monotonic()) > 0:
             raise _busy(left)
         try:
@@ -155,7 +161,7 @@ class Api:
 
 
 def _of(page: Page) -> dict[str, Any]:
-    """No markup is read, and no preview made: Telegram would visit a URL in a command for it."""
+    """Return a page's fields, with no markup or preview: Telegram would visit a command's URL."""
     start = units(page.head) + 2 * bool(page.head)
     exact = telegram.MessageEntity("pre", start, units(page.exact))
     return {

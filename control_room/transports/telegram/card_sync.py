@@ -38,7 +38,7 @@ _CHANGES = (
 
 
 class Posted(Struct):
-    """A message of ours that has to be closed some day."""
+    """Identifies a message that the bot sent, and has to close when its item ends."""
 
     key: str
     chat: int
@@ -91,7 +91,7 @@ class CardSync:
         return len(found)
 
     def heard_from(self, chat: int) -> None:
-        """Telegram lets a bot write to someone only after they have written to it."""
+        """Try a chat again, since a bot may write only to those who have written to it."""
         if refused := {pair for pair in self._refused if pair[1] == chat}:
             self._refused -= refused
             self.wake()
@@ -129,7 +129,7 @@ class CardSync:
         self.wake()
 
     async def _mend(self) -> bool:
-        """Whether there was a difference."""
+        """Correct a difference between the cards and what waits. Return whether there was one."""
         found, people = waiting.waiting(self._line.context), self._line.people()
         self._keep_track(found)
         for posted in self._posted:
@@ -156,15 +156,16 @@ class CardSync:
         return False
 
     def _keep_track(self, found: dict[str, Matter]) -> None:
-        """A matter's time in `_due` becomes 0 once it has come."""
+        """Note when each item's card is due, and forget ended items. A time of 0 means now."""
         now, patience = time.time(), self._line.options.patience
         for key, matter in found.items():
             if key not in self._due:
                 since = _since(matter, now)
-                self._due[key] = since + max(patience, _STUCK_AFTER * isinstance(matter, Stuck))
+                least = _STUCK_AFTER if isinstance(matter, Stuck) else 0
+                self._due[key] = since + max(patience, least)
             if isinstance(matter, Request):
                 self.form(matter)
-        self._due = {key: due * (due > now) for key, due in self._due.items() if key in found}
+        self._due = {key: due if due > now else 0 for key, due in self._due.items() if key in found}
         held = {key: matter for key, matter in found.items() if isinstance(matter, Held)}
         self._held = {record.id: key for key in held for record in held[key].records}
         self._forms = {key: form for key, form in self._forms.items() if key in found}
@@ -173,8 +174,9 @@ class CardSync:
         self._wanted_again = {pair for pair in self._wanted_again if pair[0] in found}
 
     async def _post(self, key: str, chat: int, page: Page, *, extra: bool = False) -> None:
-        """The buttons go out only once the whole text has."""
-        line, name = self._line, f"{key[:7]}{'-rules' * extra}.txt"
+        """Send a card. Its buttons go out only once its whole text has."""
+        line = self._line
+        name = f"{key[:7]}-rules.txt" if extra else f"{key[:7]}.txt"
         page, whole = await asyncio.to_thread(cards.fitted, page, name)
         try:
             if whole and (key, chat, name) not in self._filed:
@@ -205,7 +207,7 @@ class CardSync:
         return True
 
     async def _outcome(self, key: str) -> str:
-        """The audit log has what happened while we were not listening."""
+        """Return how an item ended. The audit log has what happened while the bot was away."""
         if key in self.outcomes:
             return self.outcomes[key]
         for entry in await self._line.context.operator("").audit(search=key):

@@ -26,7 +26,10 @@ class Typed(NamedTuple):
 
 
 def read_verdict(text: str, about: str | None = None) -> Typed | None:
-    """`about` is the request whose card this replies to. A yes with more words is no verdict."""
+    """Return the verdict that a text gives, or None. A yes with more words is none.
+
+    `about` is the request whose card the text replies to.
+    """
     if (found := _WORDS.fullmatch(text.strip())) is None:
         return None
     rest = found[2] or ""
@@ -60,7 +63,7 @@ class Deciding:
             await line.api.toast(query.id, said)
 
     async def written(self, message: telegram.Message, user: telegram.User, text: str) -> bool:
-        """Whether the text was an answer. If not, it is talk, such as "no thanks"."""
+        """Carry out a typed answer, or return False for ordinary talk, such as "no thanks"."""
         line, quoted = self._line, message.reply_to_message
         found = waiting.waiting(line.context)
         about = found.get((quoted and self._board.key_of(message.chat_id, quoted.message_id)) or "")

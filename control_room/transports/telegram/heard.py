@@ -1,4 +1,4 @@
-"""What people's latest messages said, and whom their latest albums were for.
+"""Remembers what people's latest messages said, and whom their latest albums were for.
 
 Telegram reports an edit when only a reaction or a live location has changed, and does not say what
 the message was before. It also sends each file of an album as a message of its own.

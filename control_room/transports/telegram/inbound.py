@@ -1,4 +1,4 @@
-"""What an allowed person writes, as a message for the channel. No I/O."""
+"""Turns what an allowed person writes into a message for the channel. No I/O."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _EVERYONE = ("all", "everyone", "here", "channel")
 
 
 def words(message: telegram.Message, bot: str) -> str:
-    """Without the mention by which a bot is addressed in a group."""
+    """Return a message's text, without the mention by which a bot is addressed in a group."""
     return re.sub(rf"(?i)^@{re.escape(bot)}\b[,:]?\s*", "", _with_links(message).strip())
 
 
@@ -49,7 +49,10 @@ def fingerprint(message: telegram.Message) -> str:
 def talk(
     message: telegram.Message, user: telegram.User, text: str, author: str | None
 ) -> InboundMessage | None:
-    """`author` is who wrote the message that this replies to, if that was someone in the room."""
+    """Return a Telegram message as a message for the channel, or None.
+
+    `author` is who wrote the message that it replies to, if that was someone in the room.
+    """
     to, meta = None, _meta(user, message, place_of(message).topic)
     if (found := _ADDRESSED.match(text)) and found[1].lower() not in _EVERYONE:
         to, text = found[1], text[found.end() :]

@@ -45,7 +45,10 @@ class Listener:
         self._told: dict[str, float] = {}
 
     async def run(self) -> None:
-        """No offset outlives its poll: after a quiet week, Telegram may go on from a lower id."""
+        """Poll for updates until cancelled.
+
+        No offset outlives its poll: after a quiet week, Telegram may go on from a lower id.
+        """
         line, offset = self._line, None
         done: list[int] = await line.recall("updates", [])
         await self._heard.open()
@@ -75,7 +78,7 @@ class Listener:
         return updates
 
     async def _take_patiently(self, group: Sequence[telegram.Update]) -> None:
-        """While the room cannot store it, it stays unconfirmed, and so Telegram keeps it."""
+        """Act on updates, retrying until they are stored. Telegram keeps them meanwhile."""
         untold, user = group[0].effective_message, group[0].effective_user
         while True:
             try:

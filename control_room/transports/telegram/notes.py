@@ -1,4 +1,4 @@
-"""The bot's own short answers. They queue, so that a `retry_after` never holds up a decision."""
+"""Queues the bot's own short answers, so that a `retry_after` never delays a decision."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A Telegram channel's keys in agents.yaml."""
+"""Reads a Telegram channel's keys in agents.yaml."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What agents send to the phone, and where they may send it.
+"""Sends agents' messages to the phone, and checks where they may go.
 
 Every piece starts with its sender's name and no other message can be edited, so an agent can
 neither fake a card nor rewrite one.

@@ -1,4 +1,4 @@
-"""What the parts of a running Telegram channel share: the bot, the room, and who is let in."""
+"""Holds what the parts of a running Telegram channel share: the bot, the room and its people."""
 
 from __future__ import annotations
 
@@ -24,16 +24,16 @@ class BotSession:
     bot: telegram.User
 
     def people(self) -> list[int]:
-        """Who may talk and decide. A person's id is also that of their chat with the bot."""
+        """Return who may talk and decide. A person's id is also that of their chat with the bot."""
         paired = [person.id for person in self.context.pairing.paired]
         return [int(id) for id in dict.fromkeys([*self.options.allow_from, *paired])]
 
     async def recall(self, key: str, default: Any) -> Any:
-        """Kept by bot, since another bot numbers its messages and updates anew."""
+        """Return a value stored for this bot. Another bot numbers its messages and updates anew."""
         return await self.context.state.get(f"{self.bot.id}:{key}", default)
 
     async def keep(self, key: str, value: object) -> None:
-        """For what has happened already, so a failing disk is left to catch up."""
+        """Store a value for this bot. If the disk fails, the value is stored later."""
         with contextlib.suppress(StoreError):
             await self.context.state.set(f"{self.bot.id}:{key}", value)
 
@@ -43,5 +43,5 @@ def name_of(user: telegram.User) -> str:
 
 
 def signature(user: telegram.User) -> str:
-    """For the audit log. Anyone can take a name, so the id comes first."""
+    """Return a user's name for the audit log. Anyone can take a name, so the id comes first."""
     return f"user {user.id}: {name_of(user)}"

@@ -94,7 +94,10 @@ class Talking:
             await self._emit(inbound.joined(new), list(parts)[-1], place)
 
     async def _emit(self, said: InboundMessage, key: str, place: Place) -> None:
-        """A full queue is not waited for: the approval that would drain it may be behind this."""
+        """Give a message to the channel, without waiting for a full queue.
+
+        The approval that would drain the queue may be behind this message.
+        """
         context, notes = self._line.context, self._line.notes
         try:
             await context.emit(said, key)

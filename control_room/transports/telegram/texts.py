@@ -1,4 +1,4 @@
-"""Fitting text into Telegram's limits, which count UTF-16 units. No I/O."""
+"""Fits text into Telegram's limits, which count UTF-16 units. No I/O."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ Keyboard = tuple[tuple[tuple[str, str], ...], ...]
 
 
 class Page(Struct, frozen=True):
-    """One message. `exact` is set in fixed width, where Telegram makes no links or commands."""
+    """Holds one message.
+
+    `exact` is set in fixed width, where Telegram makes no links or commands.
+    """
 
     head: str
     exact: str = ""
@@ -31,7 +34,7 @@ def units(text: str) -> int:
 
 
 def start_of(text: str, most: int) -> str:
-    """As much as fits, never half a character."""
+    """Return as much of a text as fits, and never half a character."""
     return text[:most].encode("utf-16-le", "replace")[: most * 2].decode("utf-16-le", "ignore")
 
 
@@ -50,5 +53,5 @@ def split(text: str, most: int = LONGEST) -> list[str]:
 
 
 def digest(*parts: str) -> str:
-    """Ties a button, whose data is 64 bytes at most, to exactly what was shown."""
+    """Return a short hash that ties a button, whose data is 64 bytes at most, to what was shown."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]

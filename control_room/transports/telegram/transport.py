@@ -1,4 +1,4 @@
-"""The Telegram transport: its parts, and the order in which they start.
+"""Builds the parts of the Telegram transport, and starts them in order.
 
 The registry imports this module, and the library with it, in a thread and only for such a channel.
 """
@@ -75,7 +75,7 @@ class Telegram(Transport):
         yield (await self._api.download(attachment.path))[1]
 
     async def send_permission(self, args: PermissionArgs) -> Sent:
-        """The board reads the room's queue itself, when the `delay` is over."""
+        """Do nothing, since `CardSync` reads the room's queue when the `delay` is over."""
         self._board.wake()
         return Sent(())
 
@@ -87,7 +87,8 @@ class Telegram(Transport):
         while True:
             before = line.people()
             hint = "" if before else ": nobody is allowed yet"
-            hint += ", so write to it for a code" * (not before and self._options.pairing)
+            if not before and self._options.pairing:
+                hint += ", so write to it for a code"
             line.context.remark(f"@{line.bot.username}{hint}")
             await line.context.pairing.changed.wait()
             for person in set(line.people()) - set(before):

@@ -1,4 +1,4 @@
-"""Whatever waits for the operator, each under a key that its buttons carry.
+"""Lists whatever waits for the operator, each item under a key that its buttons carry.
 
 A key names what was shown. So a button cannot act on a later request, or on a held message whose
 text has been changed since.
@@ -48,7 +48,7 @@ def key_of_held(message: Message) -> str:
 
 
 def waiting(context: TransportContext) -> dict[str, Matter]:
-    """Those that this channel's `approvals` setting lets it see."""
+    """Return the waiting items that this channel's `approvals` setting lets it see."""
     return dict(_waiting(context, context.oversees))
 
 

@@ -1,1 +1,1 @@
-"""Messages and threads as notes in a Parachute Vault."""
+"""Keeps messages and threads as notes in a Parachute Vault."""

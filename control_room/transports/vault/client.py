@@ -1,4 +1,4 @@
-"""The vault's REST calls, with each failure sorted into what the room should do about it."""
+"""Makes the vault's REST calls, and sorts each failure by what the room should do about it."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=30)
 
 
 class Missing(Refused):
-    """404."""
+    """The vault answered 404: there is no such note."""
 
 
 class Taken(Refused):
-    """409."""
+    """The vault answered 409: the path is taken."""
 
 
 class Client:
@@ -44,14 +44,14 @@ class Client:
         await self._session.close()
 
     async def create(self, note: Json) -> Note:
-        """A path that is taken means that an earlier attempt arrived after all."""
+        """Create a note. If its path is taken, an earlier attempt arrived after all."""
         try:
             return await self._call(Note, "POST", "/notes", json=note)
         except Taken:
             return await self._call(Note, "GET", _note(note["path"]))
 
     async def read(self, path: str) -> Note | None:
-        """Only a 404 means that there is none. Any other failure is raised."""
+        """Return a note, or None on a 404. Any other failure is raised."""
         try:
             return await self._call(Note, "GET", _note(path))
         except Missing:
@@ -61,7 +61,7 @@ class Client:
         return await self._call(Note, "PATCH", _note(path), json=fields | {"force": True})
 
     async def upsert(self, note: Json) -> Note:
-        """A newer vault creates on PATCH. An older one says 404, and wants a POST."""
+        """Change or create a note. A newer vault creates on PATCH; an older one needs a POST."""
         try:
             return await self.change(note["path"], note | {"if_missing": "create"})
         except Missing:

@@ -1,4 +1,4 @@
-"""How messages and threads are written as notes, and read back. No I/O."""
+"""Writes messages and threads as notes, and reads them back. No I/O."""
 
 from __future__ import annotations
 
@@ -54,19 +54,19 @@ class Note(msgspec.Struct, rename="camel"):
 
     @property
     def is_from_agents(self) -> bool:
-        """Whether it is a reply or a thread's record, which must not come back as a message."""
+        """Return whether it is a reply or a thread's record, which is no inbound message."""
         tagged = any(tag.removeprefix("#") in (OUTBOUND, THREAD) for tag in self.tags or ())
         return tagged or self.meta.get("direction") == "outbound"
 
     @property
     def triggers(self) -> list[str]:
-        """The names of the triggers whose webhooks have accepted it."""
+        """Return the names of the triggers whose webhooks have accepted it."""
         mark = "_rendered_at"
         return [key.removesuffix(mark) for key in self.metadata or () if key.endswith(mark)]
 
     @property
     def created(self) -> float:
-        """The time that its writer gave it, in any zone. What is no time sorts last."""
+        """Return the time that its writer gave it, in any zone. An unreadable time sorts last."""
         try:
             return datetime.fromisoformat(self.created_at).timestamp()
         except ValueError:
@@ -115,7 +115,7 @@ def path_of(record: ThreadRecord) -> str:
 
 
 def folded(note: Note | None, record: ThreadRecord) -> Thread:
-    """A write whose answer was lost comes again, and must not be counted again."""
+    """Return a note's thread after one more write. A repeated write is not counted again."""
     before = _thread(note.meta, record) if note else None
     if before and before.status != "working" and before.last_turn_at == record.ended_at:
         record = replace(record, same_turn=True)
@@ -155,7 +155,7 @@ def thread_body(thread: Thread, record: ThreadRecord) -> str:
 
 
 def _thread(meta: Meta, record: ThreadRecord) -> Thread:
-    """Anybody can edit a note, so what is no number counts as unknown."""
+    """Read a thread from a note. Anybody can edit one, so a bad number counts as unknown."""
 
     def number(key: str) -> float:
         with contextlib.suppress(ValueError):

@@ -1,4 +1,4 @@
-"""A channel whose messages and threads are notes in a Parachute Vault."""
+"""Backs a channel whose messages and threads are notes in a Parachute Vault."""
 
 from __future__ import annotations
 
@@ -146,7 +146,7 @@ class Vault(Transport):
             raise
 
     async def write_inbound(self, message: InboundMessage) -> Sent:
-        """The note holds all of it, since its webhook may get here before we do."""
+        """Write a message as a note that holds all of it, since its webhook may come first."""
         given = {"to": message.to, "thread": message.thread}
         meta = message.meta | {key: value for key, value in given.items() if value}
         note = await self._write("inbound", message.content, message.sender, meta, None)
@@ -183,7 +183,7 @@ class Vault(Transport):
         )
 
     async def _leaf(self, id: str | None) -> uuid.UUID:
-        """The same for a repeat, but not for another room's message that has the same short id."""
+        """Return a note's id: the same for a repeat, but not for another room's equal short id."""
         if id is None:
             return uuid.uuid4()
         if (space := await self._context.state.get("namespace")) is None:
@@ -248,7 +248,7 @@ class Vault(Transport):
         return notes.SPELLINGS[self._options.tags] + name
 
     async def _declare_tags(self) -> None:
-        """Only for people who browse the vault, so a token that may not do it is no fault."""
+        """Declare the tags for people who browse the vault. A token that may not is no fault."""
         for name, description in notes.TAGS.items():
             parents = [self._tag(notes.MESSAGE)] if name.startswith(f"{notes.MESSAGE}/") else []
             fields = {"description": description, "parent_names": parents, "fields": {}}
