@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import shutil
+import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -171,6 +172,7 @@ def main():
     add("--clis", nargs="+", choices=CLIS, default=usual["clis"], help="the team")
     add("--only", nargs="+", choices=acts.ACTS, default=usual["only"], help="the operator's acts")
     add("--jobs", nargs="+", choices=KINDS, default=usual["jobs"], help="what the models do")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the room is stopped too.
     options, site = vars(parser.parse_args()), Site()
     try:
         desk = soak(site, **options)
