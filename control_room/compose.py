@@ -42,6 +42,7 @@ from control_room.room.channels.inbound import Inbound
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.manager import ChannelManager
 from control_room.room.channels.mirror import Mirror
+from control_room.room.channels.pairings import Pairings
 from control_room.room.channels.replies import ChannelReplies
 from control_room.room.channels.runner import TransportRunner
 from control_room.room.clients.claude_sessions import ClaudeSessions
@@ -50,9 +51,20 @@ from control_room.room.clients.registry import ClientRegistry
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
 from control_room.room.linking.local_rooms import LocalRooms
-from control_room.room.operator.local import Operator
+from control_room.room.operator.access import AccessHandlers
+from control_room.room.operator.authority import Authority
+from control_room.room.operator.dispatcher import Dispatcher
+from control_room.room.operator.history import History
+from control_room.room.operator.messages import MessageHandlers
+from control_room.room.operator.pausing import PauseHandlers
 from control_room.room.operator.reload import Reloader
+from control_room.room.operator.requests import RequestHandlers
 from control_room.room.operator.saved_view import SavedView
+from control_room.room.operator.spending import SpendingHandlers
+from control_room.room.operator.state import LiveState
+from control_room.room.operator.team import TeamHandlers
+from control_room.room.operator.upkeep import UpkeepHandlers
+from control_room.room.operator.worktrees import WorktreeHandlers
 from control_room.room.team import runtime_files
 from control_room.room.team.admission import Admission
 from control_room.room.team.briefing import Briefing
@@ -87,6 +99,7 @@ class Room:
         self._build_channels()
         self._build_team()
         self._build_operator()
+        self._build_dispatcher()
         self.events.subscribe(self._pass_on_event)
         self.store.on_restored = lambda: self.tasks.start(runtime_files.restore(paths, self.warn))
 
@@ -203,7 +216,7 @@ class Room:
             mirror=mirror,
             directory=relay.directory,
             http_url=lambda: self.http_url,
-            make_operator=partial(Operator, self),
+            make_operator=lambda *who: self.dispatcher.operator(*who),
             hang_up=lambda grant: self.tokens.on_revoked(grant),
         )
 
@@ -316,6 +329,44 @@ class Room:
             warn,
             self.channels,
         )
+
+    def _build_dispatcher(self) -> None:
+        handlers = [
+            PauseHandlers(self.steering, self.roster, self.clients, self.lifecycle),
+            TeamHandlers(self.roster, self.lifecycle, self.spawning),
+            MessageHandlers(self.relay, self.steering, self.recovery),
+            RequestHandlers(self.requests, self.gate, self.store),
+            WorktreeHandlers(self.worktrees, self.roster, self.relay),
+            SpendingHandlers(self.budgets),
+            AccessHandlers(
+                self.tokens,
+                self.browsers,
+                Pairings(self.channel_index.runners),
+                self.settings,
+                lambda: self.http_url,
+            ),
+            UpkeepHandlers(self.paths, self.store, self.relay, self.reloader, self.lifetime),
+        ]
+        state = LiveState(
+            self.paths,
+            History(self.store, self.relay, self.turns),
+            self.settings,
+            self.events,
+            self.warnings,
+            self.roster,
+            self.clients,
+            self.relay,
+            self.steering,
+            self.channel_index,
+            self.requests,
+            self.gate,
+            self.recovery,
+            self.worktrees,
+            self.budgets,
+            self.local_rooms,
+        )
+        authority = Authority(self.roster, self.requests, self.relay, self.gate, self.events)
+        self.dispatcher: Dispatcher = Dispatcher(handlers, authority, state)
 
     async def _drain_outbox(self, name: str) -> None:
         await self.lifecycle.drain_outbox(name)

@@ -27,9 +27,13 @@ from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
 from control_room.mcp import mount
-from control_room.room.operator.local import Operator
 from control_room.room.team.runtime_files import use_ssh_agent
+from control_room.server.agent_relay.listeners import Listeners
+from control_room.server.control.listings import ListingService
 from control_room.server.control.server import ControlServer
+from control_room.server.control.status import StatusService
+from control_room.server.control.tools import ToolService
+from control_room.server.control.waiting import WaitingService
 from control_room.server.http.port import Port
 from control_room.terminal import processes
 from control_room.terminal.emulator import Emulator
@@ -75,8 +79,11 @@ class Screen:
         from control_room.ui.display.session import Display
 
         if self._display is None:
-            operator = Operator(self._room, "ui")
-            self._display = Display(lambda client: RoomApp(client, operator), self._room.paths.log)
+            operator = self._room.dispatcher.operator("ui")
+            self._display = Display(
+                lambda client: RoomApp(client, operator, self._room.view, self._room.alerts),
+                self._room.paths.log,
+            )
         await self._display.serve(connection, fds[0], env)
 
     async def close(self) -> None:
@@ -114,9 +121,16 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
     if "size" in flags:
         columns, rows = map(int, flags["size"].split("x"))
         Emulator.first_appearance = UserTerminal(bytes.fromhex(flags["answers"])).appearance()
-        size_first_panes(Operator(room, "ui"), columns, rows)
+        size_first_panes(room.dispatcher.state, room.view, columns, rows)
     screen = Screen(room)
-    server = ControlServer(room, paths.runtime("sock"), screen.attach)
+    services = [
+        StatusService(room.dispatcher.state, lambda: room.http_url),
+        ListingService(room.store, room.relay, room.requests, room.turns),
+        WaitingService(room.relay, room.store),
+        ToolService(room),
+    ]
+    server = ControlServer(paths, room.roster, room.dispatcher, services, screen.attach, room.warn)
+    listeners = Listeners(room)
     port = Port(room, [mount.route(room)])
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, room.lifetime.stop)
@@ -125,9 +139,11 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
     try:
         use_ssh_agent(room.paths, os.environ.get("SSH_AUTH_SOCK"))
         server.listen()
+        listeners.listen()
         paths.publish_address()
         await room.open(fresh="fresh" in flags)
         server.serve()
+        listeners.serve()
         starter.report({})
         gc.freeze()
         await room.lifetime.wait_for_stop()
@@ -138,6 +154,7 @@ async def run(paths: RoomPaths, starter: Starter, flags: dict[str, str]) -> None
         await room.channels.close()
         await port.close()
         await room.close()
+        await listeners.close()
         await server.close()
         await processes.end_descendants()
         paths.runtime("ssh").unlink(missing_ok=True)

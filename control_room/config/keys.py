@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from control_room.actions.table import ROWS
 from control_room.base.text import suggestion
 
 
@@ -75,9 +76,8 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("restart_fresh", "R", "Restart the agent in a new conversation"),
         ("cancel_turn", "C", "Cancel a headless agent's turn"),
         ("close", "x", "Close the agent"),
-        ("pause", "p", "Pause or resume all messages"),
+        *dict.fromkeys(row.key for row in ROWS if row.key),
         ("pause_agent", "P", "Pause or resume this agent's messages"),
-        ("loops", "g", "Let held loops go on"),
         ("search", "/", "Search the messages"),
         ("audit", "A", "Browse the audit log"),
         ("rules", "k", "List and revoke rules"),
@@ -86,7 +86,6 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("changes", "v", "Review the agent's changes"),
         ("worktrees", "V", "List the worktrees"),
         ("spending", "$", "Show spending, and set budgets"),
-        ("interrupt", "!", "Interrupt everyone, and pause"),
         ("replay", "h", "Replay the room's history"),
         ("next_room", "N", "Switch to another room"),
         ("web", "W", "Web page: show a sign-in link and its QR code"),

@@ -16,6 +16,7 @@ RULE = "rule"
 BUDGET = "Budget"
 """The tool of the request that asks to raise one."""
 GENERAL = "general"
+EVERYONE = "*"
 
 Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
@@ -222,3 +223,13 @@ class Neighbour(Struct, frozen=True):
     name: str
     config: str
     pending: int
+
+
+class AgentSummary(Struct, frozen=True, kw_only=True):
+    """What an agent is doing, for a surface that does not draw its pane."""
+
+    name: str
+    state: State
+    detail: str
+    waits_in_pane: bool
+    """It is at a dialog that is no request, such as its CLI's question about trust."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Scope = Literal["read", "send", "write", "decide", "admin"]
+Scope = Literal["read", "send", "write", "decide", "control", "admin"]
 
 
 class Grant(Struct, frozen=True, kw_only=True):

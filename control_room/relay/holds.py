@@ -8,9 +8,7 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from control_room.config.relay import RelaySettings
-from control_room.model import OPERATOR, SYSTEM, Hold, Message
-
-EVERYONE = "*"
+from control_room.model import EVERYONE, OPERATOR, SYSTEM, Hold, Message
 
 
 class Holds:

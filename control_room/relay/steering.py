@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
-from control_room.model import Hold, Message
+from control_room.model import EVERYONE, Hold, Message
 from control_room.model.events import Events, PauseChanged
 from control_room.relay.draft import Draft
-from control_room.relay.holds import EVERYONE
 from control_room.relay.relay import Relay, checked_body
 from control_room.store.store import Store
 

@@ -1,4 +1,4 @@
-"""Who is at the other end of a socket: the operator, or something that a pane started."""
+"""Finds who is at the other end of a socket: the operator, or something that a pane started."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import socket
 from dataclasses import dataclass
 
 from control_room.agents.agent import Agent
+from control_room.agents.roster import Roster
 from control_room.base import system
-from control_room.compose import Room
 from control_room.terminal.processes import ancestors
 
 
@@ -20,9 +20,10 @@ class Caller:
     """False with no agent means an orphan from some pane, or a process that has already gone."""
 
 
-def identify(connection: socket.socket, room: Room) -> Caller:
+def identify(connection: socket.socket, roster: Roster) -> Caller:
+    """Return who is at the other end, judged by the process's ancestors."""
     pid = system.peer_pid(connection)
     line = ancestors(pid)
-    agent = next((a for a in room.roster if a.pane.running and a.pane.pid in line), None)
-    agent = agent or next((a for a in room.roster if a.pane.owns(pid)), None)
+    agent = next((a for a in roster if a.pane.running and a.pane.pid in line), None)
+    agent = agent or next((a for a in roster if a.pane.owns(pid)), None)
     return Caller(pid, agent, is_operator=not agent and len(line) > 1 and os.getpid() not in line)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
+from control_room.actions.action import Operator
 from control_room.model.access import Grant
 from control_room.model.turns import ThreadRecord
 from control_room.transports.records import (
@@ -30,7 +31,6 @@ from control_room.transports.routes import Route
 if TYPE_CHECKING:
     from aiohttp.web import BaseRequest
 
-    from control_room.room.operator.local import Operator
     from control_room.transports.pairing import Pairing
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -98,7 +98,7 @@ class TransportContext(Protocol):
         """Show some words beside the transport's state while it is up."""
 
     def operator(self, who: str) -> Operator:
-        """All that the operator can see and do, logged as `who` here. For built-in transports."""
+        """Return the room for `who` to use, within `approvals`. For built-in transports."""
 
     def hang_up(self, grant: str) -> None:
         """End the HTTP calls that run under a grant's id, as when a cookie is revoked."""

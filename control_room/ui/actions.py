@@ -6,6 +6,11 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
+from control_room.actions.subjects.pausing import pause_or_resume
+from control_room.actions.subjects.team import CancelTurn, Release, Restart
+from control_room.actions.subjects.upkeep import Stop
+from control_room.actions.table import BY_NAME, row_for_key
+from control_room.agents.profiles import installed_clis
 from control_room.config.settings import Layout, Theme
 from control_room.model.events import Notice
 from control_room.ui import geometry
@@ -51,7 +56,7 @@ class Actions:
         layout, tiles = self._layout, self._layout.tiles
         names, which = list(tiles.agents), verb.removeprefix("pane_")
         match verb:
-            case "leftovers" if not self._ui.operator.leftovers():
+            case "leftovers" if not self._ui.room.leftovers():
                 self._say("Nothing is unfinished.")
             case _ if verb in layout.panels:
                 layout.go_to_panel(layout.panels[verb])
@@ -144,7 +149,7 @@ class Actions:
             case "add":
                 from control_room.ui.dialogs.team import AddAgent
 
-                clis = await asyncio.to_thread(ui.operator.clis)
+                clis = await asyncio.to_thread(installed_clis)
                 await AddAgent(ui, clis, layout.go_to_agent).open()
             case "palette":
                 from control_room.ui.dialogs.palette import Palette, entries
@@ -192,41 +197,31 @@ class Actions:
         return True
 
     async def _manage(self, verb: str, argument: str) -> bool:
-        ui, operator, agent = self._ui, self._ui.operator, self._layout.tiles.current
+        ui, room, agent = self._ui, self._ui.room, self._layout.tiles.current
         match verb:
             case "detach":
-                ui.app.leave(operator.detach_hint)
+                ui.app.leave(ui.room.paths.detach_hint())
             case "replay":
-                ui.app.leave(operator.detach_hint, replay=argument)
+                ui.app.leave(ui.room.paths.detach_hint(), replay=argument)
             case "next_room" | "room":
                 # The next by name, unless one has requests waiting.
                 rooms = sorted(
-                    operator.neighbours(), key=lambda r: (not r.pending, r.name <= operator.name)
+                    room.neighbours(), key=lambda r: (not r.pending, r.name <= room.name)
                 )
                 if config := argument or next((room.config for room in rooms), ""):
-                    ui.app.leave(operator.detach_hint, switch=config)
+                    ui.app.leave(ui.room.paths.detach_hint(), switch=config)
                 else:
                     self._say("No other room is running.")
-            case "interrupt":
-                ui.attempt(operator.interrupt_all())
-                self._say(f"Interrupted and paused. {ui.keys.describe('pause')} resumes.")
-            case "pause":
-                ui.attempt(operator.resume() if "*" in operator.paused() else operator.pause())
             case "pause_agent" if agent:
-                paused = agent.name in operator.paused()
-                ui.attempt((operator.resume if paused else operator.pause)(agent.name))
-            case "loops" if operator.loops():
-                ui.attempt(operator.continue_loops())
-            case "loops":
-                self._say("No loop is held.")
+                ui.ask_for(pause_or_resume(room.paused(), agent.name))
             case "stop":
                 text = "Every agent ends, with all it started. The next start brings them back."
-                await self._confirm(f"Stop {operator.name}?", text, "stop", operator.stop)
+                await self._confirm(f"Stop {room.name}?", text, "stop", lambda: ui.ask_for(Stop()))
             case "restart" | "restart_fresh" if agent:
                 name, fresh = agent.name, verb == "restart_fresh"
 
                 def restart() -> None:
-                    ui.attempt(operator.restart(name, fresh=fresh))
+                    ui.ask_for(Restart(name, fresh=fresh))
 
                 if agent.state == "exited" and not fresh:
                     restart()
@@ -237,15 +232,34 @@ class Actions:
                     text = f"What it is doing now ends, and it starts again in {how}."
                     await self._confirm(f"Restart {name}?", text, "restart", restart)
             case "cancel_turn" if agent:
-                operator.cancel_turn(agent.name)
+                ui.ask_for(CancelTurn(agent.name))
             case "close" if agent:
                 name, text = agent.name, "Its pane closes, and all that it started ends."
                 await self._confirm(
-                    f"Close {name}?", text, "close", lambda: ui.attempt(operator.release(name))
+                    f"Close {name}?", text, "close", lambda: ui.ask_for(Release(name))
                 )
             case _:
-                return False
+                return self._do_from_table(verb)
         return True
+
+    def _do_from_table(self, key: str) -> bool:
+        """Start the action that the table gives a key, and return whether it gives one."""
+        ui, agent = self._ui, self._layout.tiles.current
+        row = row_for_key(key, ui.room)
+        if row is None:
+            return False
+        needs_agent = any(field.required for field in row.fields)
+        action = row.parse({"agent": agent.name} if needs_agent and agent else {})
+
+        async def run() -> None:
+            self._say(action.report(await ui.operator.do(action), self._describe_key))
+
+        ui.attempt(run())
+        return True
+
+    def _describe_key(self, name: str) -> str:
+        row = BY_NAME[name]
+        return self._ui.keys.describe(row.key.id) if row.key else f"`control-room {row.cli}`"
 
     async def _confirm(self, title: str, text: str, verb: str, then: Callable[[], None]) -> None:
         from control_room.ui.dialogs.dialog import Confirm

@@ -8,9 +8,10 @@ import time
 from textual.app import ComposeResult
 
 from control_room.base.background import Wakeup
-from control_room.config.keys import Keymap
 from control_room.model.events import Event, Notice
-from control_room.room.operator.local import Operator
+from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.operator.dispatcher import LocalOperator
+from control_room.room.operator.saved_view import SavedView
 from control_room.ui.context import ScreenContext
 from control_room.ui.display.client import Client
 from control_room.ui.display.driver import AttachedApp
@@ -29,16 +30,18 @@ class RoomApp(AttachedApp):
     Toasts { layer: toast; }
     """
 
-    def __init__(self, client: Client, operator: Operator) -> None:
+    def __init__(
+        self, client: Client, operator: LocalOperator, saved_view: SavedView, alerts: AlertTriggers
+    ) -> None:
         super().__init__(client)
-        self.ui = ScreenContext(self, operator, Keymap(operator.settings.keys))
+        self.ui = ScreenContext(self, operator, saved_view, alerts)
         self.layout = ScreenLayout(self.ui)
         self._events: list[Event] = []
         self._news = Wakeup()
-        client.on_gone = lambda: self.leave(operator.detach_hint)
+        client.on_gone = lambda: self.leave(operator.state.paths.detach_hint())
 
     async def show(self) -> None:
-        unsubscribe = self.ui.operator.subscribe(self._heard)
+        unsubscribe = self.ui.room.subscribe(self._heard)
         try:
             await super().show()
         finally:
@@ -51,7 +54,7 @@ class RoomApp(AttachedApp):
     def on_mount(self) -> None:
         self.follow_terminal()
         self.layout.open()
-        for warning in self.ui.operator.warnings():
+        for warning in self.ui.room.warnings():
             self.ui.toast(Notice(warning, "warning"))
         self.run_worker(Router(self.layout).run(), description="input")
         self.run_worker(self._follow_room(), description="events")

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from control_room.agents.agent import Agent
-from control_room.base.text import count
-from control_room.model import Client
+from control_room.base.text import count, excerpt
+from control_room.model import EVERYONE, Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import NARROW
@@ -29,22 +29,22 @@ class StatusBar(Canvas):
         self._unread = unread
 
     def draw(self, width: int, height: int) -> list[Line]:
-        name = cut([Span(f" {one_line(self.ui.operator.name)}", "badge bold")], max(8, width // 6))
+        name = cut([Span(f" {one_line(self.ui.room.name)}", "badge bold")], max(8, width // 6))
         name = restyle([*name, Span(" ", "badge")], action="palette")
         counts = [Span(" "), *self._counts(), Span(" ")]
         room = width - length(name) - length(counts) - 2
-        forms = list(self._team(self.ui.operator.agents()))
+        forms = list(self._team(self.ui.room.agents()))
         team = next((form for form in forms if length(form) <= room), forms[-1])
         return [raised(spread([*name, Span("  "), *team], counts, width))]
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
         """The team, in ever shorter forms."""
-        clients = [client for client in self.ui.operator.clients() if client.connected]
+        clients = [client for client in self.ui.room.clients() if client.connected]
         for wordy in (True, False):
             parts = [self._agent(agent, wordy) for agent in agents]
             parts += [_client(client, wordy) for client in clients]
             yield joined(parts, "   " if wordy else "  ")
-        looks = Counter(look_of(agent, self.ui.operator) for agent in agents)
+        looks = Counter(look_of(agent, self.ui.room) for agent in agents)
         looks += Counter({_OUTSIDE: len(clients)})
         order = sorted(looks, key=lambda look: (look != NEEDS_YOU, look.word))
         for wordy in (True, False):
@@ -60,7 +60,7 @@ class StatusBar(Canvas):
             )
 
     def _agent(self, agent: Agent, wordy: bool) -> Line:
-        look = look_of(agent, self.ui.operator)
+        look = look_of(agent, self.ui.room)
         current = "bold underline" if agent.name == self.ui.view.current else ""
         line = [Span(f"{look.symbol} ", look.style), Span(agent.name, current)]
         if wordy:
@@ -68,20 +68,25 @@ class StatusBar(Canvas):
         return restyle(line, action=f"agent:{agent.name}")
 
     def _counts(self) -> Line:
-        operator = self.ui.operator
-        holds = Counter(message.hold for message in operator.waiting())
-        pending, waiting = len(operator.pending()), holds.total()
+        room = self.ui.room
+        holds = Counter(message.hold for message in room.waiting())
+        pending, waiting = len(room.pending()), holds.total()
         loop = f" loop held: {self.ui.keys.describe('loops')} "
         approvals = count(pending, "approval")
-        warnings, unfinished = len(operator.warnings()), len(operator.leftovers())
+        warnings, unfinished = len(room.warnings()), len(room.leftovers())
         unread = self._unread()
-        elsewhere = sum(room.pending for room in operator.neighbours())
-        spent = operator.accounts()[0].spent
+        paused = room.paused()
+        elsewhere = sum(room.pending for room in room.neighbours())
+        spent = room.accounts()[0].spent
         cost = spent.shown("tokens" if spent.unpriced else "dollars")
         shown = (
             (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),
             (spent.tokens and self.ui.app.size.width >= NARROW, Span(cost, "muted", "spending")),
-            ("*" in operator.paused(), Span(" ‖ paused ", "attention bold", "pause")),
+            (EVERYONE in paused, Span(" ‖ paused ", "attention bold", "pause")),
+            (
+                paused and EVERYONE not in paused,
+                Span(f"‖ {excerpt(', '.join(paused), 24)} paused", "warning"),
+            ),
             (holds["loop"], Span(loop, "alarm bold", "loops")),
             (
                 holds["review"],

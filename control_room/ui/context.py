@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from control_room.actions.action import Action
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.text import count
 from control_room.config.keys import Keymap
 from control_room.model.events import Notice
-from control_room.room.operator.local import Operator
+from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.operator.dispatcher import LocalOperator
+from control_room.room.operator.saved_view import SavedView
 from control_room.ui.display.driver import AttachedApp
 from control_room.ui.lines import Line, hint
 from control_room.ui.themes import colors_of
@@ -29,11 +32,20 @@ T = TypeVar("T")
 
 
 class ScreenContext:
-    def __init__(self, app: AttachedApp, operator: Operator, keys: Keymap) -> None:
+    def __init__(
+        self,
+        app: AttachedApp,
+        operator: LocalOperator,
+        saved_view: SavedView,
+        alerts: AlertTriggers,
+    ) -> None:
         self.app = app
         self.operator = operator
-        self.keys = keys
-        self.view = recall(operator)
+        self.room = operator.state
+        self.alerts = alerts
+        self._saved_view = saved_view
+        self.keys = Keymap(self.room.settings.keys)
+        self.view = recall(saved_view.value, self.room.settings)
         self.colors = colors_of(self.view.theme, None)
         self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
         self.drafts: dict[tuple[str, str], str] = {}
@@ -47,12 +59,13 @@ class ScreenContext:
 
     def follow_settings(self) -> None:
         self.remember()
-        self.keys, self.view = Keymap(self.operator.settings.keys), recall(self.operator)
+        self.keys = Keymap(self.room.settings.keys)
+        self.view = recall(self._saved_view.value, self.room.settings)
 
     def remember(self) -> None:
         view = msgspec.json.decode(msgspec.json.encode(self.view))
-        if view != self.operator.view:
-            self.operator.remember_view(view)
+        if view != self._saved_view.value:
+            self._saved_view.save(view)
 
     def hint(self, id: str, text: str) -> Line:
         return hint(self.keys.label(id), text, id)
@@ -67,16 +80,20 @@ class ScreenContext:
             self.app.client.copy(text)
             self.toast(Notice(f"Copied {count(len(text), 'character')}."))
 
-    async def do(self, action: Coroutine[Any, Any, T]) -> T:
+    async def do(self, action: Action[T]) -> T:
         """Run an operator action to its end, even if the person detaches meanwhile."""
-        outcome = await asyncio.shield(self._start(action, tell=False))
+        outcome = await asyncio.shield(self._start(self.operator.do(action), tell=False))
         if isinstance(outcome, RoomError):
             raise outcome
         return outcome
 
-    def attempt(self, action: Coroutine[Any, Any, object]) -> None:
+    def ask_for(self, action: Action[Any]) -> None:
         """Start an operator action, and say so if it is refused."""
-        self._start(action, tell=True)
+        self.attempt(self.operator.do(action))
+
+    def attempt(self, work: Coroutine[Any, Any, object]) -> None:
+        """Start work that carries out operator actions, and say so if one is refused."""
+        self._start(work, tell=True)
 
     def _start(self, action: Coroutine[Any, Any, T], *, tell: bool) -> asyncio.Task[T | RoomError]:
         async def run() -> T | RoomError:

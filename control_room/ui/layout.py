@@ -62,13 +62,13 @@ class ScreenLayout:
         self.terminal_sync.apply()
         self.approvals.take([])
         self.update()
-        if missed := self.ui.operator.arrive():
+        if missed := self.ui.alerts.arrive():
             self.ui.say(Notice(missed))
 
     def close(self) -> None:
         self._open = False
         self.terminal_sync.close()
-        self.ui.operator.leave()
+        self.ui.alerts.leave()
         self.ui.remember()
 
     def take(self, events: Sequence[Event]) -> None:

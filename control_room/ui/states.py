@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from control_room.agents.agent import Agent
 from control_room.model import Turn
-from control_room.room.operator.local import Operator
+from control_room.room.operator.state import LiveState
 from control_room.ui.lines import Span, one_line
 
 
@@ -28,10 +28,10 @@ _LOOKS = {
 }
 
 
-def look_of(agent: Agent, operator: Operator) -> Look:
+def look_of(agent: Agent, room: LiveState) -> Look:
     if agent.needs_you:
         return NEEDS_YOU
-    if agent.state == "idle" and (others := operator.awaiting(agent.name)):
+    if agent.state == "idle" and (others := room.awaiting(agent.name)):
         return Look("◷", f"waiting for {one_line(', '.join(others), 40)}", "info")
     # Nothing is read from a plain pane, so all there is to know is that it runs.
     return _RUNNING if agent.plain and agent.state == "unknown" else _LOOKS[agent.state]

@@ -36,24 +36,24 @@ class TerminalSync:
         self._painter.set_pen(Styler(depth, ink, paper))
         if paper or outer.dark is not None:
             Emulator.first_appearance = outer.appearance(ink, paper)
-        for agent in ui.operator.agents():
+        for agent in ui.room.agents():
             emulator = agent.pane.emulator
             emulator.set_appearance(Emulator.first_appearance)
             emulator.on_bell = self._ring
             emulator.on_clipboard = partial(self._copy, agent.pane)
 
     def follow_title(self) -> None:
-        operator = self._ui.operator
-        waiting = len(operator.pending()) or sum(agent.needs_you for agent in operator.agents())
-        title = f"({waiting}) " * bool(waiting) + f"{one_line(operator.name)} · Control Room"
+        room = self._ui.room
+        waiting = len(room.pending()) or sum(agent.needs_you for agent in room.agents())
+        title = f"({waiting}) " * bool(waiting) + f"{one_line(room.name)} · Control Room"
         if title != self._title:
             self._title = title
             self._client.write(f"\x1b]2;{title}\x07".encode())
 
     def alert(self, text: str) -> None:
         """Terminals differ in the sequence that they show a notification for."""
-        settings, title = self._ui.operator.settings.alerts, "Control Room"
-        text = one_line(f"{self._ui.operator.name}: {text}").replace(";", ",")
+        settings, title = self._ui.room.settings.alerts, "Control Room"
+        text = one_line(f"{self._ui.room.name}: {text}").replace(";", ",")
         if settings.bell:
             self._ring()
         if settings.terminal and not self._client.backlog:
@@ -72,12 +72,12 @@ class TerminalSync:
                 if each and not each.emulator.closed:
                     each.reply(encode.focus(each.emulator, gained))
             self._focused = pane
-            agents = self._ui.operator.agents()
-            self._ui.operator.watch(next((a.name for a in agents if a.pane is pane), None))
+            agents = self._ui.room.agents()
+            self._ui.alerts.watched = next((a.name for a in agents if a.pane is pane), None)
 
     def close(self) -> None:
         self.follow_focus(None)
-        for agent in self._ui.operator.agents():
+        for agent in self._ui.room.agents():
             agent.pane.emulator.on_bell = lambda: None
             agent.pane.emulator.on_clipboard = lambda _: None
 

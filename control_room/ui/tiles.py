@@ -57,7 +57,7 @@ class Tiles(Canvas):
 
     def _follow_team(self) -> None:
         view, before = self.ui.view, list(self.agents)
-        agents = {agent.name: agent for agent in self.ui.operator.agents()}
+        agents = {agent.name: agent for agent in self.ui.room.agents()}
         self.agents = agents
         if view.current not in agents:
             index = before.index(view.current) if view.current in before else 0
@@ -116,7 +116,7 @@ class Tiles(Canvas):
         return rows
 
     def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
-        look, name = look_of(agent, self.ui.operator), agent.name
+        look, name = look_of(agent, self.ui.room), agent.name
         title = [
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
@@ -130,7 +130,7 @@ class Tiles(Canvas):
             and length([*title, *state, detail]) + 9 <= rect.width
         ):
             state.append(detail)
-        if name in self.ui.operator.paused():
+        if name in self.ui.room.paused():
             title.append(Span(" ‖ paused", "warning"))
         style = "accent" if focused else "warning" if agent.needs_you else "border"
         foot = self._controls(agent, rect.width) if name == self.ui.view.current else []

@@ -6,9 +6,10 @@ import logging
 
 import msgspec
 
-from control_room.config.settings import Layout, Theme
+from control_room.config.settings import Layout, Settings, Theme
 from control_room.model.events import Event, TeamChanged
-from control_room.room.operator.local import Operator
+from control_room.room.operator.saved_view import SavedView
+from control_room.room.operator.state import LiveState
 from control_room.ui import geometry
 from control_room.ui.geometry import Rect
 
@@ -54,8 +55,8 @@ def saved_view(saved: object) -> View:
         return View()
 
 
-def recall(operator: Operator) -> View:
-    view, settings = saved_view(operator.view), operator.settings
+def recall(saved: object, settings: Settings) -> View:
+    view = saved_view(saved)
     if view.configured[0] != settings.layout:
         view.layout = settings.layout
     if view.configured[1] != settings.theme:
@@ -64,18 +65,19 @@ def recall(operator: Operator) -> View:
     return view
 
 
-def size_first_panes(operator: Operator, columns: int, rows: int) -> None:
+def size_first_panes(room: LiveState, saved: SavedView, columns: int, rows: int) -> None:
     """Have the team start at the sizes that the screen will give it, so nothing is drawn twice."""
 
     def seated(event: Event) -> None:
         if not isinstance(event, TeamChanged):
             return
         unsubscribe()
-        view, panes = recall(operator), {agent.name: agent.pane for agent in operator.agents()}
+        view = recall(saved.value, room.settings)
+        panes = {agent.name: agent.pane for agent in room.agents()}
         area, _ = view.divide(columns, rows, in_panel=False)
         for page in geometry.pages(view.shown_layout, list(panes), area, view.main):
             tiling = geometry.tile(view.shown_layout, len(page), area, view.cuts)
             for name, rect in zip(page, tiling.panes, strict=True):
                 panes[name].resize(rect.width - 2, rect.height - 2)
 
-    unsubscribe = operator.subscribe(seated)
+    unsubscribe = room.subscribe(seated)

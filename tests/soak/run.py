@@ -19,8 +19,9 @@ WITHOUT = {
     "marks": "import control_room.relay.envelope as m; m._PREFIXES = ('', '', '')",
     "dialogs": "import control_room.room.team.recipient as m; "
     "m.AgentRecipient.obstacle = lambda self: None",
-    "denials": "import control_room.room.operator.local as m; "
-    "m.Operator.deny = lambda self, id, reason=None: self.approve(id)",
+    "denials": "import control_room.room.operator.requests as m; "
+    "m.RequestHandlers.deny = m.handles(m.Deny)("
+    "lambda self, action, actor: self.approve(m.Approve(action.id), actor))",
 }
 _BACKLOG = 600
 

@@ -8,7 +8,7 @@ from control_room.base.errors import UsageError
 from control_room.cli.group import argument_text, command, file_option, json_option, room
 from control_room.cli.output import print_json, report, report_table
 
-SCOPES = ("read", "send", "write", "decide", "admin")
+SCOPES = ("read", "send", "write", "decide", "control", "admin")
 
 
 @command()

@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
+from control_room.actions.action import Operator
+from control_room.actions.subjects.requests import Approve, Deny
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
@@ -13,7 +15,6 @@ from control_room.relay.directory import Directory
 from control_room.room.channels.inbound import Inbound
 from control_room.room.channels.mirror import Mirror
 from control_room.room.channels.runner import TransportRunner
-from control_room.room.operator.local import Operator
 from control_room.transports import InboundMessage, Refused, Transport, Verdict
 
 
@@ -30,7 +31,7 @@ class Context:
         mirror: Mirror,
         directory: Directory,
         http_url: Callable[[], str | None],
-        make_operator: Callable[[str], Operator],
+        make_operator: Callable[[str, str, Callable[[str], bool]], Operator],
         hang_up: Callable[[str], None],
     ) -> None:
         self.channel = runner.channel
@@ -68,11 +69,10 @@ class Context:
     async def emit_verdict(self, verdict: Verdict) -> None:
         operator, id = self.operator(verdict.by), verdict.request_id
         try:
-            await self._mirror.check_shown(self._runner, id)
             if verdict.behavior == "allow":
-                await operator.approve(id, verdict.input)
+                await operator.do(Approve(id, verdict.input))
             else:
-                await operator.deny(id, verdict.reason)
+                await operator.do(Deny(id, verdict.reason))
         except RoomError as error:
             raise Refused(str(error)) from None
 
@@ -90,7 +90,8 @@ class Context:
         self._tasks.start(watched()).add_done_callback(lambda _: work.close())
 
     def operator(self, who: str) -> Operator:
-        return self._make_operator(f"{self._runner.kind} #{self.channel}: {excerpt(who)}")
+        surface = f"{self._runner.kind} #{self.channel}: {excerpt(who)}"
+        return self._make_operator(surface, self.channel, self.oversees)
 
     def hang_up(self, grant: str) -> None:
         self._hang_up(grant)

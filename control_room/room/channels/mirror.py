@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 
-from control_room.base.errors import RoomError
 from control_room.base.text import visible
 from control_room.model import Decision, Request
 from control_room.model.events import (
@@ -76,12 +75,6 @@ class Mirror:
         members = self._directory.channels.get(runner.channel, ())
         setting = runner.settings.approvals
         return setting == "all" or (setting == "members" and agent in members)
-
-    async def check_shown(self, runner: TransportRunner, id: str) -> None:
-        """Raise RoomError unless the request is open, and this channel may decide it."""
-        request = await self._requests.find(id)
-        if not self.shows(runner, request.agent):
-            raise RoomError(f"Request {id} is not for #{runner.channel}: see its `approvals`.")
 
     def prompt_all(self, runner: TransportRunner) -> None:
         """Send a new transport every open request."""

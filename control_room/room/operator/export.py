@@ -1,4 +1,4 @@
-"""A thread or a channel as Markdown, for a person to read or pass on."""
+"""Writes a thread or a channel as Markdown, for a person to read or pass on."""
 
 from __future__ import annotations
 
@@ -7,24 +7,25 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from control_room.base.errors import RoomError, explain
 from control_room.base.text import excerpt, suggestion
 from control_room.relay.export import markdown
+from control_room.relay.relay import Relay
 from control_room.store import listings
-
-if TYPE_CHECKING:
-    from control_room.compose import Room
+from control_room.store.store import Store
 
 T = TypeVar("T")
 _SUGGESTED_FROM = 100
 
 
-async def as_markdown(room: Room, thread: str, write: Callable[[Iterator[str]], T]) -> T:
+async def as_markdown(
+    store: Store, relay: Relay, thread: str, write: Callable[[Iterator[str]], T]
+) -> T:
     """Give the document to `write` piece by piece, in a thread, and return what that returns."""
-    waiting = {message.id: message for message in room.relay.waiting()}
-    known = [found.thread for found in await room.store.conversations(_SUGGESTED_FROM)]
+    waiting = {message.id: message for message in relay.waiting()}
+    known = [found.thread for found in await store.conversations(_SUGGESTED_FROM)]
 
     def work(db: Connection) -> T:
         found = (waiting.get(m.id, m) for m in listings.conversation(db, thread))
@@ -36,10 +37,11 @@ async def as_markdown(room: Room, thread: str, write: Callable[[Iterator[str]], 
             )
         return write(markdown(thread, chain([first], found)))
 
-    return await room.store.read(work)
+    return await store.read(work)
 
 
-async def to_file(room: Room, thread: str, folder: Path) -> Path:
+async def to_file(store: Store, relay: Relay, thread: str, folder: Path) -> Path:
+    """Write the document into a folder, and return its path."""
     name = re.sub(r"[^\w-]+", "-", thread).strip("-")[:60] or "thread"
     path = folder / f"{name}.md"
 
@@ -52,5 +54,5 @@ async def to_file(room: Room, thread: str, folder: Path) -> Path:
         except OSError as error:
             raise RoomError(explain(error, path)) from None
 
-    await as_markdown(room, thread, write)
+    await as_markdown(store, relay, thread, write)
     return path

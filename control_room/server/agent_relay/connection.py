@@ -58,7 +58,7 @@ class Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(high=1 << 20)
-        caller = identify(transport.get_extra_info("socket"), self._hub.room)
+        caller = identify(transport.get_extra_info("socket"), self._hub.room.roster)
         self._requests = Requests(self._hub, self, caller)
         self._hub.closers.add(self.close)
         self._heartbeat = self._loop.call_later(HEARTBEAT, self._beat)

@@ -88,7 +88,7 @@ class _Client:
         self._room = room
         self._agent = agent
         self._writer = writer
-        self._caller = identify(writer.get_extra_info("socket"), room)
+        self._caller = identify(writer.get_extra_info("socket"), room.roster)
         self._reported: dict[str, str] = {}
         """The status last reported for each of its messages that still wait."""
         self._settled = Wakeup()

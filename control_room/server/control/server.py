@@ -1,4 +1,4 @@
-"""The room's private socket. A connection carries one request, as a line of JSON.
+"""Serves the room's private socket. A connection carries one request, as a line of JSON.
 
 The answer is one line too: `{"result": ...}`, or `{"error": "...", "status": N}`. A few operations
 take the connection over instead.
@@ -11,69 +11,78 @@ import contextlib
 import logging
 import os
 import socket
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
 
 import msgspec
 
+from control_room.actions.action import Action
+from control_room.actions.table import ROWS
+from control_room.agents.roster import Roster
 from control_room.base import installed
-from control_room.base.background import Tasks
+from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError, UsageError, explain
-from control_room.compose import Room
-from control_room.model.events import Notice
+from control_room.base.paths import RoomPaths
+from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.team.runtime_files import use_ssh_agent
-from control_room.server.agent_relay.listeners import Listeners
-from control_room.server.callers import Caller, identify
-from control_room.server.control import (  # noqa: F401 (defines operations)
-    deciding,
-    history,
-    messaging,
-    operations,
-    pairing,
-    sign_ins,
-    spending,
-    tokens,
-    tools,
-    worktrees,
-)
-from control_room.server.control.operations import Call
+from control_room.server.callers import identify
+from control_room.server.control.operations import Call, Operation, decode, find_operations
 from control_room.server.control.spooling import Spooled
-from control_room.store.connection import StoreError
 
 log = logging.getLogger(__name__)
 
 MAX_REQUEST = 32 << 20
 _LARGE_REQUEST = 1 << 18
 _REQUEST_WAIT = 30
-Attach = Callable[[socket.socket, list[int], dict[str, str]], Awaitable[None]]
+AttachScreen = Callable[[socket.socket, list[int], dict[str, str]], Awaitable[None]]
+
+
+class Attach(msgspec.Struct):
+    """The request to hand a terminal over to the room's screen."""
+
+    env: dict[str, str]
 
 
 class ControlServer:
-    def __init__(self, room: Room, path: Path, attach: Attach) -> None:
-        self._room = room
-        self._path = path
+    """Answers every action of the table, and the operations that the `services` mark."""
+
+    def __init__(
+        self,
+        paths: RoomPaths,
+        roster: Roster,
+        dispatcher: Dispatcher,
+        services: Iterable[object],
+        attach: AttachScreen,
+        warn: Warn,
+    ) -> None:
+        self._paths = paths
+        self._path = paths.runtime("sock")
+        self._roster = roster
+        self._dispatcher = dispatcher
         self._attach = attach
+        self._warn = warn
+        self._operations = {row.name: Operation(row.action, self._do) for row in ROWS}
+        for service in services:
+            self._operations |= find_operations(service)
+        self._requests = {name: known.request for name, known in self._operations.items()}
+        self._requests["attach"] = Attach
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._decoding = asyncio.Lock()
         self._listener = socket.socket(socket.AF_UNIX)
-        self._doors = Listeners(room)
 
     def listen(self) -> None:
-        """From here on connections wait; `serve` starts to answer them."""
+        """Bind the socket. Connections wait until `serve` starts to answer them."""
         self._path.unlink(missing_ok=True)
         self._listener.bind(str(self._path))
         self._path.chmod(0o600)
         self._listener.listen(socket.SOMAXCONN)
         self._listener.setblocking(False)
-        self._doors.listen()
 
     def serve(self) -> None:
-        self._tasks.supervise("The control socket", self._accept, self._room.warn)
-        self._doors.serve()
+        self._tasks.supervise("The control socket", self._accept, self._warn)
 
     async def close(self) -> None:
-        await self._doors.close()
         await self._tasks.close()
         self._listener.close()
         self._path.unlink(missing_ok=True)
@@ -86,68 +95,57 @@ class ControlServer:
                 log.warning("Cannot accept a connection: %s", error)
                 await asyncio.sleep(0.5)  # Out of descriptors; trying again at once would spin.
             else:
-                self._tasks.start(self._converse(connection))
+                self._tasks.start(self._serve_connection(connection))
 
-    async def _converse(self, connection: socket.socket) -> None:
+    async def _serve_connection(self, connection: socket.socket) -> None:
         fds: list[int] = []
         with contextlib.ExitStack() as cleanup, contextlib.suppress(ConnectionError, TimeoutError):
             cleanup.callback(connection.close)
             cleanup.callback(_close_all, fds)
             try:
                 async with asyncio.timeout(_REQUEST_WAIT):
-                    request = await self._decode(await self._read_line(connection, fds))
-                caller = identify(connection, self._room)
-                await self._admit(request, caller)
-                if isinstance(request, operations.Attach):
-                    use_ssh_agent(self._room.paths, request.env.get("SSH_AUTH_SOCK"))
+                    name, request = await self._decode(await self._read_line(connection, fds))
+                call = Call(
+                    identify(connection, self._roster), lambda line: self._send(connection, line)
+                )
+                if isinstance(request, Attach):
+                    await self._dispatcher.authority.require_operator(call.actor, name, request)
+                    use_ssh_agent(self._paths, request.env.get("SSH_AUTH_SOCK"))
                     cleanup.pop_all()
                     await self._attach(connection, fds, request.env)
                 else:
-                    await self._answer(connection, request, caller)
+                    await self._answer(connection, self._operations[name], request, call)
             except RoomError as error:
                 await self._send(connection, {"error": str(error), "status": error.status})
             except (ConnectionError, TimeoutError):
                 raise
             except OSError as error:
                 await self._send(
-                    connection, {"error": explain(error, self._room.paths.state), "status": 1}
+                    connection, {"error": explain(error, self._paths.state), "status": 1}
                 )
             except Exception as error:
                 log.exception("A request failed")
-                text = f"The room hit a bug ({error!r}). See {self._room.paths.log}"
+                text = f"The room hit a bug ({error!r}). See {self._paths.log}"
                 text = installed.UPGRADED if installed.has_changed() else text
                 await self._send(connection, {"error": text, "status": 1})
 
-    async def _decode(self, line: bytes) -> operations.Operation:
+    async def _decode(self, line: bytes) -> tuple[str, msgspec.Struct]:
         """Decode a request. Large ones take turns in a thread, so that the loop runs between."""
         if len(line) < _LARGE_REQUEST:
-            return operations.decode(line)
+            return decode(line, self._requests)
         async with self._decoding:
-            return await asyncio.to_thread(operations.decode, line)
+            return await asyncio.to_thread(decode, line, self._requests)
 
-    async def _admit(self, request: operations.Operation, caller: Caller) -> None:
-        if request.for_operator and not caller.is_operator:
-            who = caller.agent.name if caller.agent else f"A process from a pane ({caller.pid})"
-            text = f"{who} tried `{request.name()}`, which only the operator may use. Refused."
-            log.warning("%s", text)
-            self._room.events.emit(Notice(text, "warning"))
-            given = msgspec.structs.asdict(request)
-            fields = {k: v for k, v in given.items() if k not in ("env", "token")}
-            with contextlib.suppress(StoreError):  # It is refused all the same.
-                await self._room.gate.refuse(who, request.name(), fields)
-            raise RoomError(
-                f"Only the operator may use `{request.name()}`, and this process was started "
-                "from an agent's pane. Run it in a terminal outside the room."
-            )
+    async def _do(self, action: Action[Any], call: Call) -> object:
+        return await self._dispatcher.do(action, call.actor)
 
     async def _answer(
-        self, connection: socket.socket, request: operations.Operation, caller: Caller
+        self, connection: socket.socket, operation: Operation, request: msgspec.Struct, call: Call
     ) -> None:
-        call = Call(self._room, caller, lambda line: self._send(connection, line))
-        work = asyncio.create_task(request.run(call))
-        hang_up = asyncio.create_task(self._hang_up(connection))
+        work = asyncio.ensure_future(operation.run(request, call))
+        hang_up = asyncio.create_task(self._wait_for_hang_up(connection))
         try:
-            if request.waits:
+            if operation.waits:
                 await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
                 if not work.done():
                     return
@@ -155,13 +153,13 @@ class ControlServer:
             if isinstance(result, Spooled):
                 await self._send_spooled(connection, result)
             else:
-                await self._send(connection, result if request.bare else {"result": result})
+                await self._send(connection, result if operation.bare else {"result": result})
         finally:
             work.cancel()
             hang_up.cancel()
             await asyncio.wait([work, hang_up])
 
-    async def _hang_up(self, connection: socket.socket) -> None:
+    async def _wait_for_hang_up(self, connection: socket.socket) -> None:
         with contextlib.suppress(OSError):
             while await self._loop.sock_recv(connection, 4096):
                 pass
@@ -182,7 +180,7 @@ class ControlServer:
             try:
                 piece, received, _, _ = socket.recv_fds(connection, 1 << 16, 4)
             except BlockingIOError:
-                await self._readable(connection)
+                await self._wait_until_readable(connection)
                 continue
             for fd in received:
                 os.set_inheritable(fd, False)
@@ -194,7 +192,7 @@ class ControlServer:
                 raise UsageError("The request is over 32 MB. Put large content in a file.")
         return bytes(data)
 
-    async def _readable(self, connection: socket.socket) -> None:
+    async def _wait_until_readable(self, connection: socket.socket) -> None:
         ready = asyncio.Event()
         self._loop.add_reader(connection, ready.set)
         try:

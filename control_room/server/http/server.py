@@ -54,11 +54,11 @@ class Server:
         self.settings = settings
         self._room = room
         self._streams = StreamRoutes(room)
-        self._page = Page(room)
+        self._page = Page(room.paths, room.browsers, room.dispatcher)
         self._own = [
             Route("GET", "/health", _health, None),
             *ChannelRoutes(room).routes(),
-            *OperatorRoutes(room).routes(),
+            *OperatorRoutes(room.dispatcher).routes(),
             *self._streams.routes(),
             *mounted,
             *self._page.routes(),

@@ -1,18 +1,20 @@
-"""What the page's buttons do. Each is one operator action, named by the field `do`."""
+"""Turns what the page sends for a button or a form into an action. The field `do` names it."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from control_room.actions.action import Action
+from control_room.actions.subjects import messages, pausing, requests
+from control_room.actions.table import BY_NAME
 from control_room.base.errors import RoomError
 from control_room.base.text import visible
 from control_room.cards.editing import edited_input
 from control_room.cards.questions import answered_input, questions
-from control_room.compose import Room
-from control_room.model import Request
-from control_room.room.operator.local import Operator
+from control_room.model import Json, Request
+from control_room.room.operator.state import LiveState
 from control_room.server.web import cards
 
 
@@ -51,6 +53,8 @@ class Steer(Struct, tag="steer", tag_field="do"):
 
 
 class Pause(Struct, tag="pause", tag_field="do"):
+    """What a page of the first release sends, if it stays open across an upgrade."""
+
     on: bool
 
 
@@ -58,40 +62,49 @@ class Unfinished(Struct, tag="unfinished", tag_field="do"):
     keep: bool
 
 
-Action = Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished
+class Button(Struct, tag="button", tag_field="do"):
+    """Any action that has a `web` button in the table."""
+
+    name: str
+    fields: Json = {}
 
 
-async def perform(action: Action, room: Room, operator: Operator) -> None:
-    match action:
-        case Approve(id, None):
-            await operator.approve(id)
-        case Approve(id, str(text)):
-            request = await room.requests.find(id)
-            await operator.approve(id, edited_input(request, cards.unspelled(text)))
+Press = Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | Button
+
+
+async def to_action(press: Press, room: LiveState) -> Action[Any]:
+    """Return the action that a press stands for."""
+    match press:
+        case Button(name, fields):
+            row = BY_NAME.get(name)
+            if row is None or row.web is None:
+                raise RoomError("This room has no such button. Reload the page.")
+            return row.parse(fields)
+        case Approve(id, text):
+            if text is None:
+                return requests.Approve(id)
+            request = await room.request(id)
+            return requests.Approve(id, edited_input(request, cards.unspelled(text)))
         case Answer(id):
-            request = await room.requests.find(id)
-            answers = _answers(action, request)
-            await operator.approve(id, answered_input(request, answers))
+            request = await room.request(id)
+            answers = _answers(press, request)
+            return requests.Approve(id, answered_input(request, answers))
         case Always(id, text, everyone):
-            if not (rules := [cards.unspelled(r) for r in text.split("\n") if r.strip()]):
+            rules = tuple(cards.unspelled(rule) for rule in text.split("\n") if rule.strip())
+            if not rules:
                 raise RoomError("Give a rule, or approve without one.")
-            await operator.approve_always(id, rules, everyone=everyone)
+            return requests.Approve(id, always=True, rules=rules, everyone=everyone)
         case Deny(id, reason):
-            await operator.deny(id, reason.strip() or None)
+            return requests.Deny(id, reason.strip() or None)
         case Send(to, text, thread):
-            await operator.send(to, text, thread)
-        case Steer(id, "pass"):
-            await operator.pass_message(id)
-        case Steer(id, "drop"):
-            await operator.drop_message(id)
-        case Steer(id, "edit", text):
-            await operator.edit_message(id, cards.unspelled(text))
-        case Steer(id, "redirect", to):
-            await operator.redirect_message(id, to)
+            return messages.Send(to, text, thread)
+        case Steer(id, how, text):
+            values = {"edit": cards.unspelled(text), "redirect": text}
+            return messages.Steer(how, id, values.get(how))
         case Pause(on):
-            await (operator.pause() if on else operator.resume())
+            return pausing.Pause() if on else pausing.Resume()
         case Unfinished(keep):
-            await (operator.continue_leftovers() if keep else operator.discard_leftovers())
+            return messages.ContinueLeftovers(discard=not keep)
 
 
 def _answers(action: Answer, request: Request) -> dict[str, str]:

@@ -16,7 +16,7 @@ from aiohttp import web
 from control_room.base.background import Wakeup
 from control_room.model import Json
 from control_room.model.events import Event, MessageChanged, TurnChanged
-from control_room.room.operator.local import Operator
+from control_room.room.operator.state import LiveState
 from control_room.server.web import cards, screens, views
 from control_room.server.web.decided import Decided
 from control_room.terminal.pane import Pane
@@ -65,9 +65,9 @@ class Feed:
 
 
 class RoomFeed(Feed):
-    def __init__(self, operator: Operator, decided: Decided) -> None:
+    def __init__(self, room: LiveState, decided: Decided) -> None:
         super().__init__()
-        self._operator = operator
+        self._room = room
         self._sent: set[str] = set()
         self._decided = decided
         self._changes: Counter[str] = Counter()
@@ -79,7 +79,7 @@ class RoomFeed(Feed):
 
     async def news(self) -> Json:
         """A card goes once, with the first state that lists its request."""
-        state, pending = views.present(self._operator), self._operator.pending()
+        state, pending = views.present(self._room), self._room.pending()
         state |= {"decided": list(self._decided.latest), "changes": self._changes.total()}
         new = [request for request in pending if request.id not in self._sent]
         self._sent = set(state["requests"])

@@ -11,10 +11,14 @@ from importlib import resources
 import msgspec
 from aiohttp import web
 
-from control_room.compose import Room
+from control_room.actions.action import Operator
+from control_room.actions.subjects.access import SignOut
+from control_room.actions.subjects.requests import OfferRules
+from control_room.actions.table import BY_NAME
+from control_room.base.paths import RoomPaths
 from control_room.model.access import Browser
-from control_room.room.access.browsers import SIGN_IN_SECONDS, Secrets
-from control_room.room.operator.local import Operator
+from control_room.room.access.browsers import SIGN_IN_SECONDS, Browsers, Secrets
+from control_room.room.operator.dispatcher import Dispatcher
 from control_room.server.web import actions, cards, views
 from control_room.server.web.decided import Decided
 from control_room.server.web.devices import device
@@ -43,18 +47,20 @@ class _Link(msgspec.Struct):
 
 
 class _Order(msgspec.Struct):
-    action: actions.Action
+    action: actions.Press
 
 
 class Page:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, paths: RoomPaths, browsers: Browsers, dispatcher: Dispatcher) -> None:
+        self._browsers = browsers
+        self._dispatcher = dispatcher
+        self._state = dispatcher.state
         self._feeds: dict[Feed, str] = {}
         # Rooms on one host share their cookies, so each has a name of its own.
-        self._cookie = "room-" + hashlib.sha256(bytes(room.paths.state)).hexdigest()[:12]
-        room.browsers.on_revoked = self.hang_up
+        self._cookie = "room-" + hashlib.sha256(bytes(paths.state)).hexdigest()[:12]
+        browsers.on_revoked = self.hang_up
         self._decided = Decided()
-        self._unsubscribe = room.events.subscribe(self._decided.follow)
+        self._unsubscribe = self._state.subscribe(self._decided.follow)
 
     def close(self) -> None:
         """End every feed, and stop following the room."""
@@ -98,7 +104,7 @@ class Page:
 
     async def _sign_in(self, call: HttpCall) -> object:
         code, headers = (await call.body(_Link)).code, call.request.headers
-        pair = await self._room.browsers.sign_in(code, device(headers.get("User-Agent", "")))
+        pair = await self._browsers.sign_in(code, device(headers.get("User-Agent", "")))
         if pair is None:
             raise HttpError(401, "bad_link", "This link has been used, or has expired.")
         response = web.json_response({"key": pair.key}, headers=_HEADERS)
@@ -119,28 +125,28 @@ class Page:
         request = call.request
         pair = Secrets(request.cookies.get(self._cookie, ""), request.headers.get("Page-Key", ""))
         await request.read()  # First, so that a slow body cannot outlast a revocation.
-        if (browser := self._room.browsers.check(pair)) is None:
+        if (browser := self._browsers.check(pair)) is None:
             raise HttpError(401, "signed_out", "This browser is not signed in.")
         return await handler(call, browser)
 
     async def _sign_out(self, call: HttpCall, browser: Browser) -> object:
-        await asyncio.shield(self._operator(browser).sign_out(browser.id))
+        await asyncio.shield(self._operator(browser).do(SignOut(browser.id)))
         response = web.json_response({"ok": True}, headers=_HEADERS)
         response.del_cookie(self._cookie, path="/web/")
         return response
 
     def _operator(self, browser: Browser) -> Operator:
-        return Operator(self._room, f"web: {browser.device} {browser.id}")
+        return self._dispatcher.operator(f"web: {browser.device} {browser.id}")
 
     # Following
 
     async def _follow_room(self, call: HttpCall, browser: Browser) -> object:
-        operator = self._operator(browser)
-        feed = RoomFeed(operator, self._decided)
-        return await self._serve(feed, call, browser, operator.subscribe(feed.follow))
+        feed = RoomFeed(self._state, self._decided)
+        return await self._serve(feed, call, browser, self._state.subscribe(feed.follow))
 
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
-        feed = PaneFeed(pane := self._room.roster[call.request.query.get("agent", "")].pane)
+        pane = self._state.agent(call.request.query.get("agent", "")).pane
+        feed = PaneFeed(pane)
         ring = feed.wakeup.wake
         pane.watchers.add(ring)
         return await self._serve(feed, call, browser, lambda: pane.watchers.discard(ring))
@@ -159,27 +165,32 @@ class Page:
 
     async def _messages(self, call: HttpCall, browser: Browser) -> object:
         query = call.request.query
-        found = await self._operator(browser).messages(
+        found = await self._state.history.messages(
             _HISTORY, channel=query.get("channel"), thread=query.get("thread")
         )
         return await asyncio.to_thread(views.posts, found)
 
     async def _threads(self, call: HttpCall, browser: Browser) -> object:
-        return await self._operator(browser).conversations()
+        return await self._state.history.conversations()
 
     async def _turns(self, call: HttpCall, browser: Browser) -> object:
-        found = await self._operator(browser).turns(call.request.query.get("agent", ""), 30)
+        found = await self._state.history.turns(call.request.query.get("agent", ""), 30)
         return [views.turn(turn) for turn in found]
 
     async def _offers(self, call: HttpCall, browser: Browser) -> object:
-        offers = await self._operator(browser).offers(call.request.query.get("id", ""))
+        offers = await self._operator(browser).do(OfferRules(call.request.query.get("id", "")))
         return ["\n".join(map(cards.spelled, rules)) for rules in offers]
 
     async def _do(self, call: HttpCall, browser: Browser) -> object:
-        action, operator = (await call.body(_Order)).action, self._operator(browser)
+        press = (await call.body(_Order)).action
+        action = await actions.to_action(press, self._state)
         # A phone that loses its signal must not leave an action half done.
-        await asyncio.shield(actions.perform(action, self._room, operator))
-        return {"ok": True}
+        result = await asyncio.shield(self._operator(browser).do(action))
+        return {"ok": True, "report": action.report(result, _button_label)}
+
+
+def _button_label(name: str) -> str:
+    return BY_NAME[name].web or f"`control-room {BY_NAME[name].cli}`"
 
 
 @functools.cache

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from control_room.actions.action import RoomState
+from control_room.actions.table import ROWS
 from control_room.agents.agent import Agent
 from control_room.base.text import clean, excerpt
 from control_room.model import Json, Message, Turn
 from control_room.relay.posts import by_text, recipient_names, version_label
-from control_room.room.operator.local import Operator
+from control_room.room.operator.state import LiveState
 from control_room.server.web.cards import spelled
 
 MOST_SHOWN = 20_000
@@ -16,21 +18,36 @@ MOST_SHOWN = 20_000
 _URGENCY = ("failed", "held", "queued", "delivering", "dropped", "delivered", "answered")
 
 
-def present(operator: Operator) -> Json:
+def present(room: LiveState) -> Json:
     """All that waits for the person, whole, so that a page never has to piece it together."""
-    readers = [agent.name for agent in operator.agents() if not agent.plain]
-    readers += [client.name for client in operator.clients()]
+    readers = [agent.name for agent in room.agents() if not agent.plain]
+    readers += [client.name for client in room.clients()]
     return {
-        "room": operator.name,
-        "agents": [_agent(agent, operator) for agent in operator.agents()],
-        "channels": operator.channels(),
-        "recipients": [f"#{name}" for name in operator.channels()] + readers,
-        "requests": [request.id for request in operator.pending()],
-        "held": held_cards(operator.waiting()),
-        "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in operator.leftovers()],
-        "paused": operator.paused(),
-        "warnings": operator.warnings(),
+        "room": room.name,
+        "agents": [_agent(agent, room) for agent in room.agents()],
+        "channels": room.channels(),
+        "recipients": [f"#{name}" for name in room.channels()] + readers,
+        "requests": [request.id for request in room.pending()],
+        "held": held_cards(room.waiting()),
+        "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in room.leftovers()],
+        "paused": room.paused(),
+        "buttons": buttons(room),
+        "warnings": room.warnings(),
     }
+
+
+def buttons(room: RoomState) -> list[Json]:
+    """Return the table's buttons. Actions that take turns, as Pause and Resume do, share an id."""
+    return [
+        {
+            "id": row.key.id if row.key else row.name,
+            "name": row.name,
+            "label": row.web,
+            "help": row.summary,
+        }
+        for row in ROWS
+        if row.web and row.offered(room)
+    ]
 
 
 def held_cards(waiting: Iterable[Message]) -> list[Json]:
@@ -65,12 +82,12 @@ def turn(record: Turn) -> Json:
     }
 
 
-def _agent(agent: Agent, operator: Operator) -> Json:
+def _agent(agent: Agent, room: LiveState) -> Json:
     state: str = agent.state
     detail = excerpt(agent.detail, 200)
     if agent.plain and state == "unknown":
         state = "running"
-    elif state == "idle" and (others := operator.awaiting(agent.name)):
+    elif state == "idle" and (others := room.awaiting(agent.name)):
         state, detail = "waiting", f"for {', '.join(others)}"
     return {"name": agent.name, "cli": agent.cli, "state": state, "detail": detail}
 

@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from control_room.actions.subjects.requests import FindDecision
 from control_room.base.background import Wakeup
 from control_room.model import Decision, Request, events
 from control_room.transports.records import Refused, TryLater
@@ -210,11 +211,10 @@ class CardSync:
         """Return how an item ended. The audit log has what happened while the bot was away."""
         if key in self.outcomes:
             return self.outcomes[key]
-        for entry in await self._line.context.operator("").audit(search=key):
-            if entry.id == key:
-                fields = msgspec.structs.asdict(entry) | {"input": entry.edited_input}
-                fields |= {"behavior": entry.decision, "message": entry.reason}
-                return cards.outcome(msgspec.convert(fields, Decision))
+        if entry := await self._line.context.operator("").do(FindDecision(key)):
+            fields = msgspec.structs.asdict(entry) | {"input": entry.edited_input}
+            fields |= {"behavior": entry.decision, "message": entry.reason}
+            return cards.outcome(msgspec.convert(fields, Decision))
         return "➖ This no longer waits."
 
 

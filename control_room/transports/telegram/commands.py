@@ -1,4 +1,4 @@
-"""The bot's slash commands. They answer in private, since a group can hold anyone."""
+"""Answers the bot's slash commands. It answers in private, since a group can hold anyone."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import re
 
 import telegram
 
+from control_room.actions.action import Operator, Row
+from control_room.actions.subjects.pausing import describe_pauses
+from control_room.actions.subjects.team import ReadScreen
+from control_room.actions.table import BY_NAME, ROWS
 from control_room.base.errors import RoomError
 from control_room.base.text import clean, excerpt
 from control_room.transports.telegram import waiting
 from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.session import BotSession, signature
 from control_room.transports.telegram.texts import Page
-from control_room.transports.telegram.waiting import EVERYONE
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+@?(.*))?", re.DOTALL)
 _HELP = """Write to talk to the agents in #{channel}. Start with @Name, or reply, to talk to one.
@@ -20,8 +23,39 @@ _HELP = """Write to talk to the agents in #{channel}. Start with @Name, or reply
 /status: what each agent is doing
 /pending: all that waits for you, again
 /screen NAME: an agent's pane
-/pause, /resume: hold all messages, or with a NAME one agent's
+{actions}
 yes ID, no ID reason: decide a request"""
+
+
+_ROWS = {row.telegram: row for row in ROWS if row.telegram}
+
+
+def help_text(channel: str) -> str:
+    actions = "\n".join(
+        f"{_usage(row)}: {row.summary[0].lower()}{row.summary[1:].rstrip('.')}"
+        for row in _ROWS.values()
+    )
+    return _HELP.format(channel=channel, actions=actions)
+
+
+def _usage(row: Row) -> str:
+    words = [f.name.upper() if f.required else f"[{f.name.upper()}]" for f in row.fields]
+    return " ".join([f"/{row.telegram}", *words])
+
+
+def _command_for(name: str) -> str:
+    row = BY_NAME[name]
+    return f"/{row.telegram}" if row.telegram else f"`control-room {row.cli}`"
+
+
+async def _perform(operator: Operator, row: Row, text: str) -> str:
+    """Carry out an action, and return its report. Each word is a field; the last takes the rest."""
+    names = [field.encode_name for field in row.fields]
+    words = text.strip().split(maxsplit=len(names) - 1)
+    if not sum(1 for field in row.fields if field.required) <= len(words) <= len(names):
+        raise RoomError(f"Nothing was done. Write {_usage(row)}")
+    action = row.parse(dict(zip(names, words, strict=False)), from_text=True)
+    return action.report(await operator.do(action), _command_for)
 
 
 class Commands:
@@ -30,7 +64,7 @@ class Commands:
         self._board = board
 
     async def written(self, user: telegram.User, text: str) -> bool:
-        """Whether it was a command. An unknown one is talk, as a path would be."""
+        """Carry out a command, and return whether it was one. A path such as /tmp is not."""
         line = self._line
         if (found := _COMMAND.fullmatch(text)) is None:
             return False
@@ -41,20 +75,16 @@ class Commands:
         try:
             match verb:
                 case "start" | "help":
-                    notes.say(user.id, _HELP.format(channel=line.context.channel))
+                    notes.say(user.id, help_text(line.context.channel))
                 case "status":
                     notes.say(user.id, self._status())
                 case "pending":
                     if not self._board.show_again(user.id):
                         notes.say(user.id, "Nothing waits for you.")
                 case "screen":
-                    notes.show(user.id, self._screen(name), "screen.txt")
-                case "pause":
-                    await operator.pause(self._overseen(name))
-                    notes.say(user.id, "Paused. Turns that have begun go on. /resume ends this.")
-                case "resume":
-                    await operator.resume(self._overseen(name))
-                    notes.say(user.id, "Resumed.")
+                    notes.show(user.id, await self._screen(operator, name), "screen.txt")
+                case _ if verb in _ROWS:
+                    notes.say(user.id, await _perform(operator, _ROWS[verb], name))
                 case _:
                     return False
         except RoomError as error:
@@ -62,32 +92,25 @@ class Commands:
         return True
 
     def _status(self) -> str:
-        room = self._line.context.operator("")
-        lines = [f"Room {room.name}. Waiting for you: {len(waiting.waiting(self._line.context))}."]
-        for agent in room.agents():
-            shown = agent.detail and self._line.context.oversees(agent.name)
-            lines.append(
-                f"{agent.name}: {agent.state}" + f" ({excerpt(agent.detail)})" * bool(shown)
-            )
-        if paused := ["all traffic" if name == EVERYONE else name for name in room.paused()]:
-            lines.append(f"Paused: {', '.join(paused)}.")
+        context = self._line.context
+        room = context.operator("").state
+        lines = [f"Room {room.name}. Waiting for you: {len(waiting.waiting(context))}."]
+        for agent in room.team():
+            line = f"{agent.name}: {agent.state}"
+            if agent.detail and context.oversees(agent.name):
+                line += f" ({excerpt(agent.detail)})"
+            lines.append(line)
+        if room.paused():
+            lines.append(describe_pauses(room.paused()))
         return "\n".join(lines)
 
-    def _screen(self, name: str) -> Page:
-        agents = {agent.name: agent for agent in self._line.context.operator("").agents()}
-        if not name and len(agents) != 1:
-            raise RoomError(f"Write /screen and one of: {', '.join(agents)}.")
-        agent = agents[self._overseen(name or next(iter(agents)), every=False)]
-        return Page(f"{agent.name}'s screen", clean(agent.pane.text()).rstrip() or "(empty)")
-
-    def _overseen(self, name: str, *, every: bool = True) -> str:
-        context = self._line.context
-        known = {agent.name.casefold(): agent.name for agent in context.operator("").agents()}
-        found = EVERYONE if every and not name else known.get(name.casefold())
-        if found is None:
-            listed = ", ".join(known.values())
+    async def _screen(self, operator: Operator, name: str) -> Page:
+        names = {agent.name.casefold(): agent.name for agent in operator.state.team()}
+        listed = ", ".join(names.values())
+        if not name and len(names) != 1:
+            raise RoomError(f"Write /screen and one of: {listed}.")
+        agent = names.get(name.casefold()) if name else listed
+        if agent is None:
             raise RoomError(f"There is no agent {excerpt(name)!r}. The agents are: {listed}.")
-        if not context.oversees(found):
-            whom = "the whole room" if found == EVERYONE else found
-            raise RoomError(f"#{context.channel} has no say over {whom}: see its `approvals`.")
-        return found
+        text = await operator.do(ReadScreen(agent))
+        return Page(f"{agent}'s screen", clean(text).rstrip() or "(empty)")

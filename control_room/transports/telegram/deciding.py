@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import telegram
 
+from control_room.actions.subjects.messages import ContinueLeftovers, Steer
+from control_room.actions.subjects.pausing import Resume
+from control_room.actions.subjects.requests import Approve, Deny, OfferRules
 from control_room.base.errors import RoomError
 from control_room.model import Request
 from control_room.transports.telegram import cards, inbound, waiting
@@ -98,35 +101,36 @@ class Deciding:
         match verb, matter:
             case "allow" | "send", Request(id=id) as request:
                 form = self._board.form(request)
-                await operator.approve(id, form.answered_input() if form else None)
+                await operator.do(Approve(id, form.answered_input() if form else None))
                 return "Approved."
             case "deny", Request(id=id):
-                await operator.deny(id, detail or None)
+                await operator.do(Deny(id, detail or None))
                 return "Denied."
             case "pick", Request() as request if form := self._board.form(request):
                 form.pick(detail)
                 return await self._fill(user, form)
             case "always", Request(id=id, agent=agent):
-                self._board.add(id, user.id, cards.offers(id, agent, await operator.offers(id)))
+                self._board.add(
+                    id, user.id, cards.offers(id, agent, await operator.do(OfferRules(id)))
+                )
                 return "Choose a rule below."
             case "keep", Request(id=id):
-                for rules in await operator.offers(id):
+                for rules in await operator.do(OfferRules(id)):
                     if digest(*rules) == detail:
-                        await operator.approve_always(id, rules)
+                        await operator.do(Approve(id, always=True, rules=rules))
                         return "Approved, and the rule is kept."
             case "pass" | "drop", Held(records):
                 for record in records:
-                    act = operator.pass_message if verb == "pass" else operator.drop_message
-                    await act(record.id)
+                    await operator.do(Steer("pass" if verb == "pass" else "drop", record.id))
                 return "Passed." if verb == "pass" else "Dropped."
             case "resume", Paused(name):
-                await operator.resume(name)
+                await operator.do(Resume(name))
                 return "Resumed."
             case "carry", Unfinished():
-                await operator.continue_leftovers()
+                await operator.do(ContinueLeftovers())
                 return "Carrying on."
             case "discard", Unfinished():
-                await operator.discard_leftovers()
+                await operator.do(ContinueLeftovers(discard=True))
                 return "Discarded."
         raise RoomError("That button no longer applies. /pending sends new ones.")
 

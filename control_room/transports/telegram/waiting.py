@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from control_room.model import Leftover, Message, Request
+from control_room.model import EVERYONE, Leftover, Message, Request
 from control_room.transports.interface import TransportContext
 from control_room.transports.telegram.texts import digest
 
-EVERYONE = "*"
 HOLDS = ("review", "loop")
 """A pause and the leftovers get one card each, however many messages they hold."""
 
@@ -55,7 +54,7 @@ def waiting(context: TransportContext) -> dict[str, Matter]:
 def _waiting(
     context: TransportContext, oversees: Callable[[str], bool]
 ) -> Iterator[tuple[str, Matter]]:
-    room = context.operator("")
+    room = context.operator("").state
     yield from ((request.id, request) for request in room.pending() if oversees(request.agent))
     posts: dict[str, list[Message]] = {}
     for message in room.waiting():
@@ -65,6 +64,6 @@ def _waiting(
     yield from ((digest("pause", name), Paused(name)) for name in room.paused() if oversees(name))
     if oversees(EVERYONE) and (left := tuple(room.leftovers())):
         yield digest("unfinished", *(item.id for item in left)), Unfinished(left)
-    for agent in room.agents():
+    for agent in room.team():
         if agent.waits_in_pane and oversees(agent.name):
             yield digest("stuck", agent.name), Stuck(agent.name)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from control_room.actions.subjects import worktrees
+from control_room.actions.subjects.messages import Send
+from control_room.actions.subjects.worktrees import Clean, Diff, ListLosses, Merge
 from control_room.base.text import count
 from control_room.git.merging import NotMerged
 from control_room.git.patches import DiffLine, numbered
@@ -40,7 +43,7 @@ class Changes(Dialog):
         await super().open()
 
     async def _load(self) -> None:
-        self._files = {f.path: f for f in await self.ui.do(self.ui.operator.diff(self._agent))}
+        self._files = {f.path: f for f in await self.ui.do(Diff(self._agent))}
         self._show_file(self._at)
         self.ui.changed()
 
@@ -58,8 +61,8 @@ class Changes(Dialog):
         self._at = min(at, len(self._lines) - 1) if at else next(changed, 0)
 
     def box(self, width: int, height: int) -> Box:
-        ui, shared = self.ui, self.ui.operator.shared_files()
-        tree = next((t for t in ui.operator.worktrees() if t.agent == self._agent), None)
+        ui, shared = self.ui, self.ui.room.shared_files()
+        tree = next((t for t in ui.room.worktrees() if t.agent == self._agent), None)
 
         def file_row(path: str) -> list[Line]:
             file = self._files[path]
@@ -123,13 +126,13 @@ class Changes(Dialog):
     async def _merge(self) -> None:
         ui, agent = self.ui, self._agent
         try:
-            ui.say(Notice(await ui.do(ui.operator.merge(agent))))
+            ui.say(Notice(await ui.do(Merge(agent))))
             await self._load()
         except NotMerged as error:
             refusal = error
 
             def hand_over() -> None:
-                ui.attempt(ui.operator.hand_over_merge(agent, refusal))
+                ui.ask_for(Send(agent, refusal.job, "review"))
 
             await Confirm(ui, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
             ui.changed()
@@ -150,19 +153,21 @@ class _Comment(Form):
 
     async def submit(self) -> None:
         if text := self.fields[0].value:
-            line, comment = self._line, self.ui.operator.comment
-            await self.ui.do(comment(self._agent, self._file, line.number or 1, text, line.text))
+            line = self._line
+            await self.ui.do(
+                worktrees.Comment(self._agent, self._file, line.number or 1, text, line.text)
+            )
 
 
 async def browse_worktrees(ui: ScreenContext) -> None:
     """Enter shows a worktree's changes. One whose agent has left can then be removed."""
-    operator = ui.operator
+    room = ui.room
 
     async def find(query: str) -> dict[str, Worktree]:
-        return {t.agent: t for t in operator.worktrees() if query.casefold() in t.agent.casefold()}
+        return {t.agent: t for t in room.worktrees() if query.casefold() in t.agent.casefold()}
 
     def left(tree: Worktree) -> bool:
-        return all(agent.name != tree.agent for agent in operator.agents())
+        return all(agent.name != tree.agent for agent in room.agents())
 
     def show(tree: Worktree, width: int) -> list[Line]:
         name = [Span(tree.agent, "bold"), Span(" (released)" * left(tree), "warning")]
@@ -172,14 +177,14 @@ async def browse_worktrees(ui: ScreenContext) -> None:
         await Changes(ui, tree.agent).open()
 
     async def remove(tree: Worktree) -> None:
-        lost = await ui.do(operator.losses(tree.agent))
+        lost = await ui.do(ListLosses(tree.agent))
         listed = "\n".join(lost[:12]) + f"\nand {len(lost) - 12} more" * (len(lost) > 12)
         text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
         text += "\nFiles that git ignores are removed too."
 
         def clean() -> None:
             finder.close()
-            ui.attempt(operator.clean(tree.agent, force=bool(lost)))
+            ui.ask_for(Clean(tree.agent, force=bool(lost)))
 
         await Confirm(ui, f"Remove {tree.agent}'s worktree?", text, "remove", clean).open()
 

@@ -53,9 +53,9 @@ def _section(keymap: Keymap, context: str, width: int) -> list[Line]:
 async def show_notices(ui: ScreenContext) -> None:
     async def source(width: int) -> list[Line]:
         rows: list[Line] = []
-        for warning in ui.operator.warnings():
+        for warning in ui.room.warnings():
             rows += paragraphs(f"⚠ {warning}", width, "warning")
-        for note in ui.operator.notes():
+        for note in ui.room.notes():
             rows += paragraphs(note, width, "muted")
         for moment, notice in reversed(ui.notices):
             style = "" if notice.severity == "information" else notice.severity

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from functools import partial
 
+from control_room.actions.subjects.upkeep import ExportToFile
 from control_room.model.events import Event, MessageChanged, Notice
 from control_room.ui import traffic
 from control_room.ui.context import ScreenContext
@@ -31,7 +32,7 @@ async def read_thread(ui: ScreenContext, thread: str) -> None:
         return [row for post in posts for row in (*traffic.in_full(post, width), [])][:-1]
 
     async def source(width: int) -> list[Line]:
-        posts[:] = Traffic(await ui.operator.messages(1000, thread=thread)).posts.values()
+        posts[:] = Traffic(await ui.room.history.messages(1000, thread=thread)).posts.values()
         return await asyncio.to_thread(lay_out, width)
 
     def follows(event: Event) -> bool:
@@ -45,8 +46,10 @@ async def read_thread(ui: ScreenContext, thread: str) -> None:
 
 async def search_messages(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Post]:
-        operator = ui.operator
-        found = await (operator.search(query, 500) if query.strip() else operator.messages(500))
+        room = ui.room
+        found = await (
+            room.history.search(query, 500) if query.strip() else room.history.messages(500)
+        )
         return dict(reversed(Traffic(found).posts.items()))
 
     read = partial(read_post, ui)
@@ -54,5 +57,5 @@ async def search_messages(ui: ScreenContext) -> None:
 
 
 async def export(ui: ScreenContext, thread: str) -> None:
-    path = await ui.do(ui.operator.export_to_file(thread))
+    path = await ui.do(ExportToFile(thread))
     ui.say(Notice(f"Exported to {path}"))

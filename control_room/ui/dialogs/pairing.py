@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects.access import Pair, Unpair
 from control_room.base.errors import RoomError
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
@@ -18,7 +19,7 @@ class PairPhone(Form):
 
     def introduction(self, width: int) -> list[Line]:
         rows = paragraphs("Whoever is paired can talk to the agents and approve.", width, "muted")
-        for person in self.ui.operator.pairings.people():
+        for person in self.ui.room.people():
             about = (f"#{person.channel}", person.id, person.name, person.status, person.code)
             rows += paragraphs("  ".join(filter(None, about)), width)
         return rows
@@ -32,8 +33,7 @@ class PairPhone(Form):
         code, which = (field.value for field in self.fields)
         if bool(code) == bool(which):
             raise RoomError("Fill in one of the two. Write to the bot to get a code.")
-        pairings = self.ui.operator.pairings
         if code:
-            await self.ui.do(pairings.accept(code))
+            await self.ui.do(Pair(code))
         else:
-            await self.ui.do(pairings.revoke(which))
+            await self.ui.do(Unpair(which))

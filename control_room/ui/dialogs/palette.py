@@ -35,10 +35,10 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
     if request:  # So that a search for the request leads to its card, and not to an answer.
         title, note = found["approvals"]
         found["approvals"] = Entry(f"{title}, and see {request.agent}'s request", note)
-    for agent in ui.operator.agents():
-        look = look_of(agent, ui.operator)
+    for agent in ui.room.agents():
+        look = look_of(agent, ui.room)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
-    for room in ui.operator.neighbours():
+    for room in ui.room.neighbours():
         found[f"room:{room.config}"] = Entry(
             f"Switch to {one_line(room.name)}", f"{room.pending} to approve"
         )
@@ -49,7 +49,7 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
         if binding.context == "approvals" and request:
             title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
-        elif binding.context == "leftovers" and ui.operator.leftovers():
+        elif binding.context == "leftovers" and ui.room.leftovers():
             found[binding.id] = Entry(f"Unfinished work: {binding.description}")
     return found
 

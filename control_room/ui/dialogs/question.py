@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects.requests import Approve
 from control_room.base.errors import RoomError
 from control_room.cards.blocks import Option, Question
 from control_room.cards.questions import answered_input
@@ -106,4 +107,4 @@ class Questions(Answer):
             raise RoomError("Pick an answer, or type one.")
         answers = self._answers | {self._question.text: self._answer}
         edited = answered_input(self.request, answers)
-        await self.ui.do(self.ui.operator.approve(self.request.id, edited))
+        await self.ui.do(Approve(self.request.id, edited))

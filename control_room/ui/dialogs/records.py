@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from control_room.actions.subjects.requests import RevokeRule
 from control_room.cards.summary import request_of, sentence
 from control_room.model import AuditEntry
 from control_room.model.events import Notice, RequestSettled, RulesChanged, SettingsChanged
@@ -39,7 +40,7 @@ class _Listed(NamedTuple):
 
 async def browse_audit(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, AuditEntry]:
-        return {entry.id: entry for entry in reversed(await ui.operator.audit(500, query))}
+        return {entry.id: entry for entry in reversed(await ui.room.history.audit(500, query))}
 
     async def read(entry: AuditEntry) -> None:
         await Reader(ui, f"Decision {entry.id}", laid_out(partial(_in_full, entry))).open()
@@ -77,14 +78,14 @@ def _in_full(entry: AuditEntry, width: int) -> list[Line]:
 
 
 async def browse_rules(ui: ScreenContext) -> None:
-    operator = ui.operator
+    room = ui.room
 
     async def find(query: str) -> dict[str, _Listed]:
-        listed = [_Listed("allow", k.rule, k.agent, k.id) for k in operator.kept_rules()]
-        own = [(agent.name, agent.settings.permissions) for agent in operator.agents()]
+        listed = [_Listed("allow", k.rule, k.agent, k.id) for k in room.kept_rules()]
+        own = [(agent.name, agent.settings.permissions) for agent in room.agents()]
         listed += [
             _Listed(decision, rule, owner)
-            for owner, permissions in [(None, operator.settings.permissions), *own]
+            for owner, permissions in [(None, room.settings.permissions), *own]
             for decision in ("deny", "ask", "allow")
             for rule in getattr(permissions, decision)
         ]
@@ -100,7 +101,7 @@ async def browse_rules(ui: ScreenContext) -> None:
             ui.toast(Notice("To remove this rule, edit the room's file and reload it."))
             return
         text = f"{rule.rule} will be asked about again."
-        await Confirm(ui, "Revoke?", text, "revoke", lambda: ui.attempt(operator.revoke(id))).open()
+        await Confirm(ui, "Revoke?", text, "revoke", lambda: ui.ask_for(RevokeRule(id))).open()
 
     follows = (RulesChanged, SettingsChanged)
     await Finder(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects import upkeep
 from control_room.cards.highlight import patch_rows
 from control_room.model.access import Review
 from control_room.model.events import Notice
@@ -43,7 +44,8 @@ class Reload(Reader):
         return None
 
     async def _apply(self) -> None:
-        done = await self.ui.operator.reload(self._review.digest)
+        done = await self.ui.operator.do(upkeep.Reload({}, self._review.digest))
+        assert isinstance(done, dict)
         said = [
             f" {what.capitalize()}: {', '.join(names)}." for what, names in done.items() if names
         ]
@@ -51,7 +53,8 @@ class Reload(Reader):
 
 
 async def offer_reload(ui: ScreenContext) -> None:
-    review = await ui.do(ui.operator.changes())
+    review = await ui.do(upkeep.Reload({}))
+    assert isinstance(review, Review)
     if review.diff:
         await Reload(ui, review).open()
     else:

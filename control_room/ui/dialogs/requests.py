@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from control_room.actions.subjects import requests
 from control_room.base.errors import RoomError
 from control_room.cards import editing
 from control_room.model import Request
@@ -46,7 +47,7 @@ class Reason(Answer):
         return [card.list_row(self.request), *card.note(self.request, width)]
 
     async def submit(self) -> None:
-        await self.ui.do(self.ui.operator.deny(self.request.id, self.fields[0].value or None))
+        await self.ui.do(requests.Deny(self.request.id, self.fields[0].value or None))
 
 
 class EditRequest(Answer):
@@ -73,7 +74,7 @@ class EditRequest(Answer):
 
     async def submit(self) -> None:
         edited = editing.edited_input(self.request, self.fields[0].editor.text)
-        await self.ui.do(self.ui.operator.approve(self.request.id, edited))
+        await self.ui.do(requests.Approve(self.request.id, edited))
 
 
 class Always(Answer):
@@ -111,8 +112,11 @@ class Always(Answer):
         if not text or whom not in self.fields[1].choices:
             raise RoomError(f"Give a rule, and choose {self.request.agent} or {_EVERYONE}.")
         rules = [line for line in text.split("\n") if line.strip()]
-        approve = self.ui.operator.approve_always
-        await self.ui.do(approve(self.request.id, rules, everyone=whom == _EVERYONE))
+        await self.ui.do(
+            requests.Approve(
+                self.request.id, always=True, rules=tuple(rules), everyone=whom == _EVERYONE
+            )
+        )
 
 
 async def read_request(ui: ScreenContext, request: Request) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects.spending import SetBudget
 from control_room.base.errors import RoomError
 from control_room.model.events import SpendingChanged
 from control_room.model.spending import NEAR, UNITS, Account, amount
@@ -33,8 +34,7 @@ class _SetBudget(Form):
             limits = {unit: float(text) for unit, text in typed.items() if text}
         except ValueError:
             raise RoomError("Give a plain number, such as 12.50 or 2000000.") from None
-        for unit, limit in limits.items():
-            await self.ui.do(self.ui.operator.set_budget(self._agent, unit, limit))
+        await self.ui.do(SetBudget(limits, self._agent))
 
 
 def _row(account: Account, width: int) -> list[Line]:
@@ -54,7 +54,7 @@ def _row(account: Account, width: int) -> list[Line]:
 
 async def show_spending(ui: ScreenContext) -> None:
     async def find(query: str) -> dict[str, Account]:
-        named = {account.agent or "the room": account for account in ui.operator.accounts()}
+        named = {account.agent or "the room": account for account in ui.room.accounts()}
         return {name: a for name, a in named.items() if query.casefold() in name.casefold()}
 
     async def choose(account: Account) -> None:

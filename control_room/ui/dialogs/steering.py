@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects.messages import Steer
 from control_room.model import Message
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
@@ -32,7 +33,7 @@ class EditMessage(_About):
 
     async def submit(self) -> None:
         text = self.fields[0].editor.text
-        await self.ui.do(self.ui.operator.edit_message(self.message.post, text))
+        await self.ui.do(Steer("edit", self.message.post, text))
 
 
 class Redirect(_About):
@@ -42,7 +43,7 @@ class Redirect(_About):
         super().__init__(ui, message, "Send it elsewhere", "redirect", field)
 
     async def submit(self) -> None:
-        await self.ui.do(self.ui.operator.redirect_message(self.message.post, self.fields[0].value))
+        await self.ui.do(Steer("redirect", self.message.post, self.fields[0].value))
 
 
 class Resend(_About):
@@ -52,4 +53,4 @@ class Resend(_About):
         super().__init__(ui, message, "Send it again", "resend", field)
 
     async def submit(self) -> None:
-        await self.ui.do(self.ui.operator.resend_message(self.message.id, self.fields[0].value))
+        await self.ui.do(Steer("resend", self.message.id, self.fields[0].value))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import count
 
+from control_room.actions.subjects.messages import Send
+from control_room.actions.subjects.team import Spawn
 from control_room.base.errors import RoomError
 from control_room.base.text import suggestion
 from control_room.ui.context import ScreenContext
@@ -16,11 +18,11 @@ _OWN = "a worktree of its own"
 
 
 def recipients(ui: ScreenContext) -> list[str]:
-    operator = ui.operator
-    names = [agent.name for agent in operator.agents() if not agent.plain]
+    room = ui.room
+    names = [agent.name for agent in room.agents() if not agent.plain]
     names.sort(key=lambda name: name != ui.view.current)
-    names += [client.name for client in operator.clients()]
-    return [*names, *(f"#{name}" for name in operator.channels()), "*"]
+    names += [client.name for client in room.clients()]
+    return [*names, *(f"#{name}" for name in room.channels()), "*"]
 
 
 class Composer(Form):
@@ -58,7 +60,7 @@ class Composer(Form):
         if not body.value:
             self.at = 1
             raise RoomError("Write the message first.")
-        await self.ui.do(self.ui.operator.send(to.value, body.editor.text, thread.value or None))
+        await self.ui.do(Send(to.value, body.editor.text, thread.value or None))
         body.set("")
 
     def close(self) -> None:
@@ -72,7 +74,7 @@ class Composer(Form):
 
 class AddAgent(Form):
     def __init__(self, ui: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
-        taken = {agent.name.casefold() for agent in ui.operator.agents()}
+        taken = {agent.name.casefold() for agent in ui.room.agents()}
         self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)
         self._added = added
         fields = [
@@ -89,8 +91,7 @@ class AddAgent(Form):
             self.at = 1
             raise RoomError("Name the program to run. No agent CLI was found on PATH.")
         cwd = None if folder in (_PROJECT, _OWN) else folder
-        spawn = self.ui.operator.spawn
         await self.ui.do(
-            spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
+            Spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
         )
         self._added(name or self._free)

@@ -6,6 +6,8 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from control_room.actions.subjects.messages import Send
+from control_room.actions.subjects.team import Restart
 from control_room.base.errors import RoomError
 from control_room.model import Turn
 from control_room.model.events import Event, SessionCleared, ThreadWritten
@@ -45,9 +47,9 @@ class Turns(Dialog):
         await super().open()
 
     async def _load(self) -> None:
-        operator = self.ui.operator
-        self._thread = next(iter(await operator.threads(self._agent, 1)), None)
-        self._turns = {turn.id: turn for turn in await operator.turns(self._agent, 500)}
+        room = self.ui.room
+        self._thread = next(iter(await room.history.threads(self._agent, 1)), None)
+        self._turns = {turn.id: turn for turn in await room.history.turns(self._agent, 500)}
         await self._wrap()
 
     async def _wrap(self) -> None:
@@ -140,13 +142,13 @@ class RunAgain(Form):
 
     async def submit(self) -> None:
         text = self.fields[0].editor.text
-        await self.ui.do(self.ui.operator.send(self._agent, text, self._thread))
+        await self.ui.do(Send(self._agent, text, self._thread))
 
 
 async def act_on(ui: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
     """One of the keys of Threads."""
-    operator = ui.operator
-    messages = await operator.messages_of(turn) if turn else []
+    room = ui.room
+    messages = await room.history.messages_of(turn) if turn else []
     thread = messages[-1].thread if messages else None
     if action == "threads.reply":
         await Composer(ui, agent, thread or "").open()
@@ -158,7 +160,7 @@ async def act_on(ui: ScreenContext, action: str, agent: str, turn: Turn | None) 
     elif action == "threads.reset":
 
         def reset() -> None:
-            ui.attempt(operator.restart(agent, fresh=True))
+            ui.ask_for(Restart(agent, fresh=True))
 
         text = "What it is doing now ends, and it forgets the conversation. Its turns stay here."
         await Confirm(ui, f"Reset {agent}'s session?", text, "reset", reset).open()

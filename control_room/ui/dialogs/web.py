@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
+from control_room.actions.subjects.access import CreateSignInLink, ListBrowsers, SignOut
 from control_room.base import qr
 from control_room.base.text import count
 from control_room.model.events import Notice
@@ -37,15 +38,15 @@ class WebLink(Dialog):
 
 
 async def show_link(ui: ScreenContext) -> None:
-    link = await ui.do(ui.operator.web_link())
+    link = (await ui.do(CreateSignInLink())).url
     await WebLink(ui, link, await asyncio.to_thread(qr.rows, link)).open()
 
 
 async def offer_sign_out(ui: ScreenContext) -> None:
     async def sign_out() -> None:
-        ui.say(Notice(f"Signed out {count(len(await ui.operator.sign_out()), 'browser')}."))
+        ui.say(Notice(f"Signed out {count(len(await ui.operator.do(SignOut(None))), 'browser')}."))
 
-    devices = ", ".join(browser.device for browser in await ui.do(ui.operator.browsers()))
+    devices = ", ".join(browser.device for browser in await ui.do(ListBrowsers()))
     text = f"Signed in: {devices or 'nobody'}. Unused links stop working too."
     title = "Sign every browser out?"
     await Confirm(ui, title, text, "sign out", lambda: ui.attempt(sign_out())).open()

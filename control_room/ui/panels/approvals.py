@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from textual.timer import Timer
 
+from control_room.actions.subjects.requests import Approve, Deny, OfferRules
 from control_room.cards.questions import is_question, questions
 from control_room.cards.summary import card_kind
 from control_room.cards.target import names_files
@@ -82,7 +83,7 @@ class Approvals(Panel):
             if isinstance(event, RequestSettled):
                 what = card.list_row(event.request, event.decision.input)
                 self._last = [card.OUTCOMES[event.decision.behavior], *what]
-        self._queue = self.ui.operator.pending()
+        self._queue = self.ui.room.pending()
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
 
@@ -169,7 +170,7 @@ class Approvals(Panel):
 
     def _elsewhere(self, width: int) -> Line:
         """Someone who follows a `needs you` here must learn that it is in a pane."""
-        agents = self.ui.operator.agents()
+        agents = self.ui.room.agents()
         if not (name := next((a.name for a in agents if a.waits_in_pane), "")):
             return []
         text = f"{self.ui.keys.describe('needs_you')}: {name} waits in its pane"
@@ -273,9 +274,9 @@ class Approvals(Panel):
         if request is None or self._refused:
             return
         if id == "approvals.deny":
-            ui.attempt(ui.operator.deny(request.id))
+            ui.ask_for(Deny(request.id))
         elif id == "approvals.approve" and not is_question(request):
-            ui.attempt(ui.operator.approve(request.id))
+            ui.ask_for(Approve(request.id))
         else:
             await self._open_dialog(id, request)
 
@@ -291,7 +292,7 @@ class Approvals(Panel):
         elif id == "approvals.always":
             # Should no dialog open, the keys meant for it must not land on the card.
             self.guard.note(id, time.monotonic(), stray=True)
-            await Always(ui, request, await ui.do(ui.operator.offers(request.id))).open()
+            await Always(ui, request, await ui.do(OfferRules(request.id))).open()
         else:
             await (dialog := EditRequest(ui, request)).open()
             if id == "approvals.editor":

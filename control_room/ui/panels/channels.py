@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
+from control_room.actions.subjects.messages import Steer
 from control_room.base.errors import RoomError
 from control_room.base.text import count
 from control_room.model import Message
@@ -65,7 +66,7 @@ class Channels(Panel):
         return self.ui.view.filter if self.ui.view.filter in self.filters() else "all"
 
     def filters(self) -> list[str]:
-        return ["all", "direct", *(f"#{name}" for name in self.ui.operator.channels()), "waiting"]
+        return ["all", "direct", *(f"#{name}" for name in self.ui.room.channels()), "waiting"]
 
     def on_mount(self) -> None:
         self._history.request()
@@ -106,7 +107,7 @@ class Channels(Panel):
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
-            self._traffic = Traffic(self.ui.operator.waiting()[:_LOADED])
+            self._traffic = Traffic(self.ui.room.waiting()[:_LOADED])
         for change in changes:
             if _passes(change.message, filter):
                 self._traffic.take(change.message, new=change.new)
@@ -116,7 +117,7 @@ class Channels(Panel):
         channel = _channel(filter)
         meanwhile = self._meanwhile = []
         try:
-            messages = await self.ui.operator.messages(
+            messages = await self.ui.room.history.messages(
                 _LOADED, channel=channel or None, direct=channel == ""
             )
         finally:
@@ -131,8 +132,8 @@ class Channels(Panel):
 
     async def _count_unread(self) -> None:
         seen = self.ui.view.seen
-        since = {name: seen.get(name, 0.0) for name in ("", *self.ui.operator.channels())}
-        counts = await self.ui.operator.unread(since)
+        since = {name: seen.get(name, 0.0) for name in ("", *self.ui.room.channels())}
+        counts = await self.ui.room.history.unread(since)
         counts = {name: n for name, n in counts.items() if seen.get(name, 0.0) == since[name]}
         if counts != self._unread:
             self._unread = counts
@@ -154,7 +155,7 @@ class Channels(Panel):
         """Under `all` the counts last while the person looks, so that they can guide them."""
         self._menu.chosen = None
         if self.filter == "all":
-            for channel in ("", *self.ui.operator.channels()):
+            for channel in ("", *self.ui.room.channels()):
                 self._read(channel)
 
     def set_filter(self, filter: str) -> None:
@@ -207,7 +208,7 @@ class Channels(Panel):
         """Those of the channels in view, the troubled ones first and with the reason."""
         shown = [
             status
-            for status in self.ui.operator.transports()
+            for status in self.ui.room.transports()
             if self.filter in ("all", "waiting", f"#{status.channel}")
         ]
         rows: list[Line] = []
@@ -284,9 +285,9 @@ class Channels(Panel):
         if not self._guard.admits(id, time.monotonic()):
             ui.toast(Notice("Too soon: pause, then press it again."))
         elif id == "channels.pass":
-            ui.attempt(ui.operator.pass_message(message.post))
+            ui.ask_for(Steer("pass", message.post))
         elif id == "channels.drop":
-            ui.attempt(ui.operator.drop_message(message.post))
+            ui.ask_for(Steer("drop", message.post))
         elif id == "channels.resend":
             await Resend(ui, traffic.lost(post)[0]).open()
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from control_room.actions.subjects.messages import ContinueLeftovers
 from control_room.model import Leftover
 from control_room.ui.context import ScreenContext
 from control_room.ui.lines import Box, Line, Span, button, clock, flow, one_line, paragraphs
@@ -19,11 +20,11 @@ class Leftovers(Panel):
         self._page = Page()
 
     def wanted_height(self) -> int:
-        number = len(self.ui.operator.leftovers())
+        number = len(self.ui.room.leftovers())
         return 4 + 2 * number if number else 0
 
     def box(self, width: int, height: int) -> Box:
-        leftovers = self.ui.operator.leftovers()
+        leftovers = self.ui.room.leftovers()
         rows = [
             row
             for leftover in leftovers
@@ -41,15 +42,15 @@ class Leftovers(Panel):
         return [*hints, self.ui.hint("panel.open", "read")]
 
     async def act(self, action: str) -> str | None:
-        operator = self.ui.operator
+        room = self.ui.room
         if action == "leftovers.continue":
-            self.ui.attempt(operator.continue_leftovers())
+            self.ui.ask_for(ContinueLeftovers())
         elif action == "leftovers.discard":
-            self.ui.attempt(operator.discard_leftovers())
+            self.ui.ask_for(ContinueLeftovers(discard=True))
         elif action == "panel.open":
             from control_room.ui.dialogs.reader import Reader, laid_out
 
-            leftovers = operator.leftovers()
+            leftovers = room.leftovers()
             await Reader(self.ui, "Unfinished", laid_out(lambda w: _in_full(leftovers, w))).open()
         else:
             return await super().act(action)

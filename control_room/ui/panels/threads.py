@@ -47,18 +47,18 @@ class Threads(Panel):
         super().put(rect)
 
     async def _load(self) -> None:
-        operator = self.ui.operator
-        self._conversations = {c.thread: c for c in await operator.conversations()}
-        for agent in operator.agents():
-            for thread in await operator.threads(agent.name, 1):
+        room = self.ui.room
+        self._conversations = {c.thread: c for c in await room.history.conversations()}
+        for agent in room.agents():
+            for thread in await room.history.threads(agent.name, 1):
                 self._threads[agent.name] = thread
             if agent.name not in self._latest:
-                turns = await operator.turns(agent.name, 1)
+                turns = await room.history.turns(agent.name, 1)
                 self._latest.setdefault(agent.name, turns[-1] if turns else None)
         self.redraw()
 
     def _items(self) -> list[str]:
-        agents = self.ui.operator.agents()
+        agents = self.ui.room.agents()
         return [f"thread {name}" for name in self._conversations] + [
             f"turns {agent.name}" for agent in agents if not agent.plain
         ]
@@ -126,7 +126,7 @@ class Threads(Panel):
             case "panel.export", _:
                 raise RoomError("Select a thread to export.")
             case "threads.reply", "thread":
-                last = await self.ui.operator.messages(1, thread=name)
+                last = await self.ui.room.history.messages(1, thread=name)
                 return reply_action({m.id: m for m in last}) if last else "message"
             case "threads.reply" | "threads.again" | "threads.reset", "turns":
                 await act_on(self.ui, verb, name, self._latest.get(name))

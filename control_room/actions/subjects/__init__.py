@@ -1,0 +1,1 @@
+"""Holds one module for each subject, with its actions and their `ROWS` of the table."""

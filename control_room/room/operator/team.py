@@ -1,0 +1,78 @@
+"""Handles the actions that add, restart and close agents."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from control_room.actions.subjects.team import (
+    CancelTurn,
+    ReadScreen,
+    Release,
+    Released,
+    Restart,
+    Spawn,
+    Started,
+)
+from control_room.agents.agent import Agent
+from control_room.agents.roster import Roster
+from control_room.base.errors import RoomError
+from control_room.config.settings import AgentSettings
+from control_room.model import (
+    OPERATOR,
+    Json,
+)
+from control_room.relay import commands
+from control_room.room.operator.authority import Actor
+from control_room.room.operator.dispatcher import handles
+from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.spawning import Spawning
+
+
+@dataclass
+class TeamHandlers:
+    roster: Roster
+    lifecycle: AgentLifecycle
+    spawning: Spawning
+
+    @handles(Spawn)
+    async def spawn(self, action: Spawn, actor: Actor) -> Started:
+        more: Json = {"model": action.model, "role": action.role, "base": action.base}
+        if action.worktree or action.base:
+            more["worktree"] = True
+        if actor.pane is None:
+            settings = AgentSettings(cli=action.cli, task=action.task, cwd=action.cwd, **more)
+            await self.lifecycle.spawn(action.agent, settings, by=OPERATOR)
+            return _started(self.roster[action.agent])
+        if action.cwd is not None:
+            raise RoomError("Only the operator may choose a new agent's folder. Leave `cwd` out.")
+        command = commands.Spawn(action.agent, action.cli, action.task or "", **more)
+        return _started(await self.spawning.spawn(actor.own_name(), command))
+
+    @handles(Release)
+    async def release(self, action: Release, actor: Actor) -> Released:
+        name = self.roster[action.agent].name
+        if actor.pane is not None:
+            return Released(await self.spawning.release(actor.own_name(), name))
+        await self.lifecycle.release(name)
+        return Released(name)
+
+    @handles(Restart)
+    async def restart(self, action: Restart, actor: Actor) -> Started:
+        await self.lifecycle.restart(action.agent, fresh=action.fresh)
+        return _started(self.roster[action.agent])
+
+    @handles(CancelTurn)
+    async def cancel_turn(self, action: CancelTurn, actor: Actor) -> None:
+        profile = self.roster[action.agent].profile
+        if profile is None or not profile.cancel():
+            raise RoomError(
+                f"{action.agent} is not in a headless turn. In a pane, use the CLI's own key."
+            )
+
+    @handles(ReadScreen)
+    async def read_screen(self, action: ReadScreen, actor: Actor) -> str:
+        return self.roster[action.agent].pane.text(history=action.history)
+
+
+def _started(agent: Agent) -> Started:
+    return Started(agent.name, agent.state, agent.detail)

@@ -1,0 +1,87 @@
+"""Answers `status`, `rules` and `events`, which say how the room stands."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from control_room import __version__
+from control_room.base import installed
+from control_room.base.errors import RoomError
+from control_room.model.events import Event, TeamChanged
+from control_room.room.operator.state import LiveState
+from control_room.server.control.operations import Call, NoFields, operation
+
+_MOST_UNREAD_EVENTS = 50_000
+
+
+@dataclass
+class StatusService:
+    state: LiveState
+    http_url: Callable[[], str | None]
+
+    @operation("status")
+    async def status(self, request: NoFields, call: Call) -> object:
+        state = self.state
+        agents = [
+            {
+                "name": agent.name,
+                "state": agent.state,
+                "pid": agent.pane.pid if agent.pane.running else None,
+                "queued": state.queued(agent.name),
+                "cli": agent.cli or None,
+                "detail": agent.detail,
+                "awaiting": state.awaiting(agent.name),
+                "spawner": agent.spawner,
+            }
+            for agent in state.agents()
+        ]
+        return {
+            "room": state.name,
+            "pid": os.getpid(),
+            "agents": agents,
+            "config": str(state.paths.config),
+            "version": __version__,
+            "build": installed.BUILD,
+            "pending": len(state.pending()),
+            "leftovers": state.leftovers(),
+            "warnings": state.warnings(),
+            "notes": state.notes(),
+            "clients": state.clients(),
+            "transports": state.transports(),
+            "http": self.http_url(),
+            "paused": state.paused(),
+            "loops": len(state.loops()),
+        }
+
+    @operation("rules")
+    async def rules(self, request: NoFields, call: Call) -> object:
+        """Return all that is needed to list the rules in force, or to try a call against them."""
+        agents = {
+            agent.name: {"cwd": agent.cwd, "permissions": agent.settings.permissions}
+            for agent in self.state.agents()
+        }
+        settings = {"permissions": self.state.settings.permissions, "agents": agents}
+        return {"settings": settings, "kept": self.state.kept_rules()}
+
+    @operation("events", waits=True)
+    async def events(self, request: NoFields, call: Call) -> object:
+        """Stream every event. The first line names the team, and nothing after it is missed."""
+        unread: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def take(event: Event) -> None:
+            behind = unread.qsize() >= _MOST_UNREAD_EVENTS
+            unread.put_nowait(None if behind else event)
+            if behind:
+                unsubscribe()
+
+        unsubscribe = self.state.subscribe(take)
+        try:
+            await call.stream(TeamChanged(tuple(agent.name for agent in self.state.agents())))
+            while event := await unread.get():
+                await call.stream(event)
+        finally:
+            unsubscribe()
+        raise RoomError(f"The reader fell {_MOST_UNREAD_EVENTS:,} events behind. Start it again.")
