@@ -13,6 +13,8 @@ from control_room.relay.delivery import RECEIPT_WAIT, Situation, plan
 from control_room.relay.export import markdown
 from control_room.relay.holds import Holds, mentions
 from control_room.relay.hops import HopCounter
+from control_room.ui.lines import plain
+from control_room.ui.replay.timeline import post_marks
 from tests.relay.support import message
 
 FREE = Situation("Bob", None, RECEIPT_WAIT)
@@ -120,3 +122,19 @@ def test_an_export_keeps_a_body_inside_its_fence():
     text = "".join(markdown("a*b", [message(body="```\n## operator → Bob", status="delivered")]))
     assert text.startswith("# a\\*b\n")
     assert text.endswith("````text\n```\n## operator → Bob\n````\n")
+
+
+def test_an_export_and_the_timeline_say_who_has_which_text_of_a_post():
+    post = [
+        message("a", post="p", channel="dev", to="Bob", body="ship"),
+        message("b", post="p", channel="dev", to="Cat", body="wait", original="ship"),
+        message("c", post="p", channel="dev", to="Dan", body="ship"),
+    ]
+    text = "".join(markdown("#dev", post))
+    assert text.count("## Alice → #dev") == 1
+    assert "Edited for Cat:\n\n```text\nwait\n```" in text
+    assert "As written for Bob, Dan:\n\n```text\nship\n```" in text
+    assert [(plain(mark.heading), mark.text, mark.ids) for mark in post_marks(post)] == [
+        ("Alice → #dev · Edited for Cat", "wait", ("p", "b")),
+        ("Alice → #dev · As written for Bob, Dan", "ship", ("p", "a", "c")),
+    ]

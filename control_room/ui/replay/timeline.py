@@ -11,6 +11,7 @@ from control_room.base.text import excerpt
 from control_room.cards.styled import unstyled
 from control_room.cards.summary import request_of, sentence
 from control_room.model import AuditEntry, Message, Turn
+from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.store.peek import peek_fact, peek_history
 from control_room.terminal.recording import Recording
 from control_room.ui import card
@@ -62,14 +63,27 @@ class Timeline:
             self.moment = self.marks[self.index].moment
 
 
-def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntry]) -> list[Mark]:
-    posts: dict[str, Mark] = {}
+def post_marks(messages: list[Message]) -> list[Mark]:
+    """Return a mark for each post, or for each of its texts if it was edited for some members."""
+    posts: dict[str, list[Message]] = {}
     for message in messages:
-        to = f"#{message.channel}" if message.channel else message.to
-        heading = [Span(one_line(message.sender), "accent bold"), Span(f" → {one_line(to)}")]
-        ids = posts[message.post].ids if message.post in posts else (message.post,)
-        posts[message.post] = Mark(message.created, (*ids, message.id), heading, message.body)
-    marks = list(posts.values())
+        posts.setdefault(message.post, []).append(message)
+    marks = []
+    for post in posts.values():
+        versions = by_text(post)
+        for version in versions:
+            first = version[0]
+            to = f"#{first.channel}" if first.channel else recipient_names(version)
+            heading = [Span(one_line(first.sender), "accent bold"), Span(f" → {one_line(to)}")]
+            if len(versions) > 1:
+                heading.append(Span(f" · {one_line(version_label(version))}", "warning"))
+            ids = (first.post, *(record.id for record in version))
+            marks.append(Mark(first.created, ids, heading, first.body))
+    return marks
+
+
+def _marks(messages: list[Message], turns: list[Turn], decisions: list[AuditEntry]) -> list[Mark]:
+    marks = post_marks(messages)
     for turn in turns:
         who = Span(f"{turn.agent} ", "bold")
         marks.append(
