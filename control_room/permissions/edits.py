@@ -1,4 +1,4 @@
-"""Whether an edited input can stand in for the original."""
+"""Checks that an edited input can replace the original. No I/O."""
 
 from __future__ import annotations
 

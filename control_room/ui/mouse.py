@@ -59,7 +59,9 @@ class Pointer:
         canvas = self._canvas_at(event)
         dialog = self._ui.dialogs[-1] if self._ui.dialogs else None
         if dialog and canvas not in (dialog, self._layout.toasts):
-            if event.button == 1 and (dialog.LIGHT or canvas is self._layout.footer):
+            if event.button == 1 and (
+                dialog.CLOSES_ON_OUTSIDE_CLICK or canvas is self._layout.footer
+            ):
                 dialog.close()
         elif canvas is self._layout.tiles and (view := self._view_at(event)):
             return self._in_pane(view, event)

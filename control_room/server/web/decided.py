@@ -1,4 +1,4 @@
-"""The latest decisions on requests that waited for the person. No I/O."""
+"""Keeps the latest decisions on requests that waited for the person. No I/O."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _KEPT = 20
 
 
 class Decided:
-    """One list for all browsers, which goes on while none of them is connected."""
+    """Holds one list for all browsers, and keeps it current while none is connected."""
 
     def __init__(self) -> None:
         self.latest: deque[Json] = deque(maxlen=_KEPT)

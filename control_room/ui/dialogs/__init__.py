@@ -1,1 +1,1 @@
-"""What opens over the panes. Each module is imported when it is first needed."""
+"""Draws what opens over the panes. Each module is imported when it is first needed."""

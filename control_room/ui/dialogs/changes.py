@@ -1,4 +1,4 @@
-"""What an agent has changed: its files, their diff, comments on lines, and the merge."""
+"""Shows an agent's changed files and their diff, and takes comments and the merge."""
 
 from __future__ import annotations
 
@@ -26,16 +26,20 @@ _FILES_SHOWN = 6
 
 
 class Changes(Dialog):
+    """Lists the changed files above the diff of the chosen one."""
+
     WIDTH = 160
-    LIGHT = True
+    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(self, ui: ScreenContext, agent: str) -> None:
         super().__init__(ui)
         self._agent = agent
         self._files: dict[str, FileChange] = {}
         self._lines: list[DiffLine] = []
-        self._file_menu, self._line_menu = Menu(verb="file"), Menu()
-        self._at, self._page = 0, 1
+        self._file_menu = Menu(verb="file")
+        self._line_menu = Menu()
+        self._line_index = 0
+        self._page_height = 1
         self._loader = Loader(ui, self._load)
 
     async def open(self) -> None:
@@ -44,7 +48,7 @@ class Changes(Dialog):
 
     async def _load(self) -> None:
         self._files = {f.path: f for f in await self.ui.do(Diff(self._agent))}
-        self._show_file(self._at)
+        self._show_file(self._line_index)
         self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
@@ -58,7 +62,7 @@ class Changes(Dialog):
     def _show_file(self, at: int = 0) -> None:
         self._lines = numbered(self._file.patch) if self._file else []
         changed = (n for n, line in enumerate(self._lines) if line.text[:1] in "+-")
-        self._at = min(at, len(self._lines) - 1) if at else next(changed, 0)
+        self._line_index = min(at, len(self._lines) - 1) if at else next(changed, 0)
 
     def box(self, width: int, height: int) -> Box:
         ui, shared = self.ui, self.ui.room.shared_files()
@@ -80,14 +84,16 @@ class Changes(Dialog):
 
         listed = min(len(self._files), _FILES_SHOWN, max(1, height // 4))
         rows = self._file_menu.show(list(self._files), file_row, (width, listed), marked=True)
-        self._page = max(1, height - listed - 1)
-        items = near(self._at, len(self._lines))
-        self._line_menu.chosen = str(self._at)
-        rows += [rule(width)] * bool(rows)
-        rows += self._line_menu.show(items, diff_row, (width, self._page), marked=True)
+        self._page_height = max(1, height - listed - 1)
+        items = near(self._line_index, len(self._lines))
+        self._line_menu.chosen = str(self._line_index)
+        if rows:
+            rows.append(rule(width))
+        rows += self._line_menu.show(items, diff_row, (width, self._page_height), marked=True)
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
         keys = [ui.hint("panel.right", "next file"), ui.hint("changes.comment", "comment")]
-        keys += [ui.hint("changes.merge", "merge")] * bool(tree)
+        if tree:
+            keys.append(ui.hint("changes.merge", "merge"))
         return Box(
             [Span(f"{self._agent}'s changes"), *revealed(f" · {where}", "muted")],
             rows or [[Span("Nothing has changed.", "muted")]],
@@ -106,19 +112,21 @@ class Changes(Dialog):
             self._file_menu.chosen = item or self._file_menu.chosen
             self._show_file()
         elif verb == "open":
-            self._at = int(item)
-        elif verb in ("changes.comment", "panel.open") and (file := self._file):
-            line = next((line for line in self._lines[self._at :] if line.number), DiffLine("", 1))
-            await _Comment(self.ui, self._agent, file.path, line).open()
+            self._line_index = int(item)
+        elif verb in ("changes.comment", "panel.open") and self._file:
+            line = next(
+                (line for line in self._lines[self._line_index :] if line.number), DiffLine("", 1)
+            )
+            await _Comment(self.ui, self._agent, self._file.path, line).open()
         elif verb == "changes.merge":
             text = f"{self._agent}'s commits go into what the project has checked out."
             await Confirm(self.ui, "Merge?", text, "merge", self._start_merge).open()
         else:
-            self.wheel(step(verb, self._page - 1))
+            self.wheel(step(verb, self._page_height - 1))
         return await super().act(action)
 
     def wheel(self, rows: int) -> None:
-        self._at = max(0, min(self._at + rows, len(self._lines) - 1))
+        self._line_index = max(0, min(self._line_index + rows, len(self._lines) - 1))
 
     def _start_merge(self) -> None:
         Loader(self.ui, self._merge).request()
@@ -160,17 +168,20 @@ class _Comment(Form):
 
 
 async def browse_worktrees(ui: ScreenContext) -> None:
-    """Enter shows a worktree's changes. One whose agent has left can then be removed."""
+    """List the worktrees. Enter shows one's changes, and Delete offers to remove it."""
     room = ui.room
 
     async def find(query: str) -> dict[str, Worktree]:
         return {t.agent: t for t in room.worktrees() if query.casefold() in t.agent.casefold()}
 
-    def left(tree: Worktree) -> bool:
+    def is_released(tree: Worktree) -> bool:
         return all(agent.name != tree.agent for agent in room.agents())
 
     def show(tree: Worktree, width: int) -> list[Line]:
-        name = [Span(tree.agent, "bold"), Span(" (released)" * left(tree), "warning")]
+        name = [
+            Span(tree.agent, "bold"),
+            Span(" (released)" if is_released(tree) else "", "warning"),
+        ]
         return [name + revealed(f"  {tree.branch}", "info"), revealed(f"  {tree.path}", "muted")]
 
     async def choose(tree: Worktree) -> None:
@@ -178,7 +189,9 @@ async def browse_worktrees(ui: ScreenContext) -> None:
 
     async def remove(tree: Worktree) -> None:
         lost = await ui.do(ListLosses(tree.agent))
-        listed = "\n".join(lost[:12]) + f"\nand {len(lost) - 12} more" * (len(lost) > 12)
+        listed = "\n".join(lost[:12])
+        if len(lost) > 12:
+            listed += f"\nand {len(lost) - 12} more"
         text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
         text += "\nFiles that git ignores are removed too."
 

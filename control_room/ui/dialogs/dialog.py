@@ -1,4 +1,4 @@
-"""A framed box in the middle of the screen, which takes all input until it is closed."""
+"""Defines the framed box in the middle of the screen that takes all input until it closes."""
 
 from __future__ import annotations
 
@@ -13,18 +13,20 @@ from control_room.ui.scrolling import Page, step
 
 
 class Dialog(Canvas):
+    """Draws a box over the panes. A subclass gives its content and its keys."""
+
     WIDTH: ClassVar[int] = 76
     MARGIN: ClassVar[int] = 1
-    """Rows that it leaves free above and below."""
-    LIGHT: ClassVar[bool] = False
-    """Whether it holds nothing that could be lost, so that a click beside it may close it."""
+    """How many rows the dialog leaves free above and below."""
+    CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool] = False
+    """Set this only if the dialog holds nothing that could be lost."""
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
         self._box = Box([], [])
 
     def box(self, width: int, height: int) -> Box:
-        """The content, in at most this many rows."""
+        """Return the content, in at most this many rows."""
         raise NotImplementedError
 
     @property
@@ -44,6 +46,7 @@ class Dialog(Canvas):
             self.remove()
 
     def lay_out(self) -> None:
+        """Compute the content, and place the dialog on the screen."""
         columns, rows = self.ui.app.size
         self._box = self.box(self.inner_width, max(1, rows - 2 - 2 * self.MARGIN))
         width, height = self.inner_width + 4, len(self._box.rows) + 2
@@ -67,16 +70,16 @@ class Dialog(Canvas):
 
 
 class Confirm(Dialog):
-    """Only `y` agrees. Enter does not, since it is too easily pressed twice."""
+    """Asks yes or no. Only `y` agrees, since Enter is too easily pressed twice."""
 
     WIDTH = 60
-    LIGHT = True
+    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(
-        self, ui: ScreenContext, title: str, text: str, verb: str, then: Callable[[], None]
+        self, ui: ScreenContext, title: str, text: str, verb: str, on_yes: Callable[[], None]
     ) -> None:
         super().__init__(ui)
-        self._title, self._text, self._verb, self._then = title, text, verb, then
+        self._title, self._text, self._verb, self._on_yes = title, text, verb, on_yes
         self._page = Page()
 
     def box(self, width: int, height: int) -> Box:
@@ -98,5 +101,5 @@ class Confirm(Dialog):
         if action != "yes":
             return await super().act(action)
         self.close()
-        self._then()
+        self._on_yes()
         return None

@@ -1,4 +1,4 @@
-"""A list that narrows as a search is typed: of messages, of decisions, of rules."""
+"""Shows a list that narrows as a search is typed, such as messages, decisions or rules."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 
 class Finder(Picker, Generic[T]):
+    """Lists what `find` returns for the typed text, and reloads on each event in `follows`."""
+
     WIDTH = 130
 
     def __init__(
@@ -75,9 +77,12 @@ class Finder(Picker, Generic[T]):
         return await super().press(key, character)
 
     async def act(self, action: str) -> str | None:
-        if (id := action.removeprefix("open:")) in self._found:
+        id = action.removeprefix("open:")
+        if id in self._found:
             self.menu.chosen = id
             await self._choose(self._found[id])
-        elif action == "remove" and self._remove and (item := self.menu.selected(self.items())):
-            await self._remove(self._found[item])
+        elif action == "remove" and self._remove:
+            item = self.menu.selected(self.items())
+            if item:
+                await self._remove(self._found[item])
         return await super().act(action)

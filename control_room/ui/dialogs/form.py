@@ -1,4 +1,4 @@
-"""A dialog of text fields. What is refused stays in them, under the reason."""
+"""Shows a dialog of text fields. Refused input stays in its fields, with the reason."""
 
 from __future__ import annotations
 
@@ -29,19 +29,22 @@ _STEPS = {"up": -1, "left": -1, "down": 1, "right": 1}
 
 @dataclass
 class Field:
+    """Holds one text field of a form, and the choices that it completes to."""
+
     label: str
     editor: Editor = field(default_factory=Editor)
     placeholder: str = ""
     choices: Sequence[str] = ()
-    """What it completes to. While it is empty, the first stands for it."""
+    """The texts that the field completes to. An empty field means the first of them."""
     closed: bool = False
-    """Whether the start of a choice stands for that choice, so that leaving completes it."""
+    """Whether typing the start of a choice is enough to mean that choice."""
     note: str = ""
     """Shown under the field while it has the focus, after any choices."""
     rows: int = 1
     pick: int = 0
 
     def matches(self) -> list[str]:
+        """Return the choices that start with the typed text, or all if it is a whole choice."""
         if not self.choices:
             return []  # Such a field may hold megabytes.
         if self.editor.text in self.choices:
@@ -55,6 +58,7 @@ class Field:
         return sorted(found, key=lambda choice: choice.casefold() != typed)
 
     def completion(self) -> str:
+        """Return the highlighted choice, or the typed text if none matches."""
         if self.editor.text in self.choices:
             return self.editor.text
         matches = self.matches()
@@ -85,16 +89,19 @@ class Field:
 
     @property
     def ends_at_space(self) -> bool:
-        """Whether Space leaves the field, as it does where every choice is one word."""
+        """Return whether Space leaves the field, as it does where every choice is one word."""
         return self.closed and not any(" " in choice for choice in self.choices)
 
     @property
     def value(self) -> str:
+        """Return the text to submit, completed where the field's settings call for that."""
         completes = self.closed or self.pick or not self.editor.text
         return (self.completion() if completes else self.editor.text).strip()
 
 
 class Form(Dialog):
+    """Draws an introduction, fields and buttons. A subclass says what submitting does."""
+
     ENTER_SUBMITS: ClassVar[bool] = True
     INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
@@ -111,10 +118,11 @@ class Form(Dialog):
         self._scrolls = False
 
     async def submit(self) -> None:
-        """Do what the form is for. Raises RoomError to keep it open."""
+        """Carry out the form. Raise RoomError to keep it open and show the reason."""
         raise NotImplementedError
 
     def introduction(self, width: int) -> list[Line]:
+        """Return the rows that go above the fields."""
         return []
 
     # Drawing
@@ -131,18 +139,19 @@ class Form(Dialog):
         hidden: Line = []
         self._field_rows = []
         for number, item in enumerate(self.fields):
-            room, focused = width - self._margin - 1, number == self.at
-            tall = max(1, min(max(item.rows, item.editor.height(room)), spare + 1))
-            spare -= tall - 1
-            lines, above, below = item.editor.show(room, tall, focused=focused)
+            room = width - self._margin - 1
+            focused = number == self.at
+            field_height = max(1, min(max(item.rows, item.editor.height(room)), spare + 1))
+            spare -= field_height - 1
+            lines, above, below = item.editor.show(room, field_height, focused=focused)
             hidden = hidden or out_of_view(above, below)
             if not item.editor.text:
-                ghost = item.completion() or item.placeholder
-                cursor = Span(ghost[:1] or " ", "reverse" if focused else "muted")
-                lines = [[cursor, Span(ghost[1:], "muted")]]
-            self._field_rows.append(range(len(rows), len(rows) + tall))
+                suggested = item.completion() or item.placeholder
+                cursor = Span(suggested[:1] or " ", "reverse" if focused else "muted")
+                lines = [[cursor, Span(suggested[1:], "muted")]]
+            self._field_rows.append(range(len(rows), len(rows) + field_height))
             edge = Span("▌", "accent") if focused else Span("│", "border")
-            for y, line in enumerate((lines + [[]] * tall)[:tall]):
+            for y, line in enumerate((lines + [[]] * field_height)[:field_height]):
                 label = ("" if y else item.label).ljust(self._margin)
                 text = raised([edge, *spread(line, [], room)])
                 rows.append([Span(label, "accent bold" if focused else "muted"), *text])
@@ -206,7 +215,7 @@ class Form(Dialog):
         if action == "dialog.newline" and editor.multiline:
             editor.insert("\n")
         elif action == "dialog.editor" and editor.multiline:
-            await self._edit_outside(self.fields[self.at])
+            await self._edit_in_external_editor(self.fields[self.at])
         elif action.startswith("pick:"):
             self.fields[self.at].set(action.removeprefix("pick:"))
             self.at = (self.at + 1) % len(self.fields)
@@ -219,7 +228,7 @@ class Form(Dialog):
                 self.close()
         return await super().act(action)
 
-    async def _edit_outside(self, item: Field) -> None:
+    async def _edit_in_external_editor(self, item: Field) -> None:
         before = item.editor.text
         text = await self.ui.app.client.edit(before)
         if text is None:

@@ -1,4 +1,4 @@
-"""The list of keys, and the list of warnings and notices."""
+"""Shows the list of keys, and the list of warnings and notices."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ async def show_keys(ui: ScreenContext) -> None:
 
 
 def key_table(keymap: Keymap, width: int) -> list[Line]:
+    """Return every key and what it does, in two columns if they fit."""
     columns = 2 if width >= 2 * _COLUMN else 1
     sections = [_section(keymap, context, width // columns - 1) for context in CONTEXTS]
     left, right = ([row for rows in part for row in rows] for part in (sections[:2], sections[2:]))

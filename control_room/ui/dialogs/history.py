@@ -1,4 +1,4 @@
-"""Messages and their threads in full."""
+"""Shows messages and their threads in full, searches them and exports them."""
 
 from __future__ import annotations
 
@@ -57,5 +57,6 @@ async def search_messages(ui: ScreenContext) -> None:
 
 
 async def export(ui: ScreenContext, thread: str) -> None:
+    """Write a thread or a channel to a Markdown file, and say where it is."""
     path = await ui.do(ExportToFile(thread))
     ui.say(Notice(f"Exported to {path}"))

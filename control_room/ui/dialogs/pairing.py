@@ -1,4 +1,4 @@
-"""Pairing a phone. The code is typed, not picked, so that it is read off the right phone."""
+"""Pairs a phone. The code is typed, not picked, so that it is read off the right phone."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from control_room.ui.lines import Line, paragraphs
 
 
 class PairPhone(Form):
+    """Accepts a pairing code, or revokes a person or a code."""
+
     def __init__(self, ui: ScreenContext) -> None:
         fields = [
             Field("Accept", placeholder="the code on your own phone"),

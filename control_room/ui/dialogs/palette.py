@@ -1,4 +1,4 @@
-"""Every action, found by typing a part of its name."""
+"""Finds any action by a part of its name."""
 
 from __future__ import annotations
 
@@ -16,12 +16,14 @@ _ROWS = 20
 
 
 class Entry(NamedTuple):
+    """Holds an action's title, and the key or state shown beside it."""
+
     title: str
     note: str = ""
 
 
 def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> dict[str, Entry]:
-    """What can be done now, by action."""
+    """Return an entry for each action that is possible at this moment."""
     found = {
         binding.id: Entry(
             binding.description,
@@ -55,7 +57,7 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
 
 
 def matching(entries: dict[str, Entry], query: str) -> list[str]:
-    """The actions whose titles hold every word, those that start with the query first."""
+    """Return the actions whose titles hold every word. Those starting with the query come first."""
     query = query.casefold()
     titles = {action: entry.title.casefold() for action, entry in entries.items()}
     found = [action for action, title in titles.items() if all(w in title for w in query.split())]
@@ -66,6 +68,8 @@ def matching(entries: dict[str, Entry], query: str) -> list[str]:
 
 
 class Palette(Picker):
+    """Lists the matching actions, and returns the chosen one to be carried out."""
+
     def __init__(self, ui: ScreenContext, entries: dict[str, Entry]) -> None:
         super().__init__(ui)
         self._entries = entries

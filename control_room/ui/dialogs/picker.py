@@ -1,4 +1,4 @@
-"""A dialog with a line to type in, above the items that match it."""
+"""Shows a line to type in, above the items that match it."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ _LONGEST_PASTE = 1000
 
 
 class Picker(Dialog):
-    """Enter and a click both come to `act` as `open:ITEM`."""
+    """Lets the person pick an item. Enter and a click both reach `act` as `open:ITEM`."""
 
-    LIGHT = True
+    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
@@ -25,22 +25,26 @@ class Picker(Dialog):
         self.menu = Menu()
 
     def items(self) -> list[str]:
+        """Return the ids of the items that match the typed text."""
         raise NotImplementedError
 
     def search(self) -> None:
+        """React to a change in the typed text."""
         self.menu.chosen = None
 
     def listing(
         self, draw: Callable[[str], list[Line]], width: int, height: int, empty: str
     ) -> list[Line]:
+        """Return the search line, and below it the items as `draw` draws them."""
         query = self.typed.show(width - 2, 1, focused=True)[0][0]
-        ghost = [] if self.typed.text else [Span("type to search", "muted")]
+        placeholder = [] if self.typed.text else [Span("type to search", "muted")]
         rows = self.menu.show(self.items(), draw, (width, max(1, height - 2)), marked=True)
-        head = [[Span("› ", "key"), *query, *ghost], rule(width)]
+        head = [[Span("› ", "key"), *query, *placeholder], rule(width)]
         return head + (rows or [[Span(f"  {empty}", "muted")]])
 
     async def press(self, key: str, character: str | None) -> str | None:
-        if key == "enter" and (item := self.menu.selected(self.items())):
+        item = self.menu.selected(self.items()) if key == "enter" else None
+        if item:
             return await self.act(f"open:{item}")
         if key in _MOVES:
             self.wheel(_MOVES[key])

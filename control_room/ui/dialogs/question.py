@@ -1,4 +1,4 @@
-"""Answering an agent's questions, one after the other."""
+"""Asks an agent's questions one after the other, and sends the answers."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _INDENT = "     "
 
 
 class Questions(Answer):
+    """Shows one question with its options, and a field for the person's own words."""
+
     INTRODUCTION_SHARE = 0.8
 
     def __init__(self, ui: ScreenContext, request: Request, questions: list[Question]) -> None:
@@ -55,15 +57,17 @@ class Questions(Answer):
         label, description = (
             one_line(text, len(text)) for text in (option.label, option.description)
         )
-        mark = ("☐☑" if self._question.several else "○●")[index in self._picked]
+        unpicked, picked = ("☐", "☑") if self._question.several else ("○", "●")
+        mark = picked if index in self._picked else unpicked
         lead = [Span(f" {mark} ", "accent"), Span(f"{index + 1} ", "key")]
         line = [Span(label), Span(f"  {description}", "muted")]
         rows = wrap(line, width, lead, [Span(" " * length(lead))])
-        style = "selected" * (index == self._cursor)
+        style = "selected" if index == self._cursor else ""
         return [restyle(row, style, f"option:{index}") for row in rows]
 
     async def press(self, key: str, character: str | None) -> str | None:
-        question, typing = self._question, bool(self.fields[0].editor.text)
+        question = self._question
+        typing = bool(self.fields[0].editor.text)
         numbers = [str(n + 1) for n in range(len(question.options))]
         if key in ("up", "down") and numbers:
             index = self._cursor + 1 if key == "down" else max(0, self._cursor) - 1
@@ -83,7 +87,9 @@ class Questions(Answer):
             action == "dialog.submit" and self._answer and self._question is not self._questions[-1]
         ):
             self._answers[self._question.text] = self._answer
-            self._picked, self._cursor, self.problem = set(), -1, ""
+            self._picked = set()
+            self._cursor = -1
+            self.problem = ""
             self.fields[0].set("")
             self.page.top = 0
         else:

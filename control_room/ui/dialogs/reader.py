@@ -1,4 +1,4 @@
-"""A dialog for reading something long."""
+"""Shows a long text in a dialog that scrolls."""
 
 from __future__ import annotations
 
@@ -16,13 +16,15 @@ Source = Callable[[int], Awaitable[list[Line]]]
 
 
 def laid_out(rows: Callable[[int], list[Line]]) -> Source:
-    """Wrapping a long text takes too long for the room's loop."""
+    """Return a source that runs in a thread, since wrapping a long text would block the loop."""
     return lambda width: asyncio.to_thread(rows, width)
 
 
 class Reader(Dialog):
+    """Shows the rows from a source, and reloads them on each event that `follows` accepts."""
+
     WIDTH = 130
-    LIGHT = True
+    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(
         self,

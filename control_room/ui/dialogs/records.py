@@ -1,4 +1,4 @@
-"""The audit log, and the rules in force."""
+"""Shows the audit log, and the rules in force."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from control_room.ui.lines import Line, Span, clock, one_line, paragraphs, sprea
 _RULE_STYLES = {"allow": "success", "ask": "warning", "deny": "error"}
 
 
-class _Listed(NamedTuple):
+class _ListedRule(NamedTuple):
     decision: str
     rule: str
     agent: str | None
@@ -33,12 +33,14 @@ class _Listed(NamedTuple):
     def whom(self) -> str:
         return self.agent or "all agents"
 
-    def holds(self, query: str) -> bool:
+    def matches(self, query: str) -> bool:
         text = f"{self.decision} {self.rule} {self.whom}".casefold()
         return all(word in text for word in query.casefold().split())
 
 
 async def browse_audit(ui: ScreenContext) -> None:
+    """List the latest decisions. Enter shows one in full."""
+
     async def find(query: str) -> dict[str, AuditEntry]:
         return {entry.id: entry for entry in reversed(await ui.room.history.audit(500, query))}
 
@@ -51,8 +53,9 @@ async def browse_audit(ui: ScreenContext) -> None:
 
 
 def _by(entry: AuditEntry) -> str:
+    """Return who decided, where, and by which rule."""
     how = " ".join(filter(None, (entry.by, entry.surface and f"({entry.surface})", entry.rule)))
-    return one_line(how) + ", edited" * (entry.edited_input is not None)
+    return one_line(how) if entry.edited_input is None else f"{one_line(how)}, edited"
 
 
 def _row(entry: AuditEntry, width: int) -> list[Line]:
@@ -78,26 +81,28 @@ def _in_full(entry: AuditEntry, width: int) -> list[Line]:
 
 
 async def browse_rules(ui: ScreenContext) -> None:
+    """List the rules. Enter offers to revoke one that the operator added."""
     room = ui.room
 
-    async def find(query: str) -> dict[str, _Listed]:
-        listed = [_Listed("allow", k.rule, k.agent, k.id) for k in room.kept_rules()]
+    async def find(query: str) -> dict[str, _ListedRule]:
+        listed = [_ListedRule("allow", k.rule, k.agent, k.id) for k in room.kept_rules()]
         own = [(agent.name, agent.settings.permissions) for agent in room.agents()]
         listed += [
-            _Listed(decision, rule, owner)
+            _ListedRule(decision, rule, owner)
             for owner, permissions in [(None, room.settings.permissions), *own]
             for decision in ("deny", "ask", "allow")
             for rule in getattr(permissions, decision)
         ]
-        return {str(rule): rule for rule in listed if rule.holds(query)}
+        return {str(rule): rule for rule in listed if rule.matches(query)}
 
-    def show(rule: _Listed, width: int) -> list[Line]:
+    def show(rule: _ListedRule, width: int) -> list[Line]:
         left = [Span(f"{rule.decision:6}", _RULE_STYLES[rule.decision]), *revealed(rule.rule)]
         source = "added by you" if rule.id else "from the file"
         return [spread(left, [Span(f" {rule.whom} · {source}", "muted")], width)]
 
-    async def revoke(rule: _Listed) -> None:
-        if (id := rule.id) is None:
+    async def revoke(rule: _ListedRule) -> None:
+        id = rule.id
+        if id is None:
             ui.toast(Notice("To remove this rule, edit the room's file and reload it."))
             return
         text = f"{rule.rule} will be asked about again."

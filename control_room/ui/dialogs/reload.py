@@ -13,6 +13,8 @@ from control_room.ui.lines import Box, Line, Span, button, wrap
 
 
 class Reload(Reader):
+    """Shows the changes in the room's files with their concerns, and applies them on `y`."""
+
     def __init__(self, ui: ScreenContext, review: Review) -> None:
         super().__init__(ui, "Reload these changes?", laid_out(self._lay_out_changes))
         self._review = review
@@ -53,6 +55,7 @@ class Reload(Reader):
 
 
 async def offer_reload(ui: ScreenContext) -> None:
+    """Show what changed in the room's files, or say that nothing did."""
     review = await ui.do(upkeep.Reload({}))
     assert isinstance(review, Review)
     if review.diff:

@@ -1,4 +1,4 @@
-"""The dialogs of one request. Each stays bound to it, whatever the queue does meanwhile."""
+"""Shows the dialogs for one request. Each stays bound to it, whatever the queue does."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _PAST = {"allow": "approved", "deny": "denied", "withdrawn": "withdrawn"}
 
 
 class Answer(Form):
+    """Answers one request, and says so if the request is decided elsewhere first."""
+
     def __init__(
         self, ui: ScreenContext, request: Request, title: str, verb: str, *fields: Field
     ) -> None:
@@ -39,6 +41,8 @@ class Answer(Form):
 
 
 class Reason(Answer):
+    """Denies a request with a reason for the agent."""
+
     def __init__(self, ui: ScreenContext, request: Request) -> None:
         field = Field("", Editor(multiline=True), "What should it do instead?", rows=3)
         super().__init__(ui, request, "Deny with a reason", "deny", field)
@@ -51,6 +55,8 @@ class Reason(Answer):
 
 
 class EditRequest(Answer):
+    """Approves a request with an edited input."""
+
     WIDTH = 110
     ENTER_SUBMITS = False
 
@@ -78,6 +84,8 @@ class EditRequest(Answer):
 
 
 class Always(Answer):
+    """Approves a request, and keeps a rule that allows others like it."""
+
     WIDTH = 100
     INTRODUCTION_SHARE = 0.6
 
@@ -85,14 +93,15 @@ class Always(Answer):
         rules = Field("Rule", Editor("\n".join(offers[0]), multiline=True))
         whom = Field("For", choices=[request.agent, _EVERYONE], closed=True)
         super().__init__(ui, request, "Approve, and from now on allow", "approve", rules, whom)
-        self._offers, self._offer = offers, 0
+        self._offers = offers
+        self._offer = 0
 
     def introduction(self, width: int) -> list[Line]:
         rows = [card.list_row(self.request), []]
         for index, offer in enumerate(self._offers):
             chosen = "\n".join(offer) == self.fields[0].editor.text
             line = [Span(" ● " if chosen else " ○ ", "accent"), *revealed("  ".join(offer))]
-            rows.append(restyle(line, "selected" * chosen, f"offer:{index}"))
+            rows.append(restyle(line, "selected" if chosen else "", f"offer:{index}"))
         return [*rows, [Span("   ↑↓ picks one, and you can change it below.", "muted")]]
 
     async def press(self, key: str, character: str | None) -> str | None:
@@ -120,5 +129,6 @@ class Always(Answer):
 
 
 async def read_request(ui: ScreenContext, request: Request) -> None:
+    """Show a request's whole card in a large dialog."""
     title = plain(card.headline(request))
     await Reader(ui, title, laid_out(partial(card.body_with_disk, request))).open()

@@ -1,4 +1,4 @@
-"""What the room and each agent have used, and their budgets."""
+"""Shows what the room and each agent have used, and sets their budgets."""
 
 from __future__ import annotations
 
@@ -43,13 +43,20 @@ def _row(account: Account, width: int) -> list[Line]:
     left = [name, Span(f"{spent.shown('tokens'):>18}  {spent.shown('dollars')}")]
     if not account.limits:
         return [spread(left, [Span("no budget ", "muted")], width)]
-    unit, filled = account.tightest, min(_BAR, round(account.used * _BAR))
+    unit = account.tightest
+    filled = min(_BAR, round(account.used * _BAR))
     unit = unit if unit in account.limits else next(iter(account.limits))
-    style = "error" if account.used >= 1 else "warning" if account.used >= NEAR else "success"
-    right = [Span("━" * filled, style), Span("─" * (_BAR - filled), "border")] * (width > 90)
+    style = "success"
+    if account.used >= 1:
+        style = "error"
+    elif account.used >= NEAR:
+        style = "warning"
     share = "?" if getattr(spent, unit) is None else f"{account.used:.0%}"
     text = f" {share} of {amount(account.limits[unit], unit)} "
-    return [spread(left, [*right, Span(text.rjust(26 * (width > 90)), style)], width)]
+    if width <= 90:
+        return [spread(left, [Span(text, style)], width)]
+    bar = [Span("━" * filled, style), Span("─" * (_BAR - filled), "border")]
+    return [spread(left, [*bar, Span(text.rjust(26), style)], width)]
 
 
 async def show_spending(ui: ScreenContext) -> None:

@@ -1,4 +1,4 @@
-"""Changing a message that still waits, and sending one again."""
+"""Edits or redirects a message that still waits, and resends one that was lost."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from control_room.ui.editor import Editor
 from control_room.ui.lines import Line, Span, one_line
 
 
-class _About(Form):
+class _MessageForm(Form):
+    """Shows one message above a single field."""
+
     def __init__(
         self, ui: ScreenContext, message: Message, title: str, verb: str, field: Field
     ) -> None:
@@ -23,7 +25,9 @@ class _About(Form):
         return [[Span(one_line(f"{message.sender} → {message.to}: {message.body}"), "muted")]]
 
 
-class EditMessage(_About):
+class EditMessage(_MessageForm):
+    """Replaces a waiting message's text."""
+
     WIDTH = 110
     ENTER_SUBMITS = False
 
@@ -36,7 +40,9 @@ class EditMessage(_About):
         await self.ui.do(Steer("edit", self.message.post, text))
 
 
-class Redirect(_About):
+class Redirect(_MessageForm):
+    """Gives a waiting message another recipient."""
+
     def __init__(self, ui: ScreenContext, message: Message) -> None:
         choices = [name for name in recipients(ui) if name not in (message.to, message.sender)]
         field = Field("To", choices=choices, closed=True)
@@ -46,7 +52,9 @@ class Redirect(_About):
         await self.ui.do(Steer("redirect", self.message.post, self.fields[0].value))
 
 
-class Resend(_About):
+class Resend(_MessageForm):
+    """Sends a lost message again, to the same recipient or another."""
+
     def __init__(self, ui: ScreenContext, message: Message) -> None:
         choices = sorted(recipients(ui), key=lambda name: name != message.to)
         field = Field("To", choices=choices, closed=True)

@@ -1,4 +1,4 @@
-"""Writing to the team, and adding to it."""
+"""Writes a message to the team, and adds an agent to it."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _OWN = "a worktree of its own"
 
 
 def recipients(ui: ScreenContext) -> list[str]:
+    """Return every name that a message can go to, with the current agent first."""
     room = ui.room
     names = [agent.name for agent in room.agents() if not agent.plain]
     names.sort(key=lambda name: name != ui.view.current)
@@ -26,6 +27,8 @@ def recipients(ui: ScreenContext) -> list[str]:
 
 
 class Composer(Form):
+    """Sends a new message, and keeps it as a draft if the dialog is closed first."""
+
     def __init__(self, ui: ScreenContext, to: str = "", thread: str = "") -> None:
         """Open on the draft for this recipient and thread, or with no recipient on the latest."""
         choices = recipients(ui)
@@ -44,7 +47,7 @@ class Composer(Form):
         self.at = 1 if to else 0
 
     async def press(self, key: str, character: str | None) -> str | None:
-        """A first word that is nothing like a name begins the message to the name first offered."""
+        """Handle a key. A first word in To that resembles no name starts the message instead."""
         to, body, _ = self.fields
         word = to.editor.text
         ends_word = key == "space" and self.at == 0 and not body.value
@@ -73,6 +76,8 @@ class Composer(Form):
 
 
 class AddAgent(Form):
+    """Starts a new agent."""
+
     def __init__(self, ui: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
         taken = {agent.name.casefold() for agent in ui.room.agents()}
         self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)

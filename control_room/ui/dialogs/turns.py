@@ -1,4 +1,4 @@
-"""One agent's turns, and what the operator can do about them."""
+"""Shows one agent's turns, and replies to, repeats or resets them."""
 
 from __future__ import annotations
 
@@ -23,20 +23,22 @@ from control_room.ui.turns import gist, thread_line, turn_hints, turn_note
 
 
 class Turns(Dialog):
-    """A list of turns above the chosen one in full."""
+    """Lists the turns above the chosen one in full."""
 
     WIDTH = 130
-    LIGHT = True
+    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(self, ui: ScreenContext, agent: str) -> None:
         super().__init__(ui)
         self._agent = agent
         self._thread: Thread | None = None
         self._turns: dict[str, Turn] = {}
-        self._menu, self._page = Menu(follow=True), Page()
+        self._menu = Menu(follow=True)
+        self._page = Page()
         self._text: list[Line] = []
         self._laid_out: tuple[Turn | None, int] = None, 0
-        self._loader, self._wrapper = Loader(ui, self._load), Loader(ui, self._wrap)
+        self._loader = Loader(ui, self._load)
+        self._wrapper = Loader(ui, self._wrap)
 
     @property
     def _turn(self) -> Turn | None:
@@ -64,7 +66,8 @@ class Turns(Dialog):
                 self._loader.request()
 
     def box(self, width: int, height: int) -> Box:
-        title, turn = [Span(f"{self._agent}'s turns")], self._turn
+        title = [Span(f"{self._agent}'s turns")]
+        turn = self._turn
         close = self.ui.hint("dialog.cancel", "close")
         if turn is None:
             return Box(title, [[Span("No turns yet.", "muted")]], close)
@@ -105,9 +108,10 @@ class Turns(Dialog):
 
     async def act(self, action: str) -> str | None:
         if action.startswith("threads."):
-            await act_on(self.ui, action, self._agent, self._turn)
+            await run_turn_action(self.ui, action, self._agent, self._turn)
         elif action.startswith("open:"):
-            self._menu.chosen, self._page.top = action.removeprefix("open:"), 0
+            self._menu.chosen = action.removeprefix("open:")
+            self._page.top = 0
         self._page.top += step(action, max(1, self._page.height - 1))
         return await super().act(action)
 
@@ -128,6 +132,8 @@ def _in_full(turn: Turn, width: int) -> list[Line]:
 
 
 class RunAgain(Form):
+    """Sends a turn's input again, after any edits."""
+
     WIDTH = 110
     ENTER_SUBMITS = False
 
@@ -145,8 +151,8 @@ class RunAgain(Form):
         await self.ui.do(Send(self._agent, text, self._thread))
 
 
-async def act_on(ui: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
-    """One of the keys of Threads."""
+async def run_turn_action(ui: ScreenContext, action: str, agent: str, turn: Turn | None) -> None:
+    """Carry out the reply, run-again or reset key for an agent and one of its turns."""
     room = ui.room
     messages = await room.history.messages_of(turn) if turn else []
     thread = messages[-1].thread if messages else None

@@ -1,4 +1,4 @@
-"""A sign-in link for the web page with its QR code, and signing browsers out."""
+"""Shows a sign-in link for the web page with its QR code, and signs browsers out."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _LOCAL = "For this machine only. For a phone, see `control-room web --help`."
 
 
 class WebLink(Dialog):
+    """Shows a sign-in link, and its QR code if that fits."""
+
     WIDTH = 100
     MARGIN = 0  # The usual code then just fits 24 rows.
 

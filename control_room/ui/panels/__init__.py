@@ -1,1 +1,1 @@
-"""The side panels."""
+"""Draws the side panels."""

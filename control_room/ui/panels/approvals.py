@@ -1,4 +1,4 @@
-"""The queue of requests, and the card of the one that a key would answer."""
+"""Shows the queue of requests, and the card of the one that a key would answer."""
 
 from __future__ import annotations
 
@@ -56,11 +56,13 @@ _NOTHING = [Span("Nothing to approve.", "muted")]
 _LISTED = 3
 _LEAST_HEIGHT = 4
 """The frame, the headline and one row of the request."""
-_QUICK = 8000
+_MOST_LAID_OUT_AT_ONCE = 8000
 """An input of up to this many characters is laid out at once, and a longer one in a thread."""
 
 
 class Approvals(Panel):
+    """Draws the current card, and answers it unless the answer guard finds the key too soon."""
+
     ID = KEYS = "approvals"
 
     def __init__(self, ui: ScreenContext) -> None:
@@ -71,8 +73,11 @@ class Approvals(Panel):
         self._body: list[Line] | None = None
         self._width = 0
         self._page = Page()
-        self._last: Line = []
-        self._refused = self._hidden = self._came_covered = self._terminal_answers = False
+        self._last_decision: Line = []
+        self._refused = False
+        self._hidden = False
+        self._arrived_covered = False
+        self._terminal_answers = False
         self._timer: Timer | None = None
         self._loader = Loader(ui, self._load)
 
@@ -82,7 +87,7 @@ class Approvals(Panel):
         for event in events:
             if isinstance(event, RequestSettled):
                 what = card.list_row(event.request, event.decision.input)
-                self._last = [card.OUTCOMES[event.decision.behavior], *what]
+                self._last_decision = [card.OUTCOMES[event.decision.behavior], *what]
         self._queue = self.ui.room.pending()
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
@@ -91,26 +96,31 @@ class Approvals(Panel):
         if request != self.request:
             if self.request:
                 self._ask_terminal()
-            self._came_covered = self._covered()
-            self.request, self._body, self._width = request, None, 0
-            self._page, self._refused = Page(), False
+            self._arrived_covered = self._covered()
+            self.request = request
+            self._body = None
+            self._width = 0
+            self._page = Page()
+            self._refused = False
             self.guard.show(request.id if request else None, time.monotonic(), watched=self.active)
 
     def _ask_terminal(self) -> None:
+        """Hold answers until the terminal confirms that it has drawn what was sent to it."""
         if self._terminal_answers:
             self.guard.behind = True
             self.ui.app.client.ask_for_receipt()
 
     def terminal_answered(self) -> None:
+        """Note that the terminal has drawn everything that was sent to it."""
         self._terminal_answers = True
         self.guard.catch_up(time.monotonic(), watched=self.active)
 
     @property
-    def _cramped(self) -> bool:
+    def _too_short(self) -> bool:
         return self.rect is None or self.rect.height < _LEAST_HEIGHT
 
     def _covered(self) -> bool:
-        """By columns alone, since cards and dialogs grow downwards."""
+        """Return whether a dialog covers the card. Only columns count, as both grow downwards."""
         own, others = self.rect, [dialog.rect for dialog in self.ui.dialogs]
         return any(not (own and rect) or rect.x + rect.width > own.x for rect in others)
 
@@ -118,7 +128,7 @@ class Approvals(Panel):
         if self.request is None or width == self._width:
             return
         self._width = width
-        if names_files(self.request) or len(repr(self.request.input)) > _QUICK:
+        if names_files(self.request) or len(repr(self.request.input)) > _MOST_LAID_OUT_AT_ONCE:
             self._loader.request()
         else:
             self._body = card.body(self.request, width)
@@ -133,9 +143,9 @@ class Approvals(Panel):
                 self.ui.changed()
 
     def put(self, rect: Rect | None) -> None:
-        if rect and (self._hidden or (self._came_covered and not self._covered())):
+        if rect and (self._hidden or (self._arrived_covered and not self._covered())):
             self.guard.reveal(time.monotonic())
-            self._came_covered = self._covered()
+            self._arrived_covered = self._covered()
         self._hidden = rect is None
         super().put(rect)
 
@@ -145,18 +155,21 @@ class Approvals(Panel):
     # Drawing
 
     def wanted_height(self, width: int) -> int:
+        """Return how many rows would show the whole card."""
         if self.request is None:
             return 3
         self._lay_out(width - 4)
-        above, below = self._surroundings(self.request, width - 4)
+        above, below = self._head_and_foot(self.request, width - 4)
         return 2 + len(above) + max(1, len(self._body or ())) + len(below)
 
     def box(self, width: int, height: int) -> Box:
         title = [self.heading("Approvals")]
         if (request := self.request) is None:
-            return Box(title, [self._last or _NOTHING], foot=self._elsewhere(width - 2))
+            return Box(
+                title, [self._last_decision or _NOTHING], foot=self._waiting_in_pane(width - 2)
+            )
         self._lay_out(width)
-        above, below = self._surroundings(request, width)
+        above, below = self._head_and_foot(request, width)
         room = height - len(above) - len(below)
         if room < 3:
             above, below = above[:1], self._buttons(request, width)
@@ -168,15 +181,17 @@ class Approvals(Panel):
             title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning"
         )
 
-    def _elsewhere(self, width: int) -> Line:
-        """Someone who follows a `needs you` here must learn that it is in a pane."""
+    def _waiting_in_pane(self, width: int) -> Line:
+        """Return a line that names an agent who waits in its pane, and so has no card here."""
         agents = self.ui.room.agents()
-        if not (name := next((a.name for a in agents if a.waits_in_pane), "")):
+        name = next((agent.name for agent in agents if agent.waits_in_pane), "")
+        if not name:
             return []
         text = f"{self.ui.keys.describe('needs_you')}: {name} waits in its pane"
         return cut([Span(text, "warning", "needs_you")], width)
 
-    def _surroundings(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
+    def _head_and_foot(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
+        """Return the rows above the card's body, and the rows below it."""
         above = [*wrap(card.headline(request), width)[:3], []]
         below = [[], *self._buttons(request, width)]
         others = [other for other in self._queue if other is not request]
@@ -205,14 +220,14 @@ class Approvals(Panel):
         return flow(buttons, width, " " if width >= 53 or width < 49 else "")
 
     def _corner(self, request: Request) -> Line:
-        """The card's age and place. This also sets the one timer that keeps them true."""
+        """Return the card's age and place in the queue, and set the timer that updates them."""
         now = time.time()
         settling = self.guard.wait(time.monotonic())
         changes = min(age(now - other.created)[1] for other in [request, *self._queue[:_LISTED]])
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer((settling or changes) + 0.01, self.redraw)
-        if self._cramped and self.active:
+        if self._too_short and self.active:
             return [Span(" needs a taller window ", "attention")]
         if self._refused:
             return [Span(" too soon: pause, then answer ", "attention")]
@@ -270,7 +285,7 @@ class Approvals(Panel):
             self._ask_terminal()  # Its answer may have been lost.
         admitted = self.guard.admits(id, time.monotonic(), click=click)
         request, ui = self.request, self.ui
-        self._refused = request is not None and (self._cramped or not (admitted and self._body))
+        self._refused = request is not None and (self._too_short or not (admitted and self._body))
         if request is None or self._refused:
             return
         if id == "approvals.deny":
@@ -294,7 +309,8 @@ class Approvals(Panel):
             self.guard.note(id, time.monotonic(), stray=True)
             await Always(ui, request, await ui.do(OfferRules(request.id))).open()
         else:
-            await (dialog := EditRequest(ui, request)).open()
+            dialog = EditRequest(ui, request)
+            await dialog.open()
             if id == "approvals.editor":
                 await dialog.act("dialog.editor")
 

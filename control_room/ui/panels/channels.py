@@ -1,4 +1,4 @@
-"""The room's live traffic, with a filter and an unread count for each channel."""
+"""Shows the room's messages, with a filter and an unread count for each channel."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.scrolling import Menu
 from control_room.ui.traffic import Post, Traffic
 
-_LOADED = 1000
+_MOST_LOADED = 1000
 _STATES = {
     "starting": ("◌", "muted"),
     "up": ("●", "success"),
@@ -28,23 +28,32 @@ _STATES = {
 
 
 def _channel(filter: str) -> str | None:
-    """The name under which a filter's unread posts are counted."""
-    return "" if filter == "direct" else filter[1:] if filter.startswith("#") else None
+    """Return the name under which a filter's unread posts are counted, or None if they are not."""
+    if filter == "direct":
+        return ""
+    return filter[1:] if filter.startswith("#") else None
 
 
-def _passes(message: Message, filter: str) -> bool:
+def _matches_filter(message: Message, filter: str) -> bool:
     return filter == "all" or _channel(filter) == (message.channel or "")
 
 
-def _steering(post: Post) -> list[str]:
-    """The ids of the keys that can act on a post."""
+def _steering_keys(post: Post) -> list[str]:
+    """Return the ids of the keys that can act on a post."""
     waiting = traffic.steerable(post)
-    ids = ["pass"] * any(record.hold for record in waiting)
-    ids += ["drop", "edit", "redirect"] * bool(waiting) + ["resend"] * bool(traffic.lost(post))
+    ids = []
+    if any(record.hold for record in waiting):
+        ids.append("pass")
+    if waiting:
+        ids += ["drop", "edit", "redirect"]
+    if traffic.lost(post):
+        ids.append("resend")
     return [f"channels.{id}" for id in ids]
 
 
 class Channels(Panel):
+    """Lists posts as they arrive, and lets the person steer those that still wait."""
+
     ID = KEYS = "channels"
 
     def __init__(self, ui: ScreenContext) -> None:
@@ -53,7 +62,7 @@ class Channels(Panel):
         self._menu = Menu(follow=True)
         self._guard = AnswerGuard()
         self._unread: dict[str, int] = {}
-        self._meanwhile: list[MessageChanged] | None = None
+        self._changes_while_loading: list[MessageChanged] | None = None
         self._history = Loader(ui, self._load_history)
         self._counter = Loader(ui, self._count_unread)
 
@@ -75,17 +84,18 @@ class Channels(Panel):
     # Following the traffic
 
     def take(self, events: Sequence[Event]) -> None:
-        changes, filter = [e for e in events if isinstance(e, MessageChanged)], self.filter
-        if self._meanwhile is not None:
-            self._meanwhile += changes
+        changes = [event for event in events if isinstance(event, MessageChanged)]
+        filter = self.filter
+        if self._changes_while_loading is not None:
+            self._changes_while_loading += changes
         if changes:
             self._follow(changes, filter)
         if any(change.new for change in changes):
-            self._read(_channel(filter))
+            self._mark_read(_channel(filter))
             self._counter.request()
 
     def _follow(self, changes: list[MessageChanged], filter: str) -> None:
-        """The selection stays on a message while it waits, and then goes to the next held one."""
+        """Apply changes. The selection stays on a waiting post, then moves to the next held one."""
         waited = self.active and bool(traffic.steerable(self._selected or {}))
         if waited:
             self._menu.chosen = self._menu.selected(list(self._traffic.posts))
@@ -107,21 +117,21 @@ class Channels(Panel):
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
-            self._traffic = Traffic(self.ui.room.waiting()[:_LOADED])
+            self._traffic = Traffic(self.ui.room.waiting()[:_MOST_LOADED])
         for change in changes:
-            if _passes(change.message, filter):
+            if _matches_filter(change.message, filter):
                 self._traffic.take(change.message, new=change.new)
 
     async def _load_history(self) -> None:
         filter = self.filter
         channel = _channel(filter)
-        meanwhile = self._meanwhile = []
+        meanwhile = self._changes_while_loading = []
         try:
             messages = await self.ui.room.history.messages(
-                _LOADED, channel=channel or None, direct=channel == ""
+                _MOST_LOADED, channel=channel or None, direct=channel == ""
             )
         finally:
-            self._meanwhile = None
+            self._changes_while_loading = None
         if filter == self.filter:
             self._traffic = Traffic(messages)
             self._apply(meanwhile, filter)
@@ -139,7 +149,7 @@ class Channels(Panel):
             self._unread = counts
             self.ui.changed()
 
-    def _read(self, channel: str | None) -> None:
+    def _mark_read(self, channel: str | None) -> None:
         if self.active and channel is not None:
             self.ui.view.seen[channel] = time.time()
             self._unread.pop(channel, None)
@@ -149,19 +159,20 @@ class Channels(Panel):
             self._choose_held()
         self._guard = AnswerGuard()
         self._guard.choose(self._menu.selected(list(self._traffic.posts)))
-        self._read(_channel(self.filter))
+        self._mark_read(_channel(self.filter))
 
     def left(self) -> None:
-        """Under `all` the counts last while the person looks, so that they can guide them."""
+        """Mark all as read under `all`, whose counts stay while the person is looking."""
         self._menu.chosen = None
         if self.filter == "all":
             for channel in ("", *self.ui.room.channels()):
-                self._read(channel)
+                self._mark_read(channel)
 
     def set_filter(self, filter: str) -> None:
         if filter != self.filter:
             self.ui.view.filter = filter
-            self._traffic, self._menu = Traffic(), Menu(follow=True)
+            self._traffic = Traffic()
+            self._menu = Menu(follow=True)
             self._history.request()
         self.entered()
 
@@ -169,7 +180,8 @@ class Channels(Panel):
 
     def box(self, width: int, height: int) -> Box:
         posts = self._traffic.posts
-        items, rows = list(posts), [*self._chips(width), *self._transports(width, height // 3)]
+        items = list(posts)
+        rows = [*self._filter_rows(width), *self._transport_rows(width, height // 3)]
         rows.append(rule(width))
         rows += self._menu.show(
             items,
@@ -188,9 +200,10 @@ class Channels(Panel):
             foot = [Span(f"↓ {count(newer, 'newer message')}", "info", "panel.bottom")]
         return Box(tabs(self, self.unread), rows, foot=foot)
 
-    def _chips(self, width: int) -> list[Line]:
-        """At most two rows of filters, with the chosen one among them."""
-        chosen, chips = self.filter, []
+    def _filter_rows(self, width: int) -> list[Line]:
+        """Return at most two rows of filters, with the chosen one among them."""
+        chosen = self.filter
+        chips = []
         for filter in self.filters():
             channel = _channel(filter)
             unread = 0 if channel is None else self._unread.get(channel, 0)
@@ -204,8 +217,8 @@ class Channels(Panel):
         at = next(n for n, row in enumerate(rows) if any("badge" in span.style for span in row))
         return rows[max(0, min(at, len(rows) - 2)) :][:2]
 
-    def _transports(self, width: int, most: int) -> list[Line]:
-        """Those of the channels in view, the troubled ones first and with the reason."""
+    def _transport_rows(self, width: int, most: int) -> list[Line]:
+        """Return the states of the transports in view. Troubled ones come first, with a reason."""
         shown = [
             status
             for status in self.ui.room.transports()
@@ -227,7 +240,10 @@ class Channels(Panel):
     def hints(self) -> list[Line]:
         ui = self.ui
         return [
-            *(ui.hint(id, id.removeprefix("channels.")) for id in _steering(self._selected or {})),
+            *(
+                ui.hint(id, id.removeprefix("channels."))
+                for id in _steering_keys(self._selected or {})
+            ),
             self.arrows("panel.left", "panel.right", "channel"),
             self.arrows("panel.up", "panel.down", "select"),
             ui.hint("panel.open", "read"),
@@ -252,7 +268,7 @@ class Channels(Panel):
         elif verb in ("open", "panel.open") and post:
             from control_room.ui.dialogs.history import read_post
 
-            if verb == "open" and post is not self._selected and _steering(post):
+            if verb == "open" and post is not self._selected and _steering_keys(post):
                 self._menu.chosen = id  # Its keys now show in the footer. Another click reads it.
                 self._guard.choose(id)
                 return None
@@ -266,7 +282,7 @@ class Channels(Panel):
 
             thread = traffic.first(post).thread if post else None
             await export(self.ui, thread or self._exported_channel(post))
-        elif post and verb in _steering(post):
+        elif post and verb in _steering_keys(post):
             await self._steer(verb, post)
         else:
             return await super().act(action)
@@ -281,7 +297,8 @@ class Channels(Panel):
     async def _steer(self, id: str, post: Post) -> None:
         from control_room.ui.dialogs.steering import EditMessage, Redirect, Resend
 
-        ui, message = self.ui, traffic.foremost(post)
+        ui = self.ui
+        message = traffic.foremost(post)
         if not self._guard.admits(id, time.monotonic()):
             ui.toast(Notice("Too soon: pause, then press it again."))
         elif id == "channels.pass":

@@ -1,4 +1,4 @@
-"""Old messages and cut-off turns, which wait for the person's word after a restart."""
+"""Shows the old messages and cut-off turns that wait for a decision after a restart."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ _ANSWERS = {"leftovers.continue": "continue", "leftovers.discard": "discard"}
 
 
 class Leftovers(Panel):
+    """Lists unfinished work, with buttons to continue or discard all of it."""
+
     ID = KEYS = "leftovers"
 
     def __init__(self, ui: ScreenContext) -> None:
@@ -20,6 +22,7 @@ class Leftovers(Panel):
         self._page = Page()
 
     def wanted_height(self) -> int:
+        """Return how many rows would show every item, or 0 if there is none."""
         number = len(self.ui.room.leftovers())
         return 4 + 2 * number if number else 0
 

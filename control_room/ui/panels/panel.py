@@ -1,4 +1,4 @@
-"""What the side panels have in common: a frame, focus, and keys that stand for actions."""
+"""Defines what the side panels share: a frame, focus, and keys that stand for actions."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from control_room.ui.scrolling import step
 
 
 class Panel(Canvas):
+    """Draws a framed side panel, and turns its keys into actions."""
+
     ID: ClassVar[str]
     """The id of the key that leads here."""
     KEYS: ClassVar[str] = "panel"
@@ -21,20 +23,22 @@ class Panel(Canvas):
         self.active = False
 
     def box(self, width: int, height: int) -> Box:
-        """The content, for this much room inside the frame."""
+        """Return the content for this much room inside the frame."""
         raise NotImplementedError
 
     def hints(self) -> list[Line]:
+        """Return the keys that the footer shows while this panel has the focus."""
         raise NotImplementedError
 
     def move(self, by: int) -> None:
+        """Move the selection or the view by some rows."""
         raise NotImplementedError
 
     def entered(self) -> None:
-        """The person has come here, perhaps not for the first time in a row."""
+        """React to getting the focus. This may be called again while the panel has it."""
 
     def left(self) -> None:
-        """The person has gone elsewhere."""
+        """React to losing the focus."""
 
     def draw(self, width: int, height: int) -> list[Line]:
         box = self.box(width - 4, height - 2)
@@ -43,9 +47,11 @@ class Panel(Canvas):
         return frame(box, width, height, heavy=self.active)
 
     def heading(self, text: str) -> Span:
+        """Return the panel's title, which a click focuses."""
         return Span(text, "accent bold" if self.active else "bold", self.ID)
 
     def arrows(self, back: str, forth: str, text: str) -> Line:
+        """Return one hint for a pair of opposite keys."""
         label = self.ui.keys.label
         return hint(f"{label(back)}{label(forth)}", text, forth)
 
@@ -60,6 +66,7 @@ class Panel(Canvas):
         return action
 
     def page_step(self) -> int:
+        """Return how far Page Up and Page Down move."""
         return 5
 
     def wheel(self, rows: int) -> None:
@@ -67,7 +74,7 @@ class Panel(Canvas):
 
 
 def tabs(panel: Panel, unread: int) -> Line:
-    """The title of the place that Channels and Threads share."""
+    """Return the title of the frame that Channels and Threads share."""
 
     def tab(id: str) -> Span:
         return panel.heading(id.title()) if id == panel.ID else Span(id.title(), "muted", id)

@@ -1,4 +1,4 @@
-"""The conversations that share a thread name, and each agent's turns."""
+"""Shows the conversations that share a thread name, and each agent's turns."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from control_room.ui.turns import gist, thread_line, turn_hints
 
 
 class Threads(Panel):
+    """Lists the conversations, and then each agent with its latest turn."""
+
     ID = KEYS = "threads"
 
     def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
@@ -86,7 +88,7 @@ class Threads(Panel):
         return [spread(title, note, width), [Span(f"  {people}", "muted")]]
 
     def _agent(self, name: str, width: int) -> list[Line]:
-        """The agent, its thread, and its latest turn."""
+        """Return the rows for an agent: its name, its thread and its latest turn."""
         title = [Span(name, "accent bold"), Span(" turns", "muted")]
         if (turn := self._latest.get(name)) is None:
             return [title, [Span("  None yet.", "muted")]]
@@ -110,7 +112,7 @@ class Threads(Panel):
 
     async def act(self, action: str) -> str | None:
         from control_room.ui.dialogs.history import export, read_thread
-        from control_room.ui.dialogs.turns import Turns, act_on
+        from control_room.ui.dialogs.turns import Turns, run_turn_action
 
         verb, _, item = action.partition(":")
         if verb == "open":
@@ -129,7 +131,7 @@ class Threads(Panel):
                 last = await self.ui.room.history.messages(1, thread=name)
                 return reply_action({m.id: m for m in last}) if last else "message"
             case "threads.reply" | "threads.again" | "threads.reset", "turns":
-                await act_on(self.ui, verb, name, self._latest.get(name))
+                await run_turn_action(self.ui, verb, name, self._latest.get(name))
             case "threads.again" | "threads.reset", _:
                 raise RoomError("Select an agent's turns first.")
             case _:
