@@ -1,1 +1,1 @@
-"""An agent's life and state, and one profile for each kind of program."""
+"""Runs each agent's program, tracks its state, and hands it messages."""

@@ -1,4 +1,4 @@
-"""An agent: a name, a pane, and the program that runs in it. It keeps that program's state."""
+"""Starts and stops one agent's program in its pane, and tracks that program's state."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ _LOOK_AFTER = 0.05
 
 
 def _ignore() -> None:
-    """Nothing is read from a plain pane."""
+    """Do nothing, since nothing is read from a plain pane."""
 
 
 @dataclass(frozen=True)
 class Workplace:
-    """An agent's worktree."""
+    """Describes an agent's worktree."""
 
     folder: Path
     branch: str
@@ -44,7 +44,10 @@ class Workplace:
     """A file that says that the set-up command has succeeded."""
 
     def around(self, argv: list[str]) -> list[str]:
-        """The set-up runs in the pane, where it can be watched, and then gives way to the agent."""
+        """Return a command line that runs the worktree's set-up once, and then the agent.
+
+        The set-up runs in the pane, where it can be watched.
+        """
         if not self.setup:
             return argv
         done, folder, setup = map(shlex.quote, (str(self.done), str(self.folder), self.setup))
@@ -57,7 +60,7 @@ class Workplace:
 
 @dataclass
 class AgentServices:
-    """What all the agents of a room share."""
+    """Holds what all the agents of a room share."""
 
     paths: RoomPaths
     settings: CurrentSettings
@@ -70,6 +73,8 @@ class AgentServices:
 
 
 class Agent:
+    """Holds a name, a pane, and the state of the program that runs in it."""
+
     def __init__(
         self,
         name: str,
@@ -126,7 +131,7 @@ class Agent:
 
     @property
     def waits_in_pane(self) -> bool:
-        """Whether it needs the person for something that is no request of its own."""
+        """Return whether the agent needs the person for something that is not in the queue."""
         return self.needs_you and not self.requests
 
     @property
@@ -265,7 +270,7 @@ class Agent:
     # State
 
     def look(self) -> Reading:
-        """The program's state this instant. It has no effects."""
+        """Return the program's status at this instant. This has no effects."""
         if self.profile is None:
             return self.reading
         if self.requests:

@@ -1,4 +1,4 @@
-"""The profile for a CLI that the user describes under `profiles:`.
+"""Drives a CLI that the user describes under `profiles:`.
 
 It is a generic agent whose dialogs we can read. One that has stood still for a moment becomes a
 request. Its keys are pressed only if, when the decision comes, the screen down to the end of the
@@ -26,6 +26,8 @@ _FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
 
 @dataclass(frozen=True)
 class Sighting:
+    """Holds a described dialog that is on the screen."""
+
     dialog: DialogSettings
     input: Json
     context: str
@@ -33,7 +35,10 @@ class Sighting:
 
 
 def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sighting | None:
-    """The dialog with which one of these texts ends. One that other text follows is history."""
+    """Return the dialog with which one of these texts ends, or None.
+
+    A dialog that other text follows has already been answered.
+    """
     for dialog in dialogs:
         pattern = re.compile(dialog.match, re.MULTILINE)
         for view in views:
@@ -48,6 +53,8 @@ def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sigh
 
 
 class Described(Generic):
+    """Turns the dialogs of a generic agent into requests, and answers them by key."""
+
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
         self._settings = setup.described or ProfileSettings()

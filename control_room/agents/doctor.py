@@ -1,4 +1,4 @@
-"""Examines the installed CLIs: their versions, and whatever would silence our hooks."""
+"""Examines the installed CLIs: their versions, and whatever would turn our hooks off."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _ANSWERS_WITHIN = 30
 
 
 class Finding(Struct, kw_only=True):
+    """Holds what `doctor` found out about one program."""
+
     cli: str
     path: str | None
     version: str | None = None
@@ -32,6 +34,7 @@ class Finding(Struct, kw_only=True):
 
 
 async def examine(env: Mapping[str, str], folder: Path) -> list[Finding]:
+    """Return a finding for each built-in CLI."""
     return await asyncio.gather(*(_examine(cli, env, folder) for cli in CLIS))
 
 

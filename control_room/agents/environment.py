@@ -1,4 +1,4 @@
-"""The environment that an agent's program starts with."""
+"""Builds the environment that an agent's program starts with."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _FOREIGN = (
 
 
 def room_environment(inherited: Mapping[str, str], paths: RoomPaths) -> dict[str, str]:
-    """What all the agents of a room share."""
+    """Return the variables that all the agents of a room share."""
     env = {name: value for name, value in inherited.items() if not _is_foreign(name)}
     return env | {
         "TERM": "xterm-256color",
@@ -35,6 +35,7 @@ def room_environment(inherited: Mapping[str, str], paths: RoomPaths) -> dict[str
 def agent_environment(
     name: str, cwd: Path, outbox: Path, instructions: Path, spawner: str | None
 ) -> dict[str, str]:
+    """Return the variables that tell one agent its name and its files."""
     env = {
         "PWD": str(cwd),
         "AGENT_RELAY_NAME": name,

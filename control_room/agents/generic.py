@@ -1,4 +1,4 @@
-"""The profile for any program that has a prompt.
+"""Drives any program that has a prompt.
 
 A program that reports its state by OSC 7501 is believed. Any other is idle when it is quiet, with
 its `ready` pattern on the cursor's row and nothing after it.
@@ -40,6 +40,8 @@ _PADDING = " │┃|"
 
 
 class Generic(Profile):
+    """Reads a program's state from its reports or its screen, and types messages into it."""
+
     reads_screen = True
 
     def __init__(self, setup: LaunchSetup) -> None:
@@ -152,7 +154,7 @@ class Generic(Profile):
             await self._enter_again(text, typed)
 
     async def _enter_again(self, text: str, typed: float) -> None:
-        """Our Enter became a newline if the program still says that it is idle, with our text.
+        """Press Enter again if the program still reports that it is idle, and shows our text.
 
         A program that reports nothing may be silently at work, and would keep a second Enter for
         its next dialog. It gets `enter_delay` instead.
@@ -189,14 +191,14 @@ class Generic(Profile):
         return "Relay message from" in self._row()
 
     def _ends_with(self, text: str) -> bool:
-        """Whether the last thing before the cursor is the end of this text, however it wrapped."""
+        """Return whether the screen up to the cursor ends with this text, however it wrapped."""
         y = self.pane.cursor[1]
         shown = "".join(self.pane.line(row) for row in range(y + 1))
         return _letters(shown).endswith(_letters(text)[-12:])
 
 
 def keystrokes(text: str, *, bracketed: bool, line_mode: bool) -> bytes:
-    """A message as input, without its Enter."""
+    """Return the bytes that type a message, without its Enter."""
     if line_mode or not bracketed:
         # Each line would be an input of its own, and only the first has our header.
         text = re.sub(r"\s*\n\s*|\t", " ", text)
@@ -208,7 +210,7 @@ def keystrokes(text: str, *, bracketed: bool, line_mode: bool) -> bytes:
 
 
 def moved_on(row: str, text: str, *, at_prompt: bool, touched: bool) -> bool:
-    """Whether the cursor's row is a new input, with our text abandoned above it.
+    """Return whether the cursor's row is a new input, with our text abandoned above it.
 
     An Enter there would send an empty prompt or the operator's own, and pass for a receipt.
     """

@@ -1,4 +1,4 @@
-"""Approvals that a CLI has yet to use. No I/O.
+"""Keeps approvals that a CLI has yet to use. No I/O.
 
 Codex and Gemini CLI can rewrite a call only before they know whether they will ask about it. So
 one call may meet us twice, and an edit made at the second meeting has to be sent back to the
@@ -23,6 +23,8 @@ class _Grant:
 
 
 class Grants:
+    """Holds the unused approvals of one turn."""
+
     def __init__(self) -> None:
         self._open: list[_Grant] = []
 
@@ -30,7 +32,7 @@ class Grants:
         self._open.append(_Grant(tool, input, instead_of))
 
     def take(self, tool: str, input: Json) -> bool:
-        """Use up the grant for this call, if there is one."""
+        """Use up the grant for this call. Return False if there is none."""
         for grant in self._open:
             if grant.tool == tool and same_effect(tool, grant.input, input):
                 self._open.remove(grant)
@@ -38,7 +40,7 @@ class Grants:
         return False
 
     def replacement(self, tool: str, input: Json) -> Json | None:
-        """The operator's version, if the model tries again the very call that was edited."""
+        """Return the operator's version if the model retries a call that was edited, or None."""
         for grant in self._open:
             original = grant.instead_of
             if grant.tool == tool and original is not None and same_effect(tool, original, input):
@@ -50,13 +52,13 @@ class Grants:
 
 
 def same_effect(tool: str, a: Json, b: Json) -> bool:
-    """Whether two inputs differ only in remarks. In an MCP tool, any key may matter."""
+    """Return whether two inputs differ only in remarks. In an MCP tool, any key may matter."""
     ignored = tool_spec(tool).remarks
     return all(a.get(key) == b.get(key) for key in {*a, *b} if key not in ignored)
 
 
 def redo_request(tool: str, edited: Json) -> str:
-    """What the model is told about an edit that the CLI cannot apply."""
+    """Return what the model is told about an edit that the CLI cannot apply."""
     return (
         f"The operator edited your {tool} call, so your version was not run. Make the call again "
         f"with exactly this input, which is already approved: {_shown(edited)}"
@@ -64,7 +66,7 @@ def redo_request(tool: str, edited: Json) -> str:
 
 
 def edit_report(edited: Json) -> str:
-    """What the model is told about an edit that was applied."""
+    """Return what the model is told about an edit that was applied."""
     return (
         "The operator edited this call before approving it. "
         f"It ran with this input instead of yours: {_shown(edited)}"

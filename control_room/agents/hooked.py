@@ -1,4 +1,4 @@
-"""What the profiles of CLIs with hooks share: turns, open questions, and the usage limit."""
+"""Tracks turns, open requests and the usage limit for any CLI that has hooks."""
 
 from __future__ import annotations
 
@@ -48,6 +48,8 @@ class _Question:
 
 
 class Hooked(Profile):
+    """Serves as the base of the profiles whose CLI reports through hooks."""
+
     reads_screen = True
     reports_text = True
     may_hide_draft = True
@@ -100,7 +102,7 @@ class Hooked(Profile):
 
     @classmethod
     def says_gone(cls, text: str) -> bool:
-        """Whether a text holds one of `session_gone`, however it was wrapped."""
+        """Return whether a text holds one of `session_gone`, however it was wrapped."""
         return any(_squeezed(words) in _squeezed(text) for words in cls.session_gone)
 
     # State
@@ -109,7 +111,7 @@ class Hooked(Profile):
         return self.limit.over(self.look())
 
     def look(self) -> Reading:
-        """The state that the CLI shows."""
+        """Return the status that the CLI shows, before any usage limit is applied."""
         raise NotImplementedError
 
     def observe(self, reading: Reading) -> None:
@@ -124,6 +126,7 @@ class Hooked(Profile):
         self.limit.skip_pause()
 
     def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
+        """Warn the operator that the CLI's hooks are not arriving."""
         prompts = "are denied" if headless else "show only in its pane"
         self.setup.host.warn(
             "hooks",
@@ -134,6 +137,7 @@ class Hooked(Profile):
     # Turns
 
     def prompted(self, text: str) -> None:
+        """Open a turn, and give the room the receipt for this prompt."""
         self.carry_on()
         self.limit.lift()
         self.unconfirmed = None if self.busy else text
@@ -185,7 +189,7 @@ class Hooked(Profile):
             self.setup.host.turn_ended(status, text, self.meter.take_soon)
 
     def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
-        """The CLI shows that its turn is over. The hook that knows more gets a moment to say so."""
+        """End the turn after `wait` seconds, unless a hook that knows more ends it first."""
         if status == "ok" and self.replies:
             self.end_with_replies()
         elif self.busy and self._ending is None:
@@ -193,7 +197,7 @@ class Hooked(Profile):
             self._ending = asyncio.get_running_loop().call_later(wait, self._rested, status)
 
     def carry_on(self) -> None:
-        """Take back `came_to_rest`."""
+        """Cancel the ending that `came_to_rest` scheduled."""
         if self._ending:
             self._ending.cancel()
             self._ending = None
@@ -204,7 +208,7 @@ class Hooked(Profile):
             self.stayed_at_rest(status)
 
     def stayed_at_rest(self, status: Ending) -> None:
-        """The CLI has stayed at rest, and no hook has ended the turn."""
+        """End a turn that the CLI shows to be over, and that no hook has ended."""
         self.end_turn(status, "")
 
     def _rested(self, status: Ending) -> None:
@@ -215,7 +219,7 @@ class Hooked(Profile):
     # Hooks
 
     async def overhear(self, event: Json) -> None:
-        """What any hook tells us, whether or not it is answered."""
+        """Record what any hook tells us, whether or not it is answered."""
         if not self.hooked:
             self.hooked = True
             self.setup.host.warn("hooks", None)
@@ -233,10 +237,11 @@ class Hooked(Profile):
             self.setup.changed()
 
     async def answer(self, name: str, event: Json) -> Json:
+        """Return the answer to the hook with this name."""
         raise NotImplementedError
 
     def parts(self, call: Json) -> tuple[str, Json, str]:
-        """The tool, input and folder of a hook's event."""
+        """Return the tool, input and folder of a hook's event."""
         input = call["tool_input"]
         fields = input if isinstance(input, dict) else {"input": input}
         return str(call["tool_name"]), fields, str(call.get("cwd") or self.setup.cwd)
@@ -260,6 +265,7 @@ class Hooked(Profile):
         return [question.call for question in self._questions]
 
     def withdraw(self, chosen: Callable[[Json], bool]) -> None:
+        """Withdraw each open request whose hook event `chosen` accepts."""
         for question in self._questions:
             if chosen(question.call):
                 question.answer.cancel()
@@ -270,7 +276,7 @@ def _squeezed(text: str) -> str:
 
 
 def specific(name: str, **fields: object) -> Json:
-    """An answer in the form that all three CLIs use."""
+    """Return a hook's answer in the `hookSpecificOutput` form, or {} if it has no fields."""
     return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else {}
 
 
@@ -279,7 +285,7 @@ def command_hooks(command: str, timeout: int) -> list[Json]:
 
 
 def hooks_with_requests(*brief: str) -> dict[str, list[Json]]:
-    """For Claude Code and Codex: the two hooks that wait for a decision, and some that do not."""
+    """Return Claude-style settings for the `brief` hooks, and the two that await a decision."""
     return {event: command_hooks(HOOK_COMMAND, BRIEF) for event in brief} | {
         "PreToolUse": command_hooks(GUARD_COMMAND, WEEK),
         "PermissionRequest": command_hooks(HOOK_COMMAND, WEEK),

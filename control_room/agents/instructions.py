@@ -1,4 +1,4 @@
-"""What an agent is told about the room: who is there, and how to write to them."""
+"""Writes what an agent is told about the room: who is there, and how to write to them."""
 
 from __future__ import annotations
 

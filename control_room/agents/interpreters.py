@@ -14,7 +14,7 @@ def _names(text: str) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class _Usage:
-    """How an interpreter's arguments say what it runs. Each text is a list of options."""
+    """Describes how an interpreter's arguments say what it runs. Each text lists options."""
 
     code: str = ""
     """Options that give it code or a file to run in place of a prompt."""

@@ -39,6 +39,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
 
 class Limit:
+    """Tracks one agent's usage limit and rate limit."""
+
     def __init__(self, setup: LaunchSetup) -> None:
         self._seat = setup
         self._ends = 0.0
@@ -57,6 +59,7 @@ class Limit:
         self._pause_ends = now + max(self._pause, stated_wait(error) or 0)
 
     def hit(self, notice: str) -> None:
+        """Hold mail until the time that a usage limit's notice names, and warn the operator."""
         ends = limit_ends(notice, datetime.now().astimezone()).astimezone()
         self._ends = ends.timestamp()
         self._seat.host.warn(
@@ -66,6 +69,7 @@ class Limit:
         )
 
     def lift(self) -> None:
+        """Stop holding mail for a usage limit."""
         if self._ends:
             self._ends = 0.0
             self._seat.host.warn("limit", None)
@@ -79,7 +83,7 @@ class Limit:
             self.lift()
 
     def over(self, reading: Reading) -> Reading:
-        """The reading to give, for a CLI that shows this one."""
+        """Return the status, with an obstacle if a limit holds the idle agent's mail."""
         if reading.state != "idle":
             return reading
         left, pause = self._ends - time.time(), self._pause_ends - time.monotonic()
@@ -116,7 +120,10 @@ def stated_wait(notice: str) -> float | None:
 
 
 def limit_ends(notice: str, now: datetime) -> datetime:
-    """`now` is in the local time zone, which is the CLI's unless it names another."""
+    """Return when the limit in a notice ends.
+
+    `now` is in the local time zone, which is the CLI's unless the notice names another.
+    """
     wait = stated_wait(notice)
     if wait is not None:
         return now + timedelta(seconds=wait)

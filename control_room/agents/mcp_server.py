@@ -1,4 +1,4 @@
-"""How a built-in profile starts the room's MCP server."""
+"""Says how a built-in profile starts the room's MCP server."""
 
 import sys
 

@@ -32,7 +32,7 @@ _READ_EVERY = 0.5
 
 
 class MeterState(Struct, frozen=True, kw_only=True):
-    """What a meter needs to carry on in another room."""
+    """Holds what a meter needs to carry on after the room restarts."""
 
     places: tuple[Place, ...] = ()
     price_keys: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class MeterState(Struct, frozen=True, kw_only=True):
 
 
 class Payer(Protocol):
-    """The room's accounts, as a meter sees them."""
+    """Keeps the room's accounts, which a meter adds to."""
 
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
         """Add requests to an agent's account."""
@@ -59,6 +59,8 @@ class Payer(Protocol):
 
 
 class Meter:
+    """Reads one agent's transcripts, and charges the requests in them."""
+
     def __init__(self, name: str, payer: Payer, state: MeterState) -> None:
         self._launch_tokens = state.launch_tokens
         self._name = name

@@ -1,4 +1,4 @@
-"""What Codex and Gemini CLI share: messages go in by paste, and calls are edited only early.
+"""Supports CLIs that take messages by paste, and can edit a call only before asking about it.
 
 No key is safe in the middle of a turn. An agent with `deliver: mid-turn` therefore gets a message
 with the result of its next tool call, or by paste if the turn ends first.
@@ -24,7 +24,7 @@ _SHOWS_WITHIN = 2.0
 
 
 class Verdict(NamedTuple):
-    """What the hook before a tool has to say."""
+    """Holds what the hook before a tool must answer."""
 
     input: Json
     """What is to run."""
@@ -35,6 +35,8 @@ class Verdict(NamedTuple):
 
 
 class Pasted(Hooked):
+    """Serves as the base of the profiles for Codex and Gemini CLI."""
+
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
         self.grants = Grants()
@@ -47,7 +49,7 @@ class Pasted(Hooked):
 
     @staticmethod
     def piece(line: Json) -> tuple[str, str] | None:
-        """The id and the text of a line of the CLI's record, if the model wrote it."""
+        """Return the id and text of a transcript's line if the model wrote it, or else None."""
         raise NotImplementedError
 
     def edit_note(self, tool: str) -> str | None:
@@ -66,7 +68,8 @@ class Pasted(Hooked):
         if self._sending and reading.state == "idle":
             return replace(reading, detail="", obstacle=_ON_ITS_WAY)
         if reading.obstacle is None:
-            if self.handed and (left := self._sent + _SHOWS_WITHIN - time.monotonic()) > 0:
+            left = self._sent + _SHOWS_WITHIN - time.monotonic()
+            if self.handed and left > 0:
                 return replace(reading, obstacle=_ON_ITS_WAY, again=left)
             return replace(reading, obstacle=_ON_ITS_WAY) if self.parcels else reading
         listening = self.setup.settings.deliver == "mid-turn" and self.hooked and self.busy
@@ -114,12 +117,13 @@ class Pasted(Hooked):
             if decision.behavior != "allow":
                 return Verdict(input, decision.explanation())
             approved, input = True, original if decision.input is None else decision.input
-        if edited := input != original:
+        edited = input != original
+        if edited:
             self._edits.append((tool, input))
         return Verdict(input, edited=edited, approved=approved)
 
     def after_tool(self, name: str, call: Json) -> Json:
-        """Answers that hook with what the model should read along with the call's result."""
+        """Answer the hook after a tool with what the model should read along with the result."""
         tool, input, _ = self.parts(call)
         notes = []
         for edit in self._edits:
@@ -133,7 +137,7 @@ class Pasted(Hooked):
         return specific(name, additionalContext="\n\n".join(notes)) if notes else {}
 
     def leads(self, call: Json) -> bool:
-        """Whether the result of this call goes to the agent itself, and not to a subagent."""
+        """Return whether this call's result goes to the agent itself, and not to a subagent."""
         return self.busy and "agent_id" not in call
 
     def forget_approvals(self) -> None:

@@ -1,4 +1,4 @@
-"""What a profile is: the knowledge of how to launch one kind of program, read it and talk to it."""
+"""Defines a profile, which launches one kind of program, reads its state and talks to it."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ Ending = Literal["ok", "error", "interrupted"]
 
 
 class Objection(NamedTuple):
-    """A `deny` or `ask` rule covers a call, which holds even if the CLI would not have asked."""
+    """Says that a `deny` or `ask` rule covers a call, even one the CLI would not ask about."""
 
     decision: Literal["deny", "ask"]
     reason: str
@@ -41,41 +41,41 @@ class Objection(NamedTuple):
 
 
 class Host(Protocol):
-    """The room, as one agent's profile sees it."""
+    """Gives one agent's profile what it needs from the room."""
 
     @property
     def meter(self) -> Meter:
-        """What charges the agent for its requests to a model."""
+        """Return the meter that charges the agent for its requests to a model."""
 
     @property
     def session(self) -> str | None:
-        """The conversation that a turn starting now would resume."""
+        """Return the conversation that a turn starting now would resume, or None."""
 
     def prompted(self, text: str) -> None:
-        """The program took this prompt. It is the receipt for the messages in it."""
+        """Record that the program took this prompt. That is the receipt for its messages."""
 
     def refused(self, text: str, reason: str) -> None:
-        """The program turned down the prompt that it last took, so the model never read it."""
+        """Record that the program refused its last prompt, so the model never read it."""
 
     def said(self, text: str) -> None:
-        """The model wrote this, as clean text. Each piece is reported once."""
+        """Pass on clean text that the model wrote. Each piece is reported once."""
 
     def turn_event(self, data: Json) -> None:
-        """A step of a headless turn."""
+        """Record one step of a headless turn."""
 
     def turn_ended(self, status: Ending, text: str, measure: Measure | None = None) -> None: ...
 
     def program_ended(self) -> None:
-        """The program has gone, and with it any turn or request that it had open."""
+        """Close any turn or request that was open, since the program has gone."""
 
     def keep_session(self, session: str | None) -> None:
-        """The conversation to resume at the next start, if there is one."""
+        """Store the conversation to resume at the next start, or None to start afresh."""
 
     def warn(self, topic: str, text: str | None) -> None:
         """Tell the operator of a problem, or with None that it is over."""
 
     async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
-        """What the rules have against a call that is about to run. A denial is recorded."""
+        """Return the `deny` or `ask` rule's verdict on a call, or None. A denial is recorded."""
 
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
         """Wait for a decision. Cancelling withdraws the request."""
@@ -83,7 +83,7 @@ class Host(Protocol):
 
 @dataclass(frozen=True)
 class LaunchSetup:
-    """What one launch of an agent has to work with."""
+    """Holds what one launch of an agent has to work with."""
 
     name: str
     settings: AgentSettings
@@ -109,18 +109,22 @@ class LaunchSetup:
 
 @dataclass(frozen=True)
 class Launch:
+    """Holds the command line and the extra variables that start a program."""
+
     argv: list[str]
     env: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Reading:
+    """Holds a program's state at one instant, and whether it can take a message."""
+
     state: State
     detail: str = ""
     obstacle: str | None = None
     """Why no message can be handed over now, as the words that follow the agent's name."""
     again: float | None = None
-    """Seconds after which this reading may change with no event to say so."""
+    """Seconds after which this status may change with no event to say so."""
 
 
 STARTING = Reading("starting", obstacle="is starting")
@@ -132,7 +136,7 @@ def in_dialog(detail: str = "dialog") -> Reading:
 
 
 class Profile:
-    """A plain pane, and the base of the others. An instance serves one launch."""
+    """Runs a plain pane, and is the base of all profiles. An instance serves one launch."""
 
     reads_screen: ClassVar[bool] = False
     """Whether `read` depends on the screen, and so must be called after output and keys."""
@@ -152,24 +156,26 @@ class Profile:
 
     @classmethod
     async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
-        """For `doctor`: whatever would keep our hooks from running, each with its fix."""
+        """Return each setting that would keep our hooks from running, with its fix."""
         return []
 
     async def prepare(self) -> Launch:
+        """Write any files that the program needs, and return how to start it."""
         return Launch(self.command())
 
     def inherited(self, env: Mapping[str, str]) -> Mapping[str, str]:
-        """As much of the room's environment as the program gets."""
+        """Return the part of the room's environment that the program gets."""
         return env
 
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
         await self.pane.start(argv, env=env, cwd=self.setup.cwd)
 
     def command(self, *flags: str) -> list[str]:
-        """The program, our flags, then the user's."""
+        """Return the command line: the program, these flags, then the user's `args`."""
         return self.program_with(*flags, *self.setup.settings.args)
 
     def program_with(self, *arguments: str) -> list[str]:
+        """Return a command line of the program with only these arguments."""
         settings, described = self.setup.settings, self.setup.described
         command = settings.command or (described.command if described else None)
         if isinstance(command, str):
@@ -180,34 +186,36 @@ class Profile:
         return [*(command or [program]), *arguments]
 
     def user_passes(self, *flags: str) -> bool:
-        """Whether the agent's own `args` or `command` hold one of these."""
+        """Return whether the agent's own `args` or `command` hold one of these flags."""
         settings = self.setup.settings
         words = settings.command or ()
         own = (*(words.split() if isinstance(words, str) else words), *settings.args)
         return any(word.partition("=")[0] in flags for word in own)
 
     def read(self) -> Reading:
+        """Return the program's status. This must have no effects."""
         return Reading("unknown", "running", "is a plain pane")
 
     def observe(self, reading: Reading) -> None:
-        """Called with each reading that the agent takes on."""
+        """React to a status that the agent has just taken on."""
 
     def reported(self, fields: dict[str, str]) -> None:
+        """Take an OSC 7501 report from the program."""
         self.report = fields
 
     def typed(self) -> None:
-        """The operator typed into the pane."""
+        """React to the operator typing into the pane."""
 
     async def hand_over(self, text: str) -> None:
         """Give the program a message. Called only while `read` names no obstacle."""
         raise NotImplementedError("a plain pane is never typed into")
 
     async def hook(self, event: Json) -> Json:
-        """Answer one of the CLI's hooks. An empty answer leaves the CLI to its own devices."""
+        """Answer one of the CLI's hooks. An empty answer leaves the decision to the CLI."""
         return {}
 
     def edit_note(self, tool: str) -> str | None:
-        """What a card must say if this CLI cannot simply apply an edit, or pass on a reason."""
+        """Return what a card must say if this CLI cannot apply an edit or pass on a reason."""
         return None
 
     def connect_plugin(self, submit: Callable[[Json], None]) -> Callable[[], None]:
@@ -219,18 +227,18 @@ class Profile:
         self.pane.write(encode.key(self.pane.emulator, Key("escape")))
 
     def cancel(self) -> bool:
-        """Stop a turn that has no keyboard to stop it by. Whether there was one."""
+        """Stop a headless turn. Return False if there was none."""
         return False
 
     def lost_session(self) -> bool:
-        """After an exit: whether it was because the conversation could not be resumed."""
+        """Return whether the program exited because it could not resume its conversation."""
         return False
 
     def close(self) -> None:
-        """The program has gone."""
+        """Release what the profile holds, since the program has gone."""
 
     def idle(self, *, draft: bool) -> Reading:
-        """The reading for a program at its prompt that takes messages by paste."""
+        """Return the status of a program that is at its prompt and takes messages by paste."""
         if draft:
             return Reading("idle", "draft", DRAFT)
         wait = self.pane.last_input + TYPING_PAUSE - time.monotonic()
@@ -238,5 +246,8 @@ class Profile:
 
 
 def paste(text: str) -> bytes:
-    """One bracketed paste. The final space keeps a last `\\` or `@word` from eating the Enter."""
+    """Return a text as one bracketed paste.
+
+    The final space keeps a last `\\` or `@word` from consuming the Enter.
+    """
     return b"\x1b[200~" + text.encode() + b" \x1b[201~"

@@ -1,4 +1,4 @@
-"""Which profile serves which `cli`."""
+"""Chooses the profile for an agent's `cli`, and finds which CLIs are installed."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ def built_in_profile(cli: str) -> type[Profile]:
 
 
 def profile_for(settings: AgentSettings, described: Container[str] = ()) -> type[Profile]:
+    """Return an agent's profile. `described` holds the names under `profiles:`."""
     if not settings.cli:
         return Profile
     if settings.headless:
@@ -55,7 +56,7 @@ def installed_clis() -> list[str]:
 
 
 def absent_programs(settings: Settings) -> list[str]:
-    """A sentence for each `cli` that names a program which is not on PATH."""
+    """Return a sentence for each `cli` that names a program which is not on PATH."""
     found = {}
     for agent in settings.agents.values():
         cli, described = agent.cli, settings.profiles.get(agent.cli or "")

@@ -1,4 +1,4 @@
-"""The agents of a room, in the order of their panes."""
+"""Lists the agents of a room, in the order of their panes."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from control_room.config.settings import AgentSettings
 
 
 class Roster:
+    """Finds agents by name, in any case and with or without an `@`."""
+
     def __init__(self) -> None:
         self._agents: dict[str, Agent] = {}
 

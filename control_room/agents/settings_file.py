@@ -1,4 +1,4 @@
-"""Reading a CLI's own settings, which are never written to."""
+"""Reads a CLI's own settings, which are never written to."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from control_room.model import Json
 
 
 def read_settings(path: Path) -> Json:
-    """A JSON file that may hold comments. One that cannot be read counts as empty."""
+    """Return the object in a JSON file that may hold comments, or {} if it cannot be read."""
     try:
         text = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", path.read_text())
         found = json.loads(text)

@@ -78,7 +78,7 @@ def has_fallback(command: str | tuple[str, ...] | None) -> bool:
 
 
 class ShellGuard:
-    """The guard of one launch.
+    """Holds back messages during one launch, while a shell or a REPL has the terminal.
 
     `cli: generic` lifts it only if the first prompt is a shell's or a REPL's. So an agent that
     exits to a shell, or starts one, is guarded like any other.
@@ -94,7 +94,7 @@ class ShellGuard:
         return None if self._opted_in else self._find()
 
     def over(self, reading: Reading) -> Reading:
-        """Return the reading, with an obstacle if a shell or a REPL has the terminal."""
+        """Return the status, with an obstacle if a shell or a REPL has the terminal."""
         occupied = reading.obstacle and reading.state in ("working", "blocked")
         if occupied and not _SHELL_PROMPT.search(self._row()):
             return reading  # Its mail waits anyway, and a busy pane is read often.

@@ -1,4 +1,4 @@
-"""Reading what a CLI has added to its record of a conversation, a file of JSON lines."""
+"""Reads what a CLI has added to its transcript, which is a file of JSON lines."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from pathlib import Path
 from control_room.model import Json
 
 Piece = Callable[[Json], tuple[str, str] | None]
-"""The id and the text of a line, if the model wrote it."""
+"""Returns the id and the text of a line if the model wrote it, or else None."""
 
 
 class Transcript:
+    """Follows one transcript, and returns each of the model's texts once."""
+
     def __init__(self, piece: Piece) -> None:
         self._piece = piece
         self._path: Path | None = None
@@ -22,14 +24,14 @@ class Transcript:
         self._reading = asyncio.Lock()
 
     async def follow(self, path: object) -> None:
-        """Call as a turn starts. What a resumed conversation already holds is passed over."""
+        """Follow this file from its end, if it is a new one. Call this as a turn starts."""
         if isinstance(path, str) and path and Path(path) != self._path:
             async with self._reading:
                 self._path, self._offset = Path(path), 0
             await self.news()
 
     async def news(self) -> list[str]:
-        """The model's texts that have not been returned before."""
+        """Return the model's texts that have not been returned before."""
         async with self._reading:
             return await asyncio.to_thread(self._read, self._path) if self._path else []
 
@@ -48,7 +50,7 @@ class Transcript:
 
 
 def lines_after(path: Path, offset: int) -> tuple[list[bytes], int]:
-    """The whole lines from an offset on, and the offset that follows them."""
+    """Return the whole lines from an offset on, and the offset that follows them."""
     try:
         with path.open("rb") as file:
             if file.seek(0, 2) < offset:

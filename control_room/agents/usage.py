@@ -21,7 +21,7 @@ from control_room.model.turns import Usage
 
 
 class Tokens(Struct, frozen=True):
-    """Tokens by kind. No token is of two kinds, and thinking is output."""
+    """Counts tokens by kind. No token is of two kinds, and thinking is output."""
 
     input: int = 0
     cache_read: int = 0
@@ -51,7 +51,7 @@ class Tokens(Struct, frozen=True):
 
 
 class ModelCall(Struct, frozen=True):
-    """One request to a model."""
+    """Describes one request to a model."""
 
     id: str
     time: float
@@ -60,14 +60,14 @@ class ModelCall(Struct, frozen=True):
 
 
 class Totals(Struct, frozen=True):
-    """A CLI's own sums for a conversation. They include requests that its record does not list."""
+    """Holds a CLI's own sums for a conversation, including requests that it does not list."""
 
     tokens: Tokens = Tokens()
     dollars: float = 0.0
 
 
 class Place(Struct, frozen=True):
-    """How far a conversation has been charged. It is stored in the same write as the charge."""
+    """Says how far a conversation has been charged. It is stored together with the charge."""
 
     cli: str
     path: str
@@ -79,7 +79,7 @@ class Place(Struct, frozen=True):
 
 
 class Record:
-    """The files of one conversation. Each CLI has a subclass that knows its format."""
+    """Reads the files of one conversation. Each CLI has a subclass that knows its format."""
 
     keywords: ClassVar[tuple[bytes, ...]]
     """A line that holds none of these is not worth parsing."""

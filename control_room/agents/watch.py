@@ -1,4 +1,4 @@
-"""Waiting for a pane to show something, woken by its readings instead of by a timer."""
+"""Waits for a pane to show something, without polling."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 
 class Watch:
+    """Tests a condition again each time that the agent's status is read."""
+
     def __init__(self, look_again: Callable[[], None]) -> None:
         self.look_again = look_again
         self._next = asyncio.Event()
@@ -17,7 +19,7 @@ class Watch:
         self._next = asyncio.Event()
 
     async def until(self, holds: Callable[[], object], timeout: float | None = None) -> bool:
-        """Whether the condition came to hold in time."""
+        """Wait for a condition. Return False if it did not come to hold in time."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while not holds():

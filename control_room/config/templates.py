@@ -22,7 +22,9 @@ agents:
 
 def first_team(clis: Sequence[str]) -> str:
     """Every CLI gets an agent, and there are at least two, so that they can talk."""
-    roles = _ROLES[: max(2, len(clis))]
+    roles = list(_ROLES[: max(2, len(clis))])
+    name, role = _ROLES[1]
+    roles += [(f"{name}{number + 2}", role) for number in range(len(clis) - len(_ROLES))]
     return _HEAD + "".join(
         f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n    channels: [dev]\n"
         for number, (name, role) in enumerate(roles)

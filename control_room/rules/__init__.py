@@ -1,1 +1,1 @@
-"""One language of allow, ask and deny rules, for the tool calls of every CLI."""
+"""Implements one language of allow, ask and deny rules for the tool calls of every CLI."""

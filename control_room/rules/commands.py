@@ -1,4 +1,4 @@
-"""The pattern of a Bash rule, and its two ways to match one command.
+"""Matches the pattern of a Bash rule with one command, in one of two ways.
 
 An allow rule `covers` a command word for word. A deny or ask rule `catches` it however it is put:
 under any path, with options in any order, and with further options in between.
@@ -21,7 +21,7 @@ _SWITCHES = programs.names("-- --no-pager --paginate --bare --no-optional-locks"
 
 @dataclass(frozen=True)
 class _Slot:
-    """One word of a pattern."""
+    """Holds one word of a pattern."""
 
     word: Word
     pieces: Pieces
@@ -44,7 +44,7 @@ class _Slot:
         return not any(mine == QUOTED and its in "*?[~" for mine, its in pairs)
 
     def might_be(self, word: Word) -> bool:
-        """Whether the shell could turn a word that is not fixed into this one."""
+        """Return whether the shell could turn a word that is not fixed into this one."""
         if word.unknown:
             return True
         parts = re.split(r"[*?\[\]]", word.mask)
@@ -58,7 +58,7 @@ class _Slot:
 
 
 class Arguments:
-    """A command as deny and ask rules see it, worked out once for all of them."""
+    """Holds a command as deny and ask rules see it, worked out once for all of them."""
 
     def __init__(self, command: Command) -> None:
         self.command = command
@@ -82,8 +82,10 @@ class Arguments:
 
 
 class CommandPattern:
+    """Holds the compiled pattern of a Bash rule."""
+
     def __init__(self, pattern: str) -> None:
-        """Raises ValueError if no command could match."""
+        """Compile a pattern. Raise ValueError if no command could match it."""
         command = one_command(pattern)
         self._assignments = [_Slot.of(word) for word in command.assignments]
         self._redirects = [(r.operator, _Slot.of(r.target)) for r in command.file_redirects]
@@ -98,12 +100,15 @@ class CommandPattern:
         # `rm build/*` is about one folder, and must not let other paths follow.
         self._strict = slots + star if self._open and "/" not in last.text else slots
         self._options = [s for s in slots[1:] if _is_option(s.word.text)]
-        self._operands = [s for s in slots[1:] if not _is_option(s.word.text)] + star * self._open
+        self._operands = [s for s in slots[1:] if not _is_option(s.word.text)]
+        if self._open:
+            self._operands += star
         self._flags = {f for s in self._options if len(s.pieces) == 1 for f in _flags(s.word.text)}
         self._whole = _whole(command)
         self._needle = max((p for s in self._operands for p in s.pieces), key=len, default="")
 
     def covers(self, command: Command) -> bool:
+        """Return whether an allow rule with this pattern allows the command."""
         if not self._covers_words(command):
             return False
         inputs = [redirect.target for redirect in command.redirects if redirect.inline]
@@ -138,7 +143,10 @@ class CommandPattern:
         return len(words) in reached
 
     def catches(self, arguments: Arguments, *, perhaps: bool = False) -> bool:
-        """With `perhaps`: whether it could, once the shell has filled in variables and globs."""
+        """Return whether a deny or ask rule with this pattern matches the command.
+
+        With `perhaps`, return whether it could once the shell has filled in variables and globs.
+        """
         if not perhaps and self._needle not in arguments.text:
             return False
         command = arguments.command
@@ -219,7 +227,7 @@ def one_command(pattern: str) -> Command:
 
 
 def _whole(command: Command) -> Pieces:
-    """The pattern as one text, in which a wildcard runs across words."""
+    """Return the pattern as one text, in which a wildcard runs across words."""
     if not command.words:
         return ("",)
     first, *rest = command.words
@@ -237,14 +245,17 @@ def _is_option(text: str) -> bool:
 
 
 def _flags(text: str) -> set[str]:
-    """`-rf` is `-r` and `-f`. A longer run of letters is a name, like find's `-delete`."""
+    """Return the flags in a word, such as `-r` and `-f` for `-rf`.
+
+    A longer run of letters is one name, like find's `-delete`.
+    """
     if re.fullmatch(r"-[A-Za-z]{2,4}", text):
         return {f"-{letter}" for letter in text[1:]}
     return {text, text.partition("=")[0]} if _is_option(text) else set()
 
 
 def _past_options(words: list[Word], starts: set[int], perhaps: bool) -> set[int]:
-    """Each position that skipping options, with or without a value, leads to."""
+    """Return each position that skipping options, with or without a value, leads to."""
     reached = set(starts)
     for at in range(min(starts), len(words)):
         text = words[at].text

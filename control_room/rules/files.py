@@ -1,4 +1,4 @@
-"""The pattern of a Read or Edit rule, and the files that no rule may open to edits."""
+"""Matches the patterns of Read and Edit rules, and finds files that no rule may open to edits."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from control_room.rules import wildcards
 from control_room.vendors import CLIS
 
 Resolver = Callable[[str], str]
-"""From a path that starts with `/` or `~` to the real one: the only I/O that rules do."""
+"""Returns the real path for one that starts with `/` or `~`. It is the only I/O that rules do."""
 _NameTest = Callable[[str], bool] | None
 """Whether one name of a path fits. None stands for `**`."""
 
@@ -33,13 +33,15 @@ def real_path(path: str) -> str:
 
 @dataclass(frozen=True)
 class File:
+    """Holds a file's path as it was written, and as it is once links are followed."""
+
     written: str
     """Absolute, but with its links left alone."""
     real: str
 
 
 class Places:
-    """Where paths lead during one judgement. Each is looked up once."""
+    """Resolves paths while one call is judged, and looks each up only once."""
 
     def __init__(self, folder: str, resolve: Resolver) -> None:
         self.folder = folder
@@ -57,7 +59,7 @@ class Places:
         return self._known[path]
 
     def protected(self, files: list[File], extra: Iterable[str]) -> File | None:
-        """The first of the files that only a person may let an agent change."""
+        """Return the first of the files that only a person may let an agent change, or None."""
         if not files:
             return None
         # Any of these may be a link to a file with an innocent name.
@@ -78,16 +80,16 @@ def _in_worktree(path: str, rest: str) -> bool:
 
 
 def below(folder: str, path: str) -> str | None:
-    """The path from a folder down to a file, or None if the file is not there."""
+    """Return the path from a folder down to a file, or None if the file is not in it."""
     prefix = folder.rstrip("/") + "/"
     return path[len(prefix) :] if f"{path}/".startswith(prefix) else None
 
 
 def tidy_path(pattern: str) -> str:
-    """Raises ValueError if no path could match."""
+    """Return the canonical spelling of a path pattern. Raise ValueError if nothing can match."""
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
-    if pattern.endswith("/") or not parts:
-        parts += ["**"] * (parts[-1:] != ["**"])
+    if (pattern.endswith("/") or not parts) and parts[-1:] != ["**"]:
+        parts.append("**")
     if pattern.startswith("~") and parts[0] != "~":
         raise ValueError("only ~/ stands for a home folder. Write another user's in full")
     if pattern.startswith("$"):
@@ -103,7 +105,7 @@ def tidy_path(pattern: str) -> str:
     if pattern.startswith("/"):
         return ("//" if pattern.startswith("//") else "/") + "/".join(parts)
     needs_dot = pattern[0] == "." and (parts[0][0] in "~$" or parts[0][0].isspace())
-    return "./" * needs_dot + "/".join(parts)
+    return ("./" if needs_dot else "") + "/".join(parts)
 
 
 def readings(pattern: str) -> list[str]:
@@ -122,7 +124,7 @@ def readings(pattern: str) -> list[str]:
 
 
 class PathPattern:
-    """A pattern that is tied to one starting folder."""
+    """Holds a compiled path pattern that is tied to one starting folder."""
 
     def __init__(self, pattern: str) -> None:
         parts = pattern.lstrip("/").split("/")
@@ -143,13 +145,17 @@ class PathPattern:
         self._needle = max(pieces, key=len, default="")
 
     def covers(self, file: File, places: Places) -> bool:
+        """Return whether an allow rule with this pattern allows the file, by its real path."""
         if self._needle not in file.real.casefold():
             return False
         rest = below(places.file(self._anchor).real, file.real)
         return rest is not None and _matches(self._parts, rest)
 
     def catches(self, file: File, places: Places) -> bool:
-        """Match by either path and in any case, and take a folder for all that it holds."""
+        """Return whether a deny or ask rule with this pattern matches the file.
+
+        It matches either path in any case, and a folder stands for all that it holds.
+        """
         for path in {file.written.casefold(), file.real.casefold()}:
             if self._needle not in path:
                 continue

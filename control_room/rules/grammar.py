@@ -1,4 +1,4 @@
-"""What tree-sitter makes of a shell text. It is imported by the first line that needs it."""
+"""Parses a shell text with tree-sitter, which is imported by the first line that needs it."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _UP_TO_TOKEN = {"case_statement": "in", "case_item": ")"}
 
 @dataclass
 class Outline:
+    """Holds what tree-sitter found in a shell text."""
+
     valid: bool = True
     names: set[int] = field(default_factory=set)
     """The offset of each command's name."""
@@ -45,6 +47,7 @@ class _Feed:
 
 
 def outline(text: str) -> Outline:
+    """Return where a text's commands start, and which stretches of it are not commands."""
     from tree_sitter import Parser
 
     # One byte for each character, so that the tree's offsets are the text's.

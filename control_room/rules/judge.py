@@ -1,4 +1,4 @@
-"""Deciding a call by rules: deny beats ask beats allow.
+"""Decides a call by rules: deny beats ask, and ask beats allow.
 
 The two kinds of rule err in opposite directions. Allow rules must between them cover every part of
 a call, exactly. A deny or ask rule needs to catch only one part, and asks if it cannot tell.
@@ -28,6 +28,8 @@ Subject = TypeVar("Subject")
 
 @dataclass(frozen=True)
 class Verdict:
+    """Holds what the rules decided about a call, and why."""
+
     decision: Literal["allow", "deny", "ask"]
     rule: str | None
     """The rule that decided, or the first of several. None when no rule did: the CLI decides."""
@@ -41,7 +43,7 @@ class _Hit:
 
 
 class _Parts:
-    """A call taken apart into what patterns match."""
+    """Holds a call taken apart into the commands, files, addresses and names that patterns match."""
 
     def __init__(self, call: Call, parsed: ToolCall, resolve: Resolver) -> None:
         self.tool, self.doubt = parsed.rule, parsed.doubt
@@ -76,7 +78,7 @@ class _Parts:
 
 
 class _RuleList:
-    """The rules of one kind, compiled, and sorted by what they can match."""
+    """Holds the compiled rules of one kind, sorted by what they can match."""
 
     def __init__(self, texts: Iterable[str], *, restricts: bool) -> None:
         self._restricts = restricts
@@ -116,6 +118,7 @@ class _RuleList:
         return self._commands.get(command.program, []) + self._commands.get(None, [])
 
     def caught(self, parts: _Parts) -> Iterator[_Hit]:
+        """Yield each match of these deny or ask rules with a part of the call."""
         tool = parts.tool
         if tool in self._whole:
             yield _Hit(tool, "every call of this tool")
@@ -162,7 +165,7 @@ class _RuleList:
         return next((r for r, p in rules if wildcards.fits(p, name.strip().casefold())), None)
 
     def command_rules(self, command: Command) -> list[str] | Command:
-        """The rules that cover a command and all that it runs, or else what none covers."""
+        """Return the rules that cover a command and all it runs, or the command that none covers."""
         matching = [(rule, p) for rule, p in self._for(command) if p.covers(command)]
         if not matching:
             return [] if command.idle else command
@@ -182,6 +185,8 @@ class _RuleList:
 
 
 class Rules:
+    """Judges calls by one set of allow, ask and deny rules."""
+
     def __init__(
         self,
         allow: Iterable[str] = (),
@@ -190,7 +195,7 @@ class Rules:
         *,
         resolve: Resolver = real_path,
     ) -> None:
-        """Raises ValueError for the first rule that is wrong."""
+        """Compile the rules. Raise ValueError for the first one that is wrong."""
         self._allow = _RuleList(allow, restricts=False)
         self._ask = _RuleList(ask, restricts=True)
         self._deny = _RuleList(deny, restricts=True)
@@ -198,6 +203,7 @@ class Rules:
         self._resolve = resolve
 
     def judge(self, call: Call) -> Verdict:
+        """Return the verdict on a call."""
         parts = self._take_apart(call)
         if hit := next(self._denials(parts), None):
             return Verdict("deny", hit.rule, f"The deny rule {hit.rule} matches {hit.what}.")
@@ -281,7 +287,7 @@ def _undecided(why: str) -> Verdict:
 
 
 def _extras(command: Command) -> str:
-    """What a rule for the command would have to spell out."""
+    """Return words for what else a rule would have to spell out, such as a redirection."""
     redirects = [redirect for redirect in command.redirects if not redirect.harmless]
     if any(word.expands for word in (*command.words, *(r.target for r in redirects))):
         return " with its variable or substitution"
@@ -295,7 +301,10 @@ def _flat(tool: str) -> str:
 
 
 def _names_mcp_tool(rule: str, tool: str) -> bool:
-    """CLIs differ in how they join a server's name to a tool's, and in keeping hyphens."""
+    """Return whether a rule names this MCP tool or its whole server.
+
+    CLIs differ in how they join a server's name to a tool's, and in keeping hyphens.
+    """
     return rule.count("__") == 1 or _flat(rule) == _flat(tool)
 
 

@@ -1,4 +1,4 @@
-r"""Cutting shell text into commands and words, as bash does.
+r"""Cuts shell text into commands and words, as bash does.
 
 tree-sitter knows the grammar, but its words are not bash's: it splits `gi\<newline>t` in two, joins
 a line that starts with `\rm` to the one before, and misses backticks in a heredoc. So the words are
@@ -25,6 +25,7 @@ from control_room.rules.words import (
 
 MAX_DEPTH = 12
 _MAX_REDIRECTS = 32
+DEPTH_CHANGE = {"(": 1, ")": -1}
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[[^=]*\])?\+?=", re.ASCII)
 
 _KEYWORDS = re.compile(
@@ -51,7 +52,7 @@ Piece = tuple[str, str]
 
 
 class Unreadable(ValueError):
-    """The text is not shell, or not shell that can be read with certainty."""
+    """Says that a text is not shell, or not shell that can be read with certainty."""
 
 
 class Lexer:
@@ -93,7 +94,7 @@ class Lexer:
                 self._at += 1
                 if char == "(" and (command or self._sees("(")):
                     raise Unreadable("a bracket stands where none can")
-                subshells += (char == "(") - (char == ")")
+                subshells += DEPTH_CHANGE.get(char, 0)
                 if subshells < 0:
                     if not closed or heredocs:
                         raise Unreadable("a bracket closes nothing")
@@ -103,7 +104,8 @@ class Lexer:
                 command = None
             elif command or not self._keyword():
                 if not command:
-                    commands.append(command := Command())
+                    command = Command()
+                    commands.append(command)
                 self._part(command, heredocs)
         if closed or subshells or heredocs:
             raise Unreadable("a heredoc is not closed" if heredocs else "a bracket is not closed")
@@ -125,7 +127,8 @@ class Lexer:
             raise Unreadable("it has too many redirections")
         if operator := self._take(_REDIRECT):
             self._take(_BLANKS)
-            command.redirects.append(redirect := Redirect(operator[0], self._word()))
+            redirect = Redirect(operator[0], self._word())
+            command.redirects.append(redirect)
             if redirect.inline and not operator[0].endswith("<<<"):
                 heredocs.append(redirect)
             elif operator[0].endswith("&") and re.match("-.", redirect.target.source):
@@ -240,7 +243,7 @@ class Lexer:
                 self._piece()
                 continue
             if closing == "))":
-                brackets += self._sees("(") - self._sees(")")
+                brackets += DEPTH_CHANGE.get(self._text[self._at], 0)
             self._at += 1
         self._at += len(closing)
 
@@ -307,6 +310,9 @@ def _ansi_character(found: re.Match[str]) -> str:
 
 
 def _escapes_old_bash(body: str) -> bool:
-    """The bash 3.2 of macOS ends `$(` at a stray `)`, even in a heredoc, and runs what follows."""
+    """Return whether the bash 3.2 of macOS would run part of this heredoc.
+
+    It ends `$(` at a stray `)`, even in a heredoc, and runs what follows.
+    """
     unpaired = re.sub(r"""(?<!\\)\([^()'"`\\\n$]*\)""", "", body)
     return re.search(r'["$`]', unpaired.partition(")")[2]) is not None

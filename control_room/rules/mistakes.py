@@ -1,4 +1,4 @@
-"""Finds slips that leave a rule well-formed, but unable to match what its writer meant.
+"""Finds mistakes that leave a rule well-formed, but unable to match what its writer meant.
 
 Each check raises ValueError with the cause and the fix. Only rules that a person gives are checked,
 and where an odd name may be meant, the message says how to write it.
@@ -10,6 +10,7 @@ import re
 
 from control_room.base.text import visible
 from control_room.rules.commands import one_command
+from control_room.rules.lexer import DEPTH_CHANGE
 from control_room.rules.programs import names
 from control_room.rules.words import Command, Word
 
@@ -24,7 +25,7 @@ _SECOND_RULE = re.compile(
 )
 _NAME_THEN_RULE = re.compile(r"(?:[A-Z]\w+|mcp__\S+?)(?:\s*[,;]\s*|\s+(?:- *)?)(?:[A-Z]\w|mcp__)")
 
-_PATH_SLIPS = (
+_PATH_MISTAKES = (
     (
         rf"^[{_QUOTES}]|[\"`\u201c\u201d\u201e]|/['\u2018][^/]*['\u2019](/|$)",
         "its quotes would be part of the file's name. Remove them: a path needs none, even with "
@@ -82,7 +83,7 @@ def _first_rule_end(pattern: str) -> int:
     """Return the offset of the bracket that closes the first rule, or else the text's length."""
     depth = 1
     for found in re.finditer(r"""\\.|(?<!\w)'[^']*'|"[^"]*"|[()]""", pattern):
-        depth += (found[0] == "(") - (found[0] == ")")
+        depth += DEPTH_CHANGE.get(found[0], 0)
         if depth == 0:
             return found.start()
     return len(pattern)
@@ -120,8 +121,8 @@ def _check_path(pattern: str, bare: str) -> None:
         raise ValueError(
             f"a pattern is one path. {_ONE_EACH}. If the name has a comma, write it as \\,"
         )
-    for slip, advice in _PATH_SLIPS:
-        if re.search(slip, bare):
+    for mistake, advice in _PATH_MISTAKES:
+        if re.search(mistake, bare):
             raise ValueError(advice)
 
 

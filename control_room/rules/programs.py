@@ -1,4 +1,4 @@
-"""What well-known programs do with their arguments: run them, read them or write them."""
+"""Knows whether common programs run, read or write their arguments."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from control_room.vendors.calls import patched_files
 
 
 def names(text: str) -> frozenset[str]:
+    """Return the set of the words in a text."""
     return frozenset(text.split())
 
 
@@ -28,7 +29,7 @@ _PATCHERS = names("apply_patch applypatch")
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A program whose arguments, after its own, are a command."""
+    """Describes a program whose arguments, after its own, are a command."""
 
     short: str = ""
     """The letters of its options that take a value."""
@@ -74,7 +75,7 @@ RUNNERS = {
 
 @dataclass(frozen=True)
 class Run:
-    """Something that a command is told to run."""
+    """Holds a command or script that another command is told to run."""
 
     at: int
     """The index of the word that says what; 0 if that needs no allow rule of its own."""
@@ -83,6 +84,7 @@ class Run:
 
 
 def runs(command: Command) -> Iterator[Run]:
+    """Yield each command or script that a command is told to run."""
     program, words = command.program, command.words
     if program in SHELLS:
         yield from _shell(command)
@@ -104,14 +106,14 @@ def runs(command: Command) -> Iterator[Run]:
 
 
 def runner_length(command: Command) -> int:
-    """How many words name the runner that the command starts with: two for `uv run`."""
+    """Return how many words name the command's runner: two for `uv run`, and 0 for none."""
     if command.program in RUNNERS:
         return 1
     return 2 if command.words[1:] and f"{command.program} {command.words[1].text}" in RUNNERS else 0
 
 
 def _renames(command: Command) -> bool:
-    """Whether it gives commands other names, which no rule could then recognise."""
+    """Return whether a command gives others new names, which no rule could then recognise."""
     texts = [word.text.lower() for word in command.words[1:]]
     if command.program == "git":
         return any(
@@ -124,7 +126,7 @@ def _renames(command: Command) -> bool:
 
 
 def _options(words: list[Word], at: int, wrapper: Wrapper) -> tuple[int, dict[str, Word]]:
-    """Read options as getopt does. Returns where the command starts, and the options seen."""
+    """Read options as getopt does. Return where the command starts, and the options seen."""
     seen: dict[str, Word] = {}
     while at < len(words) and words[at].text.startswith("-") and words[at].fixed:
         word, at = words[at], at + 1
@@ -133,7 +135,9 @@ def _options(words: list[Word], at: int, wrapper: Wrapper) -> tuple[int, dict[st
         if word.text.startswith("--"):
             name, equals, _ = word.text[2:].partition("=")
             full = next((long for long in wrapper.long.split() if long.startswith(name)), None)
-            name, value, wanted = full or name, word.part(len(name) + 3), bool(full and not equals)
+            value = word.part(len(name) + 3)
+            wanted = bool(full and not equals)
+            name = full or name
         else:
             end = next((i for i, c in enumerate(word.text) if c in wrapper.short), len(word.text))
             switches = {c: i for i, c in enumerate(word.text[:end]) if c.isascii()}
@@ -181,7 +185,8 @@ def _shell(command: Command) -> Iterator[Run]:
         if option in ("--version", "--help"):
             return
         if option.startswith("--"):
-            at += option in ("--rcfile", "--init-file")
+            if option in ("--rcfile", "--init-file"):
+                at += 1
         else:
             letters += option
             at += option.lower().count("o")
@@ -227,14 +232,14 @@ def _script(words: list[Word]) -> Word:
 
 
 def assigns(command: Command, word: Word) -> bool:
-    """Whether this argument makes the command set or evaluate a variable."""
+    """Return whether this argument makes the command set or evaluate a variable."""
     if command.program in ("export", "declare", "typeset", "local", "readonly", "let"):
         return ASSIGNMENT.match(word.text) is not None
     return command.program in ("printf", "test", "[") and word.text.startswith("-v")
 
 
 def files(command: Command) -> tuple[list[Word], list[Word]]:
-    """The files that a command visibly reads, and those that it visibly changes."""
+    """Return the files that a command visibly reads, and those that it visibly changes."""
     program = command.program
     options = [word.text for word in command.words[1:] if word.text.startswith("-")]
     operands = [word for word in command.words[1:] if not word.text.startswith("-")]

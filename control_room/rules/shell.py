@@ -1,4 +1,4 @@
-"""Everything that a shell line would run, as far as its text tells."""
+"""Finds everything that a shell line would run, as far as its text tells."""
 
 from __future__ import annotations
 
@@ -27,17 +27,19 @@ _UNMARKED = programs.names("case for select function coproc")
 
 @dataclass
 class Line:
+    """Holds the commands that were found in a shell line."""
+
     commands: list[Command] = field(default_factory=list)
-    """Those at its top level."""
+    """The commands at its top level."""
     everything: list[Command] = field(default_factory=list)
-    """Those too that are substituted, or run by others."""
+    """Every command, including those that are substituted or run by others."""
     construct: str | None = None
     """Syntax that no rule can spell out, such as the head of a loop."""
     doubt: str | None = None
     """Why it may run more than was found."""
 
     def files(self) -> tuple[Iterator[str], Iterator[str], bool]:
-        """The paths that it visibly reads and changes, and whether the latter are certain."""
+        """Return the paths it visibly reads, those it changes, and whether those are certain."""
         folders, certain = self._folders()
         read: list[Word] = []
         written: list[Word] = []
@@ -52,7 +54,10 @@ class Line:
         return _paths(read, folders), _paths(written, folders), certain or not written
 
     def _folders(self) -> tuple[list[str], bool]:
-        """Each folder that the line may be in at some point, since any `cd` may fail."""
+        """Return each folder that the line may run in, and whether that list is certain.
+
+        Earlier folders stay in the list, since any `cd` may fail.
+        """
         folders, certain = [""], True
         for command in self.everything:
             if command.program not in ("cd", "pushd"):
@@ -148,6 +153,6 @@ def _under(folder: str, path: str) -> str:
 
 
 def _paths(words: list[Word], folders: list[str]) -> Iterator[str]:
-    """One by one, since there may be too many to hold."""
+    """Yield each word as a path under each folder. There may be too many to hold in a list."""
     for path in dict.fromkeys(_path(word) for word in words if word.text):
         yield from dict.fromkeys(_under(folder, path) for folder in folders)

@@ -1,4 +1,4 @@
-"""The rules that `init` offers: routine work passes, and the rest is still asked."""
+"""Builds the rules that `init` offers: routine work passes, and the rest is still asked."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ _TESTS = {
 
 
 def starter(names_in_project_folder: Iterable[str]) -> tuple[Commented, Commented, Commented]:
-    """The allow, ask and deny rules for a project, each with a short comment."""
+    """Return the allow, ask and deny rules for a project, each with a short comment."""
     tests = _test_commands(set(names_in_project_folder))
     allow = _ALLOW + [(f"Bash({command})", "the project's tests") for command in tests]
     return allow, list(_ASK), list(_DENY)

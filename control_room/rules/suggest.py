@@ -1,4 +1,4 @@
-"""Rules to offer when the operator wants a call, and calls like it, allowed from now on."""
+"""Suggests rules for when the operator wants a call, and calls like it, always allowed."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ _INTERPRETERS = re.compile(r"(python|node|ruby|perl|php|lua|deno|psql|mysql|sqli
 
 
 def offers(call: Call, *, resolve: Resolver = real_path) -> list[tuple[str, ...]]:
-    """Choices from the narrowest to the widest. The rules of each together allow the call."""
+    """Return sets of rules that each allow the call, from the narrowest to the widest."""
     found: list[tuple[str, ...]] = []
     for choice in _choices(call, call.parse(), resolve):
         try:
@@ -87,7 +87,10 @@ def _choices(call: Call, parsed: ToolCall, resolve: Resolver) -> Iterator[list[s
 
 
 def _runs_its_input(command: Command) -> bool:
-    """As in `curl … | python`, where even the exact rule would allow any program."""
+    """Return whether a command runs its input, so that any rule for it would allow anything.
+
+    An example is `curl … | python`.
+    """
     if any(_runs_its_input(inner) for _, inner in command.runs):
         return True
     texts = [word.text for word in command.words[1:]]
@@ -98,7 +101,7 @@ def _runs_its_input(command: Command) -> bool:
 
 
 def _prefix(command: Command) -> int | None:
-    """How many words say what the command does, if any arguments may safely follow them."""
+    """Return how many words say what the command does, or None if a wildcard would be unsafe."""
     texts = [word.text for word in command.words]
     if not texts:
         return None
@@ -118,7 +121,7 @@ def _prefix(command: Command) -> int | None:
 
 
 def _bash(command: Command, length: int | None) -> str:
-    """The rule for a command. With a `length`, the words after that many become a wildcard."""
+    """Return the rule for a command. The words after the first `length` become a wildcard."""
     parts = [_spell(word) for word in (*command.assignments, *command.words[:length])]
     if length is not None:
         parts.append("*")
@@ -127,7 +130,7 @@ def _bash(command: Command, length: int | None) -> str:
 
 
 def _spell(word: Word) -> str:
-    """A pattern for this word alone, in which no `*` is a wildcard."""
+    """Return a pattern for this word alone, in which no `*` is a wildcard."""
     if word.expands or not ("*" in word.mask or "{" in word.source or "\n" in word.source):
         return word.source
     parts = []
@@ -139,7 +142,7 @@ def _spell(word: Word) -> str:
 
 
 def _ladder(path: str, places: Places) -> list[str]:
-    """Patterns for a file, for its folder, and for the top folder of the project that holds it."""
+    """Return patterns for a file, its folder, and the project's top folder that holds it."""
     inside, home = below(places.file(".").real, path), below(places.file("~").real, path)
     if inside is not None:
         top, rest = "./", inside

@@ -1,4 +1,4 @@
-"""Reading a rule: `Tool` or `Tool(pattern)`."""
+"""Parses a rule, which is `Tool` or `Tool(pattern)`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
 
 TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release")
-"""Those that take a pattern."""
+"""The tools whose rules take a pattern."""
 MAX_LENGTH = 2000
 
 _OTHER_TOOLS = names("WebSearch Agent Skill TodoWrite AskUserQuestion ExitPlanMode")
@@ -28,6 +28,8 @@ _DELETES_BRANCH = re.compile(r"\bpush( -\S+)* [^-\s]\S*( \S+)* :\*$")
 
 @dataclass(frozen=True)
 class Rule:
+    """Holds one parsed rule."""
+
     tool: str
     pattern: str | None = None
 
@@ -47,7 +49,7 @@ def parse(text: str) -> Rule:
 def tidy(text: str, *, restricts: bool = False) -> str:
     """Return the canonical spelling of a rule that a person gives.
 
-    Raises ValueError as `parse` does, and also for a likely slip of the pen. `restricts` is for
+    Raises ValueError as `parse` does, and also for a likely mistake. `restricts` is for
     a deny or ask rule, the only kind in which `//path` differs from `/path`.
     """
     with _naming(text):
@@ -182,7 +184,7 @@ def _tool(name: str) -> str:
 
 
 def _is_typo(name: str, tool: str) -> bool:
-    """Whether they differ only by case and one letter changed, added, dropped or swapped."""
+    """Return whether two names differ only by case and one changed, added or moved letter."""
     typed, meant = name.lower(), tool.lower()
     shorter = [{w, *(w[:at] + w[at + 1 :] for at in range(len(w)))} for w in (typed, meant)]
     return not shorter[0].isdisjoint(shorter[1])

@@ -1,4 +1,4 @@
-"""The pattern of a WebFetch rule. Host and path match apart, so neither can pose as the other."""
+"""Matches WebFetch patterns. Host and path match apart, so neither can pose as the other."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _PORTS = {"http": "80", "https": "443"}
 
 @dataclass(frozen=True)
 class Url:
+    """Holds the normalised parts of an address."""
+
     scheme: str
     host: str
     port: str
@@ -29,6 +31,7 @@ class Url:
 
 
 def read_url(text: str) -> Url | None:
+    """Return the parts of a plain http or https address, or None for any other text."""
     found = _URL.fullmatch(text)
     if not found or "*" in text[: found.start("rest") if found["rest"] else None]:
         return None
@@ -46,7 +49,7 @@ def _url(found: re.Match[str]) -> Url:
 
 
 def tidy_url(pattern: str) -> str:
-    """Raises ValueError if no address could match."""
+    """Return the canonical spelling of a pattern. Raise ValueError if no address can match."""
     if pattern.lower().startswith("domain:"):
         host = pattern[len("domain:") :].strip().lower().rstrip(".")
         if not re.fullmatch(r"(\*\.)?[a-z0-9_.-]+|\*|\[[0-9a-f:.]+\]", host):
@@ -61,6 +64,8 @@ def tidy_url(pattern: str) -> str:
 
 
 class UrlPattern:
+    """Holds the compiled pattern of a WebFetch rule."""
+
     def __init__(self, pattern: str) -> None:
         if pattern.startswith("domain:"):
             pattern = f"*://{pattern.removeprefix('domain:')}:*/*"
@@ -72,10 +77,12 @@ class UrlPattern:
         self._path = wildcards.split("*" if whole_site else self._url.path)
 
     def covers(self, url: Url) -> bool:
+        """Return whether an allow rule with this pattern allows the address."""
         same = self._url.scheme in ("*", url.scheme) and self._url.port in ("*", url.port)
         return same and wildcards.fits(self._host, url.host) and self._has_path(url.path)
 
     def catches(self, url: Url) -> bool:
+        """Return whether a deny or ask rule with this pattern matches the address."""
         return (
             wildcards.fits(self._host, url.host)
             and self._url.port in ("*", "", url.port)

@@ -1,4 +1,4 @@
-"""Matching `*` without backtracking, since the text comes from agents and may be huge."""
+"""Matches `*` without backtracking, since the text comes from agents and may be huge."""
 
 from __future__ import annotations
 
@@ -24,11 +24,12 @@ def split(pattern: str) -> Pieces:
 
 
 def escape(text: str) -> str:
-    """Return a path as a pattern for itself, in which no sign looks like a wildcard or a slip."""
+    """Return a path as a pattern for itself, with no sign that looks like a wildcard or typo."""
     return _SPACE_AFTER_DOTTED.sub(r"\1\\ ", _SPECIAL.sub(r"\\\1", text))
 
 
 def fits(pieces: Sequence[str], text: str) -> bool:
+    """Return whether a text matches the pattern that these pieces were split from."""
     if len(pieces) == 1:
         return text == pieces[0]
     at, end = len(pieces[0]), len(text) - len(pieces[-1])

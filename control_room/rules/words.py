@@ -1,4 +1,4 @@
-"""The parts of a shell command, with their quoting removed but remembered."""
+"""Defines the parts of a shell command, which remember how they were quoted."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _MAX_BRACE_WORDS = 64
 
 @dataclass(frozen=True, slots=True)
 class Word:
+    """Holds one word of a command, and which of its characters were quoted or expanded."""
+
     source: str
     text: str
     """Without quotes. Variables and substitutions stay as they were written."""
@@ -31,7 +33,7 @@ class Word:
 
     @property
     def unknown(self) -> bool:
-        """Whether it could turn into any words at all."""
+        """Return whether the shell could turn this into any words at all."""
         return EXPANDED in self.mask or SUPPLIED in self.mask
 
     @property
@@ -40,6 +42,7 @@ class Word:
 
     @property
     def fixed(self) -> bool:
+        """Return whether the program gets this word exactly as it is written."""
         return not (self.unknown or self.globs)
 
     def part(self, start: int, end: int | None = None) -> Word:
@@ -47,27 +50,31 @@ class Word:
 
 
 def literal(text: str) -> Word:
+    """Return a word in which every character is quoted."""
     return Word(text, text, QUOTED * len(text))
 
 
 def supplied(text: str = "…") -> Word:
-    """A word that a program such as xargs fills in."""
+    """Return a word that a program such as xargs fills in."""
     return Word(text, text, SUPPLIED * len(text))
 
 
 @dataclass(slots=True)
 class Redirect:
+    """Holds one redirection or heredoc."""
+
     operator: str
     target: Word
     """For a heredoc, its body."""
 
     @property
     def inline(self) -> bool:
-        """Whether the target is the input itself, and not a file's name."""
+        """Return whether the target is the input itself, and not a file's name."""
         return "<<" in self.operator
 
     @property
     def harmless(self) -> bool:
+        """Return whether this only joins or closes descriptors, or uses /dev/null."""
         if self.inline or self.operator.startswith("{"):
             return False
         if self.operator.endswith("&"):
@@ -77,6 +84,8 @@ class Redirect:
 
 @dataclass(slots=True)
 class Command:
+    """Holds one simple command of a shell line."""
+
     words: list[Word] = field(default_factory=list)
     assignments: list[Word] = field(default_factory=list)
     redirects: list[Redirect] = field(default_factory=list)
@@ -85,7 +94,7 @@ class Command:
 
     @property
     def program(self) -> str:
-        """Its name without a folder, in lower case: macOS runs `GIT` as `git`."""
+        """Return the program's name without a folder, in lower case: macOS runs `GIT` as `git`."""
         # zsh reads `=git` as the path of git.
         return self.words[0].text.rpartition("/")[2].lstrip("=").lower() if self.words else ""
 
@@ -95,7 +104,7 @@ class Command:
 
     @property
     def idle(self) -> bool:
-        """Whether it does nothing, like the `2>&1` after a closing bracket."""
+        """Return whether the command does nothing, like the `2>&1` after a closing bracket."""
         return not (self.words or self.assignments) and all(r.harmless for r in self.redirects)
 
     def __str__(self) -> str:

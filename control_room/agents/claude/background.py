@@ -1,4 +1,4 @@
-"""What Claude Code says of the work that it leaves running in the background. No I/O.
+"""Reads what Claude Code says of the work that it leaves in the background. No I/O.
 
 It reports `working` for as long as anything runs there. A subagent ends, and the model then gives
 its answer. A shell may be a server that never ends, so it holds up neither the turn nor the mail.

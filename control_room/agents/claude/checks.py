@@ -1,4 +1,4 @@
-"""The settings that would silence our hooks in Claude Code, for `doctor`."""
+"""Finds the settings that would turn our hooks off in Claude Code, for `doctor`."""
 
 from __future__ import annotations
 

@@ -19,6 +19,8 @@ _CLOUD_VARIABLES = {
 
 
 class ClaudeStream(Stream):
+    """Reads the output of `claude -p --output-format stream-json`."""
+
     def read(self, line: Json) -> None:
         match line:
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
@@ -48,6 +50,8 @@ class ClaudeStream(Stream):
 
 
 class ClaudeRun(Run):
+    """Runs `claude -p` for one turn."""
+
     profile_class = Claude
     stream_class = ClaudeStream
 

@@ -1,4 +1,4 @@
-"""The settings and the plugin that Claude Code gets for one launch. The user's own stay as is."""
+"""Writes the settings and plugin for one launch of Claude Code. The user's stay unchanged."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _BRIEF = (
 
 
 def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]:
-    """Write them into `folder`, and return the flags that load them."""
+    """Write the launch files into `folder`, and return the flags that load them."""
     # MessageDisplay starts a process for each line of a reply, so only those who need it pay.
     hooks = hooks_with_requests(*_BRIEF, *(["MessageDisplay"] if inline else []))
     # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.

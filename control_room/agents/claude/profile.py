@@ -1,4 +1,4 @@
-"""The profile for Claude Code.
+"""Drives Claude Code in a pane.
 
 Hooks give turns, receipts and requests. OSC 7501 gives what they miss: an interrupt, and an answer
 given in the pane. Messages go through our plugin, or by paste where that did not load or the CLI
@@ -41,6 +41,8 @@ _OUT_OF_USAGE = ("rate_limit", "billing_error")
 
 
 class Claude(Hooked):
+    """Launches Claude Code, reads its state and answers its hooks."""
+
     session_gone = ("No conversation found", "session not found")
 
     def __init__(self, setup: LaunchSetup) -> None:
@@ -95,8 +97,9 @@ class Claude(Hooked):
         if self._takes_plugin():
             return Reading("idle")
         waited = time.monotonic() - (self.up_since or time.monotonic())
-        wait = HOOK_WAIT if not self.hooked else 0 if self._plugin else PLUGIN_WAIT
-        if (left := wait - waited) > 0:
+        plugin_wait = 0 if self._plugin else PLUGIN_WAIT
+        left = (plugin_wait if self.hooked else HOOK_WAIT) - waited
+        if left > 0:
             return replace(CONNECTING, again=left)
         return self.idle(draft=box == "draft" and not self._paste_came_back())
 
@@ -142,7 +145,8 @@ class Claude(Hooked):
 
     def stayed_at_rest(self, status: Ending) -> None:
         prompt = self.unconfirmed
-        if prompt is not None and (why := screen.refusal(self.pane.text(), prompt)) is not None:
+        why = None if prompt is None else screen.refusal(self.pane.text(), prompt)
+        if prompt is not None and why is not None:
             self.refused(prompt, why)
         else:
             self.end_turn(status, "")
@@ -170,7 +174,10 @@ class Claude(Hooked):
         return disconnect
 
     def _takes_plugin(self) -> bool:
-        """A turn that a plugin starts is not told of plan mode, so there a message is pasted."""
+        """Return whether a message can go through the plugin now.
+
+        A turn that a plugin starts is not told of plan mode, so in that mode messages are pasted.
+        """
         planning = not self.busy and screen.in_plan_mode(self.pane.text())
         return self._plugin is not None and self.hooked and not (planning or self._plugin_barred)
 

@@ -17,11 +17,13 @@ class _Reply:
 
 
 class Replies:
+    """Collects the pieces of each reply until it is whole."""
+
     def __init__(self) -> None:
         self._open: dict[str, _Reply] = {}
 
     def add(self, event: Json) -> str:
-        """The whole reply if this piece completes it, else nothing."""
+        """Add a piece. Return the whole reply if that completes it, or else an empty text."""
         id, index = str(event["message_id"]), int(event["index"])
         reply = self._open.setdefault(id, _Reply())
         reply.pieces[index] = str(event.get("delta", ""))

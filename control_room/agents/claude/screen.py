@@ -1,4 +1,4 @@
-"""What Claude Code's screen says that its hooks do not: is the input box there, and is it empty."""
+"""Reads from Claude Code's screen what its hooks do not say, such as whether it has a draft."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _REFUSAL = re.compile(r"blocked by hook: (.*?) Original prompt: (?=(.*))")
 
 
 def input_box(line: Callable[[int], str], cursor: tuple[int, int], rows: int) -> Box:
-    """The box is a `❯` row between two rules, with the cursor in it. Menus replace it."""
+    """Return whether the input box is empty, holds a draft or is absent.
+
+    The box is a `❯` row between two horizontal lines, with the cursor in it. Menus replace it.
+    """
     x, y = cursor
     top = next((row for row in range(y - 1, -1, -1) if _is_rule(line(row))), None)
     bottom = next((row for row in range(y + 1, rows) if _is_rule(line(row))), None)

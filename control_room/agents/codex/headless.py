@@ -17,10 +17,13 @@ from control_room.model import Json
 
 
 class CodexStream(Stream):
-    """Its usage covers the whole conversation, so that is left to the meter."""
+    """Reads the output of `codex exec --json`.
+
+    Its usage covers the whole conversation, so counting tokens is left to the meter.
+    """
 
     def answered(self, hook: Json, answer: Json) -> list[Json]:
-        """It prints nothing about a command that we refused."""
+        """Return events for a call that we refused, since Codex prints nothing about it."""
         match answer.get("hookSpecificOutput"):
             case {"permissionDecisionReason": why} | {"decision": {"message": why}}:
                 id = f"refused {len(self._tools)}"
@@ -50,6 +53,8 @@ class CodexStream(Stream):
 
 
 class CodexRun(Run):
+    """Runs `codex exec` for one turn."""
+
     profile_class = Codex
     stream_class = CodexStream
 
@@ -84,7 +89,7 @@ class CodexRun(Run):
 
 
 def _tool_and_input(item: Json) -> tuple[str, object]:
-    """The names are those of its hooks, and so of the rules."""
+    """Return an item's tool and input, under the names that Codex's hooks and the rules use."""
     match item["type"]:
         case "command_execution":
             return "Bash", {"command": item["command"]}

@@ -1,4 +1,4 @@
-"""The flags that give Codex our hooks for one launch, with nothing saved in the user's settings.
+"""Builds the flags that give Codex our hooks for one launch. The user's settings stay unchanged.
 
 Codex runs a hook only if it is trusted, by a hash that only Codex can compute. So we first ask its
 app server for the hashes of our own hooks, and then trust exactly those on the command line.
@@ -26,7 +26,7 @@ _HOOKS = hooks_with_requests("UserPromptSubmit", "PostToolUse", "Stop")
 
 @dataclass(frozen=True)
 class Survey:
-    """What Codex said of itself."""
+    """Holds what Codex's app server said of our hooks and of the user's instructions."""
 
     hashes: dict[str, str] = field(default_factory=dict)
     instructions: str = ""
@@ -40,6 +40,7 @@ class Survey:
 
 
 def setting(key: str, value: object) -> list[str]:
+    """Return the flags that override one of Codex's settings."""
     return ["-c", f"{key}={_toml(value)}"]
 
 
@@ -62,7 +63,7 @@ def survey_arguments() -> list[str]:
 
 
 async def survey(argv: list[str], env: Mapping[str, str], cwd: Path) -> Survey:
-    """`argv` is the program with `survey_arguments`."""
+    """Ask Codex's app server about our hooks. `argv` ends with `survey_arguments`."""
     try:
         async with asyncio.timeout(_ANSWERS_WITHIN):
             listed, config = await _converse(argv, env, cwd)

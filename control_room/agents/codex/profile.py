@@ -1,4 +1,4 @@
-"""The profile for Codex CLI.
+"""Drives Codex CLI in a pane.
 
 OSC 7501 gives its state, and hooks give turns, receipts and requests. A request is decided by
 holding its hook open, never by a key. A message is a paste and a Tab, which submits it and, unlike
@@ -33,10 +33,13 @@ _APPROVAL_FLAGS = (
     "-a", "--ask-for-approval", "--approve-for-me", "--yolo",
     "--dangerously-bypass-approvals-and-sandbox",
 )  # fmt: skip
+_ENDINGS: dict[str | None, Ending] = {"idle": "interrupted", "done": "ok", "error": "error"}
 _ALLOW = {"behavior": "allow"}
 
 
 class Codex(Pasted):
+    """Launches Codex CLI, reads its state and answers its hooks."""
+
     session_gone = ("No saved session", "no rollout found")
     piece = staticmethod(record.piece)
 
@@ -108,10 +111,8 @@ class Codex(Pasted):
             self.problem = self.problem or "`control-room doctor` may say why."
             self.warn_of_silence(self.problem)
             self.prompted(self.handed)
-        if before in ("working", "blocked") and state in ("idle", "done", "error"):
-            self.came_to_rest(
-                "ok" if state == "done" else "error" if state == "error" else "interrupted"
-            )
+        if before in ("working", "blocked") and state in _ENDINGS:
+            self.came_to_rest(_ENDINGS[state])
 
     def stayed_at_rest(self, status: Ending) -> None:
         if status == "ok" and self.hooked and self.unconfirmed is not None:

@@ -74,6 +74,7 @@ def find(session: str, env: Mapping[str, str]) -> str | None:
 
 
 def piece(line: Json) -> tuple[str, str] | None:
+    """Return the id and text of a rollout's line if the model wrote it, or else None."""
     item = line["payload"]
     if line["type"] != "response_item" or item.get("role") != "assistant":
         return None

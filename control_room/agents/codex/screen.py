@@ -1,4 +1,4 @@
-"""What Codex's screen says that its hooks and status reports do not."""
+"""Reads from Codex's screen what its hooks and status reports do not say."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _FIRST_RUN = re.compile(
 
 
 def composer(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
-    """The composer starts at a `›`, or `!` for a shell command, and holds the cursor."""
+    """Return whether the input box is empty, holds a draft or is absent.
+
+    The box starts at a `›`, or at a `!` for a shell command, and holds the cursor.
+    """
     x, y = cursor
     if line(y) == "›" and x == 2 and not line(y + 1):
         return "empty"
@@ -27,7 +30,7 @@ def first_run_dialog(screen: str) -> bool:
 
 
 def last_error(screen: str) -> str:
-    """The last paragraph that starts with `■`, on one line."""
+    """Return the last paragraph that starts with `■`, on one line."""
     errors = re.findall(r"(?m)^■ (.+(?:\n.+)*)", screen)
     return " ".join(errors[-1].split()) if errors else ""
 

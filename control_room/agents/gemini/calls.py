@@ -1,4 +1,4 @@
-"""Which call a permission notice is about. No I/O.
+"""Works out which call a permission notice is about. No I/O.
 
 The hook before a tool has the call's input, but comes before Gemini CLI knows whether it will ask.
 The notice that it will ask has only a summary. Calls that run side by side can share a summary,
@@ -22,6 +22,8 @@ ANSWERABLE = ("exec", "edit", "mcp", "info")
 
 @dataclass(eq=False)
 class Call:
+    """Holds a call that Gemini CLI has announced, and our decision on it."""
+
     event: Json
     approved: bool = False
     noticed: bool = False
@@ -37,6 +39,8 @@ class Call:
 
 
 class Calls:
+    """Holds the announced calls that have not finished."""
+
     def __init__(self) -> None:
         self._open: list[Call] = []
 
@@ -51,14 +55,14 @@ class Calls:
 
     @property
     def delegating(self) -> bool:
-        """Whether a subagent is at work. Its hooks look like the agent's own."""
+        """Return whether a subagent is at work. Its hooks look like the agent's own."""
         return any(call.tool == "invoke_agent" for call in self._open)
 
     def clear(self) -> None:
         self._open.clear()
 
     def behind(self, details: Json) -> list[Call]:
-        """The calls that this notice may be about. They are kept until each has had a notice."""
+        """Return the calls that a notice may be about. They stay until each has had a notice."""
         found = [call for call in self._open if _fits(call, details)]
         if waiting := [call for call in found if not call.noticed]:
             waiting[0].noticed = True

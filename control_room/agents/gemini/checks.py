@@ -1,4 +1,4 @@
-"""The settings that would silence our hooks in Gemini CLI, for `doctor`."""
+"""Finds the settings that would turn our hooks off in Gemini CLI, for `doctor`."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
 
 
 def _turned_off(overrides: list[str], folder: Path) -> bool:
-    """Each is a folder, with `*` for those below it and `!` for off. The last that fits wins."""
+    """Return whether these overrides disable the extension in a folder.
+
+    Each is a folder, with `*` for those below it and `!` for off. The last that fits wins.
+    """
     off = False
     for rule in overrides:
         place = rule.removeprefix("!")

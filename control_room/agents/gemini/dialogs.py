@@ -22,6 +22,8 @@ _REDRAWS_WITHIN = 3.0
 
 
 class Dialogs:
+    """Lets permission dialogs open one at a time, and presses the key for each."""
+
     def __init__(self, pane: Pane, watch: Watch, tasks: Tasks, is_open: Callable[[], bool]) -> None:
         self._pane = pane
         self._watch = watch

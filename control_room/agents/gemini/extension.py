@@ -1,4 +1,4 @@
-"""The extension that gives Gemini CLI our hooks. It has no flag that could do so for one launch.
+"""Installs the extension that gives Gemini CLI our hooks, since no flag can do so for a launch.
 
 The user links it once. Each of its hooks only runs the script that a variable names, and a room
 sets that variable for its own agents. So it does nothing elsewhere, and outlives our upgrades.
@@ -58,7 +58,7 @@ def home(env: Mapping[str, str]) -> Path:
 
 
 def record(env: Mapping[str, str]) -> Path:
-    """Where Gemini CLI notes the link."""
+    """Return the file in which Gemini CLI notes the link."""
     return home(env) / "extensions" / NAME / ".gemini-extension-install.json"
 
 

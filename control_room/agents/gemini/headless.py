@@ -15,7 +15,7 @@ from control_room.model import Json
 
 
 class GeminiStream(Stream):
-    """Text comes in fragments, which are kept until something else follows."""
+    """Reads Gemini CLI's `stream-json` output, and joins the fragments of each text."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,6 +50,8 @@ class GeminiStream(Stream):
 
 
 class GeminiRun(Run):
+    """Runs Gemini CLI for one turn."""
+
     profile_class = Gemini
     stream_class = GeminiStream
 

@@ -1,4 +1,4 @@
-"""The files that Gemini CLI gets for one launch: our hooks' script, our server's, and a policy."""
+"""Writes the files for one launch of Gemini CLI: scripts for our hooks and server, and a policy."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ exec {command}
 
 
 def write_launch_files(setup: LaunchSetup) -> Launch:
-    """Write them into the seat's folder, and return the flags and variables that load them."""
+    """Write the launch files, and return the flags and variables that load them."""
     script, policy = setup.files / "hook.sh", setup.files / "outbox.toml"
     socket = shlex.quote(setup.env["CONTROL_ROOM_SOCKET"])
     script.write_text(_SCRIPT.format(socket=socket, hook=HOOK_COMMAND, guard=GUARD_COMMAND))
@@ -63,7 +63,10 @@ def write_launch_files(setup: LaunchSetup) -> Launch:
 
 
 def _users_policies(setup: LaunchSetup) -> list[str]:
-    """`--policy` replaces the user's own policies, denials included, so they are named again."""
+    """Return the paths of the user's own policies.
+
+    `--policy` replaces them, denials included, so they have to be named again.
+    """
     home = extension.home(setup.env)
     named = read_settings(home / "settings.json").get("policyPaths")
     return (
@@ -72,5 +75,5 @@ def _users_policies(setup: LaunchSetup) -> list[str]:
 
 
 def _literal(text: str) -> str:
-    """Escaped for JavaScript, in a form that Gemini CLI's check for slow patterns accepts."""
+    """Escape text for a JavaScript pattern, in a form that Gemini CLI does not think slow."""
     return re.sub(r"[\\^$.*+?()\[\]{}|]", lambda found: f"\\x{ord(found[0]):02x}", text)

@@ -1,4 +1,4 @@
-"""The profile for Gemini CLI.
+"""Drives Gemini CLI in a pane.
 
 The title and the screen give its state. The hooks of our extension give turns, receipts and
 requests; without them it still takes messages. Its own dialog stays the gate: the hook that
@@ -49,6 +49,8 @@ _NOTE = "Control Room: "
 
 
 class Gemini(Pasted):
+    """Launches Gemini CLI, reads its state, and answers its hooks and dialogs."""
+
     session_gone = ("Error resuming session",)
     piece = staticmethod(record.piece)
     prompt_hook = "BeforeAgent"
@@ -164,7 +166,8 @@ class Gemini(Pasted):
 
     def stayed_at_rest(self, status: Ending) -> None:
         prompt = self.unconfirmed
-        if prompt is not None and (why := screen.refusal(self.pane.text())) is not None:
+        why = None if prompt is None else screen.refusal(self.pane.text())
+        if prompt is not None and why is not None:
             self.refused(prompt, why)
             return
         error = screen.last_error(self.pane.text())
@@ -289,7 +292,7 @@ def _objection(line: Json) -> tuple[str, str] | None:
 
 
 def ready_at(drawn: float, greeted: float, last_output: float, *, expects_hook: bool) -> float:
-    """When the first message may go in.
+    """Return the time at which the first message may go in.
 
     The box is drawn early. Until the first hook and a resume are done, which on a busy machine
     is much later, a paste is dropped or runs without the instructions and the conversation.

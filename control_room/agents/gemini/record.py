@@ -35,6 +35,7 @@ def tokens(taken: int, cached: int, given: int) -> Tokens:
 
 
 def piece(line: Json) -> tuple[str, str] | None:
+    """Return the id and text of a record's line if the model wrote it, or else None."""
     if line.get("type") != "gemini":
         return None
     content = line["content"]

@@ -1,4 +1,4 @@
-"""What Gemini CLI's screen says. It sends no status reports, and no hook for an interrupt."""
+"""Reads Gemini CLI's screen, since it sends no status reports and no hook for an interrupt."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _REFUSAL = re.compile(r"Agent execution (?:blocked|stopped): (.*?)(?= [ℹ⚠─
 
 
 def input_box(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
-    """The box holds the cursor. Earlier prompts look the same, but do not."""
+    """Return whether the input box is empty, holds a draft or is absent.
+
+    The box holds the cursor. Earlier prompts look the same, but do not hold it.
+    """
     y = cursor[1]
     if _EMPTY.match(line(y)):
         return "empty"
@@ -29,7 +32,10 @@ def input_box(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
 
 
 def _unfocused_box(lines: list[str]) -> Box:
-    """Without the focus, the cursor rests under the footer. A menu or dialog replaces the box."""
+    """Return the state of the input box when it lacks the focus.
+
+    The cursor then rests under the footer. A menu or a dialog replaces the box.
+    """
     for row in reversed(range(len(lines))):
         if lines[row].lstrip().startswith(("╭", "│", "✦")) or _CHOICE.search(lines[row]):
             break
@@ -53,7 +59,7 @@ def offers_choice(screen: str) -> bool:
 
 
 def asks_permission(screen: str) -> bool:
-    """Whether the last box on the screen is a permission dialog."""
+    """Return whether the last box on the screen is a permission dialog."""
     return _ALLOW_ONCE.search(last_box(screen)) is not None
 
 
@@ -62,7 +68,7 @@ def last_box(screen: str) -> str:
 
 
 def since_last_prompt(screen: str) -> str:
-    """What followed the last prompt that was sent, on one line. Call it with the box empty."""
+    """Return what followed the last prompt, on one line. Call this while the box is empty."""
     parts = re.split(r"(?m)^[│ ]{1,2}[>*] ", screen)
     return " ".join(parts[max(len(parts) - 2, 0)].split())
 

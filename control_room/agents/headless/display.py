@@ -1,4 +1,4 @@
-"""How a turn looks in its read-only pane. No I/O."""
+"""Formats a headless turn for its read-only pane. No I/O."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def prompt(text: str) -> Shown:
 
 
 def event(data: Json) -> Shown:
-    """Whatever the model wrote is indented, so that it cannot pass for a line of ours."""
+    """Return the lines for an event. The model's text is indented, so it cannot pass for ours."""
     match data["kind"]:
         case "text":
             return [(_marked(data["text"], "  ", "  "), "0")]
@@ -30,7 +30,8 @@ def event(data: Json) -> Shown:
         case "tool_result":
             lines = data["preview"].strip().split("\n")
             text = "\n".join(excerpt(line, 200) for line in lines[:_RESULT_LINES])
-            text += "\n…" * (len(lines) > _RESULT_LINES)
+            if len(lines) > _RESULT_LINES:
+                text += "\n…"
             text = text or ("done" if data["ok"] else "failed")
             return [(_marked(text, "  └ ", "    "), FAINT if data["ok"] else "0;31")]
         case "done":

@@ -1,4 +1,4 @@
-"""Which variables a headless run inherits. People outside can write to it, so it gets few.
+"""Chooses the variables that a headless run inherits: few, since outsiders can write to it.
 
 Its own CLI's login, key and provider settings pass, but not those of other CLIs.
 """

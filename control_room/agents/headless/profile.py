@@ -1,4 +1,4 @@
-"""The profile of a headless agent: a turn is one run of its CLI, or a few if the first ones fail.
+"""Drives a headless agent. A turn is one run of its CLI, or a few if the first ones fail.
 
 It is idle whenever no turn is open and no limit holds its mail. Taking a message is the receipt.
 """
@@ -33,6 +33,8 @@ _LAST_LINES_WITHIN = 2.0
 
 
 class Headless(Profile):
+    """Starts a run for each message, and shows its progress in a read-only pane."""
+
     reports_text = True
 
     def __init__(self, setup: LaunchSetup) -> None:
@@ -42,7 +44,7 @@ class Headless(Profile):
         self._tasks = Tasks()
         self._run: Run | None = None
         self._halt: asyncio.Future[Outcome] | None = None
-        """There while a turn is open, and done once that has to end early."""
+        """Exists while a turn is open, and gets a result if that turn has to end early."""
         self._blocked = False
         self._clock = Wakeup()
         self._limit = Limit(setup)
@@ -92,7 +94,7 @@ class Headless(Profile):
         self.cancel()
 
     def cancel(self) -> bool:
-        """Whether there was a turn to cancel."""
+        """Stop the open turn. Return False if there was none."""
         self._stop_with(("interrupted", "The operator cancelled this turn."))
         return self._halt is not None
 
@@ -142,7 +144,9 @@ class Headless(Profile):
         self.setup.changed()
 
     async def _try(self, prompt: str, halt: asyncio.Future[Outcome]) -> Outcome:
-        host, waits, session = self.setup.host, 0, self.setup.host.session
+        host = self.setup.host
+        session = host.session
+        waits = 0
         while not halt.done():
             run = self._run_class(replace(self.setup, session=session, env=self._env))
             reason = await self._perform(run, prompt, halt)
@@ -164,7 +168,8 @@ class Headless(Profile):
                 text = (
                     f"{self.setup.name}'s conversation could not be resumed, so it starts afresh."
                 )
-                host.keep_session(session := None)
+                session = None
+                host.keep_session(None)
                 host.warn("session", text)
                 self.pane.show(text, display.WARNING)
             else:
@@ -175,7 +180,7 @@ class Headless(Profile):
         return halt.result()
 
     async def _keep_time(self) -> None:
-        """The clock stands still while the operator decides."""
+        """Stop the turn at its `timeout`. Time spent waiting for the operator does not count."""
         limit = self.setup.settings.timeout
         left = seconds(limit)
         while left > 0:
@@ -188,18 +193,19 @@ class Headless(Profile):
     # A run
 
     async def _perform(self, run: Run, prompt: str, halt: asyncio.Future[Outcome]) -> str:
-        """Returns why it failed, if it did. Nothing that it started is left."""
+        """Carry out one run, end all that it started, and return why it failed, if it did."""
         try:
             launch = await run.prepare()
             if halt.done():
                 return ""
-            self._run, env = run, self._env | launch.env
+            self._run = run
+            env = self._env | launch.env
             job = await self.pane.run(launch.argv, env, self.setup.cwd, run.input(prompt))
-            reading = self._tasks.start(self._follow(job, run))
+            following = self._tasks.start(self._follow(job, run))
             await asyncio.wait([job.finished, halt], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             await self.pane.stop()
-            await asyncio.wait([reading], timeout=_LAST_LINES_WITHIN)
-            reading.cancel()
+            await asyncio.wait([following], timeout=_LAST_LINES_WITHIN)
+            following.cancel()
             status = await asyncio.shield(job.finished)
         finally:
             self._run = None

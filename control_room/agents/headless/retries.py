@@ -21,13 +21,19 @@ _PASSING = re.compile(
 
 
 class Next(NamedTuple):
+    """Says what to do after a failed run."""
+
     step: Literal["give up", "wait", "start afresh"]
     reason: str
     wait: float = 0.0
 
 
 def after_failure(reason: str, *, acted: bool, gone: bool, waits: int) -> Next:
-    """`gone` says that it could not resume. `waits` is how often this turn has waited already."""
+    """Return what to do after a run that failed for this reason.
+
+    `acted` says that it called a tool, and `gone` that it could not resume. `waits` is how often
+    this turn has waited already.
+    """
     passing = _PASSING.search(reason) and not is_out_of_usage(reason)
     if acted:
         note = "\nIt had already used a tool, so it was not run again." if passing else ""
@@ -40,6 +46,6 @@ def after_failure(reason: str, *, acted: bool, gone: bool, waits: int) -> Next:
 
 
 def exit_reason(program: str, status: int, complaints: str) -> str:
-    """For a run that gave no result of its own."""
+    """Return the error for a run that gave no result of its own."""
     how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
     return f"{program} {how} and gave no result. {clean(complaints).strip()[-500:]}".rstrip()

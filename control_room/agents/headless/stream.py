@@ -13,6 +13,8 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 class Stream:
+    """Turns the JSON lines of one run into turn events. Each CLI implements `read`."""
+
     def __init__(self) -> None:
         self.session: str | None = None
         self.reply = ""
@@ -28,13 +30,13 @@ class Stream:
         self._events: list[Json] = []
 
     def feed(self, line: bytes) -> list[Json]:
-        """Whatever is not a line that we know is passed over."""
+        """Return the events in one line. A line in an unknown form is passed over."""
         with contextlib.suppress(*_MALFORMED):
             self.read(json.loads(line.decode(errors="replace"), object_hook=_mended))
         return self.flush()
 
     def answered(self, hook: Json, answer: Json) -> list[Json]:
-        """We have answered one of the run's hooks."""
+        """Return the events that follow from our answer to one of the run's hooks."""
         return []
 
     def end(self) -> list[Json]:
@@ -72,7 +74,7 @@ class Stream:
 
 
 def _mended(fields: Json) -> Json:
-    """JSON can spell half of a surrogate pair, which neither SQLite nor a socket takes."""
+    """Replace each lone surrogate, which JSON can spell but SQLite and sockets refuse."""
     return {
         key: value.encode(errors="replace").decode() if isinstance(value, str) else value
         for key, value in fields.items()
