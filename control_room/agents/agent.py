@@ -12,7 +12,7 @@ from pathlib import Path
 
 from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions, worktree_notes
-from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile, Reading
+from control_room.agents.profile import STARTING, AgentStatus, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
@@ -95,10 +95,10 @@ class Agent:
         """None while no program runs."""
         self.reports_text = False
         """Whether its latest profile reports the model's text. This outlasts the program."""
-        self.on_reading: Callable[[], None] = lambda: None
+        self.on_status_change: Callable[[], None] = lambda: None
         self.on_typed: Callable[[], None] = lambda: None
         self.on_exit: Callable[[], None] = lambda: None
-        self.reading = STARTING
+        self.status = STARTING
         self.outbox = services.paths.outbox(name)
         self._services = services
         self._timer: asyncio.TimerHandle | None = None
@@ -119,11 +119,11 @@ class Agent:
 
     @property
     def state(self) -> State:
-        return self.reading.state
+        return self.status.state
 
     @property
     def detail(self) -> str:
-        return self.reading.detail
+        return self.status.detail
 
     @property
     def needs_you(self) -> bool:
@@ -257,7 +257,7 @@ class Agent:
         self.pane.notice(
             f"{text}\nTo restart it, press {key} or run: control-room restart {self.name}"
         )
-        self._take(Reading("exited", detail, "is not running"))
+        self._take(AgentStatus("exited", detail, "is not running"))
         self.on_exit()
 
     def _forget_program(self) -> None:
@@ -265,20 +265,20 @@ class Agent:
         if profile:
             profile.close()
             self.host.program_ended()
-            self._take(Reading("exited", "", "is not running"))
+            self._take(AgentStatus("exited", "", "is not running"))
 
     # State
 
-    def look(self) -> Reading:
+    def look(self) -> AgentStatus:
         """Return the program's status at this instant. This has no effects."""
         if self.profile is None:
-            return self.reading
+            return self.status
         if self.requests:
-            return Reading("blocked", "approval", "is waiting for an approval")
-        reading = self.profile.read()
-        if self.over_budget and reading.state in ("idle", "working"):
-            return Reading("blocked", "over budget", "is over budget")
-        return reading if self.plain else self.profile.guard.over(reading)
+            return AgentStatus("blocked", "approval", "is waiting for an approval")
+        status = self.profile.read()
+        if self.over_budget and status.state in ("idle", "working"):
+            return AgentStatus("blocked", "over budget", "is over budget")
+        return status if self.plain else self.profile.guard.apply_to(status)
 
     def refresh(self) -> None:
         """Read the program's state, and tell whoever follows it."""
@@ -286,19 +286,19 @@ class Agent:
             self._timer.cancel()
             self._timer = None
         if profile := self.profile:
-            reading = self.look()
-            if reading.again is not None:
-                self._look_in(reading.again)
-            profile.guard.observe(reading)
-            profile.observe(reading)
-            self._take(reading)
+            status = self.look()
+            if status.recheck_after is not None:
+                self._look_in(status.recheck_after)
+            profile.guard.observe(status)
+            profile.observe(status)
+            self._take(status)
 
-    def _take(self, reading: Reading) -> None:
-        before, self.reading = self.reading, reading
-        if (before.state, before.detail) != (reading.state, reading.detail):
-            self._services.events.emit(AgentChanged(self.name, reading.state, reading.detail))
-        if reading.obstacle is None or reading.obstacle != before.obstacle:
-            self.on_reading()
+    def _take(self, status: AgentStatus) -> None:
+        before, self.status = self.status, status
+        if (before.state, before.detail) != (status.state, status.detail):
+            self._services.events.emit(AgentChanged(self.name, status.state, status.detail))
+        if status.obstacle is None or status.obstacle != before.obstacle:
+            self.on_status_change()
 
     def _look_in(self, seconds: float) -> None:
         loop = asyncio.get_running_loop()

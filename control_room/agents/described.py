@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 from control_room.agents.generic import QUIET, Generic
 from control_room.agents.limits import Limit
-from control_room.agents.profile import LaunchSetup, Reading, in_dialog
+from control_room.agents.profile import AgentStatus, LaunchSetup, in_dialog
 from control_room.base.background import Tasks
 from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
 from control_room.model import Json
@@ -25,7 +25,7 @@ _FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ShownDialog:
     """Holds a described dialog that is on the screen."""
 
     dialog: DialogSettings
@@ -34,7 +34,7 @@ class Sighting:
     """The screen down to the end of the dialog, which tells it from the next one like it."""
 
 
-def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sighting | None:
+def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> ShownDialog | None:
     """Return the dialog with which one of these texts ends, or None.
 
     A dialog that other text follows has already been answered.
@@ -48,7 +48,7 @@ def find_dialog(dialogs: Sequence[DialogSettings], views: Sequence[str]) -> Sigh
                 if found and not text[found.end() :].strip(_FRAME):
                     fields = {k: v.strip() for k, v in found.groupdict().items() if v is not None}
                     input = fields or {"prompt": found[0].strip()}
-                    return Sighting(dialog, input, text[: found.end()].strip())
+                    return ShownDialog(dialog, input, text[: found.end()].strip())
     return None
 
 
@@ -60,10 +60,10 @@ class Described(Generic):
         self._settings = setup.described or ProfileSettings()
         self._limit = Limit(setup)
         self._tasks = Tasks()
-        self._seen: Sighting | None = None
+        self._seen: ShownDialog | None = None
         self._seen_since = 0.0
         self._asking: asyncio.Task[None] | None = None
-        self._persons: Json | None = None
+        self._dialog_typed_in: Json | None = None
         """The input of a dialog that the person has typed in, and so moved the choice of."""
         self._asked = False
 
@@ -73,21 +73,21 @@ class Described(Generic):
             "If you edit this, its call is refused and yours is not run."
         )
 
-    def read(self) -> Reading:
-        if self._sighting():
-            return replace(in_dialog(), again=None if self._asked else QUIET)
-        return self._limit.over(super().read())
+    def read(self) -> AgentStatus:
+        if self._shown_dialog():
+            return replace(in_dialog(), recheck_after=None if self._asked else QUIET)
+        return self._limit.apply_to(super().read())
 
-    def observe(self, reading: Reading) -> None:
+    def observe(self, status: AgentStatus) -> None:
         self._limit.lift_if_due()
-        super().observe(reading)
-        self._follow(self._sighting())
+        super().observe(status)
+        self._follow(self._shown_dialog())
 
     def typed(self) -> None:
         super().typed()
         self._limit.lift()
         if self._seen:
-            self._persons = self._seen.input
+            self._dialog_typed_in = self._seen.input
             self._withdraw()
 
     def close(self) -> None:
@@ -96,23 +96,23 @@ class Described(Generic):
         self._limit.lift()
 
     def _occupied(self) -> bool:
-        return super()._occupied() or self._sighting() is not None
+        return super()._occupied() or self._shown_dialog() is not None
 
-    def _sighting(self) -> Sighting | None:
+    def _shown_dialog(self) -> ShownDialog | None:
         rows = dict.fromkeys((self.pane.cursor[1], self.pane.size[1] - 1))
         views = [self.pane.emulator.unwrapped(row) for row in rows]
         return find_dialog(self._settings.dialogs, views)
 
-    def _follow(self, now: Sighting | None) -> None:
+    def _follow(self, now: ShownDialog | None) -> None:
         if now != self._seen:
             self._withdraw()
             self._seen, self._seen_since, self._asked = now, time.monotonic(), False
             # Without named groups, the input changes with each move of the choice.
-            if now is None or (now.input != self._persons and "prompt" not in now.input):
-                self._persons = None
+            if now is None or (now.input != self._dialog_typed_in and "prompt" not in now.input):
+                self._dialog_typed_in = None
         elif now and not self._asked and time.monotonic() - self._seen_since >= QUIET:
             self._asked = True
-            if now.dialog.approve and self._persons is None:
+            if now.dialog.approve and self._dialog_typed_in is None:
                 self._asking = self._tasks.start(self._ask(now))
 
     def _withdraw(self) -> None:
@@ -120,15 +120,15 @@ class Described(Generic):
             self._asking.cancel()
             self._asking = None
 
-    async def _ask(self, sighting: Sighting) -> None:
-        dialog, typed = sighting.dialog, self.pane.last_input
+    async def _ask(self, shown: ShownDialog) -> None:
+        dialog, typed = shown.dialog, self.pane.last_input
         try:
-            decision = await self.setup.host.ask(dialog.tool, sighting.input, str(self.setup.cwd))
+            decision = await self.setup.host.ask(dialog.tool, shown.input, str(self.setup.cwd))
         except StoreError:
             return  # The room warns of that, and the dialog is left to the person.
         if decision.behavior == "withdrawn":
             return
-        if self._sighting() == sighting and self.pane.last_input == typed:
+        if self._shown_dialog() == shown and self.pane.last_input == typed:
             allowed = decision.behavior == "allow" and decision.input is None
             # In one write, since the first key may change what we could check the next against.
             self.pane.write(b"".join(map(key_bytes, dialog.approve if allowed else dialog.deny)))

@@ -69,7 +69,7 @@ async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
         found.notes.append(
             f"This version is untested. If it misbehaves: {spec.install}@{spec.tested}"
         )
-    found.problems += await built_in_profile(cli).silencers(path, env, folder)
+    found.problems += await built_in_profile(cli).find_hook_problems(path, env, folder)
     return found
 
 

@@ -14,14 +14,14 @@ from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
     WORKING,
+    AgentStatus,
     LaunchSetup,
     Profile,
-    Reading,
     in_dialog,
     paste,
 )
+from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.shell_guard import AT_SHELL
-from control_room.agents.watch import Watch
 from control_room.base import system
 from control_room.config.profiles import ProfileSettings
 
@@ -35,7 +35,7 @@ START_UP = 5.0
 ECHO = 0.3
 """Output this soon after the operator's key is taken for its echo, not for work."""
 _PIECE = 500
-_NUDGES = 20
+_ECHO_TRIES = 20
 _PADDING = " │┃|"
 
 
@@ -55,7 +55,7 @@ class Generic(Profile):
         self._touched = False
         self._submitted: tuple[str, float] | None = None
         self._in_turn = False
-        self._watch = Watch(setup.changed)
+        self._waiter = ScreenWaiter(setup.changed)
         self._gone = False
 
     def reported(self, fields: dict[str, str]) -> None:
@@ -69,7 +69,7 @@ class Generic(Profile):
     def typed(self) -> None:
         self._touched = True
 
-    def read(self) -> Reading:
+    def read(self) -> AgentStatus:
         state = self.report.get("state")
         if state == "working":
             return WORKING
@@ -80,31 +80,31 @@ class Generic(Profile):
             return self.idle(draft=drafted)
         return self._read_screen()
 
-    def _read_screen(self) -> Reading:
+    def _read_screen(self) -> AgentStatus:
         now = time.monotonic()
         early = not self._was_ready and now - self.started < START_UP
         if (left := self.pane.last_output + QUIET - now) > 0:
             if early:
-                return Reading("starting", "", STARTING.obstacle, left)
+                return AgentStatus("starting", "", STARTING.obstacle, left)
             if self.pane.last_output - self.pane.last_input < ECHO and not self._in_turn:
-                return Reading("unknown", "typing", "is being typed into", left)
-            return Reading("working", "", WORKING.obstacle, left)
+                return AgentStatus("unknown", "typing", "is being typed into", left)
+            return AgentStatus("working", "", WORKING.obstacle, left)
         if self._at_prompt():
             return self.idle(draft=False)
         if self._touched and self._empty_row and self._row().startswith(self._empty_row):
             return self.idle(draft=True)
         if early:
-            return Reading("starting", "", STARTING.obstacle, self.started + START_UP - now)
-        return Reading("unknown", "", "is not at its prompt")
+            return AgentStatus("starting", "", STARTING.obstacle, self.started + START_UP - now)
+        return AgentStatus("unknown", "", "is not at its prompt")
 
-    def observe(self, reading: Reading) -> None:
-        self._watch.saw_change()
-        if reading.detail == AT_SHELL:
+    def observe(self, status: AgentStatus) -> None:
+        self._waiter.saw_change()
+        if status.detail == AT_SHELL:
             self.report = {}  # It is about an agent that has left the terminal.
-        if reading.state != "idle" or reading.detail == "draft":
+        if status.state != "idle" or status.detail == "draft":
             return
         self._was_ready = True
-        if reading.obstacle is None:
+        if status.obstacle is None:
             self._touched = False
             if not self._submitted and not self._holds_a_message():
                 self._empty_row = self._row()
@@ -133,15 +133,15 @@ class Generic(Profile):
             return not self._occupied() and (echoed() or (hidden and self.pane.last_input == typed))
 
         # The pause counts from the echo: a slow program would read text and Enter in one piece.
-        for _ in range(_NUDGES):
-            if await self._watch.until(lambda: self._gone or echoed(), ECHO_WAIT):
+        for _ in range(_ECHO_TRIES):
+            if await self._waiter.until(lambda: self._gone or echoed(), ECHO_WAIT):
                 break
             if not self.pane.line_mode or len(keys) < system.LONGEST_LINE or self._occupied():
                 break
             self.pane.write(b" ")  # The kernel holds back the end of a long echo until more comes.
         await asyncio.sleep(0 if line_mode else self._enter_delay)
         while True:
-            await self._watch.until(lambda: self._gone or in_place() or not self.read().obstacle)
+            await self._waiter.until(lambda: self._gone or in_place() or not self.read().obstacle)
             # Our Enter would send the operator's last keys too, if they are not on the screen yet.
             if (unseen := self.pane.last_input + TYPING_PAUSE - time.monotonic()) <= 0:
                 break
@@ -159,7 +159,7 @@ class Generic(Profile):
         A program that reports nothing may be silently at work, and would keep a second Enter for
         its next dialog. It gets `enter_delay` instead.
         """
-        if await self._watch.until(lambda: self._gone or not self._submitted, SECOND_ENTER):
+        if await self._waiter.until(lambda: self._gone or not self._submitted, SECOND_ENTER):
             return
         waiting = not self._occupied() and not self._at_prompt() and self._ends_with(text)
         if waiting and self.pane.last_input == typed:
@@ -167,7 +167,7 @@ class Generic(Profile):
 
     def close(self) -> None:
         self._gone = True
-        self._watch.saw_change()
+        self._waiter.saw_change()
 
     def _occupied(self) -> bool:
         return self.report.get("state") in ("working", "blocked") or bool(self.guard.shell())

@@ -12,10 +12,10 @@ from control_room.agents.limits import Limit
 from control_room.agents.profile import (
     HOOK_COMMAND,
     STARTING,
+    AgentStatus,
     Ending,
     LaunchSetup,
     Profile,
-    Reading,
 )
 from control_room.base.background import Tasks
 from control_room.base.text import excerpt
@@ -35,14 +35,14 @@ HOOK_WAIT = 8.0
 """How long after start-up a CLI may take to run its first hook."""
 LAST_HOOK_WAIT = 1.5
 """How long after a CLI comes to rest the hook with its final text may take."""
-CONNECTING = Reading("starting", "connecting", STARTING.obstacle)
+CONNECTING = AgentStatus("starting", "connecting", STARTING.obstacle)
 """The CLI shows its prompt, but something of ours has yet to report."""
-MENU = Reading("unknown", "in a menu", "has a menu open")
+MENU = AgentStatus("unknown", "in a menu", "has a menu open")
 WITHDRAWN = Decision(behavior="withdrawn", by=SYSTEM, message="the request was withdrawn")
 
 
 @dataclass(eq=False)
-class _Question:
+class _OpenRequest:
     call: Json
     answer: asyncio.Task[Decision]
 
@@ -85,7 +85,7 @@ class Hooked(Profile):
         self.limit = Limit(setup)
         self.meter = setup.host.meter
         self.tasks = Tasks()
-        self._questions: list[_Question] = []
+        self._open_requests: list[_OpenRequest] = []
         self._ending: asyncio.TimerHandle | None = None
 
     @property
@@ -94,30 +94,34 @@ class Hooked(Profile):
 
     def close(self) -> None:
         self.tasks.cancel()
-        self.carry_on()
+        self.keep_turn_open()
         self.limit.lift()
 
     def lost_session(self) -> bool:
-        return bool(self.setup.session) and not self.hooked and self.says_gone(self.pane.text())
+        return (
+            bool(self.setup.session)
+            and not self.hooked
+            and self.says_session_gone(self.pane.text())
+        )
 
     @classmethod
-    def says_gone(cls, text: str) -> bool:
+    def says_session_gone(cls, text: str) -> bool:
         """Return whether a text holds one of `session_gone`, however it was wrapped."""
-        return any(_squeezed(words) in _squeezed(text) for words in cls.session_gone)
+        return any(_without_spaces(words) in _without_spaces(text) for words in cls.session_gone)
 
     # State
 
-    def read(self) -> Reading:
-        return self.limit.over(self.look())
+    def read(self) -> AgentStatus:
+        return self.limit.apply_to(self.look())
 
-    def look(self) -> Reading:
+    def look(self) -> AgentStatus:
         """Return the status that the CLI shows, before any usage limit is applied."""
         raise NotImplementedError
 
-    def observe(self, reading: Reading) -> None:
+    def observe(self, status: AgentStatus) -> None:
         self.limit.lift_if_due()
         self.meter.wake()
-        at_prompt = reading.state == "idle" or reading.detail == CONNECTING.detail
+        at_prompt = status.state == "idle" or status.detail == CONNECTING.detail
         if at_prompt and self.up_since is None:
             self.up_since = time.monotonic()
 
@@ -125,7 +129,7 @@ class Hooked(Profile):
         self.limit.lift()
         self.limit.skip_pause()
 
-    def warn_of_silence(self, fix: str, *, headless: bool = False) -> None:
+    def warn_hooks_missing(self, fix: str, *, headless: bool = False) -> None:
         """Warn the operator that the CLI's hooks are not arriving."""
         prompts = "are denied" if headless else "show only in its pane"
         self.setup.host.warn(
@@ -138,7 +142,7 @@ class Hooked(Profile):
 
     def prompted(self, text: str) -> None:
         """Open a turn, and give the room the receipt for this prompt."""
-        self.carry_on()
+        self.keep_turn_open()
         self.limit.lift()
         self.unconfirmed = None if self.busy else text
         self.busy, self.handed = True, None
@@ -182,43 +186,45 @@ class Hooked(Profile):
                 self.setup.host.said(text)
 
     def end_turn(self, status: Ending, text: str) -> None:
-        self.carry_on()
+        self.keep_turn_open()
         self.unconfirmed, self.replies = None, []
         if self.busy:
             self.busy = False
             self.setup.host.turn_ended(status, text, self.meter.take_soon)
 
-    def came_to_rest(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
+    def end_turn_soon(self, status: Ending, wait: float = LAST_HOOK_WAIT) -> None:
         """End the turn after `wait` seconds, unless a hook that knows more ends it first."""
         if status == "ok" and self.replies:
             self.end_with_replies()
         elif self.busy and self._ending is None:
             wait = wait if self.hooked else 0
-            self._ending = asyncio.get_running_loop().call_later(wait, self._rested, status)
+            self._ending = asyncio.get_running_loop().call_later(
+                wait, self._end_turn_when_due, status
+            )
 
-    def carry_on(self) -> None:
-        """Cancel the ending that `came_to_rest` scheduled."""
+    def keep_turn_open(self) -> None:
+        """Cancel the ending that `end_turn_soon` scheduled."""
         if self._ending:
             self._ending.cancel()
             self._ending = None
 
-    def stop_waiting(self, status: Ending) -> None:
-        """End at once a turn that `came_to_rest` is waiting to end, since another is beginning."""
+    def end_due_turn(self, status: Ending) -> None:
+        """End at once a turn that `end_turn_soon` is waiting to end, since another is beginning."""
         if self._ending:
-            self.stayed_at_rest(status)
+            self.end_turn_without_hook(status)
 
-    def stayed_at_rest(self, status: Ending) -> None:
+    def end_turn_without_hook(self, status: Ending) -> None:
         """End a turn that the CLI shows to be over, and that no hook has ended."""
         self.end_turn(status, "")
 
-    def _rested(self, status: Ending) -> None:
+    def _end_turn_when_due(self, status: Ending) -> None:
         self._ending = None
-        self.stayed_at_rest(status)
+        self.end_turn_without_hook(status)
         self.setup.changed()
 
     # Hooks
 
-    async def overhear(self, event: Json) -> None:
+    async def record_hook(self, event: Json) -> None:
         """Record what any hook tells us, whether or not it is answered."""
         if not self.hooked:
             self.hooked = True
@@ -230,7 +236,7 @@ class Hooked(Profile):
         self.meter.wake()
 
     async def hook(self, event: Json) -> Json:
-        await self.overhear(event)
+        await self.record_hook(event)
         try:
             return await self.answer(str(event.get("hook_event_name")), event)
         finally:
@@ -240,7 +246,7 @@ class Hooked(Profile):
         """Return the answer to the hook with this name."""
         raise NotImplementedError
 
-    def parts(self, call: Json) -> tuple[str, Json, str]:
+    def call_in_event(self, call: Json) -> tuple[str, Json, str]:
         """Return the tool, input and folder of a hook's event."""
         input = call["tool_input"]
         fields = input if isinstance(input, dict) else {"input": input}
@@ -248,13 +254,13 @@ class Hooked(Profile):
 
     async def ask(self, call: Json) -> Decision:
         """Put a hook's call to the room. `withdraw` ends the wait, and so does cancelling."""
-        asking = self.setup.host.ask(*self.parts(call), call.get("agent_type"))
-        question = _Question(call, asyncio.create_task(asking))
-        self._questions.append(question)
+        asking = self.setup.host.ask(*self.call_in_event(call), call.get("agent_type"))
+        question = _OpenRequest(call, asyncio.create_task(asking))
+        self._open_requests.append(question)
         try:
             await asyncio.wait([question.answer])
         finally:
-            self._questions.remove(question)
+            self._open_requests.remove(question)
             question.answer.cancel()
         try:
             return WITHDRAWN if question.answer.cancelled() else question.answer.result()
@@ -262,20 +268,20 @@ class Hooked(Profile):
             return Decision(behavior="withdrawn", by=SYSTEM, message=str(error))
 
     def open_calls(self) -> list[Json]:
-        return [question.call for question in self._questions]
+        return [question.call for question in self._open_requests]
 
     def withdraw(self, chosen: Callable[[Json], bool]) -> None:
         """Withdraw each open request whose hook event `chosen` accepts."""
-        for question in self._questions:
+        for question in self._open_requests:
             if chosen(question.call):
                 question.answer.cancel()
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.casefold().split())
 
 
-def specific(name: str, **fields: object) -> Json:
+def hook_output(name: str, **fields: object) -> Json:
     """Return a hook's answer in the `hookSpecificOutput` form, or {} if it has no fields."""
     return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else {}
 

@@ -12,9 +12,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from control_room.agents.profile import LaunchSetup, Reading
+from control_room.agents.profile import AgentStatus, LaunchSetup
 
-LIMITED = Reading("blocked", "usage limit", "has hit its usage limit")
+LIMITED = AgentStatus("blocked", "usage limit", "has hit its usage limit")
 UNSTATED = timedelta(minutes=15)
 """How long mail waits when the CLI names no time. The next message then finds out."""
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, 120.0
@@ -42,7 +42,7 @@ class Limit:
     """Tracks one agent's usage limit and rate limit."""
 
     def __init__(self, setup: LaunchSetup) -> None:
-        self._seat = setup
+        self._setup = setup
         self._ends = 0.0
         self._pause = self._pause_ends = 0.0
 
@@ -62,9 +62,9 @@ class Limit:
         """Hold mail until the time that a usage limit's notice names, and warn the operator."""
         ends = limit_ends(notice, datetime.now().astimezone()).astimezone()
         self._ends = ends.timestamp()
-        self._seat.host.warn(
+        self._setup.host.warn(
             "limit",
-            f"{self._seat.name} has hit its usage limit. Its mail waits until "
+            f"{self._setup.name} has hit its usage limit. Its mail waits until "
             f"{ends:%a %H:%M}, or until you type in its pane.",
         )
 
@@ -72,7 +72,7 @@ class Limit:
         """Stop holding mail for a usage limit."""
         if self._ends:
             self._ends = 0.0
-            self._seat.host.warn("limit", None)
+            self._setup.host.warn("limit", None)
 
     def skip_pause(self) -> None:
         """End a pause at once, since the person wants to try."""
@@ -82,17 +82,17 @@ class Limit:
         if self._ends <= time.time():
             self.lift()
 
-    def over(self, reading: Reading) -> Reading:
+    def apply_to(self, status: AgentStatus) -> AgentStatus:
         """Return the status, with an obstacle if a limit holds the idle agent's mail."""
-        if reading.state != "idle":
-            return reading
+        if status.state != "idle":
+            return status
         left, pause = self._ends - time.time(), self._pause_ends - time.monotonic()
         if left > 0:
             # The loop's clock stops while the machine sleeps, so no wait is long.
-            return replace(LIMITED, again=min(left, 60))
+            return replace(LIMITED, recheck_after=min(left, 60))
         if pause > 0:
-            return Reading("idle", "rate limit", "is waiting out a rate limit", pause)
-        return reading
+            return AgentStatus("idle", "rate limit", "is waiting out a rate limit", pause)
+        return status
 
 
 def is_out_of_usage(error: str) -> bool:

@@ -16,7 +16,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from control_room.agents.usage import ModelCall, Place, Record, Tokens
+from control_room.agents.usage import ModelCall, ReadPosition, Record, Tokens
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.config.settings import AgentSettings
@@ -34,7 +34,7 @@ _READ_EVERY = 0.5
 class MeterState(Struct, frozen=True, kw_only=True):
     """Holds what a meter needs to carry on after the room restarts."""
 
-    places: tuple[Place, ...] = ()
+    places: tuple[ReadPosition, ...] = ()
     price_keys: tuple[str, ...] = ()
     """The names to look for under `prices:`, in order."""
     untaken: Usage = Usage()
@@ -45,7 +45,7 @@ class MeterState(Struct, frozen=True, kw_only=True):
     """What a headless conversation had cost when this run of it began."""
 
 
-class Payer(Protocol):
+class Accounts(Protocol):
     """Keeps the room's accounts, which a meter adds to."""
 
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
@@ -61,10 +61,10 @@ class Payer(Protocol):
 class Meter:
     """Reads one agent's transcripts, and charges the requests in them."""
 
-    def __init__(self, name: str, payer: Payer, state: MeterState) -> None:
+    def __init__(self, name: str, accounts: Accounts, state: MeterState) -> None:
         self._launch_tokens = state.launch_tokens
         self._name = name
-        self._payer = payer
+        self._accounts = accounts
         self._records = {place.path: _open_record(place) for place in state.places}
         self._price_keys = state.price_keys
         self._untaken = state.untaken
@@ -72,19 +72,19 @@ class Meter:
         self._cost_before = state.cost_before
         self._tasks = Tasks()
         self._lock = asyncio.Lock()
-        self._poked = False
+        self._read_due = False
         self._watching: asyncio.Task[None] | None = None
 
     async def follow(self, settings: AgentSettings, path: object) -> None:
         """Charge the requests that a conversation gets from this moment on."""
         if not isinstance(path, str) or not path or path in self._records:
             return
-        place = Place(str(settings.cli), path, time.time())
+        place = ReadPosition(str(settings.cli), path, time.time())
 
         async def add() -> None:
             record = self._records.setdefault(path, _open_record(place))
             self.price_as(settings)
-            calls = await self._news()
+            calls = await self._read_new_calls()
             if settings.headless and self._cost_before is None:
                 self._cost_before = record.totals_before.dollars
             await self._store(calls)
@@ -98,9 +98,9 @@ class Meter:
 
     def wake(self) -> None:
         """Have the records read soon, since the program has shown a sign of work."""
-        self._poked = True
+        self._read_due = True
         if self._records and (self._watching is None or self._watching.done()):
-            self._watching = self._tasks.start(self._read_while_poked())
+            self._watching = self._tasks.start(self._read_while_active())
 
     async def take(self) -> Usage | None:
         """Return what was charged since the last turn took its share, or None if nothing was."""
@@ -160,17 +160,17 @@ class Meter:
 
         return await asyncio.shield(self._tasks.start(locked()))
 
-    async def _read_while_poked(self) -> None:
-        while self._poked:
-            self._poked = False
+    async def _read_while_active(self) -> None:
+        while self._read_due:
+            self._read_due = False
             await asyncio.sleep(_READ_EVERY)
             await self.read()
 
     async def _read(self) -> None:
-        if calls := await self._news():
+        if calls := await self._read_new_calls():
             await self._store(calls)
 
-    async def _news(self) -> list[ModelCall]:
+    async def _read_new_calls(self) -> list[ModelCall]:
         def read() -> list[ModelCall]:
             return [call for record in self._records.values() for call in record.read(self._known)]
 
@@ -189,7 +189,7 @@ class Meter:
         if self._cost_before is not None and cost > self._cost_before:
             dollars = cost - self._cost_before
             self._untaken += Usage(total_cost_usd=dollars)
-            self._payer.reprice(self._name, self._launch_tokens, self._price_keys, dollars)
+            self._accounts.reprice(self._name, self._launch_tokens, self._price_keys, dollars)
         if self._watching:
             self._watching.cancel()
         self._records, self._known = {}, {}
@@ -200,7 +200,7 @@ class Meter:
         tokens = sum((call.tokens for call in calls), Tokens())
         self._launch_tokens += tokens
         self._untaken += tokens.usage()
-        self._payer.charge(self._name, calls, self._price_keys)
+        self._accounts.charge(self._name, calls, self._price_keys)
 
     async def _store(self, calls: Sequence[ModelCall]) -> None:
         """Charge requests and store the meter's state, with no wait between the two."""
@@ -213,10 +213,10 @@ class Meter:
             launch_tokens=self._launch_tokens,
             cost_before=self._cost_before,
         )
-        await self._payer.save(self._name, state)
+        await self._accounts.save(self._name, state)
 
 
-def _open_record(place: Place) -> Record:
+def _open_record(place: ReadPosition) -> Record:
     """Return the reader of a transcript, in the format of the CLI that writes it."""
     name = CLIS[place.cli].transcript
     if name is None:

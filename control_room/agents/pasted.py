@@ -12,18 +12,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from control_room.agents.grants import Grants, edit_report, same_effect
-from control_room.agents.hooked import Hooked, specific
-from control_room.agents.profile import WORKING, LaunchSetup, Reading
+from control_room.agents.hooked import Hooked, hook_output
+from control_room.agents.profile import WORKING, AgentStatus, LaunchSetup
 from control_room.agents.transcript import Transcript
 from control_room.model import Json
 
-LONGEST_ASIDE = 4000
+LONGEST_MID_TURN_MESSAGE = 4000
 """A CLI may cut a hook's text short, so a longer message waits for the end of the turn."""
 _ON_ITS_WAY = "is being handed a message"
 _SHOWS_WITHIN = 2.0
 
 
-class Verdict(NamedTuple):
+class CheckedCall(NamedTuple):
     """Holds what the hook before a tool must answer."""
 
     input: Json
@@ -40,15 +40,15 @@ class Pasted(Hooked):
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
         self.grants = Grants()
-        self.transcript = Transcript(self.piece)
-        self.parcels: list[str] = []
+        self.transcript = Transcript(self.model_text)
+        self.pending_texts: list[str] = []
         """Texts that wait for the next chance to reach the model."""
         self._edits: list[tuple[str, Json]] = []
         self._sending: asyncio.Task[None] | None = None
         self._sent = 0.0
 
     @staticmethod
-    def piece(line: Json) -> tuple[str, str] | None:
+    def model_text(line: Json) -> tuple[str, str] | None:
         """Return the id and text of a transcript's line if the model wrote it, or else None."""
         raise NotImplementedError
 
@@ -63,27 +63,33 @@ class Pasted(Hooked):
 
     # Messages
 
-    def read(self) -> Reading:
-        reading = super().read()
-        if self._sending and reading.state == "idle":
-            return replace(reading, detail="", obstacle=_ON_ITS_WAY)
-        if reading.obstacle is None:
+    def read(self) -> AgentStatus:
+        status = super().read()
+        if self._sending and status.state == "idle":
+            return replace(status, detail="", obstacle=_ON_ITS_WAY)
+        if status.obstacle is None:
             left = self._sent + _SHOWS_WITHIN - time.monotonic()
             if self.handed and left > 0:
-                return replace(reading, obstacle=_ON_ITS_WAY, again=left)
-            return replace(reading, obstacle=_ON_ITS_WAY) if self.parcels else reading
+                return replace(status, obstacle=_ON_ITS_WAY, recheck_after=left)
+            return replace(status, obstacle=_ON_ITS_WAY) if self.pending_texts else status
         listening = self.setup.settings.deliver == "mid-turn" and self.hooked and self.busy
         return (
-            Reading("working") if reading == WORKING and listening and not self.parcels else reading
+            AgentStatus("working")
+            if status == WORKING and listening and not self.pending_texts
+            else status
         )
 
-    def observe(self, reading: Reading) -> None:
-        super().observe(reading)
-        if self.parcels and not self._sending and self.guard.over(super().read()).obstacle is None:
-            self._sending = self.tasks.start(self._send(self.parcels.pop(0)))
+    def observe(self, status: AgentStatus) -> None:
+        super().observe(status)
+        if (
+            self.pending_texts
+            and not self._sending
+            and self.guard.apply_to(super().read()).obstacle is None
+        ):
+            self._sending = self.tasks.start(self._send(self.pending_texts.pop(0)))
 
     async def hand_over(self, text: str) -> None:
-        self.parcels.append(text)
+        self.pending_texts.append(text)
         self.setup.changed()
 
     async def submit(self, text: str) -> None:
@@ -92,8 +98,8 @@ class Pasted(Hooked):
 
     async def _send(self, text: str) -> None:
         try:
-            if self.guard.over(super().read()).obstacle:
-                self.parcels.insert(0, text)
+            if self.guard.apply_to(super().read()).obstacle:
+                self.pending_texts.insert(0, text)
             else:
                 self.handed = text
                 await self.submit(text)
@@ -103,40 +109,44 @@ class Pasted(Hooked):
 
     # Tools
 
-    async def check(self, call: Json) -> Verdict:
+    async def check(self, call: Json) -> CheckedCall:
         """Apply the rules, and any edit that is due, to a call that is about to run."""
-        tool, original, cwd = self.parts(call)
+        tool, original, cwd = self.call_in_event(call)
         edit = self.grants.replacement(tool, original)
         input = original if edit is None else edit
-        objection = await self.setup.host.vet(tool, input, cwd)
-        if objection and objection.decision == "deny":
-            return Verdict(input, objection.reason)
+        match = await self.setup.host.check_rules(tool, input, cwd)
+        if match and match.decision == "deny":
+            return CheckedCall(input, match.reason)
         approved = self.grants.take(tool, input)
-        if objection and not approved:
+        if match and not approved:
             decision = await self.ask(call)
             if decision.behavior != "allow":
-                return Verdict(input, decision.explanation())
+                return CheckedCall(input, decision.explanation())
             approved, input = True, original if decision.input is None else decision.input
         edited = input != original
         if edited:
             self._edits.append((tool, input))
-        return Verdict(input, edited=edited, approved=approved)
+        return CheckedCall(input, edited=edited, approved=approved)
 
     def after_tool(self, name: str, call: Json) -> Json:
         """Answer the hook after a tool with what the model should read along with the result."""
-        tool, input, _ = self.parts(call)
+        tool, input, _ = self.call_in_event(call)
         notes = []
         for edit in self._edits:
             if edit[0] == tool and same_effect(tool, edit[1], input):
                 self._edits.remove(edit)
                 notes.append(edit_report(edit[1]))
                 break
-        if self.parcels and len(self.parcels[0]) <= LONGEST_ASIDE and self.leads(call):
-            notes.append(self.parcels.pop(0))
+        if (
+            self.pending_texts
+            and len(self.pending_texts[0]) <= LONGEST_MID_TURN_MESSAGE
+            and self.is_main_agent_call(call)
+        ):
+            notes.append(self.pending_texts.pop(0))
             self.prompted(notes[-1])
-        return specific(name, additionalContext="\n\n".join(notes)) if notes else {}
+        return hook_output(name, additionalContext="\n\n".join(notes)) if notes else {}
 
-    def leads(self, call: Json) -> bool:
+    def is_main_agent_call(self, call: Json) -> bool:
         """Return whether this call's result goes to the agent itself, and not to a subagent."""
         return self.busy and "agent_id" not in call
 

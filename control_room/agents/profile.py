@@ -32,7 +32,7 @@ DRAFT = "has a draft in its input"
 Ending = Literal["ok", "error", "interrupted"]
 
 
-class Objection(NamedTuple):
+class RuleMatch(NamedTuple):
     """Says that a `deny` or `ask` rule covers a call, even one the CLI would not ask about."""
 
     decision: Literal["deny", "ask"]
@@ -74,7 +74,7 @@ class Host(Protocol):
     def warn(self, topic: str, text: str | None) -> None:
         """Tell the operator of a problem, or with None that it is over."""
 
-    async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
+    async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         """Return the `deny` or `ask` rule's verdict on a call, or None. A denial is recorded."""
 
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
@@ -116,23 +116,23 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Reading:
+class AgentStatus:
     """Holds a program's state at one instant, and whether it can take a message."""
 
     state: State
     detail: str = ""
     obstacle: str | None = None
     """Why no message can be handed over now, as the words that follow the agent's name."""
-    again: float | None = None
+    recheck_after: float | None = None
     """Seconds after which this status may change with no event to say so."""
 
 
-STARTING = Reading("starting", obstacle="is starting")
-WORKING = Reading("working", obstacle="is working")
+STARTING = AgentStatus("starting", obstacle="is starting")
+WORKING = AgentStatus("working", obstacle="is working")
 
 
-def in_dialog(detail: str = "dialog") -> Reading:
-    return Reading("blocked", detail, "has a dialog open")
+def in_dialog(detail: str = "dialog") -> AgentStatus:
+    return AgentStatus("blocked", detail, "has a dialog open")
 
 
 class Profile:
@@ -155,7 +155,9 @@ class Profile:
         """The program's latest OSC 7501 report on itself."""
 
     @classmethod
-    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+    async def find_hook_problems(
+        cls, program: str, env: Mapping[str, str], folder: Path
+    ) -> list[str]:
         """Return each setting that would keep our hooks from running, with its fix."""
         return []
 
@@ -192,11 +194,11 @@ class Profile:
         own = (*(words.split() if isinstance(words, str) else words), *settings.args)
         return any(word.partition("=")[0] in flags for word in own)
 
-    def read(self) -> Reading:
+    def read(self) -> AgentStatus:
         """Return the program's status. This must have no effects."""
-        return Reading("unknown", "running", "is a plain pane")
+        return AgentStatus("unknown", "running", "is a plain pane")
 
-    def observe(self, reading: Reading) -> None:
+    def observe(self, status: AgentStatus) -> None:
         """React to a status that the agent has just taken on."""
 
     def reported(self, fields: dict[str, str]) -> None:
@@ -237,12 +239,16 @@ class Profile:
     def close(self) -> None:
         """Release what the profile holds, since the program has gone."""
 
-    def idle(self, *, draft: bool) -> Reading:
+    def idle(self, *, draft: bool) -> AgentStatus:
         """Return the status of a program that is at its prompt and takes messages by paste."""
         if draft:
-            return Reading("idle", "draft", DRAFT)
+            return AgentStatus("idle", "draft", DRAFT)
         wait = self.pane.last_input + TYPING_PAUSE - time.monotonic()
-        return Reading("idle", "", "is being typed into", wait) if wait > 0 else Reading("idle")
+        return (
+            AgentStatus("idle", "", "is being typed into", wait)
+            if wait > 0
+            else AgentStatus("idle")
+        )
 
 
 def paste(text: str) -> bytes:

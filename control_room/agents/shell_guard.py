@@ -12,7 +12,7 @@ from control_room.rules.lexer import Lexer, Unreadable
 from control_room.terminal.foreground import Program
 
 if TYPE_CHECKING:
-    from control_room.agents.profile import Reading
+    from control_room.agents.profile import AgentStatus
     from control_room.terminal.pane import Pane
 
 AT_SHELL = "shell"
@@ -93,22 +93,22 @@ class ShellGuard:
         """Return the name of the shell or REPL that must not be typed at this instant, if any."""
         return None if self._opted_in else self._find()
 
-    def over(self, reading: Reading) -> Reading:
+    def apply_to(self, status: AgentStatus) -> AgentStatus:
         """Return the status, with an obstacle if a shell or a REPL has the terminal."""
-        occupied = reading.obstacle and reading.state in ("working", "blocked")
+        occupied = status.obstacle and status.state in ("working", "blocked")
         if occupied and not _SHELL_PROMPT.search(self._row()):
-            return reading  # Its mail waits anyway, and a busy pane is read often.
+            return status  # Its mail waits anyway, and a busy pane is read often.
         name = self.shell()
         if name is None:
-            return reading
+            return status
         obstacle = (
             f"is at a shell or REPL ({name}), which would run the message. Start an agent there, "
             f"or to allow it, give {name} an entry with `cli: generic` in agents.yaml"
         )
-        return replace(reading, detail=reading.detail or AT_SHELL, obstacle=obstacle)
+        return replace(status, detail=status.detail or AT_SHELL, obstacle=obstacle)
 
-    def observe(self, reading: Reading) -> None:
-        if self._opted_in and not self._prompted and reading.state == "idle":
+    def observe(self, status: AgentStatus) -> None:
+        if self._opted_in and not self._prompted and status.state == "idle":
             self._prompted = True
             self._opted_in = self._find() is not None
 

@@ -66,7 +66,7 @@ class Totals(Struct, frozen=True):
     dollars: float = 0.0
 
 
-class Place(Struct, frozen=True):
+class ReadPosition(Struct, frozen=True):
     """Says how far a conversation has been charged. It is stored together with the charge."""
 
     cli: str
@@ -84,7 +84,7 @@ class Record:
     keywords: ClassVar[tuple[bytes, ...]]
     """A line that holds none of these is not worth parsing."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ReadPosition) -> None:
         self.path = Path(place.path)
         self.since = place.since
         self.totals = Totals()
@@ -100,22 +100,22 @@ class Record:
         """Return the request that a line reports, if it reports one."""
         raise NotImplementedError
 
-    def place(self) -> Place:
+    def place(self) -> ReadPosition:
         return replace(self._stored, offsets=self._stored.offsets | self._offsets)
 
     def read(self, known: dict[str, Tokens]) -> list[ModelCall]:
         """Return what has not been charged yet, and bring `known` up to date with every request."""
-        news = []
+        new_calls = []
         for file in (self.path, *self.side_files()):
             for call, charged in self._new_calls(file):
                 before = known.get(call.id, Tokens())
                 grown = call.tokens.beyond(before)
                 known[call.id] = before + grown
                 if grown and not charged and call.time >= self.since:
-                    news.append(replace(call, tokens=grown))
+                    new_calls.append(replace(call, tokens=grown))
         if self._stored.totals_before is None:
             self._stored = replace(self._stored, totals_before=self.totals)
-        return news
+        return new_calls
 
     @property
     def totals_before(self) -> Totals:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
-from control_room.agents.profile import Objection
+from control_room.agents.profile import RuleMatch
 from control_room.agents.roster import Roster
 from control_room.base import workers
 from control_room.base.errors import RoomError
@@ -56,7 +56,7 @@ class Gate:
 
     # For agents
 
-    async def vet(self, agent: Agent, tool: str, input: Json, cwd: str) -> Objection | None:
+    async def check_rules(self, agent: Agent, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         if not ((bound := self._permissions(agent.name)).deny or bound.ask):
             return None
         request = _request(agent.name, tool, input, cwd)
@@ -64,8 +64,8 @@ class Gate:
         if verdict is None or verdict.rule is None or verdict.decision == "allow":
             return None
         if verdict.decision == "ask":
-            return Objection("ask", verdict.why)
-        return Objection(
+            return RuleMatch("ask", verdict.why)
+        return RuleMatch(
             "deny", (await self._requests.record(request, _ruling(verdict))).explanation()
         )
 

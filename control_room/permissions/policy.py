@@ -42,7 +42,7 @@ def call_of(paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str) -> 
 @functools.lru_cache(maxsize=64)
 def anchored(permissions: Permissions, place: Path) -> Permissions:
     """The deny and ask rules, so that they also hold for `place` from any other folder."""
-    from control_room.rules.files import readings
+    from control_room.rules.files import restricting_patterns
     from control_room.rules.syntax import parse
     from control_room.rules.wildcards import escape
 
@@ -53,7 +53,7 @@ def anchored(permissions: Permissions, place: Path) -> Permissions:
             f"{rule.tool}(/{posixpath.normpath(posixpath.join(folder, pattern))})"
             for rule in map(parse, texts)
             if rule.tool in ("Read", "Edit") and rule.pattern
-            for pattern in readings(rule.pattern)
+            for pattern in restricting_patterns(rule.pattern)
             if not pattern.startswith(("/", "~", "**/"))
         ]
         return (*texts, *added)

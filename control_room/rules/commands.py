@@ -20,7 +20,7 @@ _SWITCHES = programs.names("-- --no-pager --paginate --bare --no-optional-locks"
 
 
 @dataclass(frozen=True)
-class _Slot:
+class _PatternWord:
     """Holds one word of a pattern."""
 
     word: Word
@@ -28,7 +28,7 @@ class _Slot:
     any_words: bool
 
     @classmethod
-    def of(cls, word: Word) -> _Slot:
+    def of(cls, word: Word) -> _PatternWord:
         stars = [at for at, char in enumerate(word.mask) if char == "*"]
         ends = zip([-1, *stars], [*stars, len(word.text)], strict=True)
         return cls(word, tuple(word.text[a + 1 : b] for a, b in ends), word.mask == "*")
@@ -87,15 +87,15 @@ class CommandPattern:
     def __init__(self, pattern: str) -> None:
         """Compile a pattern. Raise ValueError if no command could match it."""
         command = one_command(pattern)
-        self._assignments = [_Slot.of(word) for word in command.assignments]
-        self._redirects = [(r.operator, _Slot.of(r.target)) for r in command.file_redirects]
-        self._slots = slots = [_Slot.of(word) for word in command.words]
+        self._assignments = [_PatternWord.of(word) for word in command.assignments]
+        self._redirects = [(r.operator, _PatternWord.of(r.target)) for r in command.file_redirects]
+        self._slots = slots = [_PatternWord.of(word) for word in command.words]
         self.program = command.program if slots and len(slots[0].pieces) == 1 else None
         """The one program that it can match, unless that has a wildcard."""
         self.spelled = next((at for at, s in enumerate(slots) if len(s.pieces) > 1), len(slots))
         """How many words it gives before its first wildcard."""
         last = slots[-1].word if slots else Word("", "", "")
-        star = [_Slot.of(Word("*", "*", "*"))]
+        star = [_PatternWord.of(Word("*", "*", "*"))]
         self._open = last.mask.endswith("*")
         # `rm build/*` is about one folder, and must not let other paths follow.
         self._strict = slots + star if self._open and "/" not in last.text else slots
@@ -105,7 +105,9 @@ class CommandPattern:
             self._operands += star
         self._flags = {f for s in self._options if len(s.pieces) == 1 for f in _flags(s.word.text)}
         self._whole = _whole(command)
-        self._needle = max((p for s in self._operands for p in s.pieces), key=len, default="")
+        self._required_text = max(
+            (p for s in self._operands for p in s.pieces), key=len, default=""
+        )
 
     def covers(self, command: Command) -> bool:
         """Return whether an allow rule with this pattern allows the command."""
@@ -117,7 +119,7 @@ class CommandPattern:
         redirects = command.file_redirects
         return (
             len(command.assignments) == len(self._assignments)
-            and all(map(_Slot.covers, self._assignments, command.assignments))
+            and all(map(_PatternWord.covers, self._assignments, command.assignments))
             and len(redirects) == len(self._redirects)
             and all(
                 redirect.operator == operator and slot.covers(redirect.target)
@@ -147,7 +149,7 @@ class CommandPattern:
 
         With `perhaps`, return whether it could once the shell has filled in variables and globs.
         """
-        if not perhaps and self._needle not in arguments.text:
+        if not perhaps and self._required_text not in arguments.text:
             return False
         command = arguments.command
         targets = (
@@ -233,10 +235,10 @@ def _whole(command: Command) -> Pieces:
     first, *rest = command.words
     words = [first if "*" in first.mask else first.part(first.text.rfind("/") + 1), *rest]
     text, mask = " ".join(w.text for w in words), " ".join(w.mask for w in words)
-    return _Slot.of(Word(text, text, mask)).pieces
+    return _PatternWord.of(Word(text, text, mask)).pieces
 
 
-def _among(slot: _Slot, words: list[Word]) -> bool:
+def _among(slot: _PatternWord, words: list[Word]) -> bool:
     return any(fits(slot.pieces, word.text) for word in words)
 
 

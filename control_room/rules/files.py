@@ -40,7 +40,7 @@ class File:
     real: str
 
 
-class Places:
+class PathCache:
     """Resolves paths while one call is judged, and looks each up only once."""
 
     def __init__(self, folder: str, resolve: Resolver) -> None:
@@ -108,7 +108,7 @@ def tidy_path(pattern: str) -> str:
     return ("./" if needs_dot else "") + "/".join(parts)
 
 
-def readings(pattern: str) -> list[str]:
+def restricting_patterns(pattern: str) -> list[str]:
     """Return the patterns that a deny or ask rule stands for, each tied to one starting folder.
 
     They cover what the rule does in Claude Code, which reads it much as a line of .gitignore.
@@ -142,24 +142,24 @@ class PathPattern:
         self._loose = [*(_loose(part.casefold()) for part in parts), None]
         fixed = (part.casefold() for part in parts if not _GLOB_SIGNS.search(part))
         pieces = (piece for part in fixed for piece in wildcards.split(part))
-        self._needle = max(pieces, key=len, default="")
+        self._required_text = max(pieces, key=len, default="")
 
-    def covers(self, file: File, places: Places) -> bool:
+    def covers(self, file: File, cache: PathCache) -> bool:
         """Return whether an allow rule with this pattern allows the file, by its real path."""
-        if self._needle not in file.real.casefold():
+        if self._required_text not in file.real.casefold():
             return False
-        rest = below(places.file(self._anchor).real, file.real)
+        rest = below(cache.file(self._anchor).real, file.real)
         return rest is not None and _matches(self._parts, rest)
 
-    def catches(self, file: File, places: Places) -> bool:
+    def catches(self, file: File, cache: PathCache) -> bool:
         """Return whether a deny or ask rule with this pattern matches the file.
 
         It matches either path in any case, and a folder stands for all that it holds.
         """
         for path in {file.written.casefold(), file.real.casefold()}:
-            if self._needle not in path:
+            if self._required_text not in path:
                 continue
-            anchor = places.file(self._anchor)
+            anchor = cache.file(self._anchor)
             found = {below(top.casefold(), path) for top in (anchor.written, anchor.real)}
             if self._anywhere and found == {None}:
                 found = {path[1:]}

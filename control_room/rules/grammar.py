@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_PATIENCE = 0.25
+_TIME_LIMIT = 0.25
 """In seconds of this thread's own processor time."""
 _PIECE = 256
 _BEFORE_BODY = ("for_statement", "c_style_for_statement", "function_definition")
@@ -29,7 +29,7 @@ class Outline:
     """From start to end, each stretch of syntax that is no command, such as `for x in a b;`."""
 
 
-class _Feed:
+class _TimedSource:
     """Hands over the text in pieces, and ends it early once the parser has taken too long.
 
     Recovery from errors is quadratic: 30,000 characters of nonsense can take 12 s. A line that is
@@ -39,7 +39,7 @@ class _Feed:
     def __init__(self, source: bytes) -> None:
         self.cut = False
         self._source = source
-        self._deadline = time.thread_time() + _PATIENCE
+        self._deadline = time.thread_time() + _TIME_LIMIT
 
     def read(self, at: int, _: object) -> bytes:
         self.cut = self.cut or time.thread_time() > self._deadline
@@ -52,7 +52,7 @@ def outline(text: str) -> Outline:
 
     # One byte for each character, so that the tree's offsets are the text's.
     source = re.sub(r"[^\x01-\x7f]", "x", text).encode()
-    feed = _Feed(source + b"\n")
+    feed = _TimedSource(source + b"\n")
     root = Parser(_bash()).parse(feed.read).root_node
     if feed.cut:
         return Outline(valid=False)

@@ -17,8 +17,15 @@ from control_room.base.text import excerpt
 from control_room.rules import shell, wildcards
 from control_room.rules.calls import Call, server_of
 from control_room.rules.commands import Arguments, CommandPattern
-from control_room.rules.files import File, PathPattern, Places, Resolver, readings, real_path
-from control_room.rules.syntax import Rule, listed, parse
+from control_room.rules.files import (
+    File,
+    PathCache,
+    PathPattern,
+    Resolver,
+    real_path,
+    restricting_patterns,
+)
+from control_room.rules.syntax import Rule, parse, split_at_commas
 from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
 from control_room.vendors.calls import MAX_SUBJECTS, TOO_MUCH, ToolCall, is_usable
@@ -37,17 +44,17 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class _Hit:
+class _Match:
     rule: str
     what: str
 
 
 class _Parts:
-    """Holds a call taken apart into the commands, files, addresses and names that patterns match."""
+    """Holds the commands, files, addresses and names in a call, which patterns match."""
 
     def __init__(self, call: Call, parsed: ToolCall, resolve: Resolver) -> None:
         self.tool, self.doubt = parsed.rule, parsed.doubt
-        self.places = Places(call.folder, resolve)
+        self.cache = PathCache(call.folder, resolve)
         self.line = shell.Line()
         self.commands: list[Arguments] = []
         self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
@@ -64,7 +71,7 @@ class _Parts:
 
     def add_line(self, line: shell.Line, *, with_reads: bool) -> None:
         self.line, self.doubt = line, line.doubt
-        self.commands = [Arguments(command) for command in line.everything]
+        self.commands = [Arguments(command) for command in line.all_commands]
         read, written, self.files_certain = line.files()
         self._add_files("Read", read if with_reads else ())
         self._add_files("Edit", written)
@@ -74,7 +81,7 @@ class _Parts:
             if count >= MAX_SUBJECTS or not is_usable(self._cwd + path):
                 self.doubt = TOO_MUCH
                 return
-            self.files[tool].append(self.places.file(path, self._cwd))
+            self.files[tool].append(self.cache.file(path, self._cwd))
 
 
 class _RuleList:
@@ -91,7 +98,7 @@ class _RuleList:
         self._names: dict[str, list[tuple[str, wildcards.Pieces]]] = defaultdict(list)
         self._mcp: dict[str, str] = {}
         for rule in map(parse, texts):
-            for meant in [rule, *listed(rule)] if restricts else [rule]:
+            for meant in [rule, *split_at_commas(rule)] if restricts else [rule]:
                 self._add(meant, str(rule))
 
     def _add(self, rule: Rule, text: str) -> None:
@@ -103,11 +110,11 @@ class _RuleList:
             command = CommandPattern(pattern or "*")
             self._commands[command.program].append((text, command))
         elif tool.startswith("mcp__"):
-            self._mcp.setdefault(_flat(tool), text)
+            self._mcp.setdefault(_normal_mcp_name(tool), text)
         elif pattern is None:
             return
         elif tool in self._paths:
-            patterns = readings(pattern) if self._restricts else [pattern]
+            patterns = restricting_patterns(pattern) if self._restricts else [pattern]
             self._paths[tool] += [(text, PathPattern(each)) for each in patterns]
         elif tool == "WebFetch":
             self._urls.append((text, UrlPattern(pattern)))
@@ -117,45 +124,45 @@ class _RuleList:
     def _for(self, command: Command) -> list[tuple[str, CommandPattern]]:
         return self._commands.get(command.program, []) + self._commands.get(None, [])
 
-    def caught(self, parts: _Parts) -> Iterator[_Hit]:
+    def caught(self, parts: _Parts) -> Iterator[_Match]:
         """Yield each match of these deny or ask rules with a part of the call."""
         tool = parts.tool
         if tool in self._whole:
-            yield _Hit(tool, "every call of this tool")
+            yield _Match(tool, "every call of this tool")
         if tool.startswith("mcp__"):
-            flat = _flat(tool)
+            flat = _normal_mcp_name(tool)
             rules = (r for name, r in self._mcp.items() if f"{flat}_".startswith(f"{name}_"))
-            yield from (_Hit(r, _quote(tool)) for r in rules if _names_mcp_tool(r, tool))
+            yield from (_Match(r, _quote(tool)) for r in rules if _names_mcp_tool(r, tool))
         yield from self.caught_commands(parts.commands, perhaps=False)
         for kind, files in parts.files.items():
             for file in files:
-                yield from self.caught_file(kind, file, parts.places)
+                yield from self.caught_file(kind, file, parts.cache)
                 if kind in self._whole and tool == "Bash":
-                    yield _Hit(kind, _quote(file.real, 200))
+                    yield _Match(kind, _quote(file.real, 200))
         for url in parts.urls:
             yield from (
-                _Hit(r, _quote(url.host + url.path)) for r, p in self._urls if p.catches(url)
+                _Match(r, _quote(url.host + url.path)) for r, p in self._urls if p.catches(url)
             )
         for name in parts.names:
             if rule := self.name_rule(tool, name):
-                yield _Hit(rule, _quote(name))
+                yield _Match(rule, _quote(name))
 
-    def caught_file(self, tool: str, file: File, places: Places) -> Iterator[_Hit]:
+    def caught_file(self, tool: str, file: File, cache: PathCache) -> Iterator[_Match]:
         for rule, path in self._paths[tool]:
-            if path.catches(file, places):
-                yield _Hit(rule, _quote(file.real, 200))
+            if path.catches(file, cache):
+                yield _Match(rule, _quote(file.real, 200))
 
-    def caught_commands(self, commands: Iterable[Arguments], *, perhaps: bool) -> Iterator[_Hit]:
+    def caught_commands(self, commands: Iterable[Arguments], *, perhaps: bool) -> Iterator[_Match]:
         for arguments in commands:
             for rule, pattern in self._for(arguments.command):
                 if pattern.catches(arguments, perhaps=perhaps):
-                    yield _Hit(rule, _quote(str(arguments.command)))
+                    yield _Match(rule, _quote(str(arguments.command)))
 
     def whole_rule(self, tool: str) -> str | None:
         return next((name for name in (tool, server_of(tool)) if name in self._whole), None)
 
-    def file_rule(self, tool: str, file: File, places: Places) -> str | None:
-        return next((rule for rule, path in self._paths[tool] if path.covers(file, places)), None)
+    def file_rule(self, tool: str, file: File, cache: PathCache) -> str | None:
+        return next((rule for rule, path in self._paths[tool] if path.covers(file, cache)), None)
 
     def url_rule(self, url: Url) -> str | None:
         return next((rule for rule, pattern in self._urls if pattern.covers(url)), None)
@@ -165,10 +172,10 @@ class _RuleList:
         return next((r for r, p in rules if wildcards.fits(p, name.strip().casefold())), None)
 
     def command_rules(self, command: Command) -> list[str] | Command:
-        """Return the rules that cover a command and all it runs, or the command that none covers."""
+        """Return the rules that cover a command and all it runs, or a command that none covers."""
         matching = [(rule, p) for rule, p in self._for(command) if p.covers(command)]
         if not matching:
-            return [] if command.idle else command
+            return [] if command.does_nothing else command
         rule, pattern = max(matching, key=lambda match: match[1].spelled)
         # `sudo apt update` says what sudo runs. `sudo *` does not, so that needs its own rule.
         rest = self.line_rules(inner for at, inner in command.runs if at >= max(pattern.spelled, 1))
@@ -218,15 +225,15 @@ class Rules:
             if hit := next(rules.caught_commands(unsure, perhaps=True), None):
                 why = f"{hit.rule} may match {hit.what}, once the shell has filled it in."
                 return Verdict("ask", hit.rule, why)
-        if file := parts.places.protected(parts.files["Edit"], call.protected):
+        if file := parts.cache.protected(parts.files["Edit"], call.protected):
             return _undecided(f"No rule can allow changes to {_quote(file.written, 200)}.")
         return self._allowed_line(parts) if parts.tool == "Bash" else self._allowed(parts)
 
-    def _denials(self, parts: _Parts) -> Iterator[_Hit]:
+    def _denials(self, parts: _Parts) -> Iterator[_Match]:
         yield from self._deny.caught(parts)
         if parts.tool == "Edit":  # An edit's result or error shows what the file holds.
             for file in parts.files["Edit"]:
-                yield from self._deny.caught_file("Read", file, parts.places)
+                yield from self._deny.caught_file("Read", file, parts.cache)
 
     def _take_apart(self, call: Call) -> _Parts:
         parsed = call.parse()
@@ -261,7 +268,7 @@ class Rules:
         if parts.names:
             return _all(parts.names, lambda name: allow.name_rule(tool, name), str)
         if files := parts.files.get(tool):
-            return _all(files, lambda f: allow.file_rule(tool, f, parts.places), lambda f: f.real)
+            return _all(files, lambda f: allow.file_rule(tool, f, parts.cache), lambda f: f.real)
         return _undecided(f"No rule names the tool {_quote(tool)}.")
 
 
@@ -296,7 +303,7 @@ def _extras(command: Command) -> str:
     return " with its redirection" if redirects else ""
 
 
-def _flat(tool: str) -> str:
+def _normal_mcp_name(tool: str) -> str:
     return re.sub(r"[_.-]+", "_", tool).casefold()
 
 
@@ -305,7 +312,7 @@ def _names_mcp_tool(rule: str, tool: str) -> bool:
 
     CLIs differ in how they join a server's name to a tool's, and in keeping hyphens.
     """
-    return rule.count("__") == 1 or _flat(rule) == _flat(tool)
+    return rule.count("__") == 1 or _normal_mcp_name(rule) == _normal_mcp_name(tool)
 
 
 def _quote(text: str, width: int = 60) -> str:

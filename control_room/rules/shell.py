@@ -31,7 +31,7 @@ class Line:
 
     commands: list[Command] = field(default_factory=list)
     """The commands at its top level."""
-    everything: list[Command] = field(default_factory=list)
+    all_commands: list[Command] = field(default_factory=list)
     """Every command, including those that are substituted or run by others."""
     construct: str | None = None
     """Syntax that no rule can spell out, such as the head of a loop."""
@@ -43,7 +43,7 @@ class Line:
         folders, certain = self._folders()
         read: list[Word] = []
         written: list[Word] = []
-        for command in self.everything:
+        for command in self.all_commands:
             reads, writes = programs.files(command)
             read += reads
             # A star may stand for nothing, so `cat .env*` names `.env`.
@@ -59,7 +59,7 @@ class Line:
         Earlier folders stay in the list, since any `cd` may fail.
         """
         folders, certain = [""], True
-        for command in self.everything:
+        for command in self.all_commands:
             if command.program not in ("cd", "pushd"):
                 continue
             operands = [word for word in command.words[1:] if not re.match("-.", word.text)]
@@ -121,7 +121,7 @@ class _Reader:
         if depth > MAX_DEPTH or self._words > _MAX_WORDS:
             self._doubt("it is nested too deeply" if depth > MAX_DEPTH else "it is too long")
             return
-        self.line.everything.append(command)
+        self.line.all_commands.append(command)
         if command.words and not command.words[0].fixed:
             self._doubt(f"the program `{excerpt(command.words[0].text)}` is only known as it runs")
         for run in programs.runs(command):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from control_room.rules import programs, shell
 from control_room.rules.calls import Call, server_of
-from control_room.rules.files import Places, Resolver, below, real_path
+from control_room.rules.files import PathCache, Resolver, below, real_path
 from control_room.rules.judge import Rules
 from control_room.rules.programs import names
 from control_room.rules.syntax import tidy
@@ -64,16 +64,18 @@ def _choices(call: Call, parsed: ToolCall, resolve: Resolver) -> Iterator[list[s
     if parsed.doubt:
         return
     if tool == "Bash":
-        commands = [c for c in shell.read(parsed.subjects[0]).commands if not c.idle]
+        commands = [c for c in shell.read(parsed.subjects[0]).commands if not c.does_nothing]
         if not any(map(_runs_its_input, commands)):
             yield [_bash(command, None) for command in commands]
             yield [_bash(command, _prefix(command)) for command in commands]
     elif tool in ("Read", "Edit"):
-        places = Places(call.folder, resolve)
+        cache = PathCache(call.folder, resolve)
         start = posixpath.join(call.folder, parsed.cwd)
-        ladders = [_ladder(places.file(path, start).real, places) for path in parsed.subjects]
+        choices = [
+            _widening_patterns(cache.file(path, start).real, cache) for path in parsed.subjects
+        ]
         for step in range(3):
-            yield [f"{tool}({ladder[min(step, len(ladder) - 1)]})" for ladder in ladders]
+            yield [f"{tool}({each[min(step, len(each) - 1)]})" for each in choices]
     elif tool == "WebFetch":
         if not any("*" in text or "%2a" in text.lower() for text in parsed.subjects):
             yield [f"WebFetch({text})" for text in parsed.subjects]
@@ -141,9 +143,9 @@ def _spell(word: Word) -> str:
     return "".join(parts)
 
 
-def _ladder(path: str, places: Places) -> list[str]:
+def _widening_patterns(path: str, cache: PathCache) -> list[str]:
     """Return patterns for a file, its folder, and the project's top folder that holds it."""
-    inside, home = below(places.file(".").real, path), below(places.file("~").real, path)
+    inside, home = below(cache.file(".").real, path), below(cache.file("~").real, path)
     if inside is not None:
         top, rest = "./", inside
     else:
@@ -153,11 +155,11 @@ def _ladder(path: str, places: Places) -> list[str]:
     *folders, name = (escape(part) for part in rest.split("/"))
     # A search names a folder or a glob, and the next one will name another.
     folders = folders[: next((at for at, f in enumerate(folders) if "*" in f), None)]
-    ladder = [top + escape(rest)]
+    patterns = [top + escape(rest)]
     if inside is not None:
-        return [*ladder, *(top + "/".join([*kept, "**"]) for kept in (folders, folders[:1]))]
+        return [*patterns, *(top + "/".join([*kept, "**"]) for kept in (folders, folders[:1]))]
     hidden = any(part.startswith(".") for part in (*folders, name))
-    holds_home = below(posixpath.dirname(path), places.file("~").real) is not None
+    holds_home = below(posixpath.dirname(path), cache.file("~").real) is not None
     if len(folders) >= 2 and not hidden and not holds_home:
-        ladder.append(top + "/".join([*folders, "**"]))
-    return ladder
+        patterns.append(top + "/".join([*folders, "**"]))
+    return patterns

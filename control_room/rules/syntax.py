@@ -78,7 +78,7 @@ def tidy_all(texts: Iterable[str]) -> list[str]:
     return rules
 
 
-def listed(rule: Rule) -> list[Rule]:
+def split_at_commas(rule: Rule) -> list[Rule]:
     """Return a rule for each item, if a pattern's commas could be those of a list."""
     pattern = rule.pattern or ""
     is_list = rule.tool in ("Read", "Edit") and re.search(r"(?<!\\),", pattern)

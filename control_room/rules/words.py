@@ -103,7 +103,7 @@ class Command:
         return [r for r in self.redirects if not (r.inline or r.harmless)]
 
     @property
-    def idle(self) -> bool:
+    def does_nothing(self) -> bool:
         """Return whether the command does nothing, like the `2>&1` after a closing bracket."""
         return not (self.words or self.assignments) and all(r.harmless for r in self.redirects)
 

@@ -16,7 +16,7 @@ from control_room.agents.gemini.dialogs import REFUSE, Dialogs
 from control_room.agents.grants import Grants
 from control_room.agents.hooked import GUARD_COMMAND
 from control_room.agents.limits import limit_ends
-from control_room.agents.profile import HOOK_COMMAND, Objection
+from control_room.agents.profile import HOOK_COMMAND, RuleMatch
 from control_room.agents.profiles import built_in_profile
 from control_room.agents.transcript import Transcript
 from control_room.model import Decision
@@ -59,7 +59,7 @@ def test_each_text_in_a_transcript_is_news_once(tmp_path):
     async def after(addition):
         with path.open("a") as file:
             file.write(addition)
-        return await transcript.news()
+        return await transcript.read_new()
 
     async def read():
         path.write_text('{"id": "a", "text": "from before a resume"}\n')
@@ -87,7 +87,7 @@ def test_a_grant_is_for_one_exact_call_once():
 def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
     call = {"tool_name": "mcp__db__drop", "tool_input": {"all": True}}
     setup = mock.Mock(session=None, may_be_shell=False, host=mock.AsyncMock(warn=mock.Mock()))
-    setup.host.vet.return_value = Objection("ask", "a rule") if ruled else None
+    setup.host.check_rules.return_value = RuleMatch("ask", "a rule") if ruled else None
     setup.host.ask.return_value = Decision(behavior="allow", by="operator", input={})
 
     async def answers():
@@ -104,7 +104,7 @@ def test_an_edit_that_empties_the_input_never_runs_the_original(cli, ruled):
             notice = {"notification_type": "ToolPermission", "details": details}
             await profile.answer("Notification", notice)
         assert admit.call_args.args[0] == REFUSE
-        return profile.parcels
+        return profile.pending_texts
 
     told = json.dumps(asyncio.run(answers()))
     assert re.search(r'(updatedInput"|tool_input"|already approved): {}', told), told
@@ -118,7 +118,7 @@ def test_calls_that_share_a_summary_stand_behind_each_of_their_dialogs():
     ]
     for call in made:
         calls.add(call)
-    assert [calls.behind(notice) for _ in range(3)] == [made[:2], made[:2], []]
+    assert [calls.match_notice(notice) for _ in range(3)] == [made[:2], made[:2], []]
 
 
 @pytest.mark.parametrize("answer", [None, b"", b'{"hookSpecific', b'{"error":"a bug"}\n'])

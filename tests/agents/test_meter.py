@@ -12,7 +12,7 @@ import pytest
 from control_room.agents import limits
 from control_room.agents.limits import Limit, is_out_of_usage, is_rate_limit
 from control_room.agents.meter import Meter, MeterState
-from control_room.agents.profile import Reading
+from control_room.agents.profile import AgentStatus
 from control_room.agents.usage import Tokens
 from control_room.config.settings import AgentSettings
 
@@ -163,8 +163,8 @@ def test_the_pause_after_a_rate_limit_doubles_while_it_goes_on(monkeypatch):
     for quiet in (0, 1, 1, 1, 1, 1, 1, 600):
         now += quiet
         clock.monotonic.return_value = now
-        assert limit.over(Reading("idle")).obstacle is None
+        assert limit.apply_to(AgentStatus("idle")).obstacle is None
         limit.refused("429 Too Many Requests")
-        pauses.append(limit.over(Reading("idle")).again)
+        pauses.append(limit.apply_to(AgentStatus("idle")).recheck_after)
         now += pauses[-1]
     assert pauses == [5, 10, 20, 40, 80, 120, 120, 5]

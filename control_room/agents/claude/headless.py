@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from control_room.agents.claude import record, screen
-from control_room.agents.claude.profile import Claude, inert_mentions
+from control_room.agents.claude.profile import Claude, escape_mentions
 from control_room.agents.headless.run import Run
 from control_room.agents.headless.stream import Stream
 from control_room.agents.profile import Launch
@@ -65,7 +65,7 @@ class ClaudeRun(Run):
         return Launch(argv, launch.env)
 
     def input(self, prompt: str) -> str:
-        return inert_mentions(prompt)
+        return escape_mentions(prompt)
 
     def refusal_reason(self) -> str:
         return screen.hook_reason(super().refusal_reason())

@@ -19,14 +19,14 @@ from control_room.agents.claude import background, checks, screen
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
-from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, specific
+from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, hook_output
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
-    Reading,
     in_dialog,
     paste,
 )
@@ -71,12 +71,14 @@ class Claude(Hooked):
         return Launch(self.command(*flags))
 
     @classmethod
-    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+    async def find_hook_problems(
+        cls, program: str, env: Mapping[str, str], folder: Path
+    ) -> list[str]:
         return list(checks.problems(env, folder))
 
     # State
 
-    def look(self) -> Reading:
+    def look(self) -> AgentStatus:
         state = self.report.get("state")
         if state == "blocked":
             begun = self.hooked or self.up_since
@@ -85,7 +87,7 @@ class Claude(Hooked):
         if state == "working" or (self.busy and (state or not self.pane.title.startswith("✳"))):
             mid_turn = self.setup.settings.deliver == "mid-turn" and self.busy
             listening = mid_turn and self._takes_plugin() and not self.handed
-            return Reading("working") if listening else WORKING
+            return AgentStatus("working") if listening else WORKING
         box = screen.input_box(
             lambda y: self.pane.line(y, faint=False), self.pane.cursor, self.pane.size[1]
         )
@@ -95,12 +97,12 @@ class Claude(Hooked):
             first_run = screen.first_run_dialog(self.pane.text())
             return in_dialog("first-run dialog") if first_run else STARTING
         if self._takes_plugin():
-            return Reading("idle")
+            return AgentStatus("idle")
         waited = time.monotonic() - (self.up_since or time.monotonic())
         plugin_wait = 0 if self._plugin else PLUGIN_WAIT
         left = (plugin_wait if self.hooked else HOOK_WAIT) - waited
         if left > 0:
-            return replace(CONNECTING, again=left)
+            return replace(CONNECTING, recheck_after=left)
         return self.idle(draft=box == "draft" and not self._paste_came_back())
 
     def _paste_came_back(self) -> bool:
@@ -114,10 +116,10 @@ class Claude(Hooked):
         if not _ESCAPE.fullmatch(self.pane.last_key):
             self._pasted = None
 
-    def observe(self, reading: Reading) -> None:
-        super().observe(reading)
-        if reading.state == "idle" and not self.hooked:
-            self.warn_of_silence("Look for disableAllHooks in Claude Code's settings.")
+    def observe(self, status: AgentStatus) -> None:
+        super().observe(status)
+        if status.state == "idle" and not self.hooked:
+            self.warn_hooks_missing("Look for disableAllHooks in Claude Code's settings.")
 
     def reported(self, fields: dict[str, str]) -> None:
         if background.is_all_that_runs(fields) and not self._awaits_results:
@@ -130,20 +132,20 @@ class Claude(Hooked):
             self.withdraw(lambda call: "agent_id" not in call)
         if state == "working":
             if before == "idle":
-                self.stop_waiting("interrupted")
-            self.carry_on()
+                self.end_due_turn("interrupted")
+            self.keep_turn_open()
             if self.handed and not self.hooked:
                 self.prompted(self.handed)
         elif state == "idle" and before in ("working", "blocked"):
             self._plugin_barred = True
             if self.unconfirmed is not None:
-                self.came_to_rest("interrupted")  # A refused prompt may be reported alike.
+                self.end_turn_soon("interrupted")  # A refused prompt may be reported alike.
             else:
                 self.end_turn("interrupted", "")
         elif state in ("done", "error") and before in ("working", "blocked"):
-            self.came_to_rest("ok" if state == "done" else "error")
+            self.end_turn_soon("ok" if state == "done" else "error")
 
-    def stayed_at_rest(self, status: Ending) -> None:
+    def end_turn_without_hook(self, status: Ending) -> None:
         prompt = self.unconfirmed
         why = None if prompt is None else screen.refusal(self.pane.text(), prompt)
         if prompt is not None and why is not None:
@@ -192,7 +194,7 @@ class Claude(Hooked):
         if self._paste_came_back():
             self.pane.write(_CLEAR_BOX)
         self.handed = self._pasted = text
-        self.pane.write(paste(inert_mentions(text)) + b"\r")
+        self.pane.write(paste(escape_mentions(text)) + b"\r")
 
     def _submit_failed(self, text: str) -> None:
         """Paste a prompt that the CLI would not take from the plugin, if nothing is in the way.
@@ -227,15 +229,15 @@ class Claude(Hooked):
                 self.refused(str(event["prompt"]), screen.hook_reason(str(event["reason"])))
             case "PreToolUse":
                 # On `ask` the CLI prompts whatever its mode, and so PermissionRequest follows.
-                if objection := await host.vet(*self.parts(event)):
-                    decision, reason = objection
-                    return specific(
+                if rule_match := await host.check_rules(*self.call_in_event(event)):
+                    decision, reason = rule_match
+                    return hook_output(
                         name, permissionDecision=decision, permissionDecisionReason=reason
                     )
             case "PermissionRequest":
-                return specific(name, **await self._decide(event))
+                return hook_output(name, **await self._decide(event))
             case "PostToolUse" | "PostToolUseFailure":
-                return specific(name, **self._tool_finished(event))
+                return hook_output(name, **self._tool_finished(event))
             case "MessageDisplay" if "agent_id" not in event:
                 self.said(self._replies.add(event))
             case "Stop":
@@ -274,6 +276,6 @@ def _same_call(a: Json, b: Json) -> bool:
     return all(a.get(key) == b.get(key) for key in ("tool_name", "tool_input", "agent_id"))
 
 
-def inert_mentions(text: str) -> str:
+def escape_mentions(text: str) -> str:
     """Escape each `@path`, which the CLI would otherwise attach past any rule."""
     return re.sub(r"(?<![A-Za-z0-9\\])@(?=\S)", r"\\@", text)

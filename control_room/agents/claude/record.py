@@ -10,7 +10,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from control_room.agents.usage import ModelCall, Place, Record, Tokens, Totals, count, time_of
+from control_room.agents.usage import (
+    ModelCall,
+    ReadPosition,
+    Record,
+    Tokens,
+    Totals,
+    count,
+    time_of,
+)
 from control_room.model import Json
 
 # Both are in the order of the fields of `Tokens`.
@@ -26,7 +34,7 @@ _SUM_KEYS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", 
 class ClaudeRecord(Record):
     keywords = (b'"usage"', b'"model_call"', b'"cost-state"')
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ReadPosition) -> None:
         super().__init__(place)
         self._models: dict[str, str] = {}
         """The model of the latest request that is no reply, by its purpose."""

@@ -25,7 +25,7 @@ _HOOKS = hooks_with_requests("UserPromptSubmit", "PostToolUse", "Stop")
 
 
 @dataclass(frozen=True)
-class Survey:
+class HookListing:
     """Holds what Codex's app server said of our hooks and of the user's instructions."""
 
     hashes: dict[str, str] = field(default_factory=dict)
@@ -58,28 +58,30 @@ def mcp_flags() -> list[str]:
     return setting(f"mcp_servers.{mcp_server.NAME}", server)
 
 
-def survey_arguments() -> list[str]:
+def app_server_arguments() -> list[str]:
     return ["app-server", *hook_flags()]
 
 
-async def survey(argv: list[str], env: Mapping[str, str], cwd: Path) -> Survey:
-    """Ask Codex's app server about our hooks. `argv` ends with `survey_arguments`."""
+async def list_hooks(argv: list[str], env: Mapping[str, str], cwd: Path) -> HookListing:
+    """Ask Codex's app server about our hooks. `argv` ends with `app_server_arguments`."""
     try:
         async with asyncio.timeout(_ANSWERS_WITHIN):
-            listed, config = await _converse(argv, env, cwd)
+            listed, config = await _query_app_server(argv, env, cwd)
         ours = [hook for hook in listed["data"][0]["hooks"] if hook["source"] == "sessionFlags"]
         hashes = {hook["key"]: hook["currentHash"] for hook in ours if hook.get("enabled", True)}
         instructions = str(config.get("config", {}).get("developer_instructions") or "")
     except (OSError, ValueError, LookupError, TypeError) as error:
         cause = str(error) or "no answer in time"
-        return Survey(problem=f"`codex app-server` did not list them ({cause}).")
+        return HookListing(problem=f"`codex app-server` did not list them ({cause}).")
     if len(hashes) < len(_HOOKS):
         problem = "Codex has them turned off. Look for `hooks = false` in its config.toml."
-        return Survey(hashes, instructions, problem)
-    return Survey(hashes, instructions)
+        return HookListing(hashes, instructions, problem)
+    return HookListing(hashes, instructions)
 
 
-async def _converse(argv: list[str], env: Mapping[str, str], cwd: Path) -> tuple[Json, Json]:
+async def _query_app_server(
+    argv: list[str], env: Mapping[str, str], cwd: Path
+) -> tuple[Json, Json]:
     client = {"name": "control-room", "version": __version__}
     pipe = asyncio.subprocess.PIPE
     server = await asyncio.create_subprocess_exec(

@@ -13,16 +13,16 @@ from pathlib import Path
 
 from control_room.agents.codex import launch, record, screen
 from control_room.agents.grants import redo_request
-from control_room.agents.hooked import MENU, specific
+from control_room.agents.hooked import MENU, hook_output
 from control_room.agents.limits import is_refusal
 from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
-    Reading,
     in_dialog,
     paste,
 )
@@ -41,7 +41,7 @@ class Codex(Pasted):
     """Launches Codex CLI, reads its state and answers its hooks."""
 
     session_gone = ("No saved session", "no rollout found")
-    piece = staticmethod(record.piece)
+    model_text = staticmethod(record.model_text)
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
@@ -50,8 +50,8 @@ class Codex(Pasted):
 
     async def prepare(self) -> Launch:
         setup, mode = self.setup, self.setup.settings.permission_mode
-        found = await launch.survey(
-            self.program_with(*launch.survey_arguments()), setup.env, setup.cwd
+        found = await launch.list_hooks(
+            self.program_with(*launch.app_server_arguments()), setup.env, setup.cwd
         )
         self.problem = found.problem
         instructions = f"{found.instructions}\n\n{setup.instructions}".lstrip()
@@ -76,13 +76,15 @@ class Codex(Pasted):
         return Launch(self.command(*flags))
 
     @classmethod
-    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
-        found = await launch.survey([program, *launch.survey_arguments()], env, folder)
+    async def find_hook_problems(
+        cls, program: str, env: Mapping[str, str], folder: Path
+    ) -> list[str]:
+        found = await launch.list_hooks([program, *launch.app_server_arguments()], env, folder)
         return [f"Our hooks will not run. {found.problem}"] if found.problem else []
 
     # State
 
-    def look(self) -> Reading:
+    def look(self) -> AgentStatus:
         state = self.report.get("state")
         if state == "blocked":
             return in_dialog(self.report.get("kind", "dialog"))
@@ -96,25 +98,25 @@ class Codex(Pasted):
             return in_dialog() if screen.first_run_dialog(self.pane.text()) else MENU
         return self.idle(draft=box == "draft")
 
-    def observe(self, reading: Reading) -> None:
-        super().observe(reading)
-        if self.problem and reading.state == "idle" and not self.hooked:
-            self.warn_of_silence(self.problem)
+    def observe(self, status: AgentStatus) -> None:
+        super().observe(status)
+        if self.problem and status.state == "idle" and not self.hooked:
+            self.warn_hooks_missing(self.problem)
 
     def reported(self, fields: dict[str, str]) -> None:
         before, state = self.report.get("state"), fields.get("state")
         super().reported(fields)
         if state == "working":
-            self.carry_on()
+            self.keep_turn_open()
         elif before == "working" and self.handed and not self.hooked:
             # The prompt's hook comes before any work, so by now it is plain that there is none.
             self.problem = self.problem or "`control-room doctor` may say why."
-            self.warn_of_silence(self.problem)
+            self.warn_hooks_missing(self.problem)
             self.prompted(self.handed)
         if before in ("working", "blocked") and state in _ENDINGS:
-            self.came_to_rest(_ENDINGS[state])
+            self.end_turn_soon(_ENDINGS[state])
 
-    def stayed_at_rest(self, status: Ending) -> None:
+    def end_turn_without_hook(self, status: Ending) -> None:
         if status == "ok" and self.hooked and self.unconfirmed is not None:
             # Any turn in which the model ran has a Stop hook before `done`.
             self.refused(self.unconfirmed, screen.hook_reason(self.pane.text()))
@@ -144,16 +146,16 @@ class Codex(Pasted):
                 if self.setup.settings.inline:
                     await self.transcript.follow(event.get("transcript_path"))
             case "PreToolUse":
-                return specific(name, **await self._before_tool(event))
+                return hook_output(name, **await self._before_tool(event))
             case "PermissionRequest":
                 decision = await self._decide(event)
-                return specific(name, decision=decision) if decision else {}
+                return hook_output(name, decision=decision) if decision else {}
             case "PostToolUse":
-                self.grants.take(*self.parts(event)[:2])  # It ran without asking.
-                self.said(*await self.transcript.news())
+                self.grants.take(*self.call_in_event(event)[:2])  # It ran without asking.
+                self.said(*await self.transcript.read_new())
                 return self.after_tool(name, event)
             case "Stop" if "agent_id" not in event:
-                self.said(*await self.transcript.news())
+                self.said(*await self.transcript.read_new())
                 self.model_stopped(event)
                 if self.report.get("state") not in ("working", "blocked"):
                     self.end_with_replies()
@@ -171,7 +173,7 @@ class Codex(Pasted):
         return {}
 
     async def _decide(self, call: Json) -> Json | None:
-        tool, input, _ = self.parts(call)
+        tool, input, _ = self.call_in_event(call)
         if self.grants.take(tool, input):
             return _ALLOW
         decision = await self.ask(call)

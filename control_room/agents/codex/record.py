@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from control_room.agents.usage import ModelCall, Place, Record, Tokens, count, time_of
+from control_room.agents.usage import ModelCall, ReadPosition, Record, Tokens, count, time_of
 from control_room.model import Json
 
 _ID_LENGTH = 36
@@ -19,7 +19,7 @@ _ID_LENGTH = 36
 class CodexRecord(Record):
     keywords = (b'"token_usage_record"', b'"token_count"')
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ReadPosition) -> None:
         super().__init__(place)
         self._sessions: dict[Path, str | None] = {}
         """The conversation that each rollout belongs to."""
@@ -73,7 +73,7 @@ def find(session: str, env: Mapping[str, str]) -> str | None:
     return next(map(str, home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl")), None)
 
 
-def piece(line: Json) -> tuple[str, str] | None:
+def model_text(line: Json) -> tuple[str, str] | None:
     """Return the id and text of a rollout's line if the model wrote it, or else None."""
     item = line["payload"]
     if line["type"] != "response_item" or item.get("role") != "assistant":

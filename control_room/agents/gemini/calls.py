@@ -61,7 +61,7 @@ class Calls:
     def clear(self) -> None:
         self._open.clear()
 
-    def behind(self, details: Json) -> list[Call]:
+    def match_notice(self, details: Json) -> list[Call]:
         """Return the calls that a notice may be about. They stay until each has had a notice."""
         found = [call for call in self._open if _fits(call, details)]
         if waiting := [call for call in found if not call.noticed]:

@@ -11,7 +11,7 @@ import asyncio
 from collections.abc import Callable
 
 from control_room.agents.gemini import screen
-from control_room.agents.watch import Watch
+from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.base.background import Tasks
 from control_room.terminal.pane import Pane
 
@@ -24,9 +24,11 @@ _REDRAWS_WITHIN = 3.0
 class Dialogs:
     """Lets permission dialogs open one at a time, and presses the key for each."""
 
-    def __init__(self, pane: Pane, watch: Watch, tasks: Tasks, is_open: Callable[[], bool]) -> None:
+    def __init__(
+        self, pane: Pane, waiter: ScreenWaiter, tasks: Tasks, is_open: Callable[[], bool]
+    ) -> None:
         self._pane = pane
-        self._watch = watch
+        self._waiter = waiter
         self._tasks = tasks
         self._is_open = is_open
         self._one_at_a_time = asyncio.Lock()
@@ -40,37 +42,37 @@ class Dialogs:
         """
         await self._one_at_a_time.acquire()
         try:
-            await self._watch.until(lambda: not self._is_open())
+            await self._waiter.until(lambda: not self._is_open())
         except asyncio.CancelledError:
             self._one_at_a_time.release()
             raise
         self.answering = key is not None
-        self._tasks.start(self._attend(key, current))
+        self._tasks.start(self._answer(key, current))
 
-    async def _attend(self, key: bytes | None, current: Callable[[], bool]) -> None:
+    async def _answer(self, key: bytes | None, current: Callable[[], bool]) -> None:
         try:
-            await self._watch.until(lambda: self._is_open() or not current())
+            await self._waiter.until(lambda: self._is_open() or not current())
             if key:
                 typed = self._pane.last_input
                 await self._press(key, lambda: current() and self._pane.last_input == typed)
         finally:
             self.answering = False
             self._one_at_a_time.release()
-        self._watch.look_again()
+        self._waiter.look_again()
 
     async def _press(self, key: bytes, ours: Callable[[], bool]) -> None:
         def settled() -> bool:
             return self._shows() or not ours()
 
-        if not await self._watch.until(settled, _REDRAWS_WITHIN):
+        if not await self._waiter.until(settled, _REDRAWS_WITHIN):
             self.answering = False  # Another kind of dialog is in the way, and needs the person.
-            self._watch.look_again()
-            await self._watch.until(settled)
+            self._waiter.look_again()
+            await self._waiter.until(settled)
         await asyncio.sleep(_TAKES_KEYS_AFTER)
-        await self._watch.until(settled)
+        await self._waiter.until(settled)
         if ours():
             self._pane.write(key)
-            await self._watch.until(lambda: not self._is_open(), _REDRAWS_WITHIN)
+            await self._waiter.until(lambda: not self._is_open(), _REDRAWS_WITHIN)
 
     def _shows(self) -> bool:
         return self._is_open() and screen.asks_permission(self._pane.text())

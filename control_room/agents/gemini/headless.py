@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from control_room.agents.gemini import extension, record
-from control_room.agents.gemini.profile import Gemini, inert_mentions
+from control_room.agents.gemini.profile import Gemini, escape_mentions
 from control_room.agents.headless.run import Run
 from control_room.agents.headless.stream import Stream
 from control_room.agents.profile import Launch
@@ -73,7 +73,7 @@ class GeminiRun(Run):
         # Instructions from a hook go in front of the prompt, and a resume then drops them both.
         if not self.setup.session:
             prompt = f"{self.setup.instructions}\n{prompt}"
-        return inert_mentions(prompt)
+        return escape_mentions(prompt)
 
 
 def _run_tokens(stats: Json) -> Tokens:

@@ -21,28 +21,28 @@ from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls
 from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
 from control_room.agents.gemini.launch import write_launch_files
 from control_room.agents.grants import redo_request
-from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, specific
+from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, hook_output
 from control_room.agents.limits import LIMITED, is_refusal
 from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
-    Reading,
     in_dialog,
     paste,
 )
+from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.transcript import Transcript
-from control_room.agents.watch import Watch
 from control_room.base.text import clean, excerpt
 from control_room.model import Decision, Json
 
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
 _TAKES_IT_WITHIN = 3.0
-_GREETS_WITHIN = 30.0
+_SESSION_STARTS_WITHIN = 30.0
 _SETTLES_WITHIN = 1.0
 _DRAWS_WITHIN = 0.15
 _NOTE = "Control Room: "
@@ -52,7 +52,7 @@ class Gemini(Pasted):
     """Launches Gemini CLI, reads its state, and answers its hooks and dialogs."""
 
     session_gone = ("Error resuming session",)
-    piece = staticmethod(record.piece)
+    model_text = staticmethod(record.model_text)
     prompt_hook = "BeforeAgent"
     before_tool = "BeforeTool"
     tool_hooks = ("BeforeTool", "AfterTool")
@@ -61,18 +61,18 @@ class Gemini(Pasted):
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
         self._linked = False
-        self._greeted = 0.0
+        self._session_started = 0.0
         self._turn_began = 0.0
         self._ready = False
         self._session = setup.session or str(uuid.uuid4())
         self._final: str | None = None
         """The turn's last text, while we wait to see whether the screen shows an error."""
-        self._objections = Transcript(_objection)
+        self._block_notices = Transcript(_block_notice)
         """The record's notes that a hook blocked the model, as when one sends it back to work."""
         self._calls = Calls()
-        self._watch = Watch(setup.changed)
-        self._dialogs = Dialogs(self.pane, self._watch, self.tasks, self._dialog_open)
-        self._epoch = 0
+        self._waiter = ScreenWaiter(setup.changed)
+        self._dialogs = Dialogs(self.pane, self._waiter, self.tasks, self._dialog_open)
+        self._generation = 0
         """Moves on when a turn ends or a dialog may open unannounced. No key is carried over."""
 
     async def prepare(self) -> Launch:
@@ -89,16 +89,18 @@ class Gemini(Pasted):
         return Launch(self.command(*flags), files.env)
 
     @classmethod
-    async def silencers(cls, program: str, env: Mapping[str, str], folder: Path) -> list[str]:
+    async def find_hook_problems(
+        cls, program: str, env: Mapping[str, str], folder: Path
+    ) -> list[str]:
         return list(checks.problems(env, folder))
 
     # State
 
-    def look(self) -> Reading:
+    def look(self) -> AgentStatus:
         text, box = self.pane.text(), self._box()
         if self._dialog_open():
             if self._dialogs.answering:
-                return Reading("working", "answering", WORKING.obstacle)
+                return AgentStatus("working", "answering", WORKING.obstacle)
             if screen.out_of_usage(screen.last_box(text)):
                 return LIMITED
             return in_dialog("dialog" if self._ready else "first-run dialog")
@@ -107,12 +109,12 @@ class Gemini(Pasted):
         if box == "absent":
             return MENU if self.up_since else STARTING
         if (left := self._start_up_left()) > 0:
-            return replace(CONNECTING, again=left)
-        reading = self.idle(draft=box == "draft")
+            return replace(CONNECTING, recheck_after=left)
+        status = self.idle(draft=box == "draft")
         if self.hooked:
-            return reading
+            return status
         return replace(
-            reading, detail=reading.detail or ("no hooks" if self._linked else "not linked")
+            status, detail=status.detail or ("no hooks" if self._linked else "not linked")
         )
 
     def _start_up_left(self) -> float:
@@ -120,12 +122,14 @@ class Gemini(Pasted):
             return 0
         now = time.monotonic()
         drawn, silent = self.up_since or now, self._linked and not self.hooked
-        return ready_at(drawn, self._greeted, self.pane.last_output, expects_hook=silent) - now
+        return (
+            ready_at(drawn, self._session_started, self.pane.last_output, expects_hook=silent) - now
+        )
 
-    def observe(self, reading: Reading) -> None:
-        super().observe(reading)
-        self._watch.saw_change()
-        if reading.state == "idle":
+    def observe(self, status: AgentStatus) -> None:
+        super().observe(status)
+        self._waiter.saw_change()
+        if status.state == "idle":
             self._ready = True
             if not self.hooked:
                 self._warn()
@@ -133,19 +137,19 @@ class Gemini(Pasted):
         if self.pane.last_input > self._turn_began and screen.was_cancelled(text):
             self.withdraw(lambda _: True)  # It goes on waiting for our hooks, and says it works.
         if screen.is_working(self.pane.title, text) or self._dialog_open():
-            self.carry_on()
+            self.keep_turn_open()
             if self.handed and not self.hooked and self._box() == "empty":
                 self.setup.host.keep_session(self._session)
                 self.prompted(self.handed)
         elif self._final is not None or not self.hooked:
-            self.came_to_rest("ok", _DRAWS_WITHIN)
+            self.end_turn_soon("ok", _DRAWS_WITHIN)
         else:
-            self.came_to_rest("interrupted")
+            self.end_turn_soon("interrupted")
 
     def _warn(self) -> None:
         name = self.setup.name
         if self._linked:
-            self.warn_of_silence("Trust its folder, or see what `control-room doctor` says.")
+            self.warn_hooks_missing("Trust its folder, or see what `control-room doctor` says.")
         else:
             self.setup.host.warn(
                 "hooks",
@@ -164,7 +168,7 @@ class Gemini(Pasted):
 
     # Turns
 
-    def stayed_at_rest(self, status: Ending) -> None:
+    def end_turn_without_hook(self, status: Ending) -> None:
         prompt = self.unconfirmed
         why = None if prompt is None else screen.refusal(self.pane.text())
         if prompt is not None and why is not None:
@@ -176,12 +180,12 @@ class Gemini(Pasted):
         self.end_turn("error" if error else status, error or self._final or "")
 
     def end_turn(self, status: Ending, text: str) -> None:
-        self._epoch += 1
+        self._generation += 1
         self._final = None
         self._calls.clear()
         self.withdraw(lambda _: True)
-        if any(parcel.startswith(_NOTE) for parcel in self.parcels) and status != "error":
-            self.carry_on()
+        if any(pending.startswith(_NOTE) for pending in self.pending_texts) and status != "error":
+            self.keep_turn_open()
             self.busy = False  # Our note continues the work, so its record stays open.
         else:
             self.forget_approvals()
@@ -189,17 +193,17 @@ class Gemini(Pasted):
 
     async def submit(self, text: str) -> None:
         typed = self.pane.last_input
-        self.pane.write(paste(inert_mentions(clean(text))))
-        if not await self._watch.until(lambda: self._box() == "draft", 10):
+        self.pane.write(paste(escape_mentions(clean(text))))
+        if not await self._waiter.until(lambda: self._box() == "draft", 10):
             return
         for _ in range(3):
             await asyncio.sleep(ENTER_DELAY)
-            await self._watch.until(lambda: not self._dialog_open())
+            await self._waiter.until(lambda: not self._dialog_open())
             ours = self.handed and self.pane.last_input == typed
             if not ours or self.look().detail != "draft":
                 return
             self.pane.write(b"\r")
-            if await self._watch.until(lambda: self.look().detail != "draft", _TAKES_IT_WITHIN):
+            if await self._waiter.until(lambda: self.look().detail != "draft", _TAKES_IT_WITHIN):
                 return
 
     # Hooks
@@ -207,10 +211,10 @@ class Gemini(Pasted):
     async def answer(self, name: str, event: Json) -> Json:
         match name:
             case "SessionStart":
-                self._greeted = time.monotonic()
+                self._session_started = time.monotonic()
                 if event.get("source") == "clear":
                     self.setup.host.keep_session(None)
-                return specific(name, additionalContext=self.setup.instructions)
+                return hook_output(name, additionalContext=self.setup.instructions)
             case "BeforeAgent":
                 await self._before_agent(event)
             case "BeforeTool":
@@ -219,24 +223,24 @@ class Gemini(Pasted):
                 try:
                     await self._will_ask(event["details"])
                 except BaseException:
-                    self._epoch += 1
+                    self._generation += 1
                     self.withdraw(lambda _: True)
                     raise
             case "AfterTool":
-                self._calls.finished(*self.parts(event)[:2])
+                self._calls.finished(*self.call_in_event(event)[:2])
                 return self.after_tool(name, event)
             case "AfterAgent":
                 # Its own copy of the reply repeats pieces, and it comes after a failure too.
-                texts = await self.transcript.news()
-                await self._objections.news()  # Only those that follow concern this reply.
+                texts = await self.transcript.read_new()
+                await self._block_notices.read_new()  # Only those that follow concern this reply.
                 self.said(*texts)
-                self.carry_on()
+                self.keep_turn_open()
                 self._final = texts[-1] if texts else ""
         return {}
 
     async def _before_agent(self, event: Json) -> None:
-        if self._final is not None and await self._objections.news():
-            self.carry_on()
+        if self._final is not None and await self._block_notices.read_new():
+            self.keep_turn_open()
             self._final = None  # This prompt is a hook's reason for sending the model back.
             return
         if self._final is not None:
@@ -245,9 +249,9 @@ class Gemini(Pasted):
         self.setup.host.keep_session(self._session)
         self.prompted(str(event.get("prompt", "")))
         await self.transcript.follow(event.get("transcript_path"))
-        await self._objections.follow(event.get("transcript_path"))
+        await self._block_notices.follow(event.get("transcript_path"))
 
-    def leads(self, call: Json) -> bool:
+    def is_main_agent_call(self, call: Json) -> bool:
         return self.busy and not self._calls.delegating
 
     async def _before_tool(self, event: Json) -> Json:
@@ -256,11 +260,11 @@ class Gemini(Pasted):
             return {"decision": "deny", "reason": verdict.refusal}
         call = {**event, "hook_event_name": "Notification", "tool_input": verdict.input}
         self._calls.add(Call(call, verdict.approved))
-        return specific("BeforeTool", tool_input=verdict.input) if verdict.edited else {}
+        return hook_output("BeforeTool", tool_input=verdict.input) if verdict.edited else {}
 
     async def _will_ask(self, details: Json) -> None:
-        epoch = self._epoch
-        calls = self._calls.behind(details) if details.get("type") in ANSWERABLE else []
+        generation = self._generation
+        calls = self._calls.match_notice(details) if details.get("type") in ANSWERABLE else []
         for call in calls:
             if not call.approved and call.decision is None:
                 call.decision = self.tasks.start(self._decide(call))
@@ -270,38 +274,44 @@ class Gemini(Pasted):
             key = None
         elif any(d.behavior == "deny" or d.input is not None for d in decisions):
             key = REFUSE
-        await self._dialogs.admit(key, lambda: self._epoch == epoch)
+        await self._dialogs.admit(key, lambda: self._generation == generation)
 
     async def _decide(self, call: Call) -> Decision:
         decision = await self.ask(call.event)
         if decision.behavior == "deny":
             what = excerpt(str(call.input.get("command") or call.input.get("file_path") or ""))
             about = f"{call.tool} call ({what})" if what else f"{call.tool} call"
-            self.parcels.insert(0, f"{_NOTE}Your {about} was not run. {decision.explanation()}")
+            self.pending_texts.insert(
+                0, f"{_NOTE}Your {about} was not run. {decision.explanation()}"
+            )
         elif decision.input is not None:
             self.grants.add(call.tool, decision.input, instead_of=call.input)
-            self.parcels.insert(0, _NOTE + redo_request(call.tool, decision.input))
+            self.pending_texts.insert(0, _NOTE + redo_request(call.tool, decision.input))
         return decision
 
 
-def _objection(line: Json) -> tuple[str, str] | None:
+def _block_notice(line: Json) -> tuple[str, str] | None:
     """Return the id and text of a line of the record that says a hook blocked the model."""
     if line.get("type") == "warning" and line["content"].startswith("Agent execution blocked"):
         return line["id"], line["content"]
     return None
 
 
-def ready_at(drawn: float, greeted: float, last_output: float, *, expects_hook: bool) -> float:
+def ready_at(
+    drawn: float, session_started: float, last_output: float, *, expects_hook: bool
+) -> float:
     """Return the time at which the first message may go in.
 
     The box is drawn early. Until the first hook and a resume are done, which on a busy machine
     is much later, a paste is dropped or runs without the instructions and the conversation.
     """
     if expects_hook:
-        return drawn + _GREETS_WITHIN
-    return min(max(drawn, greeted) + HOOK_WAIT, max(last_output, greeted) + _SETTLES_WITHIN)
+        return drawn + _SESSION_STARTS_WITHIN
+    return min(
+        max(drawn, session_started) + HOOK_WAIT, max(last_output, session_started) + _SETTLES_WITHIN
+    )
 
 
-def inert_mentions(text: str) -> str:
+def escape_mentions(text: str) -> str:
     """Escape each `@`, since the CLI would attach the path after it past any rule."""
     return re.sub(r"(?<!\\)@", r"\\@", text)

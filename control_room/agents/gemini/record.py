@@ -34,7 +34,7 @@ def tokens(taken: int, cached: int, given: int) -> Tokens:
     return Tokens(input=max(0, taken - cached), cache_read=cached, output=given)
 
 
-def piece(line: Json) -> tuple[str, str] | None:
+def model_text(line: Json) -> tuple[str, str] | None:
     """Return the id and text of a record's line if the model wrote it, or else None."""
     if line.get("type") != "gemini":
         return None

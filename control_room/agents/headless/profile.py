@@ -15,7 +15,7 @@ from control_room.agents.headless import display, retries
 from control_room.agents.headless.environment import allowed
 from control_room.agents.headless.run import Run, run_class
 from control_room.agents.limits import Limit, is_refusal
-from control_room.agents.profile import WORKING, Ending, Launch, LaunchSetup, Profile, Reading
+from control_room.agents.profile import WORKING, AgentStatus, Ending, Launch, LaunchSetup, Profile
 from control_room.base.background import Tasks, Wakeup
 from control_room.base.durations import seconds
 from control_room.base.errors import RoomError
@@ -43,7 +43,7 @@ class Headless(Profile):
         self._env: dict[str, str] = {}
         self._tasks = Tasks()
         self._run: Run | None = None
-        self._halt: asyncio.Future[Outcome] | None = None
+        self._early_end: asyncio.Future[Outcome] | None = None
         """Exists while a turn is open, and gets a result if that turn has to end early."""
         self._blocked = False
         self._clock = Wakeup()
@@ -78,15 +78,15 @@ class Headless(Profile):
     def close(self) -> None:
         self._tasks.cancel()
         self._limit.lift()
-        if self._halt:
+        if self._early_end:
             self._tell([{"kind": "error", "error": "The agent was stopped during this turn."}])
-        self._run = self._halt = None
+        self._run = self._early_end = None
 
-    def read(self) -> Reading:
-        return WORKING if self._halt else self._limit.over(Reading("idle"))
+    def read(self) -> AgentStatus:
+        return WORKING if self._early_end else self._limit.apply_to(AgentStatus("idle"))
 
-    def observe(self, reading: Reading) -> None:
-        self._blocked = reading.state == "blocked"
+    def observe(self, status: AgentStatus) -> None:
+        self._blocked = status.state == "blocked"
         self._clock.wake()
         self._limit.lift_if_due()
 
@@ -96,7 +96,7 @@ class Headless(Profile):
     def cancel(self) -> bool:
         """Stop the open turn. Return False if there was none."""
         self._stop_with(("interrupted", "The operator cancelled this turn."))
-        return self._halt is not None
+        return self._early_end is not None
 
     def _pressed(self, keys: bytes) -> None:
         if keys in _CANCEL_KEYS:
@@ -107,22 +107,22 @@ class Headless(Profile):
             self.setup.changed()
 
     def _stop_with(self, outcome: Outcome) -> None:
-        if self._halt and not self._halt.done():
-            self._halt.set_result(outcome)
+        if self._early_end and not self._early_end.done():
+            self._early_end.set_result(outcome)
 
     # A turn
 
     async def hand_over(self, text: str) -> None:
-        self._halt = asyncio.get_running_loop().create_future()
+        self._early_end = asyncio.get_running_loop().create_future()
         self.setup.host.prompted(text)
         self._show(display.prompt(text))
-        self._tasks.start(self._turn(text, self._halt))
+        self._tasks.start(self._turn(text, self._early_end))
         self.setup.changed()
 
-    async def _turn(self, prompt: str, halt: asyncio.Future[Outcome]) -> None:
-        timer = self._tasks.start(self._keep_time())
+    async def _turn(self, prompt: str, early_end: asyncio.Future[Outcome]) -> None:
+        timer = self._tasks.start(self._enforce_timeout())
         try:
-            status, text = await self._try(prompt, halt)
+            status, text = await self._try(prompt, early_end)
         except RoomError as error:
             status, text = "error", str(error)
         except OSError as error:
@@ -133,7 +133,7 @@ class Headless(Profile):
             status, text = "error", f"The room failed ({error!r}). Its log has the details."
         timer.cancel()
         usage = await self.setup.host.meter.take()
-        self._halt = None
+        self._early_end = None
 
         async def measure() -> Usage | None:
             return usage
@@ -143,22 +143,22 @@ class Headless(Profile):
         self.setup.host.turn_ended(status, text, measure)
         self.setup.changed()
 
-    async def _try(self, prompt: str, halt: asyncio.Future[Outcome]) -> Outcome:
+    async def _try(self, prompt: str, early_end: asyncio.Future[Outcome]) -> Outcome:
         host = self.setup.host
         session = host.session
         waits = 0
-        while not halt.done():
+        while not early_end.done():
             run = self._run_class(replace(self.setup, session=session, env=self._env))
-            reason = await self._perform(run, prompt, halt)
+            reason = await self._perform(run, prompt, early_end)
             if run.stream.succeeded and run.was_refused():
                 why = run.profile.describe_refusal(run.refusal_reason())
                 host.refused(prompt, why)
                 return "error", why
             if run.stream.succeeded:
                 return "ok", run.stream.reply
-            if halt.done():
+            if early_end.done():
                 break
-            gone = bool(session) and run.profile.says_gone(reason)
+            gone = bool(session) and run.profile.says_session_gone(reason)
             then = retries.after_failure(reason, acted=run.stream.acted, gone=gone, waits=waits)
             if then.step == "give up":
                 if is_refusal(reason):
@@ -176,10 +176,10 @@ class Headless(Profile):
                 waits += 1
                 self._show(display.event({"kind": "error", "error": reason}))
                 self.pane.show(f"Trying again in {then.wait:g}s.", display.WARNING)
-                await asyncio.wait([halt], timeout=then.wait)
-        return halt.result()
+                await asyncio.wait([early_end], timeout=then.wait)
+        return early_end.result()
 
-    async def _keep_time(self) -> None:
+    async def _enforce_timeout(self) -> None:
         """Stop the turn at its `timeout`. Time spent waiting for the operator does not count."""
         limit = self.setup.settings.timeout
         left = seconds(limit)
@@ -192,17 +192,17 @@ class Headless(Profile):
 
     # A run
 
-    async def _perform(self, run: Run, prompt: str, halt: asyncio.Future[Outcome]) -> str:
+    async def _perform(self, run: Run, prompt: str, early_end: asyncio.Future[Outcome]) -> str:
         """Carry out one run, end all that it started, and return why it failed, if it did."""
         try:
             launch = await run.prepare()
-            if halt.done():
+            if early_end.done():
                 return ""
             self._run = run
             env = self._env | launch.env
             job = await self.pane.run(launch.argv, env, self.setup.cwd, run.input(prompt))
             following = self._tasks.start(self._follow(job, run))
-            await asyncio.wait([job.finished, halt], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            await asyncio.wait([job.finished, early_end], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             await self.pane.stop()
             await asyncio.wait([following], timeout=_LAST_LINES_WITHIN)
             following.cancel()
@@ -216,7 +216,9 @@ class Headless(Profile):
         meter.price_as(self.setup.settings)
         await meter.close_run(stream.tokens, stream.cost_so_far, resumed=bool(run.setup.session))
         if run.stream.succeeded and not run.profile.hooked:
-            run.profile.warn_of_silence("Look for a setting that turns hooks off.", headless=True)
+            run.profile.warn_hooks_missing(
+                "Look for a setting that turns hooks off.", headless=True
+            )
         return run.stream.error or retries.exit_reason(run.profile.title, status, job.complaints)
 
     async def _follow(self, job: Piped, run: Run) -> None:
@@ -250,7 +252,7 @@ class Headless(Profile):
             answer = await run.profile.hook(event)
             self._tell(run.stream.answered(event, answer))
             return answer
-        await run.profile.overhear(event)
+        await run.profile.record_hook(event)
         return {}
 
     def edit_note(self, tool: str) -> str | None:

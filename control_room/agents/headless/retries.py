@@ -13,7 +13,7 @@ from control_room.agents.limits import is_out_of_usage
 from control_room.base.text import clean
 
 WAITS = (2.0, 5.0)
-_PASSING = re.compile(
+_TEMPORARY = re.compile(
     r"\b(?:429|50[0234]|529)\b|overloaded|rate.?limit|timed? ?out|econnre(?:set|fused)|etimedout"
     r"|eai_again|socket hang up|stream disconnected|connection (?:error|reset)|fetch failed",
     re.IGNORECASE,
@@ -34,13 +34,13 @@ def after_failure(reason: str, *, acted: bool, gone: bool, waits: int) -> Next:
     `acted` says that it called a tool, and `gone` that it could not resume. `waits` is how often
     this turn has waited already.
     """
-    passing = _PASSING.search(reason) and not is_out_of_usage(reason)
+    temporary = _TEMPORARY.search(reason) and not is_out_of_usage(reason)
     if acted:
-        note = "\nIt had already used a tool, so it was not run again." if passing else ""
+        note = "\nIt had already used a tool, so it was not run again." if temporary else ""
         return Next("give up", reason + note)
     if gone:
         return Next("start afresh", reason)
-    if passing and waits < len(WAITS):
+    if temporary and waits < len(WAITS):
         return Next("wait", reason, WAITS[waits])
     return Next("give up", f"{reason}\nIt was tried {waits + 1} times." if waits else reason)
 

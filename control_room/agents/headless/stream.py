@@ -32,7 +32,7 @@ class Stream:
     def feed(self, line: bytes) -> list[Json]:
         """Return the events in one line. A line in an unknown form is passed over."""
         with contextlib.suppress(*_MALFORMED):
-            self.read(json.loads(line.decode(errors="replace"), object_hook=_mended))
+            self.read(json.loads(line.decode(errors="replace"), object_hook=_without_surrogates))
         return self.flush()
 
     def answered(self, hook: Json, answer: Json) -> list[Json]:
@@ -73,7 +73,7 @@ class Stream:
         self._events.append({"kind": "tool_result", "tool": tool, "ok": ok, "preview": preview})
 
 
-def _mended(fields: Json) -> Json:
+def _without_surrogates(fields: Json) -> Json:
     """Replace each lone surrogate, which JSON can spell but SQLite and sockets refuse."""
     return {
         key: value.encode(errors="replace").decode() if isinstance(value, str) else value

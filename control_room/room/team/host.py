@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from control_room.agents.agent import Agent
-from control_room.agents.profile import Ending, Objection
+from control_room.agents.profile import Ending, RuleMatch
 from control_room.base.background import Warn
 from control_room.base.lifetime import Lifetime
 from control_room.model import Decision, Json
@@ -55,7 +55,7 @@ class AgentHost:
             self._relay.directory.add(agent.name, listens=False)
         else:
             self._relay.add(self.recipient, agent.settings.channels)
-            agent.on_reading = self._reading_changed
+            agent.on_status_change = self._reading_changed
 
     def follow_settings(self) -> None:
         self._inline.follow_settings()
@@ -105,9 +105,9 @@ class AgentHost:
     def warn(self, topic: str, text: str | None) -> None:
         self._warn(f"{self._agent.name}:{topic}", text)
 
-    async def vet(self, tool: str, input: Json, cwd: str) -> Objection | None:
+    async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         await self._budgets.wait_until_within_budget(self._agent)
-        return await self._gate.vet(self._agent, tool, input, cwd)
+        return await self._gate.check_rules(self._agent, tool, input, cwd)
 
     async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
         agent = self._agent

@@ -121,7 +121,7 @@ def test_each_cli_knows_its_own_words_for_a_lost_conversation():
     }
     for cli in said:
         profile = built_in_profile(cli)
-        assert [name for name, text in said.items() if profile.says_gone(text)] == [cli]
+        assert [name for name, text in said.items() if profile.says_session_gone(text)] == [cli]
 
 
 def test_cloud_credentials_pass_only_when_the_cli_uses_them():

@@ -7,7 +7,7 @@ import contextlib
 from collections.abc import Callable
 
 
-class Watch:
+class ScreenWaiter:
     """Tests a condition again each time that the agent's status is read."""
 
     def __init__(self, look_again: Callable[[], None]) -> None:
