@@ -107,7 +107,9 @@ class Card(Struct, frozen=True):
     warnings: tuple[Note, ...]
     """What must be read before the input."""
     blocks: tuple[Block, ...]
-    """The whole input."""
+    """The parts of the input that its tool shows in its own way."""
+    fields: tuple[Field, ...]
+    """All the rest of the input."""
     notes: tuple[Note, ...]
     """The circumstances, such as the folder and the reason for asking."""
 

@@ -40,7 +40,8 @@ def build_card(request: Request, on_disk: OnDisk | None = None) -> Card:
         kind=card_kind(request),
         headline=headline(request),
         warnings=_warnings(request, on_disk),
-        blocks=(*main, *fields_of(rest)),
+        blocks=tuple(main),
+        fields=fields_of(rest),
         notes=_notes(request),
     )
 

@@ -29,14 +29,11 @@ _OPTION_INDENT = "   "
 def card_rows(card: Card) -> list[Row]:
     """Return the rows below a card's headline. If it is too long for them, the first says so."""
     limit = SizeLimit()
-    fields_start = len(card.blocks)
-    while fields_start and isinstance(card.blocks[fields_start - 1], Field):
-        fields_start -= 1
     # Warnings and notes are counted first, so that a huge input cannot crowd them out.
     warnings = _rows(card.warnings, limit, "warning")
     notes = _rows(card.notes, limit, "note")
-    main = _rows(card.blocks[:fields_start], limit, "part")
-    details = _rows(card.blocks[fields_start:], limit, "field") + notes
+    main = _rows(card.blocks, limit, "part")
+    details = _rows(card.fields, limit, "field") + notes
     if main and details:
         main.append(Row([]))
     return limit.warning() + warnings + main + details or [Row([(NO_INPUT, "muted")])]

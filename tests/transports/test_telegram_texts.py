@@ -49,7 +49,7 @@ def test_no_field_is_left_out_or_can_pass_for_another(tmp_path):
     (link := tmp_path / "link").symlink_to("real")
     write = request("Write", file_path=str(link), content="new")
     page = cards.card("k", write)
-    assert f"leads through a link to {tmp_path.resolve()}/real" in page.head
+    assert f"leads through a link to {tmp_path.resolve()}/real" in page.exact
     assert page.exact.endswith("Replaces all 6 bytes of the file.\n+ new")
 
 

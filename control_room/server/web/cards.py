@@ -44,12 +44,12 @@ def card_json(request: Request) -> Json:
 def _body(card: Card) -> Json:
     """Return the card's `rows`. A plan that can be formatted is a `document`, after `warnings`."""
     match card.blocks:
-        case (Plan(text), *others) if document := plans.document(text):
-            rest = replace(card, warnings=(), blocks=tuple(others))
+        case (Plan(text),) if document := plans.document(text):
+            rest = replace(card, warnings=(), blocks=())
             return {
                 "warnings": _rows(block_rows(card.warnings)),
                 "document": document,
-                "rows": _rows(card_rows(rest)) if rest.blocks or rest.notes else [],
+                "rows": _rows(card_rows(rest)) if rest.fields or rest.notes else [],
             }
     return {"rows": _rows(card_rows(card))}
 

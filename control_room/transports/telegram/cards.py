@@ -63,7 +63,7 @@ def _request(request: Request) -> Page:
     said = build_card(request, look_at_disk(request, read_text=False))
     form = Form.of(request)
     title = f"{'❓' if form else '🔐'} Request {id}: {unstyled(said.headline)}"
-    notes = [one_line(note.text) for note in (*said.warnings, *said.notes)]
+    notes = [one_line(note.text) for note in said.notes]
     head = "\n".join([title, *notes])
     if form:
         return Page(head, describe(said), "Or reply to this in your own words.", form.buttons())

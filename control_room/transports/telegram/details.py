@@ -24,10 +24,10 @@ from control_room.cards.blocks import (
 
 
 def describe(card: Card) -> str:
-    """Return the card's whole input. Questions are numbered, as their buttons are."""
+    """Return the card's warnings and whole input. Questions are numbered, as their buttons are."""
     lines: list[str] = []
     number = 0
-    for block in card.blocks:
+    for block in (*card.warnings, *card.blocks, *card.fields):
         if isinstance(block, Question):
             number += 1
         lines += _block(block, number)

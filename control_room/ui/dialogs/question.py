@@ -30,6 +30,7 @@ class Questions(Answer):
         self._answers: dict[str, str] = {}
         self._picked: set[int] = set()
         self._cursor = -1
+        self._wrapped: dict[tuple[int, int], list[list[Line]]] = {}
         self._option_rows: list[int] = []
         """Where each option starts in the introduction, and where the last ends."""
 
@@ -44,14 +45,23 @@ class Questions(Answer):
         rows += paragraphs(question.text + place, width, "bold")
         if question.several:
             rows.append([Span("Any number of these: Space or a number ticks one.", "muted")])
-        limit = SizeLimit()
         self._option_rows = [len(rows)]
         for index, option in enumerate(question.options):
             rows += self._option(index, option, width)
-            details = wrapped(block_rows(option.fields, limit), width - len(_INDENT))
-            rows += [[Span(_INDENT), *line] for line in details]
+            rows += self._details(question, width)[index]
             self._option_rows.append(len(rows))
         return rows
+
+    def _details(self, question: Question, width: int) -> list[list[Line]]:
+        """Return the rows for each option's preview and other fields, wrapping them only once."""
+        key = (len(self._answers), width)
+        if key not in self._wrapped:
+            limit = SizeLimit()
+            self._wrapped[key] = []
+            for option in question.options:
+                lines = wrapped(block_rows(option.fields, limit), width - len(_INDENT))
+                self._wrapped[key].append([[Span(_INDENT), *line] for line in lines])
+        return self._wrapped[key]
 
     def _option(self, index: int, option: Option, width: int) -> list[Line]:
         label, description = (
