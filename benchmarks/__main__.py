@@ -1,4 +1,4 @@
-"""python -m benchmarks [CASE...]"""
+"""Runs the named benchmarks, or all of them: python -m benchmarks [CASE...]"""
 
 import importlib
 import sys

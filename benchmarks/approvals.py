@@ -1,4 +1,4 @@
-"""What the rules cost a tool call, and how quickly a request is shown and released."""
+"""Measures what the rules cost a tool call, and how quickly a request is shown and released."""
 
 import contextlib
 import json

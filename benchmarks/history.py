@@ -1,4 +1,4 @@
-"""A room with a long history, beside one with a short one. They take turns."""
+"""Compares a room with a long history to one with a short one. They take turns."""
 
 import contextlib
 import itertools
@@ -23,7 +23,7 @@ RARE = "xylophones"
 
 
 def fill(path, messages, decisions):
-    """Thirty words a message, drawn by Zipf's law from 50,000. Returns the words."""
+    """Store messages of thirty words, drawn by Zipf's law from 50,000. Return the words."""
     chance = random.Random(1)
     letters = string.ascii_lowercase
     words = ["".join(chance.choices(letters, k=chance.randint(3, 10))) for _ in range(50_000)]
@@ -31,7 +31,8 @@ def fill(path, messages, decisions):
     began = time.time() - messages
 
     def text(n, length):
-        return " ".join([*chance.choices(words, cum_weights=weights, k=length), *[RARE] * (n == 0)])
+        chosen = chance.choices(words, cum_weights=weights, k=length)
+        return " ".join([*chosen, RARE] if n == 0 else chosen)
 
     def message(n):
         sender, to = chance.sample(NAMES, 2)

@@ -1,4 +1,4 @@
-"""Running the same panes under tmux, zellij and Control Room, on a 200x50 terminal."""
+"""Runs the same panes under tmux, zellij and Control Room, on a 200x50 terminal."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Host:
     typed: int = 0
 
     def processes(self):
-        """The multiplexer's own, client included, without the programs in its panes."""
+        """Return the multiplexer's processes and its client, without its panes' programs."""
         return [
             p
             for p in self.site.processes()
@@ -59,7 +59,7 @@ class Host:
         return sum(p.memory_full_info().pss for p in self.processes()) / 1e6
 
     def cpu_during(self, work):
-        """Percent of one core, from the scheduler's own count of each thread's nanoseconds."""
+        """Return the percent of one core used, by the scheduler's count for each thread."""
         processes = self.processes()
 
         def used():
@@ -71,7 +71,7 @@ class Host:
         return 100 * (used() - before) / (time.perf_counter() - began)
 
     def echo_ms(self, keys):
-        """The median time from a key to its echo on the outer terminal."""
+        """Return the median time from a key to its echo on the outer terminal."""
         times = []
         for _ in range(keys):
             self.screen.idle(random.uniform(0.02, 0.05))
@@ -85,7 +85,7 @@ class Host:
 
 @contextlib.contextmanager
 def running(name, others, **settings):
-    """The first pane echoes keys, and has the keyboard."""
+    """Yield a running host, whose first pane echoes keys and has the keyboard."""
     site = Site()
     try:
         for file, text in _PROGRAMS.items():
@@ -105,7 +105,10 @@ def running(name, others, **settings):
 
 
 def report(label, ours, unit, *limits):
-    """Each limit is a peer's name, its figure, and how many times that ours may be."""
+    """Print a figure.
+
+    Each limit is a peer's name, its figure, and how many times that ours may be.
+    """
     parts = [f"{label:44}{ours:8.2f} {unit:3}"]
     for peer, theirs, most in limits:
         verdict = "ok" if ours <= most * theirs else "MISSED"

@@ -1,4 +1,7 @@
-"""Side by side with tmux and zellij. Hosts take turns, and a figure is the median of the rounds."""
+"""Compares the room with tmux and zellij.
+
+Hosts take turns, and a figure is the median of the rounds.
+"""
 
 import statistics
 import time

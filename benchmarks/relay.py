@@ -1,4 +1,4 @@
-"""The relay's speed and losses, beside @agent-relay/daemon in the same run.
+"""Measures the relay's speed and losses, beside @agent-relay/daemon in the same run.
 
 It needs Node.js and the packages in tests/clis.
 """
@@ -99,7 +99,10 @@ def _file_to_first_byte(room: Room) -> list[float]:
 
 
 def _round_trips(site: Site, servers: dict[str, Path]) -> None:
-    """The servers take turns, so that both meet the same load. The first round warms them up."""
+    """Time round trips, with the servers taking turns so that both meet the same load.
+
+    The first round warms them up.
+    """
     times: dict[str, list[float]] = {name: [] for name in servers}
     for round in range(ROUNDS + 1):
         for name, socket in servers.items():

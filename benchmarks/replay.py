@@ -1,4 +1,4 @@
-"""Seeking in an hour of four panes, each repainting at 30 Hz throughout."""
+"""Measures seeking in an hour of four panes, each repainting at 30 Hz throughout."""
 
 import random
 import statistics
@@ -16,7 +16,7 @@ _ROW = b"\x1b[2K\x1b[38;5;%dm*\x1b[0m step %d of the \x1b[1mplan\x1b[0m, row %d\
 
 
 def _write_an_hour(folder):
-    """In the recorder's own segments, without waiting the hour."""
+    """Write an hour's recording in the recorder's own segments, without waiting the hour."""
     pane, segment, began = Pane(), bytearray(), 0.0
     for frame in range(HOUR * 30):
         moment = frame / 30
@@ -37,8 +37,8 @@ def main():
         panes, times = [(Recording(Path(folder)), Pane(scrollback=0)) for _ in range(PANES)], []
         for frame in random.sample(range(HOUR * 30), 100):
             start = time.perf_counter()
-            for tape, pane in panes:
-                tape.show(pane.emulator, (frame + 0.5) / 30)
+            for recorded, pane in panes:
+                recorded.show(pane.emulator, (frame + 0.5) / 30)
             times.append((time.perf_counter() - start) * 1000)
             assert f"step {frame} of" in pane.text()
         for label, pick in (("median", statistics.median), ("slowest", max)):

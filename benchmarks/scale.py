@@ -1,4 +1,4 @@
-"""How cost grows. The peer is Control Room itself, earlier or smaller."""
+"""Measures how cost grows. The peer is Control Room itself, earlier or smaller."""
 
 from benchmarks.hosts import BUSY, FLOOD, OURS, QUIET, report, running
 

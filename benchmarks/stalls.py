@@ -1,4 +1,4 @@
-"""The longest that large but permitted work keeps a room from answering, and what it leaves."""
+"""Measures how long large but permitted work keeps a room from answering, and its memory after."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Lends this terminal to a room, and takes it back in working order whatever happens.
+"""Passes this terminal to a room, and takes it back in working order whatever happens.
 
 The room reads and writes the terminal itself, so no key passes through this process. It tells the
 room of a new size, and does what only a process of the user's own login can: run their editor, and

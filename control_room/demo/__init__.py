@@ -1,1 +1,1 @@
-"""A scripted team of real processes, which use the real outbox and the real approval path."""
+"""Runs a scripted team of real processes, which use the real outbox and approval path."""

@@ -1,4 +1,4 @@
-"""The small project that the demo's team works on, in a temporary folder."""
+"""Writes the small project that the demo's team works on, in a temporary folder."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The three parts of the demo. Each reacts to what it hears, and to what the operator decides."""
+"""Plays the demo's three roles. Each reacts to its messages, and to what the operator decides."""
 
 from __future__ import annotations
 
@@ -7,29 +7,29 @@ import subprocess
 import sys
 from pathlib import Path
 
-from control_room.demo.actor import HOW_TO_LEAVE, Actor, Heard
+from control_room.demo.agent import HOW_TO_LEAVE, Received, ScriptedAgent
 from control_room.demo.project import CART, FAULT, FIX
 
 _AGAIN = f"Send me any message to run it again. {HOW_TO_LEAVE}"
 
 
-def lead(me: Actor, heard: Heard) -> None:
-    if heard.sender == "operator":
+def lead(me: ScriptedAgent, message: Received) -> None:
+    if message.sender == "operator":
         Path("cart.py").write_text(CART)
         me.say("The discount must be taken twice. Builder will fix it, and Reviewer will test it.")
         me.send("Builder", "checkout() in cart.py takes 19% off for a 10% code. Please fix it.")
         me.send("#dev", "Today: the double discount. Builder fixes, Reviewer tests.")
         me.hint("They will ask you first. Press Ctrl+\\ then a, and y to approve.")
-    elif heard.text.startswith("Passed"):
+    elif message.text.startswith("Passed"):
         me.say("Fixed and tested.")
         me.send("operator", f"The discount is fixed, and the tests pass. {_AGAIN}")
         me.hint(HOW_TO_LEAVE)
     else:
-        me.say(f"{heard.sender} could not finish, so this does not ship.")
-        me.send("operator", f"Not done. {heard.sender} says: {heard.text} {_AGAIN}")
+        me.say(f"{message.sender} could not finish, so this does not ship.")
+        me.send("operator", f"Not done. {message.sender} says: {message.text} {_AGAIN}")
 
 
-def builder(me: Actor, heard: Heard) -> None:
+def builder(me: ScriptedAgent, message: Received) -> None:
     cart = Path("cart.py").absolute()
     me.say("Reading cart.py")
     me.show(cart.read_text(), "2")
@@ -44,7 +44,7 @@ def builder(me: Actor, heard: Heard) -> None:
     me.send("Reviewer", "I changed checkout() in cart.py. Please run the tests.")
 
 
-def reviewer(me: Actor, heard: Heard) -> None:
+def reviewer(me: ScriptedAgent, message: Received) -> None:
     me.say("I will run the tests.")
     answer = me.ask("Bash", command="python3 -B -m unittest -v", description="Run the tests")
     if answer["behavior"] != "allow":
@@ -76,15 +76,15 @@ def _because(reason: str | None) -> str:
 
 
 def main() -> None:
-    me = Actor()
+    me = ScriptedAgent()
     part = {"Builder": builder, "Reviewer": reviewer}.get(me.name, lead)
-    for heard in me.listen():
-        if heard.in_channel or heard.sender == "system":
+    for message in me.listen():
+        if message.in_channel or message.sender == "system":
             me.say("Noted.")
-        elif heard.sender == "operator" and part is not lead:
+        elif message.sender == "operator" and part is not lead:
             me.say("I only follow a script. Write to Lead to run it again.")
         else:
-            part(me, heard)
+            part(me, message)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Worktrees, diffs and merges, through the user's own git. Every call here blocks."""
+"""Runs the user's own git for worktrees, diffs and merges. Every call here blocks."""

@@ -1,4 +1,4 @@
-"""What differs in a checkout from where its agent started, new files included."""
+"""Finds what differs in a checkout from where its agent started, new files included."""
 
 from __future__ import annotations
 

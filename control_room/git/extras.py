@@ -1,4 +1,4 @@
-"""Giving a new worktree what `git worktree add` leaves out: submodules, hooks and ignored files."""
+"""Gives a new worktree what `git worktree add` leaves out: submodules, hooks and ignored files."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finding the work that exists only in a worktree, and so would go with it."""
+"""Finds the work that exists only in a worktree, and so would be lost with it."""
 
 from __future__ import annotations
 

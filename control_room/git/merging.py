@@ -1,4 +1,4 @@
-"""Merging an agent's commits into what the project has checked out."""
+"""Merges an agent's commits into what the project has checked out."""
 
 from __future__ import annotations
 
@@ -28,14 +28,17 @@ _OPTIONS = (
 
 
 class MergeRefused(GitError):
-    """Nothing was changed, and the cause is for the user to remove."""
+    """Reports a merge that changed nothing, for a cause that the user must remove."""
 
     def __init__(self, why: str) -> None:
         super().__init__(f"Nothing was merged: {why}")
 
 
 class NotMerged(MergeRefused):
-    """Nothing was changed. `job` is what the agent could be asked to do about it."""
+    """Reports a merge that changed nothing.
+
+    `job` is what the agent could be asked to do about it.
+    """
 
     def __init__(self, why: str, job: str) -> None:
         super().__init__(why)

@@ -1,4 +1,4 @@
-"""Finding the files that several worktrees are changing at once."""
+"""Finds the files that several worktrees are changing at once."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading the text of a diff."""
+"""Reads the text of a diff."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from control_room.model import FileChange
 MOST_PER_FILE = 1 << 18
 """Bytes that are kept of one file's diff."""
 MOST_IN_ALL = 1 << 24
-"""After this many bytes, only the first `_GLIMPSE` of each further file are kept."""
-_GLIMPSE = 1 << 10
+"""After this many bytes, only the first `_SHORT_LIMIT` of each further file are kept."""
+_SHORT_LIMIT = 1 << 10
 _BLOCK = 1 << 16
 _HEADING = b"diff --git "
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
@@ -28,7 +28,7 @@ class DiffLine(NamedTuple):
 
 @dataclass
 class _Patch:
-    """The start of one file's diff, and the size of the rest."""
+    """Holds the start of one file's diff, and the size of the rest."""
 
     heading: bytes
     limit: int
@@ -103,7 +103,7 @@ def _patches(blocks: Iterable[bytes]) -> list[_Patch]:
                 # A file that became a link has two sections under the same heading.
                 if not patches or patches[-1].heading != heading:
                     total += len(patches[-1].kept) if patches else 0
-                    limit = MOST_PER_FILE if total < MOST_IN_ALL else _GLIMPSE
+                    limit = MOST_PER_FILE if total < MOST_IN_ALL else _SHORT_LIMIT
                     patches.append(_Patch(heading, limit))
             if patches:
                 patches[-1].add(piece)
@@ -131,7 +131,10 @@ def numbered(patch: str) -> list[DiffLine]:
             in_hunk = False
         if in_hunk and line[:1] in ("+", "-", " "):
             found.append(DiffLine(line, old if line[0] == "-" else new))
-            old, new = old + (line[0] != "+"), new + (line[0] != "-")
+            if line[0] != "+":
+                old += 1
+            if line[0] != "-":
+                new += 1
         elif in_hunk or not line.startswith(("diff ", "index ", "--- ", "+++ ")):
             found.append(DiffLine(line, None))
     return found

@@ -1,4 +1,4 @@
-"""Running git, and reading its answers."""
+"""Runs git, and reads its answers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Questions about a repository and its checkouts. Nothing here changes them."""
+"""Answers questions about a repository and its checkouts. Nothing here changes them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The oldest git that worktrees and review work with."""
+"""Checks that git is new enough for worktrees and review."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Making and removing an agent's worktree."""
+"""Makes and removes an agent's worktree."""
 
 from __future__ import annotations
 

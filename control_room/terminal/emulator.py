@@ -159,10 +159,13 @@ class Emulator:
 
     def redefined_colors(self) -> tuple[RGB | None, RGB | None, dict[int, RGB]]:
         """Return the text colour, background and palette entries that the program changed."""
-        ink, paper = (
+        foreground, background = (
             self.get(f"COLOR_{part}GROUND", "GhosttyColorRgb") for part in ("FORE", "BACK")
         )
-        ink, paper = (ink.r, ink.g, ink.b), (paper.r, paper.g, paper.b)
+        foreground, background = (
+            (foreground.r, foreground.g, foreground.b),
+            (background.r, background.g, background.b),
+        )
         lib.ghostty_terminal_get(self.handle, lib.GHOSTTY_TERMINAL_DATA_COLOR_PALETTE, _PALETTE)
         now, usual = ffi.buffer(_PALETTE)[:], self._palette
         entries = {
@@ -171,8 +174,8 @@ class Emulator:
             if now[n : n + 3] != usual[n : n + 3]
         }
         return (
-            None if ink == self.appearance.foreground else ink,
-            None if paper == self.appearance.background else paper,
+            None if foreground == self.appearance.foreground else foreground,
+            None if background == self.appearance.background else background,
             entries,
         )
 

@@ -26,7 +26,7 @@ class Piped:
     ) -> None:
         self._process = process
         self._stderr = stderr
-        self.complaints = ""
+        self.stderr_tail = ""
         """The end of its standard error, once it has exited."""
         self.finished = asyncio.create_task(self._finish(tree.watch(process.pid)))
         """Gives the exit status, or minus the signal."""
@@ -48,7 +48,7 @@ class Piped:
 
     async def _finish(self, exit: Awaitable[int]) -> int:
         status = self._process.returncode = await exit  # Or Popen would wait for it again.
-        self.complaints = await asyncio.to_thread(self._read_stderr_tail)
+        self.stderr_tail = await asyncio.to_thread(self._read_stderr_tail)
         return status
 
     def _read_stderr_tail(self) -> str:

@@ -157,8 +157,12 @@ class Renderer:
         before, self._colors = self._colors, self._emulator.redefined_colors()
         if self._colors == before:
             return False
-        ink, paper, self._palette = self._colors
-        self._styler = Styler(self._given.depth, ink or self._given.ink, paper or self._given.paper)
+        foreground, background, self._palette = self._colors
+        self._styler = Styler(
+            self._given.depth,
+            foreground or self._given.foreground,
+            background or self._given.background,
+        )
         self._styles.clear()
         return True
 

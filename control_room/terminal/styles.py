@@ -31,8 +31,8 @@ class Styler(NamedTuple):
     """Turns styles into escape sequences for one colour depth and one theme."""
 
     depth: Depth = TRUE_COLOR
-    ink: Color = None
-    paper: Color = None
+    foreground: Color = None
+    background: Color = None
     """What stands for the default colours, where a theme has its own."""
 
     def sgr(
@@ -44,8 +44,8 @@ class Styler(NamedTuple):
     ) -> str:
         """Return a sequence that sets exactly this style, whatever came before."""
         colors = (
-            (30, self.ink if foreground is None else foreground),
-            (40, self.paper if background is None else background),
+            (30, self.foreground if foreground is None else foreground),
+            (40, self.background if background is None else background),
         )
         codes = [_code(base, c, self.depth) for base, c in colors if c is not None and self.depth]
         sequence = f"\x1b[{';'.join(['0', *attributes, *codes])}m"

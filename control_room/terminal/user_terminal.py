@@ -32,12 +32,14 @@ class UserTerminal:
     def dark(self) -> bool | None:
         return is_dark(self._colors[-2]) if -2 in self._colors else None
 
-    def appearance(self, ink: RGB | None = None, paper: RGB | None = None) -> Appearance:
+    def appearance(
+        self, foreground: RGB | None = None, background: RGB | None = None
+    ) -> Appearance:
         """Return how a pane looks on this terminal, under a theme that may set its colours."""
         usual = Appearance()
         return Appearance(
-            ink or self._colors.get(-1, usual.foreground),
-            paper or self._colors.get(-2, usual.background),
+            foreground or self._colors.get(-1, usual.foreground),
+            background or self._colors.get(-2, usual.background),
             tuple(sorted(item for item in self._colors.items() if item[0] >= 0)),
             self._cell,
         )

@@ -1,1 +1,1 @@
-"""The screen that a person sees: panes, panels and dialogs."""
+"""Draws the screen that a person sees: panes, panels and dialogs."""

@@ -97,13 +97,13 @@ class Actions:
         return True
 
     def _start_copying(self) -> None:
-        from control_room.ui.copying import Copying
+        from control_room.ui.copying import CopyMode
 
         layout = self._layout
         layout.go_to_panel(None)
         layout.update()
         if layout.view and not layout.copying:
-            layout.copying = Copying(self._ui, layout.view)
+            layout.copying = CopyMode(self._ui, layout.view)
 
     def _arrange(self, verb: str, argument: str) -> bool:
         layout, view, columns = self._layout, self._ui.view, self._ui.app.size.width

@@ -1,4 +1,4 @@
-"""The app that one attach runs: it builds the screen, and keeps it in step with the room."""
+"""Builds the screen for one attach, and keeps it in step with the room."""
 
 from __future__ import annotations
 
@@ -37,11 +37,11 @@ class RoomApp(AttachedApp):
         self.ui = ScreenContext(self, operator, saved_view, alerts)
         self.layout = ScreenLayout(self.ui)
         self._events: list[Event] = []
-        self._news = Wakeup()
+        self._has_events = Wakeup()
         client.on_gone = lambda: self.leave(operator.state.paths.detach_hint())
 
     async def show(self) -> None:
-        unsubscribe = self.ui.room.subscribe(self._heard)
+        unsubscribe = self.ui.room.subscribe(self._queue_event)
         try:
             await super().show()
         finally:
@@ -62,13 +62,13 @@ class RoomApp(AttachedApp):
     def on_resize(self) -> None:
         self.call_later(self.layout.update)
 
-    def _heard(self, event: Event) -> None:
+    def _queue_event(self, event: Event) -> None:
         self._events.append(event)
-        self._news.wake()
+        self._has_events.wake()
 
     async def _follow_room(self) -> None:
-        """The first event shows at once, and a burst is drawn in a few steps."""
-        while await self._news.wait():
+        """Pass the room's events to the screen: the first at once, and a burst in a few steps."""
+        while await self._has_events.wait():
             events, self._events = self._events, []
             began = time.monotonic()
             self.layout.take(events)

@@ -1,4 +1,4 @@
-"""The status bar at the top, and the footer with the keys that work now."""
+"""Draws the status bar at the top, and the footer with the keys that work now."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import NARROW
 from control_room.ui.lines import Line, Span, cut, joined, length, one_line, raised, restyle, spread
-from control_room.ui.states import NEEDS_YOU, Look, look_of
+from control_room.ui.states import NEEDS_YOU, StateLabel, label_of
 
-_OUTSIDE = Look("◈", "outside", "special")
+_OUTSIDE = StateLabel("◈", "outside", "special")
 
 
-def _client(client: Client, wordy: bool) -> Line:
+def _client(client: Client, with_words: bool) -> Line:
     line = [Span(f"{_OUTSIDE.symbol} ", _OUTSIDE.style), Span(one_line(client.name))]
-    line.append(Span(f" {_OUTSIDE.word}" * wordy, _OUTSIDE.style))
+    if with_words:
+        line.append(Span(f" {_OUTSIDE.word}", _OUTSIDE.style))
     return restyle(line, action=f"message:{client.name}")
 
 
@@ -38,33 +39,34 @@ class StatusBar(Canvas):
         return [raised(spread([*name, Span("  "), *team], counts, width))]
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
-        """The team, in ever shorter forms."""
+        """Yield the team's line in ever shorter forms."""
         clients = [client for client in self.ui.room.clients() if client.connected]
-        for wordy in (True, False):
-            parts = [self._agent(agent, wordy) for agent in agents]
-            parts += [_client(client, wordy) for client in clients]
-            yield joined(parts, "   " if wordy else "  ")
-        looks = Counter(look_of(agent, self.ui.room) for agent in agents)
-        looks += Counter({_OUTSIDE: len(clients)})
-        order = sorted(looks, key=lambda look: (look != NEEDS_YOU, look.word))
-        for wordy in (True, False):
+        for with_words in (True, False):
+            parts = [self._agent(agent, with_words) for agent in agents]
+            parts += [_client(client, with_words) for client in clients]
+            yield joined(parts, "   " if with_words else "  ")
+        labels = Counter(label_of(agent, self.ui.room) for agent in agents)
+        labels += Counter({_OUTSIDE: len(clients)})
+        order = sorted(labels, key=lambda label: (label != NEEDS_YOU, label.word))
+        for with_words in (True, False):
             yield joined(
                 [
                     Span(
-                        f"{look.symbol} {looks[look]}" + f" {look.word}" * wordy,
-                        look.style,
-                        "needs_you" if look == NEEDS_YOU else "palette",
+                        f"{label.symbol} {labels[label]}"
+                        + (f" {label.word}" if with_words else ""),
+                        label.style,
+                        "needs_you" if label == NEEDS_YOU else "palette",
                     )
                 ]
-                for look in order
+                for label in order
             )
 
-    def _agent(self, agent: Agent, wordy: bool) -> Line:
-        look = look_of(agent, self.ui.room)
+    def _agent(self, agent: Agent, with_words: bool) -> Line:
+        label = label_of(agent, self.ui.room)
         current = "bold underline" if agent.name == self.ui.view.current else ""
-        line = [Span(f"{look.symbol} ", look.style), Span(agent.name, current)]
-        if wordy:
-            line.append(Span(f" {look.word}", look.style))
+        line = [Span(f"{label.symbol} ", label.style), Span(agent.name, current)]
+        if with_words:
+            line.append(Span(f" {label.word}", label.style))
         return restyle(line, action=f"agent:{agent.name}")
 
     def _counts(self) -> Line:
@@ -107,7 +109,7 @@ class Footer(Canvas):
     def __init__(
         self, ui: ScreenContext, keys: Callable[[], tuple[Line, list[Line], list[Line]]]
     ) -> None:
-        """`keys` gives a heading, the hints by importance, and those that are always shown."""
+        """Draw what `keys` returns: a heading, hints by importance, and hints always shown."""
         super().__init__(ui)
         self._keys = keys
 

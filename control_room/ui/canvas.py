@@ -1,4 +1,4 @@
-"""The widget behind every bar, panel and dialog: it draws rows of spans, and repaints what changed.
+"""Draws rows of spans for every bar, panel and dialog, and repaints only what changed.
 
 Input does not come through Textual's message queues. The router calls these methods one event at a
 time, so that a key can never overtake the dialog or change of focus that the key before it caused.
@@ -24,7 +24,9 @@ from control_room.ui.themes import Colors, style_of
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Sheet(Widget):
+class RowWidget(Widget):
+    """Draws rows of spans in a rectangle. A subclass supplies the rows in `draw`."""
+
     ALLOW_SELECT = False
 
     def __init__(self, colors: Callable[[], Colors]) -> None:
@@ -39,6 +41,7 @@ class Sheet(Widget):
         raise NotImplementedError
 
     def put(self, rect: Rect | None) -> None:
+        """Move to a rectangle and redraw, or hide if it is None."""
         if rect != self.rect:
             self.rect, self._rows = rect, []
             self.display = rect is not None
@@ -55,14 +58,16 @@ class Sheet(Widget):
         if self._colors != self._wanted_colors() or len(before) != len(self._rows):
             self._colors = self._wanted_colors()
             self.refresh()
-        elif changed := [y for y, row in enumerate(self._rows) if row != before[y]]:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+        else:
+            changed = [y for y, row in enumerate(self._rows) if row != before[y]]
+            if changed:
+                self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def action_at(self, x: int, y: int) -> str:
         return action_at(self._rows[y], x) if 0 <= y < len(self._rows) else ""
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual would go over each row again, for borders and padding that we do not use."""
+        """Return the rows directly, skipping Textual's pass for borders and padding."""
         width, rows = self.size.width, self._rows
         shown = (tuple(rows[y] if y < len(rows) else ()) for y in crop.line_range)
         # A strip keeps all that is ever cut from it, so only its segments are cached.
@@ -70,8 +75,8 @@ class Sheet(Widget):
         return [strip.crop(crop.x, crop.right) for strip in strips]
 
 
-class Canvas(Sheet):
-    """A sheet on a room's screen."""
+class Canvas(RowWidget):
+    """Draws one part of a room's screen, and takes its input."""
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(lambda: ui.colors)
@@ -89,13 +94,13 @@ class Canvas(Sheet):
         return action
 
     def paste(self, text: str) -> None:
-        """Only a text field takes a paste. Nowhere does it count as keys."""
+        """Take a paste, if this is a text field. Nowhere does it count as keys."""
 
     def point(self, x: int, y: int) -> None:
-        """The button went down on a cell."""
+        """Handle a button press on a cell."""
 
     def wheel(self, rows: int) -> None:
-        """The wheel turned: down if positive."""
+        """Handle a turn of the wheel, which is down if `rows` is positive."""
 
 
 @lru_cache(maxsize=512)

@@ -1,4 +1,4 @@
-"""What all the parts of the screen share: the room, the keys, the colours and the saved view."""
+"""Holds what all parts of the screen share: the room, the keys, the colours and the saved view."""
 
 from __future__ import annotations
 
@@ -63,6 +63,7 @@ class ScreenContext:
         self.view = recall(self._saved_view.value, self.room.settings)
 
     def remember(self) -> None:
+        """Save the view in the room, if it has changed."""
         view = msgspec.json.decode(msgspec.json.encode(self.view))
         if view != self._saved_view.value:
             self._saved_view.save(view)

@@ -1,4 +1,7 @@
-"""Moving about in a pane's history by keyboard, to read, search and copy. The program runs on."""
+"""Moves through a pane's history by keyboard, to read, search and copy while the program runs.
+
+The program runs on.
+"""
 
 from __future__ import annotations
 
@@ -20,14 +23,18 @@ _PAGES = {"page_up": -1.0, "page_down": 1.0, "half_up": -0.5, "half_down": 0.5}
 _DONE = "scroll_end"
 
 
-class Copying:
+class CopyMode:
+    """Holds the cursor, selection and search of one pane's copy mode."""
+
     def __init__(self, ui: ScreenContext, view: PaneView) -> None:
         self.view = view
         self._ui = ui
         self._viewport = viewport = view.viewport
         self._unit: Unit | None = None
         self._query: Editor | None = None
-        self._needle, self._older, self._found = "", True, ""
+        self._needle = ""
+        self._older = True
+        self._found = ""
         x, y = (0, view.rect.height - 1) if viewport.scrolled else view.pane.cursor
         view.own_cursor = self._cursor
         self._go((x, viewport.top + y))

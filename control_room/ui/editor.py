@@ -1,4 +1,4 @@
-"""The text in a dialog's field, and the keys that change it.
+"""Holds the text in a dialog's field, and applies the keys that change it.
 
 Textual's own fields act on some keys later than on others and print control characters as they
 are. This one takes every key in order, and shows a command as exactly as its card does.
@@ -99,7 +99,7 @@ class Editor:
         return len(self._starts) - 1
 
     def show(self, width: int, height: int, *, focused: bool) -> tuple[list[Line], int, int]:
-        """The rows round the cursor, and how many lie above and below them."""
+        """Return the rows round the cursor, and how many lie above and below them."""
         total, row = self.height(width), self._row()
         self._top = top = max(0, row - height + 1, min(self._top, row, total - height))
         lines = []
@@ -123,11 +123,12 @@ class Editor:
             forward = where == "word_right"
             word = _WORD.match(text[at:] if forward else text[:at][::-1])
             return at + (word.end() if word else 0) * (1 if forward else -1)
+        line_end = text.find("\n", at)
         return {
             "left": max(0, at - 1),
             "right": min(len(text), at + 1),
             "start": text.rfind("\n", 0, at) + 1,
-            "end": end if (end := text.find("\n", at)) >= 0 else len(text),
+            "end": line_end if line_end >= 0 else len(text),
             "first": 0,
             "last": len(text),
         }[where]

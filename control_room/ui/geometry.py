@@ -1,4 +1,4 @@
-"""Where everything goes on the screen: sizes in, rectangles out."""
+"""Computes the rectangle of each part of the screen from sizes alone."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Rect(NamedTuple):
     height: int
 
     def span(self, axis: int) -> range:
-        """The columns (axis 0) or rows (axis 1) that it covers."""
+        """Return the columns (axis 0) or rows (axis 1) that this covers."""
         return range(self[axis], self[axis] + self[axis + 2])
 
     def holds(self, x: int, y: int) -> bool:
@@ -35,7 +35,7 @@ class Rect(NamedTuple):
 
 
 class Divider(NamedTuple):
-    """The seam between two parts of a split. It moves along `axis`."""
+    """Marks the border between two parts of a split. It moves along `axis`."""
 
     split: str
     axis: int
@@ -52,7 +52,7 @@ class Divider(NamedTuple):
         return along in (self.at - 1, self.at) and across in self.area.span(1 - self.axis)
 
     def moved(self, to: int) -> list[float]:
-        """The split's cuts, with this one as near to a place as its neighbours allow."""
+        """Return the split's cuts, with this one as near to `to` as its neighbours allow."""
         edges, least = list(self.edges), SMALLEST_DRAGGED[self.axis]
         low, high = edges[self.number - 1] + least, edges[self.number + 1] - least
         if low <= high:
@@ -71,7 +71,10 @@ def side_width(columns: int, chosen: int | None) -> int:
 
 
 def pages(layout: Layout, names: Sequence[str], area: Rect, main: str = "") -> list[list[str]]:
-    """The panes of each page, shared out evenly. The main pane leads every page of its layout."""
+    """Return the panes of each page, shared out evenly.
+
+    The main pane leads every page of its layout.
+    """
     across, down = _capacity(area)
     names, lead = list(names), []
     size = 1 if layout == "single" else across * down
@@ -106,7 +109,7 @@ def tile(layout: Layout, count: int, area: Rect, cuts: Cuts) -> Tiling:
 
 
 def neighbour(panes: Sequence[Rect], index: int, direction: str) -> int | None:
-    """The pane that shares the longest edge with this one on that side."""
+    """Return the pane that shares the longest edge with this one on that side."""
     dx, dy = DIRECTIONS[direction]
     axis, own = abs(dy), panes[index]
     beyond = own.span(axis).stop if dx + dy > 0 else own[axis] - 1
@@ -119,7 +122,7 @@ def neighbour(panes: Sequence[Rect], index: int, direction: str) -> int | None:
 
 
 def divider_of(tiling: Tiling, index: int, axis: int) -> Divider | None:
-    """The divider after a pane, or else the one before it."""
+    """Return the divider after a pane, or else the one before it."""
     pane = tiling.panes[index]
     for x, y in ((pane.x + pane.width - 1, pane.y + pane.height - 1), (pane.x, pane.y)):
         for divider in tiling.dividers:
@@ -133,7 +136,7 @@ def _capacity(area: Rect) -> tuple[int, int]:
 
 
 def _columns(count: int, area: Rect) -> int:
-    """The number of columns that brings a pane nearest to the shape of a terminal."""
+    """Return the number of columns that brings a pane nearest to the shape of a terminal."""
     across, down = _capacity(area)
 
     def merit(columns: int) -> tuple[bool, float]:

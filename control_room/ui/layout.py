@@ -1,4 +1,4 @@
-"""The parts of the screen, where each goes, and which one has the keyboard."""
+"""Places the parts of the screen, and tracks which one has the keyboard."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from control_room.ui.tiles import Tiles
 from control_room.ui.toasts import Toasts
 
 if TYPE_CHECKING:
-    from control_room.ui.copying import Copying
+    from control_room.ui.copying import CopyMode
 
 _LEAST_LIST = 8
 """Rows that a long request leaves to the panel below it."""
@@ -47,13 +47,13 @@ class ScreenLayout:
         self.panel: Panel | None = None
         """The panel that has the keyboard; None while a pane has it."""
         self.prefixed = False
-        self.copying: Copying | None = None
+        self.copying: CopyMode | None = None
         self.side: Rect | None = None
         self._open = False
         ui.changed, ui.toast = ui.app.callback(self.update), ui.app.callback(self._toast)
 
     def widgets(self) -> list[Canvas]:
-        """From the bottom up."""
+        """Return every widget, from the bottom layer up."""
         fixed = [self.tiles, *self.panels.values(), self.status, self.footer]
         return [*fixed, *self.ui.dialogs, self.toasts]
 
@@ -123,7 +123,7 @@ class ScreenLayout:
     # Layout
 
     def update(self) -> None:
-        """Make the screen true. Only what has changed is painted."""
+        """Lay the screen out again from the current state. Only what has changed is painted."""
         if not self._open:
             return
         columns, rows = self.ui.app.size

@@ -1,4 +1,4 @@
-"""Rows of styled, clickable text, and how they are wrapped, cut and framed.
+"""Builds rows of styled, clickable text, and wraps, cuts and frames them.
 
 All but the panes is drawn from these. Text in a span is only ever text: nothing parses it.
 """
@@ -29,7 +29,7 @@ Line = list[Span]
 
 
 def readable(text: str) -> str:
-    """Prose from an agent or a person, without anything that could move or reorder the screen."""
+    """Return an agent's or person's text without anything that could move or reorder the screen."""
     return _REORDERING.sub("", clean(text)).expandtabs(4)
 
 
@@ -51,12 +51,12 @@ def restyle(line: Line, style: str = "", action: str = "") -> Line:
 
 
 def raised(line: Line) -> Line:
-    """On the background of a bar or a field, where it has none of its own."""
+    """Return a line on the background of a bar or field, where it has none of its own."""
     return [span._replace(style=f"raised {span.style}") for span in line]
 
 
 def cut(line: Line, width: int) -> Line:
-    """The line, ending in an ellipsis if it is too long."""
+    """Return the line, ending in an ellipsis if it is too long."""
     if length(line) <= width:
         return line
     kept, room = [], width - 1
@@ -70,7 +70,7 @@ def cut(line: Line, width: int) -> Line:
 
 
 def spread(left: Line, right: Line, width: int, fill: str = " ", style: str = "") -> Line:
-    """Exactly `width` cells, with one part at each end. The left one gives way."""
+    """Return exactly `width` cells, with one part at each end. The left one gives way."""
     right = cut(right, width)
     room = width - length(right)
     left = cut(left, room)
@@ -85,7 +85,7 @@ def joined(parts: Iterable[Line], gap: str = "  ", style: str = "") -> Line:
 
 
 def flow(parts: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
-    """As many parts on each row as fit whole."""
+    """Return rows that each hold as many whole parts as fit."""
     rows: list[Line] = []
     for part in filter(None, parts):
         if rows and length(rows[-1]) + len(gap) + length(part) <= width:
@@ -96,14 +96,19 @@ def flow(parts: Iterable[Line], width: int, gap: str = "  ") -> list[Line]:
 
 
 def _breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
-    """Where each row of a wrapped line starts and ends. No character is left out."""
+    """Yield where each row of a wrapped line starts and ends. No character is left out."""
     width, start = max(2, width), 0
     while True:
         end = min(len(text), start + width)
-        while end > start + 1 and (excess := cell_len(text[start:end]) - width) > 0:
+        while end > start + 1:
+            excess = cell_len(text[start:end]) - width
+            if excess <= 0:
+                break
             end -= max(1, excess // 2)
-        if end < len(text) and (space := text.rfind(" ", start, end)) > start + width // 3:
-            end = space + 1
+        if end < len(text):
+            space = text.rfind(" ", start, end)
+            if space > start + width // 3:
+                end = space + 1
         yield start, end
         if end >= len(text):
             return
@@ -113,7 +118,7 @@ def _breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
 def wrap(
     line: Line, width: int, first: Sequence[Span] = (), rest: Sequence[Span] = ()
 ) -> list[Line]:
-    """Rows of at most `width` cells, the first after `first` and the others after `rest`."""
+    """Return rows of at most `width` cells, the first after `first` and the rest after `rest`."""
     rows: list[Line] = []
     index = used = 0
     for start, end in _breaks(plain(line), width - max(length(first), length(rest))):
@@ -145,7 +150,7 @@ def action_at(line: Line, x: int) -> str:
 
 
 def hint(key: str, text: str, action: str = "", style: str = "key") -> Line:
-    """A key and what it does, which a click does too."""
+    """Return a clickable label of a key and what it does."""
     label = [Span(f" {text}" if key else text, "muted", action)]
     return [Span(key, style, action), *label]
 
@@ -156,7 +161,7 @@ def button(key: str, text: str, action: str, style: str = "button") -> Line:
 
 
 class Box(NamedTuple):
-    """What goes in a frame, and on its top and bottom edges."""
+    """Holds what goes in a frame, and on its top and bottom edges."""
 
     title: Line
     rows: list[Line]
@@ -166,7 +171,10 @@ class Box(NamedTuple):
 
 
 def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
-    """Rows get `width - 4` cells. A heavy frame shows focus where there is no colour."""
+    """Draw a frame round a box, whose rows get `width - 4` cells.
+
+    A heavy frame shows focus where there is no colour.
+    """
     across, down, *corners = list("━┃┏┓┗┛" if heavy else "─│╭╮╰╯")
 
     def edge(left: Sequence[Span], right: Sequence[Span], ends: list[str]) -> Line:
@@ -195,13 +203,13 @@ def out_of_view(above: int, below: int) -> Line:
 
 
 def clock(moment: float) -> str:
-    """The time of day, or the date for what is not from the last twenty hours."""
+    """Return the time of day, or the date for what is not from the last twenty hours."""
     form = "%H:%M" if time.time() - moment < 20 * 3600 else "%b %d"
     return time.strftime(form, time.localtime(moment))
 
 
 def age(seconds: float) -> tuple[str, float]:
-    """How long something has waited, and in how many seconds that text changes."""
+    """Return how long something has waited, and in how many seconds that text changes."""
     seconds = max(0.0, seconds)
     if seconds < 10:
         return "just now", 10 - seconds

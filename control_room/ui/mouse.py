@@ -1,4 +1,4 @@
-"""The mouse: focus, buttons, the wheel, borders, selecting, and programs that ask for it."""
+"""Handles the mouse: focus, buttons, the wheel, borders, selecting, and programs that track it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ _DOUBLE_CLICK = 0.4
 _UNITS: tuple[Unit, ...] = ("cell", "word", "line")
 
 
-class Pointer:
+class MouseHandler:
+    """Sends each mouse event to the widget, border or pane under it."""
+
     def __init__(self, layout: ScreenLayout, actions: Actions) -> None:
         self._layout = layout
         self._ui = layout.ui
@@ -28,31 +30,31 @@ class Pointer:
         self._drag: Callable[[Mouse], bool] | None = None
         """Gets everything up to the button's release, and says if the layout changed."""
         self._clicked = (0.0, 0, 0, 0)
-        self._spent = (0.0, 0, 0)
+        self._target_changed = (0.0, 0, 0)
         """When and where a click last changed what a second one there would press."""
 
     async def take(self, event: Mouse) -> bool:
-        """Whether anything but a pane's content may have changed."""
+        """Handle an event, and return whether anything but a pane's content may have changed."""
         if event.action != "press":
             drag = self._drag or self._hover
             if event.action == "release":
                 self._drag = None
             return drag(event)
-        when, x, y = self._spent
+        when, x, y = self._target_changed
         soon = time.monotonic() - when < _DOUBLE_CLICK
         if soon and (event.button, event.x, event.y) == (1, x, y):
             return False
-        before = self._takers()
+        before = self._click_targets()
         changed = await self._press(event)
-        if self._takers() != before:
-            self._spent = time.monotonic(), event.x, event.y
+        if self._click_targets() != before:
+            self._target_changed = time.monotonic(), event.x, event.y
         return changed
 
-    def _takers(self) -> list[object]:
-        """The open dialogs, and the program that gets clicks."""
+    def _click_targets(self) -> list[object]:
+        """Return the open dialogs, and the pane whose program gets clicks."""
         view = self._layout.typing_view
-        theirs = view and _alive(view) and view.pane.emulator.tracks_mouse
-        return [*self._ui.dialogs, view if theirs else None]
+        for_program = view and _alive(view) and view.pane.emulator.tracks_mouse
+        return [*self._ui.dialogs, view if for_program else None]
 
     async def _press(self, event: Mouse) -> bool:
         self._layout.prefixed = False
@@ -121,13 +123,13 @@ class Pointer:
 
     def _in_pane(self, view: PaneView, event: Mouse) -> bool:
         layout, emulator = self._layout, view.pane.emulator
-        theirs = emulator.tracks_mouse and not event.modifiers & SHIFT and not layout.copying
+        for_program = emulator.tracks_mouse and not event.modifiers & SHIFT and not layout.copying
         if event.button > 3:
-            return self._forward(view, event) if theirs else self._wheel(view, event)
+            return self._forward(view, event) if for_program else self._wheel(view, event)
         was_focused = view is layout.typing_view
         layout.go_to_agent(layout.tiles.name_at(event.x, event.y) or "")
         # A click that only brings the focus must not press whatever is under it, such as a Yes.
-        if theirs and was_focused:
+        if for_program and was_focused:
             self._drag = lambda later: self._forward(view, later)
             return self._forward(view, event)
         if event.button == 1:

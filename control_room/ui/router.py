@@ -26,9 +26,9 @@ from control_room.ui.actions import Actions
 from control_room.ui.answer_guard import REPEAT
 from control_room.ui.display.pane_view import PaneView
 from control_room.ui.layout import ScreenLayout
-from control_room.ui.mouse import Pointer
+from control_room.ui.mouse import MouseHandler
 
-_AGREEING = ("y", "enter")
+_YES_KEYS = ("y", "enter")
 """These close a dialog of ours, and would also say yes to a CLI's own dialog behind it."""
 
 
@@ -37,11 +37,11 @@ class Router:
         self._layout = layout
         self._ui = layout.ui
         self._actions = Actions(layout)
-        self._pointer = Pointer(layout, self._actions)
+        self._mouse = MouseHandler(layout, self._actions)
         self._queue: deque[Input] = deque()
         self._wakeup = Wakeup()
-        self._agreed = ""
-        self._aim: Pane | None = None
+        self._last_yes_key = ""
+        self._last_pane: Pane | None = None
         """The pane that the last key went to, unless the person has since chosen another."""
         self._pressed = 0.0
         self._ui.app.client.listen(self._receive)
@@ -62,14 +62,17 @@ class Router:
     def _receive(self, events: list[Input]) -> None:
         try:
             for event in events:
-                if self._queue or not self._typed_through(event):
+                if self._queue or not self._type_directly(event):
                     self._queue.append(event)
                     self._wakeup.wake()
         except Exception as error:
             self._ui.app.fail(error)
 
-    def _typed_through(self, event: Input) -> bool:
-        """The fast path: a key for a pane is written to it in the call that read it."""
+    def _type_directly(self, event: Input) -> bool:
+        """Write a key straight to its pane, in the call that read it.
+
+        Return False if the event needs routing instead.
+        """
         layout = self._layout
         view = layout.typing_view
         if view is None or layout.prefixed or layout.copying or self._ui.app.farewell:
@@ -81,12 +84,17 @@ class Router:
         return True
 
     def _is_meant_for(self, pane: Pane, event: Key | Paste) -> bool:
-        """Up to a pause, a held yes is not, nor is the rest of a line whose own pane has closed."""
+        """Return whether input can have been meant for this pane.
+
+        Until a pause, a held yes is not, nor is the rest of a line whose own pane has closed.
+        """
         before, self._pressed = self._pressed, time.monotonic()
-        held = self._agreed and isinstance(event, Key) and event.spelling == self._agreed
-        if (held or self._aim not in (None, pane)) and self._pressed - before < REPEAT:
+        held = (
+            self._last_yes_key and isinstance(event, Key) and event.spelling == self._last_yes_key
+        )
+        if (held or self._last_pane not in (None, pane)) and self._pressed - before < REPEAT:
             return False
-        self._agreed, self._aim = "", pane
+        self._last_yes_key, self._last_pane = "", pane
         return True
 
     def _is_prefix(self, event: Key | Paste) -> bool:
@@ -113,8 +121,8 @@ class Router:
             self._layout.tiles.redraw()
 
     async def _route(self, event: Input) -> bool:
-        """Whether the screen may have changed."""
-        if self._typed_through(event):
+        """Handle one event, and return whether the screen may have changed."""
+        if self._type_directly(event):
             return False
         match event:
             case Key():
@@ -126,8 +134,8 @@ class Router:
                 self._ui.say(Notice(text, "warning"))
             case Mouse(action):
                 if action == "press":
-                    self._agreed, self._aim = "", None
-                return await self._pointer.take(event)
+                    self._last_yes_key, self._last_pane = "", None
+                return await self._mouse.take(event)
             case Focus(gained):
                 self._layout.terminal_sync.window_focused = gained
             case Answer("scheme"):
@@ -136,14 +144,14 @@ class Router:
                 self._layout.terminal_sync.apply()
                 self._layout.approvals.terminal_answered()
             case Answer():
-                self._layout.painter.outer.take(event)
+                self._layout.painter.user_terminal.take(event)
                 return False
         return True
 
     async def _key(self, key: Key) -> str | None:
         layout, ui, now = self._layout, self._ui, time.monotonic()
-        self._agreed = key.spelling if key.spelling in _AGREEING else ""
-        self._aim, self._pressed = None, now
+        self._last_yes_key = key.spelling if key.spelling in _YES_KEYS else ""
+        self._last_pane, self._pressed = None, now
         if (layout.prefixed or ui.dialogs) and key.name != "escape":
             # The next key may be this one held, or be meant for a dialog that is not there.
             layout.approvals.guard.note(key.spelling, now, stray=True)

@@ -1,4 +1,4 @@
-"""Which part of a long text or list is in view."""
+"""Tracks which part of a long text or list is in view."""
 
 from __future__ import annotations
 
@@ -12,26 +12,26 @@ _NEAR = 200
 
 
 def step(id: str | None, page: int) -> int:
-    """How far the panel key with this id moves; 0 if it is not such a key."""
+    """Return how far the panel key with this id moves, or 0 if it is no such key."""
     steps = {"up": -1, "down": 1, "page_up": -page, "page_down": page, "top": -FAR, "bottom": FAR}
     return steps.get((id or "").removeprefix("panel."), 0)
 
 
 def near(index: int, total: int) -> list[str]:
-    """Of a long numbered list, the items that a menu may have to show while this one is chosen."""
+    """Return the items of a long numbered list that a menu may show while `index` is chosen."""
     first = max(0, index - _NEAR) // _NEAR * _NEAR
     return [str(number) for number in range(first, min(total, first + 3 * _NEAR))]
 
 
 class Page:
-    """A place in rows of text."""
+    """Holds a scroll position in rows of text."""
 
     def __init__(self) -> None:
         self.top = 0
         self.height = 1
 
     def show(self, rows: list[Line], height: int) -> tuple[list[Line], Line]:
-        """The rows in view, and a note of how many are not."""
+        """Return the rows in view, and a note of how many are not."""
         self.height = height = max(1, height)
         self.top = top = max(0, min(self.top, len(rows) - height))
         return rows[top : top + height], out_of_view(top, len(rows) - top - height)
@@ -42,7 +42,7 @@ class Page:
 
 
 class Menu:
-    """A selection among items of any height. Only those in view are ever drawn."""
+    """Holds a selection among items of any height. Only those in view are ever drawn."""
 
     def __init__(self, *, follow: bool = False, verb: str = "open") -> None:
         self.chosen: str | None = None
@@ -72,7 +72,10 @@ class Menu:
         *,
         marked: bool,
     ) -> list[Line]:
-        """Each row gains a cell for the marker. A click on it is `VERB:ITEM`."""
+        """Return the rows in view, each with a cell for the marker.
+
+        A click on it is `VERB:ITEM`.
+        """
         if not items:
             return []
         width, height = size

@@ -1,4 +1,4 @@
-"""How states are shown: always a symbol and a word, so that colour is optional."""
+"""Gives each state a symbol and a word, so that colour is optional."""
 
 from __future__ import annotations
 
@@ -10,31 +10,31 @@ from control_room.room.operator.state import LiveState
 from control_room.ui.lines import Span, one_line
 
 
-class Look(NamedTuple):
+class StateLabel(NamedTuple):
     symbol: str
     word: str
     style: str
 
 
-NEEDS_YOU = Look("▲", "needs you", "warning bold")
-_RUNNING = Look("●", "running", "muted")
-_LOOKS = {
-    "starting": Look("◌", "starting", "info"),
-    "idle": Look("○", "idle", "muted"),
-    "working": Look("●", "working", "success"),
+NEEDS_YOU = StateLabel("▲", "needs you", "warning bold")
+_RUNNING = StateLabel("●", "running", "muted")
+_LABELS = {
+    "starting": StateLabel("◌", "starting", "info"),
+    "idle": StateLabel("○", "idle", "muted"),
+    "working": StateLabel("●", "working", "success"),
     "blocked": NEEDS_YOU,
-    "unknown": Look("◇", "unknown", "muted"),
-    "exited": Look("✗", "exited", "error"),
+    "unknown": StateLabel("◇", "unknown", "muted"),
+    "exited": StateLabel("✗", "exited", "error"),
 }
 
 
-def look_of(agent: Agent, room: LiveState) -> Look:
+def label_of(agent: Agent, room: LiveState) -> StateLabel:
     if agent.needs_you:
         return NEEDS_YOU
     if agent.state == "idle" and (others := room.awaiting(agent.name)):
-        return Look("◷", f"waiting for {one_line(', '.join(others), 40)}", "info")
+        return StateLabel("◷", f"waiting for {one_line(', '.join(others), 40)}", "info")
     # Nothing is read from a plain pane, so all there is to know is that it runs.
-    return _RUNNING if agent.plain and agent.state == "unknown" else _LOOKS[agent.state]
+    return _RUNNING if agent.plain and agent.state == "unknown" else _LABELS[agent.state]
 
 
 def turn_mark(turn: Turn) -> Span:

@@ -30,12 +30,12 @@ class TerminalSync:
 
     def apply(self) -> None:
         """Follow a change of theme, of team, or of what is known about the terminal."""
-        ui, outer, depth = self._ui, self._painter.outer, self._client.depth
-        colors = ui.colors = colors_of(ui.view.theme, outer.dark, no_color=depth <= 16)
-        ink, paper = _exact(colors.ink), _exact(colors.paper)
-        self._painter.set_pen(Styler(depth, ink, paper))
-        if paper or outer.dark is not None:
-            Emulator.first_appearance = outer.appearance(ink, paper)
+        ui, user_terminal, depth = self._ui, self._painter.user_terminal, self._client.depth
+        colors = ui.colors = colors_of(ui.view.theme, user_terminal.dark, no_color=depth <= 16)
+        foreground, background = _exact(colors.foreground), _exact(colors.background)
+        self._painter.set_styler(Styler(depth, foreground, background))
+        if background or user_terminal.dark is not None:
+            Emulator.first_appearance = user_terminal.appearance(foreground, background)
         for agent in ui.room.agents():
             emulator = agent.pane.emulator
             emulator.set_appearance(Emulator.first_appearance)
@@ -45,13 +45,14 @@ class TerminalSync:
     def follow_title(self) -> None:
         room = self._ui.room
         waiting = len(room.pending()) or sum(agent.needs_you for agent in room.agents())
-        title = f"({waiting}) " * bool(waiting) + f"{one_line(room.name)} · Control Room"
+        prefix = f"({waiting}) " if waiting else ""
+        title = f"{prefix}{one_line(room.name)} · Control Room"
         if title != self._title:
             self._title = title
             self._client.write(f"\x1b]2;{title}\x07".encode())
 
     def alert(self, text: str) -> None:
-        """Terminals differ in the sequence that they show a notification for."""
+        """Ring the bell, and send the notification sequence that this terminal understands."""
         settings, title = self._ui.room.settings.alerts, "Control Room"
         text = one_line(f"{self._ui.room.name}: {text}").replace(";", ",")
         if settings.bell:
@@ -87,7 +88,7 @@ class TerminalSync:
             self._client.write(b"\a")
 
     def _copy(self, pane: Pane, text: str) -> None:
-        """Only the program that the person is using may write to their clipboard."""
+        """Copy a program's text to the clipboard, but only if the person is using that program."""
         if pane is self._focused and not self._client.backlog:
             self._client.copy(text)
 

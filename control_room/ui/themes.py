@@ -1,4 +1,4 @@
-"""The colours of each theme, by the role that they play."""
+"""Defines the colours of each theme, by the role that they play."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from control_room.config.settings import Theme
 
 
 class Colors(NamedTuple):
-    ink: str
-    paper: str
+    foreground: str
+    background: str
     raised: str
     muted: str
     border: str
@@ -41,21 +41,26 @@ _TERMINAL = Colors(
 )  # fmt: skip
 
 
-def colors_of(theme: Theme, outer_dark: bool | None, *, no_color: bool = False) -> Colors:
-    """`auto` keeps the terminal's own text and background, and picks accents that suit them."""
+def colors_of(theme: Theme, terminal_dark: bool | None, *, no_color: bool = False) -> Colors:
+    """Return a theme's colours.
+
+    `auto` keeps the terminal's own text and background, and picks accents that suit them.
+    """
     if no_color or theme == "terminal":
         return _TERMINAL
     if theme == "auto":
-        return (_LIGHT if outer_dark is False else _DARK)._replace(ink="default", paper="default")
+        return (_LIGHT if terminal_dark is False else _DARK)._replace(
+            foreground="default", background="default"
+        )
     return _DARK if theme == "dark" else _LIGHT
 
 
 @lru_cache(maxsize=1024)
 def style_of(colors: Colors, names: str) -> Style:
-    """The style that a span's names stand for. Later names win."""
+    """Return the style that a span's names stand for. Later names win."""
     roles = _roles(colors)
     parts = (Style.parse(roles.get(name, name)) for name in names.split())
-    return sum(parts, Style(color=colors.ink, bgcolor=colors.paper))
+    return sum(parts, Style(color=colors.foreground, bgcolor=colors.background))
 
 
 def _roles(c: Colors) -> dict[str, str]:

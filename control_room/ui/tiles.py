@@ -1,4 +1,4 @@
-"""The agents' panes: which are on this page, where, and the borders round them."""
+"""Chooses the panes on this page, places them, and draws their borders."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Divider, Rect, Tiling
 from control_room.ui.lines import Box, Line, Span, frame, hint, length, one_line
-from control_room.ui.states import look_of
+from control_room.ui.states import label_of
 
 _STEP = (6, 2)
 """How many columns or rows a key moves a divider."""
@@ -41,7 +41,7 @@ class Tiles(Canvas):
         return None
 
     def lay_out(self, area: Rect, *, hidden: bool) -> dict[Pane, Rect]:
-        """Where the inside of each pane that can be seen goes."""
+        """Return where the inside of each visible pane goes."""
         view = self.ui.view
         self._follow_team()
         layout = view.shown_layout
@@ -66,18 +66,18 @@ class Tiles(Canvas):
     # Finding a pane
 
     def after(self, by: int) -> list[str]:
-        """The whole team, going round from the next agent in one direction to the current one."""
+        """Return the whole team, going round in one direction and ending with the current agent."""
         names = list(self.agents)[::by]
         at = names.index(self.ui.view.current) + 1 if names else 0
         return names[at:] + names[:at]
 
     def from_page(self, by: int) -> str:
-        """The first pane of another page that is not on this one."""
+        """Return the first pane of another page that is not on this one."""
         page = self._pages[(self._page + by) % len(self._pages)]
         return next((name for name in page if name not in self._shown), self.ui.view.current)
 
     def towards(self, direction: str) -> str:
-        """The pane on that side. Beyond the edge lies the next page."""
+        """Return the pane on that side. Beyond the edge lies the next page."""
         if self.current is None:
             return ""
         index = self._shown.index(self.current.name)
@@ -116,17 +116,17 @@ class Tiles(Canvas):
         return rows
 
     def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
-        look, name = look_of(agent, self.ui.room), agent.name
+        label, name = label_of(agent, self.ui.room), agent.name
         title = [
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
             Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted"),
-            Span(" · headless" * agent.settings.headless, "muted"),
+            Span(" · headless" if agent.settings.headless else "", "muted"),
         ]
-        state = [Span(f"{look.symbol} {look.word}", look.style)]
+        state = [Span(f"{label.symbol} {label.word}", label.style)]
         detail = Span(f" · {one_line(agent.detail)}", "muted")
         if (
-            agent.detail not in ("", look.word)
+            agent.detail not in ("", label.word)
             and length([*title, *state, detail]) + 9 <= rect.width
         ):
             state.append(detail)

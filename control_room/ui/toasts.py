@@ -1,4 +1,4 @@
-"""Notices that show for a few seconds. They never take focus, or cover a request."""
+"""Shows notices for a few seconds. They never take focus, or cover a request."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, frame, length, paragraphs, restyle
 
-_LOOKS = {
+_TITLES = {
     "information": ("", "info"),
     "warning": ("⚠ Warning", "warning"),
     "error": ("✗ Refused", "error"),
 }
-_WIDTH, _ROWS, _MOST = 60, 5, 3
+_WIDTH = 60
+_ROWS = 5
+_MAX_TOASTS = 3
 
 
 class Toasts(Canvas):
@@ -27,7 +29,7 @@ class Toasts(Canvas):
         seconds = 3 if notice.severity == "information" and len(notice.text) < 40 else 8
         self._until.pop(notice, None)
         self._until[notice] = time.monotonic() + seconds
-        self._until = dict(list(self._until.items())[-_MOST:])
+        self._until = dict(list(self._until.items())[-_MAX_TOASTS:])
         self.set_timer(seconds + 0.05, self.ui.changed)
 
     def lay_out(self, area: Rect, *, low: bool) -> None:
@@ -45,7 +47,7 @@ class Toasts(Canvas):
     def draw(self, width: int, height: int) -> list[Line]:
         rows: list[Line] = []
         for notice in reversed(self._until):
-            title, style = _LOOKS[notice.severity]
+            title, style = _TITLES[notice.severity]
             text = _text(notice, width)
             box = Box([Span(title, f"{style} bold")] if title else [], text, style=style)
             rows += frame(box, width, len(text) + 2, heavy=False)

@@ -1,4 +1,4 @@
-"""How turns and their threads are put in a few words."""
+"""Describes turns and their threads in a few words."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ _HEADER = re.compile(r"Relay message from (\S+) \[[\w.-]+\][^:]*?(?:\[thread:.*?
 
 
 def gist(prompt: str) -> str:
-    """A prompt on one line, with the sender's name in place of the header."""
+    """Return a prompt on one line, with the sender's name in place of the header."""
     line = one_line(prompt)
-    return f"{found[1]}: {line[found.end() :]}" if (found := _HEADER.match(line)) else line
+    found = _HEADER.match(line)
+    return f"{found[1]}: {line[found.end() :]}" if found else line
 
 
 def thread_line(thread: Thread | None) -> Line:
@@ -28,7 +29,10 @@ def thread_line(thread: Thread | None) -> Line:
 
 
 def turn_note(turn: Turn) -> Line:
-    """When a turn was cut off, its end is only the time at which that was found."""
+    """Return a turn's status and duration.
+
+    A turn that was cut off gets no duration, since its end is only when that was found.
+    """
     if turn.ended is None or turn.status == "cut off":
         return [turn_mark(turn)]
     minutes, seconds = divmod(round(turn.ended - turn.started), 60)

@@ -1,4 +1,4 @@
-"""How the person left the screen, and the layout that follows from it. It needs no Textual."""
+"""Holds how the person left the screen, and the layout that follows. It needs no Textual."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class View(msgspec.Struct):
         return "single" if self.zoom else self.layout
 
     def divide(self, columns: int, rows: int, *, in_panel: bool) -> tuple[Rect, Rect | None]:
-        """The panes' area, and the panels'. On a narrow screen they take turns."""
+        """Return the panes' area and the panels'. On a narrow screen they take turns."""
         body = Rect(0, 1, columns, max(0, rows - 2))
         if columns < geometry.NARROW:
             return body, body if in_panel else None
@@ -56,6 +56,7 @@ def saved_view(saved: object) -> View:
 
 
 def recall(saved: object, settings: Settings) -> View:
+    """Return the saved view, with any layout or theme that the settings have changed since."""
     view = saved_view(saved)
     if view.configured[0] != settings.layout:
         view.layout = settings.layout
@@ -68,7 +69,7 @@ def recall(saved: object, settings: Settings) -> View:
 def size_first_panes(room: LiveState, saved: SavedView, columns: int, rows: int) -> None:
     """Have the team start at the sizes that the screen will give it, so nothing is drawn twice."""
 
-    def seated(event: Event) -> None:
+    def on_team_created(event: Event) -> None:
         if not isinstance(event, TeamChanged):
             return
         unsubscribe()
@@ -80,4 +81,4 @@ def size_first_panes(room: LiveState, saved: SavedView, columns: int, rows: int)
             for name, rect in zip(page, tiling.panes, strict=True):
                 panes[name].resize(rect.width - 2, rect.height - 2)
 
-    unsubscribe = room.subscribe(seated)
+    unsubscribe = room.subscribe(on_team_created)

@@ -1,4 +1,6 @@
-"""Where the rows of an edited text start. After an edit, only the rows near it are wrapped anew.
+"""Finds where the rows of an edited text start.
+
+After an edit, only the rows near it are wrapped anew.
 
 A row ends with its newline, if it has one. The list ends with one more entry, as if the text did.
 """
@@ -25,7 +27,7 @@ def row_starts(text: str, width: int) -> list[int]:
 
 
 def rewrap(starts: list[int], text: str, width: int, start: int, end: int) -> list[int]:
-    """The rows of `text`, from those it had before what lay from `start` to `end` was replaced."""
+    """Return the row starts of `text`, given those from before `start` to `end` was replaced."""
     growth = len(text) + 1 - starts[-1]
     fresh = starts[: max(1, bisect_right(starts, start) - _LOOK_BACK)]
     while True:
@@ -50,5 +52,5 @@ def _next_row(text: str, start: int, width: int) -> int:
 
 @lru_cache(maxsize=1024)
 def shown_width(char: str) -> int:
-    """What is shown for a character may be longer than it."""
+    """Return how many cells a character takes, spelled out if it is invisible."""
     return cell_len(visible(char))

@@ -14,7 +14,7 @@ from control_room.relay.export import markdown
 from control_room.relay.holds import Holds, mentions
 from control_room.relay.hops import HopCounter
 from control_room.ui.lines import plain
-from control_room.ui.replay.timeline import post_marks
+from control_room.ui.replay.timeline import post_events
 from tests.relay.support import message
 
 FREE = Situation("Bob", None, RECEIPT_WAIT)
@@ -134,7 +134,7 @@ def test_an_export_and_the_timeline_say_who_has_which_text_of_a_post():
     assert text.count("## Alice → #dev") == 1
     assert "Edited for Cat:\n\n```text\nwait\n```" in text
     assert "As written for Bob, Dan:\n\n```text\nship\n```" in text
-    assert [(plain(mark.heading), mark.text, mark.ids) for mark in post_marks(post)] == [
+    assert [(plain(mark.heading), mark.text, mark.ids) for mark in post_events(post)] == [
         ("Alice → #dev · Edited for Cat", "wait", ("p", "b")),
         ("Alice → #dev · As written for Bob, Dan", "ship", ("p", "a", "c")),
     ]

@@ -3,7 +3,7 @@
 import psutil
 
 from control_room.model import Message, Request
-from control_room.ui import card, traffic
+from control_room.ui import card, post_list
 from control_room.ui.dialogs.form import Field
 from control_room.ui.lines import plain
 from tests.support.asking import room
@@ -37,14 +37,14 @@ def test_a_post_steered_for_one_member_says_who_has_what():
         "b": Message(id="b", to="Bob", body="ship it", status="delivered", **shared),
         "c": Message(id="c", to="Cat", status="dropped", **edited, **shared),
     }
-    heading, *rows = [plain(row).strip() for row in traffic.entry(post, 60)]
+    heading, *rows = [plain(row).strip() for row in post_list.entry(post, 60)]
     assert heading.endswith("✗ dropped 1/2")
     assert rows == [
         "test it",
         "↳ Edited for Cat. As written for Bob.",
         "↳ Cat: dropped by the operator",
     ]
-    full = [plain(row).strip() for row in traffic.in_full(post, 60)]
+    full = [plain(row).strip() for row in post_list.in_full(post, 60)]
     assert full[1:5] == ["Edited for Cat:", "test it", "As written for Bob:", "ship it"]
 
 

@@ -219,7 +219,7 @@ class Headless(Profile):
             run.profile.warn_hooks_missing(
                 "Look for a setting that turns hooks off.", headless=True
             )
-        return run.stream.error or retries.exit_reason(run.profile.title, status, job.complaints)
+        return run.stream.error or retries.exit_reason(run.profile.title, status, job.stderr_tail)
 
     async def _follow(self, job: Piped, run: Run) -> None:
         async for line in job.lines():

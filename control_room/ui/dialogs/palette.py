@@ -10,7 +10,7 @@ from control_room.model import Request
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.picker import Picker
 from control_room.ui.lines import Box, Line, Span, one_line, spread
-from control_room.ui.states import look_of
+from control_room.ui.states import label_of
 
 _ROWS = 20
 
@@ -38,8 +38,8 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
         title, note = found["approvals"]
         found["approvals"] = Entry(f"{title}, and see {request.agent}'s request", note)
     for agent in ui.room.agents():
-        look = look_of(agent, ui.room)
-        found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{look.symbol} {look.word}")
+        state = label_of(agent, ui.room)
+        found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{state.symbol} {state.word}")
     for room in ui.room.neighbours():
         found[f"room:{room.config}"] = Entry(
             f"Switch to {one_line(room.name)}", f"{room.pending} to approve"

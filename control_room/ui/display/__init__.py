@@ -1,1 +1,1 @@
-"""The user's terminal as the room sees it, and what is painted on it."""
+"""Reads and paints the user's terminal from inside the room."""

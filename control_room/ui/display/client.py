@@ -1,4 +1,7 @@
-"""An attached terminal. Nothing here waits for it, so a frozen link never holds up the room."""
+"""Reads and writes an attached terminal.
+
+Nothing here waits for it, so a frozen link never holds up the room.
+"""
 
 from __future__ import annotations
 
@@ -23,10 +26,12 @@ _LARGEST = (1000, 500)
 
 
 def _ignore(*_: object) -> None:
-    """The default for every callback."""
+    """Do nothing. This is the default for every callback."""
 
 
 class Client(NonBlockingWriter):
+    """Uses the terminal that an `attach` process passed over, and sends that process commands."""
+
     def __init__(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
         super().__init__(terminal)
         self.depth = depth_of(env)
@@ -41,7 +46,7 @@ class Client(NonBlockingWriter):
         self._edited: asyncio.Future[bool] | None = None
         self._vanished = False
         self._unanswered = 0
-        self._orders: list[asyncio.Task[None]] = []
+        self._commands: list[asyncio.Task[None]] = []
         os.set_blocking(terminal, False)
 
     @property
@@ -53,11 +58,11 @@ class Client(NonBlockingWriter):
         return _FALLBACK_SIZE
 
     def open(self) -> None:
-        self._order(shown=True)
-        self._loop.add_reader(self._connection, self._hear)
+        self._send_command(shown=True)
+        self._loop.add_reader(self._connection, self._read_connection)
         self._take_over()
 
-    async def close(self, last_word: dict[str, object]) -> None:
+    async def close(self, result: dict[str, object]) -> None:
         """Leave the terminal alone from now on. The client restores it, unless it was killed."""
         self._stop_io()
         self._loop.remove_reader(self._connection)
@@ -65,24 +70,28 @@ class Client(NonBlockingWriter):
         if self._vanished:
             self._send(terminal_modes.LEAVE)
         os.close(self._fd)
-        self._order(**last_word, unanswered=self._unanswered)
+        self._send_command(**result, unanswered=self._unanswered)
         try:
-            await asyncio.wait(self._orders, timeout=1)
+            await asyncio.wait(self._commands, timeout=1)
         finally:
-            for order in self._orders:
-                order.cancel()
+            for command in self._commands:
+                command.cancel()
             self._connection.close()
 
     # The terminal
 
     def listen(self, on_input: Callable[[list[Input]], None]) -> None:
-        """Until now, what the terminal sent has waited unread."""
+        """Start reading the terminal. What it sent earlier has waited unread."""
         self._on_input = on_input
         self._loop.add_reader(self._fd, self._read)
 
     def ask_for_receipt(self) -> None:
-        """The terminal's `done` comes after any key that was pressed before it drew this far."""
-        self._unanswered += self._in_use
+        """Ask the terminal to confirm that it has drawn this far.
+
+        Its `done` comes after any key that was pressed before then.
+        """
+        if self._in_use:
+            self._unanswered += 1
         self.write(terminal_modes.LAST_QUESTION)
 
     def _take_over(self) -> None:
@@ -118,22 +127,22 @@ class Client(NonBlockingWriter):
     def _give_up(self) -> None:
         self._on_input(self._decoder.give_up())
 
-    # The process that lent it
+    # The attach process
 
     def copy(self, text: str) -> None:
         """Put text on the user's clipboard. The terminal does it, so it works over SSH."""
         self.write(b"\x1b]52;c;%s\x07" % base64.b64encode(text.encode(errors="replace")))
-        self._order(copy=text)
+        self._send_command(copy=text)
 
     async def edit(self, text: str) -> str | None:
-        """Give the terminal to the user's editor for a while. None if that ended badly."""
+        """Open text in the user's editor, and return the result, or None if that failed."""
         folder = await asyncio.to_thread(tempfile.mkdtemp, prefix="control-room-")
         file = Path(folder, "edit.txt")
         try:
             await asyncio.to_thread(file.write_bytes, text.encode(errors="replace"))
             self._stop_io()
             self._edited = self._loop.create_future()
-            self._order(edit=str(file))
+            self._send_command(edit=str(file))
             done = await self._edited
             self._take_over()
             self.listen(self._on_input)
@@ -148,27 +157,29 @@ class Client(NonBlockingWriter):
             if not (self._edited and self._edited.cancelled()):
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def _order(self, **order: object) -> None:
+    def _send_command(self, **command: object) -> None:
         async def send(earlier: list[asyncio.Task[None]]) -> None:
             await asyncio.gather(*earlier)
             with contextlib.suppress(OSError):
-                await self._loop.sock_sendall(self._connection, json.dumps(order).encode() + b"\n")
+                await self._loop.sock_sendall(
+                    self._connection, json.dumps(command).encode() + b"\n"
+                )
 
-        self._orders = [task for task in self._orders if not task.done()]
-        self._orders.append(self._loop.create_task(send(self._orders[-1:])))
+        self._commands = [task for task in self._commands if not task.done()]
+        self._commands.append(self._loop.create_task(send(self._commands[-1:])))
 
-    def _hear(self) -> None:
+    def _read_connection(self) -> None:
         try:
-            words = self._connection.recv(256)
+            codes = self._connection.recv(256)
         except BlockingIOError:
             return
         except OSError:
-            words = b""
-        if not words or b"d" in words:
-            self._vanished = not words
+            codes = b""
+        if not codes or b"d" in codes:
+            self._vanished = not codes
             self._loop.remove_reader(self._connection)
             self.on_gone()
-        if b"w" in words:
+        if b"w" in codes:
             self.on_resize()
-        if self._edited and not self._edited.done() and (b"e" in words or b"x" in words):
-            self._edited.set_result(b"e" in words)
+        if self._edited and not self._edited.done() and (b"e" in codes or b"x" in codes):
+            self._edited.set_result(b"e" in codes)

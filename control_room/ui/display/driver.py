@@ -1,4 +1,4 @@
-"""Running a Textual app on a lent terminal, inside the room's own loop."""
+"""Runs a Textual app on an attached terminal, inside the room's own loop."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ textual.screen.UPDATE_PERIOD = 0.002  # type: ignore[misc]
 
 
 class _Driver(Driver):
-    """The client sets the terminal up and reads it, and the painter writes to it."""
+    """Does no I/O: the client sets the terminal up and reads it, and the painter writes to it."""
 
     def write(self, data: str) -> None: ...
 
@@ -66,7 +66,7 @@ class AttachedApp(App[None], inherit_bindings=False):
             StylesCache.get_inner_outer.cache_clear()  # It would keep a thousand screens' rows.
 
     def leave(self, farewell: str, **onward: str) -> None:
-        """`onward` tells the client where to go next."""
+        """Exit with a message for the person. `onward` tells the client where to go next."""
         if not self.farewell:
             self.farewell, self.onward = farewell, onward
         self.exit()
@@ -78,7 +78,7 @@ class AttachedApp(App[None], inherit_bindings=False):
             self.exit()
 
     def callback(self, function: Callable[P, object]) -> Callable[P, None]:
-        """For what is called from outside the app's own tasks, where Textual cannot find it."""
+        """Wrap a function that is called from outside the app's tasks, so Textual finds the app."""
 
         def call(*args: P.args, **kwargs: P.kwargs) -> None:
             if self._running:

@@ -38,7 +38,7 @@ _ATTRIBUTES = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "revers
 
 class Painter:
     def __init__(self, client: Client) -> None:
-        self.outer = UserTerminal()
+        self.user_terminal = UserTerminal()
         self.styler = Styler(client.depth)
         self.views: dict[Pane, PaneView] = {}
         self.on_stale: Callable[[], None] = lambda: None
@@ -92,12 +92,12 @@ class Painter:
             self._focus = view
             self._paint([])
 
-    def set_pen(self, styler: Styler) -> None:
+    def set_styler(self, styler: Styler) -> None:
         if styler != self.styler:
             self.styler = styler
             self._start_over()
             for view in self.views.values():
-                view.set_pen(styler)
+                view.set_styler(styler)
                 self._wait(view, FRAME)
 
     def forget(self) -> None:
@@ -190,10 +190,12 @@ class Painter:
                         spans = without(spans, view.rect.x + start, view.rect.x + stop)
             for start, stop in spans:
                 out.append(f"\x1b[{y + 1};{start + 1}H")
-                style = None
+                style = ""
                 for text, wanted, _ in strip.crop(start - x, stop - x):
-                    if text and (sgr := _sgr(wanted, self.styler)) != style:
-                        out.append(style := sgr)
+                    sgr = _sgr(wanted, self.styler) if text else style
+                    if sgr != style:
+                        style = sgr
+                        out.append(sgr)
                     out.append(text)
         self._paint([] if self._client.backlog else list(self._waiting), out)
 
@@ -204,7 +206,7 @@ class Painter:
             for view in views:
                 self._waiting.pop(view, None)
                 if self._fits(view.rect) and not view.pane.emulator.closed:
-                    view.paint(out, clusters=self.outer.clusters)
+                    view.paint(out, clusters=self.user_terminal.clusters)
                     if view.held:
                         self._wait(view, FRAME)  # To end the hold, should the program not.
                 if view is self._focus:
@@ -223,7 +225,7 @@ class Painter:
         if not out and cursor == self._cursor and motion == self._motion:
             return
         many = len(out) > 2
-        start = "\x1b[?2026h" * many
+        start, end = ("\x1b[?2026h", "\x1b[?2026l") if many else ("", "")
         if self._cursor and (many or not cursor):
             start += "\x1b[?25l"
         out.append(RESET)
@@ -238,7 +240,7 @@ class Painter:
                 self._shape = cursor.shape
                 out.append(f"\x1b[{cursor.shape} q")
         self._cursor = cursor
-        self._client.write((start + "".join(out) + "\x1b[?2026l" * many).encode(errors="replace"))
+        self._client.write((start + "".join(out) + end).encode(errors="replace"))
 
 
 @lru_cache(maxsize=1024)

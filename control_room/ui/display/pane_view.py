@@ -1,4 +1,7 @@
-"""A pane while it is on the screen. A hidden one has no view, and costs nothing but parsing."""
+"""Draws a pane while it is on the screen.
+
+A hidden one has no view, and costs nothing but parsing.
+"""
 
 from __future__ import annotations
 
@@ -35,22 +38,22 @@ class PaneView:
     def held(self) -> bool:
         return self._renderer.held
 
-    def set_pen(self, styler: Styler) -> None:
+    def set_styler(self, styler: Styler) -> None:
         self._renderer.close()
         self._renderer = Renderer(self.pane.emulator, styler)
         self.forget()
 
     def refresh(self) -> None:
-        """Something changed that the emulator does not count, so every row is looked at."""
+        """Have every row compared at the next paint, after a change the emulator does not count."""
         self._everything = True
 
     def forget(self) -> None:
-        """What is on the terminal is unknown, so the next paint is of every row."""
+        """Have every row drawn at the next paint, since the terminal's content is unknown."""
         self._shown.clear()
         self._everything = True
 
     def cover(self, covers: list[Rect]) -> None:
-        """These lie over the screen, and the pane keeps out from under them."""
+        """Keep the pane from drawing under these rectangles."""
         x, y, width, _ = self.rect
         covered: Spans = {}
         for cover in covers:
@@ -64,12 +67,12 @@ class PaneView:
         self._covered = covered
 
     def spans(self, row: int) -> list[tuple[int, int]]:
-        """The parts of a row that can be seen."""
+        """Return the parts of a row that can be seen."""
         return self._covered.get(row, [(0, self.rect.width)])
 
     @property
     def cursor(self) -> Cursor | None:
-        """On the screen, if it can be seen."""
+        """The cursor's place on the screen, or None if it cannot be seen."""
         cursor = self.own_cursor() if self.own_cursor else self._renderer.cursor
         if cursor and any(start <= cursor.x < stop for start, stop in self.spans(cursor.y)):
             return Cursor(cursor.x + self.rect.x, cursor.y + self.rect.y, cursor.shape)

@@ -28,7 +28,7 @@ class Display:
         self._closed = ""
 
     async def serve(self, connection: socket.socket, terminal: int, env: dict[str, str]) -> None:
-        """Owns the connection and the descriptor, and returns when the person has left."""
+        """Show the room on a terminal until the person leaves, then close both descriptors."""
         if not os.isatty(terminal):
             os.close(terminal)
             connection.close()
@@ -38,14 +38,14 @@ class Display:
         if self._app:
             self._app.leave(taken_over)
         async with self._turn:
-            last_word: dict[str, object] = {"result": self._closed or taken_over}
+            result: dict[str, object] = {"result": self._closed or taken_over}
             try:
                 if self._latest is client and not self._closed:
                     # Textual keeps the running app in context variables.
                     work = asyncio.create_task(self._show(client), context=contextvars.Context())
-                    last_word = await work
+                    result = await work
             finally:
-                await client.close(last_word)
+                await client.close(result)
         gc.collect()  # An app is a large web of cycles, and nothing else would free it soon.
 
     async def close(self, farewell: str) -> None:

@@ -10,13 +10,13 @@ from control_room.base.errors import RoomError
 from control_room.base.text import count
 from control_room.model import Message
 from control_room.model.events import Event, MessageChanged, Notice
-from control_room.ui import traffic
+from control_room.ui import post_list
 from control_room.ui.answer_guard import AnswerGuard
 from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.lines import Box, Line, Span, flow, hint, one_line, paragraphs, rule, spread
 from control_room.ui.panels.panel import Panel, tabs
+from control_room.ui.post_list import Post, PostList
 from control_room.ui.scrolling import Menu
-from control_room.ui.traffic import Post, Traffic
 
 _MOST_LOADED = 1000
 _STATES = {
@@ -40,13 +40,13 @@ def _matches_filter(message: Message, filter: str) -> bool:
 
 def _steering_keys(post: Post) -> list[str]:
     """Return the ids of the keys that can act on a post."""
-    waiting = traffic.steerable(post)
+    waiting = post_list.steerable(post)
     ids = []
     if any(record.hold for record in waiting):
         ids.append("pass")
     if waiting:
         ids += ["drop", "edit", "redirect"]
-    if traffic.lost(post):
+    if post_list.lost(post):
         ids.append("resend")
     return [f"channels.{id}" for id in ids]
 
@@ -58,7 +58,7 @@ class Channels(Panel):
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
-        self._traffic = Traffic()
+        self._recent = PostList()
         self._menu = Menu(follow=True)
         self._guard = AnswerGuard()
         self._unread: dict[str, int] = {}
@@ -96,31 +96,31 @@ class Channels(Panel):
 
     def _follow(self, changes: list[MessageChanged], filter: str) -> None:
         """Apply changes. The selection stays on a waiting post, then moves to the next held one."""
-        waited = self.active and bool(traffic.steerable(self._selected or {}))
+        waited = self.active and bool(post_list.steerable(self._selected or {}))
         if waited:
-            self._menu.chosen = self._menu.selected(list(self._traffic.posts))
+            self._menu.chosen = self._menu.selected(list(self._recent.posts))
         self._apply(changes, filter)
-        if waited and not traffic.steerable(self._traffic.posts.get(self._menu.chosen or "", {})):
+        if waited and not post_list.steerable(self._recent.posts.get(self._menu.chosen or "", {})):
             self._choose_held()
         self._guard.show(
-            self._menu.selected(list(self._traffic.posts)), time.monotonic(), watched=self.active
+            self._menu.selected(list(self._recent.posts)), time.monotonic(), watched=self.active
         )
 
     @property
     def _selected(self) -> Post | None:
-        return self._traffic.posts.get(self._menu.selected(list(self._traffic.posts)) or "")
+        return self._recent.posts.get(self._menu.selected(list(self._recent.posts)) or "")
 
     def _choose_held(self) -> None:
-        posts = self._traffic.posts.items()
+        posts = self._recent.posts.items()
         held = (id for id, post in posts if any(record.hold for record in post.values()))
         self._menu.chosen = next(held, None)
 
     def _apply(self, changes: list[MessageChanged], filter: str) -> None:
         if filter == "waiting":
-            self._traffic = Traffic(self.ui.room.waiting()[:_MOST_LOADED])
+            self._recent = PostList(self.ui.room.waiting()[:_MOST_LOADED])
         for change in changes:
             if _matches_filter(change.message, filter):
-                self._traffic.take(change.message, new=change.new)
+                self._recent.take(change.message, new=change.new)
 
     async def _load_history(self) -> None:
         filter = self.filter
@@ -133,11 +133,11 @@ class Channels(Panel):
         finally:
             self._changes_while_loading = None
         if filter == self.filter:
-            self._traffic = Traffic(messages)
+            self._recent = PostList(messages)
             self._apply(meanwhile, filter)
             if self.active:
                 self._choose_held()
-            self._guard.choose(self._menu.selected(list(self._traffic.posts)))
+            self._guard.choose(self._menu.selected(list(self._recent.posts)))
             self.ui.changed()
 
     async def _count_unread(self) -> None:
@@ -158,7 +158,7 @@ class Channels(Panel):
         if self._menu.chosen is None:
             self._choose_held()
         self._guard = AnswerGuard()
-        self._guard.choose(self._menu.selected(list(self._traffic.posts)))
+        self._guard.choose(self._menu.selected(list(self._recent.posts)))
         self._mark_read(_channel(self.filter))
 
     def left(self) -> None:
@@ -171,7 +171,7 @@ class Channels(Panel):
     def set_filter(self, filter: str) -> None:
         if filter != self.filter:
             self.ui.view.filter = filter
-            self._traffic = Traffic()
+            self._recent = PostList()
             self._menu = Menu(follow=True)
             self._history.request()
         self.entered()
@@ -179,13 +179,13 @@ class Channels(Panel):
     # Drawing
 
     def box(self, width: int, height: int) -> Box:
-        posts = self._traffic.posts
+        posts = self._recent.posts
         items = list(posts)
         rows = [*self._filter_rows(width), *self._transport_rows(width, height // 3)]
         rows.append(rule(width))
         rows += self._menu.show(
             items,
-            lambda post: traffic.entry(posts[post], width - 1),
+            lambda post: post_list.entry(posts[post], width - 1),
             (width, height - len(rows)),
             marked=self.active or self._menu.chosen is not None,
         )
@@ -257,7 +257,7 @@ class Channels(Panel):
 
     async def act(self, action: str) -> str | None:
         verb, _, id = action.partition(":")
-        posts = self._traffic.posts
+        posts = self._recent.posts
         post = posts.get(id or self._menu.selected(list(posts)) or "")
         if verb in ("panel.left", "panel.right"):
             filters = self.filters()
@@ -274,13 +274,13 @@ class Channels(Panel):
                 return None
             await read_post(self.ui, post)
         elif verb == "channels.reply" and post:
-            return traffic.reply_action(post)
+            return post_list.reply_action(post)
         elif verb == "channels.replay" and post:
-            return f"replay:{traffic.first(post).id}"
+            return f"replay:{post_list.first(post).id}"
         elif verb == "panel.export":
             from control_room.ui.dialogs.history import export
 
-            thread = traffic.first(post).thread if post else None
+            thread = post_list.first(post).thread if post else None
             await export(self.ui, thread or self._exported_channel(post))
         elif post and verb in _steering_keys(post):
             await self._steer(verb, post)
@@ -289,7 +289,7 @@ class Channels(Panel):
         return None
 
     def _exported_channel(self, post: Post | None) -> str:
-        channel = traffic.first(post).channel if post else _channel(self.filter)
+        channel = post_list.first(post).channel if post else _channel(self.filter)
         if not channel:
             raise RoomError("Select a message that is in a thread or a channel.")
         return f"#{channel}"
@@ -298,7 +298,7 @@ class Channels(Panel):
         from control_room.ui.dialogs.steering import EditMessage, Redirect, Resend
 
         ui = self.ui
-        message = traffic.foremost(post)
+        message = post_list.foremost(post)
         if not self._guard.admits(id, time.monotonic()):
             ui.toast(Notice("Too soon: pause, then press it again."))
         elif id == "channels.pass":
@@ -306,10 +306,10 @@ class Channels(Panel):
         elif id == "channels.drop":
             ui.ask_for(Steer("drop", message.post))
         elif id == "channels.resend":
-            await Resend(ui, traffic.lost(post)[0]).open()
+            await Resend(ui, post_list.lost(post)[0]).open()
         else:
             await (EditMessage if id == "channels.edit" else Redirect)(ui, message).open()
 
     def move(self, by: int) -> None:
-        self._menu.move(list(self._traffic.posts), by)
-        self._guard.choose(self._menu.selected(list(self._traffic.posts)))
+        self._menu.move(list(self._recent.posts), by)
+        self._guard.choose(self._menu.selected(list(self._recent.posts)))

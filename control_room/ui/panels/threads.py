@@ -13,9 +13,9 @@ from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, clock, one_line, spread
 from control_room.ui.panels.panel import Panel, tabs
+from control_room.ui.post_list import reply_action
 from control_room.ui.scrolling import Menu
 from control_room.ui.states import turn_mark
-from control_room.ui.traffic import reply_action
 from control_room.ui.turns import gist, thread_line, turn_hints
 
 

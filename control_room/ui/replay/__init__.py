@@ -1,1 +1,1 @@
-"""The timeline of a room. It runs in a process of its own, so the room need not be running."""
+"""Shows a room's timeline. It runs in a process of its own, so the room need not be running."""

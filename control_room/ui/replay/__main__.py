@@ -1,4 +1,4 @@
-"""`control-room replay` starts this, and lends it the terminal as it would to a room."""
+"""Runs the timeline on the terminal that `control-room replay` passes to this process."""
 
 from __future__ import annotations
 

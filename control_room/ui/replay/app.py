@@ -10,12 +10,12 @@ from textual.app import ComposeResult
 from control_room.terminal.input import Answer, Input, Key, Mouse
 from control_room.terminal.pane import Pane
 from control_room.ui import geometry
-from control_room.ui.canvas import Sheet
+from control_room.ui.canvas import RowWidget
 from control_room.ui.display.client import Client
 from control_room.ui.display.driver import AttachedApp
 from control_room.ui.geometry import Rect
 from control_room.ui.lines import Line
-from control_room.ui.replay import sheets
+from control_room.ui.replay import drawing
 from control_room.ui.replay.timeline import Timeline
 from control_room.ui.scrolling import Menu
 from control_room.ui.themes import Colors, colors_of
@@ -31,12 +31,12 @@ _SECONDS = {"forward": 5, "back": -5, "leap": 60, "leap back": -60, "start": -1e
 _LEAST_LIST = 8
 
 
-class _Still(Pane):
+class _RecordedPane(Pane):
     def resize(self, cols: int, rows: int) -> None:
-        """It keeps the size that it had then, and shows as much as there is room for."""
+        """Ignore the new size: a recorded pane keeps its own, and shows as much as fits."""
 
 
-class _Drawn(Sheet):
+class _Drawn(RowWidget):
     def __init__(
         self, colors: Callable[[], Colors], draw: Callable[[int, int], list[Line]]
     ) -> None:
@@ -48,35 +48,35 @@ class _Drawn(Sheet):
 
 
 class ReplayApp(AttachedApp):
-    CSS = "Screen { overflow: hidden hidden; } Sheet { position: absolute; }"
+    CSS = "Screen { overflow: hidden hidden; } RowWidget { position: absolute; }"
 
     def __init__(self, client: Client, timeline: Timeline) -> None:
         super().__init__(client)
         self._timeline = timeline
         self._view = timeline.view
         self._view.zoom = False
-        self._panes = {name: _Still(scrollback=0) for name in timeline.tapes}
+        self._panes = {name: _RecordedPane(scrollback=0) for name in timeline.recordings}
         self._current = next(iter(self._panes), "")
         self._tiles: dict[str, Rect] = {}
         self._speed, self._ticked = 1.0, 0.0
         self._playing = self._scrubbing = False
         menu = Menu()
-        self._sheets = self._borders, self._events, self._heading, self._controls = [
+        self._parts = self._borders, self._events, self._heading, self._controls = [
             _Drawn(self._colors, draw)
             for draw in (
-                lambda w, h: sheets.borders(self._tiles, Rect(0, 1, w, h), self._current),
-                lambda w, h: sheets.events(timeline, menu, w, h),
-                lambda w, _: sheets.heading(timeline, self._speed, self._playing, w),
-                lambda w, _: sheets.controls(timeline, w),
+                lambda w, h: drawing.borders(self._tiles, Rect(0, 1, w, h), self._current),
+                lambda w, h: drawing.events(timeline, menu, w, h),
+                lambda w, _: drawing.heading(timeline, self._speed, self._playing, w),
+                lambda w, _: drawing.controls(timeline, w),
             )
         ]
         client.on_gone = lambda: self.leave("")
 
     def _colors(self) -> Colors:
-        return colors_of("auto", self.painter.outer.dark, no_color=self.client.depth <= 16)
+        return colors_of("auto", self.painter.user_terminal.dark, no_color=self.client.depth <= 16)
 
     def compose(self) -> ComposeResult:
-        yield from self._sheets
+        yield from self._parts
 
     def on_mount(self) -> None:
         self.follow_terminal()
@@ -96,7 +96,10 @@ class ReplayApp(AttachedApp):
 
     def _play(self, *, playing: bool) -> None:
         self._playing, self._ticked = playing, time.monotonic()
-        (self._clock.resume if playing else self._clock.pause)()
+        if playing:
+            self._clock.resume()
+        else:
+            self._clock.pause()
 
     def _take(self, events: list[Input]) -> None:
         for event in events:
@@ -105,7 +108,7 @@ class ReplayApp(AttachedApp):
             elif isinstance(event, Mouse):
                 self._point(event)
             elif isinstance(event, Answer):
-                self.painter.outer.take(event)
+                self.painter.user_terminal.take(event)
         self._update()
 
     def _point(self, event: Mouse) -> None:
@@ -120,9 +123,9 @@ class ReplayApp(AttachedApp):
         elif event.button in (4, 5):
             self._act("previous" if event.button == 4 else "next")
         elif event.action == "press":
-            for sheet in self._sheets:
-                if sheet.rect and sheet.rect.holds(event.x, event.y):
-                    self._act(sheet.action_at(event.x - sheet.rect.x, event.y - sheet.rect.y))
+            for part in self._parts:
+                if part.rect and part.rect.holds(event.x, event.y):
+                    self._act(part.action_at(event.x - part.rect.x, event.y - part.rect.y))
             hit = (name for name, rect in self._tiles.items() if rect.holds(event.x, event.y))
             self._current = next(hit, self._current)
 
@@ -161,7 +164,7 @@ class ReplayApp(AttachedApp):
         shown: dict[Pane, Rect] = {}
         for name, (x, y, width, height) in self._tiles.items():
             pane = self._panes[name]
-            self._timeline.tapes[name].show(pane.emulator, self._timeline.moment)
+            self._timeline.recordings[name].show(pane.emulator, self._timeline.moment)
             shown[pane] = Rect(
                 x + 1, y + 1, min(width - 2, pane.size[0]), min(height - 2, pane.size[1])
             )

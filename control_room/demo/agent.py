@@ -1,4 +1,4 @@
-"""What a scripted agent can do: show a prompt, read a message, write one, and ask permission.
+"""Lets a scripted agent show a prompt, read a message, write one, and ask permission.
 
 It uses only what any program in a pane has: its terminal, its outbox and `control-room ask`.
 """
@@ -28,13 +28,13 @@ _PACE = 0.25
 HOW_TO_LEAVE = "Ctrl+\\ then q ends the demo."
 
 
-class Heard(NamedTuple):
+class Received(NamedTuple):
     sender: str
     text: str
     in_channel: bool
 
 
-class Actor:
+class ScriptedAgent:
     def __init__(self) -> None:
         self.name = os.environ["AGENT_RELAY_NAME"]
         self._outbox = Path(os.environ["AGENT_RELAY_OUTBOX"])
@@ -45,16 +45,18 @@ class Actor:
         _write(f"\x1b[?2004h\x1b[1;35m◆ {self.name}\x1b[0m\n")
         self.show("A scripted agent: no model, no key, no network.", "2")
 
-    def listen(self) -> Iterator[Heard]:
+    def listen(self) -> Iterator[Received]:
         for text in self._inputs():
             _state("working")
             _write("\r\x1b[K")
             self.show(text.strip(), "36", "❯ ")
-            marks = list(_HEADER.finditer(text))
-            if not marks:
-                yield Heard("operator", text, False)
-            for mark, end in zip(marks, [*(m.start() for m in marks[1:]), None], strict=False):
-                yield Heard(mark[1], text[mark.end() : end].strip(), bool(mark[3]))
+            headers = list(_HEADER.finditer(text))
+            if not headers:
+                yield Received("operator", text, False)
+            for header, end in zip(
+                headers, [*(m.start() for m in headers[1:]), None], strict=False
+            ):
+                yield Received(header[1], text[header.end() : end].strip(), bool(header[3]))
 
     def say(self, text: str) -> None:
         time.sleep(_PACE)
@@ -82,13 +84,14 @@ class Actor:
         done = subprocess.run(argv, capture_output=True, check=False)
         answer: dict[str, Any] = json.loads(done.stdout or '{"behavior": "deny", "message": null}')
         if answer["behavior"] == "allow":
-            self.show("approved" + " with your edit" * (answer["input"] != input), "32", "✓ ")
+            edited = answer["input"] != input
+            self.show("approved with your edit" if edited else "approved", "32", "✓ ")
         else:
             self.show(f"denied: {answer['message'] or 'no reason given'}", "31", "✗ ")
         return answer
 
     def _inputs(self) -> Iterator[str]:
-        """A one-line editor that takes a paste whole."""
+        """Yield each line that is entered, taking a paste whole."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         line, pasting = "", False
         _prompt()

@@ -1,4 +1,4 @@
-"""Messages as a person reads them: one entry per post, whatever the number of recipients."""
+"""Lists messages as a person reads them: one entry per post, however many recipients it has."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from control_room.ui.lines import Line, Span, clock, cut, length, one_line, para
 
 MOST_POSTS = 500
 _PREVIEW_ROWS = 3
-_MARKS = {
+_STATUS_LABELS = {
     "failed": ("✗ failed", "error"),
     "held": ("‖ held", "warning"),
     "queued": ("◷ waiting", "warning"),
@@ -26,8 +26,8 @@ Post = dict[str, Message]
 """A post's records, by id."""
 
 
-class Traffic:
-    """The latest posts, oldest first."""
+class PostList:
+    """Holds the latest posts, oldest first."""
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self.posts: dict[str, Post] = {}
@@ -35,7 +35,10 @@ class Traffic:
             self.take(message, new=True)
 
     def take(self, message: Message, *, new: bool) -> None:
-        """A change to a post that is too old to be listed does not bring it back."""
+        """Add or update a record.
+
+        A change to a post that is too old to be listed does not bring it back.
+        """
         if new or message.post in self.posts:
             self.posts.setdefault(message.post, {})[message.id] = message
             if len(self.posts) > MOST_POSTS:
@@ -47,7 +50,7 @@ def first(post: Post) -> Message:
 
 
 def steerable(post: Post) -> list[Message]:
-    """The records that the operator can still change."""
+    """Return the records that the operator can still change."""
     return [record for record in post.values() if record.status in ("queued", "held")]
 
 
@@ -62,7 +65,7 @@ def foremost(post: Post) -> Message:
 
 
 def reply_action(post: Post) -> str:
-    """The action that opens the composer on an answer: `message:TO THREAD`."""
+    """Return the action that opens the composer on an answer: `message:TO THREAD`."""
     message = first(post)
     to = message.to if message.sender in (OPERATOR, SYSTEM) else message.sender
     if message.channel:
@@ -71,11 +74,11 @@ def reply_action(post: Post) -> str:
 
 
 def entry(post: Post, width: int) -> list[Line]:
-    """Who wrote to whom, how far it got, the start of the text, and why it waits."""
+    """Return a post's rows: who wrote to whom, its status, its start, and why it waits."""
     records = list(post.values())
     statuses: Counter[str] = Counter(record.status for record in records)
-    status = next(name for name in _MARKS if name in statuses)
-    word, style = _MARKS[status]
+    status = next(name for name in _STATUS_LABELS if name in statuses)
+    word, style = _STATUS_LABELS[status]
     share = f" {statuses[status]}/{len(records)}" if len(statuses) > 1 else ""
     heading = _heading(post)
     if length(heading) + len(word + share) >= width:
@@ -96,7 +99,7 @@ def entry(post: Post, width: int) -> list[Line]:
         explained.append("dropped")
     stuck = [r for r in records if r.reason and r.status in explained]
     for record in stuck[:2]:
-        rows += paragraphs(f"↳ {_why(record)}", width, _MARKS[record.status][1], "  ")[:2]
+        rows += paragraphs(f"↳ {_why(record)}", width, _STATUS_LABELS[record.status][1], "  ")[:2]
     if len(stuck) > 2:
         rows.append([Span(f"  ↳ and {len(stuck) - 2} more", "warning")])
     return rows
@@ -113,7 +116,7 @@ def in_full(post: Post, width: int) -> list[Line]:
         rows += [[Span("  Before the operator edited it:", "warning")]]
         rows += paragraphs(original, width, "muted", "  ")
     for record in post.values():
-        word, style = _MARKS[record.status]
+        word, style = _STATUS_LABELS[record.status]
         why = f": {one_line(record.reason)}" if record.reason else ""
         rows += paragraphs(f"{word} · {record.to} [{record.id}]{why}", width, style, "  ")
     return rows
@@ -131,7 +134,7 @@ def _heading(post: Post) -> Line:
     line = [
         Span(f"{clock(message.created)} ", "muted"),
         Span(one_line(message.sender), f"{color} bold"),
-        Span(" (unverified)" * message.unverified, "warning"),
+        Span(" (unverified)" if message.unverified else "", "warning"),
         Span(" → ", "muted"),
         Span(one_line(to), "info" if message.channel else "bold"),
     ]

@@ -1,4 +1,4 @@
-"""What the timeline draws: the panes' borders, the list of events, and the bar to scrub on."""
+"""Draws the timeline: the panes' borders, the list of events, and the bar to scrub on."""
 
 from __future__ import annotations
 
@@ -38,15 +38,15 @@ def borders(tiles: dict[str, Rect], area: Rect, current: str) -> list[Line]:
 
 def events(timeline: Timeline, menu: Menu, width: int, height: int) -> list[Line]:
     def draw(item: str) -> list[Line]:
-        mark = timeline.marks[int(item)]
-        text = paragraphs(mark.text[:600], width - 5, "muted", "  ") if mark.text else []
+        event = timeline.events[int(item)]
+        text = paragraphs(event.text[:600], width - 5, "muted", "  ") if event.text else []
         shown = 8 if int(item) == timeline.index else 1
-        return [[Span(f"{_clock(mark.moment)} ", "muted"), *mark.heading], *text[:shown]]
+        return [[Span(f"{_clock(event.moment)} ", "muted"), *event.heading], *text[:shown]]
 
-    items = near(timeline.index, len(timeline.marks))
+    items = near(timeline.index, len(timeline.events))
     menu.chosen = str(timeline.index)
     rows = menu.show(items, draw, (width - 4, height - 2), marked=timeline.index >= 0)
-    place = [Span(f"{timeline.index + 1} of {len(timeline.marks)}", "muted")]
+    place = [Span(f"{timeline.index + 1} of {len(timeline.events)}", "muted")]
     return frame(Box([Span("Events", "bold")], rows, place), width, height, heavy=False)
 
 
