@@ -24,7 +24,7 @@ from control_room.transports.telegram.api import Place
 from control_room.transports.telegram.questions import Form
 from control_room.transports.telegram.session import BotSession
 from control_room.transports.telegram.texts import Page
-from control_room.transports.telegram.waiting import Held, Matter, Stuck
+from control_room.transports.telegram.waiting import Held, Stuck, WaitingItem
 
 _STUCK_AFTER = 5.0
 """A CLI can draw its dialog a moment before its request reaches the room."""
@@ -46,12 +46,12 @@ class Posted(Struct):
     id: int
     page: Page
     extra: bool = False
-    """It is not the matter's card, but belongs to it."""
+    """It is not the item's card, but belongs to it."""
 
 
 class CardSync:
-    def __init__(self, line: BotSession) -> None:
-        self._line = line
+    def __init__(self, session: BotSession) -> None:
+        self._session = session
         self._wakeup = Wakeup()
         self._posted: list[Posted] = []
         self._extras: deque[tuple[str, int, Page]] = deque()
@@ -63,10 +63,10 @@ class CardSync:
         self._refused: set[tuple[str, int]] = set()
         self._wanted_again: set[tuple[str, int]] = set()
         self.outcomes: dict[str, str] = {}
-        """How the latest matters ended, by key."""
+        """How the latest items ended, by key."""
 
     async def open(self) -> None:
-        self._posted = msgspec.convert(await self._line.recall("cards", []), list[Posted])
+        self._posted = msgspec.convert(await self._session.load("cards", []), list[Posted])
 
     def wake(self) -> None:
         self._wakeup.wake()
@@ -80,13 +80,13 @@ class CardSync:
         return self._forms[request.id]
 
     def add(self, key: str, chat: int, page: Page) -> None:
-        """Send one more message about a matter, to be closed along with its card."""
+        """Send one more message about an item, to be closed along with its card."""
         self._extras.append((key, chat, page))
         self.wake()
 
     def show_again(self, chat: int) -> int:
         """Send every card anew, without delay. Returns how many there are."""
-        found = waiting.waiting(self._line.context)
+        found = waiting.waiting(self._session.context)
         self._wanted_again |= {(key, chat) for key in found}
         self.wake()
         return len(found)
@@ -98,11 +98,11 @@ class CardSync:
             self.wake()
 
     async def run(self) -> None:
-        unsubscribe = self._line.context.operator("").subscribe(self._follow)
+        unsubscribe = self._session.context.operator("").subscribe(self._follow)
         try:
             while True:
                 try:
-                    if not await self._mend():
+                    if not await self._correct_one():
                         now = time.time()
                         waits = [due - now for due in self._due.values() if due]
                         await self._wakeup.wait(min(waits, default=None))
@@ -129,10 +129,10 @@ class CardSync:
             del self.outcomes[next(iter(self.outcomes))]
         self.wake()
 
-    async def _mend(self) -> bool:
+    async def _correct_one(self) -> bool:
         """Correct a difference between the cards and what waits. Return whether there was one."""
-        found, people = waiting.waiting(self._line.context), self._line.people()
-        self._keep_track(found)
+        found, people = waiting.waiting(self._session.context), self._session.people()
+        self._update_due_times(found)
         for posted in self._posted:
             if posted.key not in found:
                 return await self._close(posted, await self._outcome(posted.key))
@@ -147,27 +147,27 @@ class CardSync:
             self._extras.popleft()
             return True
         done = self._refused | {(p.key, p.chat) for p in self._posted if not p.extra}
-        for key, matter in found.items():
+        for key, item in found.items():
             for pair in ((key, chat) for chat in people):
                 again = self._wanted_again & {pair}
                 if again or not (self._due[key] or pair in done):
-                    await self._post(*pair, await asyncio.to_thread(cards.card, key, matter))
+                    await self._post(*pair, await asyncio.to_thread(cards.card, key, item))
                     self._wanted_again -= again
                     return True
         return False
 
-    def _keep_track(self, found: dict[str, Matter]) -> None:
+    def _update_due_times(self, found: dict[str, WaitingItem]) -> None:
         """Note when each item's card is due, and forget ended items. A time of 0 means now."""
-        now, patience = time.time(), self._line.options.patience
-        for key, matter in found.items():
+        now, delay = time.time(), self._session.options.delay_seconds
+        for key, item in found.items():
             if key not in self._due:
-                since = _since(matter, now)
-                least = _STUCK_AFTER if isinstance(matter, Stuck) else 0
-                self._due[key] = since + max(patience, least)
-            if isinstance(matter, Request):
-                self.form(matter)
+                since = _since(item, now)
+                least = _STUCK_AFTER if isinstance(item, Stuck) else 0
+                self._due[key] = since + max(delay, least)
+            if isinstance(item, Request):
+                self.form(item)
         self._due = {key: due if due > now else 0 for key, due in self._due.items() if key in found}
-        held = {key: matter for key, matter in found.items() if isinstance(matter, Held)}
+        held = {key: item for key, item in found.items() if isinstance(item, Held)}
         self._held = {record.id: key for key in held for record in held[key].records}
         self._forms = {key: form for key, form in self._forms.items() if key in found}
         self._filed = {entry for entry in self._filed if entry[0] in found}
@@ -176,49 +176,49 @@ class CardSync:
 
     async def _post(self, key: str, chat: int, page: Page, *, extra: bool = False) -> None:
         """Send a card. Its buttons go out only once its whole text has."""
-        line = self._line
+        session = self._session
         name = f"{key[:7]}-rules.txt" if extra else f"{key[:7]}.txt"
         page, whole = await asyncio.to_thread(cards.fitted, page, name)
         try:
             if whole and (key, chat, name) not in self._filed:
-                await line.api.send_file(
+                await session.api.send_file(
                     Place(chat), name, whole, "The whole text of the next message"
                 )
                 self._filed.add((key, chat, name))
-            id = await line.api.send(Place(chat), page)
+            id = await session.api.send(Place(chat), page)
         except Refused as error:
             self._refused.add((key, chat))
-            line.context.warn(str(chat), f"User {chat} got no card. {error}")
+            session.context.warn(str(chat), f"User {chat} got no card. {error}")
             return
         self._filed.discard((key, chat, name))
         self._posted.append(Posted(key, chat, id, page, extra))
-        await line.keep("cards", self._posted)
-        line.context.warn(str(chat), None)
+        await session.save("cards", self._posted)
+        session.context.warn(str(chat), None)
 
     async def _update(self, posted: Posted, page: Page) -> bool:
         with contextlib.suppress(Refused):  # The person may have deleted it.
-            await self._line.api.edit(posted.chat, posted.id, page)
+            await self._session.api.edit(posted.chat, posted.id, page)
         posted.page = page
         return True
 
     async def _close(self, posted: Posted, outcome: str) -> bool:
         await self._update(posted, cards.closed(posted.page, outcome))
         self._posted.remove(posted)
-        await self._line.keep("cards", self._posted)
+        await self._session.save("cards", self._posted)
         return True
 
     async def _outcome(self, key: str) -> str:
         """Return how an item ended. The audit log has what happened while the bot was away."""
         if key in self.outcomes:
             return self.outcomes[key]
-        if entry := await self._line.context.operator("").do(FindDecision(key)):
+        if entry := await self._session.context.operator("").do(FindDecision(key)):
             fields = msgspec.structs.asdict(entry) | {"input": entry.edited_input}
             fields |= {"behavior": entry.decision, "message": entry.reason}
             return cards.outcome(msgspec.convert(fields, Decision))
         return "➖ This no longer waits."
 
 
-def _since(matter: Matter, now: float) -> float:
-    if isinstance(matter, Held):
-        return matter.records[0].created
-    return matter.created if isinstance(matter, Request) else now
+def _since(item: WaitingItem, now: float) -> float:
+    if isinstance(item, Held):
+        return item.records[0].created
+    return item.created if isinstance(item, Request) else now

@@ -18,10 +18,10 @@ from control_room.transports.telegram.texts import LONGEST, Page, digest, shorte
 from control_room.transports.telegram.waiting import (
     HOLDS,
     Held,
-    Matter,
     Paused,
     Stuck,
     Unfinished,
+    WaitingItem,
 )
 
 _LONGEST_OUTCOME = 500
@@ -29,11 +29,11 @@ _PREVIEW = 800
 _ENDINGS = {"allow": "✅ Approved", "deny": "❌ Denied"}
 
 
-def card(key: str, matter: Matter) -> Page:
+def card(key: str, item: WaitingItem) -> Page:
     """Return the message for something that waits. This blocks, since it may look at the disk."""
-    match matter:
+    match item:
         case Request():
-            return _request(matter)
+            return _request(item)
         case Held(records):
             first, to = records[0], ", ".join(record.to for record in records)
             go = "Continue" if first.hold == "loop" else "Pass"

@@ -59,27 +59,27 @@ async def _perform(operator: Operator, row: Row, text: str) -> str:
 
 
 class Commands:
-    def __init__(self, line: BotSession, board: CardSync) -> None:
-        self._line = line
-        self._board = board
+    def __init__(self, session: BotSession, card_sync: CardSync) -> None:
+        self._session = session
+        self._cards = card_sync
 
     async def written(self, user: telegram.User, text: str) -> bool:
         """Carry out a command, and return whether it was one. A path such as /tmp is not."""
-        line = self._line
+        session = self._session
         if (found := _COMMAND.fullmatch(text)) is None:
             return False
         verb, bot, name = found[1].lower(), found[2], found[3] or ""
-        if bot and bot.lower() != (line.bot.username or "").lower():
+        if bot and bot.lower() != (session.bot.username or "").lower():
             return True
-        operator, notes = line.context.operator(signature(user)), line.notes
+        operator, notes = session.context.operator(signature(user)), session.notes
         try:
             match verb:
                 case "start" | "help":
-                    notes.say(user.id, help_text(line.context.channel))
+                    notes.say(user.id, help_text(session.context.channel))
                 case "status":
                     notes.say(user.id, self._status())
                 case "pending":
-                    if not self._board.show_again(user.id):
+                    if not self._cards.show_again(user.id):
                         notes.say(user.id, "Nothing waits for you.")
                 case "screen":
                     notes.show(user.id, await self._screen(operator, name), "screen.txt")
@@ -92,14 +92,14 @@ class Commands:
         return True
 
     def _status(self) -> str:
-        context = self._line.context
+        context = self._session.context
         room = context.operator("").state
         lines = [f"Room {room.name}. Waiting for you: {len(waiting.waiting(context))}."]
         for agent in room.team():
-            line = f"{agent.name}: {agent.state}"
+            session = f"{agent.name}: {agent.state}"
             if agent.detail and context.oversees(agent.name):
-                line += f" ({excerpt(agent.detail)})"
-            lines.append(line)
+                session += f" ({excerpt(agent.detail)})"
+            lines.append(session)
         if room.paused():
             lines.append(describe_pauses(room.paused()))
         return "\n".join(lines)

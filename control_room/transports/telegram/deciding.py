@@ -17,7 +17,7 @@ from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.questions import Form
 from control_room.transports.telegram.session import BotSession, signature
 from control_room.transports.telegram.texts import digest
-from control_room.transports.telegram.waiting import Held, Matter, Paused, Unfinished
+from control_room.transports.telegram.waiting import Held, Paused, Unfinished, WaitingItem
 
 _WORDS = re.compile(r"(?:(y|yes)|n|no)(?:[\s,:]+(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -43,74 +43,74 @@ def read_verdict(text: str, about: str | None = None) -> Typed | None:
 
 
 class Deciding:
-    def __init__(self, line: BotSession, board: CardSync) -> None:
-        self._line = line
-        self._board = board
+    def __init__(self, session: BotSession, card_sync: CardSync) -> None:
+        self._session = session
+        self._cards = card_sync
 
     async def pressed(self, query: telegram.CallbackQuery) -> None:
-        line, user = self._line, query.from_user
+        session, user = self._session, query.from_user
         verb, key, detail, *_ = [*(query.data or "").split(":"), "", ""]
         try:
-            if user.id not in line.people():
+            if user.id not in session.people():
                 raise RoomError("You may not decide anything here.")
-            if (matter := waiting.waiting(line.context).get(key)) is None:
+            if (item := waiting.waiting(session.context).get(key)) is None:
                 shown = query.message
-                known = key in self._board.outcomes
-                if shown and not (known or self._board.key_of(shown.chat.id, shown.message_id)):
-                    line.notes.remove_buttons(shown.chat.id, shown.message_id)
+                known = key in self._cards.outcomes
+                if shown and not (known or self._cards.key_of(shown.chat.id, shown.message_id)):
+                    session.notes.remove_buttons(shown.chat.id, shown.message_id)
                 raise RoomError(self._too_late(key))
-            said = await self._act(user, verb, matter, detail)
+            said = await self._act(user, verb, item, detail)
         except RoomError as error:
-            await line.api.toast(query.id, str(error), alert=True)
+            await session.api.toast(query.id, str(error), alert=True)
         else:
-            await line.api.toast(query.id, said)
+            await session.api.toast(query.id, said)
 
     async def written(self, message: telegram.Message, user: telegram.User, text: str) -> bool:
         """Carry out a typed answer, or return False for ordinary talk, such as "no thanks"."""
-        line, quoted = self._line, message.reply_to_message
-        found = waiting.waiting(line.context)
-        about = found.get((quoted and self._board.key_of(message.chat_id, quoted.message_id)) or "")
+        session, quoted = self._session, message.reply_to_message
+        found = waiting.waiting(session.context)
+        about = found.get((quoted and self._cards.key_of(message.chat_id, quoted.message_id)) or "")
         typed = read_verdict(text)
         try:
             if typed and isinstance(request := found.get(typed.id), Request):
                 await self._act(user, "allow" if typed.allow else "deny", request, typed.reason)
-            elif typed and typed.id in self._board.outcomes:
+            elif typed and typed.id in self._cards.outcomes:
                 raise RoomError(self._too_late(typed.id))
-            elif isinstance(about, Request) and (form := self._board.form(about)):
+            elif isinstance(about, Request) and (form := self._cards.form(about)):
                 form.write(text)
                 typed = None
                 if not form.complete:
-                    line.notes.answer(inbound.place_of(message), _next_step(form))
+                    session.notes.answer(inbound.place_of(message), _next_step(form))
                 await self._fill(user, form)
             elif isinstance(about, Request) and (typed := read_verdict(text, about.id)):
                 await self._act(user, "allow" if typed.allow else "deny", about, typed.reason)
             else:
                 return False
         except RoomError as error:
-            line.notes.answer(inbound.place_of(message), str(error))
+            session.notes.answer(inbound.place_of(message), str(error))
         else:
             emoji = "👎" if typed and not typed.allow else "👍"
-            line.notes.react(message.chat_id, message.message_id, emoji)
+            session.notes.react(message.chat_id, message.message_id, emoji)
         return True
 
     def _too_late(self, key: str) -> str:
-        return f"Too late. {self._board.outcomes.get(key, 'This no longer waits.')}"
+        return f"Too late. {self._cards.outcomes.get(key, 'This no longer waits.')}"
 
-    async def _act(self, user: telegram.User, verb: str, matter: Matter, detail: str) -> str:
-        operator = self._line.context.operator(signature(user))
-        match verb, matter:
+    async def _act(self, user: telegram.User, verb: str, item: WaitingItem, detail: str) -> str:
+        operator = self._session.context.operator(signature(user))
+        match verb, item:
             case "allow" | "send", Request(id=id) as request:
-                form = self._board.form(request)
+                form = self._cards.form(request)
                 await operator.do(Approve(id, form.answered_input() if form else None))
                 return "Approved."
             case "deny", Request(id=id):
                 await operator.do(Deny(id, detail or None))
                 return "Denied."
-            case "pick", Request() as request if form := self._board.form(request):
+            case "pick", Request() as request if form := self._cards.form(request):
                 form.pick(detail)
                 return await self._fill(user, form)
             case "always", Request(id=id, agent=agent):
-                self._board.add(
+                self._cards.add(
                     id, user.id, cards.offers(id, agent, await operator.do(OfferRules(id)))
                 )
                 return "Choose a rule below."
@@ -137,7 +137,7 @@ class Deciding:
     async def _fill(self, user: telegram.User, form: Form) -> str:
         if form.complete:
             return await self._act(user, "send", form.request, "")
-        self._board.wake()
+        self._cards.wake()
         return _next_step(form)
 
 

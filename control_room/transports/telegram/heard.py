@@ -28,12 +28,12 @@ class _Stored(msgspec.Struct):
 
 
 class Heard:
-    def __init__(self, line: BotSession) -> None:
-        self._line = line
+    def __init__(self, session: BotSession) -> None:
+        self._session = session
         self._stored = _Stored(since=time.time())
 
     async def open(self) -> None:
-        if stored := await self._line.recall("heard", None):
+        if stored := await self._session.load("heard", None):
             self._stored = msgspec.convert(stored, _Stored)
 
     def is_unchanged(self, message: telegram.Message) -> bool:
@@ -61,7 +61,7 @@ class Heard:
             stored.since = max(stored.since, date)
         if len(stored.albums) > _MOST_ALBUMS:
             del stored.albums[next(iter(stored.albums))]
-        await self._line.keep("heard", stored)
+        await self._session.save("heard", stored)
 
 
 def _key(message: telegram.Message) -> str:

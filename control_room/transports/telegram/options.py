@@ -27,10 +27,10 @@ class Options(Struct, frozen=True, kw_only=True):
     pairing: bool = True
     """Whether a stranger is given a code, with which you can let them in."""
     delay: str | None = None
-    """How long something must have waited at the desk before it is sent."""
+    """How long something must have waited for the operator before it is sent."""
 
     @property
-    def patience(self) -> float:
+    def delay_seconds(self) -> float:
         return seconds(self.delay) if self.delay else 0.0
 
 

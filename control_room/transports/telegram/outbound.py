@@ -33,8 +33,8 @@ _PHOTOS, _VOICES = (".jpg", ".jpeg", ".png", ".gif", ".webp"), (".ogg", ".oga", 
 
 
 class Outbound:
-    def __init__(self, line: BotSession) -> None:
-        self._line = line
+    def __init__(self, session: BotSession) -> None:
+        self._session = session
         self._sent: dict[str, tuple[int, int, str]] = {}
         """The chat, id and sender of each recent piece, so that a new attempt can skip it."""
         self._groups: dict[str, int] = {}
@@ -43,9 +43,9 @@ class Outbound:
         """The forum topic of each recent piece that is in one, by its chat and id."""
 
     async def open(self) -> None:
-        self._sent = await self._line.recall("sent", {})
-        self._groups = await self._line.recall("groups", {})
-        self._topics = await self._line.recall("topics", {})
+        self._sent = await self._session.load("sent", {})
+        self._groups = await self._session.load("groups", {})
+        self._topics = await self._session.load("topics", {})
 
     def author(self, chat: int, message: int) -> str | None:
         return next((s[2] for s in self._sent.values() if (s[0], s[1]) == (chat, message)), None)
@@ -57,7 +57,7 @@ class Outbound:
     async def heard_in(self, chat: int, user: int) -> None:
         if chat != user and self._groups.get(str(chat)) != user:
             self._groups[str(chat)] = user
-            await self._line.keep("groups", self._groups)
+            await self._session.save("groups", self._groups)
 
     async def reply(self, args: ReplyArgs) -> Sent:
         chats = self._chats(args.meta)
@@ -74,15 +74,18 @@ class Outbound:
         return Sent(tuple(sent))
 
     async def react(self, args: ReactArgs) -> None:
-        await self._line.api.react(self._chat(args.meta), _number(args.message_id), args.emoji)
+        await self._session.api.react(self._chat(args.meta), _number(args.message_id), args.emoji)
 
     async def edit(self, args: EditArgs) -> None:
-        chat, message = self._line.api.current_id(self._chat(args.meta)), _number(args.message_id)
+        chat, message = (
+            self._session.api.current_id(self._chat(args.meta)),
+            _number(args.message_id),
+        )
         if (sender := self.author(chat, message)) is None:
             raise Refused(f"Message {message} is none of the latest replies, so it stays as it is.")
         if units(text := f"{sender}: {clean(args.text)}") > LONGEST:
             raise Refused(f"An edit must fit in {LONGEST} characters. Send a new message.")
-        await self._line.api.edit(chat, message, Page(text))
+        await self._session.api.edit(chat, message, Page(text))
 
     async def _reply_in(self, chat: int, args: ReplyArgs) -> list[str]:
         label, ids = f"{args.sender}: ", []
@@ -101,20 +104,20 @@ class Outbound:
         return ids
 
     async def _remember(self, key: str, place: Place, message: int, sender: str) -> None:
-        chat = self._line.api.current_id(place.chat)
+        chat = self._session.api.current_id(place.chat)
         self._sent[key] = chat, message, sender
         if len(self._sent) > _MOST_REMEMBERED:
             old_chat, old_message, _ = self._sent.pop(next(iter(self._sent)))
             self._topics.pop(f"{old_chat}:{old_message}", None)
-        await self._line.keep("sent", self._sent)
+        await self._session.save("sent", self._sent)
         if place.topic:
             self._topics[f"{chat}:{message}"] = place.topic
-            await self._line.keep("topics", self._topics)
+            await self._session.save("topics", self._topics)
         if chat != place.chat:
             await self.heard_in(chat, self._groups[str(place.chat)])
 
     async def _send(self, place: Place, label: str, piece: object) -> int:
-        api = self._line.api
+        api = self._session.api
         if isinstance(piece, Path):
             return await self._upload(place, piece, label + excerpt(piece.name, 200))
         if isinstance(piece, bytes):
@@ -123,7 +126,7 @@ class Outbound:
         return await api.send(place, Page(f"{label}{piece}"))
 
     async def _upload(self, place: Place, path: Path, caption: str) -> int:
-        api, data = self._line.api, await asyncio.to_thread(read_outgoing, path, _MOST_UPLOADED)
+        api, data = self._session.api, await asyncio.to_thread(read_outgoing, path, _MOST_UPLOADED)
         if not data:
             raise Refused(f"{path} is empty, and Telegram takes no empty file.")
         kind: FileKind | None = "voice" if path.suffix.lower() in _VOICES else None
@@ -135,7 +138,7 @@ class Outbound:
         return await api.send_file(place, path.name, data, caption)
 
     def _chats(self, meta: Meta) -> list[int]:
-        people = self._line.people()
+        people = self._session.people()
         if not meta.get("chat_id"):
             return people
         chat = _number(meta["chat_id"])

@@ -28,11 +28,11 @@ class BotSession:
         paired = [person.id for person in self.context.pairing.paired]
         return [int(id) for id in dict.fromkeys([*self.options.allow_from, *paired])]
 
-    async def recall(self, key: str, default: Any) -> Any:
+    async def load(self, key: str, default: Any) -> Any:
         """Return a value stored for this bot. Another bot numbers its messages and updates anew."""
         return await self.context.state.get(f"{self.bot.id}:{key}", default)
 
-    async def keep(self, key: str, value: object) -> None:
+    async def save(self, key: str, value: object) -> None:
         """Store a value for this bot. If the disk fails, the value is stored later."""
         with contextlib.suppress(StoreError):
             await self.context.state.set(f"{self.bot.id}:{key}", value)

@@ -20,8 +20,8 @@ _TOO_OLD = "If you edited this, send it anew. It is too old to tell, so it was n
 
 
 class Talking:
-    def __init__(self, line: BotSession, outbound: Outbound, heard: Heard) -> None:
-        self._line = line
+    def __init__(self, session: BotSession, outbound: Outbound, heard: Heard) -> None:
+        self._session = session
         self._outbound = outbound
         self._heard = heard
 
@@ -37,7 +37,7 @@ class Talking:
             if said := self._read(message, user):
                 parts[key] = said
             elif message.chat_id == user.id and (message.text or message.effective_attachment):
-                self._line.notes.answer(place, "Not passed on. Send text or a file.")
+                self._session.notes.answer(place, "Not passed on. Send text or a file.")
         named = (said.to for said in parts.values() if said.to)
         usual = next(named, self._heard.recipient(first.media_group_id))
         by_recipient: defaultdict[str | None, dict[str, InboundMessage]] = defaultdict(dict)
@@ -51,7 +51,7 @@ class Talking:
         """Pass on an edit, unless it leaves the words and the file as they were."""
         if self._heard.is_forgotten(message):
             if self._read(message, user):
-                self._line.notes.answer(inbound.place_of(message), _TOO_OLD)
+                self._session.notes.answer(inbound.place_of(message), _TOO_OLD)
             await self._heard.add(message)
         elif not self._heard.is_unchanged(message):
             await self.wrote({key: message}, user)
@@ -67,7 +67,7 @@ class Talking:
 
     def _read(self, message: telegram.Message, user: telegram.User) -> InboundMessage | None:
         text, quoted = (
-            inbound.words(message, self._line.bot.username or ""),
+            inbound.words(message, self._session.bot.username or ""),
             inbound.quoted_by(message),
         )
         author = self._outbound.author(message.chat_id, quoted.message_id) if quoted else None
@@ -76,7 +76,7 @@ class Talking:
 
     def _addressed(self, said: InboundMessage, author: str | None) -> InboundMessage:
         """Return an answer as addressed to the member that it answers, unless it names another."""
-        if not said.to and author in self._line.context.members():
+        if not said.to and author in self._session.context.members():
             return replace(said, to=author)
         return said
 
@@ -88,7 +88,7 @@ class Talking:
         new: list[InboundMessage] = []
         for key, part in parts.items():
             new.append(part)
-            if await self._line.context.has_taken(key):
+            if await self._session.context.has_taken(key):
                 new.clear()
         if new:
             await self._emit(inbound.joined(new), list(parts)[-1], place)
@@ -98,7 +98,7 @@ class Talking:
 
         The approval that would drain the queue may be behind this message.
         """
-        context, notes = self._line.context, self._line.notes
+        context, notes = self._session.context, self._session.notes
         try:
             await context.emit(said, key)
         except (Refused, TryLater) as error:

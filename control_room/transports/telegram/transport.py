@@ -32,8 +32,8 @@ from control_room.transports.telegram.session import BotSession
 
 class Telegram(Transport):
     kind = "telegram"
-    _line: BotSession
-    _board: CardSync
+    _session: BotSession
+    _cards: CardSync
     _outbound: Outbound
 
     def __init__(self, options: Mapping[str, Any]) -> None:
@@ -45,12 +45,12 @@ class Telegram(Transport):
         await context.pairing.open(listed=self._options.allow_from)
         bot = await self._api.open()
         await self._api.updates(None, 0)  # It confirms nothing, and a webhook shows at once.
-        line = self._line = BotSession(context, self._options, self._api, self._notes, bot)
-        self._board, self._outbound = CardSync(line), Outbound(line)
-        await self._board.open()
+        session = self._session = BotSession(context, self._options, self._api, self._notes, bot)
+        self._cards, self._outbound = CardSync(session), Outbound(session)
+        await self._cards.open()
         await self._outbound.open()
-        listener = Listener(line, self._board, self._outbound)
-        for work in (self._board.run(), self._notes.run(), listener.run(), self._follow_people()):
+        listener = Listener(session, self._cards, self._outbound)
+        for work in (self._cards.run(), self._notes.run(), listener.run(), self._follow_people()):
             context.run(work)
 
     async def stop(self) -> None:
@@ -67,7 +67,7 @@ class Telegram(Transport):
 
     async def download(self, args: DownloadArgs) -> Path:
         name, data = await self._api.download(args.file_id)
-        return await self._line.context.stage(name, _whole(data))
+        return await self._session.context.stage(name, _whole(data))
 
     async def fetch(self, attachment: InboundAttachment) -> AsyncIterator[bytes]:
         if (attachment.size or 0) > MOST_DOWNLOADED:
@@ -76,26 +76,26 @@ class Telegram(Transport):
 
     async def send_permission(self, args: PermissionArgs) -> Sent:
         """Do nothing, since `CardSync` reads the room's queue when the `delay` is over."""
-        self._board.wake()
+        self._cards.wake()
         return Sent(())
 
     async def permission_settled(self, outcome: Outcome) -> None:
-        self._board.wake()
+        self._cards.wake()
 
     async def _follow_people(self) -> None:
-        line = self._line
+        session = self._session
         while True:
-            before = line.people()
+            before = session.people()
             hint = "" if before else ": nobody is allowed yet"
             if not before and self._options.pairing:
                 hint += ", so write to it for a code"
-            line.context.remark(f"@{line.bot.username}{hint}")
-            await line.context.pairing.changed.wait()
-            for person in set(line.people()) - set(before):
+            session.context.remark(f"@{session.bot.username}{hint}")
+            await session.context.pairing.changed.wait()
+            for person in set(session.people()) - set(before):
                 self._notes.say(person, "You are paired. /help says what you can do here.")
-            for person in set(before) - set(line.people()):
-                line.context.warn(str(person), None)
-            self._board.wake()
+            for person in set(before) - set(session.people()):
+                session.context.warn(str(person), None)
+            self._cards.wake()
 
 
 async def _whole(data: bytes) -> AsyncIterator[bytes]:

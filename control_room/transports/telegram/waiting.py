@@ -39,21 +39,21 @@ class Stuck:
     agent: str
 
 
-Matter = Request | Held | Paused | Unfinished | Stuck
+WaitingItem = Request | Held | Paused | Unfinished | Stuck
 
 
 def key_of_held(message: Message) -> str:
     return digest("held", message.post, message.body)
 
 
-def waiting(context: TransportContext) -> dict[str, Matter]:
+def waiting(context: TransportContext) -> dict[str, WaitingItem]:
     """Return the waiting items that this channel's `approvals` setting lets it see."""
     return dict(_waiting(context, context.oversees))
 
 
 def _waiting(
     context: TransportContext, oversees: Callable[[str], bool]
-) -> Iterator[tuple[str, Matter]]:
+) -> Iterator[tuple[str, WaitingItem]]:
     room = context.operator("").state
     yield from ((request.id, request) for request in room.pending() if oversees(request.agent))
     posts: dict[str, list[Message]] = {}

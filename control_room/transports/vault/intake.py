@@ -160,7 +160,7 @@ class Intake:
             if note.id in self._done or await self._context.has_taken(note.id):
                 self._done.add(note.id)
             else:
-                await self._take_patiently(note.id, not_before)
+                await self._take_until_stored(note.id, not_before)
 
     def _is_waiting(self, note: Note) -> bool:
         """Return whether a note is for this channel, and not marked as dealt with."""
@@ -185,7 +185,7 @@ class Intake:
                 await state.set(key, settled)
         return settled
 
-    async def _take_patiently(self, id: str, not_before: float) -> None:
+    async def _take_until_stored(self, id: str, not_before: float) -> None:
         while note := await self._client.read(id):
             try:
                 return await self._take(note, not_before)
