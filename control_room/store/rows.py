@@ -39,7 +39,7 @@ def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struc
 def record(shape: type[R], row: sqlite3.Row) -> R:
     names = zip(shape.__struct_fields__, shape.__struct_encode_fields__, strict=True)
     found = msgspec.convert({wire: row[name] for name, wire in names}, shape, strict=False)
-    if isinstance(found, Message) and row["meta"]:
+    if isinstance(found, Message) and msgspec.to_builtins(found.meta) != row["meta"]:
         return msgspec.structs.replace(found, meta=with_unknown_keys(found.meta, row["meta"]))
     return found
 
