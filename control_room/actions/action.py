@@ -84,7 +84,7 @@ class Row:
     http: Scope | None = None
     """The scope that `POST /api/actions/NAME` needs."""
     web: str | None = None
-    """The label of a button at the top of the web page."""
+    """The label of a button at the top of the web page. A phone shows its first word."""
     telegram: str | None = None
     """The bot's command, without its slash."""
     offered: Callable[[RoomState], bool] = lambda state: True

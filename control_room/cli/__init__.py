@@ -14,6 +14,19 @@ _SUBJECTS = (
 
 
 def root_command() -> Group:
+    """Return the root with every command, those from the action table too."""
+    root = _lazy_root()
+    _add_generated_commands(root)
+    return root
+
+
+def _add_generated_commands(root: Group) -> None:
+    from control_room.cli.generated import add_commands
+
+    add_commands(root)
+
+
+def _lazy_root() -> Group:
     from importlib import import_module
 
     from control_room.cli.group import root
@@ -21,6 +34,7 @@ def root_command() -> Group:
     for subject in _SUBJECTS:
         for command in import_module(f"control_room.cli.commands.{subject}").COMMANDS:
             root.add_command(command)
+    root.add_late_commands = _add_generated_commands
     return root
 
 
@@ -33,4 +47,4 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a character.
     atexit.register(gc.freeze)  # Spares the interpreter a last collection.
-    root_command()(prog_name="control-room")
+    _lazy_root()(prog_name="control-room")

@@ -20,7 +20,10 @@ from control_room.cli.client import Client
 _GUESSES = {"start": "up", "stop": "down", "quit": "down", "exit": "down", "help": "--help"}
 
 
-class _Root(click.Group):
+class Root(click.Group):
+    add_late_commands: Callable[[click.Group], None]
+    """Adds the commands that are slow to load. It runs only when one of them may be needed."""
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] in _GUESSES and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}. Use `control-room {_GUESSES[args[0]]}`.")
@@ -40,7 +43,13 @@ class _Root(click.Group):
             ctx.exit(1)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        self.add_late_commands(self)
         return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self.add_late_commands(self)
+        return self.commands.get(cmd_name)
 
 
 def _keep_file(ctx: click.Context, _: click.Parameter, value: Path | None) -> None:
@@ -99,7 +108,7 @@ def argument_text(text: str) -> str:
 
 
 @click.group(
-    cls=_Root,
+    cls=Root,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -83,6 +83,6 @@ ROWS = (
     Row("browsers", ListBrowsers, cli="web list"),
     Row("revokebrowser", SignOut, cli="web revoke"),
     Row("people", ListPeople, cli="pair list"),
-    Row("pair", Pair, cli="pair"),
+    Row("pair", Pair, cli="pair accept"),
     Row("unpair", Unpair, cli="pair revoke"),
 )

@@ -9,7 +9,7 @@ import click
 from control_room.base.errors import UsageError
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
-from control_room.cli.output import print_json, print_table, report
+from control_room.cli.output import print_json, print_table
 
 
 @command()
@@ -52,16 +52,4 @@ def _print_accounts(found: list[dict[str, Any]], as_json: bool) -> None:
     print_table(("WHO", "TOKENS", "COST", "BUDGET"), rows, "")
 
 
-@command()
-@json_option
-def interrupt(as_json: bool) -> None:
-    """Stop every agent's turn, and pause all messages."""
-    names = room().call("interrupt")
-    report(
-        names,
-        as_json,
-        f"Interrupted: {', '.join(names) or 'nobody'}. `control-room resume` ends the pause.",
-    )
-
-
-COMMANDS = [spending, budget, interrupt]
+COMMANDS = [spending, budget]

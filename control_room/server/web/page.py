@@ -190,7 +190,8 @@ class Page:
 
 
 def _button_label(name: str) -> str:
-    return BY_NAME[name].web or f"`control-room {BY_NAME[name].cli}`"
+    row = BY_NAME[name]
+    return row.web.split()[0] if row.web else f"`control-room {row.cli}`"
 
 
 @functools.cache

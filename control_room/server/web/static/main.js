@@ -1,10 +1,11 @@
 // Signs in, follows the room, and shows the view that the address names.
 
 import { agentsView, showStrip } from "./agents.js";
-import { act, follow, signIn, SignedOut } from "./api.js";
+import { follow, signIn, SignedOut } from "./api.js";
 import { showApprovals } from "./approvals.js";
+import { showControls } from "./controls.js";
 import { byId, setText } from "./dom.js";
-import { guarded, steadily, unsettle } from "./guard.js";
+import { steadily } from "./guard.js";
 import { messagesView } from "./messages.js";
 import { paneView } from "./pane.js";
 import { resetIfChanged } from "./scrolling.js";
@@ -23,25 +24,12 @@ const VIEWS = new Map([
 let state, view, stop;
 let connection = 0;
 
-const pause = guarded("Pause", "small", () => act({ do: "pause", on: !state?.paused.length }));
-pause.id = "pause";
-byId("link").after(pause);
-
-/** The button is off for a moment when its meaning flips, so that a double tap does one thing. */
-function showPause(paused) {
-  const verb = paused ? "Resume" : "Pause";
-  if (pause.textContent !== verb) unsettle([pause]);
-  setText(pause, verb);
-  pause.setAttribute("aria-label", `${verb} messages`);
-  pause.classList.toggle("attention", paused);
-}
-
 function news(latest) {
   state = { ...latest, connection };
   steadily(() => {
     showLink(true);
     setText(byId("room"), state.room);
-    showPause(state.paused.length > 0);
+    showControls(state);
     showStrip(state);
     const waiting = showApprovals(state);
     byId("count").hidden = !waiting;
