@@ -1,4 +1,4 @@
-"""The `control-room` command: a thin client of the room's socket."""
+"""Runs the `control-room` command, which is a thin client of the room's socket."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Passes this terminal to a room, and takes it back in working order whatever happens.
+"""Hands this terminal to a room, and restores it afterwards whatever happens.
 
 The room reads and writes the terminal itself, so no key passes through this process. It tells the
 room of a new size, and does what only a process of the user's own login can: run their editor, and
@@ -40,7 +40,7 @@ def require_terminal() -> None:
 
 @contextlib.contextmanager
 def unechoed() -> Iterator[None]:
-    """While a room starts, answers that missed the probe wait unseen for the room to read them."""
+    """Turn echo off while a room starts, so late answers to the probe wait unseen for it."""
     before, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
     quiet[3] &= ~termios.ECHO
     termios.tcsetattr(0, termios.TCSANOW, quiet)
@@ -54,14 +54,14 @@ def unechoed() -> Iterator[None]:
 
 
 def probe() -> bytes:
-    """The terminal's answers about its colours, which agents ask for as soon as they start."""
+    """Return the terminal's answers about its colours, which agents ask for as they start."""
     with _raw():
         os.write(1, terminal_modes.QUESTIONS)
-        return _answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
+        return _read_answers(1, _LINK_WAIT if "SSH_CONNECTION" in os.environ else _PROBE_WAIT)
 
 
-def _answers(count: int, wait: float) -> bytes:
-    """Read until the last question has been answered this often. A late answer is litter."""
+def _read_answers(count: int, wait: float) -> bytes:
+    """Read until the last question has `count` answers. One left unread would show as text."""
     answers, deadline = b"", time.monotonic() + wait
     with contextlib.suppress(OSError):
         while len(re.findall(rb"\x1b\[\?[\d;]*c", answers)) < count:
@@ -74,9 +74,9 @@ def _answers(count: int, wait: float) -> bytes:
 
 
 def attach(client: Client) -> None:
-    """The person may go on from the room to another, or to its timeline and back."""
+    """Show a room in this terminal, and then any other room or timeline that is chosen."""
     while True:
-        last = _lend(client.connect(), client.paths)
+        last = _hand_over_terminal(client.connect(), client.paths)
         if "replay" in last:
             replay(client.paths, last["replay"])
         elif "switch" in last:
@@ -101,13 +101,13 @@ def replay(paths: RoomPaths, at: str) -> None:
             start_new_session=True,
         )
     with viewer:
-        _lend(ours, paths)
+        _hand_over_terminal(ours, paths)
 
 
-def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
+def _hand_over_terminal(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
     env = {name: os.environ[name] for name in _PASSED if name in os.environ}
     request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
-    with connection as room, _own_description() as terminal, _raw() as cooked:
+    with connection as room, _reopened_terminal() as terminal, _raw() as cooked:
 
         def tell(word: bytes) -> None:
             with contextlib.suppress(OSError):
@@ -118,7 +118,7 @@ def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
             signal.signal(number, lambda *_: tell(b"d"))
         socket.send_fds(room, [request], [terminal])
         last = _serve(room, cooked)
-        _answers(last.get("unanswered", 0) if last else 0, _LINK_WAIT)
+        _read_answers(last.get("unanswered", 0) if last else 0, _LINK_WAIT)
     if last is None:
         raise RoomError(
             f"The room ended unexpectedly. See {paths.log}\n"
@@ -130,7 +130,7 @@ def _lend(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
 
 
 def _serve(room: socket.socket, cooked: list[Any]) -> dict[str, Any] | None:
-    """Do what the room asks for, up to its last word."""
+    """Carry out the room's requests, and return its final message if it sent one."""
     shown = False
     try:
         with contextlib.suppress(ConnectionError):
@@ -171,7 +171,7 @@ def _edit(path: str, cooked: list[Any]) -> bool:
 
 
 def _copy(text: str) -> None:
-    """Some terminals ignore the request to copy, so a local clipboard is told as well."""
+    """Put text on the local clipboard, since some terminals ignore the request to copy."""
     import subprocess
 
     from control_room.base import system
@@ -195,8 +195,8 @@ def _raw() -> Iterator[list[Any]]:
 
 
 @contextlib.contextmanager
-def _own_description() -> Iterator[int]:
-    """The room makes its descriptor non-blocking, which must not spread to the shell's."""
+def _reopened_terminal() -> Iterator[int]:
+    """Open the terminal anew, so that the room's non-blocking mode does not reach the shell."""
     blocking = os.get_blocking(0)
     try:
         # macOS cannot wait on /dev/tty, only on the terminal's own name.

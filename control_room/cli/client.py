@@ -1,4 +1,4 @@
-"""Asking a running room for something."""
+"""Sends requests to a running room's socket."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class Client:
         raise NoRoomError("The room stopped before it answered.")
 
     def stream(self, op: str, **fields: object) -> Iterator[dict[str, Any]]:
-        """Each line of the answer, until the room hangs up."""
+        """Yield each line of the answer, until the room hangs up."""
         with self.connect() as connection, connection.makefile("rb") as lines:
             with contextlib.suppress(BrokenPipeError):  # It refused early, and has said why.
                 connection.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")

@@ -1,4 +1,4 @@
-"""What Tab offers in a shell, beyond commands and flags: the running room's names and ids."""
+"""Completes the running room's names and ids when Tab is pressed in a shell."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which room a command means."""
+"""Finds the room that a command means."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def configured_room(file: Path | None) -> RoomPaths:
 
 
 def running_room(file: Path | None) -> RoomPaths:
-    """Outside any project, a running demo is meant."""
+    """Return the paths of the room to ask. Outside any project, that is a running demo."""
     if paths := _named(file) or running_demo():
         return paths
     raise NoRoomError(

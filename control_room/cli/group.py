@@ -1,4 +1,4 @@
-"""What all commands share: `-f`, `--json`, and how an error becomes an exit status."""
+"""Holds what all commands share: `-f`, `--json`, and how an error becomes an exit status."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
-    """A command that acts on one room."""
+    """Return a decorator for a command that acts on one room, and so takes `-f`."""
     return lambda function: click.command(name)(file_option(function))
 
 
@@ -79,11 +79,12 @@ def chosen_file() -> Path | None:
 
 
 def room() -> Client:
+    """Return a client of the room that the current command means."""
     return Client(finding.running_room(chosen_file()))
 
 
 def json_object(text: str, what: str) -> dict[str, Any]:
-    """An argument that holds a JSON object, or `-` for one on standard input."""
+    """Parse an argument as a JSON object. `-` reads it from standard input."""
     try:
         value = json.loads(argument_text(text))
     except (ValueError, RecursionError) as error:
@@ -95,6 +96,7 @@ def json_object(text: str, what: str) -> dict[str, Any]:
 
 
 def argument_text(text: str) -> str:
+    """Return an argument as decoded text. `-` reads standard input."""
     from control_room.base.text import decode, encoding_doubt
 
     data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)

@@ -1,4 +1,4 @@
-"""What an agent CLI's hooks run. It starts on every tool call, so it imports next to nothing.
+"""Passes a CLI's hook event to the room. It runs on every tool call, so it imports little.
 
 `hook.py` sends its standard input to the room and prints the answer. If anything goes wrong it
 prints nothing, which leaves the decision to the CLI's own dialog.

@@ -1,4 +1,4 @@
-"""Starting a room in the background, and waiting for one to end.
+"""Starts a room in the background, and waits for one to end.
 
 Two locks decide who may. The room holds `lock` for its whole life. `gate` is held from the decision
 to start until the room answers, so a second start waits, and then finds the room running.
@@ -28,7 +28,7 @@ class Unaccepted(Exception):
 
 
 def start(paths: RoomPaths, flags: Sequence[str] = ()) -> bool:
-    """Whether it was this call that started the room. Either way the room answers on return."""
+    """Start the room unless it runs, and return whether this call did. The room then answers."""
     if Client(paths).running:
         return False
     if not paths.config.exists():
@@ -64,7 +64,7 @@ def follow_move(paths: RoomPaths) -> RoomPaths:
 
 @contextlib.contextmanager
 def kept_stopped(paths: RoomPaths) -> Iterator[bool]:
-    """Whether no room runs. If so, none starts until the block ends."""
+    """Yield whether the room is stopped. If it is, it cannot start until the block ends."""
     with paths.gate.open("a") as gate, paths.lock.open("a") as lock:
         fcntl.flock(gate, fcntl.LOCK_EX)
         if stopped := not Client(paths).running:
@@ -89,7 +89,7 @@ def _wait_for(lock: int, paths: RoomPaths) -> None:
 
 
 def _leave_parent() -> None:
-    """The room must not stay our child. It cannot fork later: macOS's frameworks forbid that."""
+    """Fork, so the room is not this command's child. macOS's frameworks forbid a later fork."""
     if os.fork():
         os._exit(0)
 

@@ -1,4 +1,4 @@
-"""Printing what a room says. Text from agents is shown as text, never run as escape codes."""
+"""Prints a room's answers. Text from agents is shown as text, never run as escape codes."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class ProgressLine:
 
 
 def report(value: object, as_json: bool, text: str) -> None:
-    """A command's result, for a program or for a person."""
+    """Print a command's result: as JSON for a program, or as text for a person."""
     if as_json:
         print_json(value)
     else:

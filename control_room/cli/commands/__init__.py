@@ -1,1 +1,1 @@
-"""The commands, by subject. Each imports what is slow only when it runs."""
+"""Holds the commands, by subject. Each imports what is slow only when it runs."""

@@ -1,4 +1,4 @@
-"""Looking at agents, and changing the team."""
+"""Defines the commands that show agents and change the team."""
 
 from __future__ import annotations
 
@@ -29,7 +29,8 @@ def status(as_json: bool) -> None:
             agent["detail"] = ", ".join(filter(None, [agent["detail"], waits]))
     rows = [[agent[key] for key in keys] for agent in found["agents"]]
     print_table([key.upper() for key in keys], rows, "It has no agents.")
-    if clients := [c["name"] + " (away)" * (not c["connected"]) for c in found["clients"]]:
+    clients = [c["name"] if c["connected"] else f"{c['name']} (away)" for c in found["clients"]]
+    if clients:
         print(clean(f"Outside clients: {', '.join(clients)}."))
     for link in found["transports"]:
         detail = f" ({link['detail']})" if link["detail"] and link["state"] == "up" else ""

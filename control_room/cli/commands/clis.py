@@ -1,4 +1,4 @@
-"""Checking the agent CLIs, and setting up the one that needs it."""
+"""Defines the commands that check the agent CLIs, and set up those that need it."""
 
 from __future__ import annotations
 

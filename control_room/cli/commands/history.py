@@ -1,4 +1,4 @@
-"""Exporting and pruning a room's history, whether it runs or not."""
+"""Defines the commands that export and prune a room's history, whether it runs or not."""
 
 from __future__ import annotations
 
@@ -85,7 +85,9 @@ def _prune(paths: RoomPaths, before: float, *, remove: bool) -> dict[str, int]:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return ", ".join(f"{n:,} {kind.removesuffix('s' * (n == 1))}" for kind, n in counts.items())
+    return ", ".join(
+        f"1 {kind.removesuffix('s')}" if n == 1 else f"{n:,} {kind}" for kind, n in counts.items()
+    )
 
 
 history.add_command(export)

@@ -1,4 +1,4 @@
-"""Sending, reading and steering messages."""
+"""Defines the commands that send, read and steer messages."""
 
 from __future__ import annotations
 
@@ -179,7 +179,7 @@ def _print_messages(found: list[dict[str, Any]], as_json: bool, empty: str) -> N
     rows = [
         (
             m["id"],
-            m["from"] + " (unverified)" * m["unverified"],
+            f"{m['from']} (unverified)" if m["unverified"] else m["from"],
             m["to"],
             m["channel"] and f"#{m['channel']}",
             _state(m),

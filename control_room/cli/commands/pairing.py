@@ -1,4 +1,4 @@
-"""Letting people into a Telegram channel, and out again."""
+"""Defines the commands that pair people with a Telegram channel, and end pairings."""
 
 from __future__ import annotations
 

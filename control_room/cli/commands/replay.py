@@ -1,4 +1,4 @@
-"""Looking back at what a room did."""
+"""Defines the command that replays what a room did."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Asking for permission, and deciding."""
+"""Defines the commands that make, list and decide requests."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from control_room.cli.output import print_json, report, report_table
 def pending(everywhere: bool, as_json: bool) -> None:
     """List the requests that wait for a decision, oldest first."""
     found = _of_all_rooms() if everywhere else room().call("pending")
-    keys = ["config"] * everywhere + ["id", "agent", "tool"]
+    keys = ["config", "id", "agent", "tool"] if everywhere else ["id", "agent", "tool"]
     rows = [(*(r[key] for key in keys), json.dumps(r["input"], ensure_ascii=False)) for r in found]
     report_table(
         found, as_json, [*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve."

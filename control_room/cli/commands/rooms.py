@@ -1,4 +1,4 @@
-"""Starting, showing and stopping rooms."""
+"""Defines the commands that start, show and stop rooms."""
 
 from __future__ import annotations
 
@@ -61,8 +61,13 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
         attach.attach(client)
 
 
+def start_flags(*, fresh: bool, accept: bool) -> list[str]:
+    """Return the room's flags for the options that were given."""
+    return [name for name, given in (("fresh", fresh), ("accept", accept)) if given]
+
+
 def _offer_upgrade(client: Client, *, ask: bool) -> None:
-    """A room goes on running the code that it started with. This may stop it."""
+    """Offer to stop a room that still runs the code from before an upgrade."""
     status = client.call("status")
     if status.get("build") == installed.BUILD or client.paths.is_demo:
         return
@@ -102,7 +107,7 @@ def _describe(review: dict[str, Any]) -> str:
 @accept_option
 def up(detach: bool, fresh: bool, accept: bool) -> None:
     """Start the room, unless it is running, and show it."""
-    flags = ["fresh"] * fresh + ["accept"] * accept
+    flags = start_flags(fresh=fresh, accept=accept)
     enter(finding.configured_room(chosen_file()), detach=detach, flags=flags)
 
 

@@ -1,4 +1,4 @@
-"""The rules, and the record of what was decided."""
+"""Defines the commands on rules and on the audit log."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def rules() -> None:
 
 
 def _in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
-    """The running room's rules, or else those that it would start with."""
+    """Return the running room's rules, or else those that it would start with."""
     import msgspec
 
     from control_room.config.load import load

@@ -1,4 +1,4 @@
-"""Getting a first team."""
+"""Defines the commands that set up a first team and check its file."""
 
 from __future__ import annotations
 
@@ -15,7 +15,13 @@ from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
 from control_room.base.text import clean
 from control_room.cli import attach, completion, finding
 from control_room.cli.client import Client
-from control_room.cli.commands.rooms import accept_option, detach_option, enter, fresh_option
+from control_room.cli.commands.rooms import (
+    accept_option,
+    detach_option,
+    enter,
+    fresh_option,
+    start_flags,
+)
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
 from control_room.model import GENERAL
@@ -97,7 +103,7 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
             "Another team that `run` started is running in this folder. "
             "Show it with `control-room attach`, or stop it with `control-room down`."
         )
-    enter(paths, detach=detach, flags=["own-file"] + ["fresh"] * fresh + ["accept"] * accept)
+    enter(paths, detach=detach, flags=["own-file", *start_flags(fresh=fresh, accept=accept)])
 
 
 def _refuse_absent(paths: RoomPaths, text: str) -> None:
@@ -127,7 +133,7 @@ def check(as_json: bool) -> None:
 
 
 def _doubts(settings: Settings) -> list[str]:
-    """What is valid, and seldom meant."""
+    """Return a warning for each setting that is valid but seldom meant."""
     from control_room.agents.profiles import absent_programs
 
     joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
@@ -153,7 +159,7 @@ def _unknown_tools(settings: Settings) -> list[str]:
 
 
 def _check_transports(paths: RoomPaths, settings: Settings) -> None:
-    """A room would start all the same, and show these as misconfigured."""
+    """Check each transport's options. A room would start, and show a fault as misconfigured."""
     from control_room.config.secrets import Secrets
     from control_room.transports import ChannelConfigError, registry
 

@@ -1,4 +1,4 @@
-"""Setting up the user's shell."""
+"""Defines the command that sets up completion in the user's shell."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Watching what the team costs, and stopping it."""
+"""Defines the commands that show spending and set budgets."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The agents' records of turns."""
+"""Defines the command that lists the agents' threads of turns."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tokens for the HTTP API."""
+"""Defines the commands that manage tokens for the HTTP API."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Serving the room's tools to an MCP client."""
+"""Defines the command that serves the room's tools to an MCP client."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def mcp(name: str | None, channel: str | None, pull: bool) -> None:
         "address": "" if own_pane and "CONTROL_ROOM_SOCKET" in os.environ else paths.address,
         "name": name or f"mcp-{channel}".removesuffix("-"),
         "channel": channel,
-        "pull": "yes" * pull,
+        "pull": "yes" if pull else "",
     }
     # The server may idle for days, and need not hold what this command has loaded.
     words = [f"{key}={value}" for key, value in options.items()]

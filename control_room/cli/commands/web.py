@@ -1,4 +1,4 @@
-"""Signing a browser in to the web page, and out again."""
+"""Defines the commands that sign a browser in to the web page, and out again."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reviewing and merging the agents' work."""
+"""Defines the commands that review and merge the agents' work."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from control_room.cli.output import print_json, report, report_table
 def worktrees(as_json: bool) -> None:
     """List the agents' worktrees and branches."""
     found = room().call("worktrees")
-    rows = [(t["agent"] + " (released)" * t["released"], t["branch"], t["path"]) for t in found]
+    rows = [
+        (f"{t['agent']} (released)" if t["released"] else t["agent"], t["branch"], t["path"])
+        for t in found
+    ]
     report_table(found, as_json, ("AGENT", "BRANCH", "PATH"), rows, "No agent has a worktree.")
 
 
@@ -63,9 +66,10 @@ def merge(name: str, hand_over: bool) -> None:
 def clean_(name: str, force: bool) -> None:
     """Remove a released agent's worktree and branch."""
     lost = room().call("clean", agent=name, force=force)
-    print(
-        clean("\n  ".join([f"Removed {name}'s worktree." + " Lost with it:" * bool(lost), *lost]))
-    )
+    heading = f"Removed {name}'s worktree."
+    if lost:
+        heading += " Lost with it:"
+    print(clean("\n  ".join([heading, *lost])))
 
 
 COMMANDS = [worktrees, diff, comment, merge, clean_]

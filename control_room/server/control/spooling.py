@@ -1,4 +1,4 @@
-"""Results of any size, written to a temporary file as JSON before the control socket sends them.
+"""Writes a result of any size to a temporary file as JSON, for the control socket to send.
 
 The room never holds such a result whole, and a slow client keeps no view of the database open.
 """

@@ -1,1 +1,1 @@
-"""The web page. Only `operations` and `cards` may be imported while no port is open."""
+"""Serves the web page. It loads aiohttp, so it is imported only once a port opens."""

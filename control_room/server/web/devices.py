@@ -1,4 +1,4 @@
-"""A browser's name for the operator. It is made of our own words, never of what was sent."""
+"""Names a browser for the operator, in fixed words and never in words that it sent."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The two streams that a page follows: the room, and one pane.
+"""Serves the two streams that a page follows: the room, and one pane.
 
 A feed says how things stand now, and again whenever that changes. So a page that comes late or
 reconnects needs no replay, and a slow one only skips states.
@@ -40,24 +40,25 @@ class Feed:
         self._ended = True
         self.wakeup.wake()
 
-    async def news(self) -> Json:
+    async def snapshot(self) -> Json:
         raise NotImplementedError
 
     async def serve(self, request: web.BaseRequest, headers: Mapping[str, str]) -> object:
-        """One line of JSON for each update, and an empty line as a sign of life."""
+        """Send a line of JSON for each update, and an empty line as a heartbeat."""
         response = web.StreamResponse(headers={**headers, **sse.HEADERS})
-        last, rung = "", True
+        last = ""
+        woken = True
         try:
             await response.prepare(request)
             while not self._ended:
-                line = await asyncio.to_thread(json.dumps, await self.news())
-                if line != last or not rung:
+                line = await asyncio.to_thread(json.dumps, await self.snapshot())
+                if line != last or not woken:
                     data = b"" if line == last else line.encode()
                     async with asyncio.timeout(sse.WRITE_WAIT + len(data) / _SLOWEST_LINK):
                         await response.write(data + b"\n")
                 last = line
                 await asyncio.sleep(self.GAP)
-                rung = await self.wakeup.wait(HEARTBEAT)
+                woken = await self.wakeup.wait(HEARTBEAT)
         except (TimeoutError, ConnectionError):
             if request.transport:
                 request.transport.abort()
@@ -77,9 +78,9 @@ class RoomFeed(Feed):
             self._changes[type(event).__name__] += 1
         self.wakeup.wake()
 
-    async def news(self) -> Json:
-        """A card goes once, with the first state that lists its request."""
-        state, pending = views.present(self._room), self._room.pending()
+    async def snapshot(self) -> Json:
+        """Return the room's state. A card is sent once, with the first state that lists it."""
+        state, pending = views.room_state(self._room), self._room.pending()
         state |= {"decided": list(self._decided.latest), "changes": self._changes.total()}
         new = [request for request in pending if request.id not in self._sent]
         self._sent = set(state["requests"])
@@ -94,7 +95,7 @@ class PaneFeed(Feed):
         super().__init__()
         self._emulator = pane.emulator
 
-    async def news(self) -> Json:
+    async def snapshot(self) -> Json:
         if (emulator := self._emulator).closed:
             self.end()
             return {"closed": True}

@@ -1,4 +1,4 @@
-"""The page's routes: its files, which anybody may have, and the rest, for a signed-in browser."""
+"""Serves the page's files to anybody, and its other routes to a signed-in browser."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class _Link(msgspec.Struct):
     code: str
 
 
-class _Order(msgspec.Struct):
+class _PressBody(msgspec.Struct):
     action: actions.Press
 
 
@@ -83,7 +83,9 @@ class Page:
             Route("GET", "/static/{name}", self._file, None),
             Route("POST", "/web/sign-in", self._sign_in, None),
             *(
-                Route(method, f"/web/{name}", functools.partial(self._admit, handler), None)
+                Route(
+                    method, f"/web/{name}", functools.partial(self._require_sign_in, handler), None
+                )
                 for method, name, handler in private
             ),
         ]
@@ -100,7 +102,7 @@ class Page:
         kind = _TYPES[name.rpartition(".")[2]]
         return web.Response(body=body, content_type=kind, charset="utf-8", headers=_HEADERS)
 
-    # Who is there
+    # Signing in and out
 
     async def _sign_in(self, call: HttpCall) -> object:
         code, headers = (await call.body(_Link)).code, call.request.headers
@@ -119,7 +121,7 @@ class Page:
         )
         return response
 
-    async def _admit(
+    async def _require_sign_in(
         self, handler: Callable[[HttpCall, Browser], Awaitable[object]], call: HttpCall
     ) -> object:
         request = call.request
@@ -147,9 +149,9 @@ class Page:
     async def _follow_pane(self, call: HttpCall, browser: Browser) -> object:
         pane = self._state.agent(call.request.query.get("agent", "")).pane
         feed = PaneFeed(pane)
-        ring = feed.wakeup.wake
-        pane.watchers.add(ring)
-        return await self._serve(feed, call, browser, lambda: pane.watchers.discard(ring))
+        wake = feed.wakeup.wake
+        pane.watchers.add(wake)
+        return await self._serve(feed, call, browser, lambda: pane.watchers.discard(wake))
 
     async def _serve(
         self, feed: Feed, call: HttpCall, browser: Browser, unsubscribe: Callable[[], None]
@@ -182,7 +184,7 @@ class Page:
         return ["\n".join(map(cards.spelled, rules)) for rules in offers]
 
     async def _do(self, call: HttpCall, browser: Browser) -> object:
-        press = (await call.body(_Order)).action
+        press = (await call.body(_PressBody)).action
         action = await actions.to_action(press, self._state)
         # A phone that loses its signal must not leave an action half done.
         result = await asyncio.shield(self._operator(browser).do(action))
@@ -196,6 +198,6 @@ def _button_label(name: str) -> str:
 
 @functools.cache
 def _files() -> dict[str, bytes]:
-    """Read once, so that an upgrade cannot put a new page on a room that still runs old code."""
+    """Return the page's files. They are read once, so an upgrade puts no new page on old code."""
     found = (resources.files(__package__) / "static").iterdir()
     return {f.name: f.read_bytes() for f in found if f.name.rpartition(".")[2] in _TYPES}

@@ -17,7 +17,10 @@ _COLORS = {"38": "ink", "48": "paper"}
 
 
 def runs(styled: str) -> list[list[tuple[str, Json]]]:
-    """The emulator writes its palette first, and then one attribute to a sequence."""
+    """Return each row as runs of text and style.
+
+    The emulator writes its palette first, and then one attribute to a sequence.
+    """
     palette = {number: "#" + "".join(rgb) for number, *rgb in _PALETTE.findall(styled)}
     rows: list[list[tuple[str, Json]]] = [[]]
     style: Json = {}

@@ -1,4 +1,4 @@
-"""The room as plain data for the page. No I/O."""
+"""Turns the room's state into plain data for the page. It does no I/O."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ MOST_SHOWN = 20_000
 _URGENCY = ("failed", "held", "queued", "delivering", "dropped", "delivered", "answered")
 
 
-def present(room: LiveState) -> Json:
-    """All that waits for the person, whole, so that a page never has to piece it together."""
+def room_state(room: LiveState) -> Json:
+    """Return all that waits for the person, whole, so that a page never pieces it together."""
     readers = [agent.name for agent in room.agents() if not agent.plain]
     readers += [client.name for client in room.clients()]
     return {
@@ -105,7 +105,7 @@ def _post(records: list[Message]) -> Json:
     status = min((record.status for record in records), key=_URGENCY.index)
     return {
         "id": first.post,
-        "from": first.sender + " (unverified)" * first.unverified,
+        "from": f"{first.sender} (unverified)" if first.unverified else first.sender,
         "to": f"#{first.channel}" if first.channel else recipient_names(records),
         "thread": first.thread,
         "created": first.created,
