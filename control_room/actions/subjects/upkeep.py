@@ -44,6 +44,6 @@ class ExportToFile(Action[str]):
 ROWS = (
     Row("down", Stop, cli="down"),
     Row("reload", Reload, cli="reload"),
-    Row("prune", Prune, cli="prune"),
+    Row("prune", Prune, cli="history prune"),
     Row("exportfile", ExportToFile),
 )
