@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 import time
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
-from control_room.base.text import suggestion, visible
+from control_room.base.text import count, decode, suggestion, visible
 from control_room.cli import finding
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_object, json_option, room
 from control_room.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
+    from control_room.config.permissions import Permissions
     from control_room.config.settings import Settings
     from control_room.model import KeptRule
 
@@ -44,16 +46,10 @@ def _in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
     return paths, settings, msgspec.convert(kept, list[KeptRule])
 
 
-@command("test")
-@click.argument("tool")
-@click.argument("input", metavar="JSON")
-@click.option("--agent", help="Add this agent's own rules, and use its folder.")
-@json_option
-def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
-    """Say what the rules make of a call, and why. It needs no running room."""
+def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions]:
+    """Return the room's paths, and the folder and rules of an agent, or else of the room."""
     from control_room.permissions import policy
 
-    fields = json_object(input, "The input")
     paths, settings, kept = _in_force()
     name = next((n for n in settings.agents if n.casefold() == (agent or "").casefold()), "")
     if agent and not name:
@@ -63,12 +59,55 @@ def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
         )
     own = settings.agents.get(name)
     folder = str(own.folder(paths.root) if own else paths.root)
-    permissions = policy.permissions_of(name, own, settings, kept)
+    return paths, folder, policy.permissions_of(name, own, settings, kept)
+
+
+_agent_option = click.option("--agent", help="Add this agent's own rules, and use its folder.")
+
+
+@command("test")
+@click.argument("tool")
+@click.argument("input", metavar="JSON")
+@_agent_option
+@json_option
+def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
+    """Say what the rules make of a call, and why. It needs no running room."""
+    from control_room.permissions import policy
+
+    fields = json_object(input, "The input")
+    paths, folder, permissions = _for_agent(agent)
     verdict = policy.compiled(permissions).judge(policy.call_of(paths, folder, tool, fields, ""))
     if as_json:
         print_json({"decision": verdict.decision, "rule": verdict.rule, "why": verdict.why})
     else:
         print(visible(f"{verdict.decision}: {verdict.why}"))
+
+
+@command()
+@click.argument("source", metavar="FILE", type=click.File("rb"))
+@click.option("--learn", is_flag=True, help='Take the default "always" offer after each ask.')
+@_agent_option
+@json_option
+def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> None:
+    """Judge a file of calls, with {tool, input, cwd} on each line. Nothing is run or kept."""
+    from control_room.permissions import replay as recorded
+
+    try:
+        calls = recorded.read_calls(decode(source.read()))
+    except ValueError as error:
+        raise UsageError(f"{source.name}: {error}") from None
+    paths, folder, permissions = _for_agent(agent)
+    verdicts = list(recorded.replay(calls, permissions, paths, folder, learn=learn))
+    if as_json:
+        print_json([{"decision": v.decision, "rule": v.rule, "why": v.why} for v in verdicts])
+        return
+    for number, verdict in enumerate(verdicts, start=1):
+        print(visible(f"{number} {verdict.decision}: {verdict.why}"))
+    totals = Counter(v.decision if v.rule else "none" for v in verdicts)
+    print(
+        f"{count(len(calls), 'call')}: {totals['allow']} allowed, {totals['deny']} denied, "
+        f"{totals['ask']} asked by a rule, {totals['none']} left to the CLI."
+    )
 
 
 @command("list")
@@ -130,6 +169,6 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     return entry["id"], when, entry["agent"], entry["decision"], by, entry["tool"], shown
 
 
-for each in (list_, test, revoke):
+for each in (list_, test, replay, revoke):
     rules.add_command(each)
 COMMANDS = [rules, audit]

@@ -47,7 +47,8 @@ def demo(detach: bool) -> None:
     default=None,
     help="Turn the starter rules on, or leave them commented out. Default: ask, if it can.",
 )
-def init(rules: bool | None) -> None:
+@click.option("--sandbox/--no-sandbox", help="Confine the agents' commands, or do not.")
+def init(rules: bool | None, sandbox: bool) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
     from control_room.agents.profiles import extension_for, installed_clis
     from control_room.config.templates import first_team, starter_rules
@@ -68,6 +69,8 @@ def init(rules: bool | None) -> None:
             "# Starter rules, which let routine work pass. Uncomment them to turn them on.\n"
             + "".join(f"# {line}\n" for line in section.splitlines())
         )
+    if sandbox:
+        section = f"sandbox: true\n\n{section}"
     with path.open("x") as file:
         file.write(f"{first_team(clis)}\n{section}")
     state = "on" if rules else "commented out"
