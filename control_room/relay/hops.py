@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from control_room.base.capped import drop_oldest
 from control_room.model import SYSTEM, Message
 
 _MOST_ENDED = 1000
@@ -46,5 +47,4 @@ class HopCounter:
 
     def end(self, chain: str) -> None:
         self._ended[chain] = None
-        if len(self._ended) > _MOST_ENDED:
-            del self._ended[next(iter(self._ended))]
+        drop_oldest(self._ended, _MOST_ENDED)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from control_room.base.capped import drop_oldest
 from control_room.model import Message
 from control_room.model.meta import OutboundMeta
 from control_room.relay.directory import Directory, inbound_queue_name
@@ -103,8 +104,7 @@ class Origins:
             outbound = last.meta.outbound or self.address(last.channel, last.sender)
             if asked := outbound.answers:
                 self._replies[asked] = last.id
-                if len(self._replies) > _MOST_REPLIES:
-                    del self._replies[next(iter(self._replies))]
+                drop_oldest(self._replies, _MOST_REPLIES)
 
     def reply_to(self, id: str) -> str | None:
         """Return the id of the latest record that answered an inbound one."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from control_room.base.capped import drop_oldest
 from control_room.model import OPERATOR, SYSTEM, WAITING, Message
 from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.ui.lines import Line, Span, clock, cut, length, one_line, paragraphs, spread
@@ -41,8 +42,7 @@ class PostList:
         """
         if new or message.post in self.posts:
             self.posts.setdefault(message.post, {})[message.id] = message
-            if len(self.posts) > MOST_POSTS:
-                del self.posts[next(iter(self.posts))]
+            drop_oldest(self.posts, MOST_POSTS)
 
 
 def first(post: Post) -> Message:

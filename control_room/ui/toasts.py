@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from control_room.base.capped import drop_oldest
 from control_room.model.events import Notice
 from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
@@ -29,7 +30,7 @@ class Toasts(Canvas):
         seconds = 3 if notice.severity == "information" and len(notice.text) < 40 else 8
         self._until.pop(notice, None)
         self._until[notice] = time.monotonic() + seconds
-        self._until = dict(list(self._until.items())[-_MAX_TOASTS:])
+        drop_oldest(self._until, _MAX_TOASTS)
         self.set_timer(seconds + 0.05, self.ui.changed)
 
     def lay_out(self, area: Rect, *, low: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from control_room.base.capped import drop_oldest
 from control_room.model import Json
 
 _MOST_OPEN = 16
@@ -32,6 +33,5 @@ class Replies:
         if len(reply.pieces) == reply.length:
             del self._open[id]
             return "".join(text for _, text in sorted(reply.pieces.items()))
-        if len(self._open) > _MOST_OPEN:
-            del self._open[next(iter(self._open))]
+        drop_oldest(self._open, _MOST_OPEN)
         return ""

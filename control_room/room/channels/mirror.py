@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from control_room.base.capped import drop_oldest
 from control_room.base.text import visible
 from control_room.model import Decision, Request
 from control_room.model.events import (
@@ -118,8 +119,7 @@ class Mirror:
         async def work(transport: Transport) -> None:
             for id in (await transport.write_thread(record)).sent:
                 self._threads[record.thread_id or ""] = id
-            if len(self._threads) > _RECENT_TURNS:
-                del self._threads[next(iter(self._threads))]
+            drop_oldest(self._threads, _RECENT_TURNS)
 
         runner.later("write_thread", work)
 

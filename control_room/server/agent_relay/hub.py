@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
 from control_room.base.background import Tasks
+from control_room.base.capped import drop_oldest
 from control_room.base.errors import RoomError
 from control_room.compose import Room
 from control_room.model import GENERAL, SYSTEM, Client, Message
@@ -122,8 +123,7 @@ class Hub:
                 if getattr(shadow, direction) and not concerned:
                     self._copied[key] = None
                     self.tasks.start(self._send_copy(message, name, primary, direction))
-        while len(self._copied) > 10_000:
-            del self._copied[next(iter(self._copied))]
+        drop_oldest(self._copied, 10_000)
 
     async def _send_copy(self, message: Message, to: str, primary: str, direction: str) -> None:
         marks = {"_shadowCopy": True, "_shadowOf": primary, "_shadowDirection": direction}

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from control_room.actions.subjects.requests import FindDecision
 from control_room.base.background import Wakeup
+from control_room.base.capped import drop_oldest
 from control_room.model import Decision, Request, events
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, waiting
@@ -125,8 +126,7 @@ class CardSync:
 
     def _ended(self, key: str, outcome: str) -> None:
         self.outcomes[key] = outcome
-        if len(self.outcomes) > _MOST_OUTCOMES:
-            del self.outcomes[next(iter(self.outcomes))]
+        drop_oldest(self.outcomes, _MOST_OUTCOMES)
         self.wake()
 
     async def _correct_one(self) -> bool:

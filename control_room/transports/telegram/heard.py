@@ -11,6 +11,7 @@ import time
 import msgspec
 import telegram
 
+from control_room.base.capped import drop_oldest
 from control_room.transports.telegram.inbound import fingerprint
 from control_room.transports.telegram.session import BotSession
 
@@ -56,11 +57,9 @@ class Heard:
             stored.messages[_key(message)] = fingerprint(message), message.date.timestamp()
             if to and message.media_group_id:
                 stored.albums[message.media_group_id] = to
-        while len(stored.messages) > _MOST_MESSAGES:
-            _, date = stored.messages.pop(next(iter(stored.messages)))
+        for _, date in drop_oldest(stored.messages, _MOST_MESSAGES):
             stored.since = max(stored.since, date)
-        if len(stored.albums) > _MOST_ALBUMS:
-            del stored.albums[next(iter(stored.albums))]
+        drop_oldest(stored.albums, _MOST_ALBUMS)
         await self._session.save("heard", stored)
 
 

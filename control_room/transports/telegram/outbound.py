@@ -10,6 +10,7 @@ import asyncio
 import contextlib
 from pathlib import Path
 
+from control_room.base.capped import drop_oldest
 from control_room.base.text import clean, excerpt
 from control_room.transports.attachments import read_outgoing
 from control_room.transports.records import (
@@ -106,8 +107,7 @@ class Outbound:
     async def _remember(self, key: str, place: Place, message: int, sender: str) -> None:
         chat = self._session.api.current_id(place.chat)
         self._sent[key] = chat, message, sender
-        if len(self._sent) > _MOST_REMEMBERED:
-            old_chat, old_message, _ = self._sent.pop(next(iter(self._sent)))
+        for old_chat, old_message, _ in drop_oldest(self._sent, _MOST_REMEMBERED):
             self._topics.pop(f"{old_chat}:{old_message}", None)
         await self._session.save("sent", self._sent)
         if place.topic:

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable
 import msgspec
 
 from control_room.base.background import Wakeup
+from control_room.base.capped import drop_oldest
 from control_room.store.connection import StoreError
 from control_room.transports.interface import State
 from control_room.transports.records import TransportError
@@ -48,8 +49,7 @@ class LateFiles:
         """Begin to watch a note that has been passed on with these files."""
         now = time.time()
         self._watched[id] = _Watched([file.path for file in files], now, now + _SHORTEST_PAUSE)
-        if len(self._watched) > _MOST_WATCHED:
-            del self._watched[next(iter(self._watched))]
+        drop_oldest(self._watched, _MOST_WATCHED)
         self._added.wake()
         await self._store()
 
