@@ -1,4 +1,4 @@
-"""Every key that can be rebound, and how keys are spelled in a file and on the screen.
+"""Lists every key that can be rebound, and spells keys for a file and for the screen.
 
 Keys go by Textual's names, such as `ctrl+backslash`. A file may use the characters themselves.
 """
@@ -199,11 +199,11 @@ _ALIASES = _SYMBOLS | {
 _MODIFIERS = {"ctrl": "ctrl", "control": "ctrl", "alt": "alt", "option": "alt", "shift": "shift"}
 _LONGEST_SETTING = 200
 # Most terminals send the same byte for the chord as for the key, which agents need.
-_TWINS = {"ctrl+i": "Tab", "ctrl+m": "Enter", "ctrl+left_square_bracket": "Escape"}
+_SENT_AS = {"ctrl+i": "Tab", "ctrl+m": "Enter", "ctrl+left_square_bracket": "Escape"}
 
 
 def canonical(spelling: str) -> str:
-    """The one name of a key, however it was spelled. Raises ValueError for what is no key."""
+    """Return a key's one name, however it was spelled. Raises ValueError for what is no key."""
     *held, key = re.split(r"\+(?=.)", spelling)
     modifiers = {_MODIFIERS.get(name.lower(), "") for name in held}
     if len(key) > 1 or modifiers & {"ctrl", "shift"}:
@@ -223,7 +223,7 @@ def canonical(spelling: str) -> str:
 
 
 def parse(value: str) -> tuple[str, ...]:
-    """The keys in a setting such as `k, up`. `none` leaves an action without a key."""
+    """Return the keys in a setting such as `k, up`. `none` leaves an action without a key."""
     value = value.strip()
     if value.lower() == "none":
         return ()
@@ -232,7 +232,7 @@ def parse(value: str) -> tuple[str, ...]:
 
 
 def label(key: str) -> str:
-    """A key as it is shown, such as `Ctrl+A` or `?`."""
+    """Return a key as it is shown, such as `Ctrl+A` or `?`."""
     *held, name = key.split("+")
     name = _LABELS.get(name, name.upper() if "ctrl" in held else name)
     return "+".join([*map(str.capitalize, held), name])
@@ -246,7 +246,7 @@ BINDINGS = {
 
 
 class Keymap:
-    """The default keys, with a checked `keys:` section laid over them."""
+    """Holds the default keys, with a checked `keys:` section laid over them."""
 
     def __init__(self, overrides: Mapping[str, str]) -> None:
         self._keys = {id: binding.keys for id, binding in BINDINGS.items()}
@@ -259,11 +259,11 @@ class Keymap:
         return self._keys[id]
 
     def label(self, id: str) -> str:
-        """An action's first key as it is shown, or "" if it has none."""
+        """Return an action's first key as it is shown, or "" if it has none."""
         return label(self._keys[id][0]) if self._keys[id] else ""
 
     def describe(self, id: str) -> str:
-        """All that there is to press for an action, the prefix included."""
+        """Return all that there is to press for an action, the prefix included."""
         if BINDINGS[id].context != "prefix":
             return self.label(id)
         if not self._keys[id] and id != "palette":
@@ -271,7 +271,7 @@ class Keymap:
         return f"{label(self.prefix)} {self.label(id)}"
 
     def action(self, context: str, key: str) -> str | None:
-        """The id that a pressed key has in a context."""
+        """Return the id that a pressed key has in a context, or None."""
         try:
             key = canonical(key)
         except ValueError:
@@ -280,19 +280,20 @@ class Keymap:
 
 
 def describe(keys: dict[str, str], id: str) -> str:
-    r"""What to press for an action, such as `Ctrl+\ r`."""
+    r"""Return what to press for an action, such as `Ctrl+\ r`."""
     return Keymap(keys).describe(id)
 
 
 def problems(keys: dict[str, str]) -> dict[str, str]:
-    """What is wrong with a `keys:` section: an explanation for each faulty id."""
+    """Return an explanation for each faulty id in a `keys:` section."""
     found = {id: why for id, value in keys.items() if (why := _fault(id, value))}
-    sound = {id: value for id, value in keys.items() if id not in found}
-    keymap = Keymap(sound)
-    for id in sound:
+    valid = {id: value for id, value in keys.items() if id not in found}
+    keymap = Keymap(valid)
+    for id in valid:
         own = set(keymap.keys(id))
         for other in BINDINGS:
-            if other != id and _compete(id, other) and (shared := own & set(keymap.keys(other))):
+            shared = own & set(keymap.keys(other))
+            if shared and other != id and _offered_together(id, other):
                 found[id] = (
                     f"{label(min(shared))} is also the key of {other}. Choose another, "
                     f"or give {other} another key, or none."
@@ -312,14 +313,14 @@ def _fault(id: str, value: str) -> str | None:
     if id == "prefix":
         if len(keys) != 1 or not re.search(r"ctrl\+|alt\+|\bf\d", keys[0]):
             return "the prefix is one key with ctrl+ or alt+, or a function key. Example: ctrl+g"
-        if keys[0] in _TWINS:
-            return f"terminals send {label(keys[0])} as {_TWINS[keys[0]]}. Choose another."
+        if keys[0] in _SENT_AS:
+            return f"terminals send {label(keys[0])} as {_SENT_AS[keys[0]]}. Choose another."
     if BINDINGS[id].context == "dialog" and any(len(label(key)) == 1 for key in keys):
         return "in a dialog that key types text. Choose one with ctrl+ or alt+."
     return None
 
 
-def _compete(one: str, other: str) -> bool:
-    """Whether two actions can be offered at the same moment."""
+def _offered_together(one: str, other: str) -> bool:
+    """Return whether two actions can be offered at the same moment."""
     a, b = BINDINGS[one].context, BINDINGS[other].context
     return a == b or "always" in (a, b) or _INHERITS.get(a) == b or _INHERITS.get(b) == a

@@ -1,4 +1,4 @@
-"""The agent CLIs that a room knows how to drive, and how a user describes another."""
+"""Defines the `profiles:` section, in which a user describes another CLI."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _KEYS = {
 
 
 def key_bytes(key: str) -> bytes:
-    """What a named key sends. Any other word is typed as it stands."""
+    """Return the bytes that a named key sends. Any other word is typed as it stands."""
     if control := re.fullmatch(r"ctrl\+([a-z])", key.lower()):
         return bytes([ord(control[1]) & 0x1F])
     return _KEYS.get(key.lower(), key).encode()
@@ -59,7 +59,7 @@ class ProfileSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The questions that it asks, which become requests."""
 
     def problems(self) -> list[str]:
-        """What is wrong with its dialogs."""
+        """Return a line for each fault in the dialogs."""
         found = []
         for number, dialog in enumerate(self.dialogs, 1):
             if bool(dialog.approve) != bool(dialog.deny):

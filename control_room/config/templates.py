@@ -1,4 +1,4 @@
-"""The teams that `init` and `run` make up."""
+"""Writes the teams that `init` and `run` start with."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ agents:
 
 
 def first_team(clis: Sequence[str]) -> str:
-    """Every CLI gets an agent, and there are at least two, so that they can talk."""
+    """Return a first agents.yaml.
+
+    Every CLI gets an agent, and there are at least two, so that they can talk.
+    """
     roles = list(_ROLES[: max(2, len(clis))])
     name, role = _ROLES[1]
     roles += [(f"{name}{number + 2}", role) for number in range(len(clis) - len(_ROLES))]
@@ -32,6 +35,7 @@ def first_team(clis: Sequence[str]) -> str:
 
 
 def starter_rules(names_in_project: Iterable[str]) -> str:
+    """Return a first `permissions:` section that suits the project's files."""
     from control_room.rules.starter import starter
 
     lines = ["permissions:"]
@@ -41,7 +45,7 @@ def starter_rules(names_in_project: Iterable[str]) -> str:
 
 
 def team_of(words: Sequence[str]) -> dict[str, dict[str, str]]:
-    """An agent for each word. One with spaces in it is a command line."""
+    """Return an agent for each word. One with spaces in it is a command line."""
     stems = [_stem(word) for word in words]
     counts, team = Counter(stems), {}
     for position, (word, stem) in enumerate(zip(words, stems, strict=True)):

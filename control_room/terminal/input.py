@@ -247,7 +247,11 @@ def _csi(private: bytes, parameters: bytes, between: bytes, final: bytes) -> Inp
         return _coded(modifiers, c)
     if final == b"Z":
         return Key("tab", modifiers | SHIFT)
-    name = _TILDES.get(a) if final == b"~" else _LETTERS.get(final) if a <= 1 else None
+    name = None
+    if final == b"~":
+        name = _TILDES.get(a)
+    elif a <= 1:
+        name = _LETTERS.get(final)
     return Key(name, modifiers) if name else None
 
 
@@ -275,9 +279,9 @@ def _mouse(code: int, x: int, y: int, *, released: bool) -> Mouse:
     else:
         button = (low + 1) % 4
     modifiers = code >> 2 & 7
-    return Mouse(
-        "release" if released else "move" if code & 32 else "press", button, x, y, modifiers
-    )
+    if released:
+        return Mouse("release", button, x, y, modifiers)
+    return Mouse("move" if code & 32 else "press", button, x, y, modifiers)
 
 
 def _color(report: bytes) -> Answer | None:

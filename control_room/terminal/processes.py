@@ -217,7 +217,8 @@ def _with_descendants(roots: Iterable[int]) -> Iterator[int]:
         with contextlib.suppress(psutil.Error):
             children[psutil.Process(pid).ppid()].append(pid)
     while pending:
-        yield (pid := pending.pop())
+        pid = pending.pop()
+        yield pid
         pending += children.pop(pid, [])
 
 

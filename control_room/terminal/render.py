@@ -132,13 +132,14 @@ class Renderer:
         while lib.ghostty_render_state_row_iterator_next_dirty(iterator, self._y):
             rows[self._y[0]] = self._row(iterator)
         lib.ghostty_render_state_clean(state)
-        get(state, lib.GHOSTTY_RENDER_STATE_DATA_CURSOR, cursor := self._cursor)
+        cursor = self._cursor
+        get(state, lib.GHOSTTY_RENDER_STATE_DATA_CURSOR, cursor)
         self.cursor = None
         if cursor.visible and cursor.viewport_has_value:
             shape = _SHAPES.get(cursor.visual_style, 0)
-            self.cursor = Cursor(
-                cursor.viewport_x, cursor.viewport_y, shape and shape - cursor.blinking
-            )
+            if shape and cursor.blinking:
+                shape -= 1
+            self.cursor = Cursor(cursor.viewport_x, cursor.viewport_y, shape)
         return rows
 
     def _hold(self, held: bool) -> None:

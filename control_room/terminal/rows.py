@@ -30,7 +30,8 @@ def draw(row: Row, left: int, top: int, start: int, stop: int, *, clusters: bool
             text = " " * (high - low) if single else text[low - x : high - x]
             single = False
         if sgr != style:
-            out.append(style := sgr)
+            style = sgr
+            out.append(sgr)
         if single:
             if not clusters and x + 2 * len(text) > stop:
                 text = text[0]

@@ -1,4 +1,4 @@
-"""What each key, click and palette entry does. An action is a key's id, or `verb:argument`."""
+"""Carries out each key, click and palette entry. An action is a key's id, or `verb:argument`."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _SIDE_STEP = 6
 
 
 class Actions:
+    """Runs an action in whichever part of the screen it belongs to."""
+
     def __init__(self, layout: ScreenLayout) -> None:
         self._layout = layout
         self._ui = layout.ui
@@ -46,13 +48,15 @@ class Actions:
             if owner is not layout.panel:
                 layout.go_to_panel(owner)
                 layout.update()
-            if (further := await owner.act(action)) != action:
+            further = await owner.act(action)
+            if further != action:
                 await self.run(further)
 
     def _say(self, text: str) -> None:
         self._ui.toast(Notice(text))
 
     def _move(self, verb: str, argument: str) -> bool:
+        """Move the focus or the scroll position. Return False if the verb is not of this kind."""
         layout, tiles = self._layout, self._layout.tiles
         names, which = list(tiles.agents), verb.removeprefix("pane_")
         match verb:
@@ -72,7 +76,8 @@ class Actions:
             case "agent":
                 layout.go_to_agent(argument)
             case "needs_you":
-                if name := next((n for n in tiles.after(1) if tiles.agents[n].needs_you), None):
+                name = next((n for n in tiles.after(1) if tiles.agents[n].needs_you), None)
+                if name:
                     layout.go_to_agent(name)
                 else:
                     self._say("No agent needs you.")
@@ -106,6 +111,7 @@ class Actions:
             layout.copying = CopyMode(self._ui, layout.view)
 
     def _arrange(self, verb: str, argument: str) -> bool:
+        """Change the layout or the theme. Return False if the verb is not of this kind."""
         layout, view, columns = self._layout, self._ui.view, self._ui.app.size.width
         match verb:
             case "zoom":
@@ -139,6 +145,7 @@ class Actions:
         return True
 
     async def _open(self, verb: str, argument: str) -> bool:
+        """Open a dialog. Return False if the verb is not of this kind."""
         ui, layout = self._ui, self._layout
         match verb.removeprefix("panel."):
             case "message":
@@ -197,6 +204,7 @@ class Actions:
         return True
 
     async def _manage(self, verb: str, argument: str) -> bool:
+        """Act on the room or an agent. Return False if the verb is not of this kind."""
         ui, room, agent = self._ui, self._ui.room, self._layout.tiles.current
         match verb:
             case "detach":
@@ -208,7 +216,8 @@ class Actions:
                 rooms = sorted(
                     room.neighbours(), key=lambda r: (not r.pending, r.name <= room.name)
                 )
-                if config := argument or next((room.config for room in rooms), ""):
+                config = argument or next((room.config for room in rooms), "")
+                if config:
                     ui.app.leave(ui.room.paths.detach_hint(), switch=config)
                 else:
                     self._say("No other room is running.")

@@ -1,4 +1,4 @@
-"""Which keys work now, as the footer lists them."""
+"""Chooses the keys that the footer lists."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _AFTER_PREFIX = {
 
 
 def keys(layout: ScreenLayout) -> tuple[Line, list[Line], list[Line]]:
-    """A heading, the hints by importance, and those that are always shown."""
+    """Return a heading, the hints by importance, and those that are always shown."""
     ui = layout.ui
     prefix = ui.keys.label("prefix")
     if ui.dialogs:

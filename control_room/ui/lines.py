@@ -192,10 +192,12 @@ def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
 
 
 def rule(width: int) -> Line:
+    """Return a horizontal line."""
     return [Span("─" * width, "border")]
 
 
 def out_of_view(above: int, below: int) -> Line:
+    """Return a note of how many lines lie above and below, or nothing if none do."""
     parts = [
         f"{arrow} {count(n, 'more line')}" for arrow, n in (("↑", above), ("↓", below)) if n > 0
     ]

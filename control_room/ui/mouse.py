@@ -59,13 +59,14 @@ class MouseHandler:
     async def _press(self, event: Mouse) -> bool:
         self._layout.prefixed = False
         canvas = self._canvas_at(event)
+        view = self._view_at(event) if canvas is self._layout.tiles else None
         dialog = self._ui.dialogs[-1] if self._ui.dialogs else None
         if dialog and canvas not in (dialog, self._layout.toasts):
             if event.button == 1 and (
                 dialog.CLOSES_ON_OUTSIDE_CLICK or canvas is self._layout.footer
             ):
                 dialog.close()
-        elif canvas is self._layout.tiles and (view := self._view_at(event)):
+        elif view:
             return self._in_pane(view, event)
         elif canvas and event.button in _WHEEL:
             canvas.wheel(_WHEEL[event.button])

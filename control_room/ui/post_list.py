@@ -55,6 +55,7 @@ def steerable(post: Post) -> list[Message]:
 
 
 def lost(post: Post) -> list[Message]:
+    """Return the records that failed or were dropped."""
     return [record for record in post.values() if record.status in ("failed", "dropped")]
 
 
@@ -106,6 +107,7 @@ def entry(post: Post, width: int) -> list[Line]:
 
 
 def in_full(post: Post, width: int) -> list[Line]:
+    """Return a post's rows with its whole text, and the status of each recipient."""
     rows, versions = [_heading(post)], by_text(post.values())
     for version in versions:
         if len(versions) > 1:

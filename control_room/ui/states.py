@@ -11,6 +11,8 @@ from control_room.ui.lines import Span, one_line
 
 
 class StateLabel(NamedTuple):
+    """Holds the symbol, word and style with which a state is shown."""
+
     symbol: str
     word: str
     style: str
@@ -29,6 +31,7 @@ _LABELS = {
 
 
 def label_of(agent: Agent, room: LiveState) -> StateLabel:
+    """Return how an agent's state is shown."""
     if agent.needs_you:
         return NEEDS_YOU
     if agent.state == "idle" and (others := room.awaiting(agent.name)):
@@ -38,6 +41,7 @@ def label_of(agent: Agent, room: LiveState) -> StateLabel:
 
 
 def turn_mark(turn: Turn) -> Span:
+    """Return how a turn's status is shown."""
     if turn.status == "ok":
         return Span("✓ done", "success")
     if turn.status == "working":

@@ -132,7 +132,9 @@ class Tiles(Canvas):
             state.append(detail)
         if name in self.ui.room.paused():
             title.append(Span(" ‖ paused", "warning"))
-        style = "accent" if focused else "warning" if agent.needs_you else "border"
+        style = "warning" if agent.needs_you else "border"
+        if focused:
+            style = "accent"
         foot = self._controls(agent, rect.width) if name == self.ui.view.current else []
         view = self.ui.app.painter.views.get(agent.pane)
         if view and not agent.pane.emulator.closed and view.viewport.scrolled:

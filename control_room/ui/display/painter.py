@@ -68,6 +68,7 @@ class Painter:
     # What is where
 
     def show(self, rects: dict[Pane, Rect], covers: list[Rect]) -> None:
+        """Place the panes, and keep them from drawing under the `covers`."""
         before = {pane: view.rect for pane, view in self.views.items()}
         if (rects, covers) == (before, self._covers):
             return
@@ -123,9 +124,11 @@ class Painter:
     # When
 
     def expect_echo(self) -> None:
+        """Have the focused pane's next few changes painted with no wait."""
         self._echoes = _ECHOES
 
     def changed(self, view: PaneView) -> None:
+        """Paint a changed pane at once, or schedule it."""
         if view is not self._focus:
             if view not in self._waiting:
                 self._wait(view, self._all_painted + FRAME - self._loop.time())

@@ -80,7 +80,8 @@ class PaneView:
 
     def paint(self, out: list[str], *, clusters: bool) -> None:
         left, top, _, height = self.rect
-        changes, self._everything = self._renderer.changes(everything=self._everything), False
+        changes = self._renderer.changes(everything=self._everything)
+        self._everything = False
         for y, row in changes.items():
             if y < height and row != self._shown.get(y):
                 self._shown[y] = row
@@ -89,5 +90,6 @@ class PaneView:
 
 
 def without(spans: list[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
+    """Return the spans with the columns from `start` to `stop` cut out."""
     pieces = (piece for a, b in spans for piece in ((a, min(b, start)), (max(a, stop), b)))
     return [(a, b) for a, b in pieces if a < b]
