@@ -92,8 +92,10 @@ class MouseHandler:
             self._drag = self._border_at(event)
         if isinstance(canvas, Panel) and not self._drag:
             layout.go_to_panel(canvas)
-        elif canvas is layout.tiles and (name := layout.tiles.name_at(event.x, event.y)):
-            layout.go_to_agent(name)
+        elif canvas is layout.tiles:
+            name = layout.tiles.name_at(event.x, event.y)
+            if name:
+                layout.go_to_agent(name)
         canvas.point(x, y)
         if action:
             await self._actions.run(await canvas.act(action))
