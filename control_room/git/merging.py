@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from control_room.git.losses import nested_commits
@@ -67,6 +68,12 @@ def merge(project: Path, tree: Worktree) -> str:
     count = int(git(checkout, "rev-list", "--count", f"HEAD..{tip}", "--")) if tip else 0
     if not tip or not count:
         raise GitError(f"{tree.agent} has no commits on {source} that {target} lacks.")
+    ignored = _ignored_files_in_the_way(checkout, tip)
+    if ignored:
+        raise MergeRefused(
+            f"it would overwrite {some(ignored)}, which git ignores in the project. "
+            "Move that away first."
+        )
     _run_merge(checkout, tip, source, target)
     commits = "1 commit" if count == 1 else f"{count} commits"
     report = f"Merged {commits} of {tree.agent} into {target}."
@@ -115,6 +122,37 @@ def _source_branch(tree: Worktree) -> str:
     return branch
 
 
+def _ignored_files_in_the_way(checkout: Path, tip: str) -> list[str]:
+    """Return the project's ignored files that the merge would replace.
+
+    git honours `--no-overwrite-ignore` only in a fast-forward.
+    """
+    added = ("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=A")
+    taken: set[Path] = set()
+    for name in entries(checkout, *added, f"HEAD...{tip}", "--"):
+        if os.path.lexists(checkout / name):
+            taken.add(Path(name))
+        taken.update(parent for parent in Path(name).parents if (checkout / parent).is_file())
+    if not taken:
+        return []
+    ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    return entries(checkout, *ignored, "--", *(f":(literal){path}" for path in taken))
+
+
+def _abort(checkout: Path) -> None:
+    """Undo a merge in progress, also if another git holds a lock.
+
+    A merge that is left in progress with no file changed would make the user's next commit record
+    the work as merged, without any of it.
+    """
+    try:
+        git(checkout, "merge", "--abort")
+    except GitFailed:
+        if modified(checkout):
+            raise
+        git(checkout, "merge", "--quit")
+
+
 def _run_merge(checkout: Path, tip: str, source: str, target: str) -> None:
     """Merge under git's usual title, or put the checkout back as it was and raise the reason."""
     title = git(checkout, "fmt-merge-msg", "--no-log", feed=f"{tip}\t\tbranch '{source}' of .\n")
@@ -127,11 +165,16 @@ def _run_merge(checkout: Path, tip: str, source: str, target: str) -> None:
         conflicts = list(dict.fromkeys(entry.partition("\t")[2] for entry in unmerged))
         reached_commit = commit_of(checkout, "MERGE_HEAD") == tip
         if reached_commit:
-            git(checkout, "merge", "--abort")
+            _abort(checkout)
         said = error.said if isinstance(error, GitFailed) else str(error)
         if conflicts:
             why = f"it conflicts in {some(conflicts)}."
             job = f"Merge {target} into your branch, resolve that, commit, and tell the operator."
+        elif ".lock': File exists" in said or "Unable to write index" in said:
+            raise MergeRefused(
+                "another git command may hold a lock in the project, such as .git/index.lock. "
+                f"Try again when it has ended. git said: {said}"
+            ) from None
         elif reached_commit:
             raise MergeRefused(
                 "the work merges without a conflict, but a hook or the signing of commits in the "

@@ -104,3 +104,24 @@ def test_the_report_says_what_did_not_arrive(repo, diverged):
     said = merge(repo.project, diverged)
     assert "No file changed." in said
     assert "room/A has further commits" in said
+
+
+@pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
+def test_a_lock_of_another_git_leaves_no_merge_in_progress(repo, diverged, lock):
+    (repo.project / ".git" / lock).touch()
+    error = str(refusal(repo, diverged))
+    assert lock in error
+    assert "hook" not in error
+    (repo.project / ".git" / lock).unlink()
+    assert merge(repo.project, diverged) == "Merged 1 commit of A into main."
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("a.local", "a.local"), ("a.local/b", "a.local"), ("a.local", "a.local/b")]
+)
+def test_a_merge_commit_does_not_overwrite_an_ignored_file(repo, diverged, ours, theirs):
+    write = "mkdir -p $(dirname {0}); echo {1} > {0}".format
+    repo.sh(diverged.top, f"{write(theirs, 'new')}; git add -f {theirs}; git commit -qm Add")
+    repo.sh(repo.project, write(ours, "precious"))
+    assert ours in str(refusal(repo, diverged))
+    assert (repo.project / ours).read_text() == "precious\n"
