@@ -26,6 +26,8 @@ _REMOTE_RELAY = re.compile(
 """These pass the keys on to programs that cannot be inspected."""
 _PREPARATIONS = ("cd", "export", "source", ".", "set", "unset", "stty", "clear", "echo", "printf")
 _SHELL_PROMPT = re.compile(r"[$#%]\s*$")
+_DEBUGGER_PROMPT = re.compile(r"(\(Pdb\+*\)|ipdb>)\s*$")
+"""A script that stops at a breakpoint keeps its command line, so only this prompt tells."""
 
 
 def shell_among(programs: list[Program], row: str) -> str | None:
@@ -34,6 +36,8 @@ def shell_among(programs: list[Program], row: str) -> str | None:
     `row` is the cursor's row. It decides where the processes cannot: behind a program such as ssh,
     and on a further terminal, which an agent may also keep for its tools.
     """
+    if _DEBUGGER_PROMPT.match(row):
+        return "pdb"
     at_shell_prompt = _SHELL_PROMPT.search(row) is not None
     names = [program_name(program.argv[0]) for program in programs if program.in_front]
     relayed = at_shell_prompt or any(name in _LOCAL_RELAYS for name in names)

@@ -83,6 +83,8 @@ def program(line, executable="", in_front=True, reads_terminal=True):
         ([program("cat"), program("sh -i", reads_terminal=False)], "$ ", "sh"),
         ([program("ssh box")], "ann@box:~$ ", "ssh"),
         ([program("ssh box aider")], "> ", None),
+        ([program("python bot.py")], "(Pdb) ", "pdb"),
+        ([program("python bot.py")], "ipdb> ", "pdb"),
     ],
 )
 def test_which_program_gets_the_keys(programs, row, shell):
