@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from control_room.base.text import excerpt
-from control_room.git.run import GitError, GitFailed, ask, git
+from control_room.git.run import GitError, GitFailed, ask, entries, git
 from control_room.git.state import branch_of, commit_of, head, registered_git_folder
 from control_room.model import Worktree
 
@@ -46,6 +46,16 @@ def restore(project: Path, tree: Worktree) -> list[str]:
     return [] if top.exists() else _check_out(project, top, tree.branch, "--force")
 
 
+def repair(project: Path, tree: Worktree) -> None:
+    """Point a worktree and its submodules at a project that has moved."""
+    top = Path(tree.top)
+    git(project, "worktree", "repair", tree.top)
+    private = registered_git_folder(project, top)
+    if private:
+        _link(top, private)  # git keeps the old path if a link there still leads to the project.
+        _relink_submodules(top, private)
+
+
 def remove(project: Path, tree: Worktree) -> None:
     """Remove a worktree and its branch, whatever they hold."""
     top = Path(tree.top)
@@ -80,5 +90,25 @@ def _refill(project: Path, top: Path) -> None:
     private = None if top.exists() else registered_git_folder(project, top)
     if private:
         top.mkdir(parents=True)
-        (top / ".git").write_bytes(b"gitdir: " + os.fsencode(private) + b"\n")
+        _link(top, private)
         git(top, "checkout-index", "--all", "--index")
+
+
+def _link(checkout: Path, git_folder: Path) -> None:
+    (checkout / ".git").write_bytes(b"gitdir: " + os.fsencode(git_folder) + b"\n")
+
+
+def _relink_submodules(checkout: Path, private: Path) -> None:
+    """Join each submodule, at any depth, to its git folder below the worktree's `private` one."""
+    for entry in entries(checkout, "ls-files", "-z", "--stage"):
+        module = checkout / entry.partition("\t")[2]
+        if not entry.startswith("160000 ") or not (module / ".git").is_file():
+            continue
+        old = os.fsdecode((module / ".git").read_bytes()).rstrip("\n")
+        _, found, name = old.rpartition(f"/worktrees/{private.name}/modules/")
+        git_folder = private / "modules" / name
+        if found and git_folder.is_dir():
+            _link(module, git_folder)
+            config = str(git_folder / "config")
+            git(checkout, "config", "--file", config, "core.worktree", str(module))
+            _relink_submodules(module, private)

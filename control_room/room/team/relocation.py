@@ -11,7 +11,7 @@ from pathlib import Path
 from control_room.base import workers
 from control_room.base.errors import RoomError
 from control_room.base.paths import MARK_VARIABLE, RoomPaths, project_folder, state_folder
-from control_room.git.run import git
+from control_room.git import worktrees
 from control_room.model import Worktree
 from control_room.store.store import Store
 from control_room.terminal import processes
@@ -32,7 +32,7 @@ async def finish_move(paths: RoomPaths, store: Store, warn: Callable[[str, str],
     for tree in (await store.fact_as(dict[str, Worktree], "worktrees", {})).values():
         try:
             if await asyncio.to_thread(Path(tree.top).exists):
-                await workers.PROGRAMS.run(git, paths.root, "worktree", "repair", tree.top)
+                await workers.PROGRAMS.run(worktrees.repair, paths.root, tree)
         except RoomError as error:
             warn(f"{tree.agent}:moved", f"{tree.agent}'s worktree did not follow the move. {error}")
 
