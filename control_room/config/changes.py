@@ -11,6 +11,7 @@ from difflib import unified_diff
 
 from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
+from control_room.config.sandbox import SandboxSettings
 from control_room.config.secrets import masked
 from control_room.config.settings import AgentSettings, Settings
 from control_room.config.spending import Budget
@@ -37,6 +38,8 @@ def diff(old: Sources, new: Sources) -> str:
 def concerns(old: Settings, new: Settings) -> list[str]:
     """Return a line for each change that needs the person's consent."""
     found = list(_loosened("the room", old.permissions, new.permissions))
+    in_room = list(_wider_sandbox(old.sandbox_of(None), new.sandbox_of(None)))
+    found += [f"the room {change}" for change in in_room]
     for name, agent in new.agents.items():
         if (before := old.agents.get(name)) is None:
             found.append(f"{name} is new, and runs a program")
@@ -44,6 +47,8 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         if keys := _differing(before, agent, _PROGRAM):
             found.append(f"{name} has another {', '.join(keys)}")
         found += _loosened(name, before.permissions, agent.permissions)
+        wider = _wider_sandbox(old.sandbox_of(before), new.sandbox_of(agent))
+        found += [f"{name} {change}" for change in wider if change not in in_room]
         found += _raised_budgets(name, before.budget, agent.budget)
     found += _raised_budgets("the room", old.budget, new.budget)
     flags = {
@@ -94,7 +99,8 @@ def needs_restart(
     """Tell whether an agent must restart to take its new settings, or its changed profile."""
     cli = after.cli or ""
     changed_profile = old.profiles.get(cli) != new.profiles.get(cli)
-    return changed_profile or bool(_differing(before, after, _READ_AT_START))
+    changed_sandbox = bool(cli) and old.sandbox_of(before) != new.sandbox_of(after)
+    return changed_profile or changed_sandbox or bool(_differing(before, after, _READ_AT_START))
 
 
 def _differing(old: AgentSettings, new: AgentSettings, keys: tuple[str, ...]) -> list[str]:
@@ -106,6 +112,20 @@ def _raised_budgets(whose: str, old: Budget | None, new: Budget | None) -> Itera
         before, after = getattr(old, unit, None), getattr(new, unit, None)
         if before is not None and (after is None or after > before):
             yield f"{whose} may spend more {unit}"
+
+
+def _wider_sandbox(old: SandboxSettings | None, new: SandboxSettings | None) -> Iterator[str]:
+    """Yield each way in which commands may do more unasked, as the words after whose they are."""
+    if new is None:
+        if old is not None:
+            yield "no longer has a sandbox"
+        return
+    if old is None:
+        yield "now runs commands unasked, in a sandbox"
+        old = SandboxSettings()
+    yield from (f"may now reach {host}" for host in new.hosts if host not in old.hosts)
+    yield from (f"may now write to {path}" for path in new.write if path not in old.write)
+    yield from (f"no longer hides {path}" for path in old.hide if path not in new.hide)
 
 
 def _loosened(whose: str, old: Permissions, new: Permissions) -> Iterator[str]:

@@ -121,8 +121,7 @@ class Reader:
             value = self._value(node, args[0], where, (*markers, *args[1:]))
             return self._checked(value, args[1:], node, where)
         if origin in (types.UnionType, Union):
-            listed = isinstance(node, SequenceNode)
-            fitting = (option for option in args if (get_origin(option) is tuple) == listed)
+            fitting = (option for option in args if isinstance(node, _node_type(option)))
             return self._value(node, next(fitting, args[0]), where, markers)
         if shape is Any:
             return self._untyped_value(node, where, markers)
@@ -297,6 +296,13 @@ class Reader:
         if is_null(value):
             self._refuse_ambiguous(value, where, get_args(shape))
         return not is_null(value)
+
+
+def _node_type(shape: Any) -> type[Node]:
+    """Return the kind of YAML node in which a value of this type is written."""
+    if get_origin(shape) is tuple:
+        return SequenceNode
+    return MappingNode if isinstance(shape, type) and issubclass(shape, Struct) else ScalarNode
 
 
 def _converted(text: str, shape: Any) -> Any:

@@ -74,6 +74,9 @@ def _schema_of(shape: Any, markers: Markers) -> Json:
     origin, args = get_origin(shape), get_args(shape)
     if origin is Annotated:
         return _marked(args[0], (*markers, *args[1:]), args[1:])
+    if origin in (types.UnionType, Union) and args[0] is bool and args[1] is not types.NoneType:
+        switch, section = _schema_of(bool, markers), _schema_of(args[1], markers)
+        return switch | section | {"type": [*switch["type"], *section["type"]]}
     if origin in (types.UnionType, Union):
         return _schema_of(next((arg for arg in args if get_origin(arg) is tuple), args[0]), markers)
     if origin is tuple:

@@ -18,6 +18,7 @@ from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import RESERVED, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
+from control_room.config.sandbox import Sandbox, SandboxSettings, combined
 from control_room.config.spending import Budget, Price
 from control_room.config.worktrees import WorktreeSettings
 from control_room.model.turns import Mode
@@ -72,6 +73,8 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What it may spend before you are asked."""
     permissions: Permissions = field(default_factory=Permissions)
     """Rules for this agent, on top of the room's."""
+    sandbox: Sandbox = None
+    """Confines its commands: true, false, or additions to the room's lists."""
 
     def __post_init__(self) -> None:
         # Where file names ignore case, `Claude` would run the program without its profile.
@@ -153,6 +156,12 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     """How a new worktree is prepared."""
     budget: Budget | None = None
     """What the whole room may spend before you are asked."""
+    sandbox: Sandbox = None
+    """Confines the agents' commands: true, or `hosts`, `write` and `hide` to add to its lists."""
+
+    def sandbox_of(self, agent: AgentSettings | None) -> SandboxSettings | None:
+        """Return the sandbox that is asked for an agent, or else for the room. None means off."""
+        return combined(self.sandbox, agent.sandbox if agent else None)
 
     def port(self) -> HttpSettings | None:
         """Return the HTTP port's settings, or None. An http-ui channel implies a port."""
