@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import os
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -114,6 +117,12 @@ class Pane:
     def programs(self) -> list[Program]:
         """Return the programs that may get what is typed this instant."""
         return self._child.programs() if self._child else []
+
+    def continue_program(self) -> None:
+        """Let a program that has suspended itself run again, as a shell's `fg` would."""
+        if self._child:
+            with contextlib.suppress(OSError):
+                os.killpg(self._child.pid, signal.SIGCONT)
 
     def write(self, data: bytes) -> None:
         """Queue input for the program."""

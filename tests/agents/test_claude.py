@@ -155,3 +155,15 @@ def test_questions_plans_and_subagents_are_decided_in_the_queue(site):
     site.call("approve", id=requests["mkfifo two"]["id"])
     site.until(lambda: (site.project / "two").exists() and saw(model, "not that one"))
     assert not (site.project / "one").exists()
+
+
+def test_ctrl_z_does_not_leave_it_suspended(site):
+    model = use_claude(site, [])
+    site.up({"Bob": CLAUDE})
+    site.wait_state("Bob", "idle")
+    screen = site.open()
+    screen.until("❯")
+    screen.send("\x1a")
+    screen.idle(1)  # Once it is continued, nothing on its screen shows that it took the key.
+    site.call("send", to="Bob", text="still there")
+    screen.until(lambda: saw(model, "still there"), 15)

@@ -118,6 +118,8 @@ class Claude(Hooked):
 
     def observe(self, status: AgentStatus) -> None:
         super().observe(status)
+        if status == MENU and screen.is_suspended(self.pane.text()):
+            self.pane.continue_program()  # After Ctrl+Z, a pane has no shell in which to run `fg`.
         if status.state == "idle" and not self.hooked:
             self.warn_hooks_missing("Look for disableAllHooks in Claude Code's settings.")
 

@@ -49,6 +49,10 @@ def hook_reason(notice: str) -> str:
     return found[1] if found else notice
 
 
+def is_suspended(screen: str) -> bool:
+    return "Claude Code is suspended. Run `fg`" in " ".join(screen.split())
+
+
 def in_plan_mode(screen: str) -> bool:
     return "⏸ plan mode" in screen.rpartition("─\n")[2]
 
