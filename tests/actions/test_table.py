@@ -3,6 +3,8 @@
 import inspect
 import json
 import pkgutil
+import subprocess
+import sys
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -97,3 +99,10 @@ def test_a_generated_command_sends_typed_fields(monkeypatch):
         {"op": "addnote", "text": "hi", "rank": 0, "tags": [], "is_urgent": False},
     ]
     assert "$.rank" in str(CliRunner().invoke(command, ["hi", "--rank", "x"]).exception)
+
+
+@pytest.mark.parametrize(("command", "loaded"), [("status", False), ("interrupt", True)])
+def test_only_a_generated_command_loads_msgspec(command, loaded):
+    words = [sys.executable, "-X", "importtime", "-m", "control_room", command, "--help"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert (" msgspec\n" in done.stderr) == loaded

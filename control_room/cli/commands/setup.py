@@ -24,7 +24,6 @@ from control_room.cli.commands.rooms import (
 )
 from control_room.cli.group import chosen_file, command, json_option
 from control_room.cli.output import print_json
-from control_room.model import GENERAL
 
 if TYPE_CHECKING:
     from control_room.config.settings import Settings
@@ -138,6 +137,7 @@ def check(as_json: bool) -> None:
 def _doubts(settings: Settings) -> list[str]:
     """Return a warning for each setting that is valid but seldom meant."""
     from control_room.agents.profiles import absent_programs
+    from control_room.model import GENERAL
 
     joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
     return [*absent_programs(settings), *_unknown_tools(settings)] + [
