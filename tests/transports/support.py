@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from tests.support.site import until
 
-ALL = ("read", "send", "write", "decide", "admin")
+ALL = ("read", "send", "write", "decide", "control", "admin")
 
 
 def says(channel, text):
