@@ -35,6 +35,7 @@ from control_room.room.access.browsers import Browsers
 from control_room.room.access.tokens import Tokens
 from control_room.room.alerts.send import AlertSender
 from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.board.graph import TaskGraph
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.chat import Chats
 from control_room.room.channels.context import Context
@@ -155,6 +156,7 @@ class Room:
         self.tasks = Tasks()
         self.secrets = Secrets()
         self.roster = Roster()
+        self.task_graph = TaskGraph()
         self.store = store = Store(self.paths.database, warn)
         self.relay = Relay(store, events, first_settings, warn, self._drain_outbox)
         settings.follow(self.relay.use_settings)

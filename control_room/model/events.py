@@ -18,6 +18,7 @@ from control_room.model import (
     TransportStatus,
     Turn,
 )
+from control_room.model.tasks import Task
 from control_room.model.turns import ThreadRecord
 
 log = logging.getLogger(__name__)
@@ -150,6 +151,12 @@ class SessionCleared(Event, frozen=True, tag="session_cleared"):
     """The operator had an agent forget its conversation."""
 
     name: str
+
+
+class TaskChanged(Event, frozen=True, tag="task"):
+    """A task was added to the board, or changed."""
+
+    task: Task
 
 
 class SpendingChanged(Event, frozen=True, tag="spending"):

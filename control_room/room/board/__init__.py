@@ -1,0 +1,1 @@
+"""Keeps the task board: who is to do what, and after which other tasks."""
