@@ -57,6 +57,18 @@ def test_a_copy_of_a_project_has_a_room_of_its_own(site):
     assert site.messages(body="the original's")
 
 
+def test_a_moved_project_keeps_its_room_when_another_takes_its_place(site):
+    site.up({"Bob": bot("--osc")})
+    site.call("send", to="Bob", text="before the move")
+    old = site.project
+    move(site, "store")
+    old.mkdir()
+    shutil.copy(site.project / "agents.yaml", old)
+    site.run("down")
+    site.run("up", "-d")
+    assert site.messages(body="before the move")
+
+
 def test_only_paths_in_the_moved_folder_change():
     stored = {"cwd": "/a/shop", "deny": ["Read(/a/shop/.env)", "Read(/a/shop2/x)", "/b/a/shop/y"]}
     assert replace_folder(stored, Path("/a/shop"), Path("/a/café")) == {
@@ -79,13 +91,23 @@ def test_a_reload_that_fails_is_not_remembered_and_the_next_finishes_it(site):
     assert "have not changed" in site.run("reload").stdout
 
 
+def test_a_reload_names_an_agent_that_did_not_start_and_tries_it_again(site):
+    site.up({"Bob": bot("--osc")})
+    program = site.top / "late"
+    site.write({"Bob": bot("--osc"), "Ann": {"cli": "generic", "command": [str(program)]}})
+    assert "Failed: Ann." in site.run("reload").stdout
+    program.symlink_to(shutil.which("cat"))
+    assert "Restarted: Ann." in site.run("reload").stdout
+
+
 def test_commands_name_a_suspended_room_and_the_fix(site):
     site.up({"Bob": bot("--osc")})
     room = psutil.Process(site.call("status")["pid"])
     room.suspend()
     try:
         assert f"kill -CONT {room.pid}" in site.run("status", status=1).stderr
-        assert f"kill -CONT {room.pid}" in site.run("ls").stderr
+        assert f"kill -CONT {room.pid}" in site.run("ls", status=1).stderr
+        assert site.run("pending", "--all", status=1).stdout == ""
     finally:
         room.resume()
     assert site.json("status")["pid"] == room.pid

@@ -126,6 +126,12 @@ class Agent:
         return self.status.detail
 
     @property
+    def failed_to_start(self) -> bool:
+        """Whether its last start ended before its program ran."""
+        causes = ("no worktree", "cannot start", "not installed")
+        return self.state == "exited" and self.detail in causes
+
+    @property
     def needs_you(self) -> bool:
         return self.state == "blocked"
 

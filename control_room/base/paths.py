@@ -132,7 +132,7 @@ class RoomPaths:
         """Write the file's path into the project, so that a later move of it can be noticed."""
         record = _location_record(self.config)
         record.unlink(missing_ok=True)  # An agent may have put a link there.
-        record.write_bytes(bytes(self.config))
+        record.write_bytes(b"%s\0%d" % (bytes(self.config), self.config.parent.stat().st_ino))
 
 
 def project_folder(config: Path) -> Path:
@@ -160,8 +160,11 @@ def _location_record(config: Path) -> Path:
 def _earlier_location(config: Path) -> Path | None:
     """Return the path that a project was moved from. A copy, whose original is there, has none."""
     try:
-        earlier = Path(os.fsdecode(_location_record(config).read_bytes()))
-        is_copy = os.path.lexists(earlier) and not earlier.parent.samefile(config.parent)
+        path, _, inode = _location_record(config).read_bytes().partition(b"\0")
+        earlier = Path(os.fsdecode(path))
+        same_folder = int(inode) == config.parent.stat().st_ino
+        is_copy = not same_folder and os.path.lexists(earlier)
+        is_copy = is_copy and not earlier.parent.samefile(config.parent)
     except (OSError, ValueError):
         return None
     return earlier if earlier != config and earlier.is_absolute() and not is_copy else None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,15 +43,24 @@ def running_rooms() -> list[RoomPaths]:
     return [paths for paths in rooms if Client(paths).running]
 
 
-def ask_every_room(op: str) -> Iterator[tuple[RoomPaths, Any]]:
-    """Yield each running room's answer. A frozen room is reported, and does not hide the others."""
+@contextlib.contextmanager
+def ask_every_room(op: str) -> Iterator[list[tuple[RoomPaths, Any]]]:
+    """Give the block each running room's answer, then raise for the rooms that are frozen.
+
+    If only frozen rooms could have had something to show, the block does not run.
+    """
+    answers, frozen = [], []
     for paths in running_rooms():
         try:
-            yield paths, Client(paths).call(op)
-        except FrozenRoomError as frozen:
-            print(frozen, file=sys.stderr)
+            answers.append((paths, Client(paths).call(op)))
+        except FrozenRoomError as error:
+            frozen.append(str(error))
         except NoRoomError:
             continue  # It has just stopped.
+    if not frozen or any(answer for _, answer in answers):
+        yield answers
+    if frozen:
+        raise FrozenRoomError("\n".join(frozen))
 
 
 def running_demo() -> RoomPaths | None:

@@ -20,20 +20,24 @@ from control_room.cli.output import print_json, report, report_table
 @json_option
 def pending(everywhere: bool, as_json: bool) -> None:
     """List the requests that wait for a decision, oldest first."""
-    found = _of_all_rooms() if everywhere else room().call("pending")
-    keys = ["config", "id", "agent", "tool"] if everywhere else ["id", "agent", "tool"]
+    if not everywhere:
+        _print_requests(room().call("pending"), ["id", "agent", "tool"], as_json)
+        return
+    with finding.ask_every_room("pending") as answers:
+        found = [
+            request | {"room": paths.name, "config": str(paths.config)}
+            for paths, requests in answers
+            for request in requests
+        ]
+        found.sort(key=lambda request: request["created"])
+        _print_requests(found, ["config", "id", "agent", "tool"], as_json)
+
+
+def _print_requests(found: list[dict[str, Any]], keys: list[str], as_json: bool) -> None:
     rows = [(*(r[key] for key in keys), json.dumps(r["input"], ensure_ascii=False)) for r in found]
     report_table(
         found, as_json, [*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve."
     )
-
-
-def _of_all_rooms() -> list[dict[str, Any]]:
-    found = []
-    for paths, requests in finding.ask_every_room("pending"):
-        where = {"room": paths.name, "config": str(paths.config)}
-        found += [request | where for request in requests]
-    return sorted(found, key=lambda request: request["created"])
 
 
 @command()

@@ -131,6 +131,8 @@ def reload(accept: bool, as_json: bool) -> None:
     for what, names in done.items():
         if names:
             print(f"{what.capitalize()}: {', '.join(names)}.")
+    if "failed" in done:
+        print("`control-room screen NAME` says why. Reload again once that is mended.")
 
 
 @command("attach")
@@ -163,11 +165,11 @@ def _stop(client: Client) -> None:
 @json_option
 def ls(as_json: bool) -> None:
     """List the running rooms."""
-    rooms = [status for _, status in finding.ask_every_room("status")]
-    rows = [(r["room"], len(r["agents"]), r["pending"], r["pid"], r["config"]) for r in rooms]
-    report_table(
-        rooms, as_json, ("ROOM", "AGENTS", "PENDING", "PID", "FILE"), rows, "No room is running."
-    )
+    with finding.ask_every_room("status") as answers:
+        rooms = [status for _, status in answers]
+        rows = [(r["room"], len(r["agents"]), r["pending"], r["pid"], r["config"]) for r in rooms]
+        header = ("ROOM", "AGENTS", "PENDING", "PID", "FILE")
+        report_table(rooms, as_json, header, rows, "No room is running.")
 
 
 @command("continue")

@@ -105,6 +105,7 @@ class Reloader:
                 await self._gate.recheck_open_requests()
             self._warn("reload", None)
             await self.warn_of_encodings()
+            self._separate_failures(done)
         return done
 
     def _newcomers(self, old: Settings, new: Settings) -> dict[str, AgentSettings]:
@@ -141,7 +142,8 @@ class Reloader:
                 self._directory.leave(name, channel)
             for channel in settings.channels:
                 self._directory.join(name, channel)
-            restart = changes.needs_restart(running.settings, settings, old, new)
+            changed = changes.needs_restart(running.settings, settings, old, new)
+            restart = changed or running.failed_to_start
             await self._lifecycle.change(running, settings, restart=restart)
             if restart:
                 done["restarted"].append(name)
@@ -160,6 +162,14 @@ class Reloader:
                 done["started"].append(name)
         if problems:
             raise RoomError(" ".join(problems))
+
+    def _separate_failures(self, done: dict[str, list[str]]) -> None:
+        """Move the agents whose program could not be started to a list of their own."""
+        failed = [a.name for a in self._roster if a.failed_to_start and a.spawner is None]
+        if failed:
+            for what in ("started", "restarted"):
+                done[what] = [name for name in done[what] if name not in failed]
+            done["failed"] = failed
 
     async def warn_of_encodings(self) -> None:
         """Warn the operator if one of the room's files is read as Windows-1252."""

@@ -175,7 +175,7 @@ class Spawning:
 
 
 def describe_start(agent: Agent) -> str:
-    task = " It has its task, and will write to you." if agent.settings.task else ""
+    task = " Its task is queued, and you will hear how it ends." if agent.settings.task else ""
     return f"Spawned {agent.name} ({agent.cli}).{task}"
 
 
