@@ -74,6 +74,14 @@ def test_each_command_and_flag_is_in_the_manual():
     assert not absent
 
 
+def test_each_file_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w/]+/\w+\.py)`", (TOP / "docs/architecture.md").read_text())
+    assert named
+    assert [
+        n for n in named if not any((top / n).exists() for top in (TOP, TOP / "control_room"))
+    ] == []
+
+
 def test_each_link_leads_somewhere():
     def anchors(text):
         titles = re.findall(r"^#+ (.*)", _FENCE.sub("", text), re.MULTILINE)
