@@ -95,7 +95,7 @@ def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> N
     try:
         calls = recorded.read_calls(decode(source.read()))
     except ValueError as error:
-        raise UsageError(f"{source.name}: {error}") from None
+        raise UsageError(f"The calls cannot be read: {error}") from None
     paths, folder, permissions = _for_agent(agent)
     verdicts = list(recorded.replay(calls, permissions, paths, folder, learn=learn))
     if as_json:
