@@ -121,6 +121,14 @@ class RequestSettled(Event, frozen=True, tag="decision"):
     decision: Decision
 
 
+class InboxChanged(Event, frozen=True, tag="inbox"):
+    """Items of the operator's inbox came, changed or went."""
+
+    count: int
+    """How many items it has."""
+    ids: tuple[str, ...]
+
+
 class RulesChanged(Event, frozen=True, tag="rules"):
     """A rule was kept or revoked."""
 

@@ -194,6 +194,9 @@ MIGRATIONS = (
         INSERT INTO requests_words (requests_words, rowid, text)
             SELECT 'delete', * FROM requests_indexed WHERE seq = old.seq;
     END;
+
+    -- The items that wait in the operator's inbox. One that is dealt with is deleted.
+    CREATE TABLE inbox (id TEXT PRIMARY KEY, item JSON TEXT NOT NULL);
     """,
 )
 

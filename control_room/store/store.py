@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
+from control_room.model.inbox import InboxItem
 from control_room.model.turns import Thread, ThreadRecord
 from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
@@ -109,6 +110,21 @@ class Store(MessageStore):
             return records(Turn, db.execute(f"SELECT * FROM turns WHERE {unfinished} ORDER BY seq"))
 
         return self.run(work)
+
+    # The inbox
+
+    def inbox_items(self) -> Future[list[InboxItem]]:
+        query = "SELECT item FROM inbox"
+        return self.run(
+            lambda db: [msgspec.convert(row[0], InboxItem) for row in db.execute(query)]
+        )
+
+    def save_inbox_item(self, item: InboxItem) -> Future[int]:
+        row = item.id, as_json(item)
+        return self.keep(lambda db: db.execute("REPLACE INTO inbox VALUES (?, ?)", row).rowcount)
+
+    def delete_inbox_item(self, id: str) -> Future[int]:
+        return self.keep(lambda db: db.execute("DELETE FROM inbox WHERE id = ?", (id,)).rowcount)
 
     # Facts
 

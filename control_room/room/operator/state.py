@@ -23,6 +23,8 @@ from control_room.model import (
 )
 from control_room.model.access import Person
 from control_room.model.events import Event, Events
+from control_room.model.inbox import InboxItem
+from control_room.room.inbox.inbox import Inbox
 from control_room.model.spending import Account
 from control_room.model.warnings import Warnings
 from control_room.permissions.gate import Gate
@@ -59,6 +61,7 @@ class LiveState:
     _worktrees: WorktreeManager
     _budgets: BudgetTracker
     _local_rooms: LocalRooms
+    _inbox: Inbox
 
     @property
     def name(self) -> str:
@@ -138,6 +141,10 @@ class LiveState:
     def loops(self) -> list[Message]:
         """Return the messages that are held because their chain grew too long."""
         return self._steering.held("loop")
+
+    def inbox(self) -> list[InboxItem]:
+        """Return all that needs the operator, requests first. `InboxChanged` says when it changes."""
+        return self._inbox.items()
 
     def pending(self) -> list[Request]:
         """Return the open requests, oldest first."""

@@ -1,0 +1,1 @@
+"""Keeps the one list of all that needs the operator."""
