@@ -83,6 +83,9 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
+from control_room.room.inbox.inbox import Inbox
+from control_room.room.inbox.collector import InboxCollector
+from control_room.room.operator.inbox import InboxHandlers
 from control_room.store.store import Store
 
 
@@ -114,6 +117,8 @@ class Room:
         await self.gate.open()
         await self.tokens.open()
         await self.browsers.open()
+        await self.inbox.open()
+        await self.inbox_collector.open()
         await self.relay.open()
         await self.outboxes.open()
         await self.worktrees.open()
@@ -126,6 +131,7 @@ class Room:
         await self.channels.open()
         await self.recovery.restore(fresh=fresh)
         await self.spawning.open()
+        self.inbox_collector.follow_state()
         await self.lifecycle.start()
         await self.channels.start()
 
@@ -162,6 +168,7 @@ class Room:
         settings.follow(self.relay.use_settings)
         self.steering = Steering(self.relay, store, events)
         self.requests = RequestQueue(store, events)
+        self.inbox = Inbox(store, events, self.lifetime)
         self.gate = Gate(self.requests, self.roster, store, events, settings, self.paths)
 
     def _build_services(self) -> None:
@@ -313,6 +320,9 @@ class Room:
     def _build_operator(self) -> None:
         paths, settings, store, events = self.paths, self.settings, self.store, self.events
         roster, relay, warn = self.roster, self.relay, self.warn
+        self.inbox_collector = InboxCollector(
+            self.inbox, roster, self.requests, relay, store, events, self.recovery.leftovers, self.channel_index.statuses, self.task_graph.needing_operator,
+        )
         sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
         self.alerts = AlertTriggers(
             roster, self.requests, relay, self.steering, settings, events, self.lifetime, sender
@@ -339,6 +349,7 @@ class Room:
             MessageHandlers(self.relay, self.steering, self.recovery),
             RequestHandlers(self.requests, self.gate, self.store),
             WorktreeHandlers(self.worktrees, self.roster, self.relay),
+            InboxHandlers(self.inbox, self.relay, self.store, lambda *args: self.dispatcher.do(*args)),
             SpendingHandlers(self.budgets),
             AccessHandlers(
                 self.tokens,
@@ -366,8 +377,9 @@ class Room:
             self.worktrees,
             self.budgets,
             self.local_rooms,
+            self.inbox,
         )
-        authority = Authority(self.roster, self.requests, self.relay, self.gate, self.events)
+        authority = Authority(self.roster, self.requests, self.relay, self.gate, self.events, self.inbox)
         self.dispatcher: Dispatcher = Dispatcher(handlers, authority, state)
 
     async def _drain_outbox(self, name: str) -> None:

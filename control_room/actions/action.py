@@ -78,7 +78,7 @@ class Row:
     _: KW_ONLY
     panes: bool = False
     """Whether a process in an agent's pane may ask for it too."""
-    about: Literal["room", "agent", "request", "message", "nobody"] = "room"
+    about: Literal["room", "agent", "request", "message", "item", "nobody"] = "room"
     """What a channel's `approvals` must cover: everyone, the field `agent`, or `id`'s owner."""
     cli: str | None = None
     """The command. It is generated, unless `cli/commands/` has one of that name."""

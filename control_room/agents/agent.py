@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import shlex
 import signal
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +21,7 @@ from control_room.base.paths import RUN_CONFIG, RoomPaths
 from control_room.config import keys
 from control_room.config.current import CurrentSettings
 from control_room.config.settings import AgentSettings
-from control_room.model import State
+from control_room.model import AgentSummary, State
 from control_room.model.events import AgentChanged, Events
 from control_room.terminal.pane import Pane
 from control_room.vendors import CLIS
@@ -90,6 +91,8 @@ class Agent:
         self.over_budget = False
         self.requests = 0
         """How many of its requests are open."""
+        self.typed_at = 0.0
+        """When the operator last typed in its pane."""
         self.host = services.host(self)
         self.profile: Profile | None = None
         """None while no program runs."""
@@ -139,6 +142,11 @@ class Agent:
     def waits_in_pane(self) -> bool:
         """Return whether the agent needs the person for something that is not in the queue."""
         return self.needs_you and not self.requests
+
+    def summary(self) -> AgentSummary:
+        return AgentSummary(
+            name=self.name, state=self.state, detail=self.detail, waits_in_pane=self.waits_in_pane
+        )
 
     @property
     def cwd(self) -> str:
@@ -320,6 +328,7 @@ class Agent:
             self.refresh()
 
     def _typed(self) -> None:
+        self.typed_at = time.time()
         self.on_typed()
         if self.profile and self.profile.reads_screen:
             self.profile.typed()

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from click import Group
 
 _SUBJECTS = (
-    "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests", "rules",
+    "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
+    "inbox", "rules",
     "worktrees", "spending", "replay", "web", "pairing", "tokens", "tools", "shell",
 )  # fmt: skip
 

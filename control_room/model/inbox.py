@@ -29,6 +29,8 @@ class ItemAction(Struct, frozen=True):
     action: str
     """The name of a row in the table of actions."""
     fields: dict[str, Any] = {}
+    settles: bool = True
+    """Whether a stored item leaves the inbox once this has succeeded."""
 
 
 class InboxItem(Struct, frozen=True, kw_only=True):
@@ -42,6 +44,8 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     title: str
     """What follows the agent's name in its heading, such as `asks` or `is blocked on #5 Cart`."""
     text: str
+    gist: str = ""
+    """The part of the text that a one-line list shows, if that is not its start."""
     created: float
     reply_to: str | None = None
     """Who gets a reply. None if it takes no reply."""
@@ -60,4 +64,4 @@ class InboxItem(Struct, frozen=True, kw_only=True):
 
     @property
     def symbol(self) -> str:
-        return SYMBOLS[self.kind]
+        return SYMBOLS["question" if self.asks else self.kind]

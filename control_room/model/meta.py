@@ -102,6 +102,8 @@ class MessageMeta(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Its sender gets no notice that it failed."""
     final_text_of: str | None = None
     """The id of the headless turn whose final text it is."""
+    inbox_item: str | None = None
+    """The id of the item in the operator's inbox to which it is the reply."""
 
     @property
     def chat_details(self) -> dict[str, Any]:

@@ -16,8 +16,10 @@ from control_room.base.errors import RoomError
 from control_room.model import (
     EVERYONE,
     OPERATOR,
+    SYSTEM,
     Json,
 )
+from control_room.room.inbox.inbox import Inbox
 from control_room.model.events import Events, Notice
 from control_room.permissions.gate import Gate
 from control_room.permissions.queue import RequestQueue
@@ -66,6 +68,7 @@ class Authority:
     relay: Relay
     gate: Gate
     events: Events
+    inbox: Inbox
 
     async def check(self, row: Row, action: Action[Any], actor: Actor) -> None:
         """Raise RoomError unless the actor may have this action."""
@@ -108,6 +111,9 @@ class Authority:
                 return agent.name if agent else str(fields["agent"])
             case "request":
                 return (await self.requests.find(fields["id"])).agent
+            case "item":
+                agent_name = self.inbox.find(fields["id"]).agent
+                return EVERYONE if agent_name == SYSTEM else agent_name
             case "message":
                 for message in self.relay.waiting():
                     if fields["id"] in (message.id, message.post):

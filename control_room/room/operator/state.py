@@ -93,15 +93,7 @@ class LiveState:
 
     def team(self) -> list[AgentSummary]:
         """Return the team as plain records."""
-        return [
-            AgentSummary(
-                name=agent.name,
-                state=agent.state,
-                detail=agent.detail,
-                waits_in_pane=agent.waits_in_pane,
-            )
-            for agent in self._roster
-        ]
+        return [agent.summary() for agent in self._roster]
 
     def clients(self) -> list[Client]:
         """Return the outside programs that have a name in the room."""

@@ -1,0 +1,160 @@
+"""Fills the inbox from the room's messages, turns, requests, agents, transports and tasks."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from control_room.agents.limits import is_out_of_usage
+from control_room.agents.roster import Roster
+from control_room.cards.summary import sentence
+from control_room.model import OPERATOR, Leftover, Message, TransportStatus, Turn
+from control_room.model.events import (
+    AgentChanged,
+    Event,
+    Events,
+    LeftoversChanged,
+    MessageChanged,
+    RequestOpened,
+    RequestSettled,
+    SettingsChanged,
+    TaskChanged,
+    TeamChanged,
+    TransportChanged,
+    TurnChanged,
+)
+from control_room.model.inbox import InboxItem
+from control_room.model.tasks import Task
+from control_room.permissions.queue import RequestQueue
+from control_room.relay.relay import Relay
+from control_room.room.inbox import derived, happenings
+from control_room.room.inbox.inbox import Inbox
+from control_room.store.store import Store
+
+_SEEN_UNTIL = "inbox seen until"
+"""The time of the newest message that has become an item."""
+_REQUEST_EVENTS = (RequestOpened, RequestSettled)
+
+
+@dataclass
+class InboxCollector:
+    inbox: Inbox
+    roster: Roster
+    requests: RequestQueue
+    relay: Relay
+    store: Store
+    events: Events
+    leftovers: Callable[[], list[Leftover]]
+    transports: Callable[[], list[TransportStatus]]
+    stuck_tasks: Callable[[], list[Task]]
+    _held: set[str] = field(default_factory=set)
+    """The ids of the messages that were held, other than by a pause, at the last look."""
+    _open_turns: set[str] = field(default_factory=set)
+    """The ids of the turns under way. An ended turn may be announced again, but counts once."""
+
+    async def open(self) -> None:
+        """Start following what happens. Call this before any message can be sent."""
+        await self._add_missed_messages()
+        self.events.subscribe(self._take_event)
+
+    def follow_state(self) -> None:
+        """Start listing what is true at present. Call this once the room's parts are open."""
+        follow = self.inbox.follow
+        follow("requests", self._request_items, _any_of(*_REQUEST_EVENTS))
+        follow("agents", self._agent_items, _any_of(AgentChanged, TeamChanged, *_REQUEST_EVENTS))
+        follow("held", self._held_items, self._changes_held)
+        follow("transports", self._transport_items, _any_of(TransportChanged, SettingsChanged))
+        follow("tasks", self._task_items, _any_of(TaskChanged))
+
+    async def _add_missed_messages(self) -> None:
+        """Add the messages that a crash kept from the inbox. Those older than the inbox stay out."""
+        seen = await self.store.fact(_SEEN_UNTIL)
+        if seen is None:
+            await self.store.set_fact(_SEEN_UNTIL, time.time())
+            return
+        for message in await self.store.messages(0, to=OPERATOR, since=seen):
+            if message.created > seen:
+                self._take_message(message)
+
+    # What happens
+
+    def _take_event(self, event: Event) -> None:
+        match event:
+            case MessageChanged(message, True):
+                self._take_message(message)
+            case TurnChanged(turn) if turn.status == "working":
+                self._open_turns.add(turn.id)
+                self._take_prompt(turn)
+            case TurnChanged(turn) if turn.id in self._open_turns:
+                self._open_turns.remove(turn.id)
+                self._take_ending(turn)
+
+    def _take_message(self, message: Message) -> None:
+        inbox = self.inbox
+        if message.sender == OPERATOR and not (message.channel or message.unverified):
+            self._remove(happenings.answered_by(message, inbox.kept_for(message.to)))
+        elif message.reply_to or (message.to == OPERATOR and "?" in message.body):
+            self._remove(happenings.passed_on_by(message, inbox.kept_for(message.sender)))
+        if happenings.is_for_operator(message):
+            inbox.add(happenings.message_item(message))
+            self.store.set_fact(_SEEN_UNTIL, message.created)
+
+    def _take_prompt(self, turn: Turn) -> None:
+        """Settle an agent's questions if the operator has typed a prompt in its pane."""
+        agent = self.roster.find(turn.agent)
+        if agent and not turn.messages:
+            kept = self.inbox.kept_for(turn.agent)
+            self._remove([item.id for item in kept if item.asks and item.created < agent.typed_at])
+
+    def _take_ending(self, turn: Turn) -> None:
+        agent = self.roster.find(turn.agent)
+        # A headless agent's last words and errors go, as messages, to whoever started the turn.
+        if agent is None or agent.settings.headless:
+            return
+        if turn.status == "ok":
+            self.inbox.remove(happenings.failure_id(turn.agent))
+        elif turn.status == "error" and not is_out_of_usage(turn.output):
+            self.inbox.add(happenings.failure_item(turn))
+        if question := happenings.question_item(turn, self.inbox.kept_for(turn.agent)):
+            self.inbox.add(question)
+
+    def _remove(self, ids: list[str]) -> None:
+        for id in ids:
+            self.inbox.remove(id)
+
+    # What is true
+
+    def _request_items(self) -> list[InboxItem]:
+        return [
+            derived.request_item(request, "".join(text for text, _ in sentence(request)))
+            for request in self.requests.pending()
+        ]
+
+    def _agent_items(self) -> list[InboxItem]:
+        team = [agent.summary() for agent in self.roster]
+        return derived.agent_items(team, self.requests.pending(), time.time())
+
+    def _held_items(self) -> list[InboxItem]:
+        held = [message for message in self.relay.waiting() if _needs_operator(message)]
+        self._held = {message.id for message in held}
+        return derived.held_items(held) + derived.leftover_items(self.leftovers())
+
+    def _changes_held(self, event: Event) -> bool:
+        if isinstance(event, MessageChanged):
+            return _needs_operator(event.message) or event.message.id in self._held
+        return isinstance(event, LeftoversChanged)
+
+    def _transport_items(self) -> list[InboxItem]:
+        return derived.transport_items(self.transports(), time.time())
+
+    def _task_items(self) -> list[InboxItem]:
+        return [derived.task_item(task, time.time()) for task in self.stuck_tasks()]
+
+
+def _needs_operator(message: Message) -> bool:
+    return message.hold not in (None, "pause")
+
+
+def _any_of(*kinds: type[Event]) -> Callable[[Event], bool]:
+    return lambda event: isinstance(event, kinds)
