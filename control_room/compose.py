@@ -51,11 +51,14 @@ from control_room.room.clients.mailboxes import Mailboxes
 from control_room.room.clients.registry import ClientRegistry
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
+from control_room.room.inbox.collector import InboxCollector
+from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.access import AccessHandlers
 from control_room.room.operator.authority import Authority
 from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.operator.history import History
+from control_room.room.operator.inbox import InboxHandlers
 from control_room.room.operator.messages import MessageHandlers
 from control_room.room.operator.pausing import PauseHandlers
 from control_room.room.operator.reload import Reloader
@@ -83,9 +86,6 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
-from control_room.room.inbox.inbox import Inbox
-from control_room.room.inbox.collector import InboxCollector
-from control_room.room.operator.inbox import InboxHandlers
 from control_room.store.store import Store
 
 
@@ -321,7 +321,15 @@ class Room:
         paths, settings, store, events = self.paths, self.settings, self.store, self.events
         roster, relay, warn = self.roster, self.relay, self.warn
         self.inbox_collector = InboxCollector(
-            self.inbox, roster, self.requests, relay, store, events, self.recovery.leftovers, self.channel_index.statuses, self.task_graph.needing_operator,
+            self.inbox,
+            roster,
+            self.requests,
+            relay,
+            store,
+            events,
+            self.recovery.leftovers,
+            self.channel_index.statuses,
+            self.task_graph.needing_operator,
         )
         sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
         self.alerts = AlertTriggers(
@@ -349,7 +357,9 @@ class Room:
             MessageHandlers(self.relay, self.steering, self.recovery),
             RequestHandlers(self.requests, self.gate, self.store),
             WorktreeHandlers(self.worktrees, self.roster, self.relay),
-            InboxHandlers(self.inbox, self.relay, self.store, lambda *args: self.dispatcher.do(*args)),
+            InboxHandlers(
+                self.inbox, self.relay, self.store, lambda *args: self.dispatcher.do(*args)
+            ),
             SpendingHandlers(self.budgets),
             AccessHandlers(
                 self.tokens,
@@ -379,7 +389,9 @@ class Room:
             self.local_rooms,
             self.inbox,
         )
-        authority = Authority(self.roster, self.requests, self.relay, self.gate, self.events, self.inbox)
+        authority = Authority(
+            self.roster, self.requests, self.relay, self.gate, self.events, self.inbox
+        )
         self.dispatcher: Dispatcher = Dispatcher(handlers, authority, state)
 
     async def _drain_outbox(self, name: str) -> None:

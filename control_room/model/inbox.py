@@ -37,7 +37,7 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     """Holds one thing that needs the operator."""
 
     id: str
-    """Short enough to type. A request's item has the request's id, and a message's the message's."""
+    """Short enough to type. The item for a request or a message has that one's id."""
     kind: InboxKind
     agent: str
     """Whom it is about, or `system` if it is about no agent."""

@@ -68,7 +68,7 @@ class InboxCollector:
         follow("tasks", self._task_items, _any_of(TaskChanged))
 
     async def _add_missed_messages(self) -> None:
-        """Add the messages that a crash kept from the inbox. Those older than the inbox stay out."""
+        """Add the messages that a crash kept from the inbox. Any from before it stay out."""
         seen = await self.store.fact(_SEEN_UNTIL)
         if seen is None:
             await self.store.set_fact(_SEEN_UNTIL, time.time())

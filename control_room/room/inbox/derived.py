@@ -61,7 +61,9 @@ def agent_items(
 def _stuck_item(agent: AgentSummary, now: float) -> InboxItem:
     if agent.detail == USAGE_LIMIT:
         title = "is at its usage limit"
-        text = "Its usage limit is reached. Its mail waits until that ends, or you type in its pane."
+        text = (
+            "Its usage limit is reached. Its mail waits until that ends, or you type in its pane."
+        )
     elif agent.detail == _OVER_BUDGET:
         title = "is over budget"
         text = "It is over budget, and is held until you raise that with `control-room budget`."

@@ -111,7 +111,7 @@ class Inbox:
         items: Callable[[], Iterable[InboxItem]],
         changed_by: Callable[[Event], bool],
     ) -> None:
-        """List what `items` returns, and call it again after any event that `changed_by` accepts."""
+        """List what `items` returns, and call it again after an event that `changed_by` accepts."""
         self._sources[name] = _Source(items, changed_by)
         self._outdated.add(name)
         self._announce_soon()

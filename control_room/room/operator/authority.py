@@ -19,11 +19,11 @@ from control_room.model import (
     SYSTEM,
     Json,
 )
-from control_room.room.inbox.inbox import Inbox
 from control_room.model.events import Events, Notice
 from control_room.permissions.gate import Gate
 from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
+from control_room.room.inbox.inbox import Inbox
 from control_room.store.connection import StoreError
 
 log = logging.getLogger(__name__)

@@ -24,7 +24,6 @@ from control_room.model import (
 from control_room.model.access import Person
 from control_room.model.events import Event, Events
 from control_room.model.inbox import InboxItem
-from control_room.room.inbox.inbox import Inbox
 from control_room.model.spending import Account
 from control_room.model.warnings import Warnings
 from control_room.permissions.gate import Gate
@@ -35,6 +34,7 @@ from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.pairings import Pairings
 from control_room.room.clients.registry import ClientRegistry
+from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.history import History
 from control_room.room.team.recovery import Recovery
@@ -135,7 +135,7 @@ class LiveState:
         return self._steering.held("loop")
 
     def inbox(self) -> list[InboxItem]:
-        """Return all that needs the operator, requests first. `InboxChanged` says when it changes."""
+        """Return all that needs the operator, requests first. `InboxChanged` reports changes."""
         return self._inbox.items()
 
     def pending(self) -> list[Request]:
