@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from control_room.cards.blocks import CardKind
 from control_room.cards.questions import QUESTIONS_KEY, is_question
 from control_room.cards.styled import Styled, revealed
@@ -72,6 +74,12 @@ def relative_path(path: str, cwd: str) -> str:
     return path.removeprefix(f"{cwd}/") if cwd and not path.startswith(f"{cwd}//") else path
 
 
+def without_cd(command: str, cwd: str) -> str:
+    """Return a shell line without a leading `cd` to the folder that it already runs in."""
+    found = re.match(r"""cd (["']?)(/[^"'\n;&]*?)/?\1 ?(&&|;|\n)\s*""", command)
+    return command[found.end() :] if found and found[2] == cwd else command
+
+
 def _gist(request: Request, edited: Json | None) -> str:
     """Return the start of a request's command, path, question or plan, as edited if it was."""
     if is_question(request):
@@ -85,6 +93,8 @@ def _gist(request: Request, edited: Json | None) -> str:
         text = text.lstrip("# \n").partition("\n")[0]
     elif spec.kind == "patch":
         text = ", ".join(relative_path(path, request.cwd) for path in patched_files(text)) or text
+    elif spec.kind == "shell":
+        text = without_cd(text, request.cwd)
     elif spec.path:
         text = relative_path(text, request.cwd)
     mark = "(edited) " if input != request.input else ""

@@ -10,6 +10,7 @@ from textual.timer import Timer
 
 from control_room.actions.subjects.requests import Approve, Deny, OfferRules
 from control_room.cards.questions import is_question, questions
+from control_room.cards.similar import similar_groups, similar_together
 from control_room.cards.summary import card_kind
 from control_room.cards.target import names_files
 from control_room.model import Request
@@ -88,7 +89,7 @@ class Approvals(Panel):
             if isinstance(event, RequestSettled):
                 what = card.list_row(event.request, event.decision.input)
                 self._last_decision = [card.OUTCOMES[event.decision.behavior], *what]
-        self._queue = self.ui.room.pending()
+        self._queue = similar_together(self.ui.room.pending())
         if self.request not in self._queue:
             self._choose(self._queue[0] if self._queue else None)
 
@@ -194,16 +195,18 @@ class Approvals(Panel):
         """Return the rows above the card's body, and the rows below it."""
         above = [*wrap(card.headline(request), width)[:3], []]
         below = [[], *self._buttons(request, width)]
-        others = [other for other in self._queue if other is not request]
-        if others:
+        groups = similar_groups(other for other in self._queue if other is not request)
+        if groups:
             below.append(rule(width))
-        for other in others[:_LISTED]:
+        for other, *similar in groups[:_LISTED]:
             waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
+            if similar:
+                waited.insert(0, Span(f" +{len(similar)} similar", "info"))
             below.append(
                 restyle(spread(card.list_row(other), waited, width), "", f"show:{other.id}")
             )
-        if len(others) > _LISTED:
-            below.append([Span(f"and {len(others) - _LISTED} more", "muted", "panel.right")])
+        if unlisted := sum(map(len, groups[_LISTED:])):
+            below.append([Span(f"and {unlisted} more", "muted", "panel.right")])
         return above, below
 
     def _buttons(self, request: Request, width: int) -> list[Line]:
