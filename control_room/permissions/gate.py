@@ -125,16 +125,29 @@ class Gate:
             raise RoomError(f"{verdict.why} Edit it again, or deny the request.")
 
     async def offers(self, request: Request) -> list[tuple[str, ...]]:
-        """Sets of rules that would allow the request, narrowest first. Raises if there is none."""
-        from control_room.rules.suggest import offers
+        """Return the offers for a request, from the narrowest to the default. Raise for none."""
+        await self._check_rule_can_allow(request)
+        own, of_room = self._permissions(request.agent), self._settings.value.permissions
+        found = await workers.RULES.run(
+            lambda: policy.offers_for(self._call(request), own, of_room)
+        )
+        if not found:
+            raise RoomError("No rule can cover this request safely, so decide it by hand.")
+        return found
 
+    async def _narrowest_rules(self, request: Request) -> tuple[str, ...]:
+        from control_room.rules.suggest import narrowest
+
+        await self._check_rule_can_allow(request)
+        found = await workers.RULES.run(lambda: narrowest(self._call(request)))
+        return found or (await self.offers(request))[0]
+
+    async def _check_rule_can_allow(self, request: Request) -> None:
         verdict = await self.judge(request)
         if verdict and verdict.rule and verdict.decision != "allow":
             raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
-        found = await workers.RULES.run(lambda: offers(self._call(request)))
-        if not found or _needs_a_person(request):
+        if _needs_a_person(request):
             raise RoomError("No rule can cover this request, so decide it by hand.")
-        return found
 
     async def allow_always(
         self, request: Request, rules: Sequence[str], decision: Decision, *, everyone: bool
@@ -145,7 +158,7 @@ class Gate:
         if request.partial:
             raise RoomError("No rule can cover a preview of a call, so decide it by hand.")
         try:
-            rules = tidy_all(rules) or (await self.offers(request))[0]
+            rules = tidy_all(rules) or await self._narrowest_rules(request)
         except ValueError as error:
             raise RoomError(str(error)) from None
         verdict = await self.judge(request, rules)

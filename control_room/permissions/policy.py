@@ -16,6 +16,7 @@ from control_room.model import Json, KeptRule
 if TYPE_CHECKING:
     from control_room.rules.calls import Call
     from control_room.rules.judge import Rules
+    from control_room.rules.suggest import Offer
 
 
 def permissions_of(
@@ -30,6 +31,16 @@ def compiled(permissions: Permissions) -> Rules:
     from control_room.rules.judge import Rules
 
     return Rules(permissions.allow, permissions.ask, permissions.deny)
+
+
+def offers_for(call: Call, own: Permissions, of_room: Permissions) -> list[Offer]:
+    """Return the "always" offers for a call by an agent with these rules. The last is the default.
+
+    An offer is for all agents, so only the room's ask and deny rules can make it safe.
+    """
+    from control_room.rules.suggest import InForce, offers
+
+    return offers(call, InForce(own.allow, of_room.ask + of_room.deny))
 
 
 def call_of(paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str) -> Call:

@@ -12,7 +12,6 @@ from control_room.config.permissions import Permissions
 from control_room.model import Json
 from control_room.permissions import policy
 from control_room.rules.judge import Verdict
-from control_room.rules.suggest import offers
 from control_room.vendors import tool_spec
 
 
@@ -58,4 +57,5 @@ def replay(
         yield verdict
         undecided = verdict.decision == "ask" and verdict.rule is None
         if learn and undecided and tool_spec(call.tool).kind != "question":
-            permissions += Permissions(allow=next(iter(offers(call)), ()))
+            offers = policy.offers_for(call, permissions, permissions)
+            permissions += Permissions(allow=offers[-1] if offers else ())

@@ -1,15 +1,21 @@
-"""Suggests rules for when the operator wants a call, and calls like it, always allowed."""
+"""Offers rules for when the operator wants a call, and calls like it, always allowed.
+
+Every offer is safe to keep, so the widest is the default.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from control_room.rules import programs, shell
-from control_room.rules.calls import Call, server_of
+from control_room.rules import shell
+from control_room.rules.calls import Call
 from control_room.rules.files import PathCache, Resolver, below, real_path
 from control_room.rules.judge import Rules
+from control_room.rules.prefixes import runs_its_input, safe_prefix
 from control_room.rules.programs import names
 from control_room.rules.syntax import tidy
 from control_room.rules.urls import read_url
@@ -17,109 +23,158 @@ from control_room.rules.wildcards import escape
 from control_room.rules.words import Command, Word
 from control_room.vendors.calls import ToolCall
 
+Offer = tuple[str, ...]
+"""Rules that are kept together."""
+
 _MAX_RULES = 8
-
-# A wildcard is offered only after programs known to be narrow: any other may run its arguments.
-_NARROW = names(
-    "ls cat head tail wc grep diff echo pwd cd mkdir touch which stat file du df tree jq cut tr "
-    "sleep date basename dirname pytest mypy pyright ruff black flake8 eslint prettier tsc jest "
-    "vitest rspec rubocop phpunit shellcheck gofmt"
-)
-_VERBS = {
-    "git": names(
-        "status diff log show blame add commit fetch pull merge switch branch tag stash mv "
-        "ls-files rev-parse describe cherry-pick"
-    ),
-    **dict.fromkeys(
-        ("npm", "pnpm", "yarn", "bun"), names("test ls outdated view audit lint build")
-    ),
-    "cargo": names("test build check clippy fmt doc bench tree"),
-    "go": names("test build vet fmt list doc"),
-    "docker": names("ps images logs inspect build"),
-    "kubectl": names("get describe logs"),
-    **dict.fromkeys(("pip", "pip3"), names("list show freeze")),
-    **dict.fromkeys(("dotnet", "swift", "mix", "mvn", "gradle"), names("test build")),
-    "uv": names("sync lock tree"),
+_MAX_CANDIDATES = 40
+_RISKY_FILES = {
+    "Read": (".env", ".env.production", "server.key"),
+    "Edit": (".husky/pre-commit", ".github/workflows/ci.yml"),
 }
-_SCRIPT = re.compile(r"(npm|pnpm|yarn|bun) run \w[\w:.-]*|gh \w+ (view|list|status|diff|checks)")
-_INTERPRETERS = re.compile(r"(python|node|ruby|perl|php|lua|deno|psql|mysql|sqlite)[\d.]*")
+"""An offer for the whole folder needs ask or deny rules that stop these."""
+_LIBRARIES = re.compile(
+    r"(.*?/(node_modules|site-packages|pkg/mod|\.cargo/registry|\.m2/repository|\.nuget/packages"
+    r"|\.claude/plugins/cache|\.claude/skills))/"
+)
+_TEMPORARY = re.compile(r"(/private)?/tmp/")
+_RISKY_TOOL_WORDS = names(
+    "exec execute eval evaluate javascript script shell bash terminal command sql run workflow "
+    "delete remove drop destroy merge push publish deploy"
+)
 
 
-def offers(call: Call, *, resolve: Resolver = real_path) -> list[tuple[str, ...]]:
-    """Return sets of rules that each allow the call, from the narrowest to the widest."""
-    found: list[tuple[str, ...]] = []
-    for choice in _choices(call, call.parse(), resolve):
-        try:
-            rules = tuple(dict.fromkeys(tidy(rule) for rule in dict.fromkeys(choice)))
-        except ValueError:
-            continue
-        fresh = 0 < len(rules) <= _MAX_RULES and rules not in found
-        if fresh and Rules(rules, resolve=resolve).judge(call).decision == "allow":
-            found.append(rules)
-    return found
+@dataclass(frozen=True)
+class InForce:
+    """Holds the rules that an offer adds to."""
+
+    allow: Sequence[str] = ()
+    """What the agent is already allowed, which an offer leaves out."""
+    restrictions: Sequence[str] = ()
+    """The ask and deny rules that hold for every agent."""
 
 
-def _choices(call: Call, parsed: ToolCall, resolve: Resolver) -> Iterator[list[str]]:
-    tool = parsed.rule
-    if parsed.doubt:
-        return
-    if tool == "Bash":
-        commands = [c for c in shell.read(parsed.subjects[0]).commands if not c.does_nothing]
-        if not any(map(_runs_its_input, commands)):
+def offers(
+    call: Call, in_force: InForce | None = None, *, resolve: Resolver = real_path
+) -> list[Offer]:
+    """Return the offers that each allow the call, from the narrowest to the default."""
+    return list(dict.fromkeys(_Offers(call, in_force or InForce(), resolve).each()))
+
+
+def narrowest(call: Call, *, resolve: Resolver = real_path) -> Offer:
+    """Return the narrowest rules that allow the whole call by themselves, or none."""
+    return next(_Offers(call, InForce(), resolve, only_safe=False).each(), ())
+
+
+class _Offers:
+    """Works out the offers for one call."""
+
+    def __init__(
+        self, call: Call, in_force: InForce, resolve: Resolver, *, only_safe: bool = True
+    ) -> None:
+        self._call = call
+        self._allow = in_force.allow
+        self._restrictions = Rules(ask=in_force.restrictions, resolve=resolve)
+        self._resolve = resolve
+        self._only_safe = only_safe
+
+    def each(self) -> Iterator[Offer]:
+        for choice in self._choices(self._call.parse()):
+            rules = _valid(choice)
+            if len(rules) <= _MAX_CANDIDATES and self._allows(rules):
+                needed = self._needed(rules)
+                if 0 < len(needed) <= _MAX_RULES:
+                    yield needed
+
+    def _allows(self, rules: Iterable[str]) -> bool:
+        together = Rules([*self._allow, *rules], resolve=self._resolve)
+        return together.judge(self._call).decision == "allow"
+
+    def _needed(self, rules: Offer) -> Offer:
+        """Return the rules without those that the rules in force make needless."""
+        for rule in rules if self._allow else ():
+            others = tuple(other for other in rules if other != rule)
+            if self._allows(others):
+                rules = others
+        return rules
+
+    def _stopped(self, tool: str, key: str, values: Iterable[str]) -> bool:
+        """Return whether an ask or deny rule stops each of these calls."""
+        calls = (replace(self._call, tool=tool, input={key: value}) for value in values)
+        return not self._only_safe or all(self._restrictions.judge(call).rule for call in calls)
+
+    def _choices(self, parsed: ToolCall) -> Iterator[list[str]]:
+        tool = parsed.rule
+        if parsed.doubt:
+            return
+        if tool == "Bash":
+            commands = shell.read(parsed.subjects[0]).commands
+            commands = [each for each in commands if not runs_its_input(each)]
             yield [_bash(command, None) for command in commands]
-            yield [_bash(command, _prefix(command)) for command in commands]
-    elif tool in ("Read", "Edit"):
-        cache = PathCache(call.folder, resolve)
-        start = posixpath.join(call.folder, parsed.cwd)
-        choices = [
-            _widening_patterns(cache.file(path, start).real, cache) for path in parsed.subjects
-        ]
-        for step in range(3):
-            yield [f"{tool}({each[min(step, len(each) - 1)]})" for each in choices]
-    elif tool == "WebFetch":
-        if not any("*" in text or "%2a" in text.lower() for text in parsed.subjects):
-            yield [f"WebFetch({text})" for text in parsed.subjects]
-        yield [f"WebFetch(domain:{url.host})" for url in map(read_url, parsed.subjects) if url]
-    elif parsed.subjects:
-        yield [f"{tool}({escape(name)})" for name in parsed.subjects]
-        yield [tool]
-    else:
-        yield [tool]
-        yield [server_of(tool)]
+            yield [_bash(command, self._prefix_length(command)) for command in commands]
+        elif tool in ("Read", "Edit"):
+            cache = PathCache(self._call.folder, self._resolve)
+            start = posixpath.join(self._call.folder, parsed.cwd)
+            paths = [cache.file(path, start).real for path in parsed.subjects]
+            choices = [self._path_patterns(tool, path, cache) for path in paths]
+            for step in range(3) if all(choices) else ():
+                yield [f"{tool}({each[min(step, len(each) - 1)]})" for each in choices]
+        elif tool == "WebFetch":
+            if not any("*" in text or "%2a" in text.lower() for text in parsed.subjects):
+                yield [f"WebFetch({text})" for text in parsed.subjects]
+            yield [f"WebFetch(domain:{url.host})" for url in map(read_url, parsed.subjects) if url]
+        elif parsed.subjects:
+            yield [f"{tool}({escape(name)})" for name in parsed.subjects]
+            if tool in ("Spawn", "Agent"):  # What the new agent does is judged in its turn.
+                yield [tool]
+            elif tool == "Skill" and ":" in parsed.subjects[0]:
+                yield [f"Skill({escape(parsed.subjects[0].partition(':')[0])}:*)"]
+        elif not (self._only_safe and _sounds_risky(tool)):
+            yield [tool]
+
+    def _prefix_length(self, command: Command) -> int | None:
+        """Return how many words a wildcard may follow, or None if it would be unsafe."""
+        prefix = safe_prefix(command)
+        if prefix is None:
+            return None
+        start = " ".join(word.source for word in command.words[: prefix.length])
+        risky = (f"{start} {ending}" for ending in prefix.risky_endings)
+        return prefix.length if self._stopped("Bash", "command", risky) else None
+
+    def _path_patterns(self, tool: str, path: str, cache: PathCache) -> list[str]:
+        """Return patterns for a file and for the folders around it, from narrow to wide."""
+        inside = below(cache.file(".").real, path)
+        if inside is None:
+            folder = _outside_folder(tool, path, cache)
+            wider = [f"{_outside_pattern(folder, cache)}/**"] if folder else []
+            return [_outside_pattern(path, cache), *wider]
+        if not inside:
+            return ["**"] if self._stopped(tool, "file_path", _RISKY_FILES[tool]) else []
+        *folders, _ = (escape(part) for part in inside.split("/"))
+        # A search names a folder or a glob, and the next one will name another.
+        folders = folders[: next((at for at, f in enumerate(folders) if "*" in f), None)]
+        patterns = ["./" + escape(inside)]
+        if not folders:
+            if self._stopped(tool, "file_path", _RISKY_FILES[tool]):
+                patterns.append("**")
+        elif not any(folder.startswith(".") for folder in folders):
+            patterns += ["./" + "/".join([*kept, "**"]) for kept in (folders, folders[:1])]
+        return patterns
 
 
-def _runs_its_input(command: Command) -> bool:
-    """Return whether a command runs its input, so that any rule for it would allow anything.
-
-    An example is `curl … | python`.
-    """
-    if any(_runs_its_input(inner) for _, inner in command.runs):
-        return True
-    texts = [word.text for word in command.words[1:]]
-    if command.program == "xargs":
-        return not all(_prefix(inner) is not None for _, inner in command.runs)
-    no_script = "-" in texts or all(t.startswith("-") and t != "--version" for t in texts)
-    return no_script and _INTERPRETERS.fullmatch(command.program) is not None
+def _valid(rules: Iterable[str]) -> Offer:
+    """Return the canonical spelling of each rule that has one, without repeats."""
+    valid = []
+    for rule in dict.fromkeys(rules):
+        with suppress(ValueError):
+            valid.append(tidy(rule))
+    return tuple(dict.fromkeys(valid))
 
 
-def _prefix(command: Command) -> int | None:
-    """Return how many words say what the command does, or None if a wildcard would be unsafe."""
-    texts = [word.text for word in command.words]
-    if not texts:
-        return None
-    if command.runs:
-        inner = command.runs[0][1]
-        plain = command.program in ("timeout", "nice", "env") or programs.runner_length(command)
-        length = _prefix(inner) if plain and len(command.runs) == 1 else None
-        is_tail = inner.words == command.words[-len(inner.words) :]
-        return len(texts) - len(inner.words) + length if length and is_tail else None
-    if command.program.startswith("python") and texts[1:2] == ["-m"]:
-        return 3 if texts[2:] and texts[2] in _NARROW | {"unittest"} else None
-    if command.program in _NARROW:
-        return 1
-    if texts[1:] and texts[1] in _VERBS.get(command.program, ()):
-        return 2
-    return 3 if texts[2:] and _SCRIPT.fullmatch(" ".join(texts[:3])) else None
+def _sounds_risky(tool: str) -> bool:
+    """Return whether a tool's name says that it runs code or destroys, as `execute_sql` does."""
+    words = re.findall(r"[A-Z]?[a-z]+", tool.rpartition("__")[2])
+    return any(word.lower() in _RISKY_TOOL_WORDS for word in words)
 
 
 def _bash(command: Command, length: int | None) -> str:
@@ -143,23 +198,25 @@ def _spell(word: Word) -> str:
     return "".join(parts)
 
 
-def _widening_patterns(path: str, cache: PathCache) -> list[str]:
-    """Return patterns for a file, its folder, and the project's top folder that holds it."""
-    inside, home = below(cache.file(".").real, path), below(cache.file("~").real, path)
-    if inside is not None:
-        top, rest = "./", inside
-    else:
-        top, rest = ("/", path[1:]) if home is None else ("~/", home)
-    if not rest:
-        return ["**"] if inside is not None else [top.rstrip("/")]
-    *folders, name = (escape(part) for part in rest.split("/"))
-    # A search names a folder or a glob, and the next one will name another.
-    folders = folders[: next((at for at, f in enumerate(folders) if "*" in f), None)]
-    patterns = [top + escape(rest)]
-    if inside is not None:
-        return [*patterns, *(top + "/".join([*kept, "**"]) for kept in (folders, folders[:1]))]
-    hidden = any(part.startswith(".") for part in (*folders, name))
-    holds_home = below(posixpath.dirname(path), cache.file("~").real) is not None
-    if len(folders) >= 2 and not hidden and not holds_home:
-        patterns.append(top + "/".join([*folders, "**"]))
-    return patterns
+def _outside_folder(tool: str, path: str, cache: PathCache) -> str | None:
+    """Return a folder outside the project that is safe to open along with this path, or None."""
+    library = _LIBRARIES.match(path)
+    if library and tool == "Read":
+        return library[1]
+    folder = posixpath.dirname(path.partition("*")[0])
+    if any(below(folder, cache.file(own).real) is not None for own in ("~", ".")):
+        return None
+    in_home = below(cache.file("~").real, path)
+    parts = (path[1:] if in_home is None else in_home).split("/")
+    if any(part.startswith(".") for part in parts):
+        return None
+    if in_home is None and (temporary := _TEMPORARY.match(path)):
+        return folder if tool == "Read" or folder.startswith(temporary[0]) else None
+    return folder if tool == "Read" and len(parts) > 2 and parts[0] != "etc" else None
+
+
+def _outside_pattern(path: str, cache: PathCache) -> str:
+    """Return the pattern for just this path, which starts at the home folder if it can."""
+    in_home = below(cache.file("~").real, path)
+    top, rest = ("/", path[1:]) if in_home is None else ("~/", in_home)
+    return top + "/".join(map(escape, rest.split("/"))) if rest else top.rstrip("/")

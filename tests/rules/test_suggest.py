@@ -2,19 +2,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control_room.rules.suggest import offers
+from control_room.rules.suggest import InForce, narrowest, offers
 from tests.rules.support import bash, call, commit, no_links, outcome, patch
 
 
-def offered(one):
-    return [" + ".join(choice) for choice in offers(one, resolve=no_links)]
+def offered(one, **in_force):
+    return [" + ".join(choice) for choice in offers(one, InForce(**in_force), resolve=no_links)]
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("git commit -m 'a b'", ["Bash(git commit -m 'a b')", "Bash(git commit *)"]),
-        (commit("Fix\n\nit"), ["Bash(git commit *)"]),
+        ("git commit -m 'a b'", ["Bash(git commit -m 'a b')"]),
+        (commit("Fix\n\nit"), []),
         ("cd a && npm test 2>&1", ["Bash(cd a) + Bash(npm test)", "Bash(cd *) + Bash(npm test *)"]),
         ("CI=1 pytest -x >log", ["Bash(CI=1 pytest -x > log)", "Bash(CI=1 pytest * > log)"]),
         ("uv run pytest -x", ["Bash(uv run pytest -x)", "Bash(uv run pytest *)"]),
@@ -32,6 +32,7 @@ def offered(one):
         ("cat x | python3", []),
         ("python - <<'E'\nprint()\nE", []),
         ("ls | xargs rm", []),
+        ("cat x | psql shop", []),
         ("$x", []),
         ("echo x > agents.yaml", []),
     ],
@@ -44,7 +45,7 @@ def test_shell_offers(line, expected):
     ("one", "expected"),
     [
         (call("Write", file_path="src/a/b"), ["Edit(src/a/b)", "Edit(src/a/**)", "Edit(src/**)"]),
-        (call("Write", file_path="a*(.py"), [r"Edit(a\*\(.py)", "Edit(**)"]),
+        (call("Write", file_path="a*(.py"), [r"Edit(a\*\(.py)"]),
         (call("Write", file_path="~/.bashrc"), ["Edit(~/.bashrc)"]),
         (call("Write", file_path="/etc/hosts"), ["Edit(/etc/hosts)"]),
         (call("Read", file_path="/opt/lib/a"), ["Read(/opt/lib/a)", "Read(/opt/lib/**)"]),
@@ -57,7 +58,15 @@ def test_shell_offers(line, expected):
             call("WebFetch", url="https://a.test/x?y"),
             ["WebFetch(https://a.test/x?y)", "WebFetch(domain:a.test)"],
         ),
-        (call("mcp_db_query"), ["mcp__db__query", "mcp__db"]),
+        (call("mcp_db_query"), ["mcp__db__query"]),
+        (call("mcp__db__execute_sql"), []),
+        (call("PowerShell", command="ls"), []),
+        (call("Write", file_path="/usr/local/bin/x"), ["Edit(/usr/local/bin/x)"]),
+        (call("Write", file_path=".husky/pre-push"), ["Edit(.husky/pre-push)"]),
+        (
+            call("Read", file_path="~/go/pkg/mod/a/b"),
+            ["Read(~/go/pkg/mod/a/b)", "Read(~/go/pkg/mod/**)"],
+        ),
         (call("Spawn", name="Bob"), ["Spawn(Bob)", "Spawn"]),
         (call("google_web_search"), ["WebSearch"]),
     ],
@@ -75,3 +84,74 @@ def test_an_exact_offer_allows_nothing_else(pieces):
         assert outcome(bash(f"{line} other"), allow=choice) == "none"
         if "*" in line:
             assert outcome(bash(line.replace("*", "other")), allow=choice) == "none"
+
+
+@pytest.mark.parametrize(
+    ("line", "default"),
+    [
+        (".venv/bin/pip install rich", ".venv/bin/pip install *"),
+        ("pnpm --filter api test:unit -u", "pnpm --filter api test:unit *"),
+        ("npx vitest run a", "npx vitest *"),
+        ("gh pr view 7", "gh pr view *"),
+        ("git -C api status -s", "git -C api status *"),
+        ("./scripts/lint.sh src", "./scripts/lint.sh *"),
+        ("tickets list --open", "tickets list *"),
+    ],
+)
+def test_the_default_offer_is_wide(line, default):
+    assert offered(bash(line))[-1] == f"Bash({default})"
+
+
+@pytest.mark.parametrize(
+    ("routine", "risky"),
+    [
+        ("git branch topic", "git branch -D topic"),
+        ("git stash", "git stash clear"),
+        ("git stash list", "git stash drop"),
+        ("git tag v1", "git tag -d v1"),
+        ("git switch main", "git switch --discard-changes main"),
+        ("git checkout -b topic", "git checkout -b topic -f"),
+        ("git fetch origin", "git fetch origin +main:main"),
+        ("git add a", "git add -f .env"),
+        ("git commit -m a", "git commit -m a --no-verify"),
+        ("rtk git commit -m a", "rtk git commit --amend"),
+        ("git diff", "git diff --output=/home/ann/.bashrc"),
+        ("go test ./...", "go test -exec 'sudo -E' ./..."),
+        ("npm install rich", "npm install -g rich"),
+        ("npm run lint", "npm run deploy"),
+        ("npm run build:deploy", "npm run build:deploy --prod"),
+        ("make check", "make check deploy"),
+        ("mvn test", "mvn test deploy"),
+        ("mise run test", "mise run test ::: deploy"),
+        ("find . -name a", "find . -delete"),
+        ("sed -n 1p a", "sed -n 1p -i a"),
+        ("cat a", "cat ~/.npmrc"),
+        ("gh api user", "gh api user -X DELETE"),
+        ("kubectl get pods", "kubectl get secrets -o yaml"),
+        ("python -c 'print(1)'", "python -c 'print(2)'"),
+        ("uv run python -m http.server", "uv run python -m pip uninstall rich"),
+        ("ssh status uptime", "ssh status reboot"),
+        ("rm list", "rm list -r src"),
+    ],
+)
+def test_no_offer_also_covers_a_risky_form(routine, risky):
+    found = offers(bash(routine), resolve=no_links)
+    assert found
+    assert [outcome(bash(risky), allow=offer) for offer in found] == ["none"] * len(found)
+
+
+def test_a_start_with_risky_forms_is_offered_once_other_rules_stop_them_all():
+    line, rules = bash("git add a"), ["Bash(git add -f *)", "Bash(git add --force *)"]
+    assert offered(line, restrictions=rules[:1])[-1] == "Bash(git add a)"
+    assert offered(line, restrictions=rules)[-1] == "Bash(git add *)"
+
+
+def test_an_offer_leaves_out_what_is_already_allowed():
+    line = bash("cd api && cargo build -q | tail -3")
+    assert offered(line, allow=["Bash(cd *)", "Bash(tail *)"])[-1] == "Bash(cargo build *)"
+
+
+def test_the_narrowest_rules_cover_the_whole_call():
+    assert narrowest(bash("cd a && ls b"), resolve=no_links) == ("Bash(cd a)", "Bash(ls b)")
+    assert narrowest(bash(commit("Fix\n\nit")), resolve=no_links) == ("Bash(git commit *)",)
+    assert narrowest(call("mcp__db__run"), resolve=no_links) == ("mcp__db__run",)

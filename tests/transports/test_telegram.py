@@ -78,13 +78,14 @@ def test_requests(site, telegram):
     telegram.say(f"yes {id}")
     assert "Denied" in telegram.wait("Too late").text
 
-    id, answer = request(site, {"command": "git commit -m x"})
+    id, answer = request(site, {"command": "cargo test cart"})
     telegram.press(telegram.wait(id), "Always…")
     offers = telegram.wait("keep which rule")
-    number = next(line[0] for line in offers.text.split("\n") if "Bash(git commit *)" in line)
-    telegram.press(offers, f"Keep {number}")
+    assert "1. Bash(cargo test *)" in offers.text
+    telegram.press(offers, "Keep 1 for all")
     assert answer()["behavior"] == "allow"
-    assert "Bash(git commit *)" in closed(site, offers)
+    assert "Bash(cargo test *)" in closed(site, offers)
+    assert [kept["agent"] for kept in site.call("rules")["kept"]] == [None]
 
     options = [{"label": "Red"}, {"label": "Blue", "description": "calm"}]
     asked = [{"question": "Hue?", "options": options, "multiSelect": True}, {"question": "Name?"}]

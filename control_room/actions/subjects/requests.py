@@ -40,7 +40,7 @@ class Deny(Action[Decided]):
 
 
 class OfferRules(Action[list[tuple[str, ...]]]):
-    """List the sets of rules that would allow a request and its like, narrowest first."""
+    """List the sets of rules that would allow a request and its like. The last is the default."""
 
     id: str
 

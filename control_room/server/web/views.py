@@ -8,6 +8,7 @@ from control_room.actions.action import RoomState
 from control_room.actions.table import ROWS
 from control_room.agents.agent import Agent
 from control_room.base.text import clean, excerpt
+from control_room.cards.similar import similar_together
 from control_room.model import Json, Message, Turn
 from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.room.operator.state import LiveState
@@ -27,7 +28,7 @@ def room_state(room: LiveState) -> Json:
         "agents": [_agent(agent, room) for agent in room.agents()],
         "channels": room.channels(),
         "recipients": [f"#{name}" for name in room.channels()] + readers,
-        "requests": [request.id for request in room.pending()],
+        "requests": [request.id for request in similar_together(room.pending())],
         "held": held_cards(room.waiting()),
         "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in room.leftovers()],
         "paused": room.paused(),

@@ -75,12 +75,21 @@ def _request(request: Request) -> Page:
 
 
 def offers(id: str, agent: str, sets: Sequence[Sequence[str]]) -> Page:
-    """Return the choice of rules to keep. They are in the text, since a phone cuts labels."""
-    numbered = list(enumerate(sets, 1))
+    """Return the choice of rules to keep, with the default first.
+
+    The rules are in the text, since a phone cuts labels.
+    """
+    numbered = list(enumerate(reversed(sets), 1))
     return Page(
-        one_line(f"Allow request {id}, and keep which rule for {agent}?"),
+        one_line(f"Allow request {id}, and keep which rule? It can be for all agents or {agent}."),
         "\n".join(f"{n}. {one_line('  '.join(rules))}" for n, rules in numbered),
-        buttons=tuple(((f"Keep {n}", f"keep:{id}:{digest(*rules)}"),) for n, rules in numbered),
+        buttons=tuple(
+            (
+                (f"Keep {n} for all", f"share:{id}:{digest(*rules)}"),
+                (f"{n} for {agent}", f"keep:{id}:{digest(*rules)}"),
+            )
+            for n, rules in numbered
+        ),
     )
 
 

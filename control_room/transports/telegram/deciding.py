@@ -114,10 +114,11 @@ class Deciding:
                     id, user.id, cards.offers(id, agent, await operator.do(OfferRules(id)))
                 )
                 return "Choose a rule below."
-            case "keep", Request(id=id):
+            case "keep" | "share", Request(id=id):
+                everyone = verb == "share"
                 for rules in await operator.do(OfferRules(id)):
                     if digest(*rules) == detail:
-                        await operator.do(Approve(id, always=True, rules=rules))
+                        await operator.do(Approve(id, always=True, rules=rules, everyone=everyone))
                         return "Approved, and the rule is kept."
             case "pass" | "drop", Held(records):
                 for record in records:

@@ -90,11 +90,11 @@ class Always(Answer):
     INTRODUCTION_SHARE = 0.6
 
     def __init__(self, ui: ScreenContext, request: Request, offers: list[tuple[str, ...]]) -> None:
-        rules = Field("Rule", Editor("\n".join(offers[0]), multiline=True))
-        whom = Field("For", choices=[request.agent, _EVERYONE], closed=True)
+        rules = Field("Rule", Editor("\n".join(offers[-1]), multiline=True))
+        whom = Field("For", choices=[_EVERYONE, request.agent], closed=True)
         super().__init__(ui, request, "Approve, and from now on allow", "approve", rules, whom)
         self._offers = offers
-        self._offer = 0
+        self._offer = len(offers) - 1
 
     def introduction(self, width: int) -> list[Line]:
         rows = [card.list_row(self.request), []]
@@ -102,7 +102,10 @@ class Always(Answer):
             chosen = "\n".join(offer) == self.fields[0].editor.text
             line = [Span(" ● " if chosen else " ○ ", "accent"), *revealed("  ".join(offer))]
             rows.append(restyle(line, "selected" if chosen else "", f"offer:{index}"))
-        return [*rows, [Span("   ↑↓ picks one, and you can change it below.", "muted")]]
+        return [
+            *rows,
+            [Span("   Enter keeps it. ↑↓ picks another, and you can change it below.", "muted")],
+        ]
 
     async def press(self, key: str, character: str | None) -> str | None:
         if key in ("up", "down") and self.at == 0:

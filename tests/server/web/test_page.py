@@ -79,7 +79,9 @@ def test_a_phone_answers_every_kind_of_request(browser, site):
 
     tap(form(page, "npm test", "Always"), "Approve")
     assert asker.answer(tests)["behavior"] == "allow"
-    assert [kept["rule"] for kept in site.call("rules")["kept"]] == ["Bash(npm test)"]
+    assert [(kept["rule"], kept["agent"]) for kept in site.call("rules")["kept"]] == [
+        ("Bash(npm test *)", None)
+    ]
     expect(page.get_by_text("Nothing needs you.")).to_be_visible()
     (me,) = site.call("browsers")
     assert {e["surface"] for e in site.call("audit")} == {f"web: {me['device']} {me['id']}"}

@@ -71,11 +71,12 @@ function edit(card) {
 
 async function always(card) {
   const offers = await get("offers", { id: card.id });
-  const rules = editor(offers[0], 2);
-  const everyone = h("input", { type: "checkbox" });
+  const rules = editor(offers.at(-1), 2);
+  const everyone = h("input", { type: "checkbox", checked: true });
   const choices = offers.map((offer, n) => {
     const change = () => (rules.value = offer);
-    const input = h("input", { type: "radio", name: "offer", checked: n === 0, change });
+    const checked = n === offers.length - 1;
+    const input = h("input", { type: "radio", name: "offer", checked, change });
     return choice(input, h("span.code", marked(offer)));
   });
   sheet({
