@@ -35,7 +35,9 @@ from control_room.room.access.browsers import Browsers
 from control_room.room.access.tokens import Tokens
 from control_room.room.alerts.send import AlertSender
 from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.board.board import Board
 from control_room.room.board.graph import TaskGraph
+from control_room.room.board.watcher import BoardWatcher
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.chat import Chats
 from control_room.room.channels.context import Context
@@ -66,6 +68,7 @@ from control_room.room.operator.requests import RequestHandlers
 from control_room.room.operator.saved_view import SavedView
 from control_room.room.operator.spending import SpendingHandlers
 from control_room.room.operator.state import LiveState
+from control_room.room.operator.tasks import TaskHandlers
 from control_room.room.operator.team import TeamHandlers
 from control_room.room.operator.upkeep import UpkeepHandlers
 from control_room.room.operator.worktrees import WorktreeHandlers
@@ -122,6 +125,7 @@ class Room:
         await self.relay.open()
         await self.outboxes.open()
         await self.worktrees.open()
+        await self.board.open()
         await self.budgets.open(fresh=fresh)
         await self.recordings.open()
         self.local_rooms.open()
@@ -132,6 +136,7 @@ class Room:
         await self.recovery.restore(fresh=fresh)
         await self.spawning.open()
         self.inbox_collector.follow_state()
+        self.board_watcher.start(self.tasks, self.warn)
         await self.lifecycle.start()
         await self.channels.start()
 
@@ -167,8 +172,8 @@ class Room:
         self.relay = Relay(store, events, first_settings, warn, self._drain_outbox)
         settings.follow(self.relay.use_settings)
         self.steering = Steering(self.relay, store, events)
-        self.requests = RequestQueue(store, events)
         self.inbox = Inbox(store, events, self.lifetime)
+        self.requests = RequestQueue(store, events, self.task_graph.current)
         self.gate = Gate(self.requests, self.roster, store, events, settings, self.paths)
 
     def _build_services(self) -> None:
@@ -191,6 +196,10 @@ class Room:
             self.clients, self.mailboxes, relay, self.gate, lifetime
         )
         self.worktrees = WorktreeManager(paths, settings, roster, store, events, tasks, warn)
+        self.board = Board(self.task_graph, roster, relay, store, events)
+        self.board_watcher = BoardWatcher(
+            self.board, roster, relay, store, events, lifetime, self._waits_for_operator
+        )
         self.budgets = BudgetTracker(
             roster, settings, store, events, lifetime, tasks, warn, self.requests.ask
         )
@@ -356,10 +365,15 @@ class Room:
             TeamHandlers(self.roster, self.lifecycle, self.spawning),
             MessageHandlers(self.relay, self.steering, self.recovery),
             RequestHandlers(self.requests, self.gate, self.store),
-            WorktreeHandlers(self.worktrees, self.roster, self.relay),
             InboxHandlers(
-                self.inbox, self.relay, self.store, lambda *args: self.dispatcher.do(*args)
+                self.inbox,
+                self.relay,
+                self.store,
+                self.board,
+                lambda *args: self.dispatcher.do(*args),
             ),
+            WorktreeHandlers(self.worktrees, self.roster, self.relay, self.board),
+            TaskHandlers(self.board),
             SpendingHandlers(self.budgets),
             AccessHandlers(
                 self.tokens,
@@ -388,6 +402,7 @@ class Room:
             self.budgets,
             self.local_rooms,
             self.inbox,
+            self.task_graph,
         )
         authority = Authority(
             self.roster, self.requests, self.relay, self.gate, self.events, self.inbox
@@ -396,6 +411,11 @@ class Room:
 
     async def _drain_outbox(self, name: str) -> None:
         await self.lifecycle.drain_outbox(name)
+
+    def _waits_for_operator(self, name: str) -> bool:
+        """Return whether an agent has asked the operator something, or its turn was cut off."""
+        asked = any(item.asks or item.kind == "question" for item in self.inbox.kept_for(name))
+        return asked or any(leftover.agent == name for leftover in self.recovery.leftovers())
 
     def _agent_environment(self) -> dict[str, str]:
         env = room_environment(os.environ, self.paths)

@@ -43,11 +43,18 @@ answer, or a notice when the time is up. Other files that you can write there:
 `CLI: {cli}`, then its task. To close it: `KIND: release` and `NAME: Helper`.
 - Notes for your next session: `KIND: continuity` and `ACTION: save`, then lines such as \
 `Current task: …`, `Completed: …` and `Next: …`. `ACTION: load` shows them again.
+
+The team shares a task board. To split work, add a task for each part, and end your turn: \
+`control-room task add TITLE --body TEXT --for NAME --after ID`. Its owner gets it as a message \
+once the tasks that it is after are done, with their results. You are told when it is done or \
+blocked. End your own task with `control-room task done ID --result TEXT`, or \
+`task block ID REASON`. `task list` shows the board, and `task claim` takes one that has no owner.
 """
 _TOOLS = """
 The MCP server `control-room` does the same with no file. Its tools include `send` (with \
 `await`, it returns the answer within your turn), `inbox`, `who`, `spawn`, `release` and \
-`continuity`.
+`continuity`. For the board, prefer its tools to the commands: `task_add`, `task_list`, \
+`task_claim`, `task_done` and `task_block`.
 """
 _INLINE = """
 You can also send by saying a line that starts with `->relay:NAME` and goes on with the text. For \

@@ -54,7 +54,7 @@ def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
 
 
 def _notes(request: Request) -> tuple[Note, ...]:
-    notes = []
+    notes = [Note(f"for {request.task}", "info")] if request.task else []
     if request.cwd and card_kind(request) == "call":
         notes.append(Note(f"in {request.cwd}"))
     if request.why:

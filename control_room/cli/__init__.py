@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 _SUBJECTS = (
     "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
-    "inbox", "rules",
+    "inbox", "tasks", "rules",
     "worktrees", "spending", "replay", "web", "pairing", "tokens", "tools", "shell",
 )  # fmt: skip
 

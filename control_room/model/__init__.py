@@ -115,6 +115,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
     partial: bool = False
     """The input may not be all of the call, so no rule allows it and it cannot be edited."""
+    task: str | None = None
+    """The task that the agent was doing, as in `#5 Cart`."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):

@@ -104,6 +104,8 @@ class MessageMeta(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The id of the headless turn whose final text it is."""
     inbox_item: str | None = None
     """The id of the item in the operator's inbox to which it is the reply."""
+    about_task: str | None = None
+    """The id of the task that it hands over or reports on."""
 
     @property
     def chat_details(self) -> dict[str, Any]:
@@ -114,9 +116,11 @@ class MessageMeta(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def expects_reply(self) -> bool:
         """Return whether a headless recipient's final text should go back to the sender.
 
-        It should not for a final text, a copy, a broadcast, or a message that has a transport's or
-        a socket client's details. No other field matters.
+        It should not for a final text, a copy, a broadcast, a message from the task board, or one
+        that has a transport's or a socket client's details. No other field matters.
         """
+        if self.about_task:
+            return False
         if self.final_text_of or self.copy_of or self.to or self.inbound or self.outbound:
             return False
         from_socket = (

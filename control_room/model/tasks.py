@@ -24,12 +24,12 @@ class Task(Struct, frozen=True, kw_only=True):
     added_by: str
     created: float
     began: float | None = None
-    """When it was first given to an owner, or claimed."""
+    """When its owner first received it, or claimed it."""
     ended: float | None = None
     """When it was done or dropped."""
     result: str | None = None
     branch: str | None = None
-    """The branch of the worktree in which it was done."""
+    """The branch on which it was done."""
     commits: tuple[str, ...] = ()
     """The commits made for it, oldest first, each as a short hash and a subject."""
     merged: bool = False
@@ -39,8 +39,14 @@ class Task(Struct, frozen=True, kw_only=True):
     """The problem in a sentence."""
     reminded: bool = False
     """Its owner went idle with it open, and was reminded."""
+    assigned_by: str | None = None
+    """Who gave it to its owner, and so is the sender of its message."""
+    message: str | None = None
+    """The id of the message that is on its way to its owner. The task is `ready` meanwhile."""
+    base: str | None = None
+    """The commit at which its owner's checkout stood when it was given the task."""
     chain: str | None = None
-    """With `hops`, its place in a chain of messages, for the loop guard."""
+    """With `hops`, the place of whoever assigned it in a chain of messages, for the loop guard."""
     hops: int = 0
 
     @property
@@ -49,5 +55,27 @@ class Task(Struct, frozen=True, kw_only=True):
         return f"#{self.id} {self.title}"
 
     @property
+    def standing(self) -> str:
+        """Return its status, owner and prerequisites, as in `waiting, Bob, after #2 #3`."""
+        parts = [self.status, self.owner or "no owner"]
+        if self.after:
+            parts.append("after " + " ".join(f"#{id}" for id in self.after))
+        return ", ".join(parts)
+
+    @property
     def is_open(self) -> bool:
         return self.status not in ("done", "dropped")
+
+
+class BoardView(Struct, frozen=True, kw_only=True):
+    """Holds as much of the board as a screen shows."""
+
+    tasks: list[Task]
+    prerequisites: dict[str, TaskStatus]
+    """The status of each task that those wait on."""
+    open: int
+    total: int
+
+    @property
+    def left_out(self) -> int:
+        return self.total - len(self.tasks)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 from control_room.base.errors import RoomError
 from control_room.model import SYSTEM, Decision, Request
 from control_room.model.events import Events, RequestOpened, RequestSettled
+from control_room.model.tasks import Task
 from control_room.permissions.edits import check_answer
 from control_room.store.store import Store
 
@@ -34,8 +36,14 @@ class _Open:
 
 
 class RequestQueue:
-    def __init__(self, store: Store, events: Events) -> None:
+    def __init__(
+        self,
+        store: Store,
+        events: Events,
+        current_task: Callable[[str], Task | None] = lambda agent: None,
+    ) -> None:
         self._store = store
+        self._current_task = current_task
         self._events = events
         self._open: dict[str, _Open] = {}
         self._asking: Counter[str] = Counter()
@@ -64,6 +72,8 @@ class RequestQueue:
         if self._asking[request.agent] >= MAX_OPEN:
             why = f"{request.agent} has {MAX_OPEN} open requests. Wait for those to be decided."
             return await self.record(request, Decision(behavior="deny", by=SYSTEM, message=why))
+        if task := self._current_task(request.agent):
+            request = replace(request, task=task.label)
         self._asking[request.agent] += 1
         try:
             return await self._ask(request)

@@ -28,4 +28,6 @@ class Draft(Struct, frozen=True):
     """The awaited message that it answers, if the sender says which."""
     only: str | None = None
     """Narrows a message from outside to one member of its channel."""
+    place: tuple[str, int] | None = None
+    """Its chain and hop count, if they were fixed before it is sent, as a task's are."""
     meta: MessageMeta = MessageMeta()

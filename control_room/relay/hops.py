@@ -21,10 +21,16 @@ class HopCounter:
         self._positions: dict[str, tuple[str, int]] = {}
         self._ended: dict[str, None] = {}
 
-    def next_hop(self, sender: str, post: str) -> tuple[str, int]:
-        """Return a post's chain and hop count. A sender that is in no chain starts one."""
+    def next_hop(
+        self, sender: str, post: str, fixed: tuple[str, int] | None = None
+    ) -> tuple[str, int]:
+        """Return a post's chain and hop count. A sender that is in no chain starts one.
+
+        `fixed` is an earlier answer, which holds unless its chain has ended since.
+        """
         chain, hops = self._positions.get(sender, (post, 0))
-        return (post, 1) if chain in self._ended else (chain, hops + 1)
+        place = fixed or (chain, hops + 1)
+        return (post, 1) if place[0] in self._ended else place
 
     def record_handover(self, name: str, batch: Sequence[Message]) -> None:
         """Put an agent in the longest chain of a batch. The room's own notes do not count."""

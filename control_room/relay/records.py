@@ -72,7 +72,9 @@ class RecordBuilder:
                 self._hop_counter.end_chain_of(name)
             # Programs outside may talk to each other for as long as they like: no pane pays.
             counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
-            chain, hops = self._hop_counter.next_hop(sender, post) if counts else (None, 0)
+            chain, hops = (
+                self._hop_counter.next_hop(sender, post, draft.place) if counts else (None, 0)
+            )
             reply_to = draft.reply_to
             meta = self._meta_for(draft, route, name)
             if question := self._question(draft, name, route.channel, thread):
@@ -120,9 +122,9 @@ class RecordBuilder:
     ) -> Message | None:
         """Return the awaited message that a draft answers, if any.
 
-        Neither a copy, nor someone who only claims a pane's name, answers for the sender.
+        No copy, message from the task board, or claimant of a pane's name answers for the sender.
         """
-        if draft.meta.copy_of or has_borrowed_name(draft, self._directory):
+        if draft.meta.copy_of or draft.meta.about_task or has_borrowed_name(draft, self._directory):
             return None
         if draft.reply_to:
             asked = self._awaits.unanswered(draft.sender)

@@ -245,6 +245,17 @@ class Relay:
         """Send a note from the room, without waiting for the disk."""
         self.forward(replace(self._notices.draft(name, text), thread=thread))
 
+    def prepare(self, draft: Draft) -> Message:
+        """Return a direct message's record, for a caller that stores it with a write of its own.
+
+        The caller then passes it to `send_stored`. No limit on queues or rates refuses it.
+        """
+        return self._records.records(draft, Route((draft.to,)))[0]
+
+    def send_stored(self, message: Message) -> None:
+        """Start a message from `prepare` on its way."""
+        self._enter([message])
+
     # Outcomes
 
     async def finish_replies_before(self, name: str, batch: Sequence[Message]) -> None:

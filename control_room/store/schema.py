@@ -197,6 +197,8 @@ MIGRATIONS = (
 
     -- The items that wait in the operator's inbox. One that is dealt with is deleted.
     CREATE TABLE inbox (id TEXT PRIMARY KEY, item JSON TEXT NOT NULL);
+    ALTER TABLE requests ADD COLUMN task TEXT;
+    CREATE TABLE tasks (id INTEGER PRIMARY KEY, task JSON TEXT NOT NULL);
     """,
 )
 

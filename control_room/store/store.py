@@ -12,6 +12,7 @@ import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
 from control_room.model.inbox import InboxItem
+from control_room.model.tasks import Task
 from control_room.model.turns import Thread, ThreadRecord
 from control_room.store import audit, threads
 from control_room.store.messages import MessageStore, claim
@@ -125,6 +126,24 @@ class Store(MessageStore):
 
     def delete_inbox_item(self, id: str) -> Future[int]:
         return self.keep(lambda db: db.execute("DELETE FROM inbox WHERE id = ?", (id,)).rowcount)
+
+    # The task board
+
+    def tasks(self) -> Future[list[Task]]:
+        """Return every task, in the order in which they were added."""
+        query = "SELECT CAST(task AS BLOB) FROM tasks ORDER BY id"
+        decode = msgspec.json.Decoder(Task).decode
+        return self.run(lambda db: [decode(row[0]) for row in db.execute(query).fetchall()])
+
+    def save_tasks(self, tasks: Sequence[Task], messages: Sequence[Message]) -> Future[None]:
+        """Store changed tasks and the messages that tell of the changes, in one transaction."""
+
+        def work(db: Connection) -> None:
+            rows = [(task.id, as_json(task)) for task in tasks]
+            db.executemany("REPLACE INTO tasks VALUES (?, ?)", rows)
+            save_all(db, "messages", messages)
+
+        return self.run(work)
 
     # Facts
 

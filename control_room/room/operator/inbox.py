@@ -22,6 +22,7 @@ from control_room.model.inbox import InboxItem
 from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
+from control_room.room.board.board import Board
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
@@ -33,6 +34,7 @@ class InboxHandlers:
     inbox: Inbox
     relay: Relay
     store: Store
+    board: Board
     do: Callable[[Action[Any], Actor], Awaitable[Any]]
     """Carries out another action, with the usual check of authority."""
 
@@ -48,6 +50,8 @@ class InboxHandlers:
         meta = MessageMeta(inbox_item=item.id)
         await self.relay.send(Draft(OPERATOR, item.reply_to, action.text, item.thread, meta=meta))
         self.inbox.dismiss(item.id)
+        if item.task:
+            await self.board.resume(item.task)
         await self.store.caught_up()
         return item
 

@@ -30,6 +30,7 @@ from control_room.permissions.gate import Gate
 from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
+from control_room.room.board.graph import TaskGraph
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.pairings import Pairings
@@ -62,6 +63,7 @@ class LiveState:
     _budgets: BudgetTracker
     _local_rooms: LocalRooms
     _inbox: Inbox
+    tasks: TaskGraph
 
     @property
     def name(self) -> str:

@@ -26,6 +26,7 @@ from control_room.model import (
 )
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
+from control_room.room.board.board import Board
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
 from control_room.room.worktrees.manager import WorktreeManager
@@ -36,6 +37,7 @@ class WorktreeHandlers:
     worktrees: WorktreeManager
     roster: Roster
     relay: Relay
+    board: Board
 
     @handles(ListWorktrees)
     async def list_worktrees(self, action: ListWorktrees, actor: Actor) -> list[ListedWorktree]:
@@ -64,7 +66,7 @@ class WorktreeHandlers:
     @handles(Merge)
     async def merge(self, action: Merge, actor: Actor) -> str:
         try:
-            return await self.worktrees.merge(action.agent)
+            said = await self.worktrees.merge(action.agent)
         except NotMerged as refusal:
             if action.hand_over:
                 await self.relay.send(Draft(OPERATOR, action.agent, refusal.job, "review"))
@@ -73,6 +75,8 @@ class WorktreeHandlers:
                 advice = f"Add --hand-over to give {action.agent} the job."
                 raise RoomError(f"{refusal}\n{advice}") from None
             raise
+        await self.board.report_merged(self.worktrees.tree(action.agent).branch)
+        return said
 
     @handles(ListLosses)
     async def list_losses(self, action: ListLosses, actor: Actor) -> list[str]:

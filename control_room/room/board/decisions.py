@@ -1,0 +1,345 @@
+"""Decides what each request or happening does to the board. No I/O, and no clock of its own.
+
+A task is `waiting` until its prerequisites are done, and then `ready`. Its owner is sent one ready
+task at a time, which is `doing` once the message has arrived. A task without an owner is `doing`
+once it is claimed. It ends as `done` or `dropped`, and may be `blocked` on the way.
+
+Each function records its outcome in a `Change`, or raises RoomError with the cause.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.text import clean, excerpt
+from control_room.model import OPERATOR, SYSTEM
+from control_room.model.tasks import Task, TaskProblem
+from control_room.room.board import wording
+from control_room.room.board.change import Change, Note
+
+MOST_OPEN = 10_000
+MOST_PREREQUISITES = 50
+LONGEST_TITLE = 200
+LONGEST_TEXT = 16_000
+Place = tuple[str, int]
+"""A chain of messages and a hop count, for the loop guard."""
+_NO_PROBLEM: dict[str, Any] = {"problem": None, "reason": None}
+
+
+# What agents and the operator ask for
+
+
+def add(
+    change: Change, title: str, body: str, owner: str | None, after: Sequence[str], place: Place
+) -> Task:
+    if change.graph.count_open() >= MOST_OPEN:
+        raise RoomError(f"The board holds its limit of {MOST_OPEN:,} open tasks. Drop some first.")
+    task = Task(
+        id=change.graph.next_id(),
+        title=_checked_title(title),
+        body=checked_text(body, "body"),
+        owner=owner,
+        after=_checked_prerequisites(change, after),
+        added_by=change.actor,
+        created=change.now,
+    )
+    return _offer(change, task, assigned_by=change.actor, chain=place[0], hops=place[1])
+
+
+def edit(
+    change: Change, id: str, title: str | None, body: str | None, after: Sequence[str] | None
+) -> Task:
+    """Change the parts that are not None. An owner that has the task already is told."""
+    task = before = _open_task(change, id)
+    _require(change, task, "edit", task.added_by)
+    if title is not None:
+        task = change.put(task, title=_checked_title(title))
+    if body is not None:
+        task = change.put(task, body=checked_text(body, "body"))
+    if after is not None:
+        task = change.put(task, after=_checked_prerequisites(change, after, task))
+    if task == before or task.problem == "blocked":
+        return task
+    prerequisites = change.graph.prerequisites(task)
+    if task.status == "doing" and all(earlier.status == "done" for earlier in prerequisites):
+        change.tell(
+            task.owner, task, f"Your task has changed. {wording.brief(task, prerequisites)}"
+        )
+        return task
+    if any(earlier.status == "dropped" for earlier in prerequisites):
+        return task
+    task = _take_back(change, task, "has to wait for another task")
+    if task.problem == "owner released":
+        return _offer(change, task, problem=task.problem, reason=task.reason)
+    return _offer(change, task)
+
+
+def assign(change: Change, id: str, owner: str, place: Place) -> Task:
+    """Give a task to an owner. A blocked one goes on, without any dropped prerequisite."""
+    task = _open_task(change, id)
+    if task.owner:
+        _require(change, task, "assign", task.added_by, task.owner)
+    if task.problem == "prerequisite dropped":
+        _require(change, task, "assign", task.added_by)
+    if owner == task.owner and task.problem is None:
+        return task
+    if owner != task.owner:
+        task = change.put(_take_back(change, task, f"was given to {owner}"), base=None, began=None)
+    after = tuple(t.id for t in change.graph.prerequisites(task) if t.status != "dropped")
+    sender = {"assigned_by": change.actor, "chain": place[0], "hops": place[1]}
+    return _offer(change, task, owner=owner, after=after, **sender)
+
+
+def claim(change: Change, id: str | None) -> Task:
+    """Make a task the actor's current one. With no id, it is the oldest that it may have."""
+    graph, actor = change.graph, change.actor
+    in_hand = graph.in_hand(actor)
+    if id is not None:
+        task = _open_task(change, id)
+    elif in_hand and in_hand.message:
+        task = in_hand
+    elif found := graph.next_ready(actor) or graph.next_ready(None):
+        task = found
+    else:
+        raise RoomError("No task is ready to be claimed.")
+    if task.owner not in (None, actor):
+        raise RoomError(f"Task {task.label} is {task.owner}'s.")
+    if in_hand and in_hand.id != task.id:
+        raise RoomError(f"You have task {in_hand.label}. Finish it or block it first.")
+    _require_prerequisites(change, task)
+    task = _take_back(change, task, "was claimed")
+    return change.put(
+        task, owner=actor, status="doing", began=task.began or change.now, **_NO_PROBLEM
+    )
+
+
+def finishable(change: Change, id: str) -> Task:
+    """Return a task that the actor may call done."""
+    task = _open_task(change, id)
+    if task.owner is None and change.actor != OPERATOR:
+        raise RoomError(f"Task {task.label} has no owner. Claim it first.")
+    _require(change, task, "finish", task.owner)
+    _require_prerequisites(change, task)
+    return task
+
+
+def finish(
+    change: Change, id: str, result: str, branch: str | None, commits: Sequence[str]
+) -> Task:
+    task = _take_back(change, finishable(change, id), "was marked as done")
+    task = change.put(
+        task,
+        status="done",
+        began=task.began or change.now,
+        ended=change.now,
+        result=checked_text(result, "result") or None,
+        branch=branch,
+        commits=tuple(commits),
+        **_NO_PROBLEM,
+    )
+    change.tell(task.added_by, task, wording.done(task))
+    for later in change.graph.dependents(task.id):
+        if later.status == "waiting" and not _unmet(change, later):
+            change.put(later, status="ready")
+    return task
+
+
+def block(change: Change, id: str, reason: str) -> Task:
+    task = _open_task(change, id)
+    _require(change, task, "block", task.added_by, task.owner)
+    reason = checked_text(reason, "reason")
+    if not reason:
+        raise UsageError("The reason is empty. Say what the task needs in order to go on.")
+    if task.problem == "prerequisite dropped":
+        raise RoomError(f"Task {task.label} is blocked already. {task.reason}")
+    task = _take_back(change, task, "was blocked")
+    return _report(change, change.put(task, status="blocked"), "blocked", reason)
+
+
+def resume(change: Change, id: str) -> None:
+    """Reopen a blocked or idle task. It is sent again only if its owner cannot simply go on."""
+    task = change.graph[id]
+    if task.owner is None or task.problem not in ("blocked", "idle"):
+        return
+    is_free = change.graph.in_hand(task.owner) in (None, task)
+    if is_free and task.began and not _unmet(change, task):
+        change.put(task, status="doing", reminded=False, **_NO_PROBLEM)
+    else:
+        _offer(change, task)
+
+
+def drop(change: Change, id: str) -> Task:
+    """End a task undone. Those that wait on it are blocked."""
+    task = _open_task(change, id)
+    _require(change, task, "drop", task.added_by, task.owner)
+    was_told = task.owner if task.status == "doing" else None
+    task = _take_back(change, task, "was dropped")
+    task = change.put(task, status="dropped", ended=change.now, **_NO_PROBLEM)
+    if task.added_by != was_told:
+        change.tell(task.added_by, task, f"Task {task.label} was dropped.")
+    reason = (
+        f"It waits on {task.label}, which was dropped. "
+        "Assign it to go on without that, or edit it, or drop it."
+    )
+    for later in change.graph.dependents(task.id):
+        _report(change, change.put(later, status="blocked"), "prerequisite dropped", reason)
+    return task
+
+
+# What happens in the room
+
+
+def hand_out(change: Change) -> None:
+    """Send each free owner its next ready task. Call this at the end of every change."""
+    graph = change.graph
+    for owner in graph.owners():
+        task = None if graph.in_hand(owner) else graph.next_ready(owner)
+        if task is None:
+            continue
+        sender = task.assigned_by or task.added_by
+        if sender == owner == OPERATOR:
+            arrived(change, task)
+        else:
+            text = wording.brief(task, graph.prerequisites(task))
+            change.notes.append(Note(change.put(task).id, sender, owner, text, hands_over=True))
+
+
+def arrived(change: Change, task: Task) -> None:
+    """Record that a task's message has reached its owner."""
+    change.put(task, status="doing", message=None, began=task.began or change.now)
+
+
+def did_not_arrive(change: Change, task: Task, why: str) -> None:
+    reason = f"Its message did not reach {task.owner} ({why}). Assign it again, or drop it."
+    _report(change, change.put(task, status="blocked", message=None), "blocked", reason)
+
+
+def owner_left(change: Change, owner: str) -> None:
+    """Leave a departed owner's tasks to be claimed or assigned."""
+    reason = f"Its owner {owner} has left the room. Assign it to another agent, or drop it."
+    for task in change.graph.owned_by(owner):
+        task = change.put(task, owner=None, message=None, base=None, began=None)
+        if task.status != "blocked":
+            _report(change, _offer(change, task), "owner released", reason)
+
+
+def owner_idle(change: Change, task: Task, *, interrupted: bool) -> None:
+    """Remind an idle owner once, and after that call the operator.
+
+    An owner that was interrupted is not reminded, since somebody wanted it to stop.
+    """
+    if interrupted:
+        change.put(task, problem="idle", reason=f"{task.owner} was interrupted, and is idle.")
+    elif task.reminded:
+        change.put(task, problem="idle", reason=f"{task.owner} is idle, even after a reminder.")
+    else:
+        change.tell(task.owner, change.put(task, reminded=True), wording.reminder(task))
+
+
+def owner_working(change: Change, task: Task) -> None:
+    change.put(task, **_NO_PROBLEM)
+
+
+def merged(change: Change, branch: str) -> None:
+    """Tell whoever added the tasks that were done on a branch that it was merged."""
+    by_adder: dict[str, list[Task]] = {}
+    for task in change.graph.unmerged(branch):
+        by_adder.setdefault(task.added_by, []).append(change.put(task, merged=True))
+    by_adder.pop(OPERATOR, None)  # Only the operator merges.
+    for adder, tasks in by_adder.items():
+        listed = ", ".join(task.label for task in tasks)
+        change.tell(adder, tasks[0], f"The branch {branch} was merged, with {listed}.")
+
+
+# Shared steps
+
+
+def _offer(change: Change, task: Task, **fields: Any) -> Task:
+    """Make a task `ready` or `waiting`, as its prerequisites allow, with no problem."""
+    task = change.put(task, **(_NO_PROBLEM | fields), reminded=False)
+    return change.put(task, status="waiting" if _unmet(change, task) else "ready")
+
+
+def _take_back(change: Change, task: Task, what_happened: str) -> Task:
+    """Withdraw a task's message if it is on its way, or tell an owner that is at work to stop."""
+    if task.status == "doing" or task.message in change.being_delivered:
+        change.tell(task.owner, task, f"Task {task.label} {what_happened}. Stop working on it.")
+    if task.message:
+        change.withdrawn.append(task.message)
+        return change.put(task, message=None)
+    return task
+
+
+def _report(change: Change, task: Task, problem: TaskProblem, reason: str) -> Task:
+    """Give a task a problem, which calls the operator, and tell the agent that added it."""
+    task = change.put(task, problem=problem, reason=reason)
+    if task.added_by != OPERATOR:
+        state = "is blocked" if task.status == "blocked" else "has no owner"
+        change.tell(task.added_by, task, f"Task {task.label} {state}: {reason}")
+    return task
+
+
+def _unmet(change: Change, task: Task) -> list[Task]:
+    return [earlier for earlier in change.graph.prerequisites(task) if earlier.status != "done"]
+
+
+# Checks
+
+
+def _open_task(change: Change, id: str) -> Task:
+    task = change.graph[id]
+    if not task.is_open:
+        raise RoomError(f"Task {task.label} is already {task.status}.")
+    return task
+
+
+def _require(change: Change, task: Task, verb: str, *allowed: str | None) -> None:
+    if change.actor not in (OPERATOR, SYSTEM, *allowed):
+        names = " or ".join(dict.fromkeys(filter(None, (*allowed, OPERATOR))))
+        raise RoomError(f"Only {names} may {verb} task {task.label}.")
+
+
+def _require_prerequisites(change: Change, task: Task) -> None:
+    if unmet := _unmet(change, task):
+        listed = ", ".join(f"{earlier.label} ({earlier.status})" for earlier in unmet)
+        raise RoomError(f"Task {task.label} waits on {listed}.")
+
+
+def _checked_prerequisites(
+    change: Change, ids: Sequence[str], task: Task | None = None
+) -> tuple[str, ...]:
+    """Return the ids as the board spells them. `task` is the one that is to wait, if it exists."""
+    found = {earlier.id: earlier for earlier in map(change.graph.__getitem__, ids)}
+    if len(found) > MOST_PREREQUISITES:
+        raise RoomError(f"A task can wait on at most {MOST_PREREQUISITES} others.")
+    for earlier in found.values():
+        if task and earlier.id in task.after:
+            continue
+        if earlier.status == "dropped":
+            raise RoomError(f"Task {earlier.label} was dropped, so nothing can wait on it.")
+        path = change.graph.path(earlier.id, task.id) if task else None
+        if task and path:
+            cycle = excerpt(" after ".join(f"#{id}" for id in (task.id, *path)), 300)
+            raise RoomError(f"That would make a cycle, in which no task could start: {cycle}.")
+    return tuple(found)
+
+
+def _checked_title(title: str) -> str:
+    title = " ".join(clean(title).split())
+    if not title:
+        raise UsageError("The title is empty. Say in a few words what is to be done.")
+    if len(title) > LONGEST_TITLE:
+        raise UsageError(f"The title is over {LONGEST_TITLE} characters. Put the rest in the body.")
+    return title
+
+
+def checked_text(text: str, name: str) -> str:
+    """Return a task's body, result or reason, cleaned. Raises UsageError if it is too long."""
+    text = clean(text).strip()
+    if len(text) > LONGEST_TEXT:
+        raise UsageError(
+            f"The {name} is over {LONGEST_TEXT:,} characters. Save it as a file and give the path."
+        )
+    return text
