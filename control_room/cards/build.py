@@ -5,11 +5,15 @@ To say more on every surface, add a `Note` in `_warnings` or `_notes`.
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
+
 from control_room.cards.blocks import (
     Block,
     Card,
     Command,
     Diff,
+    Field,
     Note,
     Patch,
     Plan,
@@ -24,6 +28,7 @@ from control_room.model import Json, Request
 from control_room.vendors import tool_spec
 from control_room.vendors.spec import EDIT, ToolSpec
 
+_REASON_KEYS = ("description", "justification")
 _TEXT_BLOCKS: dict[str, type[Command | Patch | Plan]] = {
     "shell": Command,
     "patch": Patch,
@@ -36,6 +41,7 @@ def build_card(request: Request, on_disk: OnDisk | None = None) -> Card:
     on_disk = on_disk or OnDisk()
     rest = dict(request.input)
     main = _pop_main_blocks(request, rest, on_disk)
+    main += _pop_reason(request, rest)
     return Card(
         kind=card_kind(request),
         headline=headline(request),
@@ -55,13 +61,25 @@ def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
 
 def _notes(request: Request) -> tuple[Note, ...]:
     notes = [Note(f"for {request.task}", "info")] if request.task else []
+    if why := request.why:
+        if request.cwd:
+            why = why.replace(f"`{request.cwd}/", "`")
+        notes.append(Note(_from_home(why), "warning"))
     if request.cwd and card_kind(request) == "call":
-        notes.append(Note(f"in {request.cwd}"))
-    if request.why:
-        notes.append(Note(request.why, "warning"))
-    if request.note:
-        notes.append(Note(request.note))
+        notes.append(Note(f"in {_from_home(request.cwd)}"))
     return tuple(notes)
+
+
+def _from_home(text: str) -> str:
+    """Return a path, or a sentence that quotes paths, with `~` for the home folder."""
+    home = re.escape(str(Path.home()))
+    return re.sub(f"(^|`){home}(?=/|$)", r"\1~", text)
+
+
+def _pop_reason(request: Request, rest: Json) -> list[Field]:
+    """Return the reason that the agent gave for a command, and remove its key."""
+    keys = _REASON_KEYS if tool_spec(request.tool).kind == "shell" else ()
+    return [Field("reason", rest.pop(key)) for key in keys if _has_texts(rest, key)]
 
 
 def _pop_main_blocks(request: Request, rest: Json, on_disk: OnDisk) -> list[Block]:

@@ -14,9 +14,9 @@ _OUTLINE = r"^[^()]+(\(.+\)\s*)?$"
 
 @lru_cache(maxsize=4096)  # Agents share their rules through aliases.
 def _rule(text: str, *, restricts: bool = False) -> str:
-    from control_room.rules.syntax import tidy
+    from control_room.rules.syntax import tidy_setting
 
-    return tidy(text, restricts=restricts)
+    return tidy_setting(text, restricts=restricts)
 
 
 Rule = Annotated[str, Check(_rule, _OUTLINE), Literally]
@@ -37,6 +37,19 @@ class Permissions(Struct, frozen=True, kw_only=True, omit_defaults=True):
             ask=tuple(dict.fromkeys(self.ask + other.ask)),
             deny=tuple(dict.fromkeys(self.deny + other.deny)),
         )
+
+    def skipped(self) -> list[str]:
+        """Return a sentence for each rule that is one of Claude Code's, and has no effect here."""
+        if not self:
+            return []
+        from control_room.rules.claude_forms import skip_reason
+
+        return [
+            f"The {decision} rule {rule} is skipped, as {reason}."
+            for decision in ("allow", "ask", "deny")
+            for rule in getattr(self, decision)
+            if (reason := skip_reason(rule, restricts=decision != "allow"))
+        ]
 
     def __bool__(self) -> bool:
         return bool(self.allow or self.ask or self.deny)

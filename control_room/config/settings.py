@@ -159,6 +159,11 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     sandbox: Sandbox = None
     """Confines the agents' commands: true, or `hosts`, `write` and `hide` to add to its lists."""
 
+    def skipped_rules(self) -> list[str]:
+        """Return a sentence for each rule, of the room or an agent, that has no effect."""
+        sections = [self.permissions, *(agent.permissions for agent in self.agents.values())]
+        return list(dict.fromkeys(line for section in sections for line in section.skipped()))
+
     def sandbox_of(self, agent: AgentSettings | None) -> SandboxSettings | None:
         """Return the sandbox that is asked for an agent, or else for the room. None means off."""
         return combined(self.sandbox, agent.sandbox if agent else None)

@@ -110,7 +110,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """The folder that relative paths in the input start from."""
     subagent: str | None = None
     why: str | None = None
-    """Which `ask` rule sent it to the operator, or why its input is partial, as a sentence."""
+    """Says which `ask` rule matched, why a near rule missed, or why its input is partial."""
     note: str | None = None
     """What its CLI does instead, if it cannot simply apply an edit or pass on a reason."""
     partial: bool = False

@@ -92,7 +92,7 @@ class Gate:
             return await self._requests.record(request, _ruling(verdict))
         agent = self._roster.find(who)
         note = agent.profile.edit_note(tool) if agent and agent.profile else None
-        why = partial or (verdict.rule and verdict.why)
+        why = partial or (verdict.why if verdict.rule else await self._near_miss(request, verdict))
         return await self._requests.ask(replace(request, why=why, note=note))
 
     def withdraw_all(self, who: str, why: str) -> None:
@@ -134,6 +134,14 @@ class Gate:
         if not found:
             raise RoomError("No rule can cover this request safely, so decide it by hand.")
         return found
+
+    async def _near_miss(self, request: Request, verdict: Verdict) -> str | None:
+        allow = self._permissions(request.agent).allow
+        if not allow:
+            return None
+        from control_room.rules.near_miss import near_miss
+
+        return await workers.RULES.run(lambda: near_miss(self._call(request), allow, verdict))
 
     async def _narrowest_rules(self, request: Request) -> tuple[str, ...]:
         from control_room.rules.suggest import narrowest

@@ -16,6 +16,7 @@ from typing import Literal, TypeVar
 from control_room.base.text import excerpt
 from control_room.rules import shell, wildcards
 from control_room.rules.calls import Call, server_of
+from control_room.rules.claude_forms import SEARCH_TOOLS
 from control_room.rules.commands import Arguments, CommandPattern
 from control_room.rules.files import (
     File,
@@ -60,7 +61,10 @@ class _Parts:
         self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
         self.files_certain = True
         self.urls: list[Url] = []
-        self.names = parsed.subjects if parsed.rule in ("Spawn", "Release") else ()
+        self.spelled_tool = parsed.name
+        self.names = (
+            parsed.subjects if parsed.rule in ("Spawn", "Release", "Agent", "Skill") else ()
+        )
         self._cwd = posixpath.join(call.folder, parsed.cwd)
         if parsed.rule in self.files:
             self._add_files(parsed.rule, parsed.subjects)
@@ -97,6 +101,8 @@ class _RuleList:
         self._urls: list[tuple[str, UrlPattern]] = []
         self._names: dict[str, list[tuple[str, wildcards.Pieces]]] = defaultdict(list)
         self._mcp: dict[str, str] = {}
+        self._tool_patterns: list[str] = []
+        self._pipelines: list[tuple[str, list[CommandPattern]]] = []
         for rule in map(parse, texts):
             for meant in [rule, *split_at_commas(rule)] if restricts else [rule]:
                 self._add(meant, str(rule))
@@ -106,7 +112,12 @@ class _RuleList:
         self.first.setdefault(tool, text)
         if pattern is None:
             self._whole.add(tool)
-        if tool == "Bash":
+        if rule.commands and self._restricts:
+            self.first.setdefault("Bash", text)
+            self._pipelines.append((text, [CommandPattern(each) for each in rule.commands]))
+        elif tool.startswith("mcp__") and "*" in tool:
+            self._tool_patterns.append(tool)
+        elif tool == "Bash":
             command = CommandPattern(pattern or "*")
             self._commands[command.program].append((text, command))
         elif tool.startswith("mcp__"):
@@ -129,6 +140,11 @@ class _RuleList:
         tool = parts.tool
         if tool in self._whole:
             yield _Match(tool, "every call of this tool")
+        if rule := self.spelled_tool_rule(parts):
+            yield _Match(rule, _quote(parts.spelled_tool))
+        for rule, patterns in self._pipelines:
+            if all(any(map(pattern.catches, parts.commands)) for pattern in patterns):
+                yield _Match(rule, "the commands of this line")
         if tool.startswith("mcp__"):
             flat = _normal_mcp_name(tool)
             rules = (r for name, r in self._mcp.items() if f"{flat}_".startswith(f"{name}_"))
@@ -157,6 +173,13 @@ class _RuleList:
             for rule, pattern in self._for(arguments.command):
                 if pattern.catches(arguments, perhaps=perhaps):
                     yield _Match(rule, _quote(str(arguments.command)))
+
+    def spelled_tool_rule(self, parts: _Parts) -> str | None:
+        """Return a rule such as `Glob` or `mcp__db__get*` that names the call's very tool."""
+        if parts.spelled_tool in SEARCH_TOOLS and parts.spelled_tool in self._whole:
+            return parts.spelled_tool
+        patterns = self._tool_patterns
+        return next((p for p in patterns if wildcards.fits(wildcards.split(p), parts.tool)), None)
 
     def whole_rule(self, tool: str) -> str | None:
         return next((name for name in (tool, server_of(tool)) if name in self._whole), None)
@@ -261,7 +284,7 @@ class Rules:
 
     def _allowed(self, parts: _Parts) -> Verdict:
         allow, tool = self._allow, parts.tool
-        if rule := allow.whole_rule(tool):
+        if rule := allow.whole_rule(tool) or allow.spelled_tool_rule(parts):
             return _allow([rule])
         if parts.urls:
             return _all(parts.urls, allow.url_rule, lambda url: url.host + url.path)

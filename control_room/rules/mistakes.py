@@ -103,6 +103,9 @@ def check_pattern(tool: str, pattern: str, *, restricts: bool) -> None:
     elif tool == "WebFetch":
         if re.search(r"[,;|]https?://", pattern):
             raise ValueError(f"a pattern is one address. {_ONE_EACH}")
+    elif tool in ("Agent", "Skill"):  # A plugin's are named `plugin:name`.
+        if re.search(f"[{_QUOTES}{_DASHES}|;]", pattern):
+            raise ValueError(f"its pattern is one name, without quotes, as in {tool}(review)")
     elif re.search(f"[{_QUOTES}{_DASHES}|;:]", pattern):
         raise ValueError(f"its pattern is one agent's name, without quotes, as in {tool}(Worker*)")
 

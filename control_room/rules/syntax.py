@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from control_room.base.text import excerpt, suggestion
-from control_room.rules import mistakes
+from control_room.rules import claude_forms, mistakes
 from control_room.rules.commands import CommandPattern
 from control_room.rules.files import tidy_path
 from control_room.rules.programs import names
@@ -16,11 +16,11 @@ from control_room.rules.urls import tidy_url
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
 
-TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release")
+TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill")
 """The tools whose rules take a pattern."""
 MAX_LENGTH = 2000
 
-_OTHER_TOOLS = names("WebSearch Agent Skill TodoWrite AskUserQuestion ExitPlanMode")
+_OTHER_TOOLS = names("WebSearch TodoWrite AskUserQuestion ExitPlanMode PowerShell")
 _QUOTED_OR_BLANK = re.compile(r"""(\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)|[ \t]+""")
 _DELETES_BRANCH = re.compile(r"\bpush( -\S+)* [^-\s]\S*( \S+)* :\*$")
 """In `git push origin :*` the colon starts an argument, and is not Claude Code's `:*`."""
@@ -32,6 +32,11 @@ class Rule:
 
     tool: str
     pattern: str | None = None
+    commands: tuple[str, ...] = ()
+    """The patterns that a rule such as `Bash(curl * | sh)` joins.
+
+    Such a rule, like a skipped one, has its whole text as its `tool`, which no call has.
+    """
 
     def __str__(self) -> str:
         return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"
@@ -41,6 +46,8 @@ def parse(text: str) -> Rule:
     """Read a rule that is in force. Raises ValueError, which names the cause and the fix."""
     with _naming(text):
         _check_length(text.strip())
+        if claude_forms.skip_reason(text, restricts=False):
+            return Rule(text.strip(), commands=_joined_commands(text))
         rule = _parse(text.strip())
         _check_length(str(rule))  # This spelling is kept and read again, and may be the longer.
     return rule
@@ -55,6 +62,14 @@ def tidy(text: str, *, restricts: bool = False) -> str:
     with _naming(text):
         _check_length(text.strip())
         mistakes.check_text(text.strip())
+        if reason := claude_forms.skip_reason(text, restricts=restricts):
+            raise ValueError(f"it would have no effect, as {reason}")
+        if restricts and _joined_commands(text):
+            return text.strip()
+        tool, bracket, rest = text.strip().partition("(")
+        if tool in claude_forms.SEARCH_TOOLS and rest not in ("", "*)"):
+            text = tool if rest == "**)" else f"Read{bracket}{rest}"
+        _parse(text.strip())  # `parse` also takes the forms that only an allow list skips.
     rule = parse(text)
     if rule.pattern is None:
         return str(rule)
@@ -63,6 +78,15 @@ def tidy(text: str, *, restricts: bool = False) -> str:
     if rule.tool in ("Read", "Edit") and not restricts and rule.pattern.startswith("//"):
         return str(Rule(rule.tool, rule.pattern[1:]))
     return str(rule)
+
+
+def tidy_setting(text: str, *, restricts: bool = False) -> str:
+    """Return a rule of a settings file as `tidy` does, but keep one that is skipped as it is."""
+    if not claude_forms.skip_reason(text, restricts=restricts):
+        return tidy(text, restricts=restricts)
+    with _naming(text):
+        mistakes.check_text(text.strip())
+    return str(parse(text))
 
 
 def tidy_all(texts: Iterable[str]) -> list[str]:
@@ -94,6 +118,8 @@ def split_at_commas(rule: Rule) -> list[Rule]:
 def unknown_tool(text: str) -> str | None:
     """Return the tool that a valid rule names, if it is none that the room knows of."""
     tool = parse(text).tool
+    if "(" in tool or tool in claude_forms.SEARCH_TOOLS:
+        return None
     return None if tool in TOOLS or tool in _OTHER_TOOLS or tool.startswith("mcp__") else tool
 
 
@@ -112,6 +138,14 @@ def _check_length(text: str) -> None:
         raise ValueError(f"it is longer than {MAX_LENGTH} characters. Shorten it with *")
 
 
+def _joined_commands(text: str) -> tuple[str, ...]:
+    """Return the patterns that a Bash rule joins, or none unless each is a valid one."""
+    try:
+        return tuple(map(_command, claude_forms.joined_commands(text)))
+    except ValueError:
+        return ()
+
+
 def _parse(text: str) -> Rule:
     if re.search(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", text):
         raise ValueError(
@@ -125,11 +159,13 @@ def _parse(text: str) -> Rule:
             "path or command to a rule. In YAML, quote a rule that holds a comma or a #"
         )
     tool = _tool(name.strip())
-    if not bracket:
+    if not bracket or (tool not in TOOLS and rest.strip() == "*)"):
         return Rule(tool)
     if tool not in TOOLS:
         hint = suggestion(tool, TOOLS)
-        raise ValueError(f"{tool} takes no pattern.{hint or f' Write just {tool}'}")
+        raise ValueError(
+            f"{tool} takes no pattern.{hint or ' Remove the rule, unless you mean its every call'}"
+        )
     pattern = rest[:-1].strip()
     if not pattern:
         raise ValueError(f"its pattern is empty. For every call, write just {tool}")
@@ -146,7 +182,11 @@ def _rule(tool: str, pattern: str) -> Rule:
         return Rule(tool, tidy_path(pattern))
     if tool == "WebFetch":
         return Rule(tool, tidy_url(pattern))
-    if re.search(r"[\s,]", pattern):
+    if tool == "Skill":  # Claude Code ends a name with ` *` to accept any arguments.
+        pattern = pattern.removesuffix(" *").removeprefix("/")
+    if tool in ("Agent", "Skill") and pattern and "," not in pattern:
+        return Rule(tool, pattern)
+    if not pattern or re.search(r"[\s,]", pattern):
         raise ValueError(f"its pattern is one agent's name, as in {tool}(Worker*)")
     return Rule(tool, pattern)
 
@@ -162,6 +202,12 @@ def _command(pattern: str) -> str:
 
 
 def _tool(name: str) -> str:
+    if name in claude_forms.SEARCH_TOOLS:
+        return name
+    if re.fullmatch(r"mcp__[\w.*-]+", name) and (
+        "*" in name.removesuffix("__*") or name == "mcp__*"
+    ):
+        return name
     if name.startswith("mcp_"):
         found = re.fullmatch(r"mcp__[^\W_][\w.-]*?(__\*)?", name)
         if not found or name.endswith("__"):

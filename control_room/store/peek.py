@@ -19,6 +19,14 @@ def peek_fact(path: Path, key: str) -> Any:
     return row[0] if row else None
 
 
+def peek_audit(path: Path, limit: int) -> list[AuditEntry]:
+    """Return the latest decisions, oldest first. A limit of 0 means all."""
+    if not path.exists():
+        return []
+    with reading(path) as db:
+        return audit.entries(db, limit, [], None)
+
+
 def peek_history(path: Path, limit: int) -> tuple[list[Message], list[Turn], list[AuditEntry]]:
     if not path.exists():
         return [], [], []

@@ -69,6 +69,12 @@ def parse_call(name: str, input: Json, cwd: str) -> ToolCall:
         if rule == "Bash":
             folder = posixpath.join(cwd, *_texts(input, *_FOLDER_KEYS)[:1])
             return ToolCall(name, input, rule, (_shell_line(input),), folder)
+        if rule == "Skill":
+            skills = _texts(input, "skill", "command")[:1]
+            return ToolCall(name, input, rule, tuple(each.removeprefix("/") for each in skills))
+        if rule == "Agent":
+            kind = _texts(input, "subagent_type")[:1] or ["general-purpose"]
+            return ToolCall(name, input, rule, tuple(kind))
         if rule not in ("Read", "Edit", "WebFetch", "Spawn", "Release"):
             return ToolCall(name, input, rule)
         subjects = tuple(dict.fromkeys(_subjects(name, rule, input)))

@@ -71,7 +71,7 @@ def test_every_value_at_any_depth_is_shown(draw, tmp_path):
 
     for tool in [*TOOLS, "mcp__shop__order"]:
         for input in inputs(TOOLS.get(tool, TOOLS["Task"]), word):
-            shown = draw(request(tool, input, tmp_path, why=word(), note=word()))
+            shown = draw(request(tool, input, tmp_path, why=word()))
             assert [missing for missing in words if missing not in shown] == [], (tool, input)
             words.clear()
 

@@ -28,7 +28,7 @@ def rules() -> None:
     """List, try and revoke rules."""
 
 
-def _in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
+def rules_in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
     """Return the running room's rules, or else those that it would start with."""
     import msgspec
 
@@ -50,7 +50,7 @@ def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions]:
     """Return the room's paths, and the folder and rules of an agent, or else of the room."""
     from control_room.permissions import policy
 
-    paths, settings, kept = _in_force()
+    paths, settings, kept = rules_in_force()
     name = next((n for n in settings.agents if n.casefold() == (agent or "").casefold()), "")
     if agent and not name:
         raise UsageError(
@@ -114,7 +114,7 @@ def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> N
 @json_option
 def list_(as_json: bool) -> None:
     """List the rules. Those with an id were added by `always`, and can be revoked."""
-    _, settings, kept = _in_force()
+    _, settings, kept = rules_in_force()
     owners = {None: settings.permissions} | {n: a.permissions for n, a in settings.agents.items()}
     found: list[dict[str, Any]] = [
         {"id": None, "decision": decision, "rule": rule, "agent": owner}

@@ -140,7 +140,7 @@ def _doubts(settings: Settings) -> list[str]:
     from control_room.model import GENERAL
 
     joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
-    return [*absent_programs(settings), *_unknown_tools(settings)] + [
+    return [*absent_programs(settings), *_unknown_tools(settings), *settings.skipped_rules()] + [
         f"No agent is in #{name}, so what is written there waits. Add it to an agent's channels."
         for name, channel in settings.channels.items()
         if channel.transport and name not in joined

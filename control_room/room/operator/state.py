@@ -83,7 +83,7 @@ class LiveState:
 
     def notes(self) -> list[str]:
         """Return what the room does without, such as a shared path that another room holds."""
-        return list(self._warnings.notes.values())
+        return [*self._warnings.notes.values(), *self._settings.value.skipped_rules()]
 
     def agents(self) -> list[Agent]:
         """Return the team, in the order of its panes."""

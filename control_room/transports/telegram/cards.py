@@ -62,15 +62,15 @@ def _request(request: Request) -> Page:
     id = request.id
     said = build_card(request, look_at_disk(request, read_text=False))
     form = Form.of(request)
-    title = f"{'❓' if form else '🔐'} Request {id}: {unstyled(said.headline)}"
-    notes = [one_line(note.text) for note in said.notes]
-    head = "\n".join([title, *notes])
+    head = f"{'❓' if form else '🔐'} Request {id}: {unstyled(said.headline)}"
+    notes = [shortened(one_line(note.text), _PREVIEW) for note in said.notes]
     if form:
-        return Page(head, describe(said), "Or reply to this in your own words.", form.buttons())
+        foot = "\n".join([*notes, "Or reply to this in your own words."])
+        return Page(head, describe(said), foot, form.buttons())
     buttons = [("Allow", f"allow:{id}"), ("Deny", f"deny:{id}")]
     if said.kind != "plan":
         buttons.append(("Always…", f"always:{id}"))
-    foot = f"Or write: yes {id}, or no {id} and a reason"
+    foot = "\n".join([*notes, f"Or write: yes {id}, or no {id} and a reason"])
     return Page(head, describe(said), foot, (tuple(buttons),))
 
 

@@ -1,0 +1,38 @@
+import pytest
+
+from control_room.rules.judge import Rules
+from control_room.rules.near_miss import near_miss
+from tests.rules.support import bash, call, no_links
+
+ALLOW = ["Bash(npm test *)", "Bash(npm run lint *)", "Bash(make check)", "Edit(**)"]
+
+
+def why(one):
+    verdict = Rules(ALLOW, resolve=no_links).judge(one)
+    return near_miss(one, ALLOW, verdict, resolve=no_links)
+
+
+@pytest.mark.parametrize(
+    ("one", "expected"),
+    [
+        (
+            bash("npm run build"),
+            "Bash(npm run lint *) misses `npm run build`: it has `build` where",
+        ),
+        (bash("npm test > /var/log"), "a redirection has to be spelled out"),
+        (bash("LD_PRELOAD=x npm test"), "a variable that is set before it"),
+        (bash("npm test $FILE"), "does not cover `$FILE`"),
+        (bash("make check all"), "its arguments differ"),
+        (bash("bin/make check"), "it runs the program as `bin/make`"),
+        (bash("npm test && docker ps"), "No rule allows `docker ps`"),
+        (call("Write", file_path="/etc/hosts"), "Edit(**) does not reach outside"),
+        (call("Write", file_path=".git/config"), "git's own files"),
+    ],
+)
+def test_it_says_why_the_nearest_rule_missed(one, expected):
+    assert expected in why(one)
+
+
+def test_it_says_nothing_where_no_rule_is_near():
+    assert why(bash("docker ps")) is None
+    assert why(call("Read", file_path="a")) is None
