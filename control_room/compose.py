@@ -7,10 +7,10 @@ Where two parts need each other, the one built first gets a function that finds 
 from __future__ import annotations
 
 import asyncio
+import importlib
 import os
-from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent, AgentServices
 from control_room.agents.environment import room_environment
@@ -20,9 +20,10 @@ from control_room.base.background import Tasks
 from control_room.base.lifetime import Lifetime
 from control_room.base.paths import RoomPaths
 from control_room.config.current import CurrentSettings
-from control_room.config.relay import ChannelSettings
+from control_room.config.relay import ChannelSettings, HttpSettings
 from control_room.config.secrets import Secrets
 from control_room.config.settings import Settings
+from control_room.mcp import mount
 from control_room.model import OPERATOR
 from control_room.model.events import Event, Events, QueueChanged, RequestSettled
 from control_room.model.warnings import Warnings
@@ -33,6 +34,11 @@ from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
 from control_room.room.access.browsers import Browsers
 from control_room.room.access.tokens import Tokens
+from control_room.room.agent_tools.chats import AttachmentCheck, ChatTools
+from control_room.room.agent_tools.messages import MessageTools
+from control_room.room.agent_tools.notes import NoteTools
+from control_room.room.agent_tools.team import TeamTools
+from control_room.room.agent_tools.toolbox import Toolbox
 from control_room.room.alerts.send import AlertSender
 from control_room.room.alerts.triggers import AlertTriggers
 from control_room.room.board.board import Board
@@ -89,7 +95,29 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
+from control_room.server.agent_relay.backpressure import Backpressure
+from control_room.server.agent_relay.groups import GroupFrames
+from control_room.server.agent_relay.handshake import HandshakeFrames
+from control_room.server.agent_relay.identity import Identities
+from control_room.server.agent_relay.inject import InjectConnection
+from control_room.server.agent_relay.listeners import Listeners
+from control_room.server.agent_relay.messages import MessageFrames
+from control_room.server.agent_relay.queries import QueryFrames
+from control_room.server.agent_relay.server import ProtocolServer
+from control_room.server.agent_relay.session import Sessions
+from control_room.server.agent_relay.shadows import Shadows
+from control_room.server.agent_relay.team import TeamFrames
+from control_room.server.control.listings import ListingService
+from control_room.server.control.server import ControlServer
+from control_room.server.control.status import StatusService
+from control_room.server.control.tools import ToolService
+from control_room.server.control.waiting import WaitingService
+from control_room.server.http.port import Port
 from control_room.store.store import Store
+from control_room.ui.loader import DisplayLoader
+
+if TYPE_CHECKING:
+    from control_room.server.http.server import Server
 
 
 class Room:
@@ -97,21 +125,22 @@ class Room:
 
     def __init__(self, paths: RoomPaths, settings: Settings) -> None:
         self.paths = paths
-        self.relay_socket: Path | None = None
-        """Where the agents are told to find the protocol socket."""
-        self.http_url: str | None = None
-        self.follow_port: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
         self._build_foundations(settings)
         self._build_services()
         self._build_channels()
         self._build_team()
         self._build_operator()
         self._build_dispatcher()
+        self._build_agent_relay()
+        self._build_control()
         self.events.subscribe(self._pass_on_event)
         self.store.on_restored = lambda: self.tasks.start(runtime_files.restore(paths, self.warn))
 
     async def open(self, *, fresh: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
+        self.control.listen()
+        self.listeners.listen()
+        self.paths.publish_address()
         await self.store.open()
         await finish_move(self.paths, self.store, self.warn)
         await self.view.open()
@@ -139,12 +168,18 @@ class Room:
         self.board_watcher.start(self.tasks, self.warn)
         await self.lifecycle.start()
         await self.channels.start()
+        self.control.serve()
+        self.listeners.serve()
 
     async def close(self) -> None:
-        """Stop every part. Mail stops before the agents do, and the store closes last."""
+        """Stop every part. Messages stop before the agents do, and the sockets close last."""
         self.lifetime.stop()
-        self.mailboxes.close()
+        self.paths.address.unlink(missing_ok=True)
+        await self.display.close()
         await self.channels.close()
+        await self.port.close()
+        self.mailboxes.close()
+        await self.channels.close()  # An HTTP call may have started a transport meanwhile.
         await self.relay.close()
         await self.lifecycle.close()
         await self.turns.caught_up()
@@ -155,6 +190,8 @@ class Room:
         self.local_rooms.close()
         await self.outboxes.close()
         await self.store.close()
+        await self.listeners.close()
+        await self.control.close()
 
     def _build_foundations(self, first_settings: Settings) -> None:
         self.settings = settings = CurrentSettings(first_settings)
@@ -188,7 +225,8 @@ class Room:
         self.turns = TurnHistory(store, events)
         self.recordings = Recordings(paths, settings, roster, events, warn)
         self.tokens = Tokens(store)
-        self.browsers = Browsers(store, events, lambda: self.http_url)
+        self.port = Port(settings, store, warn, self._make_http_server)
+        self.browsers = Browsers(store, events, lambda: self.port.url)
         self.local_rooms = LocalRooms(paths, self.requests, events, tasks, warn)
         self.clients = ClientRegistry(relay, store, events, lifetime)
         self.mailboxes = Mailboxes(relay, events)
@@ -233,7 +271,7 @@ class Room:
             inbound=inbound,
             mirror=mirror,
             directory=relay.directory,
-            http_url=lambda: self.http_url,
+            http_url=lambda: self.port.url,
             make_operator=lambda *who: self.dispatcher.operator(*who),
             hang_up=lambda grant: self.tokens.on_revoked(grant),
         )
@@ -263,7 +301,7 @@ class Room:
             replies,
             warn,
             make_runner,
-            lambda: self.follow_port(),
+            self.port.follow_settings,
         )
 
     def _build_team(self) -> None:
@@ -380,7 +418,7 @@ class Room:
                 self.browsers,
                 Pairings(self.channel_index.runners),
                 self.settings,
-                lambda: self.http_url,
+                lambda: self.port.url,
             ),
             UpkeepHandlers(self.paths, self.store, self.relay, self.reloader, self.lifetime),
         ]
@@ -409,6 +447,89 @@ class Room:
         )
         self.dispatcher: Dispatcher = Dispatcher(handlers, authority, state)
 
+    def _build_agent_relay(self) -> None:
+        relay, roster, clients, events = self.relay, self.roster, self.clients, self.events
+        identities = Identities(roster, clients)
+        sessions = Sessions(relay, clients, roster)
+        shadows = Shadows(relay, events, self.tasks)
+        backpressure = Backpressure(relay, events)
+        handlers = (
+            HandshakeFrames(sessions).handlers()
+            | MessageFrames(relay, roster, backpressure).handlers()
+            | GroupFrames(relay.directory, clients, self.settings, sessions, shadows).handlers()
+            | TeamFrames(self.spawning, relay, shadows, events, self.lifetime).handlers()
+            | QueryFrames(self.store, relay, roster, clients, self.warnings).handlers()
+        )
+        protocol = ProtocolServer(handlers, identities, sessions, backpressure)
+        inject = partial(
+            InjectConnection,
+            relay=relay,
+            events=events,
+            identities=identities,
+            lifecycle=self.lifecycle,
+            spawning=self.spawning,
+        )
+        self.listeners = Listeners(
+            self.paths, roster, events, self.warnings, self.outboxes, protocol, inject
+        )
+
+    def _make_tool_service(self) -> ToolService:
+        relay, store, roster, clients = self.relay, self.store, self.roster, self.clients
+        mailboxes, sessions = self.mailboxes, self.claude_sessions
+        messages = MessageTools(relay, mailboxes, sessions)
+        attachments = AttachmentCheck(self.gate, roster, self.paths)
+        parts = [
+            messages,
+            TeamTools(
+                roster, clients, relay.directory, self.worktrees, self.spawning, messages.give_back
+            ),
+            NoteTools(self.notes, self.commands),
+            ChatTools(relay, store, mailboxes, self.channel_index, self.chats, attachments),
+        ]
+        return ToolService(Toolbox(parts), clients, relay.directory, mailboxes, sessions, store)
+
+    def _build_control(self) -> None:
+        dispatcher = self.dispatcher
+        self.display = DisplayLoader(
+            partial(dispatcher.operator, "ui"), self.view, self.alerts, self.paths.log
+        )
+        services = [
+            StatusService(dispatcher.state, lambda: self.port.url),
+            ListingService(self.store, self.relay, self.requests, self.turns),
+            WaitingService(self.relay, self.store),
+            self._make_tool_service(),
+        ]
+        self.control = ControlServer(
+            self.paths, self.roster, dispatcher, services, self.display.attach, self.warn
+        )
+
+    async def _make_http_server(self, settings: HttpSettings) -> Server:
+        """Build the HTTP server. Its modules import aiohttp, so they load late and in a thread."""
+        for module in ("http.server", "http.channels", "http.streams", "web.page"):
+            await asyncio.to_thread(importlib.import_module, f"control_room.server.{module}")
+        from control_room.server.http.channels import ChannelRoutes
+        from control_room.server.http.operating import OperatorRoutes
+        from control_room.server.http.server import Server
+        from control_room.server.http.streams import StreamRoutes
+        from control_room.server.web.page import Page
+
+        index, directory = self.channel_index, self.relay.directory
+        channels = ChannelRoutes(
+            index, directory, self.store, self.inbound, self.chats, self.channels
+        )
+        streams = StreamRoutes(index, directory, self.requests, self.events)
+        page = Page(self.paths, self.browsers, self.dispatcher)
+        routes = [
+            *channels.routes(),
+            *OperatorRoutes(self.dispatcher).routes(),
+            *streams.routes(),
+            mount.route(index, self.paths),
+            *page.routes(),
+        ]
+        return Server(
+            settings, self.tokens, index, self.secrets, routes, [streams.close, page.close]
+        )
+
     async def _drain_outbox(self, name: str) -> None:
         await self.lifecycle.drain_outbox(name)
 
@@ -419,8 +540,7 @@ class Room:
 
     def _agent_environment(self) -> dict[str, str]:
         env = room_environment(os.environ, self.paths)
-        if self.relay_socket:
-            env["RELAY_SOCKET"] = str(self.relay_socket)
+        env["RELAY_SOCKET"] = str(self.listeners.socket_path)
         return self.secrets.kept_from(env)
 
     def _pass_on_event(self, event: Event) -> None:

@@ -19,8 +19,11 @@ from control_room.model.events import Events
 from control_room.relay import commands
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
-from control_room.room.agent_tools import chat_tools  # noqa: F401 (defines tools)
-from control_room.room.agent_tools import tools as room_tools
+from control_room.room.agent_tools.chats import ChatTools
+from control_room.room.agent_tools.messages import MessageTools
+from control_room.room.agent_tools.notes import NoteTools
+from control_room.room.agent_tools.team import TeamTools
+from control_room.room.agent_tools.toolbox import Toolbox
 from control_room.room.clients.mailboxes import Mailboxes
 from control_room.store.store import Store
 from tests.mcp.clients import connect, value_of
@@ -155,9 +158,10 @@ def check_that_in_a_pane_it_is_that_pane(site):
 
 def test_the_model_the_manual_and_the_room_know_the_same_arguments():
     offered = {tool["name"]: set(tool["inputSchema"]["properties"]) for tool in catalog.TOOLS}
+    parts = [object.__new__(part) for part in (MessageTools, TeamTools, NoteTools, ChatTools)]
     taken = {
         name: {field.encode_name for field in msgspec.structs.fields(tool)} - {"inReplyTo"}
-        for name, tool in room_tools._TOOLS.items()
+        for name, tool in Toolbox(parts).arguments.items()
     }
     documented = {}
     for name, arguments in re.findall(r"`([\w-]+)\((.*?)\)`", (DOCS / "mcp.md").read_text()):

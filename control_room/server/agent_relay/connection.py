@@ -1,7 +1,7 @@
-"""One connection to the protocol socket: its framing, its heartbeat and its pace.
+"""Runs one connection to the protocol socket: its framing, heartbeat and flow control.
 
 Frames are acted on in order. One that meets a full queue waits, with those behind it, for as long
-as the recipient makes headway. Acknowledgements do not wait: they are what makes room.
+as the recipient makes progress. Acknowledgements do not wait, since they are what frees space.
 """
 
 from __future__ import annotations
@@ -14,23 +14,23 @@ from collections import deque
 from collections.abc import Coroutine
 from typing import Any, cast
 
+from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.relay.directory import Undeliverable
 from control_room.relay.queues import QueueFull
 from control_room.relay.rate_limit import RateLimitExceeded
 from control_room.server.agent_relay import frames
-from control_room.server.agent_relay.frames import BadFrame, Envelope, frame
-from control_room.server.agent_relay.hub import Hub
-from control_room.server.agent_relay.identity import Forbidden
-from control_room.server.agent_relay.requests import HEARTBEAT, Requests
-from control_room.server.agent_relay.session import Session
-from control_room.server.callers import identify
+from control_room.server.agent_relay.backpressure import Backpressure
+from control_room.server.agent_relay.frames import HEARTBEAT, BadFrame, Envelope, frame
+from control_room.server.agent_relay.identity import Forbidden, Identities
+from control_room.server.agent_relay.peer import Handler, Peer
+from control_room.server.agent_relay.session import Session, Sessions
 
 log = logging.getLogger(__name__)
 
 SILENCE = 30.0
 SPACE_WAIT = 2.0
-_FRAMES_A_TURN = 64
+_BATCH_SIZE = 64
 _MOST_BACKLOG = 16 << 20
 _MOST_UNREAD = 8 << 20
 _MOST_PENDING = 1000
@@ -38,30 +38,45 @@ _URGENT = ("ACK", "NACK", "PING", "PONG")
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, hub: Hub) -> None:
+    """Reads a client's frames, and gives each to `handle`. It is in `registry` while it is open."""
+
+    def __init__(
+        self,
+        handle: Handler,
+        identities: Identities,
+        sessions: Sessions,
+        backpressure: Backpressure,
+        tasks: Tasks,
+        registry: set[Connection],
+    ) -> None:
         self.session: Session | None = None
         self.stalled = False
         self.finished = False
-        """The client has sent its last frame."""
-        self._hub = hub
+        """Whether the client has sent its last frame."""
+        self._handle = handle
+        self._identities = identities
+        self._sessions = sessions
+        self._backpressure = backpressure
+        self._tasks = tasks
+        self._registry = registry
         self._loop = asyncio.get_running_loop()
         self._buffer = bytearray()
         self._backlog: deque[tuple[Envelope, int]] = deque()
         self._backlog_size = 0
         self._space_timer: asyncio.TimerHandle | None = None
-        self._turn: asyncio.Handle | None = None
+        self._next_batch: asyncio.Handle | None = None
         self._pending: set[asyncio.Task[None]] = set()
-        self._heard = time.monotonic()
+        self._last_frame_at = time.monotonic()
 
     # asyncio's calls
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(high=1 << 20)
-        caller = identify(transport.get_extra_info("socket"), self._hub.room.roster)
-        self._requests = Requests(self._hub, self, caller)
-        self._hub.closers.add(self.close)
-        self._heartbeat = self._loop.call_later(HEARTBEAT, self._beat)
+        caller = self._identities.caller(transport.get_extra_info("socket"))
+        self._peer = Peer(self, caller, self._identities)
+        self._registry.add(self)
+        self._heartbeat = self._loop.call_later(HEARTBEAT, self._send_heartbeat)
 
     def data_received(self, data: bytes) -> None:
         self._buffer += data
@@ -72,19 +87,19 @@ class Connection(asyncio.Protocol):
         return True  # It may still be reading.
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._hub.closers.discard(self.close)
+        self._registry.discard(self)
         self._heartbeat.cancel()
         self._finish()
 
     def pause_writing(self) -> None:
         self.stalled = True
-        self._loop.call_soon(self._pace)
+        self._loop.call_soon(self._update_flow)
 
     def resume_writing(self) -> None:
         self.stalled = False
-        self._pace()
+        self._update_flow()
 
-    # For the requests
+    # For the handlers
 
     def write(self, data: bytes) -> None:
         if self._transport.is_closing():
@@ -96,7 +111,7 @@ class Connection(asyncio.Protocol):
     def error(
         self, code: str, message: str, request: Envelope | None = None, *, fatal: bool = False
     ) -> None:
-        """An error has the id of the request that caused it."""
+        """Write an ERROR frame, with the id of the request that caused it."""
         payload = {"code": code, "message": message[:2000], "fatal": fatal}
         self.write(frame("ERROR", payload, request.id if request else None))
         if fatal:
@@ -116,7 +131,8 @@ class Connection(asyncio.Protocol):
             self._pending.discard(task)
             self._work_soon()
 
-        self._pending.add(task := self._hub.tasks.start(attempt()))
+        task = self._tasks.start(attempt())
+        self._pending.add(task)
         task.add_done_callback(done)
         return task
 
@@ -124,7 +140,7 @@ class Connection(asyncio.Protocol):
         self.error("DUPLICATE_CONNECTION", "Another client connected under this name.", fatal=True)
 
     def close(self) -> None:
-        self._leave()
+        self._leave_session()
         self._buffer.clear()
         if not self._transport.is_closing():
             self.write(frame("BYE", {}))
@@ -135,56 +151,60 @@ class Connection(asyncio.Protocol):
     # Working through the frames
 
     def _work(self) -> None:
-        """One turn, short enough that a flood does not hold up the panes or other clients."""
+        """Handle a batch of frames, few enough that a flood holds up no pane or other client."""
         try:
-            for _ in range(_FRAMES_A_TURN):
-                if not self._step():
+            for _ in range(_BATCH_SIZE):
+                if not self._next_frame():
                     break
             else:
                 self._work_soon()
         except BadFrame as error:
             self.error("BAD_REQUEST", str(error), fatal=True)
-        if self._turn or self._is_overloaded():
+        if self._next_batch or self._is_overloaded():
             self._transport.pause_reading()
         elif not self.finished:
             self._transport.resume_reading()
         else:
-            self._leave()
+            self._leave_session()
             if not self._backlog and not self._pending:
                 self._transport.close()
 
     def _work_soon(self) -> None:
-        def turn() -> None:
-            self._turn = None
+        def run_batch() -> None:
+            self._next_batch = None
             self._work()
 
-        self._turn = self._turn or self._loop.call_soon(turn)
+        if self._next_batch is None:
+            self._next_batch = self._loop.call_soon(run_batch)
 
     def _is_overloaded(self) -> bool:
         return self._backlog_size > _MOST_BACKLOG or len(self._pending) >= _MOST_PENDING
 
-    def _step(self) -> bool:
-        """Whether there was anything to do."""
+    def _next_frame(self) -> bool:
+        """Handle or queue one frame. Return False if there was none to take."""
         if self._backlog and not self._space_timer and len(self._pending) < _MOST_PENDING:
             envelope, size = self._backlog[0]
-            if self._act(envelope):
+            if self._try_frame(envelope):
                 self._backlog.popleft()
                 self._backlog_size -= size
             return True
-        if self._is_overloaded() or (taken := frames.take(self._buffer)) is None:
+        taken = None if self._is_overloaded() else frames.take(self._buffer)
+        if taken is None:
             return False
-        self._heard = time.monotonic()
-        if (self._backlog and taken[0].type not in _URGENT) or not self._act(taken[0]):
+        envelope, size = taken
+        self._last_frame_at = time.monotonic()
+        must_queue = self._backlog and envelope.type not in _URGENT
+        if must_queue or not self._try_frame(envelope):
             self._backlog.append(taken)
-            self._backlog_size += taken[1]
+            self._backlog_size += size
         return True
 
-    def _act(self, envelope: Envelope) -> bool:
-        """False if it has to wait for room in a queue."""
+    def _try_frame(self, envelope: Envelope) -> bool:
+        """Handle a frame. Return False if it has to wait for space in a queue."""
         try:
-            self._requests.handle(envelope)
+            self._handle(self._peer, envelope)
         except RoomError as error:
-            if isinstance(error, QueueFull) and not self._hub.hopeless.issuperset(error.names):
+            if isinstance(error, QueueFull) and self._backpressure.is_worth_waiting(error):
                 self._wait_for_space(error)
                 return False
             self._refuse(error, envelope)
@@ -202,44 +222,48 @@ class Connection(asyncio.Protocol):
         self.error(code, str(error), request)
 
     def _wait_for_space(self, full: QueueFull) -> None:
-        def go_on() -> None:
-            self._hub.space_wanted.discard(go_on)
+        def resume() -> None:
+            self._backpressure.waiters.discard(resume)
             if self._space_timer:
                 self._space_timer.cancel()
             self._space_timer = None
             self._work_soon()
 
-        def give_up() -> None:
-            self._hub.hopeless.update(full.names)
-            go_on()
+        def time_out() -> None:
+            self._backpressure.timed_out(full)
+            resume()
 
-        depth = self._hub.room.relay.open_messages.load(full.names[0])
+        depth = self._backpressure.depth(full)
         self.write(frame("BUSY", {"retry_after_ms": int(SPACE_WAIT * 1000), "queue_depth": depth}))
-        self._hub.space_wanted.add(go_on)
-        self._space_timer = self._loop.call_later(SPACE_WAIT, give_up)
+        self._backpressure.waiters.add(resume)
+        self._space_timer = self._loop.call_later(SPACE_WAIT, time_out)
 
     # Liveness
 
-    def _beat(self) -> None:
-        self._heartbeat = self._loop.call_later(HEARTBEAT, self._beat)
+    def _send_heartbeat(self) -> None:
+        self._heartbeat = self._loop.call_later(HEARTBEAT, self._send_heartbeat)
         expected = self.session or self._buffer or not (self._pending or self._backlog)
-        if expected and not self._is_overloaded() and time.monotonic() - self._heard > SILENCE:
+        if (
+            expected
+            and not self._is_overloaded()
+            and time.monotonic() - self._last_frame_at > SILENCE
+        ):
             self.error("TIMEOUT", f"No complete frame came for {SILENCE:g} s.")
             self.close()
         elif self.session:
             self.write(frame("PING", {"nonce": str(frames.now_ms())}))
 
-    def _pace(self) -> None:
+    def _update_flow(self) -> None:
         if self.session:
-            self.session.pace()
+            self.session.update_flow()
 
     def _finish(self) -> None:
         self.finished = True
-        self._requests.stop_listening()
+        self._peer.stop_awaiting()
         self._work_soon()
 
-    def _leave(self) -> None:
+    def _leave_session(self) -> None:
         if session := self.session:
             self.session = None
             with contextlib.suppress(RoomError):
-                self._hub.disconnect(session, self)
+                self._sessions.disconnect(session, self)

@@ -1,4 +1,4 @@
-"""Protocol v1 on the wire: a 4-byte length, then an envelope of JSON. No I/O."""
+"""Encodes and decodes protocol v1's frames: a 4-byte length, then a JSON envelope. No I/O."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from control_room.model import Json
 from control_room.server.decoding import read_json
 
 MAX_FRAME = 1 << 20
+HEARTBEAT = 5.0
 T = TypeVar("T")
 Word = Annotated[str, Meta(min_length=1, max_length=256)]
 
@@ -24,10 +25,12 @@ _numbers = itertools.count()
 
 
 class BadFrame(RoomError):
-    """The stream cannot be read any further."""
+    """Says that a connection's stream cannot be read any further."""
 
 
 class Envelope(Struct):
+    """Holds one frame from a client."""
+
     type: str
     id: Annotated[str, Meta(max_length=256)] | int = ""
     payload: Json | None = None
@@ -37,7 +40,7 @@ class Envelope(Struct):
     payload_meta: Json | None = None
 
     def read(self, shape: builtins.type[T]) -> T:
-        """The payload, in which a null is the same as an absent field."""
+        """Return the payload as `shape`. A null counts as an absent field."""
         fields = {key: value for key, value in (self.payload or {}).items() if value is not None}
         return checked(fields, shape, f"{self.type}'s payload")
 
@@ -46,6 +49,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def checked(value: object, shape: type[T], what: str) -> T:
+    """Convert a value to `shape`, or raise a RoomError that names `what`."""
     try:
         return msgspec.convert(value, shape)
     except ValueError as error:
@@ -73,7 +77,7 @@ def take(buffer: bytearray) -> tuple[Envelope, int] | None:
 
 
 def frame(type: str, payload: object, id: str | int | None = None, **fields: Any) -> bytes:
-    """Raises RoomError if the result would be more than a client takes."""
+    """Encode a frame. Raise RoomError if it is larger than a client accepts."""
     id = f"{_PREFIX}-{next(_numbers)}" if id is None else id
     envelope = {"v": 1, "type": type, "id": id, "ts": now_ms(), "payload": payload}
     data = _encode(envelope | present(fields))
@@ -83,6 +87,7 @@ def frame(type: str, payload: object, id: str | int | None = None, **fields: Any
 
 
 def present(fields: Json) -> Json:
+    """Return the fields whose value is not None."""
     return {key: value for key, value in fields.items() if value is not None}
 
 

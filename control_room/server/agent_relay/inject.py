@@ -1,11 +1,13 @@
-"""relay-pty's inject socket, for one agent: a JSON object on each line, both ways."""
+"""Serves relay-pty's inject socket for one agent: a JSON object on each line, both ways."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import re
+import socket
 import time
+from collections.abc import Awaitable, Callable
 from typing import Annotated, cast
 
 import msgspec
@@ -14,16 +16,17 @@ from msgspec import Struct
 from control_room.agents.agent import Agent
 from control_room.base.background import Tasks, Wakeup
 from control_room.base.errors import RoomError
-from control_room.compose import Room
 from control_room.model import Json, Message
-from control_room.model.events import Event, MessageChanged, QueueChanged
+from control_room.model.events import Event, Events, MessageChanged, QueueChanged
 from control_room.model.meta import MessageMeta
 from control_room.relay.draft import Draft
 from control_room.relay.queues import QueueFull
+from control_room.relay.relay import Relay
 from control_room.room.team.host import AgentHost
+from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.spawning import Spawning
 from control_room.server.agent_relay.frames import now_ms
-from control_room.server.agent_relay.identity import NOBODY, speaker
-from control_room.server.callers import identify
+from control_room.server.agent_relay.identity import NOBODY, Identities
 from control_room.server.decoding import read_json
 
 MAX_LINE = 2 << 20
@@ -58,47 +61,73 @@ class _Shutdown(Struct, tag="shutdown"):
 
 
 _Request = _Inject | _Status | _SendEnter | _Shutdown
+MakeConnection = Callable[[Agent, asyncio.StreamWriter], "InjectConnection"]
 
 
 def read_line(line: bytes) -> _Request:
-    """Raises ValueError."""
+    """Decode one request. Raise ValueError if the line is not one."""
     return cast(_Request, msgspec.convert(read_json(line), _Request))
 
 
 class Injector:
-    def __init__(self, room: Room, agent: Agent, tasks: Tasks) -> None:
-        self._room = room
-        self._agent = agent
-        self._tasks = tasks
-        self._clients: set[_Client] = set()
+    """Accepts the connections to one agent's inject socket."""
 
-    def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = _Client(self._room, self._agent, writer)
-        self._clients.add(client)
-        task = self._tasks.start(client.converse(reader))
-        task.add_done_callback(lambda _: self._clients.discard(client))
+    def __init__(self, agent: Agent, make_connection: MakeConnection, tasks: Tasks) -> None:
+        self._agent = agent
+        self._make_connection = make_connection
+        self._tasks = tasks
+        self._connections: set[InjectConnection] = set()
+
+    def serve(self, listener: socket.socket) -> Awaitable[asyncio.Server]:
+        return asyncio.start_unix_server(self._accept, sock=listener, limit=MAX_LINE)
 
     def close(self) -> None:
-        for client in self._clients:
-            client.dismiss()
+        for connection in self._connections:
+            connection.close()
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connection = self._make_connection(self._agent, writer)
+        self._connections.add(connection)
+        task = self._tasks.start(connection.serve(reader))
+        task.add_done_callback(lambda _: self._connections.discard(connection))
 
 
-class _Client:
-    def __init__(self, room: Room, agent: Agent, writer: asyncio.StreamWriter) -> None:
-        self._room = room
+class InjectConnection:
+    """Answers one client's requests, and reports what becomes of the messages that it sent."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        writer: asyncio.StreamWriter,
+        *,
+        relay: Relay,
+        events: Events,
+        identities: Identities,
+        lifecycle: AgentLifecycle,
+        spawning: Spawning,
+    ) -> None:
         self._agent = agent
         self._writer = writer
-        self._caller = identify(writer.get_extra_info("socket"), room.roster)
+        self._relay = relay
+        self._events = events
+        self._identities = identities
+        self._lifecycle = lifecycle
+        self._spawning = spawning
+        self._caller = identities.caller(writer.get_extra_info("socket"))
         self._reported: dict[str, str] = {}
         """The status last reported for each of its messages that still wait."""
         self._settled = Wakeup()
-        self._told_full: str | None = None
+        self._reported_full: str | None = None
         self._releasing = False
 
-    async def converse(self, reader: asyncio.StreamReader) -> None:
-        unsubscribe = self._room.events.subscribe(self._follow)
+    async def serve(self, reader: asyncio.StreamReader) -> None:
+        """Answer requests until the client ends its input and its messages are settled."""
+        unsubscribe = self._events.subscribe(self._on_event)
         try:
-            while not self._releasing and (line := await self._read(reader)):
+            while not self._releasing:
+                line = await self._read(reader)
+                if not line:
+                    break
                 if line.strip():
                     await self._answer(line)
                 await self._writer.drain()  # A client that does not read is not read either.
@@ -112,8 +141,9 @@ class _Client:
             unsubscribe()
             self._writer.close()
 
-    def dismiss(self) -> None:
-        if not self._releasing:  # That one is still owed its answer.
+    def close(self) -> None:
+        """Close the connection, unless it asked for the shutdown and awaits the answer."""
+        if not self._releasing:
             self._writer.close()
             self._settled.wake()
 
@@ -141,13 +171,14 @@ class _Client:
                 await self._shutdown()
 
     async def _inject(self, request: _Inject) -> None:
-        relay, name = self._room.relay, self._agent.name
+        relay = self._relay
+        name = self._agent.name
         rejected = f"Message {request.id} rejected (duplicate or backpressure)"
         if any(m.meta.inject == request.id for m in relay.open_messages.waiting(name)):
             self._write("error", message=rejected, id=request.id, cause="duplicate")
             return
         try:
-            who = speaker(self._room, self._caller, request.sender)
+            who = self._identities.sender(self._caller, request.sender)
             label = re.sub(r"[^\w.-]", "_", request.id[:7])
             draft = Draft(
                 who.name,
@@ -159,7 +190,7 @@ class _Client:
             )
             (message,) = await relay.send(draft)
         except QueueFull:
-            self._told_full = name
+            self._reported_full = name
             self._write("error", message=rejected, id=request.id, cause="backpressure")
             self._write("backpressure", queue_length=relay.open_messages.load(name), accept=False)
         except RoomError as error:
@@ -169,11 +200,11 @@ class _Client:
             self._reported[message.id] = "queued"
             self._report(message)
 
-    def _follow(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, MessageChanged) and event.message.id in self._reported:
             self._report(event.message)
-        elif isinstance(event, QueueChanged) and event.accept and event.name == self._told_full:
-            self._told_full = None
+        elif isinstance(event, QueueChanged) and event.accept and event.name == self._reported_full:
+            self._reported_full = None
             self._write("backpressure", queue_length=event.queue_length, accept=True)
 
     def _report(self, message: Message) -> None:
@@ -188,7 +219,7 @@ class _Client:
 
     def _status(self) -> None:
         agent = self._agent
-        waiting = self._room.relay.open_messages.waiting(agent.name)
+        waiting = self._relay.open_messages.waiting(agent.name)
         self._write(
             "status",
             agent_idle=agent.look().state == "idle",
@@ -198,7 +229,8 @@ class _Client:
         )
 
     def _send_enter(self, id: str) -> None:
-        agent, why = self._agent, None
+        agent = self._agent
+        why = None
         if not self._caller.is_operator and self._caller.agent is not agent:
             why = "Only the operator may press keys in another pane."
         elif obstacle := cast(AgentHost, agent.host).recipient.obstacle_to_enter():
@@ -209,18 +241,20 @@ class _Client:
         self._write("send_enter_result", id=id, success=not why, timestamp=now_ms(), **error)
 
     async def _shutdown(self) -> None:
-        room, agent, caller = self._room, self._agent, self._caller
+        agent = self._agent
+        caller = self._caller
         self._releasing = True
-        if caller.is_operator or caller.agent is agent:  # The second would not live to hear it.
+        if caller.is_operator or caller.agent is agent:
+            # The answer goes first, since a caller in this pane ends with it.
             self._write("shutdown_ack")
             with contextlib.suppress(RoomError):  # Someone else was quicker.
                 if caller.is_operator:
-                    await room.lifecycle.release(agent.name)
+                    await self._lifecycle.release(agent.name)
                 else:
-                    await room.spawning.release(agent.name, agent.name)
+                    await self._spawning.release(agent.name, agent.name)
             return
         try:
-            await room.spawning.release(caller.agent.name if caller.agent else NOBODY, agent.name)
+            await self._spawning.release(caller.agent.name if caller.agent else NOBODY, agent.name)
         except RoomError as error:
             self._releasing = False
             self._write("error", message=str(error))

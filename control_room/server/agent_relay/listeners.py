@@ -11,13 +11,15 @@ from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 
 from control_room.agents.agent import Agent
+from control_room.agents.roster import Roster
 from control_room.base.background import Tasks
-from control_room.compose import Room
-from control_room.model.events import Event, TeamChanged
+from control_room.base.paths import RoomPaths
+from control_room.model.events import Event, Events, TeamChanged
+from control_room.model.warnings import Warnings
+from control_room.relay.outboxes import Outboxes
 from control_room.server.agent_relay import shared_paths
-from control_room.server.agent_relay.connection import Connection
-from control_room.server.agent_relay.hub import Hub
-from control_room.server.agent_relay.inject import MAX_LINE, Injector
+from control_room.server.agent_relay.inject import Injector, MakeConnection
+from control_room.server.agent_relay.server import ProtocolServer
 from control_room.server.agent_relay.shared_paths import SharedPath
 
 log = logging.getLogger(__name__)
@@ -26,62 +28,80 @@ Serve = Callable[[socket.socket], Awaitable[asyncio.Server]]
 
 
 class Listeners:
-    def __init__(self, room: Room) -> None:
-        self._room = room
-        self._hub = Hub(room)
+    """Listens at the paths where agent-relay's programs look for a room and its agents."""
+
+    def __init__(
+        self,
+        paths: RoomPaths,
+        roster: Roster,
+        events: Events,
+        warnings: Warnings,
+        outboxes: Outboxes,
+        protocol: ProtocolServer,
+        make_inject_connection: MakeConnection,
+    ) -> None:
+        self.socket_path = paths.runtime("relay")
+        """Where agents are told to find the protocol socket. It is in the project if it can be."""
+        self._paths = paths
+        self._roster = roster
+        self._events = events
+        self._warnings = warnings
+        self._outboxes = outboxes
+        self._protocol = protocol
+        self._make_inject_connection = make_inject_connection
         self._tasks = Tasks()
-        self._open = asyncio.Event()
+        self._serving = asyncio.Event()
         self._shared = contextlib.ExitStack()
         self._project = contextlib.ExitStack()
         self._in_project: SharedPath | None = None
         self._agents: dict[Agent, contextlib.ExitStack] = {}
         self._workspace = os.environ.get("WORKSPACE_ID") or None
         if self._workspace and ("/" in self._workspace or self._workspace in (".", "..")):
-            room.warnings.notes["workspace"] = (
+            self._warnings.notes["workspace"] = (
                 "WORKSPACE_ID is ignored: it must be one folder's name."
             )
             self._workspace = None
 
     def listen(self) -> None:
-        """Call this before any agent starts. Connections wait until `serve`."""
-        room = self._room
-        room.relay_socket = room.paths.runtime("relay")
-        self._listen(room.relay_socket, self._serve_protocol, self._shared)
+        """Bind the sockets. Call this before any agent starts. Connections wait until `serve`."""
+        self._listen(self.socket_path, self._protocol.serve, self._shared)
         if self._listen_in_project():
-            room.relay_socket = room.paths.relay_socket
+            self.socket_path = self._paths.relay_socket
         if self._workspace:
             path = shared_paths.workspace_folder(self._workspace) / "sockets" / "daemon.sock"
             with self._optional(path, "The workspace's protocol socket", self._shared):
                 shared_paths.make_parents(path)
-                self._listen(path, self._serve_protocol, self._shared)
-        room.outboxes.on_restored = self._restore
-        self._shared.callback(room.events.subscribe(self._follow))
+                self._listen(path, self._protocol.serve, self._shared)
+        self._outboxes.on_restored = self._restore
+        self._shared.callback(self._events.subscribe(self._on_event))
 
     def serve(self) -> None:
-        self._open.set()
+        """Start to answer connections."""
+        self._serving.set()
 
     async def close(self) -> None:
-        for doors in (self._shared, self._project, *self._agents.values()):
-            doors.close()
-        await self._hub.close()
+        for cleanup in (self._shared, self._project, *self._agents.values()):
+            cleanup.close()
+        await self._protocol.close()
         await self._tasks.close()
 
     # The protocol socket
 
     def _listen_in_project(self) -> bool:
-        paths = self._room.paths
+        """Put the socket, or else a link to it, in the project. Return True if it is a socket."""
+        paths = self._paths
         with self._optional(paths.relay_socket, "The protocol socket", self._project):
             paths.make_relay_folder()
             try:
-                place = self._listen(paths.relay_socket, self._serve_protocol, self._project)
+                claimed = self._listen(paths.relay_socket, self._protocol.serve, self._project)
             except shared_paths.Taken:
                 raise
             except OSError:  # The path is too long, or its file system has no sockets.
                 paths.relay_socket.symlink_to(paths.runtime("relay"))
                 self._in_project = SharedPath(paths.relay_socket)
-                self._project.callback(self._in_project.give_up)
+                self._project.callback(self._in_project.remove)
                 return False
-            self._in_project = place
+            self._in_project = claimed
             return True
         return False
 
@@ -90,16 +110,11 @@ class Listeners:
             self._project.close()
             self._listen_in_project()
 
-    def _serve_protocol(self, listener: socket.socket) -> Awaitable[asyncio.Server]:
-        return asyncio.get_running_loop().create_unix_server(
-            lambda: Connection(self._hub), sock=listener, backlog=socket.SOMAXCONN
-        )
+    # Each agent's socket and links
 
-    # Each agent's own
-
-    def _follow(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, TeamChanged):
-            team = list(self._room.roster)
+            team = list(self._roster)
             for agent in self._agents.keys() - team:
                 self._agents.pop(agent).close()
             for agent in team:
@@ -107,45 +122,41 @@ class Listeners:
                     self._agents[agent] = self._open_for(agent)
 
     def _open_for(self, agent: Agent) -> contextlib.ExitStack:
-        doors = contextlib.ExitStack()
+        cleanup = contextlib.ExitStack()
         for path in shared_paths.outbox_links(agent.name, self._workspace):
-            with self._optional(path, f"{agent.name}'s outbox link", doors):
+            with self._optional(path, f"{agent.name}'s outbox link", cleanup):
                 shared_paths.make_parents(path)
-                doors.callback(shared_paths.link_outbox(path, agent.outbox).give_up)
-        injector = Injector(self._room, agent, self._tasks)
-        doors.callback(injector.close)
-
-        def serve(listener: socket.socket) -> Awaitable[asyncio.Server]:
-            return asyncio.start_unix_server(injector.accept, sock=listener, limit=MAX_LINE)
-
+                cleanup.callback(shared_paths.link_outbox(path, agent.outbox).remove)
+        injector = Injector(agent, self._make_inject_connection, self._tasks)
+        cleanup.callback(injector.close)
         path = shared_paths.inject_path(agent.name, self._workspace)
-        with self._optional(path, f"{agent.name}'s inject socket", doors):
+        with self._optional(path, f"{agent.name}'s inject socket", cleanup):
             shared_paths.make_parents(path)
-            self._listen(path, serve, doors)
-        return doors
+            self._listen(path, injector.serve, cleanup)
+        return cleanup
 
-    # Plumbing
+    # Helpers
 
     @contextlib.contextmanager
-    def _optional(self, path: Path, what: str, doors: contextlib.ExitStack) -> Iterator[None]:
-        """The room works without any of these, so a failure is only noted."""
+    def _optional(self, path: Path, what: str, cleanup: contextlib.ExitStack) -> Iterator[None]:
+        """Turn a failure to take `path` into a note, since the room works without it."""
         try:
             yield
         except OSError as error:
             note = f"{what} is not at {path}: {error.strerror or error}."
             log.warning("%s", note)
-            self._room.warnings.notes[str(path)] = note
-            doors.callback(self._room.warnings.notes.pop, str(path), None)
+            self._warnings.notes[str(path)] = note
+            cleanup.callback(self._warnings.notes.pop, str(path), None)
 
-    def _listen(self, path: Path, serve: Serve, doors: contextlib.ExitStack) -> SharedPath:
-        listener, place = shared_paths.listen(path)
+    def _listen(self, path: Path, serve: Serve, cleanup: contextlib.ExitStack) -> SharedPath:
+        listener, claimed = shared_paths.listen(path)
 
         async def run() -> None:
             with listener:
-                await self._open.wait()
+                await self._serving.wait()
                 with contextlib.closing(await serve(listener)):
                     await asyncio.Future()
 
-        doors.callback(self._tasks.start(run()).cancel)
-        doors.callback(place.give_up)
-        return place
+        cleanup.callback(self._tasks.start(run()).cancel)
+        cleanup.callback(claimed.remove)
+        return claimed

@@ -20,14 +20,14 @@ TMP = Path("/tmp")
 
 
 class Taken(OSError):
-    """`strerror` says by whom."""
+    """Says that a path is not ours to use. `strerror` gives the reason."""
 
     def __init__(self, why: str) -> None:
         super().__init__(errno.EEXIST, why)
 
 
 class SharedPath:
-    """A socket or a link that we made. It is removed only if it is still ours."""
+    """Tracks a socket or a link that this room made."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -35,9 +35,11 @@ class SharedPath:
 
     @property
     def ours(self) -> bool:
+        """Return whether the path still holds what this room made."""
         return _identity(self.path) == self._made
 
-    def give_up(self) -> None:
+    def remove(self) -> None:
+        """Remove the path, unless something else has replaced it."""
         with contextlib.suppress(OSError):
             if self.ours:
                 self.path.unlink()
@@ -63,7 +65,7 @@ def outbox_links(name: str, workspace: str | None) -> list[Path]:
 
 
 def make_parents(path: Path) -> None:
-    """For a path below /tmp: each folder on the way must be this user's alone to change."""
+    """Create the folders between /tmp and `path`. Only this user may be able to change each."""
     for folder in reversed(path.parents[: -len(TMP.parts)]):
         with contextlib.suppress(FileExistsError):
             folder.mkdir(mode=0o700)
@@ -77,7 +79,8 @@ def make_parents(path: Path) -> None:
 
 
 def listen(path: Path) -> tuple[socket.socket, SharedPath]:
-    if found := _own(path):
+    """Listen at `path`, in place of a stale socket if there is one."""
+    if found := _stat_if_ours(path):
         if _is_served(path):
             raise Taken("another room or program is listening there")
         if not stat.S_ISSOCK(found.st_mode) and not stat.S_ISLNK(found.st_mode):
@@ -95,9 +98,11 @@ def listen(path: Path) -> tuple[socket.socket, SharedPath]:
 
 
 def link_outbox(path: Path, outbox: Path) -> SharedPath:
-    if found := _own(path):
+    """Make `path` a link to an outbox, in place of a stale link or an empty folder."""
+    if found := _stat_if_ours(path):
         if stat.S_ISLNK(found.st_mode):
-            if (other := path.readlink()) != outbox and _is_emptied(path.resolve()):
+            other = path.readlink()
+            if other != outbox and _is_in_use(path.resolve()):
                 raise Taken(f"it leads to {other}, which another room or program is using")
             path.unlink(missing_ok=True)
         elif stat.S_ISDIR(found.st_mode) and not any(path.iterdir()):
@@ -108,7 +113,8 @@ def link_outbox(path: Path, outbox: Path) -> SharedPath:
     return SharedPath(path)
 
 
-def _own(path: Path) -> os.stat_result | None:
+def _stat_if_ours(path: Path) -> os.stat_result | None:
+    """Return the path's status, or None if it is absent. Raise Taken if it is another user's."""
     try:
         found = path.lstat()
     except FileNotFoundError:
@@ -119,9 +125,9 @@ def _own(path: Path) -> os.stat_result | None:
 
 
 def _is_served(path: Path) -> bool:
-    """A datagram socket cannot connect to a stream, and the error tells if one is there.
+    """Return whether a program listens at `path`, without disturbing it with a connection.
 
-    So the owner is never disturbed by a connection.
+    A datagram socket cannot connect to a stream socket, and the error tells if one is there.
     """
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
         try:
@@ -131,8 +137,8 @@ def _is_served(path: Path) -> bool:
     return True
 
 
-def _is_emptied(outbox: Path) -> bool:
-    """A room holds a lock on each outbox. For agent-relay, its daemon's socket is the sign."""
+def _is_in_use(outbox: Path) -> bool:
+    """Return whether a room (which locks it) or an agent-relay daemon reads this outbox."""
     try:
         folder = os.open(outbox, os.O_RDONLY | os.O_DIRECTORY)
     except (FileNotFoundError, NotADirectoryError):

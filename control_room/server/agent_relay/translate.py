@@ -1,4 +1,4 @@
-"""Between the protocol's envelopes and the room's messages. No I/O."""
+"""Converts between the protocol's envelopes and the room's messages. No I/O."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ class _SendMeta(Struct):
 
 
 def channel_name(text: str) -> str:
+    """Return the room's name for a channel that a client gave, or raise RoomError."""
     name = text.removeprefix("#").casefold()
     if not re.fullmatch(r"\w[\w.:-]{0,127}", name):
         raise RoomError(f"{excerpt(text)!r} cannot be a channel. Write it like #dev.")
@@ -54,7 +55,7 @@ def channel_name(text: str) -> str:
 
 
 def channel_label(name: str) -> str:
-    """Upstream's private channels, such as `dm:a:b`, go without a `#`."""
+    """Return a channel as agent-relay writes it. A private one, such as `dm:a:b`, has no `#`."""
     return name if ":" in name else f"#{name}"
 
 
@@ -62,7 +63,7 @@ def channel_label(name: str) -> str:
 
 
 def from_send(envelope: Envelope, who: Identity, person: bool) -> tuple[Draft, Sync | None]:
-    """Also gives the terms of the wait, if the sender blocks."""
+    """Return the draft for a SEND, and its `sync` options if the sender blocks."""
     if not envelope.to:
         raise RoomError("SEND needs `to`: a name, #channel or *.")
     sent = envelope.read(_Send)
@@ -120,7 +121,7 @@ def from_ack(payload: Json, who: Identity, question: Message) -> Draft:
 
 
 def request_id(draft: Draft) -> str | None:
-    """What the SDK's `request` looks for in the answer."""
+    """Return the id that the SDK's `request` looks for in the answer, if this is one."""
     data = draft.meta.data or {}
     id = data.get("_correlationId")
     return id if isinstance(id, str) and not data.get("_isResponse") else None
@@ -139,13 +140,13 @@ def _meta_of(who: Identity, data: Json | None) -> MessageMeta:
 
 
 def correlation_id(question: Message) -> str:
-    """What an explicit ACK must name. A question from a pane goes by its own id."""
+    """Return the id that an explicit ACK must name. For a pane's question it is the message's."""
     sync = (question.meta.options or {}).get("sync") or {}
     return str(sync.get("correlationId") or question.id)
 
 
 def is_channel_message(message: Message) -> bool:
-    """An awaited one goes as DELIVER, which alone can carry the id to answer with."""
+    """Return whether to send CHANNEL_MESSAGE. An awaited one needs DELIVER, to carry its id."""
     return bool(message.channel) and not message.meta.to and not message.deadline
 
 
@@ -182,7 +183,7 @@ def deliver_frame(message: Message, seq: int, session: str, *, offline: bool) ->
 
 
 def ack_frame(request: Envelope, correlation: str, answer: Message) -> bytes:
-    """An explicit ACK goes on as it came. Any other answer is put in that form."""
+    """Encode an answer as an ACK. An explicit ACK is passed on as it came."""
     payload = answer.meta.ack if answer.original is None else None
     payload = payload or {"ack_id": request.id, "seq": 0, "response": answer.body}
     return frame("ACK", payload | {"correlationId": correlation}, **{"from": answer.sender})

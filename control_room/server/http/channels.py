@@ -1,4 +1,4 @@
-"""The routes that write to channels, read their history, and add or remove them."""
+"""Serves the routes that write to channels, read their history, and add or remove them."""
 
 from __future__ import annotations
 
@@ -9,11 +9,15 @@ from typing import Any, Literal
 from aiohttp import web
 from msgspec import Struct, to_builtins
 
-from control_room.compose import Room
 from control_room.config.names import channel_name
 from control_room.config.relay import ChannelSettings
 from control_room.model import Json, Message
-from control_room.room.channels.chat import Chat
+from control_room.relay.directory import Directory
+from control_room.room.channels.chat import Chat, Chats
+from control_room.room.channels.inbound import Inbound
+from control_room.room.channels.index import ChannelIndex
+from control_room.room.channels.manager import ChannelManager
+from control_room.store.store import Store
 from control_room.transports import HttpCall, InboundMessage, Refused, Route, registry
 
 HISTORY = 200
@@ -68,9 +72,23 @@ class _NewChannel(Struct):
 
 
 class ChannelRoutes:
-    def __init__(self, room: Room) -> None:
-        self._room = room
-        self._transports = room.channels
+    """Lets a program with a token use the room's channels."""
+
+    def __init__(
+        self,
+        index: ChannelIndex,
+        directory: Directory,
+        store: Store,
+        inbound: Inbound,
+        chats: Chats,
+        manager: ChannelManager,
+    ) -> None:
+        self._index = index
+        self._directory = directory
+        self._store = store
+        self._inbound = inbound
+        self._chats = chats
+        self._manager = manager
 
     def routes(self) -> list[Route]:
         return [
@@ -88,19 +106,17 @@ class ChannelRoutes:
     # Messages
 
     async def _send(self, call: HttpCall) -> object:
-        body, channel = (
-            await call.body(_Send),
-            self._room.channel_index.known(call.params["channel"]),
-        )
+        body = await call.body(_Send)
+        channel = self._index.known(call.params["channel"])
         if not body.text.strip():
             raise Refused("`text` is empty. Give it some.")
-        link = self._room.channel_index.runners.get(channel)
+        runner = self._index.runners.get(channel)
         asked = {
             key: str(value)
             for key in ("reply_to", "correlation_id", "delegation_depth")
             if (value := getattr(body, key)) is not None
         }
-        own = {"source": link.kind if link else "http", "ts": datetime.now(UTC).isoformat()}
+        own = {"source": runner.kind if runner else "http", "ts": datetime.now(UTC).isoformat()}
         message = InboundMessage(
             content=body.text,
             sender=call.caller,
@@ -109,18 +125,18 @@ class ChannelRoutes:
             thread=body.thread,
         )
         key = body.key and f"{call.caller}:{body.key}"
-        id = await self._room.inbound.from_program(channel, message, key)
+        id = await self._inbound.from_program(channel, message, key)
         return _OK | ({"id": id} if id else {"duplicate": True})
 
     async def _history(self, call: HttpCall) -> object:
-        """One entry for each post. Where it also left the room, that record speaks for it."""
-        channel = self._room.channel_index.known(call.params["channel"])
-        width = len(self._room.relay.directory.channels[channel]) + 1
+        """List one entry for each post. A post that left the room shows its outbound record."""
+        channel = self._index.known(call.params["channel"])
+        records_per_post = len(self._directory.channels[channel]) + 1
         posts: dict[str, Message] = {}
-        for message in await self._room.store.messages(HISTORY * width, channel=channel):
+        for message in await self._store.messages(HISTORY * records_per_post, channel=channel):
             if message.post not in posts or message.meta.outbound:
                 posts[message.post] = message
-        shown = [m for m in posts.values() if m.meta.inbound or _has_been_let_out(m)]
+        shown = [m for m in posts.values() if m.meta.inbound or _was_released(m)]
         return {"messages": [_entry(message) for message in shown[-HISTORY:]]}
 
     async def _reply(self, call: HttpCall) -> object:
@@ -143,16 +159,16 @@ class ChannelRoutes:
         return {"path": str(await self._chat(call, body).download(body.file_id))}
 
     def _chat(self, call: HttpCall, body: _Addressed) -> Chat:
-        return self._room.chats.open(body.channel, f"{call.caller}@http", body.address)
+        return self._chats.open(body.channel, f"{call.caller}@http", body.address)
 
     # The channels themselves
 
     async def _list(self, call: HttpCall) -> object:
-        """No options are listed, so no secret is."""
+        """List the channels without their options, which may hold secrets."""
         listed = []
-        for name, members in self._room.relay.directory.channels.items():
-            link = self._room.channel_index.runners.get(name)
-            status = to_builtins(link.status) if link else {"transport": None}
+        for name, members in self._directory.channels.items():
+            runner = self._index.runners.get(name)
+            status = to_builtins(runner.status) if runner else {"transport": None}
             listed.append({"name": name, "members": members} | status)
         return {"channels": listed}
 
@@ -166,16 +182,16 @@ class ChannelRoutes:
         settings = ChannelSettings(
             transport=body.transport, approvals=body.approvals, options=body.config
         )
-        await asyncio.shield(self._transports.add(name, settings))
-        return _OK | to_builtins(self._room.channel_index.runners[name].status)
+        await asyncio.shield(self._manager.add(name, settings))
+        return _OK | to_builtins(self._index.runners[name].status)
 
     async def _remove(self, call: HttpCall) -> object:
-        name = self._room.channel_index.known(call.params["channel"])
-        await asyncio.shield(self._transports.remove(name))
+        name = self._index.known(call.params["channel"])
+        await asyncio.shield(self._manager.remove(name))
         return _OK
 
 
-def _has_been_let_out(message: Message) -> bool:
+def _was_released(message: Message) -> bool:
     callback = message.meta.outbound and message.meta.outbound.callback
     return not callback and message.status not in ("held", "dropped")
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import importlib
 import socket
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from control_room.compose import Room
+from control_room.base.background import Warn
+from control_room.config.current import CurrentSettings
 from control_room.config.relay import HttpSettings
-from control_room.transports import Route
+from control_room.store.store import Store
 
 if TYPE_CHECKING:
     from control_room.server.http.server import Server
@@ -19,45 +19,59 @@ _FACT = "http_port"
 
 
 class Port:
-    def __init__(self, room: Room, mounted: Sequence[Route]) -> None:
-        self._room = room
-        self._mounted = mounted
-        self._server: Server | None = None
-        room.follow_port = self.follow
+    """Keeps the HTTP server listening where the current settings say."""
 
-    async def follow(self) -> None:
-        """A port that cannot be had is a warning, and the next reload tries again."""
-        room, wanted = self._room, self._room.settings.value.port()
+    def __init__(
+        self,
+        settings: CurrentSettings,
+        store: Store,
+        warn: Warn,
+        make_server: Callable[[HttpSettings], Awaitable[Server]],
+    ) -> None:
+        self.url: str | None = None
+        """The server's address, while the port is open."""
+        self._settings = settings
+        self._store = store
+        self._warn = warn
+        self._make_server = make_server
+        self._server: Server | None = None
+
+    async def follow_settings(self) -> None:
+        """Open, move or close the port. A failure is a warning, and the next reload tries again."""
+        wanted = self._settings.value.port()
         if self._server and self._server.settings == wanted:
             return
         await self.close()
-        room.warn("http", None)
+        self._warn("http", None)
         if wanted is None:
             return
-        await asyncio.to_thread(importlib.import_module, "control_room.server.http.server")
-        from control_room.server.http.server import Server
-
         try:
-            listener = await asyncio.to_thread(_listen, wanted, await room.store.fact(_FACT, 0))
+            listener = await asyncio.to_thread(_listen, wanted, await self._store.fact(_FACT, 0))
         except (OSError, ValueError) as error:
-            room.warn(
+            self._warn(
                 "http",
                 f"Cannot open the HTTP port {wanted.host}:{wanted.port} ({error}). "
                 "Change `http:` or free the port, and reload.",
             )
             return
         host, port = listener.getsockname()[:2]
-        self._server = Server(room, wanted, self._mounted)
+        self._server = await self._make_server(wanted)
         await self._server.serve(listener)
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        room.http_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        self.url = _url(host, port)
         if not wanted.port:
-            room.store.set_fact(_FACT, port)
+            self._store.set_fact(_FACT, port)
 
     async def close(self) -> None:
-        server, self._server, self._room.http_url = self._server, None, None
+        server = self._server
+        self._server = None
+        self.url = None
         if server:
             await server.close()
+
+
+def _url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(settings: HttpSettings, remembered: int) -> socket.socket:

@@ -7,22 +7,20 @@ import functools
 import logging
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 from aiohttp import web
 
 from control_room.base.errors import RoomError
-from control_room.compose import Room
 from control_room.config.relay import HttpSettings
+from control_room.config.secrets import Secrets
 from control_room.relay.queues import QueueFull
 from control_room.relay.rate_limit import RateLimitExceeded
 from control_room.room.access import origins
-from control_room.server.http.channels import ChannelRoutes
-from control_room.server.http.operating import OperatorRoutes
-from control_room.server.http.streams import StreamRoutes
-from control_room.server.web.page import Page
+from control_room.room.access.tokens import Tokens
+from control_room.room.channels.index import ChannelIndex
 from control_room.store.connection import StoreError
 from control_room.transports import (
     ChannelConfigError,
@@ -50,22 +48,29 @@ _ERRORS: tuple[tuple[Any, int, str], ...] = (
 
 
 class Server:
-    def __init__(self, room: Room, settings: HttpSettings, mounted: Sequence[Route]) -> None:
+    """Serves `routes` and those of the running transports, until the port's settings change.
+
+    `end_streams` ends the responses that stay open, so that closing need not wait for them.
+    """
+
+    def __init__(
+        self,
+        settings: HttpSettings,
+        tokens: Tokens,
+        index: ChannelIndex,
+        secrets: Secrets,
+        routes: Sequence[Route],
+        end_streams: Sequence[Callable[[], None]],
+    ) -> None:
         self.settings = settings
-        self._room = room
-        self._streams = StreamRoutes(room)
-        self._page = Page(room.paths, room.browsers, room.dispatcher)
-        self._own = [
-            Route("GET", "/health", _health, None),
-            *ChannelRoutes(room).routes(),
-            *OperatorRoutes(room.dispatcher).routes(),
-            *self._streams.routes(),
-            *mounted,
-            *self._page.routes(),
-        ]
+        self._tokens = tokens
+        self._index = index
+        self._secrets = secrets
+        self._routes = [Route("GET", "/health", _health, None), *routes]
+        self._end_streams = end_streams
         self._calls: dict[asyncio.BaseTransport, str] = {}
         """The grant under which each connection is being served."""
-        room.tokens.on_revoked = self._hang_up
+        tokens.on_revoked = self._abort_calls
 
     async def serve(self, listener: socket.socket) -> None:
         # aiohttp would log whole request lines, and a query can hold a token.
@@ -76,11 +81,11 @@ class Server:
         await web.SockSite(self._runner, listener).start()
 
     async def close(self) -> None:
-        self._streams.close()
-        self._page.close()
+        for end in self._end_streams:
+            end()
         await self._runner.cleanup()
 
-    def _hang_up(self, grant: str) -> None:
+    def _abort_calls(self, grant: str) -> None:
         for connection in [c for c, id in self._calls.items() if id == grant]:
             if isinstance(connection, asyncio.Transport):
                 connection.abort()
@@ -110,12 +115,10 @@ class Server:
         headers = request.headers
         if why := origins.objection(self.settings, headers.get("Host", ""), headers.get("Origin")):
             raise HttpError(403, "forbidden", why)
-        running = [
-            link.running for link in self._room.channel_index.runners.values() if link.running
-        ]
+        running = [runner.running for runner in self._index.runners.values() if runner.running]
         found = [
             (route, match.groupdict())
-            for route in (*self._own, *(route for t in running for route in t.routes()))
+            for route in (*self._routes, *(route for t in running for route in t.routes()))
             if (match := _pattern(route.path).fullmatch(request.path))
         ]
         fitting = [pair for pair in found if pair[0].method in (request.method, "*")]
@@ -128,7 +131,8 @@ class Server:
             if route.scope and grant and route.scope not in grant.scopes:
                 text = f"This needs a token with the scope {route.scope}."
                 raise HttpError(403, "insufficient_scope", text)
-            if (result := await route.handler(HttpCall(request, params, grant))) is not None:
+            result = await route.handler(HttpCall(request, params, grant))
+            if result is not None:
                 return result
         if grant is None or any(route.otherwise == 401 for route, _ in fitting):
             raise _unauthorized()
@@ -137,17 +141,18 @@ class Server:
         raise HttpError(404, "not_found", "There is no such route, or no such channel on it.")
 
     async def _grant(self, request: web.BaseRequest, *, stream: bool) -> Grant | None:
-        """A token that is given must be good, whatever else comes with it."""
+        """Return what a request may do. A bad token is refused, even beside a good cookie."""
         token = request.query.get("token") if stream else None
         if (header := request.headers.get("Authorization")) is not None:
             scheme, _, token = header.partition(" ")
             token = token.strip() if scheme.casefold() == "bearer" else ""
         if token is not None:
-            if grant := self._room.tokens.check(token):
+            if grant := self._tokens.check(token):
                 return grant
             raise _unauthorized()
-        for link in list(self._room.channel_index.runners.values()):
-            if link.running and (grant := await link.running.authenticate(request)):
+        for runner in list(self._index.runners.values()):
+            grant = await runner.running.authenticate(request) if runner.running else None
+            if grant:
                 # A browser adds a cookie by itself, and always names the page that posts.
                 if request.method not in ("GET", "HEAD") and "Origin" not in request.headers:
                     raise HttpError(403, "forbidden", "A request with a cookie needs an Origin.")
@@ -155,7 +160,7 @@ class Server:
         return None
 
     def _error(self, status: int, code: str, text: str) -> web.Response:
-        body = {"error": code, "message": self._room.secrets.scrub(text)}
+        body = {"error": code, "message": self._secrets.scrub(text)}
         response = _json(status, body)
         if status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"

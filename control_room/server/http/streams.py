@@ -1,4 +1,4 @@
-"""The routes for a program that works a channel from outside: its events, and its prompts."""
+"""Serves a channel's event streams and permission prompts to a program outside the room."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from msgspec.structs import replace
 
 from control_room.base.background import Tasks
 from control_room.base.text import excerpt
-from control_room.compose import Room
 from control_room.model import Json, Message, Request, new_id
-from control_room.model.events import Event, MessageChanged, RequestOpened, TurnEvent
+from control_room.model.events import Event, Events, MessageChanged, RequestOpened, TurnEvent
 from control_room.permissions.previews import read_preview
+from control_room.permissions.queue import RequestQueue
+from control_room.relay.directory import Directory
+from control_room.room.channels.index import ChannelIndex
 from control_room.store.connection import StoreError
 from control_room.transports import HttpCall, Route, Sent, TryLater
 from control_room.transports.sse import Stream
@@ -36,15 +38,22 @@ class _Prompt(msgspec.Struct):
 
 
 class StreamRoutes:
-    def __init__(self, room: Room) -> None:
-        self._room = room
-        self._events: defaultdict[str, Stream] = defaultdict(Stream)
+    """Publishes inbound messages, turn events and verdicts as server-sent events."""
+
+    def __init__(
+        self, index: ChannelIndex, directory: Directory, requests: RequestQueue, events: Events
+    ) -> None:
+        self._index = index
+        self._directory = directory
+        self._requests = requests
+        self._events = events
+        self._messages: defaultdict[str, Stream] = defaultdict(Stream)
         self._turns: defaultdict[str, Stream] = defaultdict(Stream)
         self._published = ""
         self._asked: dict[tuple[str, str], asyncio.Future[str]] = {}
         """The room's id for each open prompt, once that is stored."""
         self._tasks = Tasks()
-        self._unsubscribe = room.events.subscribe(self._follow)
+        self._unsubscribe = events.subscribe(self._on_event)
 
     def routes(self) -> list[Route]:
         turns = "/api/channels/{channel}/turn-events"
@@ -57,37 +66,38 @@ class StreamRoutes:
     def close(self) -> None:
         self._unsubscribe()
         self._tasks.cancel()
-        for stream in (*self._events.values(), *self._turns.values()):
+        for stream in (*self._messages.values(), *self._turns.values()):
             stream.close()
 
-    def _follow(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, MessageChanged) and event.new:
             self._publish(event.message)
-        elif isinstance(event, TurnEvent) and event.channel in self._room.relay.directory.channels:
+        elif isinstance(event, TurnEvent) and event.channel in self._directory.channels:
             self._turns[event.channel].publish("turn", event.data | {"agent": event.agent})
 
     def _publish(self, message: Message) -> None:
-        """The records of a post come one after another, and the first stands for all."""
-        if (inbound := message.meta.inbound) and message.post != self._published:
+        """Publish an inbound post once. Its records come one after another."""
+        inbound = message.meta.inbound
+        if inbound and message.post != self._published:
             self._published = message.post
             said = {"id": message.id, "sender": message.sender, "content": message.body}
             origin = {"meta": inbound.meta, "source": inbound.source}
-            self._events[inbound.channel].publish("message", said | origin)
+            self._messages[inbound.channel].publish("message", said | origin)
 
     async def _serve_events(self, call: HttpCall) -> object:
-        channel = self._room.channel_index.known(call.request.query.get("channel", ""))
-        return await self._events[channel].serve(call.request)
+        channel = self._index.known(call.request.query.get("channel", ""))
+        return await self._messages[channel].serve(call.request)
 
     async def _serve_turns(self, call: HttpCall) -> object:
-        channel = self._room.channel_index.known(call.params["channel"])
+        channel = self._index.known(call.params["channel"])
         return await self._turns[channel].serve(call.request)
 
     async def _prompt(self, call: HttpCall) -> object:
-        """It goes to the queue, and not to the rules first, since a preview may have been cut."""
+        """Queue a prompt for the operator. The rules are skipped, since a preview may be cut."""
         prompt = await call.body(_Prompt)
-        channel = self._room.channel_index.known(prompt.channel)
-        if link := self._room.channel_index.runners.get(channel):
-            link.check()
+        channel = self._index.known(prompt.channel)
+        if runner := self._index.runners.get(channel):
+            runner.check()
         key = channel, prompt.request_id
         if key not in self._asked:
             if len(self._asked) >= MOST_PROMPTS:
@@ -106,17 +116,17 @@ class StreamRoutes:
         return Sent((await asyncio.shield(self._asked[key]),))
 
     async def _ask(self, key: tuple[str, str], request: Request) -> None:
-        def follow(event: Event) -> None:
-            """The store may give it another id."""
+        def on_event(event: Event) -> None:
+            """Learn the request's id, which the store may have changed."""
             if (
                 isinstance(event, RequestOpened)
                 and replace(event.request, id=request.id) == request
             ):
                 self._asked[key].set_result(event.request.id)
 
-        unsubscribe = self._room.events.subscribe(follow)
+        unsubscribe = self._events.subscribe(on_event)
         try:
-            decision = await self._room.requests.ask(request)
+            decision = await self._requests.ask(request)
         except StoreError as error:
             self._asked[key].set_exception(error)
             return
@@ -125,4 +135,4 @@ class StreamRoutes:
             del self._asked[key]
         allowed = decision.behavior == "allow"
         verdict = {"request_id": key[1], "behavior": "allow" if allowed else "deny"}
-        self._events[key[0]].publish("permission_verdict", verdict)
+        self._messages[key[0]].publish("permission_verdict", verdict)
