@@ -13,8 +13,9 @@ from pathlib import Path
 
 from control_room.agents.environment import agent_environment
 from control_room.agents.instructions import instructions, worktree_notes
-from control_room.agents.profile import STARTING, AgentStatus, Host, LaunchSetup, Profile
+from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
+from control_room.agents.status import AgentStatus
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.paths import RUN_CONFIG, RoomPaths

@@ -15,7 +15,8 @@ from dataclasses import dataclass, replace
 
 from control_room.agents.generic import QUIET, Generic
 from control_room.agents.limits import Limit
-from control_room.agents.profile import AgentStatus, LaunchSetup, in_dialog
+from control_room.agents.profile import LaunchSetup, in_dialog
+from control_room.agents.status import AgentStatus
 from control_room.base.background import Tasks
 from control_room.config.profiles import DialogSettings, ProfileSettings, key_bytes
 from control_room.model import Json

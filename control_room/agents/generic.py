@@ -14,7 +14,6 @@ from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
     WORKING,
-    AgentStatus,
     LaunchSetup,
     Profile,
     in_dialog,
@@ -22,6 +21,7 @@ from control_room.agents.profile import (
 )
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.shell_guard import AT_SHELL
+from control_room.agents.status import AgentStatus
 from control_room.base import system
 from control_room.config.profiles import ProfileSettings
 

@@ -9,14 +9,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
-from control_room.agents.profile import (
-    HOOK_COMMAND,
-    STARTING,
-    AgentStatus,
-    Ending,
-    LaunchSetup,
-    Profile,
-)
+from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, LaunchSetup, Profile
+from control_room.agents.status import AgentStatus
 from control_room.base.background import Tasks
 from control_room.base.text import excerpt
 from control_room.model import SYSTEM, Decision, Json

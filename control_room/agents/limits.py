@@ -12,7 +12,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from control_room.agents.profile import AgentStatus, LaunchSetup
+from control_room.agents.profile import LaunchSetup
+from control_room.agents.status import AgentStatus
 
 LIMITED = AgentStatus("blocked", "usage limit", "has hit its usage limit")
 UNSTATED = timedelta(minutes=15)

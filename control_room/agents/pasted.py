@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from control_room.agents.grants import Grants, edit_report, same_effect
 from control_room.agents.hooked import Hooked, hook_output
-from control_room.agents.profile import WORKING, AgentStatus, LaunchSetup
+from control_room.agents.profile import WORKING, LaunchSetup
+from control_room.agents.status import AgentStatus
 from control_room.agents.transcript import Transcript
 from control_room.model import Json
 

@@ -12,10 +12,11 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from control_room.agents.meter import Meter
 from control_room.agents.shell_guard import ShellGuard, has_fallback
+from control_room.agents.status import AgentStatus
 from control_room.base.errors import RoomError
 from control_room.config.profiles import ProfileSettings
 from control_room.config.settings import AgentSettings
-from control_room.model import Decision, Json, State
+from control_room.model import Decision, Json
 from control_room.model.turns import Measure
 from control_room.terminal import encode
 from control_room.terminal.input import Key
@@ -113,18 +114,6 @@ class Launch:
 
     argv: list[str]
     env: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class AgentStatus:
-    """Holds a program's state at one instant, and whether it can take a message."""
-
-    state: State
-    detail: str = ""
-    obstacle: str | None = None
-    """Why no message can be handed over now, as the words that follow the agent's name."""
-    recheck_after: float | None = None
-    """Seconds after which this status may change with no event to say so."""
 
 
 STARTING = AgentStatus("starting", obstacle="is starting")

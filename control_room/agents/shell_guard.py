@@ -12,7 +12,7 @@ from control_room.rules.lexer import Lexer, Unreadable
 from control_room.terminal.foreground import Program
 
 if TYPE_CHECKING:
-    from control_room.agents.profile import AgentStatus
+    from control_room.agents.status import AgentStatus
     from control_room.terminal.pane import Pane
 
 AT_SHELL = "shell"

@@ -3,7 +3,7 @@
 from control_room.model.access import Grant, Scope
 from control_room.model.turns import ThreadRecord, Usage
 from control_room.store.connection import StoreError
-from control_room.transports.interface import State, Transport, TransportContext, read_options
+from control_room.transports.interface import Transport, TransportContext, read_options
 from control_room.transports.records import (
     CallbackMetadata,
     ChannelConfigError,
@@ -17,6 +17,7 @@ from control_room.transports.records import (
     Refused,
     ReplyArgs,
     Sent,
+    State,
     TransportError,
     TryLater,
     Verdict,

@@ -24,6 +24,7 @@ from control_room.transports.records import (
     Refused,
     ReplyArgs,
     Sent,
+    State,
     Verdict,
 )
 from control_room.transports.routes import Route
@@ -34,15 +35,6 @@ if TYPE_CHECKING:
     from control_room.transports.pairing import Pairing
 
 S = TypeVar("S", bound=msgspec.Struct)
-
-
-class State(Protocol):
-    """JSON values that outlast the room, private to one channel's transport."""
-
-    async def get(self, key: str, default: Any = None) -> Any: ...
-
-    async def set(self, key: str, value: object) -> None:
-        """Store a value, and wait until it is on disk. After a StoreError, it is stored later."""
 
 
 class TransportContext(Protocol):

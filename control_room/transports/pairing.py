@@ -9,7 +9,6 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -18,9 +17,7 @@ from control_room.base.background import Wakeup
 from control_room.base.text import excerpt, visible
 from control_room.model import new_id
 from control_room.model.access import Person
-
-if TYPE_CHECKING:
-    from control_room.transports.interface import State
+from control_room.transports.records import State
 
 CODE_LASTS = 3600.0
 MOST_WAITING = 5

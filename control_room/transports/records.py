@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -11,6 +11,15 @@ from control_room.model import Json
 
 Meta = dict[str, str]
 """A backend's own addressing, such as `chat_id`. The room only carries it back."""
+
+
+class State(Protocol):
+    """JSON values that outlast the room, private to one channel's transport."""
+
+    async def get(self, key: str, default: Any = None) -> Any: ...
+
+    async def set(self, key: str, value: object) -> None:
+        """Store a value, and wait until it is on disk. After a StoreError, it is stored later."""
 
 
 class TransportError(RoomError):

@@ -7,7 +7,7 @@ import contextvars
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
@@ -21,14 +21,29 @@ from control_room.room.alerts.triggers import AlertTriggers
 from control_room.room.operator.dispatcher import LocalOperator
 from control_room.room.operator.saved_view import SavedView
 from control_room.ui.display.driver import AttachedApp
+from control_room.ui.geometry import Rect
 from control_room.ui.lines import Line, hint
 from control_room.ui.themes import colors_of
 from control_room.ui.view import recall
 
-if TYPE_CHECKING:
-    from control_room.ui.dialogs.dialog import Dialog
-
 T = TypeVar("T")
+
+
+class OpenDialog(Protocol):
+    """Describes what the layout, the keys and the mouse need from an open dialog."""
+
+    CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool]
+    rect: Rect | None
+
+    def lay_out(self) -> None: ...
+
+    def paste(self, text: str) -> None: ...
+
+    async def press(self, key: str, character: str | None) -> str | None: ...
+
+    async def act(self, action: str) -> str | None: ...
+
+    def close(self) -> None: ...
 
 
 class ScreenContext:
@@ -50,7 +65,7 @@ class ScreenContext:
         self.notices: deque[tuple[float, Notice]] = deque(maxlen=100)
         self.drafts: dict[tuple[str, str], str] = {}
         """The messages that were begun and not sent, by recipient and thread, the latest last."""
-        self.dialogs: list[Dialog] = []
+        self.dialogs: list[OpenDialog] = []
         """The open ones, from the bottom up."""
         self.changed: Callable[[], None] = lambda: None
         """Has the screen laid out and drawn again."""

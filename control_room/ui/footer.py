@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from control_room.ui.context import ScreenContext
 from control_room.ui.lines import Line, Span, hint
+from control_room.ui.panels.panel import Panel
 
 if TYPE_CHECKING:
-    from control_room.ui.layout import ScreenLayout
+    from control_room.ui.copying import CopyMode
 
 _AFTER_PREFIX = {
     "approvals": "approvals", "channels": "channels", "threads": "threads", "message": "message",
@@ -17,20 +19,21 @@ _AFTER_PREFIX = {
 }  # fmt: skip
 
 
-def keys(layout: ScreenLayout) -> tuple[Line, list[Line], list[Line]]:
+def keys(
+    ui: ScreenContext, panel: Panel | None, copying: CopyMode | None, *, prefixed: bool
+) -> tuple[Line, list[Line], list[Line]]:
     """Return a heading, the hints by importance, and those that are always shown."""
-    ui = layout.ui
     prefix = ui.keys.label("prefix")
     if ui.dialogs:
         return [], [ui.hint("dialog.cancel", "close")], []
-    if layout.panel and not layout.prefixed:
-        heading = [Span(f" {layout.panel.ID.title()} ", "badge bold")]
-        hints = [*layout.panel.hints(), ui.hint("panel.next", "next panel")]
+    if panel and not prefixed:
+        heading = [Span(f" {panel.ID.title()} ", "badge bold")]
+        hints = [*panel.hints(), ui.hint("panel.next", "next panel")]
         return heading, hints, [ui.hint("panel.back", "back"), ui.hint("panel.help", "help")]
-    if layout.copying and not layout.prefixed:
-        return layout.copying.footer()
+    if copying and not prefixed:
+        return copying.footer()
     heading = hint(prefix, "then:", "palette")
-    if layout.prefixed:
+    if prefixed:
         heading = [Span(f" {prefix} ", "attention bold")]
     hints = [ui.hint(id, word) for id, word in _AFTER_PREFIX.items() if ui.keys.keys(id)]
     return heading, hints, [ui.hint("detach", "detach"), ui.hint("help", "help")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from control_room.model.events import Alert, Event, Notice, SettingsChanged, TeamChanged
 from control_room.ui import footer
@@ -42,7 +42,9 @@ class ScreenLayout:
             p.ID: p for p in (self.approvals, self.leftovers, self.channels, self.threads)
         }
         self.status = StatusBar(ui, lambda: self.channels.unread)
-        self.footer = Footer(ui, lambda: footer.keys(self))
+        self.footer = Footer(
+            ui, lambda: footer.keys(ui, self.panel, self.copying, prefixed=self.prefixed)
+        )
         self.toasts = Toasts(ui)
         self.panel: Panel | None = None
         """The panel that has the keyboard; None while a pane has it."""
@@ -55,7 +57,7 @@ class ScreenLayout:
     def widgets(self) -> list[Canvas]:
         """Return every widget, from the bottom layer up."""
         fixed = [self.tiles, *self.panels.values(), self.status, self.footer]
-        return [*fixed, *self.ui.dialogs, self.toasts]
+        return [*fixed, *cast(list[Canvas], self.ui.dialogs), self.toasts]
 
     def open(self) -> None:
         self._open = True
@@ -136,7 +138,8 @@ class ScreenLayout:
         for dialog in self.ui.dialogs:
             dialog.lay_out()
         self.toasts.lay_out(area, low=alone)
-        covers = [w.rect for w in (*self.ui.dialogs, self.toasts) if w.rect]
+        above = [*(dialog.rect for dialog in self.ui.dialogs), self.toasts.rect]
+        covers = [rect for rect in above if rect]
         self.painter.show(rects, covers)
         if self.copying and (self.copying.view is not self.view or self.panel):
             self.stop_copying()

@@ -12,7 +12,7 @@ import pytest
 from control_room.agents import limits
 from control_room.agents.limits import Limit, is_out_of_usage, is_rate_limit
 from control_room.agents.meter import Meter, MeterState
-from control_room.agents.profile import AgentStatus
+from control_room.agents.status import AgentStatus
 from control_room.agents.usage import Tokens
 from control_room.config.settings import AgentSettings
 

@@ -23,13 +23,13 @@ from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, hook
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
     in_dialog,
     paste,
 )
+from control_room.agents.status import AgentStatus
 from control_room.model import Json
 from control_room.vendors import tool_spec
 

@@ -19,13 +19,13 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
     in_dialog,
     paste,
 )
+from control_room.agents.status import AgentStatus
 from control_room.model import Json
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")

@@ -27,7 +27,6 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    AgentStatus,
     Ending,
     Launch,
     LaunchSetup,
@@ -35,6 +34,7 @@ from control_room.agents.profile import (
     paste,
 )
 from control_room.agents.screen_waiter import ScreenWaiter
+from control_room.agents.status import AgentStatus
 from control_room.agents.transcript import Transcript
 from control_room.base.text import clean, excerpt
 from control_room.model import Decision, Json

@@ -15,7 +15,8 @@ from control_room.agents.headless import display, retries
 from control_room.agents.headless.environment import allowed
 from control_room.agents.headless.run import Run, run_class
 from control_room.agents.limits import Limit, is_refusal
-from control_room.agents.profile import WORKING, AgentStatus, Ending, Launch, LaunchSetup, Profile
+from control_room.agents.profile import WORKING, Ending, Launch, LaunchSetup, Profile
+from control_room.agents.status import AgentStatus
 from control_room.base.background import Tasks, Wakeup
 from control_room.base.durations import seconds
 from control_room.base.errors import RoomError

@@ -118,8 +118,8 @@ class MessageTools:
             answer.cancel()
         if answer.cancelled():
             note = (
-                f"Sent, and not answered yet. {awaited.result().sender} is waiting for you, so call "
-                "inbox. Your own answer will come as a message."
+                f"Sent, and not answered yet. {awaited.result().sender} is waiting for you, "
+                "so call inbox. Your own answer will come as a message."
             )
             return {"id": question.id, "status": "waiting", "note": note}
         await self._take(
