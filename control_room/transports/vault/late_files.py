@@ -14,8 +14,7 @@ import msgspec
 from control_room.base.background import Wakeup
 from control_room.base.capped import drop_oldest
 from control_room.store.connection import StoreError
-from control_room.transports.records import State
-from control_room.transports.records import TransportError
+from control_room.transports.records import State, TransportError
 from control_room.transports.vault.client import Client, Missing
 from control_room.transports.vault.notes import Attachment, Note
 
