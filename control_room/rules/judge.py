@@ -192,7 +192,10 @@ class _RuleList:
 
     def name_rule(self, tool: str, name: str) -> str | None:
         rules = self._names.get(tool, ())
-        return next((r for r, p in rules if wildcards.fits(p, name.strip().casefold())), None)
+        name = name.strip().casefold()
+        # In Claude Code, `Skill(review:*)` also means `review` with any arguments.
+        forms = (name, f"{name}:") if tool == "Skill" else (name,)
+        return next((r for r, p in rules if any(wildcards.fits(p, form) for form in forms)), None)
 
     def command_rules(self, command: Command) -> list[str] | Command:
         """Return the rules that cover a command and all it runs, or a command that none covers."""

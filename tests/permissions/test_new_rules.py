@@ -35,6 +35,8 @@ def test_imported_rules_make_a_valid_file_and_skipped_ones_are_named(site):
         (folder / ".claude/settings.json").write_text(json.dumps({"permissions": permissions}))
     printed = site.run("rules", "import").stdout
     assert "# Skipped from allow: PowerShell(ls)" in printed
+    named = site.run("rules", "import", str(site.home / ".claude/settings.json"))
+    assert ("Glob" in named.stdout, len(named.stderr.splitlines())) == (False, 1)
     agents = "agents: {Ann: {command: [cat], permissions: {allow: ['PowerShell(dir)']}}}\n"
     (site.project / "agents.yaml").write_text(agents + printed)
     listed = {each["rule"] for each in site.json("rules", "list")}

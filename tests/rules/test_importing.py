@@ -82,6 +82,7 @@ def test_what_is_no_settings_file_is_refused(text):
         ("Glob", call("Glob", pattern="*"), call("Read", file_path="a")),
         ("Task(Explore)", call("Task", subagent_type="Explore"), call("Agent", prompt="x")),
         ("Skill(docs:*)", call("Skill", skill="docs:review"), call("Skill", skill="deploy")),
+        ("Skill(docs:*)", call("Skill", skill="docs"), call("Skill", skill="docs2")),
         ("mcp__db__get*", call("mcp__db__get_row"), call("mcp__db__drop")),
     ],
 )

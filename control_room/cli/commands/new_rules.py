@@ -28,16 +28,16 @@ _PROJECT_FILES = ("settings.json", "settings.local.json")
 
 
 @command("import")
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.argument("source", metavar="[FILE]", required=False, type=click.Path(path_type=Path))
 @json_option
-def import_(file: Path | None, as_json: bool) -> None:
+def import_(source: Path | None, as_json: bool) -> None:
     """Print Claude Code's rules in our form: FILE's, or else yours and the project's."""
     from dataclasses import asdict
 
     from control_room.rules.importing import Imported
 
     own = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
-    files = [file] if file else _settings_files(own)
+    files = [source] if source else _settings_files(own)
     imported = Imported()
     for path in files:
         is_own = path.absolute() == own / "settings.json"
