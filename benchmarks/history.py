@@ -10,12 +10,15 @@ import time
 
 from benchmarks.hosts import report
 from control_room.model import Decision, Message, Request, Turn
+from control_room.model.tasks import Task
 from control_room.store import audit, connection
-from control_room.store.rows import save_all
+from control_room.store.rows import as_json, save_all
 from tests.support.site import Site, bot
 
 LONG = int(os.environ.get("MESSAGES", 1_000_000))
 SHORT = 1000
+MANY_TASKS, FEW_TASKS = 10_000, 30
+"""The few are enough to fill the tab, so that both rooms draw as much."""
 ROUNDS = 9
 NAMES = ("Ann", "Bob", "Cy", "Di")
 RARE = "xylophones"
@@ -60,6 +63,24 @@ def fill(path, messages, decisions):
             "INSERT INTO sources SELECT 'outbox:' || sender || created, created FROM messages"
         )
     return words
+
+
+def fill_board(path, count):
+    """Store a chain of tasks: half of them done, one for anyone to claim, and the rest waiting."""
+
+    def task(n):
+        status = "done" if n <= count // 2 else "waiting"
+        fields = {"title": f"Part {n}", "body": "word " * 100, "added_by": "Ann", "created": 0}
+        if n == count // 2 + 1:
+            return Task(id=str(n), **fields)
+        after = (str(n - 1),) if n > 1 else ()
+        return Task(id=str(n), owner=NAMES[n % 4], status=status, after=after, **fields)
+
+    with contextlib.closing(connection.connect(path)) as db:
+        db.execute("BEGIN")
+        rows = [(n, as_json(task(n))) for n in range(1, count + 1)]
+        db.executemany("INSERT INTO tasks VALUES (?, ?)", rows)
+        db.execute("COMMIT")
 
 
 def timed(work):
@@ -107,6 +128,7 @@ def one_round(site, words):
     times["Attaching, with Channels filled"] = timed(attach)
     (screen,) = screens
     times["Opening Threads"] = show("\x1ct", "20 messages")
+    times["Opening Tasks"] = show("\x1cb", "no owner")
     times["Opening the audit log"] = show("\x1cA", "Approved")
     times["Typing a search there"] = show(RARE[:-1], RARE)
     screen.send("\x1b[27u")
@@ -122,11 +144,12 @@ def main():
             site.up({name: bot("--osc") for name in NAMES})
             site.run("down")
             words = fill(site.database, *sizes)
+            fill_board(site.database, MANY_TASKS if site is long else FEW_TASKS)
         print(f"{LONG:,} messages take {long.database.stat().st_size / 1e6:,.0f} MB.")
         rounds = [[one_round(site, words) for site in (short, long)] for _ in range(ROUNDS)]
         for label in rounds[0][0]:
             few, many = (statistics.median(r[side][label] for r in rounds) for side in (0, 1))
-            report(label, many, "ms", (f"{SHORT:,}", few, 2))
+            report(label, many, "ms", (f"{SHORT:,}", few, 1.5 if label == "Opening Tasks" else 2))
         began = time.perf_counter()
         long.run("history", "prune", "--older-than", f"{LONG * 9 // 10}s", "--yes")
         print(f"Pruning the oldest tenth takes {time.perf_counter() - began:.0f} s.")

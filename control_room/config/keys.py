@@ -27,6 +27,7 @@ CONTEXTS = {
     "approvals": "In Approvals",
     "channels": "In Channels",
     "threads": "In Threads",
+    "tasks": "In Tasks",
     "leftovers": "In Unfinished",
     "changes": "In Changes",
     "dialog": "In a dialog",
@@ -37,8 +38,11 @@ _INHERITS = {
     "approvals": "panel",
     "channels": "panel",
     "threads": "panel",
+    "tasks": "panel",
     "leftovers": "panel",
 }
+_GIVE_WAY = ("tasks",)
+"""Ids whose default keys were free in the first release, so a user's own use of them wins."""
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
@@ -46,6 +50,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("approvals", "a", "Go to Approvals"),
         ("channels", "c", "Go to Channels"),
         ("threads", "t", "Go to Threads"),
+        ("tasks", "b", "Go to Tasks, the board"),
         ("leftovers", "u", "Go to unfinished work"),
         ("message", "m", "Write a message"),
         ("needs_you", "j", "Jump to the next agent that needs you"),
@@ -134,6 +139,13 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("threads.reply", "R", "Reply to the agent, or in the thread"),
         ("threads.again", "e", "Edit a turn's input, and run it again"),
         ("threads.reset", "S", "Reset the agent's session"),
+    ],
+    "tasks": [
+        ("tasks.add", "a", "Add a task"),
+        ("tasks.edit", "e", "Edit the task"),
+        ("tasks.assign", "s", "Assign the task, or let a blocked one go on"),
+        ("tasks.drop", "d", "Drop the task"),
+        ("tasks.done", "f", "Mark the task as done"),
     ],
     "changes": [
         ("changes.comment", "c", "Comment on the line"),
@@ -250,7 +262,14 @@ class Keymap:
 
     def __init__(self, overrides: Mapping[str, str]) -> None:
         self._keys = {id: binding.keys for id, binding in BINDINGS.items()}
-        self._keys |= {id: parse(value) for id, value in overrides.items()}
+        chosen = {id: parse(value) for id, value in overrides.items()}
+        for id, keys in self._keys.items():
+            if id.partition(".")[0] in _GIVE_WAY:
+                taken = {
+                    k for other, ks in chosen.items() if _offered_together(id, other) for k in ks
+                }
+                self._keys[id] = tuple(key for key in keys if key not in taken)
+        self._keys |= chosen
         self._ids = {(BINDINGS[id].context, k): id for id, ks in self._keys.items() for k in ks}
         self.prefix = self._keys["prefix"][0]
         self.overrides = frozenset(overrides)

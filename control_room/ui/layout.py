@@ -17,6 +17,7 @@ from control_room.ui.panels.approvals import Approvals
 from control_room.ui.panels.channels import Channels
 from control_room.ui.panels.leftovers import Leftovers
 from control_room.ui.panels.panel import Panel
+from control_room.ui.panels.tasks import TaskList
 from control_room.ui.panels.threads import Threads
 from control_room.ui.terminal_sync import TerminalSync
 from control_room.ui.tiles import Tiles
@@ -38,9 +39,9 @@ class ScreenLayout:
         self.approvals, self.leftovers = Approvals(ui), Leftovers(ui)
         self.channels = Channels(ui)
         self.threads = Threads(ui, lambda: self.channels.unread)
-        self.panels = {
-            p.ID: p for p in (self.approvals, self.leftovers, self.channels, self.threads)
-        }
+        self.tasks = TaskList(ui, lambda: self.channels.unread)
+        self._tabs = (self.channels, self.threads, self.tasks)
+        self.panels = {p.ID: p for p in (self.approvals, self.leftovers, *self._tabs)}
         self.status = StatusBar(ui, lambda: self.channels.unread)
         self.footer = Footer(
             ui, lambda: footer.keys(ui, self.panel, self.copying, prefixed=self.prefixed)
@@ -114,8 +115,9 @@ class ScreenLayout:
         self.panel, self.tiles.active = panel, panel is None
         if panel:
             panel.active = True
-            if panel in (self.channels, self.threads):
+            if panel in self._tabs:
                 self.ui.view.threads = panel is self.threads
+                self.ui.view.tasks = panel is self.tasks
             panel.entered()
 
     def go_to_agent(self, name: str) -> None:
@@ -155,10 +157,15 @@ class ScreenLayout:
             self.copying.end()
             self.copying = None
 
+    def _shown_tab(self) -> Panel:
+        if self.ui.view.tasks:
+            return self.tasks
+        return self.threads if self.ui.view.threads else self.channels
+
     def _lay_out_panels(self) -> None:
         heights: dict[Panel, int] = {}
         if side := self.side:
-            listing = self.threads if self.ui.view.threads else self.channels
+            listing = self._shown_tab()
             left = side.height
             least = left // 2 if self.panel is listing else _LEAST_LIST
             wanted = self.approvals.wanted_height(side.width)

@@ -28,6 +28,14 @@ _LABELS = {
     "unknown": StateLabel("◇", "unknown", "muted"),
     "exited": StateLabel("✗", "exited", "error"),
 }
+TASK_MARKS = {
+    "waiting": StateLabel("◷", "waiting", "muted"),
+    "ready": StateLabel("○", "ready", "info"),
+    "doing": StateLabel("●", "doing", "success"),
+    "blocked": StateLabel("■", "blocked", "warning bold"),
+    "done": StateLabel("✓", "done", "success"),
+    "dropped": StateLabel("✗", "dropped", "muted"),
+}
 
 
 def label_of(agent: Agent, room: LiveState) -> StateLabel:

@@ -132,6 +132,8 @@ class Tiles(Canvas):
             state.append(detail)
         if name in self.ui.room.paused():
             title.append(Span(" ‖ paused", "warning"))
+        if task := self.ui.room.tasks.current(name):
+            title += [Span(" ─ ", "border"), Span(one_line(task.label), "info", "tasks")]
         style = "warning" if agent.needs_you else "border"
         if focused:
             style = "accent"

@@ -28,6 +28,8 @@ class View(msgspec.Struct):
     side: bool = True
     side_width: int | None = None
     threads: bool = False
+    tasks: bool = False
+    """With `threads`, which tab is shown in place of Channels."""
     filter: str = "all"
     seen: dict[str, float] = msgspec.field(default_factory=dict)
     """For each channel, the time up to which it has been read."""

@@ -9,6 +9,8 @@ from control_room.base.text import excerpt
 from control_room.model.tasks import BoardView, Task
 
 MOST_SHOWN = 100
+_MOST_REPORTED = 15
+"""As many as fit in one chat message."""
 
 
 class Claimed(Struct, frozen=True):
@@ -50,12 +52,12 @@ class ShowBoard(Action[BoardView]):
 
     def report(self, result: BoardView, how: How) -> str:
         lines = [f"Tasks: {result.open:,} open, {result.total - result.open:,} finished."]
-        for task in result.tasks:
-            lines.append(f"{excerpt(task.label, 80)}: {task.standing}")
+        for task in result.tasks[:_MOST_REPORTED]:
+            lines.append(f"{excerpt(task.label, 70)}: {excerpt(task.standing, 60)}")
             if task.reason:
-                lines.append(f"    {excerpt(task.reason, 200)}")
-        if result.left_out:
-            lines.append(f"{how('tasks')} lists {result.left_out:,} more.")
+                lines.append(f"    {excerpt(task.reason, 120)}")
+        if result.total > _MOST_REPORTED:
+            lines.append(f"{how('tasks')} lists all {result.total:,}.")
         return "\n".join(lines) if result.total else "The board has no tasks."
 
 

@@ -69,12 +69,19 @@ class Button(Struct, tag="button", tag_field="do"):
     fields: Json = {}
 
 
-Press = Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | Button
+class TaskForm(Struct, tag="task", tag_field="do"):
+    name: Literal["addtask", "edittask", "assigntask", "droptask"]
+    fields: Json
+
+
+Press = TaskForm | Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | Button
 
 
 async def to_action(press: Press, room: LiveState) -> Action[Any]:
     """Return the action that a press stands for."""
     match press:
+        case TaskForm(name, fields):
+            return BY_NAME[name].parse(fields)
         case Button(name, fields):
             row = BY_NAME.get(name)
             if row is None or row.web is None:

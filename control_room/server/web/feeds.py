@@ -15,7 +15,7 @@ from aiohttp import web
 
 from control_room.base.background import Wakeup
 from control_room.model import Json
-from control_room.model.events import Event, MessageChanged, TurnChanged
+from control_room.model.events import Event, MessageChanged, TaskChanged, TurnChanged
 from control_room.room.operator.state import LiveState
 from control_room.server.web import cards, screens, views
 from control_room.server.web.decided import Decided
@@ -74,7 +74,7 @@ class RoomFeed(Feed):
         self._changes: Counter[str] = Counter()
 
     def follow(self, event: Event) -> None:
-        if isinstance(event, MessageChanged | TurnChanged):
+        if isinstance(event, MessageChanged | TaskChanged | TurnChanged):
             self._changes[type(event).__name__] += 1
         self.wakeup.wake()
 

@@ -14,6 +14,7 @@ from aiohttp import web
 from control_room.actions.action import Operator
 from control_room.actions.subjects.access import SignOut
 from control_room.actions.subjects.requests import OfferRules
+from control_room.actions.subjects.tasks import ShowBoard, ShowTask
 from control_room.actions.table import BY_NAME
 from control_room.base.paths import RoomPaths
 from control_room.model.access import Browser
@@ -74,6 +75,8 @@ class Page:
             ("GET", "messages", self._messages),
             ("GET", "threads", self._threads),
             ("GET", "turns", self._turns),
+            ("GET", "tasks", self._tasks),
+            ("GET", "task", self._task),
             ("GET", "offers", self._offers),
             ("POST", "do", self._do),
             ("POST", "sign-out", self._sign_out),
@@ -178,6 +181,12 @@ class Page:
     async def _turns(self, call: HttpCall, browser: Browser) -> object:
         found = await self._state.history.turns(call.request.query.get("agent", ""), 30)
         return [views.turn(turn) for turn in found]
+
+    async def _tasks(self, call: HttpCall, browser: Browser) -> object:
+        return views.board(await self._operator(browser).do(ShowBoard()))
+
+    async def _task(self, call: HttpCall, browser: Browser) -> object:
+        return await self._operator(browser).do(ShowTask(call.request.query.get("id", "")))
 
     async def _offers(self, call: HttpCall, browser: Browser) -> object:
         offers = await self._operator(browser).do(OfferRules(call.request.query.get("id", "")))

@@ -10,6 +10,7 @@ from control_room.agents.agent import Agent
 from control_room.base.text import clean, excerpt
 from control_room.cards.similar import similar_together
 from control_room.model import Json, Message, Turn
+from control_room.model.tasks import BoardView
 from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.room.operator.state import LiveState
 from control_room.server.web.cards import spelled
@@ -70,6 +71,24 @@ def _held_card(held: list[Message], others: list[Message]) -> Json:
 
 def posts(messages: Iterable[Message]) -> list[Json]:
     return [_post(records) for records in _by_post(messages)]
+
+
+def board(view: BoardView) -> Json:
+    """Return the board, with the start of each open task's body and each finished one's result."""
+    tasks = [
+        {
+            "id": task.id,
+            "label": task.label,
+            "status": task.status,
+            "open": task.is_open,
+            "owner": task.owner,
+            "after": [{"id": id, "status": view.prerequisites[id]} for id in task.after],
+            "reason": excerpt(task.reason or "", 600),
+            "text": excerpt(task.body if task.is_open else task.result or "", 600),
+        }
+        for task in view.tasks
+    ]
+    return {"tasks": tasks, "left_out": view.left_out}
 
 
 def turn(record: Turn) -> Json:

@@ -51,6 +51,8 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
         if binding.context == "approvals" and request:
             title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
+        elif binding.id == "tasks.add":
+            found[binding.id] = Entry(binding.description)
         elif binding.context == "leftovers" and ui.room.leftovers():
             found[binding.id] = Entry(f"Unfinished work: {binding.description}")
     return found

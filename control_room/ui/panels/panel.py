@@ -74,10 +74,11 @@ class Panel(Canvas):
 
 
 def tabs(panel: Panel, unread: int) -> Line:
-    """Return the title of the frame that Channels and Threads share."""
+    """Return the title of the frame that Channels, Threads and Tasks share."""
 
     def tab(id: str) -> Span:
         return panel.heading(id.title()) if id == panel.ID else Span(id.title(), "muted", id)
 
     badge = Span(f" {unread}" if unread else "", "info bold", "channels")
-    return [tab("channels"), badge, Span(" │ ", "border"), tab("threads")]
+    divider = Span(" │ ", "border")
+    return [tab("channels"), badge, divider, tab("threads"), divider, tab("tasks")]

@@ -9,8 +9,11 @@ import pytest
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.lifetime import Lifetime
-from control_room.model import OPERATOR, SYSTEM, Turn
+from control_room.cards.build import build_card
+from control_room.config.keys import Keymap, problems
+from control_room.model import OPERATOR, SYSTEM, Request, Turn
 from control_room.model.events import AgentChanged, TurnChanged
+from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
 from control_room.room.board import decisions, watcher
 from control_room.room.board.board import Board, accept_all
@@ -220,6 +223,23 @@ async def test_a_restart_or_a_failed_write_sends_nothing_twice(tmp_path):
         await refused(room.add("Lost", "Lead"), "disk is full")
         assert [message.to for message in room.relay.waiting()] == ["Ann"]
         assert room.statuses() == ["doing", "ready"]
+
+
+async def test_a_requests_card_names_the_task(tmp_path):
+    async with opened(tmp_path) as room:
+        await room.add("Cart", "Bob")
+        await room.read("Bob")
+        queue = RequestQueue(room.made.store, room.made.events, room.graph.current)
+        request = Request(id="r", agent="Bob", tool="Bash", input={"command": "ls"}, created=0)
+        asking = asyncio.create_task(queue.ask(request))
+        assert build_card(await room.made.next_request()).notes[0].text == "for #1 Cart"
+        asking.cancel()
+
+
+def test_the_boards_keys_give_way_to_a_users_own():
+    own = {"zoom": "b", "panel.down": "f"}
+    assert problems(own) == {}
+    assert (Keymap(own).action("prefix", "b"), Keymap(own).action("tasks", "f")) == tuple(own)
 
 
 async def test_a_check_can_refuse_done(tmp_path):

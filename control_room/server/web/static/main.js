@@ -10,11 +10,13 @@ import { messagesView } from "./messages.js";
 import { paneView } from "./pane.js";
 import { resetIfChanged } from "./scrolling.js";
 import { closeSheet } from "./sheet.js";
+import { tasksView } from "./tasks.js";
 import { threadsView, turnsView } from "./threads.js";
 
 const VIEWS = new Map([
   ["agents", agentsView],
   ["pane", paneView],
+  ["tasks", tasksView],
   ["messages", (channel) => messagesView(channel ? { channel } : {})],
   ["threads", threadsView],
   ["thread", (thread) => messagesView({ thread })],

@@ -33,7 +33,7 @@ export function sheet({ about, title, content, verb, look = "go", action }) {
 
 /** What was typed stays, in case it is wanted for a message. */
 export function keepSheetTrue(waiting) {
-  if (!open || waiting.includes(open.about)) return;
+  if (!open?.about || waiting.includes(open.about)) return;
   setText(open.problem, "This was settled meanwhile. Nothing here will be sent.");
   open.submit.disabled = true;
 }
