@@ -34,6 +34,7 @@ from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
 from control_room.room.access.browsers import Browsers
 from control_room.room.access.tokens import Tokens
+from control_room.room.agent_tools.board import BoardTools
 from control_room.room.agent_tools.chats import AttachmentCheck, ChatTools
 from control_room.room.agent_tools.messages import MessageTools
 from control_room.room.agent_tools.notes import NoteTools
@@ -483,6 +484,7 @@ class Room:
             TeamTools(
                 roster, clients, relay.directory, self.worktrees, self.spawning, messages.give_back
             ),
+            BoardTools(self.board),
             NoteTools(self.notes, self.commands),
             ChatTools(relay, store, mailboxes, self.channel_index, self.chats, attachments),
         ]

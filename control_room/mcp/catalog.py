@@ -44,6 +44,12 @@ def _tool(title: str, purpose: str, needs: str = "", /, **fields: Any) -> dict[s
 _CHANNEL = "Default: the channel of your latest message."
 _CHAT = "Default: the chat of your latest message."
 _IN_CHAT = "The chat's own id for the message."
+_TASK = "The task's id."
+_AFTER = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": "The ids of the tasks that must be done first.",
+}
 
 TOOLS = [
     _tool(
@@ -83,6 +89,49 @@ TOOLS = [
         action={"type": "string", "enum": ["save", "load", "uncertain"]},
         content="Lines such as `Current task: …`, `Completed: …` and `Next: …`.",
     ),
+    _tool(
+        "task_add",
+        "Add a task to the team's board. Its owner gets it as a message once it is ready, and you "
+        "are told when it is done or blocked.",
+        "title",
+        title="A few words.",
+        body="All that its owner needs to know.",
+        owner="An agent's name. Without one, any agent may claim it.",
+        after=_AFTER,
+    ),
+    _tool("task_list", "List the board's tasks, or show one in full.", id="The one to show."),
+    _tool("task_claim", "Take a ready task that has no owner.", id="Default: the oldest."),
+    _tool(
+        "task_done",
+        "Mark your task as done. If you work on a branch, commit first.",
+        "id",
+        id=_TASK,
+        result="What came of it, for whoever added it and for the tasks after it.",
+    ),
+    _tool(
+        "task_block",
+        "Say why your task cannot go on. The operator and whoever added it are told.",
+        "id reason",
+        id=_TASK,
+        reason="What it needs.",
+    ),
+    _tool(
+        "task_assign",
+        "Give a task to an agent. A blocked task goes on.",
+        "id owner",
+        id=_TASK,
+        owner="The agent's name.",
+    ),
+    _tool(
+        "task_edit",
+        "Replace parts of a task that you added.",
+        "id",
+        id=_TASK,
+        title="The new title.",
+        body="The new body.",
+        after=_AFTER,
+    ),
+    _tool("task_drop", "End a task undone, which blocks those after it.", "id", id=_TASK),
     _tool("pending", "List the messages that wait for you, without taking them."),
     _tool(
         "next-message", "Claim your oldest message. It comes back unless `reply` or `done` ends it."

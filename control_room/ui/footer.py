@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from control_room.ui.copying import CopyMode
 
 _AFTER_PREFIX = {
-    "approvals": "approvals", "channels": "channels", "threads": "threads", "tasks": "tasks",
-    "message": "message", "zoom": "zoom", "scroll": "scroll", "needs_you": "needs you",
+    "approvals": "approvals", "channels": "channels", "threads": "threads", "message": "message",
+    "tasks": "tasks", "zoom": "zoom", "scroll": "scroll", "needs_you": "needs you",
     "palette": "palette", "pause": "pause", "layout": "layout", "add": "add", "restart": "restart",
     "close": "close", "stop": "stop",
 }  # fmt: skip

@@ -37,7 +37,15 @@ def script(site, cli, folder):
     redo = [shell(cli, "touch codex.edited")] * (cli == "codex")
     ask = room_tool(cli, "send", to="operator", text="which colour?", **{"await": "1m"})
     tools = ask, room_tool(cli, "inbox"), room_tool(cli, "who")
+    plan = [
+        room_tool(cli, "task_add", title="Cart", owner="codex"),
+        room_tool(cli, "task_add", title="Tax", owner="gemini", after=["1"]),
+        room_tool(cli, "task_add", title="Checkout", owner="codex", after=["1", "2"]),
+    ]
+    finished = room_tool(cli, "task_done", id="$1", result=f"part $1 by {cli}")
     return [
+        rule(r"\]: plan", *plan, {"text": "Planned."}),
+        rule(r"control-room task done (\d)", finished, {"text": "Finished."}),
         rule(r"sender\): ask", *tools, {"text": "Asked."}),
         rule(
             r"\]: round: (.*\S)", write(cli, folder / "notes", cli), passed, {"text": "Passed on."}
@@ -120,6 +128,7 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         assert usage["input_tokens"] / each in (calls, calls - 1)
         assert usage["total_cost_usd"] is None
     check_that_the_rooms_tools_need_no_approval(site, models)
+    check_that_a_lead_splits_work_into_tasks(site, models)
     assert site.call("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
@@ -147,3 +156,12 @@ def check_that_the_rooms_tools_need_no_approval(site, models):
     denials = {e["agent"]: e["rule"] for e in site.call("audit") if e["rule"] in DENIED}
     assert denials == {"claude": DENIED[0], "codex": DENIED[1], "gemini": DENIED[0]}
     assert not LINUX or (all(map(has_sdk, started)) and not has_sdk(room))
+
+
+def check_that_a_lead_splits_work_into_tasks(site, models):
+    site.call("send", to="claude", text="plan")
+    site.until(lambda: saw(models["claude"], "Task #3 Checkout is done."), 90)
+    assert saw(models["gemini"], "> part 1 by codex")
+    assert saw(models["codex"], "Branch: room/gemini")
+    tasks = [(task["status"], task["added_by"], task["reminded"]) for task in site.call("tasks")]
+    assert tasks == [("done", "claude", False)] * 3

@@ -19,6 +19,7 @@ from control_room.model.events import Events
 from control_room.relay import commands
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
+from control_room.room.agent_tools.board import BoardTools
 from control_room.room.agent_tools.chats import ChatTools
 from control_room.room.agent_tools.messages import MessageTools
 from control_room.room.agent_tools.notes import NoteTools
@@ -158,7 +159,8 @@ def check_that_in_a_pane_it_is_that_pane(site):
 
 def test_the_model_the_manual_and_the_room_know_the_same_arguments():
     offered = {tool["name"]: set(tool["inputSchema"]["properties"]) for tool in catalog.TOOLS}
-    parts = [object.__new__(part) for part in (MessageTools, TeamTools, NoteTools, ChatTools)]
+    kinds = MessageTools, TeamTools, BoardTools, NoteTools, ChatTools
+    parts = [object.__new__(part) for part in kinds]
     taken = {
         name: {field.encode_name for field in msgspec.structs.fields(tool)} - {"inReplyTo"}
         for name, tool in Toolbox(parts).arguments.items()

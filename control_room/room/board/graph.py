@@ -60,7 +60,10 @@ class TaskGraph:
         """Return a task by its id, with or without `#`. Raises RoomError if there is none."""
         if task := self.find(id.strip().removeprefix("#")):
             return task
-        raise RoomError(f"There is no task {excerpt(id)!r}. `control-room task list` shows them.")
+        raise RoomError(
+            f"There is no task {excerpt(id)!r}. "
+            "`control-room task list`, or the tool task_list, shows the ids."
+        )
 
     def current(self, agent: str) -> Task | None:
         """Return the task that an agent is doing, or None."""
@@ -111,9 +114,6 @@ class TaskGraph:
 
     def count_open(self) -> int:
         return sum(self._count("status", status) for status in _OPEN)
-
-    def count_unclaimed(self) -> int:
-        return self._count("ready for")
 
     def view(self, most: int) -> BoardView:
         """Return up to `most` open tasks, the most pressing first, and the last finished ones."""

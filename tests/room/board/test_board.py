@@ -15,6 +15,8 @@ from control_room.model import OPERATOR, SYSTEM, Request, Turn
 from control_room.model.events import AgentChanged, TurnChanged
 from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
+from control_room.room.agent_tools.board import BoardTools
+from control_room.room.agent_tools.toolbox import Toolbox, User
 from control_room.room.board import decisions, watcher
 from control_room.room.board.board import Board, accept_all
 from control_room.room.board.graph import TaskGraph
@@ -240,6 +242,26 @@ def test_the_boards_keys_give_way_to_a_users_own():
     own = {"zoom": "b", "panel.down": "f"}
     assert problems(own) == {}
     assert (Keymap(own).action("prefix", "b"), Keymap(own).action("tasks", "f")) == tuple(own)
+
+
+async def test_the_mcp_tools_do_everything(tmp_path):
+    async with opened(tmp_path) as room:
+        toolbox = Toolbox([BoardTools(room.board)])
+
+        def call(name, tool, **arguments):
+            return toolbox.prepare(f"task_{tool}", arguments)(User(name, outside=False))
+
+        await call("Lead", "add", title="Cart", owner=None)
+        await call("Lead", "add", title="Tax", owner="", after=[1])
+        assert (await call("Lead", "edit", id=2, body="20%"))["after"] == ("1",)
+        assert (await call("Bob", "claim"))["brief"].startswith("Task #1 Cart")
+        assert (await call("Bob", "block", id="#1", reason="No key"))["reason"] == "No key"
+        assert "#2 Tax is ready" in (await call("Bob", "done", id=1, result="Works"))["note"]
+        assert (await call("Lead", "assign", id="2", owner="ann"))["owner"] == "Ann"
+        assert (await call("Ann", "list", id=2))["body"] == "20%"
+        await call("Lead", "drop", id=2)
+        listed = (await call("Ann", "list"))["tasks"]
+        assert [task["status"] for task in listed] == ["dropped", "done"]
 
 
 async def test_a_check_can_refuse_done(tmp_path):
