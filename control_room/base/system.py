@@ -16,6 +16,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+HAS_OLD_BASH = sys.platform == "darwin"
+"""Whether the system comes with bash 3.2, which reads some lines differently."""
 _ENOUGH_FILES = 1024
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 _ROLES = (
@@ -34,13 +34,15 @@ def first_team(clis: Sequence[str]) -> str:
     )
 
 
-def starter_rules(names_in_project: Iterable[str]) -> str:
+def starter_rules(names_in_project: Iterable[str], scripts: Mapping[str, str]) -> str:
     """Return a first `permissions:` section that suits the project's files."""
     from control_room.rules.starter import starter
 
     lines = ["permissions:"]
-    for kind, rules in zip(("allow", "ask", "deny"), starter(names_in_project), strict=True):
-        lines += [f"  {kind}:", *(f"    - {json.dumps(rule):36} # {why}" for rule, why in rules)]
+    for kind, rules in zip(
+        ("allow", "ask", "deny"), starter(names_in_project, scripts), strict=True
+    ):
+        lines += [f"  {kind}:", *(f"    - {json.dumps(rule):20} # {why}" for rule, why in rules)]
     return "\n".join(lines) + "\n"
 
 

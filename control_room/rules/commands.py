@@ -17,6 +17,7 @@ from control_room.rules.words import QUOTED, Command, Word
 
 # Any other option may take the next word as its value.
 _SWITCHES = programs.names("-- --no-pager --paginate --bare --no-optional-locks")
+_RUNS_A_SCRIPT = programs.SHELLS | programs.names("python python3 node ruby perl php")
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,10 @@ class CommandPattern:
         star = [_PatternWord.of(Word("*", "*", "*"))]
         self._open = last.mask.endswith("*")
         # `rm build/*` is about one folder, and must not let other paths follow.
-        self._strict = slots + star if self._open and "/" not in last.text else slots
+        # `./scripts/*` and `bash scripts/*` name a program, which may have arguments.
+        names_program = len(slots) == 1 or (len(slots) == 2 and self.program in _RUNS_A_SCRIPT)
+        takes_more = self._open and (names_program or "/" not in last.text)
+        self._strict = slots + star if takes_more else slots
         self._options = [s for s in slots[1:] if _is_option(s.word.text)]
         self._operands = [s for s in slots[1:] if not _is_option(s.word.text)]
         if self._open:

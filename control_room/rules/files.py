@@ -11,11 +11,12 @@ from functools import partial
 from glob import escape as escape_glob
 from itertools import pairwise
 
-from control_room.rules import wildcards
+from control_room.rules import globs, wildcards
 from control_room.vendors import CLIS
+from control_room.vendors.calls import is_usable
 
 Resolver = Callable[[str], str]
-"""Returns the real path for one that starts with `/` or `~`. It is the only I/O that rules do."""
+"""Returns the real path for one that starts with `/` or `~`."""
 _NameTest = Callable[[str], bool] | None
 """Whether one name of a path fits. None stands for `**`."""
 
@@ -43,7 +44,10 @@ class File:
 class PathCache:
     """Resolves paths while one call is judged, and looks each up only once."""
 
-    def __init__(self, folder: str, resolve: Resolver) -> None:
+    def __init__(
+        self, folder: str, resolve: Resolver, lister: globs.Lister = globs.list_folder
+    ) -> None:
+        self._expander = globs.Expander(lister)
         self.folder = folder
         self._resolve = resolve
         self._known: dict[str, File] = {}
@@ -57,6 +61,18 @@ class PathCache:
             written = "/" + posixpath.normpath(written).lstrip("/")
             self._known[path] = File(written, self._resolve(path))
         return self._known[path]
+
+    def can_name(self, path: str, start: str) -> bool:
+        """Return whether the system could take this text for a path."""
+        return is_usable(start + path)
+
+    def matches(self, glob: str, start: str) -> list[File] | None:
+        """Return the files that a glob matches on disk, or None if they are too many to find."""
+        if glob.startswith(("/", "~")):
+            top, _, glob = glob.partition("/")
+            start = top or "/"
+        paths = self._expander.expand(self.file(".", start).written, glob)
+        return None if paths is None else [self.file(path) for path in paths]
 
     def protected(self, files: list[File], extra: Iterable[str]) -> File | None:
         """Return the first of the files that only a person may let an agent change, or None."""
@@ -142,11 +158,11 @@ class PathPattern:
         self._loose = [*(_loose(part.casefold()) for part in parts), None]
         fixed = (part.casefold() for part in parts if not _GLOB_SIGNS.search(part))
         pieces = (piece for part in fixed for piece in wildcards.split(part))
-        self._required_text = max(pieces, key=len, default="")
+        self.required_text = max(pieces, key=len, default="")
 
     def covers(self, file: File, cache: PathCache) -> bool:
         """Return whether an allow rule with this pattern allows the file, by its real path."""
-        if self._required_text not in file.real.casefold():
+        if self.required_text not in file.real.casefold():
             return False
         rest = below(cache.file(self._anchor).real, file.real)
         return rest is not None and _matches(self._parts, rest)
@@ -157,7 +173,7 @@ class PathPattern:
         It matches either path in any case, and a folder stands for all that it holds.
         """
         for path in {file.written.casefold(), file.real.casefold()}:
-            if self._required_text not in path:
+            if self.required_text not in path:
                 continue
             anchor = cache.file(self._anchor)
             found = {below(top.casefold(), path) for top in (anchor.written, anchor.real)}

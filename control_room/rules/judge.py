@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from control_room.base.text import excerpt
-from control_room.rules import shell, wildcards
+from control_room.rules import secrets, set_matches, shell, wildcards
+from control_room.rules.allowing import Covering, LineCheck
 from control_room.rules.calls import Call, server_of
 from control_room.rules.claude_forms import SEARCH_TOOLS
 from control_room.rules.commands import Arguments, CommandPattern
@@ -26,6 +27,8 @@ from control_room.rules.files import (
     real_path,
     restricting_patterns,
 )
+from control_room.rules.flow import under
+from control_room.rules.sets import SETS
 from control_room.rules.syntax import Rule, parse, split_at_commas
 from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
@@ -56,6 +59,7 @@ class _Parts:
     def __init__(self, call: Call, parsed: ToolCall, resolve: Resolver) -> None:
         self.tool, self.doubt = parsed.rule, parsed.doubt
         self.cache = PathCache(call.folder, resolve)
+        self.protected = call.protected
         self.line = shell.Line()
         self.commands: list[Arguments] = []
         self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
@@ -65,7 +69,7 @@ class _Parts:
         self.names = (
             parsed.subjects if parsed.rule in ("Spawn", "Release", "Agent", "Skill") else ()
         )
-        self._cwd = posixpath.join(call.folder, parsed.cwd)
+        self.cwd = posixpath.join(call.folder, parsed.cwd)
         if parsed.rule in self.files:
             self._add_files(parsed.rule, parsed.subjects)
         elif parsed.rule == "WebFetch":
@@ -80,12 +84,16 @@ class _Parts:
         self._add_files("Read", read if with_reads else ())
         self._add_files("Edit", written)
 
+    def folders(self) -> list[str]:
+        """Return each folder that the call's line may run in."""
+        return [under(self.cwd, folder) for folder in self.line.folders()[0]]
+
     def _add_files(self, tool: str, paths: Iterable[str]) -> None:
         for count, path in enumerate(paths):
-            if count >= MAX_SUBJECTS or not is_usable(self._cwd + path):
+            if count >= MAX_SUBJECTS or not is_usable(self.cwd + path):
                 self.doubt = TOO_MUCH
                 return
-            self.files[tool].append(self.cache.file(path, self._cwd))
+            self.files[tool].append(self.cache.file(path, self.cwd))
 
 
 class _RuleList:
@@ -103,12 +111,16 @@ class _RuleList:
         self._mcp: dict[str, str] = {}
         self._tool_patterns: list[str] = []
         self._pipelines: list[tuple[str, list[CommandPattern]]] = []
+        self.sets: list[str] = []
         for rule in map(parse, texts):
             for meant in [rule, *split_at_commas(rule)] if restricts else [rule]:
                 self._add(meant, str(rule))
 
     def _add(self, rule: Rule, text: str) -> None:
         tool, pattern = rule.tool, rule.pattern
+        if tool in SETS:
+            self._add_set(tool)
+            return
         self.first.setdefault(tool, text)
         if pattern is None:
             self._whole.add(tool)
@@ -132,6 +144,14 @@ class _RuleList:
         else:
             self._names[tool].append((text, wildcards.split(pattern.casefold())))
 
+    def _add_set(self, name: str) -> None:
+        self.sets.append(name)
+        self.first.setdefault("Bash", name)
+        for text in SETS[name].rules:
+            self.first.setdefault(text.partition("(")[0], name)
+            if not self._restricts:
+                self._add(parse(text), name)
+
     def _for(self, command: Command) -> list[tuple[str, CommandPattern]]:
         return self._commands.get(command.program, []) + self._commands.get(None, [])
 
@@ -152,9 +172,14 @@ class _RuleList:
         yield from self.caught_commands(parts.commands, perhaps=False)
         for kind, files in parts.files.items():
             for file in files:
-                yield from self.caught_file(kind, file, parts.cache)
+                # Secrets has a closer look at which words of a line are files.
+                with_secrets = tool != "Bash"
+                yield from self.caught_file(kind, file, parts.cache, with_secrets=with_secrets)
                 if kind in self._whole and tool == "Bash":
                     yield _Match(kind, _quote(file.real, 200))
+        if "Secrets" in self.sets and tool == "Bash":
+            found = set_matches.secrets_in(parts.line.all_commands, parts.folders(), parts.cache)
+            yield from (_Match("Secrets", _quote(text, 200)) for text in found)
         for url in parts.urls:
             yield from (
                 _Match(r, _quote(url.host + url.path)) for r, p in self._urls if p.catches(url)
@@ -163,7 +188,13 @@ class _RuleList:
             if rule := self.name_rule(tool, name):
                 yield _Match(rule, _quote(name))
 
-    def caught_file(self, tool: str, file: File, cache: PathCache) -> Iterator[_Match]:
+    def caught_file(
+        self, tool: str, file: File, cache: PathCache, *, with_secrets: bool = True
+    ) -> Iterator[_Match]:
+        for name in self.sets:
+            applies = with_secrets or name != "Secrets"
+            if applies and set_matches.matches_file(name, tool, file, cache):
+                yield _Match(name, _quote(file.real, 200))
         for rule, path in self._paths[tool]:
             if path.catches(file, cache):
                 yield _Match(rule, _quote(file.real, 200))
@@ -173,6 +204,9 @@ class _RuleList:
             for rule, pattern in self._for(arguments.command):
                 if pattern.catches(arguments, perhaps=perhaps):
                     yield _Match(rule, _quote(str(arguments.command)))
+            for name in self.sets:
+                if set_matches.matches_command(name, arguments, perhaps=perhaps):
+                    yield _Match(name, _quote(str(arguments.command)))
 
     def spelled_tool_rule(self, parts: _Parts) -> str | None:
         """Return a rule such as `Glob` or `mcp__db__get*` that names the call's very tool."""
@@ -185,7 +219,10 @@ class _RuleList:
         return next((name for name in (tool, server_of(tool)) if name in self._whole), None)
 
     def file_rule(self, tool: str, file: File, cache: PathCache) -> str | None:
-        return next((rule for rule, path in self._paths[tool] if path.covers(file, cache)), None)
+        rules = (rule for rule, path in self._paths[tool] if path.covers(file, cache))
+        return next(
+            (r for r in rules if r != "ReadOnly" or not secrets.is_secret(file, cache)), None
+        )
 
     def url_rule(self, url: Url) -> str | None:
         return next((rule for rule, pattern in self._urls if pattern.covers(url)), None)
@@ -247,6 +284,7 @@ class Rules:
             effect = f"so {rule} may apply" if rule else "so no rule can allow it"
             return Verdict("ask", rule, f"This call cannot be judged ({parts.doubt}), {effect}.")
         unsure = [arguments for arguments in parts.commands if not arguments.fixed]
+        unsure = [each for each in unsure if not parts.line.is_filled_in(each.command)]
         for rules in (self._deny, self._ask):
             if hit := next(rules.caught_commands(unsure, perhaps=True), None):
                 why = f"{hit.rule} may match {hit.what}, once the shell has filled it in."
@@ -280,10 +318,31 @@ class Rules:
             return _undecided(f"No rule can allow {_quote(line.construct)}, as it is no command.")
         if not parts.files_certain:
             return _undecided("No rule can allow this, as it is unclear which file it changes.")
-        rules = self._allow.line_rules(line.commands)
+        rules = self._covering(parts)
         if isinstance(rules, Command):
             return _undecided(f"No rule allows {_quote(str(rules))}{_extras(rules)}.")
         return _allow(rules) if rules else _undecided("The line holds no command.")
+
+    def _covering(self, parts: _Parts) -> Covering:
+        """Return the allow rules that cover a line as written, or else as understood."""
+        allow, cache = self._allow, parts.cache
+        as_written = allow.line_rules(parts.line.commands)
+        if not (isinstance(as_written, Command) or parts.line.has_loop):
+            return as_written
+
+        def may_read(file: File) -> bool:
+            return bool(allow.whole_rule("Read") or allow.file_rule("Read", file, cache))
+
+        def is_guarded(tool: str, file: File) -> bool:
+            if tool == "Edit" and cache.protected([file], parts.protected):
+                return True
+            return any(
+                rules.whole_rule(tool) or any(rules.caught_file(tool, file, cache))
+                for rules in (self._deny, self._ask)
+            )
+
+        check = LineCheck(cache, parts.cwd, allow.sets, allow.command_rules, may_read, is_guarded)
+        return check.covering(parts.line.steps)
 
     def _allowed(self, parts: _Parts) -> Verdict:
         allow, tool = self._allow, parts.tool

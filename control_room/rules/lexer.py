@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from control_room.base.system import HAS_OLD_BASH
 from control_room.base.text import excerpt
 from control_room.rules.words import (
     ESCAPED,
@@ -18,6 +19,9 @@ from control_room.rules.words import (
     QUOTED,
     Command,
     Redirect,
+    Substitution,
+    Syntax,
+    Token,
     Word,
     expand_braces,
     literal,
@@ -43,7 +47,9 @@ _ANSI_ESCAPE = re.compile(
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:[=~^+]*[A-Za-z_]\w*|[0-9@*#$!-])")
-_MESSAGE = re.compile(r"""\$\((cat) +<< ?(['"])(\w+)\2 *\n""")
+_MESSAGE = re.compile(r"""\$\( *(cat) *<< *(['"])([\w-]+)\2 *\n""")
+_OPERATOR = re.compile(r"&&|\|\||\|&(?!>)|.", re.DOTALL)
+_OLD_BASH_TOKEN = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`|[()'"`]""", re.DOTALL)
 _LINE = re.compile(r"[^\n]*")
 _CONTINUED_LINE = re.compile(r"(?:[^\n\\]|\\.?)*", re.DOTALL)
 
@@ -64,6 +70,12 @@ class Lexer:
         self.backticks: list[str] = []
         """Scripts that are still to be read."""
         self.keywords: list[str] = []
+        self.tokens: list[Token] = []
+        """The top-level commands and the syntax between them, in order."""
+        self.quoted_bodies: list[tuple[int, int]] = []
+        """The start and end of each heredoc in which nothing is expanded."""
+        self._substitutions: list[Substitution] = []
+        """Where the substitutions of the command that is being read are kept."""
         self.starts: set[int] = set()
         """Each offset at which a command's name may stand."""
         self._text = text
@@ -72,7 +84,7 @@ class Lexer:
         self._depth = 0
 
     def read(self) -> None:
-        self._script(self.commands, closed=False)
+        self._script(self.commands, self.tokens, closed=False)
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self._text, self._at):
@@ -82,16 +94,19 @@ class Lexer:
     def _sees(self, *texts: str) -> bool:
         return self._text.startswith(texts, self._at)
 
-    def _script(self, commands: list[Command], *, closed: bool) -> None:
+    def _script(self, commands: list[Command], tokens: list[Token], *, closed: bool) -> None:
         heredocs: list[Redirect] = []
         command: Command | None = None
         subshells = 0
         while self._take(_BLANKS) and self._at < len(self._text):
             char = self._text[self._at]
             if self._at in self._inert:
+                head = Syntax(self._text[self._at : self._inert[self._at]])
+                tokens.append(head)
+                self._substitutions = head.substitutions
                 self._skip(self._inert[self._at])
             elif char in "\n;&|()" and not self._sees("&>"):
-                self._at += 1
+                operator = self._operator()
                 if char == "(" and (command or self._sees("(")):
                     raise Unreadable("a bracket stands where none can")
                 subshells += DEPTH_CHANGE.get(char, 0)
@@ -99,16 +114,26 @@ class Lexer:
                     if not closed or heredocs:
                         raise Unreadable("a bracket closes nothing")
                     return
+                if char != "\n" or not _continues(tokens):
+                    tokens.append(Syntax(operator))
                 while char == "\n" and heredocs:
                     self._heredoc(heredocs.pop(0))
                 command = None
-            elif command or not self._keyword():
+            elif not command and self._keyword():
+                tokens.append(Syntax(self.keywords[-1]))
+            else:
                 if not command:
                     command = Command()
                     commands.append(command)
+                    tokens.append(command)
+                self._substitutions = command.substitutions
                 self._part(command, heredocs)
         if closed or subshells or heredocs:
             raise Unreadable("a heredoc is not closed" if heredocs else "a bracket is not closed")
+
+    def _operator(self) -> str:
+        found = self._take(_OPERATOR)
+        return "|" if not found or found[0] == "|&" else found[0]
 
     def _keyword(self) -> bool:
         found = _KEYWORDS.match(self._text, self._at)
@@ -202,6 +227,7 @@ class Lexer:
         if end < 0 or not closing or _escapes_old_bash(body):
             return None
         self.starts.add(opening.start(1))
+        self.quoted_bodies.append((opening.end(), end))
         self._at = closing.end()
         return _masked(body.rstrip("\n"), QUOTED)
 
@@ -217,7 +243,11 @@ class Lexer:
             self._enclosed("${", "}")
         elif self._sees("$(", "<(", ">("):
             self._at += 2
-            self._script(self.substituted, closed=True)
+            outer = self._substitutions
+            tokens: list[Token] = []
+            self._script(self.substituted, tokens, closed=True)
+            outer.append(Substitution(self._text[start : self._at], tokens))
+            self._substitutions = outer
         elif found := self._take(_BACKTICKS):
             self.backticks.append(re.sub(r"\\([$`\\])", r"\1", found[1]))
             self.starts.update(range(start, self._at))
@@ -259,7 +289,7 @@ class Lexer:
     def _heredoc(self, redirect: Redirect) -> None:
         delimiter = redirect.target
         quoted = re.search(r"""['"]|\\(?!\n)""", delimiter.source)
-        lines = []
+        lines, first = [], self._at
         while True:
             if self._at >= len(self._text) or delimiter.expands:
                 raise Unreadable("a heredoc is not closed")
@@ -276,6 +306,8 @@ class Lexer:
             if not quoted:
                 self.starts.update(range(start, self._at))
         body = "".join(lines)
+        if quoted:
+            self.quoted_bodies.append((first, start))
         redirect.target = literal(body) if quoted else self._unquoted_body(body)
 
     def _unquoted_body(self, body: str) -> Word:
@@ -286,6 +318,11 @@ class Lexer:
         while inner._at < len(body):
             pieces.append(inner._quoted_piece("$`\\"))
         return Word(body, *_join(pieces))
+
+
+def _continues(tokens: list[Token]) -> bool:
+    """Return whether the last token is one after which a line break means nothing."""
+    return any(isinstance(t, Syntax) and t.text in ("&&", "||", "|", "\n") for t in tokens[-1:])
 
 
 def _masked(text: str, mask: str) -> Piece:
@@ -312,7 +349,15 @@ def _ansi_character(found: re.Match[str]) -> str:
 def _escapes_old_bash(body: str) -> bool:
     """Return whether the bash 3.2 of macOS would run part of this heredoc.
 
-    It ends `$(` at a stray `)`, even in a heredoc, and runs what follows.
+    It ends `$(` at a stray `)`, even in a heredoc, and expands what follows. Other systems have no
+    such shell, so there only a stray `)"` counts, which imitates the end of the whole word.
     """
-    unpaired = re.sub(r"""(?<!\\)\([^()'"`\\\n$]*\)""", "", body)
-    return re.search(r'["$`]', unpaired.partition(")")[2]) is not None
+    depth = 0
+    for token in _OLD_BASH_TOKEN.finditer(body):
+        depth += DEPTH_CHANGE.get(token[0], 0)
+        rest = body[token.end() :] if depth < 0 or token[0] in "'\"`" else None
+        if rest is not None and HAS_OLD_BASH:
+            return re.search(r'["$`]', rest if depth < 0 else rest.partition(")")[2]) is not None
+        if rest is not None:
+            return depth < 0 and re.match(r'"\s*[;&|]', rest) is not None
+    return False

@@ -66,6 +66,7 @@ WRAPPERS = {
 # Allowing one of these is meant to allow what it runs, so only deny and ask rules look inside.
 RUNNERS = {
     **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx"), Wrapper("p", "package")),
+    **dict.fromkeys(("rtk", "rtk proxy", "rtk test", "rtk err"), Wrapper()),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "bundle exec"), Wrapper()),
     **dict.fromkeys(
         ("uv run", "uvx"), Wrapper("pw", "with from python project directory extra group package")
@@ -107,9 +108,9 @@ def runs(command: Command) -> Iterator[Run]:
 
 def runner_length(command: Command) -> int:
     """Return how many words name the command's runner: two for `uv run`, and 0 for none."""
-    if command.program in RUNNERS:
-        return 1
-    return 2 if command.words[1:] and f"{command.program} {command.words[1].text}" in RUNNERS else 0
+    if command.words[1:] and f"{command.program} {command.words[1].text}" in RUNNERS:
+        return 2
+    return 1 if command.program in RUNNERS else 0
 
 
 def _renames(command: Command) -> bool:

@@ -2,77 +2,96 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from control_room.rules import shell
+from control_room.rules.commands import Arguments
+from control_room.rules.recognition import recognise
+from control_room.rules.set_matches import matches_command
+from control_room.rules.sets.toolchains import TASK
 
 Commented = list[tuple[str, str]]
 
 _ALLOW = [
-    ("Read(**)", "read in the agent's own folder"),
-    ("Edit(**)", "edit there, except settings and .git"),
-    ("Bash(git status *)", "read-only git"),
-    ("Bash(git diff *)", "read-only git"),
-    ("Bash(git log *)", "read-only git"),
-    ("Bash(git show *)", "read-only git"),
-    ("Bash(git blame *)", "read-only git"),
-    ("Bash(git ls-files *)", "read-only git"),
-    ("Bash(git rev-parse *)", "read-only git"),
-    ("Bash(git branch)", "list branches"),
-    ("Bash(git branch --show-current)", "name the branch"),
-    ("Bash(git add *)", "stage changes"),
-    ("Bash(git commit *)", "commit them"),
-    ("Bash(cd *)", "change folder"),
-    ("Bash(pwd)", "name the folder"),
-    ("Bash(ls *)", "list files"),
-    ("Bash(cat *)", "print files"),
-    ("Bash(head *)", "print their start"),
-    ("Bash(tail *)", "print their end"),
-    ("Bash(wc *)", "count their lines"),
-    ("Bash(grep *)", "search them"),
-    ("Bash(echo *)", "print text; not into a file"),
+    ("ReadOnly", "reading, and commands that only look"),
+    ("Edit(**)", "edits in the agent's own folder"),
+    ("LocalChanges", "git add, commit, switch, fetch; mkdir"),
+    ("WebSearch", "searching, but not fetching pages"),
 ]
 _ASK = [
-    ("Bash(git push *)", "publishing is your call"),
-    ("Bash(git * --output*)", "makes read-only git write a file"),
-    ("Read(**/.env)", "secrets"),
-    ("Read(**/.env.*local)", "secrets"),
+    ("Secrets", "keys, logins and env files"),
+    ("Destructive", "publishes, skips checks or loses work"),
 ]
 _DENY = [
     ("Read(~/.ssh/**)", "your keys"),
     ("Read(~/.aws/**)", "your keys"),
 ]
 
-_PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt")
-_PYTHON_RUNNERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
-_NODE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
-# Build tools take further goals as arguments, so theirs get no wildcard: `make test deploy`.
-_TESTS = {
-    "Cargo.toml": ("cargo test *", "cargo check *"),
-    "go.mod": ("go test *", "go vet *"),
-    "Makefile": ("make test", "make check"),
-    "justfile": ("just test",),
-    "Gemfile": ("bundle exec rspec *", "bundle exec rake test"),
-    "pom.xml": ("mvn test",),
-    "gradlew": ("./gradlew test",),
-    "mix.exs": ("mix test *",),
-    "Package.swift": ("swift test *",),
-    "deno.json": ("deno test *",),
+_MARKERS = {
+    "GoTasks": "go.mod go.work",
+    "RustTasks": "cargo.toml",
+    "NodeTasks": "package.json tsconfig.json deno.json* bun.lock* pnpm-*.yaml",
+    "PythonTasks": "pyproject.toml setup.py setup.cfg pytest.ini tox.ini requirements*.txt pipfile",
+    "DotnetTasks": "*.sln *.slnx *.csproj *.fsproj",
+    "JavaTasks": "pom.xml gradlew *.gradle *.gradle.kts",
+    "RubyTasks": "gemfile rakefile",
+    "PhpTasks": "composer.json",
+    "SwiftTasks": "package.swift *.xcodeproj",
+    "ElixirTasks": "mix.exs",
+    "DartTasks": "pubspec.yaml",
+    "NativeTasks": "cmakelists.txt build.zig",
+    "NixTasks": "*.nix",
+    "MakeTasks": "makefile gnumakefile justfile .justfile taskfile.y*ml mise.toml .mise.toml",
 }
+"""For each set, the names of the files that show that a project has use for it."""
+_NODE_MANAGERS = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+}
+_MAX_SCRIPT_RULES = 4
 
 
-def starter(names_in_project_folder: Iterable[str]) -> tuple[Commented, Commented, Commented]:
-    """Return the allow, ask and deny rules for a project, each with a short comment."""
-    tests = _test_commands(set(names_in_project_folder))
-    allow = _ALLOW + [(f"Bash({command})", "the project's tests") for command in tests]
-    return allow, list(_ASK), list(_DENY)
+def starter(
+    file_names: Iterable[str], scripts: Mapping[str, str] | None = None
+) -> tuple[Commented, Commented, Commented]:
+    """Return the allow, ask and deny rules for a project, each with a short comment.
+
+    `scripts` are those of its package.json.
+    """
+    names = {name.lower() for name in file_names}
+    allow, ask = list(_ALLOW), list(_ASK)
+    for set_name, markers in _MARKERS.items():
+        if any(fnmatchcase(name, marker) for name in names for marker in markers.split()):
+            allow.append((set_name, "build, lint, format and test"))
+    manager = next((tool for lock, tool in _NODE_MANAGERS.items() if lock in names), "npm")
+    routine = []
+    for name, script in (scripts or {}).items():
+        if not re.fullmatch(r"\w[\w:.-]*", name):
+            continue
+        if not re.fullmatch(TASK, name):
+            routine += [name] if _is_routine(script) else []
+        elif any(_is_destructive(scripts or {}, f"{when}{name}") for when in ("pre", "", "post")):
+            ask.append((f"Bash({manager} * {name} *)", "this script does more than its name says"))
+    allow += [
+        (f"Bash({manager} run {n})", "a script of yours") for n in routine[:_MAX_SCRIPT_RULES]
+    ]
+    return allow, ask, list(_DENY)
 
 
-def _test_commands(names: set[str]) -> list[str]:
-    commands = []
-    if "package.json" in names:
-        manager = next((tool for lock, tool in _NODE_MANAGERS.items() if lock in names), "npm")
-        commands += [f"{manager} test *", f"{manager} run test *"]
-    if names.intersection(_PYTHON):
-        commands += ["pytest *", "python -m pytest *", "python3 -m pytest *"]
-        commands += [f"{run} pytest *" for lock, run in _PYTHON_RUNNERS.items() if lock in names]
-        commands += [".venv/bin/pytest *"] if ".venv" in names else []
-    return commands + [command for name in _TESTS if name in names for command in _TESTS[name]]
+def _is_routine(script: str) -> bool:
+    line = shell.read(script)
+    is_plain = line.commands and not (line.doubt or line.construct)
+    return bool(is_plain) and all(
+        recognise(command, ["NodeTasks"]) and not command.assignments
+        for command in line.all_commands
+    )
+
+
+def _is_destructive(scripts: Mapping[str, str], name: str) -> bool:
+    """Return whether a script runs what Destructive matches. A build may remove old output."""
+    commands = shell.read(scripts.get(name, "")).all_commands
+    return any(matches_command("Destructive", Arguments(c)) for c in commands if c.program != "rm")

@@ -12,6 +12,7 @@ from control_room.rules import claude_forms, mistakes
 from control_room.rules.commands import CommandPattern
 from control_room.rules.files import tidy_path
 from control_room.rules.programs import names
+from control_room.rules.sets import SETS
 from control_room.rules.urls import tidy_url
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
@@ -20,7 +21,7 @@ TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill
 """The tools whose rules take a pattern."""
 MAX_LENGTH = 2000
 
-_OTHER_TOOLS = names("WebSearch TodoWrite AskUserQuestion ExitPlanMode PowerShell")
+_OTHER_TOOLS = names("WebSearch TodoWrite AskUserQuestion ExitPlanMode PowerShell").union(SETS)
 _QUOTED_OR_BLANK = re.compile(r"""(\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)|[ \t]+""")
 _DELETES_BRANCH = re.compile(r"\bpush( -\S+)* [^-\s]\S*( \S+)* :\*$")
 """In `git push origin :*` the colon starts an argument, and is not Claude Code's `:*`."""

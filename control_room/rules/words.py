@@ -91,6 +91,7 @@ class Command:
     redirects: list[Redirect] = field(default_factory=list)
     runs: list[tuple[int, Command]] = field(default_factory=list)
     """What it is told to run, each with the index of the word that says so."""
+    substitutions: list[Substitution] = field(default_factory=list)
 
     @property
     def program(self) -> str:
@@ -111,6 +112,25 @@ class Command:
         parts = [word.text for word in (*self.assignments, *self.words)]
         parts += [f"{r.operator} {r.target.text}" for r in self.redirects if not r.harmless]
         return " ".join(parts)
+
+
+@dataclass(slots=True)
+class Substitution:
+    """Holds one `$(…)` or `<(…)`."""
+
+    source: str
+    tokens: list[Token]
+
+
+@dataclass(slots=True)
+class Syntax:
+    """Holds what stands between commands: an operator, a keyword, or the head of a loop."""
+
+    text: str
+    substitutions: list[Substitution] = field(default_factory=list)
+
+
+Token = Command | Syntax
 
 
 def expand_braces(word: Word) -> list[Word]:

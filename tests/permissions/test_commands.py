@@ -187,7 +187,7 @@ def test_init_offers_the_starter_rules(site):
     site.env["PATH"] = f"{site.top}:{site.env['PATH']}"
     (site.project / "package.json").touch()
     screen = site.open("init", rows=70)
-    screen.until("Bash(npm test *)")
+    screen.until("NodeTasks")
     screen.until("Turn them on?")
     screen.send("y\r")
     assert screen.exit_status() == 0

@@ -51,3 +51,10 @@ def test_a_wrong_line_is_named(run, wrong):
     error = run("replay", "-", input=f"{lines('ls')}\n{wrong}").exception
     assert isinstance(error, UsageError)
     assert "line 2 is no call" in str(error)
+
+
+def test_explain_prints_a_set_or_lists_them(run):
+    assert "without -delete" in run("explain", "readonly").stdout
+    assert "Read(**/.env)" in json.loads(run("explain", "Secrets", "--json").stdout)["rules"]
+    assert "Destructive" in run("explain").stdout
+    assert "Did you mean Secrets?" in str(run("explain", "Secret").exception)

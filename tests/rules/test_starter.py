@@ -104,3 +104,11 @@ def test_the_tests_are_guessed_from_the_project(names, line):
     assert decide(bash(line), names) == "allow"
     assert decide(bash(line), []) == "none"
     assert all(tidy(rule) == rule and note for rules in starter(names) for rule, note in rules)
+
+
+def test_the_scripts_of_a_project_are_judged_by_what_they_run():
+    scripts = {"types:watch": "x", "e2e": "playwright test", "go": "node x", "build": "tsc"}
+    rules = starter(["package.json"], scripts | {"postbuild": "npm publish"})
+    allow, ask, _ = ([rule for rule, _ in each] for each in rules)
+    found = [outcome(bash(f"npm run {name}"), allow=allow, ask=ask) for name in scripts]
+    assert found == ["allow", "allow", "none", "ask"]

@@ -110,6 +110,31 @@ def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> N
     )
 
 
+@command()
+@click.argument("name", required=False)
+@json_option
+def explain(name: str | None, as_json: bool) -> None:
+    """Print what a named set of rules holds. Without NAME, list the sets."""
+    from control_room.rules.sets import SETS
+
+    if name is None:
+        rows = [(each.name, each.summary) for each in SETS.values()]
+        if as_json:
+            print_json([{"name": name, "summary": summary} for name, summary in rows])
+        else:
+            print_table(("SET", "COVERS"), rows, "")
+        return
+    found = next((each for each in SETS.values() if each.name.lower() == name.lower()), None)
+    if found is None:
+        raise UsageError(
+            f"No set is called {name!r}.{suggestion(name, SETS)} The sets are: {', '.join(SETS)}."
+        )
+    if as_json:
+        print_json({"name": found.name, "summary": found.summary, "rules": found.lines()})
+    else:
+        print("\n  ".join([f"{found.name}: {found.summary}", *found.lines()]))
+
+
 @command("list")
 @json_option
 def list_(as_json: bool) -> None:
@@ -169,6 +194,6 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     return entry["id"], when, entry["agent"], entry["decision"], by, entry["tool"], shown
 
 
-for each in (list_, test, replay, revoke):
+for each in (list_, test, replay, explain, revoke):
     rules.add_command(each)
 COMMANDS = [rules, audit]

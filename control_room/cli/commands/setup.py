@@ -50,6 +50,7 @@ def demo(detach: bool) -> None:
 def init(rules: bool | None, sandbox: bool) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
     from control_room.agents.profiles import extension_for, installed_clis
+    from control_room.config import project
     from control_room.config.templates import first_team, starter_rules
     from control_room.vendors import CLIS
 
@@ -59,7 +60,9 @@ def init(rules: bool | None, sandbox: bool) -> None:
         raise RoomError(f"No agent CLI is on PATH. Install one, or try `control-room demo`:{ways}")
     if os.path.lexists(path):
         raise RoomError(f"{path} exists, and was left alone. Edit it, or name another with -f.")
-    section = starter_rules(entry.name for entry in path.absolute().parent.iterdir())
+    section = starter_rules(
+        project.file_names(path.absolute().parent), project.scripts(path.absolute().parent)
+    )
     if rules is None and os.isatty(0):
         print(f"{section}\nThese rules let routine work pass, and you are asked about the rest.")
         rules = click.confirm("Turn them on?")
