@@ -11,6 +11,8 @@ from control_room.rules.calls import Call
 from control_room.rules.commands import CommandPattern, one_command
 from control_room.rules.files import PathCache, Resolver, below, real_path
 from control_room.rules.judge import Verdict
+from control_room.rules.recognition import recognise
+from control_room.rules.sets import SETS
 from control_room.rules.syntax import Rule, parse
 from control_room.rules.words import Command
 
@@ -25,6 +27,8 @@ def near_miss(
     rules = [rule for rule in map(parse, allow) if rule.tool == parsed.rule and rule.pattern]
     if not allow or not parsed.subjects:
         return None
+    if parsed.rule == "Read" and "ReadOnly" in allow:
+        rules.append(Rule("ReadOnly"))
     if parsed.rule == "Bash":
         line = shell.read(parsed.subjects[0])
         if line.doubt:
@@ -32,7 +36,9 @@ def near_miss(
         for command in line.commands[:_MOST_COMMANDS]:
             # The verdict names the command that decided it.
             named = f"`{excerpt(str(command))}`" in verdict.why
-            if named and (missed := _missed_command(command, rules)):
+            if not named:
+                continue
+            if missed := _missed_set(command, allow) or _missed_command(command, rules):
                 return missed
         is_obvious = verdict.why == f"No rule allows `{excerpt(parsed.subjects[0])}`."
         return None if is_obvious else verdict.why
@@ -43,9 +49,27 @@ def near_miss(
     if parsed.rule == "Edit" and cache.protected(files, call.protected):
         return "No rule can allow changes to settings or to git's own files."
     outside = any(below(cache.file(".").real, file.real) is None for file in files)
-    if outside and Rule(parsed.rule, "**") in rules:
-        return f"{parsed.rule}(**) does not reach outside the agent's folder."
+    whole = next((rule for rule in rules if rule.pattern in (None, "**")), None)
+    if whole:
+        return f"{whole} does not reach outside the agent's folder." if outside else verdict.why
     return f"This path is outside {excerpt(', '.join(map(str, rules)), 120)}."
+
+
+def _missed_set(command: Command, allow: Sequence[str]) -> str | None:
+    """Return a sentence on a named set that covers other forms of a command, or None."""
+    texts = [word.text for word in command.words]
+    for name in filter(SETS.__contains__, allow):
+        starts = (list(words) for usage in SETS[name].usages for words in usage.names())
+        if start := next((words for words in starts if texts[: len(words)] == words), None):
+            if command.file_redirects or command.assignments:
+                limit = "this redirection" if command.file_redirects else "this variable"
+            elif recognise(command, [name]):
+                limit = "these paths or variables"
+            else:
+                limit = "these arguments"
+            quoted = excerpt(str(command))
+            return f"{name} covers `{' '.join(start)}`, but not with {limit}: `{quoted}`."
+    return None
 
 
 def _missed_command(command: Command, rules: Sequence[Rule]) -> str | None:

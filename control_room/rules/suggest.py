@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from control_room.rules import shell
 from control_room.rules.calls import Call
@@ -21,13 +22,15 @@ from control_room.rules.syntax import tidy
 from control_room.rules.urls import read_url
 from control_room.rules.wildcards import escape
 from control_room.rules.words import Command, Word
-from control_room.vendors.calls import ToolCall
+from control_room.vendors.calls import ToolCall, is_usable
 
 Offer = tuple[str, ...]
 """Rules that are kept together."""
 
 _MAX_RULES = 8
 _MAX_CANDIDATES = 40
+_SAFE_SETS = ("LocalChanges", "ReadOnly")
+"""These know the safe options of commands such as `find` and `git commit`, as no wildcard can."""
 _RISKY_FILES = {
     "Read": (".env", ".env.production", "server.key"),
     "Edit": (".husky/pre-commit", ".github/workflows/ci.yml"),
@@ -92,7 +95,7 @@ class _Offers:
 
     def _needed(self, rules: Offer) -> Offer:
         """Return the rules without those that the rules in force make needless."""
-        for rule in rules if self._allow else ():
+        for rule in rules if self._only_safe else ():
             others = tuple(other for other in rules if other != rule)
             if self._allows(others):
                 rules = others
@@ -108,10 +111,7 @@ class _Offers:
         if parsed.doubt:
             return
         if tool == "Bash":
-            commands = shell.read(parsed.subjects[0]).commands
-            commands = [each for each in commands if not runs_its_input(each)]
-            yield [_bash(command, None) for command in commands]
-            yield [_bash(command, self._prefix_length(command)) for command in commands]
+            yield from self._shell_choices(parsed)
         elif tool in ("Read", "Edit"):
             cache = PathCache(self._call.folder, self._resolve)
             start = posixpath.join(self._call.folder, parsed.cwd)
@@ -131,6 +131,29 @@ class _Offers:
                 yield [f"Skill({escape(parsed.subjects[0].partition(':')[0])}:*)"]
         elif not (self._only_safe and _sounds_risky(tool)):
             yield [tool]
+
+    def _shell_choices(self, parsed: ToolCall) -> Iterator[list[str]]:
+        """Yield the exact commands, then their safe starts, and then sets in place of the rest."""
+        line = shell.read(parsed.subjects[0])
+        commands = [each for each in line.commands if not runs_its_input(each)]
+        starts = [(command, self._prefix_length(command)) for command in commands]
+        yield [_bash(command, None) for command in commands]
+        yield [_bash(command, length) for command, length in starts]
+        if self._only_safe:
+            exact = [_bash(command, None) for command, length in starts if length is None]
+            wide = [_bash(command, length) for command, length in starts if length is not None]
+            # Of two rules that do the same, the earlier is left out.
+            yield [*exact, *self._folders_read(line, parsed), *_SAFE_SETS, *wide]
+
+    def _folders_read(self, line: shell.Line, parsed: ToolCall) -> list[str]:
+        """Return a Read rule for each folder outside the project that a line may safely read."""
+        cache = PathCache(self._call.folder, self._resolve)
+        start = posixpath.join(self._call.folder, parsed.cwd)
+        read = filter(is_usable, islice(line.files()[0], _MAX_RULES))
+        paths = [cache.file(path, start).real for path in read]
+        outside = [path for path in paths if below(cache.file(".").real, path) is None]
+        folders = filter(None, (_outside_folder("Read", path, cache) for path in outside))
+        return [f"Read({_outside_pattern(folder, cache)}/**)" for folder in folders]
 
     def _prefix_length(self, command: Command) -> int | None:
         """Return how many words a wildcard may follow, or None if it would be unsafe."""

@@ -7,9 +7,9 @@ from tests.rules.support import bash, call, no_links
 ALLOW = ["Bash(npm test *)", "Bash(npm run lint *)", "Bash(make check)", "Edit(**)"]
 
 
-def why(one):
-    verdict = Rules(ALLOW, resolve=no_links).judge(one)
-    return near_miss(one, ALLOW, verdict, resolve=no_links)
+def why(one, allow=ALLOW):
+    verdict = Rules(allow, resolve=no_links).judge(one)
+    return near_miss(one, allow, verdict, resolve=no_links)
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,10 @@ def test_it_says_why_the_nearest_rule_missed(one, expected):
 def test_it_says_nothing_where_no_rule_is_near():
     assert why(bash("docker ps")) is None
     assert why(call("Read", file_path="a")) is None
+
+
+def test_it_says_why_a_named_set_missed():
+    allow = ["ReadOnly"]
+    assert "ReadOnly covers `find`, but not with these arg" in why(bash("find -delete"), allow)
+    assert "not with these paths" in why(bash("cat /opt/a/b"), allow)
+    assert "ReadOnly does not reach outside" in why(call("Read", file_path="/opt/a/b"), allow)

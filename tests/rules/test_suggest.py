@@ -13,8 +13,8 @@ def offered(one, **in_force):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("git commit -m 'a b'", ["Bash(git commit -m 'a b')"]),
-        (commit("Fix\n\nit"), []),
+        ("git commit -m 'a b'", ["Bash(git commit -m 'a b')", "LocalChanges"]),
+        (commit("Fix\n\nit"), ["LocalChanges"]),
         ("cd a && npm test 2>&1", ["Bash(cd a) + Bash(npm test)", "Bash(cd *) + Bash(npm test *)"]),
         ("CI=1 pytest -x >log", ["Bash(CI=1 pytest -x > log)", "Bash(CI=1 pytest * > log)"]),
         ("uv run pytest -x", ["Bash(uv run pytest -x)", "Bash(uv run pytest *)"]),
@@ -23,7 +23,7 @@ def offered(one, **in_force):
         ("rm *.o", [r"Bash(rm \*.o)"]),
         ("rm 'a b'/*", [r"Bash(rm 'a b'/\*)"]),
         ("rm {a,b}", ["Bash(rm a b)"]),
-        ("echo $(date)", ["Bash(echo $(date))"]),
+        ("echo $(date)", ["Bash(echo $(date))", "ReadOnly"]),
         ("sudo ls", ["Bash(sudo ls)"]),
         ("bash -c ls", ["Bash(bash -c ls)"]),
         ("python a.py", ["Bash(python a.py)"]),
@@ -142,7 +142,7 @@ def test_no_offer_also_covers_a_risky_form(routine, risky):
 
 def test_a_start_with_risky_forms_is_offered_once_other_rules_stop_them_all():
     line, rules = bash("git add a"), ["Bash(git add -f *)", "Bash(git add --force *)"]
-    assert offered(line, restrictions=rules[:1])[-1] == "Bash(git add a)"
+    assert offered(line, restrictions=rules[:1])[-1] == "LocalChanges"
     assert offered(line, restrictions=rules)[-1] == "Bash(git add *)"
 
 
@@ -155,3 +155,8 @@ def test_the_narrowest_rules_cover_the_whole_call():
     assert narrowest(bash("cd a && ls b"), resolve=no_links) == ("Bash(cd a)", "Bash(ls b)")
     assert narrowest(bash(commit("Fix\n\nit")), resolve=no_links) == ("Bash(git commit *)",)
     assert narrowest(call("mcp__db__run"), resolve=no_links) == ("mcp__db__run",)
+
+
+def test_a_command_that_only_reads_is_offered_the_set_and_the_folder():
+    assert offered(bash("find . -name a"))[-1] == "ReadOnly"
+    assert offered(bash("cat /opt/lib/a"), allow=["ReadOnly"])[-1] == "Read(/opt/lib/**)"
