@@ -12,12 +12,14 @@ from functools import partial
 from pathlib import Path
 
 from control_room.agents.environment import agent_environment
-from control_room.agents.instructions import instructions, worktree_notes
+from control_room.agents.instructions import instructions, sandbox_notes, worktree_notes
 from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
+from control_room.agents.sandbox.confinement import Confinement, confine
 from control_room.agents.status import AgentStatus
+from control_room.base import workers
 from control_room.base.background import Tasks
-from control_room.base.errors import RoomError
+from control_room.base.errors import RoomError, explain
 from control_room.base.paths import RUN_CONFIG, RoomPaths
 from control_room.config import keys
 from control_room.config.current import CurrentSettings
@@ -89,6 +91,8 @@ class Agent:
         self.spawner = spawner
         self.session: str | None = None
         self.workplace: Workplace | None = None
+        self.confinement = Confinement()
+        """What confines its latest launch, or why nothing does."""
         self.over_budget = False
         self.requests = 0
         """How many of its requests are open."""
@@ -171,6 +175,11 @@ class Agent:
             except RoomError as error:
                 self._ended("no worktree", str(error))
                 return
+            try:
+                await self._confine()
+            except (RoomError, OSError) as error:
+                self._ended("cannot start", f"Cannot prepare the sandbox: {explain(error)}")
+                return
             setup = self._make_setup()
             try:
                 profile = profile_for(self.settings, self._services.settings.value.profiles)(setup)
@@ -190,8 +199,21 @@ class Agent:
         await self.pane.stop()
         await self.host.meter.close()
 
+    async def _confine(self) -> None:
+        """Work out the sandbox of the coming launch."""
+        services = self._services
+        env = {**services.environment(), **self.settings.env}
+        room, folder = services.settings.value, Path(self.cwd)
+        self.confinement = await workers.PROGRAMS.run(
+            confine, self.name, self.settings, room, services.paths, folder, env
+        )
+        if self.settings.sandbox and self.spawner and self.confinement.problem:
+            raise RoomError(self.confinement.problem)  # It would be its spawner's way out.
+
     def _make_setup(self) -> LaunchSetup:
         services = self._services
+        branch = self.workplace.branch if self.workplace else None
+        limits = self.confinement.limits
         return LaunchSetup(
             name=self.name,
             settings=self.settings,
@@ -201,7 +223,8 @@ class Agent:
             outbox=self.outbox,
             files=services.paths.agent_files(self.name),
             instructions=instructions(self.name, services.team(), self.outbox)
-            + worktree_notes(self.workplace.branch if self.workplace else None, services.team()),
+            + worktree_notes(branch, services.team(), confined=limits is not None)
+            + sandbox_notes(limits),
             session=self.session,
             changed=self.refresh,
             env={**services.environment(), **self.settings.env},
@@ -209,6 +232,7 @@ class Agent:
             readable=(services.paths.attachments, services.paths.long_messages),
             # `run` writes `cli: generic` for any command line, which is no choice of the user's.
             may_be_shell=self.cli == "generic" and not services.paths.config.match(RUN_CONFIG),
+            sandbox=limits,
         )
 
     async def _launch(self, profile: Profile) -> None:

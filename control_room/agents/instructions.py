@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from control_room.agents.sandbox.limits import Limits
 from control_room.base.text import excerpt
 from control_room.config.settings import AgentSettings
 from control_room.model import GENERAL
@@ -64,6 +65,26 @@ _HEADLESS = """
 You run headless, one message to a turn. If you write no file to its sender, your final text is \
 sent to them, so make that the answer.
 """
+_OWN_WORKTREE = """
+You work in a git worktree of your own, on the branch {branch}. Commit your work there; the \
+operator merges it.
+"""
+_WORKTREES_BY_COMMAND = """\
+`control-room worktrees`, or the tool `who`, gives each teammate's branch and folder, and \
+`control-room diff NAME` their changes. """
+_WORKTREES_BY_TOOL = """\
+The tool `who` gives each teammate's branch and folder, and `git diff HEAD...BRANCH` their \
+commits. """
+_NEW_WORKTREE = """\
+To give a new teammate a worktree, add the header `WORKTREE: true`, and perhaps `BASE: branch`.
+"""
+_SANDBOX = """
+Your shell commands run in a sandbox, and need no approval there. They can change your folder and \
+$TMPDIR, commit, and call a server that the same command starts. Hosts that they can reach: \
+{hosts}. Keys and logins are hidden, and the `control-room` command does not work: use your \
+file-writing tool or the MCP tools to send messages. Ask to leave the sandbox only for a command \
+that cannot work inside it, since the operator must then approve it.
+"""
 
 
 def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> str:
@@ -85,14 +106,14 @@ def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> 
     )
 
 
-def worktree_notes(branch: str | None, team: Mapping[str, AgentSettings]) -> str:
-    own = (
-        f"\nYou work in a git worktree of your own, on the branch {branch}. Commit your work "
-        "there; the operator merges it.\n"
-    )
-    others = (
-        "`control-room worktrees`, or the tool `who`, gives each teammate's branch and folder, and "
-        "`control-room diff NAME` their changes. To give a new teammate a worktree, add the header "
-        "`WORKTREE: true`, and perhaps `BASE: branch`.\n"
-    )
-    return own * bool(branch) + others * bool(branch or any(s.worktree for s in team.values()))
+def worktree_notes(branch: str | None, team: Mapping[str, AgentSettings], *, confined: bool) -> str:
+    """Return what an agent is told about its own worktree and those of its teammates."""
+    notes = _OWN_WORKTREE.format(branch=branch) if branch else ""
+    if branch or any(settings.worktree for settings in team.values()):
+        notes += (_WORKTREES_BY_TOOL if confined else _WORKTREES_BY_COMMAND) + _NEW_WORKTREE
+    return notes
+
+
+def sandbox_notes(limits: Limits | None) -> str:
+    """Return what a confined agent is told about its sandbox, or nothing for any other."""
+    return _SANDBOX.format(hosts=", ".join(limits.hosts) or "none") if limits else ""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from control_room.agents.meter import Meter
+from control_room.agents.sandbox.limits import Limits
 from control_room.agents.shell_guard import ShellGuard, has_fallback
 from control_room.agents.status import AgentStatus
 from control_room.base.errors import RoomError
@@ -106,6 +107,8 @@ class LaunchSetup:
     """The folders in which the room leaves files for it."""
     may_be_shell: bool = False
     """Whether the user wrote `cli: generic`, and so lets a shell or a REPL be the agent."""
+    sandbox: Limits | None = None
+    """What its commands are confined to, if they are."""
 
 
 @dataclass(frozen=True)

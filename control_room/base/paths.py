@@ -22,6 +22,8 @@ DEMO_MARK = ".control-room-demo"
 """A file beside the demo's project folder. Its room removes both when it stops."""
 MARK_VARIABLE = "CONTROL_ROOM_STATE"
 """Set for every agent. By it, a room finds what a killed predecessor left running."""
+CONFINED_VARIABLE = "CONTROL_ROOM_CONFINED"
+"""Set for the commands of an agent that is in a sandbox."""
 
 _APP = "control-room"
 _LONGEST_SOCKET_FOLDER = 70  # A socket's whole path must fit in 104 bytes on macOS.
@@ -69,6 +71,7 @@ class RoomPaths:
         self.long_messages = self.relay / "messages"
         """Inside the project, where an agent may read without asking."""
         self.attachments = self.relay / "attachments"
+        self.location_record = _location_record(self.config)
         self.moved_from = _earlier_location(self.config)
         """Where the file was when its room last started, if the project has moved since."""
         self.state = state_folder(self.config)
@@ -130,7 +133,7 @@ class RoomPaths:
 
     def record_location(self) -> None:
         """Write the file's path into the project, so that a later move of it can be noticed."""
-        record = _location_record(self.config)
+        record = self.location_record
         record.unlink(missing_ok=True)  # An agent may have put a link there.
         record.write_bytes(b"%s\0%d" % (bytes(self.config), self.config.parent.stat().st_ino))
 

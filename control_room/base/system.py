@@ -34,6 +34,8 @@ def _children_by_search(pid: int) -> list[int]:
     return [child.pid for child in psutil.Process(pid).children()]
 
 
+MACOS = sys.platform == "darwin"
+
 if sys.platform == "linux":
     LONGEST_SOCKET = 107
     """Bytes in the path of a Unix socket."""

@@ -53,10 +53,14 @@ def build_card(request: Request, on_disk: OnDisk | None = None) -> Card:
 
 
 def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
-    return tuple(
-        Note(f"⚠ {relative_path(path, request.cwd)} leads through a link to {real}", "warning")
+    texts = []
+    if request.sandbox == "outside":
+        texts.append("This leaves the sandbox: it runs as you, with your files and network")
+    texts += [
+        f"{relative_path(path, request.cwd)} leads through a link to {real}"
         for path, real in on_disk.links
-    )
+    ]
+    return tuple(Note(f"⚠ {text}", "warning") for text in texts)
 
 
 def _notes(request: Request) -> tuple[Note, ...]:

@@ -51,6 +51,8 @@ def headline(request: Request) -> Styled:
         line += revealed(f" ({_shortened(request.subagent)})", "muted")
     kind = tool_spec(request.tool).kind
     words = _WORDS_FOR_ROOM_TOOL.get(request.tool) or _WORDS_FOR_KIND.get(kind)
+    if kind == "shell" and request.sandbox == "outside":
+        return [*line, (" wants to leave the sandbox", "warning bold"), (" to run", "")]
     if words:
         return [*line, (f" {words}", "")]
     return [*line, (" wants to use ", ""), *revealed(_shortened(request.tool), "bold")]

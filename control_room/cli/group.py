@@ -13,11 +13,16 @@ import click
 
 from control_room import __version__
 from control_room.base.errors import RoomError, UsageError, explain
+from control_room.base.paths import CONFINED_VARIABLE
 from control_room.base.text import clean
 from control_room.cli import finding
 from control_room.cli.client import Client
 
 _GUESSES = {"start": "up", "stop": "down", "quit": "down", "exit": "down", "help": "--help"}
+_OUT_OF_REACH = (
+    "A command in the sandbox cannot reach the room. "
+    "Use the MCP tools of `control-room`, or write a file in your outbox."
+)
 
 
 class Root(click.Group):
@@ -39,7 +44,8 @@ class Root(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except OSError as error:
-            click.echo(clean(explain(error)), err=True)
+            confined = isinstance(error, PermissionError) and CONFINED_VARIABLE in os.environ
+            click.echo(_OUT_OF_REACH if confined else clean(explain(error)), err=True)
             ctx.exit(1)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -99,8 +99,15 @@ def needs_restart(
     """Tell whether an agent must restart to take its new settings, or its changed profile."""
     cli = after.cli or ""
     changed_profile = old.profiles.get(cli) != new.profiles.get(cli)
-    changed_sandbox = bool(cli) and old.sandbox_of(before) != new.sandbox_of(after)
+    changed_sandbox = sandbox_differs(before, after, old, new)
     return changed_profile or changed_sandbox or bool(_differing(before, after, _READ_AT_START))
+
+
+def sandbox_differs(
+    before: AgentSettings, after: AgentSettings, old: Settings, new: Settings
+) -> bool:
+    """Tell whether an agent's sandbox has changed. A plain pane has none."""
+    return bool(after.cli) and old.sandbox_of(before) != new.sandbox_of(after)
 
 
 def _differing(old: AgentSettings, new: AgentSettings, keys: tuple[str, ...]) -> list[str]:

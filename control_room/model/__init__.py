@@ -98,6 +98,10 @@ class TransportStatus(Struct, frozen=True, kw_only=True):
     detail: str = ""
 
 
+Side = Literal["inside", "outside"]
+"""Where a confined agent's call acts: within its sandbox, or beyond it."""
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """Holds something that an agent wants to do, and may not until it is decided."""
 
@@ -117,6 +121,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The input may not be all of the call, so no rule allows it and it cannot be edited."""
     task: str | None = None
     """The task that the agent was doing, as in `#5 Cart`."""
+    sandbox: Side | None = None
+    """None if the agent is not confined, or the call is no command."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):

@@ -21,6 +21,7 @@ from control_room.config.permissions import Permissions
 from control_room.model import BUDGET, RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
 from control_room.model.events import Events, RulesChanged
 from control_room.permissions import policy
+from control_room.permissions.confinement import side_of
 from control_room.permissions.queue import RequestQueue
 from control_room.store.store import Store
 from control_room.vendors import tool_spec
@@ -57,10 +58,14 @@ class Gate:
     # For agents
 
     async def check_rules(self, agent: Agent, tool: str, input: Json, cwd: str) -> RuleMatch | None:
-        if not ((bound := self._permissions(agent.name)).deny or bound.ask):
+        request = await self._placed(_request(agent.name, tool, input, cwd))
+        bound, leaves = self._permissions(agent.name), request.sandbox == "outside"
+        if not (bound.deny or bound.ask or leaves):
             return None
-        request = _request(agent.name, tool, input, cwd)
         verdict = await self.judge(request)
+        if leaves and verdict and verdict.decision == "ask":
+            # The CLI's own allow rules and modes must not let it out unasked.
+            return RuleMatch("ask", verdict.why)
         if verdict is None or verdict.rule is None or verdict.decision == "allow":
             return None
         if verdict.decision == "ask":
@@ -84,7 +89,7 @@ class Gate:
         `partial` says, for the card, why the input may be incomplete.
         """
         request = _request(who, tool, input, cwd, subagent)
-        request = replace(request, partial=bool(partial))
+        request = await self._placed(replace(request, partial=bool(partial)))
         verdict = await self.judge(request)
         if verdict is None:
             return await self._requests.record(request, _OWN_OUTBOX)
@@ -106,6 +111,8 @@ class Gate:
 
     async def judge(self, request: Request, extra: Sequence[str] = ()) -> Verdict | None:
         """None for a write to the agent's own outbox, which no rule touches."""
+        if request.sandbox is None:
+            request = await self._placed(request)
         agent = self._roster.find(request.agent)
         permissions = self._permissions(request.agent) + Permissions(allow=tuple(extra))
 
@@ -120,7 +127,7 @@ class Gate:
     # For the operator
 
     async def check_edit(self, request: Request, edited: Json) -> None:
-        verdict = await self.judge(replace(request, input=edited))
+        verdict = await self.judge(await self._placed(replace(request, input=edited)))
         if verdict and verdict.decision == "deny":
             raise RoomError(f"{verdict.why} Edit it again, or deny the request.")
 
@@ -209,6 +216,17 @@ class Gate:
         self._events.emit(RulesChanged())
         await self._store.set_fact("rules", rules)
 
+    async def _placed(self, request: Request) -> Request:
+        """Return the request, marked with whether it stays in its agent's sandbox."""
+        agent = self._roster.find(request.agent)
+        if agent is None or agent.confinement.limits is None:
+            return request
+        side = side_of(request.tool, request.input)
+        if side == "inside":  # The user may exempt a command while the CLI runs.
+            exempt = await workers.RULES.run(agent.confinement.read_exemptions)
+            side = side_of(request.tool, request.input, exempt)
+        return replace(request, sandbox=side)
+
     def _permissions(self, who: str) -> Permissions:
         agent = self._roster.find(who)
         own = agent.settings if agent else None
@@ -222,7 +240,9 @@ class Gate:
         agent = self._roster.find(request.agent)
         paths = self._paths
         folder = agent.cwd if agent else str(paths.root)
-        return policy.call_of(paths, folder, request.tool, request.input, request.cwd)
+        return policy.call_of(
+            paths, folder, request.tool, request.input, request.cwd, request.sandbox
+        )
 
 
 def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Request:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from control_room.base.paths import RoomPaths, user_config
 from control_room.config.permissions import Permissions
 from control_room.config.settings import AgentSettings, Settings
-from control_room.model import Json, KeptRule
+from control_room.model import Json, KeptRule, Side
 
 if TYPE_CHECKING:
     from control_room.rules.calls import Call
@@ -43,11 +43,13 @@ def offers_for(call: Call, own: Permissions, of_room: Permissions) -> list[Offer
     return offers(call, InForce(own.allow, of_room.ask + of_room.deny))
 
 
-def call_of(paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str) -> Call:
+def call_of(
+    paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str, sandbox: Side | None = None
+) -> Call:
     from control_room.rules.calls import Call
 
-    protected = (paths.config, paths.state.parent, user_config())
-    return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)))
+    protected = (paths.config, paths.location_record, paths.state.parent, user_config())
+    return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)), sandbox)
 
 
 @functools.lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from control_room.base.paths import RoomPaths
 from control_room.config.permissions import Permissions
 from control_room.model import Json
 from control_room.permissions import policy
+from control_room.permissions.confinement import side_of
 from control_room.rules.judge import Verdict
 from control_room.vendors import tool_spec
 
@@ -46,13 +47,17 @@ def replay(
     folder: str,
     *,
     learn: bool = False,
+    confined: bool = False,
 ) -> Iterator[Verdict]:
     """Yield the verdict on each call.
 
     With `learn`, each call that no rule decides adds the default "always" offer to the rules.
+    With `confined`, the calls are those of an agent in a sandbox.
     """
     for recorded in calls:
-        call = policy.call_of(paths, folder, recorded.tool, recorded.input, recorded.cwd or "")
+        tool, input = recorded.tool, recorded.input
+        side = side_of(tool, input) if confined else None
+        call = policy.call_of(paths, folder, tool, input, recorded.cwd or "", side)
         verdict = policy.compiled(permissions).judge(call)
         yield verdict
         undecided = verdict.decision == "ask" and verdict.rule is None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from control_room.model import Json
+from control_room.model import Json, Side
 from control_room.vendors.calls import ToolCall, parse_call
 
 
@@ -21,6 +21,13 @@ class Call:
     """The agent's own folder, where relative patterns start."""
     protected: tuple[str, ...] = ()
     """More files or folders that no allow rule may open to edits."""
+    sandbox: Side | None = None
+    """Where a confined agent's command runs. None if nothing confines the call."""
+
+    @property
+    def leaves_sandbox(self) -> bool:
+        """Whether this is a command that a confined agent would run unconfined."""
+        return self.sandbox == "outside" and self.parse().kind == "shell"
 
     def parse(self) -> ToolCall:
         return parse_call(self.tool, self.input, self.cwd or self.folder)

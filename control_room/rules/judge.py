@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeVar
 
 from control_room.base.text import excerpt
@@ -45,6 +46,9 @@ class Verdict:
     rule: str | None
     """The rule that decided, or the first of several. None when no rule did: the CLI decides."""
     why: str
+
+
+_CONFINED = Verdict("allow", "sandbox", "It runs in the sandbox, and no ask or deny rule matches.")
 
 
 @dataclass(frozen=True)
@@ -99,11 +103,11 @@ class _Parts:
 class _RuleList:
     """Holds the compiled rules of one kind, sorted by what they can match."""
 
-    def __init__(self, texts: Iterable[str], *, restricts: bool) -> None:
+    def __init__(self, texts: Iterable[str], *, restricts: bool, outside: bool = False) -> None:
         self._restricts = restricts
         self.first: dict[str, str] = {}
         """For each tool that has rules, the first."""
-        self._whole: set[str] = set()
+        self._whole: dict[str, str] = {}
         self._commands: dict[str | None, list[tuple[str, CommandPattern]]] = defaultdict(list)
         self._paths: dict[str, list[tuple[str, PathPattern]]] = {"Read": [], "Edit": []}
         self._urls: list[tuple[str, UrlPattern]] = []
@@ -112,9 +116,14 @@ class _RuleList:
         self._tool_patterns: list[str] = []
         self._pipelines: list[tuple[str, list[CommandPattern]]] = []
         self.sets: list[str] = []
-        for rule in map(parse, texts):
+        for written in map(parse, texts):
+            rule = written
+            if outside and written.tool == "Unsandboxed":
+                rule = Rule("Bash", written.pattern)
+            elif outside and not restricts:
+                continue  # No ordinary rule allows a command to leave the sandbox.
             for meant in [rule, *split_at_commas(rule)] if restricts else [rule]:
-                self._add(meant, str(rule))
+                self._add(meant, str(written))
 
     def _add(self, rule: Rule, text: str) -> None:
         tool, pattern = rule.tool, rule.pattern
@@ -123,7 +132,7 @@ class _RuleList:
             return
         self.first.setdefault(tool, text)
         if pattern is None:
-            self._whole.add(tool)
+            self._whole.setdefault(tool, text)
         if rule.commands and self._restricts:
             self.first.setdefault("Bash", text)
             self._pipelines.append((text, [CommandPattern(each) for each in rule.commands]))
@@ -159,7 +168,7 @@ class _RuleList:
         """Yield each match of these deny or ask rules with a part of the call."""
         tool = parts.tool
         if tool in self._whole:
-            yield _Match(tool, "every call of this tool")
+            yield _Match(self._whole[tool], "every call of this tool")
         if rule := self.spelled_tool_rule(parts):
             yield _Match(rule, _quote(parts.spelled_tool))
         for rule, patterns in self._pipelines:
@@ -264,16 +273,28 @@ class Rules:
         deny: Iterable[str] = (),
         *,
         resolve: Resolver = real_path,
+        outside: bool = False,
     ) -> None:
-        """Compile the rules. Raise ValueError for the first one that is wrong."""
-        self._allow = _RuleList(allow, restricts=False)
-        self._ask = _RuleList(ask, restricts=True)
-        self._deny = _RuleList(deny, restricts=True)
+        """Compile the rules. Raise ValueError for the first one that is wrong.
+
+        `outside` compiles them for commands that leave the sandbox, which `judge` does as needed.
+        """
+        allow, ask, deny = self._texts = tuple(allow), tuple(ask), tuple(deny)
+        self._outside = outside
+        self._allow = _RuleList(allow, restricts=False, outside=outside)
+        self._ask = _RuleList(ask, restricts=True, outside=outside)
+        self._deny = _RuleList(deny, restricts=True, outside=outside)
         self._guarded = self._ask.first | self._deny.first
         self._resolve = resolve
 
+    @cached_property
+    def _for_leaving(self) -> Rules:
+        return Rules(*self._texts, resolve=self._resolve, outside=True)
+
     def judge(self, call: Call) -> Verdict:
         """Return the verdict on a call."""
+        if call.leaves_sandbox and not self._outside:
+            return self._for_leaving.judge(call)
         parts = self._take_apart(call)
         if hit := next(self._denials(parts), None):
             return Verdict("deny", hit.rule, f"The deny rule {hit.rule} matches {hit.what}.")
@@ -281,6 +302,8 @@ class Rules:
             return Verdict("ask", hit.rule, f"The ask rule {hit.rule} matches {hit.what}.")
         if parts.doubt:
             rule = self._guarded.get(parts.tool)
+            if rule is None and call.sandbox == "inside":
+                return _CONFINED
             effect = f"so {rule} may apply" if rule else "so no rule can allow it"
             return Verdict("ask", rule, f"This call cannot be judged ({parts.doubt}), {effect}.")
         unsure = [arguments for arguments in parts.commands if not arguments.fixed]
@@ -291,6 +314,10 @@ class Rules:
                 return Verdict("ask", hit.rule, why)
         if file := parts.cache.protected(parts.files["Edit"], call.protected):
             return _undecided(f"No rule can allow changes to {_quote(file.written, 200)}.")
+        if call.sandbox == "inside":
+            return _CONFINED
+        if self._outside and "Bash" not in self._allow.first:
+            return _undecided("It leaves the sandbox, which only an Unsandboxed rule can allow.")
         return self._allowed_line(parts) if parts.tool == "Bash" else self._allowed(parts)
 
     def _denials(self, parts: _Parts) -> Iterator[_Match]:

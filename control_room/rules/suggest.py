@@ -83,6 +83,8 @@ class _Offers:
 
     def each(self) -> Iterator[Offer]:
         for choice in self._choices(self._call.parse()):
+            if self._call.leaves_sandbox:
+                choice = [re.sub(r"^Bash\(", "Unsandboxed(", rule) for rule in choice]
             rules = _valid(choice)
             if len(rules) <= _MAX_CANDIDATES and self._allows(rules):
                 needed = self._needed(rules)

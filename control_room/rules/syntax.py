@@ -17,7 +17,7 @@ from control_room.rules.urls import tidy_url
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
 
-TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill")
+TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill", "Unsandboxed")
 """The tools whose rules take a pattern."""
 MAX_LENGTH = 2000
 
@@ -75,7 +75,8 @@ def tidy(text: str, *, restricts: bool = False) -> str:
     if rule.pattern is None:
         return str(rule)
     with _naming(text):
-        mistakes.check_pattern(rule.tool, rule.pattern, restricts=restricts)
+        tool = "Bash" if rule.tool == "Unsandboxed" else rule.tool
+        mistakes.check_pattern(tool, rule.pattern, restricts=restricts)
     if rule.tool in ("Read", "Edit") and not restricts and rule.pattern.startswith("//"):
         return str(Rule(rule.tool, rule.pattern[1:]))
     return str(rule)
@@ -174,7 +175,7 @@ def _parse(text: str) -> Rule:
 
 
 def _rule(tool: str, pattern: str) -> Rule:
-    if tool == "Bash":
+    if tool in ("Bash", "Unsandboxed"):
         return Rule(tool, _command(pattern))
     bare = re.sub(r"\\.", "", pattern)
     if bare.count("(") != bare.count(")"):

@@ -198,6 +198,7 @@ MIGRATIONS = (
     -- The items that wait in the operator's inbox. One that is dealt with is deleted.
     CREATE TABLE inbox (id TEXT PRIMARY KEY, item JSON TEXT NOT NULL);
     ALTER TABLE requests ADD COLUMN task TEXT;
+    ALTER TABLE requests ADD COLUMN sandbox TEXT;
     CREATE TABLE tasks (id INTEGER PRIMARY KEY, task JSON TEXT NOT NULL);
     """,
 )

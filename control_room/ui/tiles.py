@@ -122,6 +122,7 @@ class Tiles(Canvas):
             Span(name, "accent bold" if focused else "bold"),
             Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted"),
             Span(" · headless" if agent.settings.headless else "", "muted"),
+            Span(" · not confined" if agent.confinement.problem else "", "warning"),
         ]
         state = [Span(f"{label.symbol} {label.word}", label.style)]
         detail = Span(f" · {one_line(agent.detail)}", "muted")

@@ -10,6 +10,7 @@ SPEC = CliSpec(
     install="npm install -g @anthropic-ai/claude-code",
     profile="control_room.agents.claude.profile:Claude",
     headless="control_room.agents.claude.headless:ClaudeRun",
+    sandbox="control_room.agents.claude.sandbox",
     transcript="control_room.agents.claude.record:ClaudeRecord",
     reports_cost=True,
     headless_env=("ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"),

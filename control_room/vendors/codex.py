@@ -10,6 +10,7 @@ SPEC = CliSpec(
     install="npm install -g @openai/codex",
     profile="control_room.agents.codex.profile:Codex",
     headless="control_room.agents.codex.headless:CodexRun",
+    sandbox="control_room.agents.codex.sandbox",
     transcript="control_room.agents.codex.record:CodexRecord",
     headless_env=("OPENAI_*", "CODEX_*"),
     protected=(".codex",),

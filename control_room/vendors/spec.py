@@ -53,6 +53,8 @@ class CliSpec(NamedTuple):
     """The `Run` that runs it for one turn, if it can be headless."""
     transcript: str | None = None
     """The class that reads token counts from its transcript, if it keeps one."""
+    sandbox: str | None = None
+    """The module that turns on its own sandbox, if that gives the room's guarantees."""
     reports_cost: bool = False
     """Whether a headless run says what it cost, so that it needs no entry under `prices:`."""
     extension: str | None = None

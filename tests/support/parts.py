@@ -5,6 +5,7 @@ import contextlib
 from types import SimpleNamespace
 
 from control_room.agents.roster import Roster
+from control_room.agents.sandbox.confinement import Confinement
 from control_room.base.paths import RoomPaths
 from control_room.config.current import CurrentSettings
 from control_room.config.load import Sources, parse
@@ -50,6 +51,7 @@ def idle_agent(name, settings, paths):
         plain=False,
         profile=None,
         workplace=None,
+        confinement=Confinement(),
         over_budget=False,
         refresh=lambda: None,
     )

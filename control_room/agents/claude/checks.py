@@ -10,12 +10,18 @@ from control_room.agents.settings_file import read_settings
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
-def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
-    home = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    files = [home / "settings.json"]
+def settings_files(env: Mapping[str, str], folder: Path) -> list[Path]:
+    """Return the user's, the project's and the administrator's settings files."""
+    home = Path(env.get("HOME") or Path.home())
+    files = [Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude", "settings.json")]
     files += [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    files += [Path(place, "managed-settings.json") for place in _MANAGED]
-    for path in dict.fromkeys(files):
+    for place in _MANAGED:
+        files += [Path(place, "managed-settings.json"), *Path(place).glob("managed-*.d/*.json")]
+    return list(dict.fromkeys(files))
+
+
+def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
+    for path in settings_files(env, folder):
         settings = read_settings(path)
         if settings.get("disableAllHooks"):
             yield f"disableAllHooks in {path} silences our hooks. Remove it."

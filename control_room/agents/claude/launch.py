@@ -8,21 +8,27 @@ from pathlib import Path
 
 from control_room import __version__
 from control_room.agents import mcp_server
+from control_room.agents.claude import sandbox
 from control_room.agents.hooked import WEEK, hooks_with_requests
 from control_room.agents.profile import HOOK_CLIENT
+from control_room.agents.sandbox.limits import Limits
 
 _BRIEF = (
     "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure",
 )  # fmt: skip
 
 
-def write_launch_files(folder: Path, outbox: Path, *, inline: bool) -> list[str]:
+def write_launch_files(
+    folder: Path, outbox: Path, *, inline: bool, limits: Limits | None
+) -> list[str]:
     """Write the launch files into `folder`, and return the flags that load them."""
     # MessageDisplay starts a process for each line of a reply, so only those who need it pay.
     hooks = hooks_with_requests(*_BRIEF, *(["MessageDisplay"] if inline else []))
     # `Edit` is the only kind of rule that covers the Write tool; `//` starts an absolute path.
     allowed = [f"Edit(/{_literal(outbox)}/**)", f"mcp__{mcp_server.NAME}"]
     settings = {"permissions": {"allow": allowed}, "hooks": hooks}
+    if limits:
+        settings |= sandbox.settings(limits)
     module = Path(__file__).with_name("plugin.js").read_text()
     server = {**mcp_server.ENTRY, "timeout": WEEK * 1000}  # `send` and `spawn` may wait that long.
     files = {

@@ -59,7 +59,11 @@ class Claude(Hooked):
     async def prepare(self) -> Launch:
         setup, settings = self.setup, self.setup.settings
         flags = await asyncio.to_thread(
-            write_launch_files, setup.files, setup.outbox, inline=settings.inline
+            write_launch_files,
+            setup.files,
+            setup.outbox,
+            inline=settings.inline,
+            limits=setup.sandbox,
         )
         flags += ["--append-system-prompt", setup.instructions]
         flags += ["--permission-mode", settings.permission_mode or "default"]

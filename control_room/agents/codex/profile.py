@@ -11,7 +11,8 @@ import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.agents.codex import launch, record, screen
+from control_room.agents.codex import launch, record, sandbox, screen
+from control_room.agents.codex.leaving import LeavingCalls
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import MENU, hook_output
 from control_room.agents.limits import is_refusal
@@ -28,7 +29,6 @@ from control_room.agents.profile import (
 from control_room.agents.status import AgentStatus
 from control_room.model import Json
 
-_SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 _APPROVAL_FLAGS = (
     "-a", "--ask-for-approval", "--approve-for-me", "--yolo",
     "--dangerously-bypass-approvals-and-sandbox",
@@ -47,6 +47,8 @@ class Codex(Pasted):
         super().__init__(setup)
         self.problem: str | None = None
         self._turn_id: object = None
+        usual = setup.settings.permission_mode in (None, "on-request")
+        self._leaving = LeavingCalls(on_request=usual and not self.user_passes(*_APPROVAL_FLAGS))
 
     async def prepare(self) -> Launch:
         setup, mode = self.setup, self.setup.settings.permission_mode
@@ -59,12 +61,14 @@ class Codex(Pasted):
         flags = [] if self.user_passes("--no-daemon") else ["--no-daemon"]
         flags += [*launch.hook_flags(), *found.trust_flags(), *launch.mcp_flags()]
         flags += launch.setting("developer_instructions", instructions)
-        if mode in _SANDBOXES:
+        if setup.sandbox:
+            flags += sandbox.flags(setup.sandbox)
+        if mode in sandbox.MODES:
             flags += ["--sandbox", mode]
         if mode == "workspace-write" and not setup.outbox.is_relative_to(setup.cwd):
             flags += ["--add-dir", str(setup.outbox)]
         if not self.user_passes(*_APPROVAL_FLAGS):
-            policy = mode if mode and mode not in _SANDBOXES else "on-request"
+            policy = mode if mode and mode not in sandbox.MODES else "on-request"
             flags += ["--ask-for-approval", policy]
         if setup.settings.model:
             flags += ["--model", setup.settings.model]
@@ -128,6 +132,7 @@ class Codex(Pasted):
 
     def end_turn(self, status: Ending, text: str) -> None:
         self.forget_approvals()
+        self._leaving.clear()
         super().end_turn(status, text)
 
     async def submit(self, text: str) -> None:
@@ -162,6 +167,8 @@ class Codex(Pasted):
         return {}
 
     async def _before_tool(self, call: Json) -> Json:
+        if self.setup.sandbox:
+            call = await self._leaving.before_tool(call)
         verdict = await self.check(call)
         if verdict.refusal:
             return {"permissionDecision": "deny", "permissionDecisionReason": verdict.refusal}
@@ -173,6 +180,8 @@ class Codex(Pasted):
         return {}
 
     async def _decide(self, call: Json) -> Json | None:
+        if self.setup.sandbox:
+            call = self._leaving.request(call)
         tool, input, _ = self.call_in_event(call)
         if self.grants.take(tool, input):
             return _ALLOW

@@ -43,6 +43,11 @@ def status(as_json: bool) -> None:
         print(f"Held as a possible loop: {found['loops']}. `control-room continue` carries on.")
     if found["leftovers"]:
         print(f"Unfinished: {len(found['leftovers'])}. `control-room continue` carries on.")
+    if confined := [agent["name"] for agent in found["agents"] if agent.get("confined")]:
+        print(clean(f"In a sandbox: {', '.join(confined)}."))
+    for agent in found["agents"]:
+        if problem := agent.get("sandbox_problem"):
+            print(clean(f"Warning: {agent['name']} is not confined. {problem}"))
     for warning in found["warnings"]:
         print(f"Warning: {clean(warning)}")
     for note in found["notes"]:

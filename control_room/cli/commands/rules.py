@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -46,8 +48,12 @@ def rules_in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
     return paths, settings, msgspec.convert(kept, list[KeptRule])
 
 
-def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions]:
-    """Return the room's paths, and the folder and rules of an agent, or else of the room."""
+def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions, bool]:
+    """Return the room's paths, and an agent's folder and rules and whether it is confined.
+
+    Without an agent they are the room's, as they would bind Claude Code.
+    """
+    from control_room.agents.sandbox.support import why_unconfined
     from control_room.permissions import policy
 
     paths, settings, kept = rules_in_force()
@@ -59,7 +65,10 @@ def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions]:
         )
     own = settings.agents.get(name)
     folder = str(own.folder(paths.root) if own else paths.root)
-    return paths, folder, policy.permissions_of(name, own, settings, kept)
+    confined = settings.sandbox_of(own) is not None
+    if own and confined:
+        confined = why_unconfined(own, {**os.environ, **own.env}, Path(folder)) is None
+    return paths, folder, policy.permissions_of(name, own, settings, kept), confined
 
 
 _agent_option = click.option("--agent", help="Add this agent's own rules, and use its folder.")
@@ -72,11 +81,12 @@ _agent_option = click.option("--agent", help="Add this agent's own rules, and us
 @json_option
 def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
     """Say what the rules make of a call, and why. It needs no running room."""
-    from control_room.permissions import policy
+    from control_room.permissions import replay as recorded
 
     fields = json_object(input, "The input")
-    paths, folder, permissions = _for_agent(agent)
-    verdict = policy.compiled(permissions).judge(policy.call_of(paths, folder, tool, fields, ""))
+    paths, folder, permissions, confined = _for_agent(agent)
+    call = recorded.RecordedCall(tool, fields)
+    (verdict,) = recorded.replay([call], permissions, paths, folder, confined=confined)
     if as_json:
         print_json({"decision": verdict.decision, "rule": verdict.rule, "why": verdict.why})
     else:
@@ -96,8 +106,10 @@ def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> N
         calls = recorded.read_calls(decode(source.read()))
     except ValueError as error:
         raise UsageError(f"The calls cannot be read: {error}") from None
-    paths, folder, permissions = _for_agent(agent)
-    verdicts = list(recorded.replay(calls, permissions, paths, folder, learn=learn))
+    paths, folder, permissions, confined = _for_agent(agent)
+    verdicts = list(
+        recorded.replay(calls, permissions, paths, folder, learn=learn, confined=confined)
+    )
     if as_json:
         print_json([{"decision": v.decision, "rule": v.rule, "why": v.why} for v in verdicts])
         return

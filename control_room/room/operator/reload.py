@@ -135,6 +135,11 @@ class Reloader:
                 with contextlib.suppress(RoomError):  # Someone else has just released it.
                     await self._lifecycle.release(agent.name)
                 done["closed"].append(agent.name)
+            elif agent.spawner and changes.sandbox_differs(
+                agent.settings, agent.settings, old, new
+            ):
+                await self._lifecycle.change(agent, agent.settings, restart=True)
+                done["restarted"].append(agent.name)
         for name, settings in new.agents.items():
             if (running := self._roster.find(name)) is None:
                 continue

@@ -88,6 +88,8 @@ class AgentLifecycle:
             if parent := self._roster.find(by):
                 inherited = policy.anchored(parent.settings.permissions, Path(parent.cwd))
                 settings = replace(settings, permissions=settings.permissions + inherited)
+                if parent.confinement.limits:
+                    settings = replace(settings, sandbox=parent.settings.sandbox or True)
             agent = await self._register(name, settings, by)
             self._saved.spawned[name] = Spawned(settings, by)
             self._saved.announce()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
+from control_room.agents.sandbox.support import cli_sandbox
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.base.lifetime import Lifetime
@@ -116,6 +118,7 @@ class Spawning:
 
     async def _spawn(self, who: str, wish: Spawn) -> Agent:
         self._check(wish)
+        self._check_stays_confined(who, wish)
         with self._expecting(wish.name):
             input: Json = {k: v for k, v in vars(wish).items() if v is not None}
             decision = await self._ask(who, "Spawn", input)
@@ -126,6 +129,7 @@ class Spawning:
                 except ValueError as error:
                     raise RoomError(f"The edited request is wrong: {error}.") from None
             self._check(wish, reserved=wish.name == asked.name)
+            self._check_stays_confined(who, wish)
             seen = decision.by == OPERATOR
             agent = await self._lifecycle.spawn(
                 wish.name, _settings(wish), who, reviewed=seen, limited=True
@@ -141,6 +145,24 @@ class Spawning:
         if not reserved and wish.name.casefold() in self._reports.requested:
             raise RoomError(f"{wish.name} has been asked for already. Wait for that outcome.")
         self._admission.check(wish.name, _settings(wish), limited=True)
+
+    def _check_stays_confined(self, who: str, wish: Spawn) -> None:
+        """Refuse a confined agent a newcomer that its sandbox would not hold."""
+        parent = self._roster.find(who)
+        if parent is None or parent.confinement.limits is None:
+            return
+        if cli_sandbox(wish.cli.lower()) is None:
+            raise RoomError(
+                f"{parent.name} is in a sandbox, and {wish.cli} cannot be confined. "
+                f"Use {parent.cli}, or ask the operator to add that agent."
+            )
+        # Any other folder would become writable, and could hold CLI settings that the parent wrote.
+        folder = _settings(wish).folder(self._paths.root).resolve()
+        if folder not in (self._paths.root, Path(parent.cwd).resolve()):
+            raise RoomError(
+                f"{parent.name} is in a sandbox, so a new agent works in its folder or in the "
+                "project's. Leave CWD out."
+            )
 
     @contextlib.contextmanager
     def _expecting(self, name: str) -> Iterator[None]:

@@ -35,6 +35,8 @@ class StatusService:
                 "detail": agent.detail,
                 "awaiting": state.awaiting(agent.name),
                 "spawner": agent.spawner,
+                "confined": agent.confinement.limits is not None,
+                "sandbox_problem": agent.confinement.problem,
             }
             for agent in state.agents()
         ]
@@ -60,10 +62,16 @@ class StatusService:
     async def rules(self, request: NoFields, call: Call) -> object:
         """Return all that is needed to list the rules in force, or to try a call against them."""
         agents = {
-            agent.name: {"cwd": agent.cwd, "permissions": agent.settings.permissions}
+            agent.name: {
+                "cli": agent.settings.cli,
+                "cwd": agent.cwd,
+                "permissions": agent.settings.permissions,
+                "sandbox": agent.confinement.limits is not None,
+            }
             for agent in self.state.agents()
         }
-        settings = {"permissions": self.state.settings.permissions, "agents": agents}
+        room = self.state.settings
+        settings = {"permissions": room.permissions, "sandbox": room.sandbox, "agents": agents}
         return {"settings": settings, "kept": self.state.kept_rules()}
 
     @operation("events", waits=True)
