@@ -8,6 +8,7 @@ CASES = {
     **dict.fromkeys(("panes", "endless", "attaches"), "scale"),
     "relay": "relay",
     "replay": "replay",
+    "rules": "rules",
     "approvals": "approvals",
     "history": "history",
     "stalls": "stalls",
