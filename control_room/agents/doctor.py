@@ -14,6 +14,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from control_room.agents.profiles import built_in_profile
+from control_room.agents.sandbox.support import why_unconfined
+from control_room.config.settings import Settings
 from control_room.git import version as git_version
 from control_room.git.run import GitError
 from control_room.vendors import CLIS
@@ -36,6 +38,21 @@ class Finding(Struct, kw_only=True):
 async def examine(env: Mapping[str, str], folder: Path) -> list[Finding]:
     """Return a finding for each built-in CLI."""
     return await asyncio.gather(*(_examine(cli, env, folder) for cli in CLIS))
+
+
+def examine_sandbox(
+    settings: Settings, root: Path, env: Mapping[str, str], findings: list[Finding]
+) -> None:
+    """Add a problem to the findings for each agent that should be confined and cannot be."""
+    for name, agent in settings.agents.items():
+        if not agent.cli or settings.sandbox_of(agent) is None:
+            continue
+        if problem := why_unconfined(agent, {**env, **agent.env}, agent.folder(root)):
+            found = next((each for each in findings if each.cli == agent.cli), None)
+            if found is None:
+                found = Finding(cli=agent.cli, path=shutil.which(agent.cli), tested="none")
+                findings.append(found)
+            found.problems.append(f"{name} is not confined. {problem}")
 
 
 def examine_git() -> Finding:

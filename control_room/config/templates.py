@@ -34,6 +34,16 @@ def first_team(clis: Sequence[str]) -> str:
     )
 
 
+def sandbox_section(hosts: Sequence[str], *, on: bool) -> str:
+    """Return a first `sandbox:` setting, which is commented out unless it is `on`."""
+    comment = "# In a sandbox, commands run unasked and can change only the agent's folder.\n"
+    if not on:
+        return f"{comment}# sandbox: true\n"
+    if not hosts:
+        return f"{comment}sandbox: true\n"
+    return f"{comment}sandbox:\n  hosts: {json.dumps(list(hosts))}\n"
+
+
 def starter_rules(names_in_project: Iterable[str], scripts: Mapping[str, str]) -> str:
     """Return a first `permissions:` section that suits the project's files."""
     from control_room.rules.starter import starter

@@ -60,7 +60,7 @@ class Gate:
     async def check_rules(self, agent: Agent, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         request = await self._placed(_request(agent.name, tool, input, cwd))
         bound, leaves = self._permissions(agent.name), request.sandbox == "outside"
-        if not (bound.deny or bound.ask or leaves):
+        if not (bound.deny or bound.ask or agent.confinement.limits):
             return None
         verdict = await self.judge(request)
         if leaves and verdict and verdict.decision == "ask":
@@ -115,6 +115,8 @@ class Gate:
             request = await self._placed(request)
         agent = self._roster.find(request.agent)
         permissions = self._permissions(request.agent) + Permissions(allow=tuple(extra))
+        if agent and agent.confinement.limits and request.sandbox is None:
+            permissions += policy.for_file_tools(agent.confinement.limits.hide, self._paths.relay)
 
         def work() -> Verdict | None:
             call = self._call(request)

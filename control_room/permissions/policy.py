@@ -53,6 +53,15 @@ def call_of(
 
 
 @functools.lru_cache(maxsize=64)
+def for_file_tools(hidden: tuple[Path, ...], relay: Path) -> Permissions:
+    """Return the deny rules that hold a confined agent's file tools, which no sandbox covers."""
+    from control_room.rules.wildcards import escape
+
+    rules = [f"Read(/{escape(str(path))})" for path in hidden]
+    return Permissions(deny=(*rules, f"Edit(/{escape(str(relay))}/**)"))
+
+
+@functools.lru_cache(maxsize=64)
 def anchored(permissions: Permissions, place: Path) -> Permissions:
     """The deny and ask rules, so that they also hold for `place` from any other folder."""
     from control_room.rules.files import restricting_patterns

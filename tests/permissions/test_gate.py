@@ -3,8 +3,12 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
+from control_room.agents.sandbox.confinement import Confinement
+from control_room.agents.sandbox.limits import Limits
 from control_room.base.errors import RoomError
+from control_room.config.permissions import Permissions
 from control_room.model import Decision
 from control_room.permissions.gate import Gate
 from tests.support.parts import parts
@@ -89,3 +93,21 @@ async def test_neither_an_edit_nor_a_kept_rule_gets_past_a_stricter_rule(room):
         await room.gate.allow_always(request, ["Bash(git push origin)"], ALLOW, everyone=True)
     assert room.requests.is_open(request.id)
     asking.cancel()
+
+
+async def test_a_confined_agents_file_tools_keep_out_of_hidden_files_and_other_outboxes(room):
+    notes = room.paths.root / "my (old) notes"
+    bob = room.roster["Bob"]
+    bob.confinement = Confinement(Limits((), (), (), (notes,), notes, {}, ()))
+
+    async def denial(tool, path):
+        match = await room.gate.check_rules(bob, tool, {"file_path": str(path)}, "")
+        return match and match.reason
+
+    assert "old" in await denial("Read", notes / "today")
+    assert await denial("Read", room.paths.root / "README") is None
+    assert await denial("Write", room.paths.outbox("Bob") / "m") is None
+    room.settings.replace(replace(room.settings.value, permissions=Permissions()))
+    assert await denial("Write", room.paths.root / "README") is None
+    for path in (room.paths.outbox("Ann") / "m", room.paths.location_record):
+        assert ".agent-relay" in await denial("Write", path)

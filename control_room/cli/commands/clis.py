@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import click
 
 from control_room.base.errors import RoomError, UsageError
 from control_room.base.text import visible
+from control_room.cli import finding
 from control_room.cli.group import json_option
 from control_room.cli.output import print_json
 
@@ -19,14 +21,18 @@ from control_room.cli.output import print_json
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check git, the agent CLIs, and whatever would silence our hooks."""
+    """Check git, the agent CLIs, the sandbox, and whatever would silence our hooks."""
     import asyncio
 
     import msgspec
 
-    from control_room.agents.doctor import examine, examine_git
+    from control_room.agents.doctor import examine, examine_git, examine_sandbox
+    from control_room.config.load import load
 
     findings = asyncio.run(examine(os.environ, Path.cwd()))
+    with contextlib.suppress(RoomError):  # There may be no room here, and `check` judges its file.
+        paths = finding.configured_room(None)
+        examine_sandbox(load(paths), paths.root, os.environ, findings)
     git = examine_git()
     if git.problems or not as_json:  # Scripts read the JSON as a list of agent CLIs.
         findings.append(git)

@@ -46,12 +46,16 @@ def demo(detach: bool) -> None:
     default=None,
     help="Turn the starter rules on, or leave them commented out. Default: ask, if it can.",
 )
-@click.option("--sandbox/--no-sandbox", help="Confine the agents' commands, or do not.")
+@click.option(
+    "--sandbox/--no-sandbox",
+    help="Confine the agents' commands, which then run unasked. Default: leave that commented out.",
+)
 def init(rules: bool | None, sandbox: bool) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
     from control_room.agents.profiles import extension_for, installed_clis
+    from control_room.agents.sandbox.hosts import project_hosts
     from control_room.config import project
-    from control_room.config.templates import first_team, starter_rules
+    from control_room.config.templates import first_team, sandbox_section, starter_rules
     from control_room.vendors import CLIS
 
     path = chosen_file() or Path(CONFIG_NAME)
@@ -71,12 +75,15 @@ def init(rules: bool | None, sandbox: bool) -> None:
             "# Starter rules, which let routine work pass. Uncomment them to turn them on.\n"
             + "".join(f"# {line}\n" for line in section.splitlines())
         )
-    if sandbox:
-        section = f"sandbox: true\n\n{section}"
+    hosts = project_hosts(path.absolute().parent, os.environ) if sandbox else []
+    section = f"{sandbox_section(hosts, on=sandbox)}\n{section}"
     with path.open("x") as file:
         file.write(f"{first_team(clis)}\n{section}")
     state = "on" if rules else "commented out"
     print(f"Wrote {path}, with {', '.join(clis)}; its starter rules are {state}.")
+    if sandbox:
+        print(f"Commands run in a sandbox, and can reach: {', '.join(hosts) or 'no host'}.")
+        print("`control-room doctor` says whether each agent can be confined here.")
     for cli in clis:
         extension, title = extension_for(cli), CLIS[cli].title
         if extension and not extension.is_linked(os.environ):
