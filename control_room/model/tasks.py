@@ -40,7 +40,7 @@ class Task(Struct, frozen=True, kw_only=True):
     reminded: bool = False
     """Its owner went idle with it open, and was reminded."""
     assigned_by: str | None = None
-    """Who gave it to its owner, and so is the sender of its message."""
+    """Who last added, assigned or edited it, and so is the sender of its message."""
     message: str | None = None
     """The id of the message that is on its way to its owner. The task is `ready` meanwhile."""
     base: str | None = None

@@ -22,7 +22,7 @@ from control_room.model.meta import MessageMeta
 from control_room.model.tasks import Task
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
-from control_room.room.board import decisions, wording
+from control_room.room.board import checks, decisions, wording
 from control_room.room.board.change import Change, Note
 from control_room.room.board.checkouts import Checkouts
 from control_room.room.board.graph import TaskGraph
@@ -90,7 +90,7 @@ class Board:
 
     async def finish(self, actor: str, id: str, result: str) -> Task:
         """Mark a task as done. If the check refuses, it stays open and the error says why."""
-        result = decisions.checked_text(result, "result")
+        result = checks.checked_text(result, "result")
         task = decisions.finishable(Change(self.graph, actor, time.time()), id)
         branch, commits = await self._checkouts.work_for(task, self.graph.prerequisites(task))
         proposed = replace(task, result=result, branch=branch, commits=tuple(commits))

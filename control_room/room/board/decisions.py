@@ -13,16 +13,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from control_room.base.errors import RoomError, UsageError
-from control_room.base.text import clean, excerpt
-from control_room.model import OPERATOR, SYSTEM
+from control_room.model import OPERATOR
 from control_room.model.tasks import Task, TaskProblem
-from control_room.room.board import wording
+from control_room.room.board import checks, wording
 from control_room.room.board.change import Change, Note
 
 MOST_OPEN = 10_000
-MOST_PREREQUISITES = 50
-LONGEST_TITLE = 200
-LONGEST_TEXT = 16_000
 Place = tuple[str, int]
 """A chain of messages and a hop count, for the loop guard."""
 _NO_PROBLEM: dict[str, Any] = {"problem": None, "reason": None}
@@ -38,10 +34,10 @@ def add(
         raise RoomError(f"The board holds its limit of {MOST_OPEN:,} open tasks. Drop some first.")
     task = Task(
         id=change.graph.next_id(),
-        title=_checked_title(title),
-        body=checked_text(body, "body"),
+        title=checks.checked_title(title),
+        body=checks.checked_text(body, "body"),
         owner=owner,
-        after=_checked_prerequisites(change, after),
+        after=checks.checked_prerequisites(change, after),
         added_by=change.actor,
         created=change.now,
     )
@@ -52,15 +48,19 @@ def edit(
     change: Change, id: str, title: str | None, body: str | None, after: Sequence[str] | None
 ) -> Task:
     """Change the parts that are not None. An owner that has the task already is told."""
-    task = before = _open_task(change, id)
-    _require(change, task, "edit", task.added_by)
+    task = before = checks.open_task(change, id)
+    checks.require_actor(change, task, "edit", task.added_by)
     if title is not None:
-        task = change.put(task, title=_checked_title(title))
+        task = change.put(task, title=checks.checked_title(title))
     if body is not None:
-        task = change.put(task, body=checked_text(body, "body"))
+        task = change.put(task, body=checks.checked_text(body, "body"))
     if after is not None:
-        task = change.put(task, after=_checked_prerequisites(change, after, task))
-    if task == before or task.problem == "blocked":
+        task = change.put(task, after=checks.checked_prerequisites(change, after, task))
+    if task == before:
+        return task
+    # Its message must not carry an agent's new words in the operator's name.
+    task = change.put(task, assigned_by=change.actor)
+    if task.problem == "blocked":
         return task
     prerequisites = change.graph.prerequisites(task)
     if task.status == "doing" and all(earlier.status == "done" for earlier in prerequisites):
@@ -78,11 +78,11 @@ def edit(
 
 def assign(change: Change, id: str, owner: str, place: Place) -> Task:
     """Give a task to an owner. A blocked one goes on, without any dropped prerequisite."""
-    task = _open_task(change, id)
+    task = checks.open_task(change, id)
     if task.owner:
-        _require(change, task, "assign", task.added_by, task.owner)
+        checks.require_actor(change, task, "assign", task.added_by, task.owner)
     if task.problem == "prerequisite dropped":
-        _require(change, task, "assign", task.added_by)
+        checks.require_actor(change, task, "assign", task.added_by)
     if owner == task.owner and task.problem is None:
         return task
     if owner != task.owner:
@@ -97,7 +97,7 @@ def claim(change: Change, id: str | None) -> Task:
     graph, actor = change.graph, change.actor
     in_hand = graph.in_hand(actor)
     if id is not None:
-        task = _open_task(change, id)
+        task = checks.open_task(change, id)
     elif in_hand and in_hand.message:
         task = in_hand
     elif found := graph.next_ready(actor) or graph.next_ready(None):
@@ -108,7 +108,7 @@ def claim(change: Change, id: str | None) -> Task:
         raise RoomError(f"Task {task.label} is {task.owner}'s.")
     if in_hand and in_hand.id != task.id:
         raise RoomError(f"You have task {in_hand.label}. Finish it or block it first.")
-    _require_prerequisites(change, task)
+    checks.require_prerequisites(change, task)
     task = _take_back(change, task, "was claimed")
     return change.put(
         task, owner=actor, status="doing", began=task.began or change.now, **_NO_PROBLEM
@@ -117,11 +117,11 @@ def claim(change: Change, id: str | None) -> Task:
 
 def finishable(change: Change, id: str) -> Task:
     """Return a task that the actor may call done."""
-    task = _open_task(change, id)
+    task = checks.open_task(change, id)
     if task.owner is None and change.actor != OPERATOR:
         raise RoomError(f"Task {task.label} has no owner. Claim it first.")
-    _require(change, task, "finish", task.owner)
-    _require_prerequisites(change, task)
+    checks.require_actor(change, task, "finish", task.owner)
+    checks.require_prerequisites(change, task)
     return task
 
 
@@ -134,22 +134,22 @@ def finish(
         status="done",
         began=task.began or change.now,
         ended=change.now,
-        result=checked_text(result, "result") or None,
+        result=checks.checked_text(result, "result") or None,
         branch=branch,
         commits=tuple(commits),
         **_NO_PROBLEM,
     )
     change.tell(task.added_by, task, wording.done(task))
     for later in change.graph.dependents(task.id):
-        if later.status == "waiting" and not _unmet(change, later):
+        if later.status == "waiting" and not checks.unmet_prerequisites(change, later):
             change.put(later, status="ready")
     return task
 
 
 def block(change: Change, id: str, reason: str) -> Task:
-    task = _open_task(change, id)
-    _require(change, task, "block", task.added_by, task.owner)
-    reason = checked_text(reason, "reason")
+    task = checks.open_task(change, id)
+    checks.require_actor(change, task, "block", task.added_by, task.owner)
+    reason = checks.checked_text(reason, "reason")
     if not reason:
         raise UsageError("The reason is empty. Say what the task needs in order to go on.")
     if task.problem == "prerequisite dropped":
@@ -164,7 +164,7 @@ def resume(change: Change, id: str) -> None:
     if task.owner is None or task.problem not in ("blocked", "idle"):
         return
     is_free = change.graph.in_hand(task.owner) in (None, task)
-    if is_free and task.began and not _unmet(change, task):
+    if is_free and task.began and not checks.unmet_prerequisites(change, task):
         change.put(task, status="doing", reminded=False, **_NO_PROBLEM)
     else:
         _offer(change, task)
@@ -172,8 +172,8 @@ def resume(change: Change, id: str) -> None:
 
 def drop(change: Change, id: str) -> Task:
     """End a task undone. Those that wait on it are blocked."""
-    task = _open_task(change, id)
-    _require(change, task, "drop", task.added_by, task.owner)
+    task = checks.open_task(change, id)
+    checks.require_actor(change, task, "drop", task.added_by, task.owner)
     was_told = task.owner if task.status == "doing" else None
     task = _take_back(change, task, "was dropped")
     task = change.put(task, status="dropped", ended=change.now, **_NO_PROBLEM)
@@ -259,7 +259,9 @@ def merged(change: Change, branch: str) -> None:
 def _offer(change: Change, task: Task, **fields: Any) -> Task:
     """Make a task `ready` or `waiting`, as its prerequisites allow, with no problem."""
     task = change.put(task, **(_NO_PROBLEM | fields), reminded=False)
-    return change.put(task, status="waiting" if _unmet(change, task) else "ready")
+    return change.put(
+        task, status="waiting" if checks.unmet_prerequisites(change, task) else "ready"
+    )
 
 
 def _take_back(change: Change, task: Task, what_happened: str) -> Task:
@@ -279,67 +281,3 @@ def _report(change: Change, task: Task, problem: TaskProblem, reason: str) -> Ta
         state = "is blocked" if task.status == "blocked" else "has no owner"
         change.tell(task.added_by, task, f"Task {task.label} {state}: {reason}")
     return task
-
-
-def _unmet(change: Change, task: Task) -> list[Task]:
-    return [earlier for earlier in change.graph.prerequisites(task) if earlier.status != "done"]
-
-
-# Checks
-
-
-def _open_task(change: Change, id: str) -> Task:
-    task = change.graph[id]
-    if not task.is_open:
-        raise RoomError(f"Task {task.label} is already {task.status}.")
-    return task
-
-
-def _require(change: Change, task: Task, verb: str, *allowed: str | None) -> None:
-    if change.actor not in (OPERATOR, SYSTEM, *allowed):
-        names = " or ".join(dict.fromkeys(filter(None, (*allowed, OPERATOR))))
-        raise RoomError(f"Only {names} may {verb} task {task.label}.")
-
-
-def _require_prerequisites(change: Change, task: Task) -> None:
-    if unmet := _unmet(change, task):
-        listed = ", ".join(f"{earlier.label} ({earlier.status})" for earlier in unmet)
-        raise RoomError(f"Task {task.label} waits on {listed}.")
-
-
-def _checked_prerequisites(
-    change: Change, ids: Sequence[str], task: Task | None = None
-) -> tuple[str, ...]:
-    """Return the ids as the board spells them. `task` is the one that is to wait, if it exists."""
-    found = {earlier.id: earlier for earlier in map(change.graph.__getitem__, ids)}
-    if len(found) > MOST_PREREQUISITES:
-        raise RoomError(f"A task can wait on at most {MOST_PREREQUISITES} others.")
-    for earlier in found.values():
-        if task and earlier.id in task.after:
-            continue
-        if earlier.status == "dropped":
-            raise RoomError(f"Task {earlier.label} was dropped, so nothing can wait on it.")
-        path = change.graph.path(earlier.id, task.id) if task else None
-        if task and path:
-            cycle = excerpt(" after ".join(f"#{id}" for id in (task.id, *path)), 300)
-            raise RoomError(f"That would make a cycle, in which no task could start: {cycle}.")
-    return tuple(found)
-
-
-def _checked_title(title: str) -> str:
-    title = " ".join(clean(title).split())
-    if not title:
-        raise UsageError("The title is empty. Say in a few words what is to be done.")
-    if len(title) > LONGEST_TITLE:
-        raise UsageError(f"The title is over {LONGEST_TITLE} characters. Put the rest in the body.")
-    return title
-
-
-def checked_text(text: str, name: str) -> str:
-    """Return a task's body, result or reason, cleaned. Raises UsageError if it is too long."""
-    text = clean(text).strip()
-    if len(text) > LONGEST_TEXT:
-        raise UsageError(
-            f"The {name} is over {LONGEST_TEXT:,} characters. Save it as a file and give the path."
-        )
-    return text

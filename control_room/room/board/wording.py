@@ -33,7 +33,10 @@ def done(task: Task) -> str:
 
 
 def reminder(task: Task) -> str:
-    return f"You are idle, and your task {task.label} is still open. {how_to_end(task)}"
+    return (
+        f"You are idle, and your task {task.label} is still open. {how_to_end(task)} "
+        f"To read it again, use task_list, or `control-room task show {task.id}`."
+    )
 
 
 def _outcome(task: Task) -> str:

@@ -185,8 +185,9 @@ async def test_nothing_waits_unseen(tmp_path):
 async def test_a_task_that_changes_on_its_way_arrives_once_as_it_is(tmp_path):
     async with opened(tmp_path) as room:
         await room.add("Crat", "Bob")
-        await room.board.assign("Lead", "1", "Ann")
+        await room.board.assign(OPERATOR, "1", "Ann")
         await room.board.edit("Lead", "1", "Cart", None, None)
+        assert [message.sender for message in room.mail("Ann")] == ["Lead"]
         assert room.mail("Bob") == room.mail("Lead") == []
         assert [text[:12] for text in await room.read("Ann")] == ["Task #1 Cart"]
         await room.board.edit("Lead", "1", None, "Also tax.", None)
