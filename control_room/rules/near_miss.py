@@ -58,7 +58,7 @@ def near_miss(
 def _missed_set(command: Command, allow: Sequence[str]) -> str | None:
     """Return a sentence on a named set that covers other forms of a command, or None."""
     texts = [word.text for word in command.words]
-    for name in filter(SETS.__contains__, allow):
+    for name in (rule for rule in allow if rule in SETS):
         starts = (list(words) for usage in SETS[name].usages for words in usage.names())
         if start := next((words for words in starts if texts[: len(words)] == words), None):
             if command.file_redirects or command.assignments:

@@ -97,7 +97,10 @@ class _Offers:
 
     def _needed(self, rules: Offer) -> Offer:
         """Return the rules without those that the rules in force make needless."""
-        for rule in rules if self._only_safe else ():
+        if not self._only_safe:
+            return rules
+        rules = tuple(rule for rule in rules if rule not in self._allow)
+        for rule in rules:
             others = tuple(other for other in rules if other != rule)
             if self._allows(others):
                 rules = others
@@ -141,11 +144,13 @@ class _Offers:
         starts = [(command, self._prefix_length(command)) for command in commands]
         yield [_bash(command, None) for command in commands]
         yield [_bash(command, length) for command, length in starts]
-        if self._only_safe:
+        further = [*self._folders_read(line, parsed), *_SAFE_SETS]
+        further = [rule for rule in further if rule not in self._allow]
+        if self._only_safe and further:
             exact = [_bash(command, None) for command, length in starts if length is None]
             wide = [_bash(command, length) for command, length in starts if length is not None]
             # Of two rules that do the same, the earlier is left out.
-            yield [*exact, *self._folders_read(line, parsed), *_SAFE_SETS, *wide]
+            yield [*exact, *further, *wide]
 
     def _folders_read(self, line: shell.Line, parsed: ToolCall) -> list[str]:
         """Return a Read rule for each folder outside the project that a line may safely read."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from control_room.base.text import excerpt, suggestion
 from control_room.rules import claude_forms, mistakes
@@ -43,6 +44,7 @@ class Rule:
         return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"
 
 
+@lru_cache(maxsize=4096)  # Working out an offer compiles the same rules many times.
 def parse(text: str) -> Rule:
     """Read a rule that is in force. Raises ValueError, which names the cause and the fix."""
     with _naming(text):

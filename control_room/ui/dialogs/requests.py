@@ -11,13 +11,14 @@ from control_room.base.errors import RoomError
 from control_room.cards import editing
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
+from control_room.rules.sets import SETS
 from control_room.ui import card
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.reader import Reader, laid_out
 from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Line, Span, plain, restyle
+from control_room.ui.lines import Line, Span, paragraphs, plain, restyle
 from control_room.vendors import tool_spec
 
 _EVERYONE = "all agents"
@@ -102,6 +103,8 @@ class Always(Answer):
             chosen = "\n".join(offer) == self.fields[0].editor.text
             line = [Span(" ● " if chosen else " ○ ", "accent"), *revealed("  ".join(offer))]
             rows.append(restyle(line, "selected" if chosen else "", f"offer:{index}"))
+            for name in (rule for rule in offer if rule in SETS):
+                rows += paragraphs(f"{name}: {SETS[name].summary}", width, "muted")
         return [
             *rows,
             [Span("   Enter keeps it. ↑↓ picks another, and you can change it below.", "muted")],
