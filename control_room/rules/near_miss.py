@@ -24,7 +24,11 @@ def near_miss(
 ) -> str | None:
     """Return a sentence on why no allow rule covers a call, or None if none comes near."""
     parsed = call.parse()
-    rules = [rule for rule in map(parse, allow) if rule.tool == parsed.rule and rule.pattern]
+    tool = parsed.rule
+    if call.leaves_sandbox:  # No other kind of rule counts.
+        tool = "Unsandboxed"
+        allow = [rule for rule in allow if rule.startswith(tool)]
+    rules = [rule for rule in map(parse, allow) if rule.tool == tool and rule.pattern]
     if not allow or not parsed.subjects:
         return None
     if parsed.rule == "Read" and "ReadOnly" in allow:

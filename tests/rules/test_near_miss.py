@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from control_room.rules.judge import Rules
@@ -43,3 +45,9 @@ def test_it_says_why_a_named_set_missed():
     assert "ReadOnly covers `find`, but not with these arg" in why(bash("find -delete"), allow)
     assert "not with these paths" in why(bash("cat /opt/a/b"), allow)
     assert "ReadOnly does not reach outside" in why(call("Read", file_path="/opt/a/b"), allow)
+
+
+def test_only_an_unsandboxed_rule_is_near_a_command_that_leaves_the_sandbox():
+    leaving = replace(bash("npm run build"), sandbox="outside")
+    assert why(leaving) is None
+    assert why(leaving, [*ALLOW, "Unsandboxed(npm ci)"]).startswith("Unsandboxed(npm ci) misses")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -160,3 +162,11 @@ def test_the_narrowest_rules_cover_the_whole_call():
 def test_a_command_that_only_reads_is_offered_the_set_and_the_folder():
     assert offered(bash("find . -name a"))[-1] == "ReadOnly"
     assert offered(bash("cat /opt/lib/a"), allow=["ReadOnly"])[-1] == "Read(/opt/lib/**)"
+
+
+def test_a_command_that_leaves_the_sandbox_is_offered_only_unsandboxed_rules():
+    leaving = replace(bash("gh pr view 7"), sandbox="outside")
+    assert offered(leaving, allow=["ReadOnly"]) == [
+        "Unsandboxed(gh pr view 7)",
+        "Unsandboxed(gh pr view *)",
+    ]

@@ -102,6 +102,7 @@ def _quoted(rule: str) -> str:
 def suggest(least: int, limit: int, as_json: bool) -> None:
     """Print allow rules for what you keep approving, and how many prompts each would have saved."""
     from control_room.permissions import policy
+    from control_room.permissions.confinement import side_of
     from control_room.permissions.proposals import propose
 
     paths, settings, kept = rules_in_force()
@@ -111,7 +112,9 @@ def suggest(least: int, limit: int, as_json: bool) -> None:
         folder = str(own.folder(paths.root) if own else paths.root)
         if entry.cwd and (own is None or own.worktree):
             folder = entry.cwd
-        call = policy.call_of(paths, folder, entry.tool, entry.input, entry.cwd)
+        confined = settings.sandbox_of(own) is not None
+        side = side_of(entry.tool, entry.input) if confined else None
+        call = policy.call_of(paths, folder, entry.tool, entry.input, entry.cwd, side)
         return call, policy.permissions_of(entry.agent, own, settings, kept)
 
     proposals = propose(_decisions(paths, limit), context, settings.permissions, least)
