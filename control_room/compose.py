@@ -45,6 +45,8 @@ from control_room.room.alerts.triggers import AlertTriggers
 from control_room.room.board.board import Board
 from control_room.room.board.graph import TaskGraph
 from control_room.room.board.watcher import BoardWatcher
+from control_room.room.budgets.costs import Costs
+from control_room.room.history.absence import Absence
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.chat import Chats
 from control_room.room.channels.context import Context
@@ -145,6 +147,7 @@ class Room:
         await self.store.open()
         await finish_move(self.paths, self.store, self.warn)
         await self.view.open()
+        await self.absence.open()
         await asyncio.to_thread(runtime_files.write_launcher, self.paths)
         await self.reloader.warn_of_encodings()
         await self.gate.open()
@@ -240,8 +243,18 @@ class Room:
             self.board, roster, relay, store, events, lifetime, self._waits_for_operator
         )
         self.budgets = BudgetTracker(
-            roster, settings, store, events, lifetime, tasks, warn, self.requests.ask
+            roster,
+            settings,
+            store,
+            events,
+            lifetime,
+            tasks,
+            warn,
+            self.requests.ask,
+            self.task_graph.current,
         )
+        self.costs = Costs(store, self.budgets, self.task_graph.find)
+        self.absence = Absence(store, events, lifetime)
 
     def _build_channels(self) -> None:
         relay, store, events, secrets, warn = (
@@ -413,7 +426,7 @@ class Room:
             ),
             WorktreeHandlers(self.worktrees, self.roster, self.relay, self.board),
             TaskHandlers(self.board),
-            SpendingHandlers(self.budgets),
+            SpendingHandlers(self.budgets, self.costs, self.absence),
             AccessHandlers(
                 self.tokens,
                 self.browsers,

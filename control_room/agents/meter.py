@@ -16,10 +16,11 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from control_room.agents.usage import ModelCall, ReadPosition, Record, Tokens
+from control_room.agents.usage import ModelCall, ReadPosition, Record
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
 from control_room.config.settings import AgentSettings
+from control_room.model.spending import ContextUse, Tokens
 from control_room.model.turns import Usage
 from control_room.vendors import CLIS
 
@@ -36,7 +37,7 @@ class MeterState(Struct, frozen=True, kw_only=True):
 
     places: tuple[ReadPosition, ...] = ()
     price_keys: tuple[str, ...] = ()
-    """The names to look for under `prices:`, in order."""
+    """The agent's `model` setting and its CLI, which `prices:` may name."""
     untaken: Usage = Usage()
     """What has been charged, but not yet put down to a turn."""
     launch_tokens: Tokens = Tokens()
@@ -51,8 +52,8 @@ class Accounts(Protocol):
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
         """Add requests to an agent's account."""
 
-    def reprice(self, name: str, tokens: Tokens, price_keys: Sequence[str], dollars: float) -> None:
-        """Replace the estimate for tokens that were charged with the cost that the CLI reports."""
+    def reprice(self, name: str, price_keys: Sequence[str], dollars: float) -> None:
+        """Replace the estimate for a headless run with the cost that the CLI reports."""
 
     async def save(self, name: str, state: MeterState) -> None:
         """Store the accounts and a meter's state in one write."""
@@ -63,6 +64,10 @@ class Meter:
 
     def __init__(self, name: str, accounts: Accounts, state: MeterState) -> None:
         self._launch_tokens = state.launch_tokens
+        self.context: ContextUse | None = None
+        """How full the context of the agent's present conversation is, if that is known."""
+        self._present: str | None = None
+        """The path of that conversation's record."""
         self._name = name
         self._accounts = accounts
         self._records = {place.path: _open_record(place) for place in state.places}
@@ -77,7 +82,10 @@ class Meter:
 
     async def follow(self, settings: AgentSettings, path: object) -> None:
         """Charge the requests that a conversation gets from this moment on."""
-        if not isinstance(path, str) or not path or path in self._records:
+        if not isinstance(path, str) or not path:
+            return
+        self._present = path
+        if path in self._records:
             return
         place = ReadPosition(str(settings.cli), path, time.time())
 
@@ -174,7 +182,10 @@ class Meter:
         def read() -> list[ModelCall]:
             return [call for record in self._records.values() for call in record.read(self._known)]
 
-        return await asyncio.to_thread(read) if self._records else []
+        calls = await asyncio.to_thread(read) if self._records else []
+        if self._present in self._records:
+            self.context = self._records[self._present].context
+        return calls
 
     async def _close(self, reported: Tokens, cost: float | None) -> None:
         """Charge what only the CLI's sums show, and drop the records in the same write."""
@@ -184,12 +195,13 @@ class Meter:
         stated = max(summed, reported, key=lambda tokens: tokens.total)
         if stated.total > self._launch_tokens.total:
             rest = stated.beyond(self._launch_tokens)
-            self._charge([ModelCall(f"unlisted {uuid.uuid4()}", time.time(), None, rest)])
+            model = self.context.model if self.context else None
+            self._charge([ModelCall(f"unlisted {uuid.uuid4()}", time.time(), model, rest)])
         cost = cost or max((record.totals.dollars for record in records), default=0.0)
         if self._cost_before is not None and cost > self._cost_before:
             dollars = cost - self._cost_before
             self._untaken += Usage(total_cost_usd=dollars)
-            self._accounts.reprice(self._name, self._launch_tokens, self._price_keys, dollars)
+            self._accounts.reprice(self._name, self._price_keys, dollars)
         if self._watching:
             self._watching.cancel()
         self._records, self._known = {}, {}

@@ -14,40 +14,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from control_room.model import Json
-from control_room.model.turns import Usage
-
-
-class Tokens(Struct, frozen=True):
-    """Counts tokens by kind. No token is of two kinds, and thinking is output."""
-
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    output: int = 0
-
-    def __bool__(self) -> bool:
-        return any(astuple(self))
-
-    def __add__(self, other: Tokens) -> Tokens:
-        return Tokens(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
-
-    @property
-    def total(self) -> int:
-        return sum(astuple(self))
-
-    def beyond(self, other: Tokens) -> Tokens:
-        """Return how many more of each kind there are here than in `other`."""
-        return Tokens(*(max(0, a - b) for a, b in zip(astuple(self), astuple(other), strict=True)))
-
-    def usage(self) -> Usage:
-        """Return the two totals that threads and budgets use, which are unknown if both are 0."""
-        if not self:
-            return Usage()
-        taken = self.input + self.cache_read + self.cache_write
-        return Usage(input_tokens=taken, output_tokens=self.output)
+from control_room.model.spending import ContextUse, Tokens
 
 
 class ModelCall(Struct, frozen=True):
@@ -57,6 +27,8 @@ class ModelCall(Struct, frozen=True):
     time: float
     model: str | None
     tokens: Tokens
+    size: int | None = None
+    """All the input that it took, which decides its price tier. By default, that in `tokens`."""
 
 
 class Totals(Struct, frozen=True):
@@ -89,6 +61,10 @@ class Record:
         self.since = place.since
         self.totals = Totals()
         """The sums that the CLI last wrote down, which Claude Code does as it exits."""
+        self.context: ContextUse | None = None
+        """How full the conversation's context was after its latest reply."""
+        self.window: int | None = None
+        """The size of that context, if the CLI says."""
         self._stored = place
         self._offsets: dict[str, int] = {}
 
@@ -108,11 +84,16 @@ class Record:
         new_calls = []
         for file in (self.path, *self.side_files()):
             for call, charged in self._new_calls(file):
+                size = call.tokens.total - call.tokens.output if call.size is None else call.size
+                if file == self.path and size:
+                    self.context = ContextUse(tokens=size, model=call.model)
                 before = known.get(call.id, Tokens())
                 grown = call.tokens.beyond(before)
                 known[call.id] = before + grown
                 if grown and not charged and call.time >= self.since:
-                    new_calls.append(replace(call, tokens=grown))
+                    new_calls.append(replace(call, tokens=grown, size=size))
+        if self.context and self.window:
+            self.context = replace(self.context, window=self.window)
         if self._stored.totals_before is None:
             self._stored = replace(self._stored, totals_before=self.totals)
         return new_calls

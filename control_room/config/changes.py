@@ -55,7 +55,7 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         "the worktrees' set-up has changed": new.worktrees != old.worktrees,
         "alerts.command has changed": new.alerts.command not in (None, old.alerts.command),
         "screens are now recorded": new.record and not old.record,
-        "a price has changed": any(new.prices.get(m) != price for m, price in old.prices.items()),
+        "a price has changed": new.prices != old.prices,
     }
     found += [text for text, holds in flags.items() if holds]
     found += [

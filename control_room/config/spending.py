@@ -16,8 +16,12 @@ class Budget(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The limit in tokens."""
 
 
-class Price(Struct, frozen=True, kw_only=True):
+class Price(Struct, frozen=True, kw_only=True, omit_defaults=True):
     input: Dollars
     """Dollars for a million tokens of input."""
     output: Dollars
     """Dollars for a million tokens of output."""
+    cache_read: Dollars | None = None
+    """Dollars for a million tokens that are read from the cache. By default, as for input."""
+    cache_write: Dollars | None = None
+    """Dollars for a million tokens that are written to the cache. By default, as for input."""

@@ -2,16 +2,98 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from control_room.model.turns import Usage
 
 Unit = Literal["dollars", "tokens"]
 UNITS: tuple[Unit, ...] = ("dollars", "tokens")
 NEAR = 0.8
+ESTIMATE = "Dollars are an estimate at list prices. A subscription pays otherwise."
+
+
+class Tokens(Struct, frozen=True):
+    """Counts tokens by kind. No token is of two kinds, and thinking is output."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    def __bool__(self) -> bool:
+        return any(astuple(self))
+
+    def __add__(self, other: Tokens) -> Tokens:
+        return Tokens(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __sub__(self, other: Tokens) -> Tokens:
+        return Tokens(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def total(self) -> int:
+        return sum(astuple(self))
+
+    def beyond(self, other: Tokens) -> Tokens:
+        """Return how many more of each kind there are here than in `other`."""
+        return Tokens(*(max(0, a - b) for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def usage(self) -> Usage:
+        """Return the two totals that threads and budgets use, which are unknown if both are 0."""
+        if not self:
+            return Usage()
+        taken = self.input + self.cache_read + self.cache_write
+        return Usage(input_tokens=taken, output_tokens=self.output)
+
+
+class ChargeGroup(Struct, frozen=True):
+    """Says whose some tokens are, and all that their price depends on."""
+
+    period: int
+    """How often the room had started afresh."""
+    day: str
+    agent: str
+    model: str
+    """As the CLI's record names it."""
+    setting: str
+    """The agent's `model` setting."""
+    cli: str
+    above: int = 0
+    """The step of size that each of the requests was above."""
+    reported: bool = False
+    """Whether the CLI has said what they cost."""
+
+
+class Charge(Struct, frozen=True):
+    """Holds the tokens of one request, or of several of one group. It is priced when shown."""
+
+    group: ChargeGroup
+    tokens: Tokens
+    time: float
+    task: str | None = None
+    dollars: float = 0.0
+    """The CLI's own figure, if the group is `reported`."""
+
+    def __add__(self, other: Charge) -> Charge:
+        tokens, dollars = self.tokens + other.tokens, self.dollars + other.dollars
+        return replace(other, tokens=tokens, dollars=dollars)
+
+
+class ContextUse(Struct, frozen=True, kw_only=True):
+    """Says how full an agent's context was at its latest request."""
+
+    tokens: int
+    window: int | None = None
+    model: str | None = None
+
+    def shown(self) -> str:
+        if self.window:
+            return f"{self.tokens / self.window:.0%} of {_short(self.window)}"
+        return f"{_short(self.tokens)} tokens"
 
 
 class Spent(Struct, frozen=True, kw_only=True):
@@ -32,8 +114,24 @@ class Spent(Struct, frozen=True, kw_only=True):
         )
 
     def shown(self, unit: Unit) -> str:
-        at_least = unit == "dollars" and self.dollars is not None and self.unpriced
+        at_least = unit == "dollars" and self.dollars is not None and self.unpriced > 0
         return ("at least " if at_least else "") + amount(getattr(self, unit), unit)
+
+    def brief(self) -> str:
+        """Return the dollars, or the tokens if none has a price, or `-` if nothing was counted."""
+        if self.dollars is not None:
+            return self.shown("dollars")
+        return self.shown("tokens") if self.tokens else "-"
+
+
+class TaskCost(Struct, frozen=True, kw_only=True):
+    """Holds all that was spent on one task."""
+
+    id: str
+    title: str
+    owner: str | None
+    status: str
+    spent: Spent
 
 
 class Account(Struct, frozen=True, kw_only=True):
@@ -42,6 +140,10 @@ class Account(Struct, frozen=True, kw_only=True):
     agent: str | None
     spent: Spent
     limits: dict[Unit, float]
+    today: Spent = Spent()
+    since_left: Spent | None = None
+    """What was spent since the operator last left. Only the `spending` action fills it in."""
+    context: ContextUse | None = None
 
     def share(self, unit: Unit) -> float:
         """Return the fraction of the limit that is spent in one unit."""
@@ -65,16 +167,15 @@ class Account(Struct, frozen=True, kw_only=True):
         )
 
 
-def spent_of(usage: Usage | None, price: tuple[float, float] | None) -> Spent:
-    """Return what some usage cost. The CLI's own figure wins over a price per million tokens."""
-    if usage is None or usage == Usage():
-        return Spent()
-    taken, given, dollars = usage.input_tokens or 0, usage.output_tokens or 0, usage.total_cost_usd
-    if dollars is None and price:
-        dollars = (taken * price[0] + given * price[1]) / 1e6
-    return Spent(
-        tokens=taken + given, dollars=dollars, unpriced=(taken + given) * (dollars is None)
-    )
+def day_of(moment: float) -> str:
+    """Return the local date of a moment, as in 2026-03-01."""
+    return time.strftime("%Y-%m-%d", time.localtime(moment))
+
+
+def _short(tokens: int) -> str:
+    if tokens >= 1_000_000:
+        return f"{tokens / 1e6:.2g}M"
+    return f"{tokens / 1000:.0f}k" if tokens >= 1000 else str(tokens)
 
 
 def total(parts: Iterable[Spent]) -> Spent:

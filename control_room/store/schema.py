@@ -165,6 +165,46 @@ MIGRATIONS = (
     END;
     """,
     """
+    -- The tokens of each model request, and their sums for each day. Neither holds an estimate.
+    CREATE TABLE charges (
+        period INTEGER NOT NULL,
+        day TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        model TEXT NOT NULL,
+        setting TEXT NOT NULL,
+        cli TEXT NOT NULL,
+        above INTEGER NOT NULL,
+        reported INTEGER NOT NULL,
+        input INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        dollars REAL NOT NULL,
+        time REAL NOT NULL,
+        task TEXT
+    );
+    CREATE INDEX charges_by_time ON charges (time);
+    CREATE INDEX charges_by_task ON charges (task) WHERE task IS NOT NULL;
+    CREATE TABLE charge_days (
+        period INTEGER NOT NULL,
+        day TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        model TEXT NOT NULL,
+        setting TEXT NOT NULL,
+        cli TEXT NOT NULL,
+        above INTEGER NOT NULL,
+        reported INTEGER NOT NULL,
+        input INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        dollars REAL NOT NULL,
+        PRIMARY KEY (period, day, agent, model, setting, cli, above, reported)
+    ) WITHOUT ROWID;
+
+    -- What a summary looks up by time.
+    CREATE INDEX requests_by_decision_time ON requests (decided) WHERE decided > created + 1;
+
     -- Indexing a long text would hold up every other write. Such a row is indexed as one word,
     -- which every search asks for too.
     INSERT INTO messages_words (messages_words, rowid, text) SELECT 'delete', * FROM messages_text

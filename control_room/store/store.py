@@ -13,8 +13,9 @@ import msgspec
 from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
 from control_room.model.inbox import InboxItem
 from control_room.model.tasks import Task
+from control_room.model.spending import Charge
 from control_room.model.turns import Thread, ThreadRecord
-from control_room.store import audit, threads
+from control_room.store import audit, charges, threads
 from control_room.store.messages import MessageStore, claim
 from control_room.store.rows import as_json, first, records, save, save_all
 
@@ -144,6 +145,17 @@ class Store(MessageStore):
             save_all(db, "messages", messages)
 
         return self.run(work)
+    # Spending
+
+    def save_spending(self, new: Sequence[Charge], books: object) -> Future[None]:
+        """Store charges in one transaction with the places up to which records were read."""
+        document = as_json(books)
+
+        def work(db: Connection) -> None:
+            charges.add(db, new)
+            db.execute("REPLACE INTO facts VALUES ('spending', ?)", (document,))
+
+        return self.keep(work)
 
     # Facts
 

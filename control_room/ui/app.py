@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from control_room.base.background import Wakeup
 from control_room.model.events import Event, Notice
 from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.history.absence import Absence
 from control_room.room.operator.dispatcher import LocalOperator
 from control_room.room.operator.saved_view import SavedView
 from control_room.ui.context import ScreenContext
@@ -31,10 +32,10 @@ class RoomApp(AttachedApp):
     """
 
     def __init__(
-        self, client: Client, operator: LocalOperator, saved_view: SavedView, alerts: AlertTriggers
+        self, client: Client, operator: LocalOperator, saved_view: SavedView, alerts: AlertTriggers, absence: Absence
     ) -> None:
         super().__init__(client)
-        self.ui = ScreenContext(self, operator, saved_view, alerts)
+        self.ui = ScreenContext(self, operator, saved_view, alerts, absence)
         self.layout = ScreenLayout(self.ui)
         self._events: list[Event] = []
         self._has_events = Wakeup()

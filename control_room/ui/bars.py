@@ -79,8 +79,8 @@ class StatusBar(Canvas):
         unread = self._unread()
         paused = room.paused()
         elsewhere = sum(room.pending for room in room.neighbours())
-        spent = room.accounts()[0].spent
-        cost = spent.shown("tokens" if spent.unpriced else "dollars")
+        spent = room.accounts()[0].today
+        cost = f"{spent.brief()} today"
         shown = (
             (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),
             (spent.tokens and self.ui.app.size.width >= NARROW, Span(cost, "muted", "spending")),

@@ -18,6 +18,7 @@ from control_room.base.text import count
 from control_room.config.keys import Keymap
 from control_room.model.events import Notice
 from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.history.absence import Absence
 from control_room.room.operator.dispatcher import LocalOperator
 from control_room.room.operator.saved_view import SavedView
 from control_room.ui.display.driver import AttachedApp
@@ -53,11 +54,13 @@ class ScreenContext:
         operator: LocalOperator,
         saved_view: SavedView,
         alerts: AlertTriggers,
+        absence: Absence,
     ) -> None:
         self.app = app
         self.operator = operator
         self.room = operator.state
         self.alerts = alerts
+        self.absence = absence
         self._saved_view = saved_view
         self.keys = Keymap(self.room.settings.keys)
         self.view = recall(saved_view.value, self.room.settings)

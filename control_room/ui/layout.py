@@ -65,6 +65,7 @@ class ScreenLayout:
         self.terminal_sync.apply()
         self.approvals.take([])
         self.update()
+        self.ui.absence.arrive()
         if missed := self.ui.alerts.arrive():
             self.ui.say(Notice(missed))
 
@@ -72,6 +73,7 @@ class ScreenLayout:
         self._open = False
         self.terminal_sync.close()
         self.ui.alerts.leave()
+        self.ui.absence.leave(detached=True)
         self.ui.remember()
 
     def take(self, events: Sequence[Event]) -> None:

@@ -13,8 +13,8 @@ from control_room.agents import limits
 from control_room.agents.limits import Limit, is_out_of_usage, is_rate_limit
 from control_room.agents.meter import Meter, MeterState
 from control_room.agents.status import AgentStatus
-from control_room.agents.usage import Tokens
 from control_room.config.settings import AgentSettings
+from control_room.model.spending import Tokens
 
 SESSION = "01a2b744-8b6a-7d50-9b4f-3051070e8902"
 
@@ -28,8 +28,8 @@ class Books:
     def charge(self, name, calls, price_keys):
         self.calls += calls
 
-    def reprice(self, name, tokens, price_keys, dollars):
-        self.dollars.append((tokens.total, dollars))
+    def reprice(self, name, price_keys, dollars):
+        self.dollars.append((self.tokens.total, dollars))
 
     async def save(self, name, state):
         self.stored = msgspec.json.encode(state)

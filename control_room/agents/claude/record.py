@@ -10,16 +10,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from control_room.agents.usage import (
-    ModelCall,
-    ReadPosition,
-    Record,
-    Tokens,
-    Totals,
-    count,
-    time_of,
-)
+from control_room.agents.usage import ModelCall, ReadPosition, Record, Totals, count, time_of
 from control_room.model import Json
+from control_room.model.spending import Tokens
 
 # Both are in the order of the fields of `Tokens`.
 _API_KEYS = (

@@ -10,19 +10,22 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from control_room.agents.usage import ModelCall, ReadPosition, Record, Tokens, count, time_of
+from control_room.agents.usage import ModelCall, ReadPosition, Record, count, time_of
 from control_room.model import Json
+from control_room.model.spending import Tokens
 
 _ID_LENGTH = 36
 
 
 class CodexRecord(Record):
-    keywords = (b'"token_usage_record"', b'"token_count"')
+    keywords = (b'"token_usage_record"', b'"token_count"', b'"turn_context"')
 
     def __init__(self, place: ReadPosition) -> None:
         super().__init__(place)
         self._sessions: dict[Path, str | None] = {}
         """The conversation that each rollout belongs to."""
+        self._models: dict[Path, str] = {}
+        """The model of each rollout's latest turn."""
         self._lists_requests = False
         """Whether Codex writes a line for each request. Older ones only note a running total."""
 
@@ -47,16 +50,21 @@ class CodexRecord(Record):
         return self._sessions[file]
 
     def call_in(self, line: Json, file: Path) -> ModelCall | None:
+        model = self._models.get(file)
         match line:
+            case {"type": "turn_context", "payload": {"model": str(name)}}:
+                self._models[file] = name
             case {"type": "token_usage_record", "payload": {"usage": usage} as request}:
                 self._lists_requests = True
                 id = request.get("response_id") or f"{file.name} {line['timestamp']}"
-                return ModelCall(str(id), time_of(line), request.get("model"), _tokens(usage))
-            case {"payload": {"type": "token_count", "info": info}}:
-                if file == self.path and not self._lists_requests:
-                    return ModelCall(
-                        file.name, time_of(line), None, _tokens(info["total_token_usage"])
-                    )
+                model = request.get("model") or model
+                return ModelCall(str(id), time_of(line), model, _tokens(usage))
+            case {"payload": {"type": "token_count", "info": info}} if file == self.path:
+                self.window = count(info, "model_context_window") or None
+                if not self._lists_requests:
+                    size = count(info.get("last_token_usage", {}), "input_tokens")
+                    so_far = _tokens(info["total_token_usage"])
+                    return ModelCall(file.name, time_of(line), model, so_far, size)
         return None
 
 

@@ -9,9 +9,10 @@ from control_room.agents.gemini.profile import Gemini, escape_mentions
 from control_room.agents.headless.run import Run
 from control_room.agents.headless.stream import Stream
 from control_room.agents.profile import Launch
-from control_room.agents.usage import Tokens, count
+from control_room.agents.usage import count
 from control_room.base.errors import RoomError
 from control_room.model import Json
+from control_room.model.spending import Tokens
 
 
 class GeminiStream(Stream):

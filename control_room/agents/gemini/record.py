@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from control_room.agents.usage import ModelCall, Record, Tokens, count, time_of
+from control_room.agents.usage import ModelCall, Record, count, time_of
 from control_room.model import Json
+from control_room.model.spending import Tokens
 
 
 class GeminiRecord(Record):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import json
 
-from control_room.agents.usage import Tokens
 from control_room.model import Json
+from control_room.model.spending import Tokens
 
 LONGEST_PREVIEW = 2000
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)

@@ -13,10 +13,14 @@ from control_room.cli.output import print_json, print_table
 
 
 @command()
+@click.option("--tasks", is_flag=True, help="Show what each task cost instead.")
 @json_option
-def spending(as_json: bool) -> None:
-    """Show the tokens and dollars that the room and each agent have used."""
-    _print_accounts(room().call("spending"), as_json)
+def spending(tasks: bool, as_json: bool) -> None:
+    """Show the tokens that the room and each agent have used, and their cost at list prices."""
+    if tasks:
+        _print_tasks(room().call("task_costs"), as_json)
+    else:
+        _print_accounts(room().call("spending"), as_json)
 
 
 @command()
@@ -38,18 +42,45 @@ def _print_accounts(found: list[dict[str, Any]], as_json: bool) -> None:
         return
     import msgspec
 
-    from control_room.model.spending import Account, amount
+    from control_room.model.spending import ESTIMATE, Account, Spent, amount
 
     rows = [
         (
             account.agent or "(room)",
             account.spent.shown("tokens"),
             account.spent.shown("dollars"),
+            account.today.brief(),
+            (account.since_left or Spent()).brief(),
+            account.context.shown() if account.context else "",
             ", ".join(amount(limit, unit) for unit, limit in account.limits.items()),
         )
         for account in msgspec.convert(found, list[Account])
     ]
-    print_table(("WHO", "TOKENS", "COST", "BUDGET"), rows, "")
+    print_table(("WHO", "TOKENS", "COST", "TODAY", "SINCE YOU LEFT", "CONTEXT", "BUDGET"), rows, "")
+    print(ESTIMATE)
+
+
+def _print_tasks(found: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
+    import msgspec
+
+    from control_room.model.spending import ESTIMATE, TaskCost
+
+    rows = [
+        (
+            f"#{task.id} {task.title}",
+            task.owner,
+            task.status,
+            task.spent.shown("tokens"),
+            task.spent.shown("dollars"),
+        )
+        for task in msgspec.convert(found, list[TaskCost])
+    ]
+    print_table(("TASK", "OWNER", "STATUS", "TOKENS", "COST"), rows, "No task has used tokens yet.")
+    if rows:
+        print(ESTIMATE)
 
 
 COMMANDS = [spending, budget]

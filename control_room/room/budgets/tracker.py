@@ -9,6 +9,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import date, datetime, timedelta
 from functools import partial
 
 import msgspec
@@ -16,7 +17,7 @@ import msgspec
 from control_room.agents.agent import Agent
 from control_room.agents.meter import Meter, MeterState
 from control_room.agents.roster import Roster
-from control_room.agents.usage import ModelCall, Tokens
+from control_room.agents.usage import ModelCall
 from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError
 from control_room.base.lifetime import Lifetime
@@ -29,9 +30,29 @@ from control_room.model.events import (
     Notice,
     SettingsChanged,
     SpendingChanged,
+    TaskChanged,
     TeamChanged,
 )
-from control_room.model.spending import NEAR, UNITS, Account, Spent, Unit, amount, spent_of, total
+from control_room.model.spending import (
+    NEAR,
+    UNITS,
+    Account,
+    Charge,
+    ChargeGroup,
+    ContextUse,
+    Spent,
+    Tokens,
+    Unit,
+    amount,
+    day_of,
+    total,
+)
+from control_room.model.tasks import Task
+from control_room.room.budgets.charging import TaskFinder, corrections, merged
+from control_room.room.budgets.ledger import Ledger
+from control_room.room.budgets.list_prices import ListPrices
+from control_room.room.budgets.pricing import priced, size_step
+from control_room.store import charges
 from control_room.store.store import Store
 from control_room.vendors import CLIS
 
@@ -40,7 +61,11 @@ _ROOM = "*"
 
 class _Books(msgspec.Struct):
     spent: dict[str, Spent] = {}
-    """By agent, those that have left included."""
+    """The totals by agent that an earlier version stored, which cannot be priced again."""
+    period: int = 0
+    """How often the room has started afresh. Accounts hold the charges of this period."""
+    runs: dict[str, list[Charge]] = {}
+    """The charges of each headless run whose CLI may yet report what it cost."""
     raised: dict[str, tuple[float | None, float]] = {}
     """For `NAME unit`, the limit in the file and the one that replaced it."""
     meters: dict[str, MeterState] = {}
@@ -57,6 +82,7 @@ class BudgetTracker:
         tasks: Tasks,
         warn: Warn,
         ask: Callable[[Request], Awaitable[Decision]],
+        current_task: Callable[[str], Task | None],
     ) -> None:
         self._roster = roster
         self._settings = settings
@@ -67,6 +93,10 @@ class BudgetTracker:
         self._warn = warn
         self._ask_operator = ask
         self._books = _Books()
+        self._list_prices = ListPrices(store, tasks, warn, self._price_again)
+        self._ledger = Ledger(self.price, 0)
+        self._task_finder = TaskFinder(current_task)
+        self._unsaved: list[Charge] = []
         self._meters: dict[str, Meter] = {}
         self._opened = False
         self._asking: dict[str | None, asyncio.Task[None]] = {}
@@ -75,14 +105,21 @@ class BudgetTracker:
 
     async def open(self, *, fresh: bool) -> None:
         """Load the accounts, and charge what the last room's agents used after its last look."""
+        self._books = await self._store.fact_as(_Books, "spending", {})
         if fresh:
-            self._store.set_fact("spending", self._books)
-        else:
-            self._books = await self._store.fact_as(_Books, "spending", {})
+            self._books = _Books(period=self._books.period + 1)
+            self._write()
+        await self._list_prices.open()
+        period, today = self._books.period, day_of(time.time())
+        days = await self._store.run(partial(charges.by_day, period=period, today=today))
+        self._ledger = Ledger(self.price, period)
+        self._ledger.add(days)
+        self._list_prices.want(charge.group.model for charge in days)
         for name in list(self._books.meters):
             await self.meter(name).read()
         self._opened = True
         self._events.subscribe(self._follow)
+        self._tasks.start(self._announce_new_days())
 
     async def close(self) -> None:
         """Close the meters that no agent has closed, which are those of agents that have left."""
@@ -97,16 +134,24 @@ class BudgetTracker:
 
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
         """Add requests to an agent's account."""
-        tokens = sum((call.tokens for call in calls), Tokens())
-        self._books.spent[name] = self._spent(name) + self._priced(tokens, price_keys)
+        new = [self._charge_for(name, call, price_keys) for call in calls]
+        state = self._books.meters.get(name)
+        if state is None or state.cost_before is not None:
+            self._books.runs[name] = merged([*self._books.runs.get(name, []), *new])
+        self._add(new)
 
-    def reprice(self, name: str, tokens: Tokens, price_keys: Sequence[str], dollars: float) -> None:
-        """Replace the estimate for tokens that were charged with the cost that the CLI reports."""
-        estimate = self._priced(tokens, price_keys)
-        change = Spent(dollars=dollars - (estimate.dollars or 0), unpriced=-estimate.unpriced)
-        spent = self._spent(name) + change
-        # The prices may have been changed during the run.
-        self._books.spent[name] = msgspec.structs.replace(spent, unpriced=max(0, spent.unpriced))
+    def reprice(self, name: str, price_keys: Sequence[str], dollars: float) -> None:
+        """Replace the estimate for a headless run with the cost that the CLI reports."""
+        no_tokens = self._charge_for(name, ModelCall("", time.time(), None, Tokens()), price_keys)
+        self._add(corrections(self._books.runs.pop(name, [no_tokens]), dollars))
+
+    def price(self, charge: Charge) -> Spent:
+        """Return what a charge costs at the present prices."""
+        return priced(charge, self._settings.value.prices, self._list_prices.known)
+
+    async def prices_settled(self) -> None:
+        """Wait until the list price of every model that was used has been looked up."""
+        await self._list_prices.settled()
 
     async def save(self, name: str, state: MeterState) -> None:
         """Store the accounts and a meter's state in one write, and hold whoever is over budget."""
@@ -114,14 +159,17 @@ class BudgetTracker:
             self._books.meters.pop(name, None)
         else:
             self._books.meters[name] = state
-        write = self._store.set_fact("spending", self._books)
+        if not state.launch_tokens:
+            self._books.runs.pop(name, None)
+        write = self._write()
         if self._opened and not self._lifetime.stopping:
             self._review()
         await asyncio.wait([write])  # The store keeps a write that fails, and tries it again.
 
     def accounts(self) -> list[Account]:
-        """The room's first."""
-        names = [a.name for a in self._roster if not a.plain] + list(self._books.spent)
+        """Return the room's account, and then each agent's."""
+        names = [a.name for a in self._roster if not a.plain]
+        names += [*self._books.spent, *self._ledger.agents()]
         own = [self._account(name, self._spent(name)) for name in dict.fromkeys(names)]
         return [self._account(None, total(account.spent for account in own)), *own]
 
@@ -131,6 +179,8 @@ class BudgetTracker:
             meter = self.meter(agent.name)
             await meter.let_cli_write()
             await meter.read()
+            if "dollars" in self._limits(None) | self._limits(agent.name):
+                await self.prices_settled()
         while agent.over_budget:
             await self._changed.wait()
 
@@ -140,17 +190,33 @@ class BudgetTracker:
             raise RoomError(f"A budget is a number of {unit}, 0 or more.")
         name = name and self._roster[name].name
         self._books.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
-        write = self._store.set_fact("spending", self._books)
+        write = self._write()
         if (asking := self._asking.pop(name, None)) and asking is not asyncio.current_task():
             asking.cancel()
         self._review()
         await write
 
     def _spent(self, name: str) -> Spent:
-        return self._books.spent.get(name, Spent())
+        return self._books.spent.get(name, Spent()) + self._ledger.in_all(name)
 
     def _account(self, name: str | None, spent: Spent) -> Account:
-        return Account(agent=name, spent=spent, limits=self._limits(name))
+        return Account(
+            agent=name,
+            spent=spent,
+            limits=self._limits(name),
+            today=self._ledger.on_day(day_of(time.time()), name),
+            context=self._context(name) if name else None,
+        )
+
+    def _context(self, name: str) -> ContextUse | None:
+        """Return an agent's context. If its CLI names no window, the model's listed one serves."""
+        context = self._meters[name].context if name in self._meters else None
+        if context is None or context.window:
+            return context
+        listed = self._list_prices.known.get(context.model or "")
+        window = listed.context_window if listed else None
+        fits = window is not None and context.tokens <= window
+        return msgspec.structs.replace(context, window=window) if fits else context
 
     def _configured(self, name: str | None, unit: Unit) -> float | None:
         agent = self._roster.find(name or "")
@@ -169,25 +235,53 @@ class BudgetTracker:
                 limits[unit] = limit
         return limits
 
-    def _priced(self, tokens: Tokens, price_keys: Sequence[str]) -> Spent:
-        prices = self._settings.value.prices
-        price = next((prices[key] for key in price_keys if key in prices), None)
-        return spent_of(tokens.usage(), (price.input, price.output) if price else None)
+    def _charge_for(self, name: str, call: ModelCall, price_keys: Sequence[str]) -> Charge:
+        setting, cli = price_keys or ("", "")
+        model = call.model if isinstance(call.model, str) else setting
+        day, above = day_of(call.time), size_step(call.size or 0)
+        group = ChargeGroup(self._books.period, day, name, model, setting, cli, above)
+        return Charge(group, call.tokens, call.time, self._task_finder.task_at(name, call.time))
 
-    def _awaiting_cost(self, name: str | None) -> int:
-        """Return how many of an account's tokens a headless CLI will put a price on."""
-        states = [
-            state
-            for owner, state in self._books.meters.items()
-            if name in (None, owner)
-            and state.cost_before is not None
-            and any(CLIS[key].reports_cost for key in state.price_keys if key in CLIS)
-        ]
-        return sum(self._priced(s.launch_tokens, s.price_keys).unpriced for s in states)
+    def _add(self, new: Sequence[Charge]) -> None:
+        self._unsaved += new
+        self._ledger.add(new)
+        if not self._lifetime.stopping:  # The next start looks them up.
+            self._list_prices.want(charge.group.model for charge in new)
+
+    def _write(self) -> asyncio.Future[None]:
+        new, self._unsaved = self._unsaved, []
+        return self._store.save_spending(new, self._books)
+
+    def _lacks_price(self, account: Account) -> bool:
+        """Return whether an account has tokens that neither a list nor a CLI will price."""
+        if self._list_prices.pending:
+            return False
+        names = [account.agent] if account.agent else self._ledger.agents()
+        running = [charge for name in names for charge in self._books.runs.get(name, [])]
+        reporting = [cli for cli, spec in CLIS.items() if spec.reports_cost]
+        awaited = total(self.price(each) for each in running if each.group.cli in reporting)
+        return total(map(self._ledger.in_all, names)).unpriced > awaited.unpriced
 
     def _follow(self, event: Event) -> None:
-        if isinstance(event, TeamChanged | SettingsChanged):
+        match event:
+            case TeamChanged():
+                self._review()
+            case SettingsChanged():
+                self._price_again()
+            case TaskChanged(task):
+                self._task_finder.note(task)
+
+    def _price_again(self) -> None:
+        self._ledger.price_again()
+        if self._opened and not self._lifetime.stopping:
             self._review()
+
+    async def _announce_new_days(self) -> None:
+        """Tell the views at each midnight, since today's figure starts again."""
+        while True:
+            midnight = datetime.combine(date.today() + timedelta(days=1), datetime.min.time())
+            await asyncio.sleep(midnight.timestamp() - time.time() + 1)
+            self._events.emit(SpendingChanged())
 
     def _review(self) -> None:
         accounts = self.accounts()
@@ -209,7 +303,7 @@ class BudgetTracker:
 
     def _remark(self, account: Account) -> None:
         name = account.agent
-        blind = "dollars" in account.limits and account.spent.unpriced > self._awaiting_cost(name)
+        blind = "dollars" in account.limits and self._lacks_price(account)
         text = f"{name or 'The room'} has a budget in dollars, but not every price is known."
         text += " Add `prices:`, or a budget in tokens."
         self._warn(f"prices:{name}", text if blind else None)

@@ -110,6 +110,9 @@ def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
     site.until(lambda: all(r["reply"] for r in model.requests) and paid(model) > 5000)
     site.wait_state("Bob", "idle")
     settle(site, model)
+    _, account = site.call("spending")
+    assert account["spent"]["unpriced"] == 0 < account["spent"]["dollars"]
+    assert 0 < account["context"]["tokens"] < (account["context"]["window"] or 10_000)
 
     outer = site.open("attach")
     before = len(model.requests)
@@ -180,7 +183,7 @@ def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_withou
     site.call("release", agent="Bob")
     assert charged(site) == paid(model)
     spent = site.call("spending")[0]["spent"]
-    assert spent["unpriced"] == (0 if cli == "claude" else spent["tokens"])
+    assert spent["unpriced"] == 0 < spent["dollars"]
 
 
 def test_a_budget_holds_a_background_subagent(site):

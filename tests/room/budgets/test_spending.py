@@ -1,16 +1,5 @@
-from control_room.model.spending import Spent, spent_of
-from control_room.model.turns import Usage
 from tests.support.clis import use_claude
 from tests.support.site import bot
-
-
-def test_what_is_unknown_is_never_zero():
-    tokens = Usage(input_tokens=1_000_000, output_tokens=100_000)
-    assert spent_of(None, (3, 15)).shown("dollars") == "unknown"
-    assert spent_of(tokens, None).shown("dollars") == "unknown"
-    assert spent_of(tokens, (3, 15)).shown("dollars") == "$4.50"
-    assert spent_of(Usage(input_tokens=1, total_cost_usd=2), (3, 15)).dollars == 2
-    assert (spent_of(tokens, None) + Spent(dollars=1)).shown("dollars") == "at least $1.00"
 
 
 def test_a_budget_holds_the_next_tool_call_and_new_messages_until_it_is_raised(site):
