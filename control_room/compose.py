@@ -46,7 +46,6 @@ from control_room.room.board.board import Board
 from control_room.room.board.graph import TaskGraph
 from control_room.room.board.watcher import BoardWatcher
 from control_room.room.budgets.costs import Costs
-from control_room.room.history.absence import Absence
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.chat import Chats
 from control_room.room.channels.context import Context
@@ -60,6 +59,7 @@ from control_room.room.channels.runner import TransportRunner
 from control_room.room.clients.claude_sessions import ClaudeSessions
 from control_room.room.clients.mailboxes import Mailboxes
 from control_room.room.clients.registry import ClientRegistry
+from control_room.room.history.absence import Absence
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
 from control_room.room.inbox.collector import InboxCollector

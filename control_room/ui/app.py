@@ -32,7 +32,12 @@ class RoomApp(AttachedApp):
     """
 
     def __init__(
-        self, client: Client, operator: LocalOperator, saved_view: SavedView, alerts: AlertTriggers, absence: Absence
+        self,
+        client: Client,
+        operator: LocalOperator,
+        saved_view: SavedView,
+        alerts: AlertTriggers,
+        absence: Absence,
     ) -> None:
         super().__init__(client)
         self.ui = ScreenContext(self, operator, saved_view, alerts, absence)

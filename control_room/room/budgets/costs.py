@@ -13,6 +13,8 @@ from control_room.room.budgets.tracker import BudgetTracker
 from control_room.store import charges
 from control_room.store.store import Store
 
+_LONGEST_WAIT = 4.0
+
 
 @dataclass
 class Costs:
@@ -21,6 +23,10 @@ class Costs:
     store: Store
     budgets: BudgetTracker
     find_task: Callable[[str], Task | None]
+
+    async def wait_for_prices(self) -> None:
+        """Wait for prices that are being looked up, but not so long that the room seems frozen."""
+        await self.budgets.prices_settled(_LONGEST_WAIT)
 
     async def by_agent(self, since: float) -> dict[str, Spent]:
         """Return what each agent has spent from a moment on."""
@@ -44,7 +50,9 @@ class Costs:
 
     async def of_latest_tasks(self, limit: int) -> list[TaskCost]:
         """Return the costs of the tasks that were worked on last, the latest first. 0 is all."""
-        return await self.of_tasks(await self.store.read(partial(charges.latest_tasks, limit=limit)))
+        return await self.of_tasks(
+            await self.store.read(partial(charges.latest_tasks, limit=limit))
+        )
 
     def _add_up(self, found: Iterable[Charge], key: Callable[[Charge], str]) -> dict[str, Spent]:
         sums: dict[str, Spent] = defaultdict(Spent)

@@ -66,10 +66,10 @@ class ListPrices:
         if self._wanted and (self._lookup is None or self._lookup.done()):
             self._lookup = self._tasks.start(self._look_up_wanted())
 
-    async def settled(self) -> None:
-        """Wait until no lookup runs."""
+    async def settled(self, timeout: float | None) -> None:
+        """Wait until no lookup runs, or the time is up."""
         if self._lookup and not self._lookup.done():
-            await asyncio.wait([self._lookup])
+            await asyncio.wait([self._lookup], timeout=timeout)
 
     async def _look_up_wanted(self) -> None:
         while self._wanted:

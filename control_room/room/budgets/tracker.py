@@ -149,9 +149,9 @@ class BudgetTracker:
         """Return what a charge costs at the present prices."""
         return priced(charge, self._settings.value.prices, self._list_prices.known)
 
-    async def prices_settled(self) -> None:
+    async def prices_settled(self, timeout: float | None = None) -> None:
         """Wait until the list price of every model that was used has been looked up."""
-        await self._list_prices.settled()
+        await self._list_prices.settled(timeout)
 
     async def save(self, name: str, state: MeterState) -> None:
         """Store the accounts and a meter's state in one write, and hold whoever is over budget."""

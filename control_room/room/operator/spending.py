@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from control_room.actions.subjects.spending import ListSpending, ListTaskCosts, SetBudget
 from control_room.model.spending import Account, Spent, TaskCost, total
 from control_room.room.budgets.costs import Costs
-from control_room.room.history.absence import Absence
-from msgspec.structs import replace
 from control_room.room.budgets.tracker import BudgetTracker
+from control_room.room.history.absence import Absence
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
 
@@ -23,13 +24,13 @@ class SpendingHandlers:
     @handles(ListSpending)
     async def list_spending(self, action: ListSpending, actor: Actor) -> list[Account]:
         if action.wait:
-            await self.budgets.prices_settled()
+            await self.costs.wait_for_prices()
         return await self._accounts()
 
     @handles(ListTaskCosts)
     async def list_task_costs(self, action: ListTaskCosts, actor: Actor) -> list[TaskCost]:
         if action.wait:
-            await self.budgets.prices_settled()
+            await self.costs.wait_for_prices()
         return await self.costs.of_latest_tasks(action.limit)
 
     @handles(SetBudget)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from control_room.actions.subjects.spending import ListSpending, ListTaskCosts, SetBudget
 from collections.abc import Callable, Sequence
+
+from control_room.actions.subjects.spending import ListSpending, ListTaskCosts, SetBudget
 from control_room.base.errors import RoomError
 from control_room.model.events import SpendingChanged
 from control_room.model.spending import ESTIMATE, NEAR, UNITS, Account, Spent, TaskCost, amount

@@ -110,6 +110,7 @@ def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
     site.until(lambda: all(r["reply"] for r in model.requests) and paid(model) > 5000)
     site.wait_state("Bob", "idle")
     settle(site, model)
+    site.until(lambda: site.call("spending")[1]["spent"]["dollars"])
     _, account = site.call("spending")
     assert account["spent"]["unpriced"] == 0 < account["spent"]["dollars"]
     assert 0 < account["context"]["tokens"] < (account["context"]["window"] or 10_000)

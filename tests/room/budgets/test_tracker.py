@@ -5,24 +5,21 @@ import time
 from datetime import datetime
 from unittest import mock
 
-from msgspec.structs import replace
-from control_room.config.spending import Budget, Price
-from control_room.model.events import SettingsChanged
-from control_room.model.spending import Spent
-from control_room.model.tasks import Task
-from control_room.room.board.graph import TaskGraph
-from control_room.model.events import TaskChanged
-from control_room.room.budgets import list_prices
-from control_room.room.budgets.costs import Costs
-
 import pytest
+from msgspec.structs import replace
 
 from control_room.agents.meter import MeterState
 from control_room.agents.usage import ModelCall
 from control_room.base.background import Tasks
 from control_room.base.lifetime import Lifetime
+from control_room.config.spending import Budget, Price
 from control_room.model import Decision
-from control_room.model.spending import Tokens
+from control_room.model.events import SettingsChanged, TaskChanged
+from control_room.model.spending import Spent, Tokens
+from control_room.model.tasks import Task
+from control_room.room.board.graph import TaskGraph
+from control_room.room.budgets import list_prices
+from control_room.room.budgets.costs import Costs
 from control_room.room.budgets.tracker import BudgetTracker
 from tests.support.parts import parts
 
