@@ -12,8 +12,8 @@ import msgspec
 
 from control_room.model import SYSTEM, AuditEntry, Decision, Message, Request, Turn
 from control_room.model.inbox import InboxItem
-from control_room.model.tasks import Task
 from control_room.model.spending import Charge
+from control_room.model.tasks import Task
 from control_room.model.turns import Thread, ThreadRecord
 from control_room.store import audit, charges, threads
 from control_room.store.messages import MessageStore, claim
@@ -145,6 +145,7 @@ class Store(MessageStore):
             save_all(db, "messages", messages)
 
         return self.run(work)
+
     # Spending
 
     def save_spending(self, new: Sequence[Charge], books: object) -> Future[None]:
