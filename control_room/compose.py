@@ -506,7 +506,7 @@ class Room:
     def _build_control(self) -> None:
         dispatcher = self.dispatcher
         self.display = DisplayLoader(
-            partial(dispatcher.operator, "ui"), self.view, self.alerts, self.paths.log
+            partial(dispatcher.operator, "ui"), self.view, self.alerts, self.absence, self.paths.log
         )
         services = [
             StatusService(dispatcher.state, lambda: self.port.url),

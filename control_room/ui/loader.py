@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from control_room.room.alerts.triggers import AlertTriggers
+from control_room.room.history.absence import Absence
 from control_room.room.operator.dispatcher import LocalOperator
 from control_room.room.operator.saved_view import SavedView
 
@@ -27,11 +28,13 @@ class DisplayLoader:
         make_operator: Callable[[], LocalOperator],
         view: SavedView,
         alerts: AlertTriggers,
+        absence: Absence,
         log: Path,
     ) -> None:
         self._make_operator = make_operator
         self._view = view
         self._alerts = alerts
+        self._absence = absence
         self._log = log
         self._display: Display | None = None
 
@@ -50,7 +53,8 @@ class DisplayLoader:
         if self._display is None:
             operator = self._make_operator()
             self._display = Display(
-                lambda client: RoomApp(client, operator, self._view, self._alerts), self._log
+                lambda client: RoomApp(client, operator, self._view, self._alerts, self._absence),
+                self._log,
             )
         await self._display.serve(connection, fds[0], env)
 
