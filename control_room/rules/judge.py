@@ -6,34 +6,21 @@ a call, exactly. A deny or ask rule needs to catch only one part, and asks if it
 
 from __future__ import annotations
 
-import posixpath
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from control_room.base.text import excerpt
-from control_room.rules import secrets, set_matches, shell, wildcards
+from control_room.rules import shell
 from control_room.rules.allowing import Covering, LineCheck
-from control_room.rules.calls import Call, server_of
-from control_room.rules.claude_forms import SEARCH_TOOLS
-from control_room.rules.commands import Arguments, CommandPattern
+from control_room.rules.calls import Call
 from control_room.rules.files import (
     File,
-    PathCache,
-    PathPattern,
     Resolver,
     real_path,
-    restricting_patterns,
 )
-from control_room.rules.flow import under
-from control_room.rules.sets import SETS
-from control_room.rules.syntax import Rule, parse, split_at_commas
-from control_room.rules.urls import Url, UrlPattern, read_url
+from control_room.rules.matching import Match, Parts, RuleList, quote
 from control_room.rules.words import Command
-from control_room.vendors.calls import MAX_SUBJECTS, TOO_MUCH, ToolCall, is_usable
 
 Subject = TypeVar("Subject")
 
@@ -49,218 +36,6 @@ class Verdict:
 
 
 _CONFINED = Verdict("allow", "sandbox", "It runs in the sandbox, and no ask or deny rule matches.")
-
-
-@dataclass(frozen=True)
-class _Match:
-    rule: str
-    what: str
-
-
-class _Parts:
-    """Holds the commands, files, addresses and names in a call, which patterns match."""
-
-    def __init__(self, call: Call, parsed: ToolCall, resolve: Resolver) -> None:
-        self.tool, self.doubt = parsed.rule, parsed.doubt
-        self.cache = PathCache(call.folder, resolve)
-        self.protected = call.protected
-        self.line = shell.Line()
-        self.commands: list[Arguments] = []
-        self.files: dict[str, list[File]] = {"Read": [], "Edit": []}
-        self.files_certain = True
-        self.urls: list[Url] = []
-        self.spelled_tool = parsed.name
-        self.names = (
-            parsed.subjects if parsed.rule in ("Spawn", "Release", "Agent", "Skill") else ()
-        )
-        self.cwd = posixpath.join(call.folder, parsed.cwd)
-        if parsed.rule in self.files:
-            self._add_files(parsed.rule, parsed.subjects)
-        elif parsed.rule == "WebFetch":
-            self.urls = [url for url in map(read_url, parsed.subjects) if url]
-            if len(self.urls) < len(parsed.subjects):
-                self.doubt = "an address in it is not a plain http or https one"
-
-    def add_line(self, line: shell.Line, *, with_reads: bool) -> None:
-        self.line, self.doubt = line, line.doubt
-        self.commands = [Arguments(command) for command in line.all_commands]
-        read, written, self.files_certain = line.files()
-        self._add_files("Read", read if with_reads else ())
-        self._add_files("Edit", written)
-
-    def folders(self) -> list[str]:
-        """Return each folder that the call's line may run in."""
-        return [under(self.cwd, folder) for folder in self.line.folders()[0]]
-
-    def _add_files(self, tool: str, paths: Iterable[str]) -> None:
-        for count, path in enumerate(paths):
-            if count >= MAX_SUBJECTS or not is_usable(self.cwd + path):
-                self.doubt = TOO_MUCH
-                return
-            self.files[tool].append(self.cache.file(path, self.cwd))
-
-
-class _RuleList:
-    """Holds the compiled rules of one kind, sorted by what they can match."""
-
-    def __init__(self, texts: Iterable[str], *, restricts: bool, outside: bool = False) -> None:
-        self._restricts = restricts
-        self.first: dict[str, str] = {}
-        """For each tool that has rules, the first."""
-        self._whole: dict[str, str] = {}
-        self._commands: dict[str | None, list[tuple[str, CommandPattern]]] = defaultdict(list)
-        self._paths: dict[str, list[tuple[str, PathPattern]]] = {"Read": [], "Edit": []}
-        self._urls: list[tuple[str, UrlPattern]] = []
-        self._names: dict[str, list[tuple[str, wildcards.Pieces]]] = defaultdict(list)
-        self._mcp: dict[str, str] = {}
-        self._tool_patterns: list[str] = []
-        self._pipelines: list[tuple[str, list[CommandPattern]]] = []
-        self.sets: list[str] = []
-        for written in map(parse, texts):
-            rule = written
-            if outside and written.tool == "Unsandboxed":
-                rule = Rule("Bash", written.pattern)
-            elif outside and not restricts:
-                continue  # No ordinary rule allows a command to leave the sandbox.
-            for meant in [rule, *split_at_commas(rule)] if restricts else [rule]:
-                self._add(meant, str(written))
-
-    def _add(self, rule: Rule, text: str) -> None:
-        tool, pattern = rule.tool, rule.pattern
-        if tool in SETS:
-            self._add_set(tool)
-            return
-        self.first.setdefault(tool, text)
-        if pattern is None:
-            self._whole.setdefault(tool, text)
-        if rule.commands and self._restricts:
-            self.first.setdefault("Bash", text)
-            self._pipelines.append((text, [CommandPattern(each) for each in rule.commands]))
-        elif tool.startswith("mcp__") and "*" in tool:
-            self._tool_patterns.append(tool)
-        elif tool == "Bash":
-            command = CommandPattern(pattern or "*")
-            self._commands[command.program].append((text, command))
-        elif tool.startswith("mcp__"):
-            self._mcp.setdefault(_normal_mcp_name(tool), text)
-        elif pattern is None:
-            return
-        elif tool in self._paths:
-            patterns = restricting_patterns(pattern) if self._restricts else [pattern]
-            self._paths[tool] += [(text, PathPattern(each)) for each in patterns]
-        elif tool == "WebFetch":
-            self._urls.append((text, UrlPattern(pattern)))
-        else:
-            self._names[tool].append((text, wildcards.split(pattern.casefold())))
-
-    def _add_set(self, name: str) -> None:
-        self.sets.append(name)
-        self.first.setdefault("Bash", name)
-        for text in SETS[name].rules:
-            self.first.setdefault(text.partition("(")[0], name)
-            if not self._restricts:
-                self._add(parse(text), name)
-
-    def _for(self, command: Command) -> list[tuple[str, CommandPattern]]:
-        return self._commands.get(command.program, []) + self._commands.get(None, [])
-
-    def caught(self, parts: _Parts) -> Iterator[_Match]:
-        """Yield each match of these deny or ask rules with a part of the call."""
-        tool = parts.tool
-        if tool in self._whole:
-            yield _Match(self._whole[tool], "every call of this tool")
-        if rule := self.spelled_tool_rule(parts):
-            yield _Match(rule, _quote(parts.spelled_tool))
-        for rule, patterns in self._pipelines:
-            if all(any(map(pattern.catches, parts.commands)) for pattern in patterns):
-                yield _Match(rule, "the commands of this line")
-        if tool.startswith("mcp__"):
-            flat = _normal_mcp_name(tool)
-            rules = (r for name, r in self._mcp.items() if f"{flat}_".startswith(f"{name}_"))
-            yield from (_Match(r, _quote(tool)) for r in rules if _names_mcp_tool(r, tool))
-        yield from self.caught_commands(parts.commands, perhaps=False)
-        for kind, files in parts.files.items():
-            for file in files:
-                # Secrets has a closer look at which words of a line are files.
-                with_secrets = tool != "Bash"
-                yield from self.caught_file(kind, file, parts.cache, with_secrets=with_secrets)
-                if kind in self._whole and tool == "Bash":
-                    yield _Match(kind, _quote(file.real, 200))
-        if "Secrets" in self.sets and tool == "Bash":
-            found = set_matches.secrets_in(parts.line.all_commands, parts.folders(), parts.cache)
-            yield from (_Match("Secrets", _quote(text, 200)) for text in found)
-        for url in parts.urls:
-            yield from (
-                _Match(r, _quote(url.host + url.path)) for r, p in self._urls if p.catches(url)
-            )
-        for name in parts.names:
-            if rule := self.name_rule(tool, name):
-                yield _Match(rule, _quote(name))
-
-    def caught_file(
-        self, tool: str, file: File, cache: PathCache, *, with_secrets: bool = True
-    ) -> Iterator[_Match]:
-        for name in self.sets:
-            applies = with_secrets or name != "Secrets"
-            if applies and set_matches.matches_file(name, tool, file, cache):
-                yield _Match(name, _quote(file.real, 200))
-        for rule, path in self._paths[tool]:
-            if path.catches(file, cache):
-                yield _Match(rule, _quote(file.real, 200))
-
-    def caught_commands(self, commands: Iterable[Arguments], *, perhaps: bool) -> Iterator[_Match]:
-        for arguments in commands:
-            for rule, pattern in self._for(arguments.command):
-                if pattern.catches(arguments, perhaps=perhaps):
-                    yield _Match(rule, _quote(str(arguments.command)))
-            for name in self.sets:
-                if set_matches.matches_command(name, arguments, perhaps=perhaps):
-                    yield _Match(name, _quote(str(arguments.command)))
-
-    def spelled_tool_rule(self, parts: _Parts) -> str | None:
-        """Return a rule such as `Glob` or `mcp__db__get*` that names the call's very tool."""
-        if parts.spelled_tool in SEARCH_TOOLS and parts.spelled_tool in self._whole:
-            return parts.spelled_tool
-        patterns = self._tool_patterns
-        return next((p for p in patterns if wildcards.fits(wildcards.split(p), parts.tool)), None)
-
-    def whole_rule(self, tool: str) -> str | None:
-        return next((name for name in (tool, server_of(tool)) if name in self._whole), None)
-
-    def file_rule(self, tool: str, file: File, cache: PathCache) -> str | None:
-        rules = (rule for rule, path in self._paths[tool] if path.covers(file, cache))
-        return next(
-            (r for r in rules if r != "ReadOnly" or not secrets.is_secret(file, cache)), None
-        )
-
-    def url_rule(self, url: Url) -> str | None:
-        return next((rule for rule, pattern in self._urls if pattern.covers(url)), None)
-
-    def name_rule(self, tool: str, name: str) -> str | None:
-        rules = self._names.get(tool, ())
-        name = name.strip().casefold()
-        # In Claude Code, `Skill(review:*)` also means `review` with any arguments.
-        forms = (name, f"{name}:") if tool == "Skill" else (name,)
-        return next((r for r, p in rules if any(wildcards.fits(p, form) for form in forms)), None)
-
-    def command_rules(self, command: Command) -> list[str] | Command:
-        """Return the rules that cover a command and all it runs, or a command that none covers."""
-        matching = [(rule, p) for rule, p in self._for(command) if p.covers(command)]
-        if not matching:
-            return [] if command.does_nothing else command
-        rule, pattern = max(matching, key=lambda match: match[1].spelled)
-        # `sudo apt update` says what sudo runs. `sudo *` does not, so that needs its own rule.
-        rest = self.line_rules(inner for at, inner in command.runs if at >= max(pattern.spelled, 1))
-        return rest if isinstance(rest, Command) else [rule, *rest]
-
-    def line_rules(self, commands: Iterable[Command]) -> list[str] | Command:
-        rules: list[str] = []
-        for command in commands:
-            found = self.command_rules(command)
-            if isinstance(found, Command):
-                return found
-            rules += found
-        return rules
 
 
 class Rules:
@@ -281,9 +56,9 @@ class Rules:
         """
         allow, ask, deny = self._texts = tuple(allow), tuple(ask), tuple(deny)
         self._outside = outside
-        self._allow = _RuleList(allow, restricts=False, outside=outside)
-        self._ask = _RuleList(ask, restricts=True, outside=outside)
-        self._deny = _RuleList(deny, restricts=True, outside=outside)
+        self._allow = RuleList(allow, restricts=False, outside=outside)
+        self._ask = RuleList(ask, restricts=True, outside=outside)
+        self._deny = RuleList(deny, restricts=True, outside=outside)
         self._guarded = self._ask.first | self._deny.first
         self._resolve = resolve
 
@@ -313,22 +88,22 @@ class Rules:
                 why = f"{hit.rule} may match {hit.what}, once the shell has filled it in."
                 return Verdict("ask", hit.rule, why)
         if file := parts.cache.protected(parts.files["Edit"], call.protected):
-            return _undecided(f"No rule can allow changes to {_quote(file.written, 200)}.")
+            return _undecided(f"No rule can allow changes to {quote(file.written, 200)}.")
         if call.sandbox == "inside":
             return _CONFINED
         if self._outside and "Bash" not in self._allow.first:
             return _undecided("It leaves the sandbox, which only an Unsandboxed rule can allow.")
         return self._allowed_line(parts) if parts.tool == "Bash" else self._allowed(parts)
 
-    def _denials(self, parts: _Parts) -> Iterator[_Match]:
+    def _denials(self, parts: Parts) -> Iterator[Match]:
         yield from self._deny.caught(parts)
         if parts.tool == "Edit":  # An edit's result or error shows what the file holds.
             for file in parts.files["Edit"]:
                 yield from self._deny.caught_file("Read", file, parts.cache)
 
-    def _take_apart(self, call: Call) -> _Parts:
+    def _take_apart(self, call: Call) -> Parts:
         parsed = call.parse()
-        parts = _Parts(call, parsed, self._resolve)
+        parts = Parts(call, parsed, self._resolve)
         if parsed.rule == "Bash" and parsed.subjects:
             check = "Bash" in self._guarded or "Bash" in self._allow.first
             line = shell.read(parsed.subjects[0], check=check)
@@ -337,20 +112,20 @@ class Rules:
                 parts.doubt = None
         return parts
 
-    def _allowed_line(self, parts: _Parts) -> Verdict:
+    def _allowed_line(self, parts: Parts) -> Verdict:
         line = parts.line
         if "Bash" not in self._allow.first:
             return _undecided("No rule allows any shell command.")
         if line.construct:
-            return _undecided(f"No rule can allow {_quote(line.construct)}, as it is no command.")
+            return _undecided(f"No rule can allow {quote(line.construct)}, as it is no command.")
         if not parts.files_certain:
             return _undecided("No rule can allow this, as it is unclear which file it changes.")
         rules = self._covering(parts)
         if isinstance(rules, Command):
-            return _undecided(f"No rule allows {_quote(str(rules))}{_extras(rules)}.")
+            return _undecided(f"No rule allows {quote(str(rules))}{_extras(rules)}.")
         return _allow(rules) if rules else _undecided("The line holds no command.")
 
-    def _covering(self, parts: _Parts) -> Covering:
+    def _covering(self, parts: Parts) -> Covering:
         """Return the allow rules that cover a line as written, or else as understood."""
         allow, cache = self._allow, parts.cache
         as_written = allow.line_rules(parts.line.commands)
@@ -371,7 +146,7 @@ class Rules:
         check = LineCheck(cache, parts.cwd, allow.sets, allow.command_rules, may_read, is_guarded)
         return check.covering(parts.line.steps)
 
-    def _allowed(self, parts: _Parts) -> Verdict:
+    def _allowed(self, parts: Parts) -> Verdict:
         allow, tool = self._allow, parts.tool
         if rule := allow.whole_rule(tool) or allow.spelled_tool_rule(parts):
             return _allow([rule])
@@ -381,7 +156,7 @@ class Rules:
             return _all(parts.names, lambda name: allow.name_rule(tool, name), str)
         if files := parts.files.get(tool):
             return _all(files, lambda f: allow.file_rule(tool, f, parts.cache), lambda f: f.real)
-        return _undecided(f"No rule names the tool {_quote(tool)}.")
+        return _undecided(f"No rule names the tool {quote(tool)}.")
 
 
 def _all(
@@ -392,7 +167,7 @@ def _all(
     rules = []
     for subject in subjects:
         if not (rule := rule_for(subject)):
-            return _undecided(f"No rule allows this for {_quote(show(subject), 200)}.")
+            return _undecided(f"No rule allows this for {quote(show(subject), 200)}.")
         rules.append(rule)
     return _allow(rules)
 
@@ -413,19 +188,3 @@ def _extras(command: Command) -> str:
     if command.assignments:
         return " with its variable assignment"
     return " with its redirection" if redirects else ""
-
-
-def _normal_mcp_name(tool: str) -> str:
-    return re.sub(r"[_.-]+", "_", tool).casefold()
-
-
-def _names_mcp_tool(rule: str, tool: str) -> bool:
-    """Return whether a rule names this MCP tool or its whole server.
-
-    CLIs differ in how they join a server's name to a tool's, and in keeping hyphens.
-    """
-    return rule.count("__") == 1 or _normal_mcp_name(rule) == _normal_mcp_name(tool)
-
-
-def _quote(text: str, width: int = 60) -> str:
-    return f"`{excerpt(text, width)}`"
