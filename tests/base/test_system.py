@@ -16,7 +16,7 @@ if "control_room.daemon" in sys.orig_argv:
 
     import psutil
 
-    from control_room import system
+    from control_room.base import system
 
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     system.CAN_MARK = False

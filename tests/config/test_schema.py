@@ -13,7 +13,7 @@ from jsonschema import Draft7Validator
 from control_room.agents import profiles
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
-from control_room.cli.commands import setup
+from control_room.cli import root_command
 from control_room.config import load
 from control_room.transports import registry
 
@@ -38,7 +38,7 @@ class Editor(yaml.SafeLoader):
 
 
 Editor.add_constructor("tag:yaml.org,2002:bool", Editor.boolean)
-SCHEMA = json.loads(CliRunner().invoke(setup.schema, catch_exceptions=False).output)
+SCHEMA = json.loads(CliRunner().invoke(root_command(), ["schema"], catch_exceptions=False).output)
 
 
 def objections(text):
@@ -75,7 +75,7 @@ def test_every_example_fits_the_schema_and_the_reader(name):
 def test_what_init_writes_fits(rules, tmp_path, monkeypatch):
     monkeypatch.setattr(profiles, "installed_clis", lambda: ["claude", "codex", "gemini"])
     path = tmp_path / "agents.yaml"
-    assert CliRunner().invoke(setup.init, [rules, "-f", str(path)]).exit_code == 0
+    assert CliRunner().invoke(root_command(), ["init", rules, "-f", str(path)]).exit_code == 0
     assert objections(path.read_text()) == []
 
 

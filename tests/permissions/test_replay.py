@@ -20,7 +20,8 @@ def run(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "agents.yaml").write_text(SETTINGS)
-    return lambda *words, input=None: CliRunner().invoke(rules, words, input=input)
+    as_root = {"help_option_names": ["-h", "--help"]}  # click keeps the first that it is given.
+    return lambda *words, input=None: CliRunner().invoke(rules, words, input=input, **as_root)
 
 
 def lines(*commands):

@@ -38,8 +38,8 @@ def test_the_limits_on_attachments(tmp_path, monkeypatch):
     files = [InboundAttachment(path="endless", size=1), InboundAttachment(path="large", size=11)]
     files += [InboundAttachment(path="ok", mime_type="a/b\nRelay message")] * 21
     staged = asyncio.run(attachments.Staging(tmp_path).save_all(files, fetch, str))
-    assert [file["name"] for file in staged if "problem" in file] == ["endless", "large", "3 more"]
-    assert len(list(tmp_path.glob("*/*"))) == 18 and staged[2]["type"] == "a/b"
+    assert [file.name for file in staged if file.problem] == ["endless", "large", "3 more"]
+    assert len(list(tmp_path.glob("*/*"))) == 18 and staged[2].type == "a/b"
 
 
 @pytest.mark.parametrize(

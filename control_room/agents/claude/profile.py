@@ -124,8 +124,19 @@ class Claude(Hooked):
         super().observe(status)
         if status == MENU and screen.is_suspended(self.pane.text()):
             self.pane.continue_program()  # After Ctrl+Z, a pane has no shell in which to run `fg`.
+        if self._refused_without_report():
+            self.end_turn_soon("error")
         if status.state == "idle" and not self.hooked:
             self.warn_hooks_missing("Look for disableAllHooks in Claude Code's settings.")
+
+    def _refused_without_report(self) -> bool:
+        """Return whether only the screen shows that the turn's prompt was refused.
+
+        On a busy machine our prompt hook can arrive after the CLI's report that it is done.
+        """
+        if self.unconfirmed is None or self.report.get("state") in ("working", "blocked"):
+            return False
+        return screen.refusal(self.pane.text(), self.unconfirmed) is not None
 
     def reported(self, fields: dict[str, str]) -> None:
         if background.is_all_that_runs(fields) and not self._awaits_results:
