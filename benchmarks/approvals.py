@@ -64,7 +64,7 @@ def main():
         report("A hook that 1 of 200 rules denies", denied, "ms", ("python -c pass", python, 2))
 
         screen, shown, released = site.open(), [], []
-        screen.until("Nothing to approve")
+        screen.until("Nothing needs you")
         for n in range(ROUNDS // 2):
             screen.idle(0.5)
             begin(HOOK_COMMAND, event("PermissionRequest", f"make part{n}."))

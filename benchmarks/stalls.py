@@ -96,7 +96,7 @@ def cards(site):
         (site.project / f"{tool}.json").write_text(line, encoding="utf-8")
     site.up({"Ann": bot("--osc")}, permissions={"deny": ["Bash(rm *)", "Edit(.env)"]})
     screen, watch = site.open(), Watch(site)
-    screen.until("Nothing to approve")
+    screen.until("Nothing needs you")
     with watch.during("Three cards of 5 MB, each shown"):
         asks = "".join(f"{sys.executable} ask.py {tool}.json & " for tool in calls)
         site.call("send", to="Ann", text=f"!do {asks}")

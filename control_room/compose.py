@@ -12,6 +12,8 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
+from control_room.room.inbox.activity import Activities
+from control_room.room.worktrees.reviews import Reviews
 from control_room.agents.agent import Agent, AgentServices
 from control_room.agents.environment import room_environment
 from control_room.agents.roster import Roster
@@ -169,6 +171,7 @@ class Room:
         await self.recovery.restore(fresh=fresh)
         await self.spawning.open()
         self.inbox_collector.follow_state()
+        await self.reviews.open(self.tasks, self.warn)
         self.board_watcher.start(self.tasks, self.warn)
         await self.lifecycle.start()
         await self.channels.start()
@@ -231,7 +234,7 @@ class Room:
         self.tokens = Tokens(store)
         self.port = Port(settings, store, warn, self._make_http_server)
         self.browsers = Browsers(store, events, lambda: self.port.url)
-        self.local_rooms = LocalRooms(paths, self.requests, events, tasks, warn)
+        self.local_rooms = LocalRooms(paths, self.inbox, events, tasks, warn)
         self.clients = ClientRegistry(relay, store, events, lifetime)
         self.mailboxes = Mailboxes(relay, events)
         self.claude_sessions = ClaudeSessions(
@@ -392,9 +395,11 @@ class Room:
             self.channel_index.statuses,
             self.task_graph.needing_operator,
         )
+        self.activities = Activities(roster, self.inbox, events, [relay.awaits.awaiting, self.task_graph.awaited_owners])
+        self.reviews = Reviews(paths.root, self.worktrees, self.inbox, store, events, self.task_graph.current)
         sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
         self.alerts = AlertTriggers(
-            roster, self.requests, relay, self.steering, settings, events, self.lifetime, sender
+            roster, self.inbox, relay, settings, events, self.lifetime, sender
         )
         self.view = SavedView(store, self.lifetime)
         self.reloader = Reloader(
@@ -454,6 +459,7 @@ class Room:
             self.budgets,
             self.local_rooms,
             self.inbox,
+            self.activities,
             self.task_graph,
         )
         authority = Authority(

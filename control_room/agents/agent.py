@@ -150,7 +150,7 @@ class Agent:
 
     def summary(self) -> AgentSummary:
         return AgentSummary(
-            name=self.name, state=self.state, detail=self.detail, waits_in_pane=self.waits_in_pane
+            name=self.name, state=self.state, detail=self.detail, waits_in_pane=self.waits_in_pane, activity=self.state
         )
 
     @property

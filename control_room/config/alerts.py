@@ -9,7 +9,7 @@ from msgspec import Struct
 from control_room.config.markers import Literally
 from control_room.config.names import ChannelName
 
-AlertKind = Literal["approval", "finished", "exited", "loop", "budget", "stalled"]
+AlertKind = Literal["approval", "finished", "exited", "loop", "budget", "stalled", "inbox"]
 
 
 class AlertSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -24,11 +24,11 @@ CONTEXTS = {
     "always": "Anywhere",
     "prefix": "After the prefix",
     "panel": "In any panel",
-    "approvals": "In Approvals",
+    "approvals": "In the inbox",
     "channels": "In Channels",
     "threads": "In Threads",
     "tasks": "In Tasks",
-    "leftovers": "In Unfinished",
+    "leftovers": "On unfinished work",
     "changes": "In Changes",
     "dialog": "In a dialog",
     "copy": "While scrolling and copying",
@@ -41,19 +41,19 @@ _INHERITS = {
     "tasks": "panel",
     "leftovers": "panel",
 }
-_GIVE_WAY = ("tasks",)
+_GIVE_WAY = ("approvals.reply", "approvals.dismiss", "approvals.action_", "tasks",)
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
     "prefix": [
-        ("approvals", "a", "Go to Approvals"),
+        ("approvals", "a", "Go to the inbox"),
         ("channels", "c", "Go to Channels"),
         ("threads", "t", "Go to Threads"),
         ("tasks", "b", "Go to Tasks, the board"),
         ("leftovers", "u", "Go to unfinished work"),
         ("message", "m", "Write a message"),
-        ("needs_you", "j", "Jump to the next agent that needs you"),
+        ("needs_you", "j", "Jump to the next thing that needs you"),
         *((f"pane_{n}", str(n % 10), f"Go to pane {n}") for n in range(1, 11)),
         ("pane_left", "left", "Go to the pane on the left"),
         ("pane_right", "right", "Go to the pane on the right"),
@@ -106,15 +106,15 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("panel.next", "tab", "Go to the next panel"),
         ("panel.up", "up, k", "Up"),
         ("panel.down", "down, j", "Down"),
-        ("panel.left", "left, h", "Previous request or channel"),
-        ("panel.right", "right, l", "Next request or channel"),
+        ("panel.left", "left, h", "Previous item or channel"),
+        ("panel.right", "right, l", "Next item or channel"),
         ("panel.page_up", "pageup", "A page up"),
         ("panel.page_down", "pagedown, space", "A page down"),
         ("panel.top", "home, g", "To the start"),
         ("panel.bottom", "end, G", "To the end"),
         ("panel.open", "enter", "Read it in full"),
         ("panel.message", "m", "Write a message"),
-        ("panel.search", "/", "Search the messages, or in Approvals the decisions"),
+        ("panel.search", "/", "Search the messages, or in the inbox the decisions"),
         ("panel.export", "x", "Export the thread or channel as Markdown"),
         ("panel.help", "?", "List the keys"),
     ],
@@ -125,6 +125,9 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("approvals.edit", "e", "Edit, then approve"),
         ("approvals.editor", "E", "Edit in $EDITOR, then approve"),
         ("approvals.always", "a", "Approve, and keep a rule for the like"),
+        ("approvals.reply", "R", "Reply to a question, a message or a blocked task"),
+        ("approvals.dismiss", "d", "Dismiss an item that is not a request"),
+        *((f"approvals.action_{n}", str(n), f"Do the item's action {n}") for n in range(1, 5)),
     ],
     "channels": [
         ("channels.reply", "R", "Reply to the selected message"),
@@ -264,7 +267,7 @@ class Keymap:
         self._keys = {id: binding.keys for id, binding in BINDINGS.items()}
         chosen = {id: parse(value) for id, value in overrides.items()}
         for id, keys in self._keys.items():
-            if id.partition(".")[0] in _GIVE_WAY:
+            if id.startswith(_GIVE_WAY):
                 taken = {
                     k for other, ks in chosen.items() if _offered_together(id, other) for k in ks
                 }

@@ -79,7 +79,7 @@ class ScriptedAgent:
         self.show(f"wrote to {to}, through its outbox", "2", "↳ ")
 
     def ask(self, tool: str, **input: str) -> dict[str, Any]:
-        self.show("waiting for you, in Approvals", "33", "▲ ")
+        self.show("waiting for you, in the inbox", "33", "▲ ")
         argv = [sys.executable, "-P", "-m", "control_room", "ask", tool, json.dumps(input)]
         done = subprocess.run(argv, capture_output=True, check=False)
         answer: dict[str, Any] = json.loads(done.stdout or '{"behavior": "deny", "message": null}')

@@ -20,6 +20,8 @@ EVERYONE = "*"
 
 Json = dict[str, Any]
 State = Literal["starting", "idle", "working", "blocked", "unknown", "exited"]
+Activity = Literal[State, "asking", "waiting", "finished"]
+"""A state, with the reasons for being idle told apart."""
 Status = Literal["queued", "held", "delivering", "delivered", "answered", "failed", "dropped"]
 WAITING: tuple[Status, ...] = ("queued", "held", "delivering")
 TransportState = Literal["starting", "up", "down", "misconfigured"]
@@ -241,3 +243,6 @@ class AgentSummary(Struct, frozen=True, kw_only=True):
     detail: str
     waits_in_pane: bool
     """It is at a dialog that is no request, such as its CLI's question about trust."""
+    activity: Activity = "unknown"
+    waits_for: tuple[str, ...] = ()
+    """The teammates whose answers or tasks it waits for."""

@@ -17,8 +17,6 @@ from control_room.store.rows import as_json, first, records, save, save_all
 from control_room.store.search import matching
 from control_room.store.writer import Job
 
-MOST_UNREAD = 1000
-"""How far back unread posts are counted, in records per channel."""
 GATHER = 0.01
 """How long writes that nobody waits for are gathered, so that many share one commit."""
 _WAITING = "status IN ('queued', 'held', 'delivering')"
@@ -160,20 +158,6 @@ class MessageStore(Database):
             return records(Message, islice(rows, limit or None))
 
         return (await self.read(work))[::-1]
-
-    def unread(self, since: dict[str, float]) -> Future[dict[str, int]]:
-        query = (
-            "SELECT count(DISTINCT post) FROM "
-            "(SELECT post, created, sender FROM messages "
-            "WHERE channel IS ? ORDER BY seq DESC LIMIT ?) "
-            "WHERE created > ? AND sender != ?"
-        )
-        return self.run(
-            lambda db: {
-                name: db.execute(query, (name or None, MOST_UNREAD, seen, OPERATOR)).fetchone()[0]
-                for name, seen in since.items()
-            }
-        )
 
     def thread_sizes(self, threads: Sequence[str]) -> Future[dict[str, int]]:
         query = (

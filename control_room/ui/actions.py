@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
+from control_room.room.inbox.derived import UNFINISHED
 from control_room.actions.subjects.pausing import pause_or_resume
 from control_room.actions.subjects.team import CancelTurn, Release, Restart
 from control_room.actions.subjects.upkeep import Stop
@@ -32,7 +33,10 @@ class Actions:
             return
         verb, _, argument = action.partition(":")
         layout = self._layout
-        owner = layout.panel if verb.startswith("panel.") else layout.panels.get(verb.split(".")[0])
+        if verb.startswith("leftovers."):
+            layout.approvals.go_to(UNFINISHED)
+        context = verb.split(".")[0].replace("leftovers", "approvals")
+        owner = layout.panel if context == "panel" else layout.panels.get(context)
         if verb.startswith("copy.") and layout.copying:
             await self.run(layout.copying.act(verb))
         elif verb.startswith("dialog.") and self._ui.dialogs:
@@ -62,6 +66,8 @@ class Actions:
         match verb:
             case "leftovers" if not self._ui.room.leftovers():
                 self._say("Nothing is unfinished.")
+            case "leftovers":
+                self._go_to_item(UNFINISHED)
             case _ if verb in layout.panels:
                 layout.go_to_panel(layout.panels[verb])
             case "filter":
@@ -70,17 +76,12 @@ class Actions:
             case "panel.back":
                 layout.go_to_panel(None)
             case "panel.next":
-                hidden = None if layout.leftovers.wanted_height() else layout.leftovers
-                panels = [panel for panel in layout.panels.values() if panel is not hidden]
+                panels = list(layout.panels.values())
                 layout.go_to_panel(_next(panels, layout.panel or panels[-1]))
             case "agent":
                 layout.go_to_agent(argument)
             case "needs_you":
-                name = next((n for n in tiles.after(1) if tiles.agents[n].needs_you), None)
-                if name:
-                    layout.go_to_agent(name)
-                else:
-                    self._say("No agent needs you.")
+                self._go_to_next_item()
             case "next_pane" | "previous_pane" if names:
                 layout.go_to_agent(tiles.after(1 if verb == "next_pane" else -1)[0])
             case "next_page" | "previous_page":
@@ -100,6 +101,27 @@ class Actions:
             case _:
                 return False
         return True
+
+    def _go_to_item(self, id: str) -> None:
+        self._layout.approvals.go_to(id)
+        self._layout.go_to_panel(self._layout.approvals)
+
+    def _go_to_next_item(self) -> None:
+        """Go to the inbox's first item, or to the one after that which the last jump reached."""
+        layout, items = self._layout, self._ui.room.inbox()
+        if not items:
+            self._say("Nothing needs you.")
+            return
+        if layout.panel is layout.approvals and layout.approvals.item:
+            here = layout.approvals.item.id
+        else:
+            here = "" if layout.panel else f"pane-{self._ui.view.current}"
+        ids = [item.id for item in items]
+        item = items[(ids.index(here) + 1) % len(ids) if here in ids else 0]
+        if item.in_pane and item.kind == "blocked":
+            layout.go_to_agent(item.agent)
+        else:
+            self._go_to_item(item.id)
 
     def _start_copying(self) -> None:
         from control_room.ui.copying import CopyMode
@@ -171,10 +193,10 @@ class Actions:
                 from control_room.ui.dialogs.records import browse_audit, browse_rules
 
                 await (browse_audit if verb == "audit" else browse_rules)(ui)
-            case "changes" if layout.tiles.current:
+            case "changes" if argument or layout.tiles.current:
                 from control_room.ui.dialogs.changes import Changes
 
-                await Changes(ui, layout.tiles.current.name).open()
+                await Changes(ui, argument or ui.view.current).open()
             case "worktrees":
                 from control_room.ui.dialogs.changes import browse_worktrees
 

@@ -25,10 +25,6 @@ def _client(client: Client, with_words: bool) -> Line:
 
 
 class StatusBar(Canvas):
-    def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
-        super().__init__(ui)
-        self._unread = unread
-
     def draw(self, width: int, height: int) -> list[Line]:
         name = cut([Span(f" {one_line(self.ui.room.name)}", "badge bold")], max(8, width // 6))
         name = restyle([*name, Span(" ", "badge")], action="palette")
@@ -72,11 +68,10 @@ class StatusBar(Canvas):
     def _counts(self) -> Line:
         room = self.ui.room
         holds = Counter(message.hold for message in room.waiting())
-        pending, waiting = len(room.pending()), holds.total()
+        items, waiting = len(room.inbox()), holds.total()
         loop = f" loop held: {self.ui.keys.describe('loops')} "
-        approvals = count(pending, "approval")
-        warnings, unfinished = len(room.warnings()), len(room.leftovers())
-        unread = self._unread()
+        needs_you = f" {items} {'needs' if items == 1 else 'need'} you "
+        warnings = len(room.warnings())
         paused = room.paused()
         elsewhere = sum(room.pending for room in room.neighbours())
         spent = room.accounts()[0].today
@@ -90,16 +85,10 @@ class StatusBar(Canvas):
                 Span(f"‖ {excerpt(', '.join(paused), 24)} paused", "warning"),
             ),
             (holds["loop"], Span(loop, "alarm bold", "loops")),
-            (
-                holds["review"],
-                Span(f" {holds['review']} to review ", "attention", "filter:waiting"),
-            ),
             (warnings, Span(f"⚠ {warnings}", "error bold", "notices")),
-            (unfinished, Span(f"{unfinished} unfinished", "warning", "leftovers")),
-            (unread, Span(f"{unread} unread", "info", "channels")),
-            (pending, Span(f" {approvals} ", "attention bold", "approvals")),
-            (not pending, Span(approvals, "muted", "approvals")),
-            (True, Span(f"{waiting} waiting", "warning" if waiting else "muted", "filter:waiting")),
+            (waiting, Span(f"{waiting} queued", "muted", "filter:waiting")),
+            (items, Span(needs_you, "attention bold", "approvals")),
+            (not items, Span("inbox empty", "muted", "approvals")),
         )
         parts = [span for wanted, span in shown if wanted]
         return joined(([part] for part in parts), " · ", "muted")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from control_room.ui.copying import CopyMode
 
 _AFTER_PREFIX = {
-    "approvals": "approvals", "channels": "channels", "threads": "threads", "message": "message",
+    "approvals": "inbox", "channels": "channels", "threads": "threads", "message": "message",
     "tasks": "tasks", "zoom": "zoom", "scroll": "scroll", "needs_you": "needs you",
     "palette": "palette", "pause": "pause", "layout": "layout", "add": "add", "restart": "restart",
     "close": "close", "stop": "stop",
@@ -27,7 +27,7 @@ def keys(
     if ui.dialogs:
         return [], [ui.hint("dialog.cancel", "close")], []
     if panel and not prefixed:
-        heading = [Span(f" {panel.ID.title()} ", "badge bold")]
+        heading = [Span(f" {panel.TITLE or panel.ID.title()} ", "badge bold")]
         hints = [*panel.hints(), ui.hint("panel.next", "next panel")]
         return heading, hints, [ui.hint("panel.back", "back"), ui.hint("panel.help", "help")]
     if copying and not prefixed:

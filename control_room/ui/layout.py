@@ -15,7 +15,6 @@ from control_room.ui.display.pane_view import PaneView
 from control_room.ui.geometry import Rect
 from control_room.ui.panels.approvals import Approvals
 from control_room.ui.panels.channels import Channels
-from control_room.ui.panels.leftovers import Leftovers
 from control_room.ui.panels.panel import Panel
 from control_room.ui.panels.tasks import TaskList
 from control_room.ui.panels.threads import Threads
@@ -36,13 +35,13 @@ class ScreenLayout:
         self.painter = ui.app.painter
         self.terminal_sync = TerminalSync(ui)
         self.tiles = Tiles(ui)
-        self.approvals, self.leftovers = Approvals(ui), Leftovers(ui)
+        self.approvals = Approvals(ui)
         self.channels = Channels(ui)
-        self.threads = Threads(ui, lambda: self.channels.unread)
-        self.tasks = TaskList(ui, lambda: self.channels.unread)
+        self.threads = Threads(ui)
+        self.tasks = TaskList(ui)
         self._tabs = (self.channels, self.threads, self.tasks)
-        self.panels = {p.ID: p for p in (self.approvals, self.leftovers, *self._tabs)}
-        self.status = StatusBar(ui, lambda: self.channels.unread)
+        self.panels = {p.ID: p for p in (self.approvals, *self._tabs)}
+        self.status = StatusBar(ui)
         self.footer = Footer(
             ui, lambda: footer.keys(ui, self.panel, self.copying, prefixed=self.prefixed)
         )
@@ -133,8 +132,6 @@ class ScreenLayout:
         if not self._open:
             return
         columns, rows = self.ui.app.size
-        if self.panel is self.leftovers and not self.leftovers.wanted_height():
-            self.go_to_panel(None)
         area, self.side = self.ui.view.divide(columns, rows, in_panel=self.panel is not None)
         alone = self.side == area
         rects = self.tiles.lay_out(area, hidden=alone)
@@ -173,9 +170,7 @@ class ScreenLayout:
             wanted = self.approvals.wanted_height(side.width)
             if self.panel is self.approvals and wanted > left - least and left < 4 * _LEAST_LIST:
                 least = 0  # On a small screen, the request in hand comes first.
-            unfinished = min(self.leftovers.wanted_height(), left // 3)
-            heights[self.approvals] = min(wanted, max(3, left - least - unfinished))
-            heights[self.leftovers] = unfinished
+            heights[self.approvals] = min(wanted, max(3, left - least))
             heights[listing] = left - sum(heights.values())
         y = self.side.y if self.side else 0
         for panel in self.panels.values():

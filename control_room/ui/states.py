@@ -23,6 +23,8 @@ _RUNNING = StateLabel("●", "running", "muted")
 _LABELS = {
     "starting": StateLabel("◌", "starting", "info"),
     "idle": StateLabel("○", "idle", "muted"),
+    "asking": StateLabel("?", "asks you", "warning bold"),
+    "finished": StateLabel("✓", "finished", "muted"),
     "working": StateLabel("●", "working", "success"),
     "blocked": NEEDS_YOU,
     "unknown": StateLabel("◇", "unknown", "muted"),
@@ -40,12 +42,11 @@ TASK_MARKS = {
 
 def label_of(agent: Agent, room: LiveState) -> StateLabel:
     """Return how an agent's state is shown."""
-    if agent.needs_you:
-        return NEEDS_YOU
-    if agent.state == "idle" and (others := room.awaiting(agent.name)):
-        return StateLabel("◷", f"waiting for {one_line(', '.join(others), 40)}", "info")
+    summary = room.describe(agent)
+    if summary.activity == "waiting":
+        return StateLabel("◷", f"waiting for {one_line(', '.join(summary.waits_for), 40)}", "info")
     # Nothing is read from a plain pane, so all there is to know is that it runs.
-    return _RUNNING if agent.plain and agent.state == "unknown" else _LABELS[agent.state]
+    return _RUNNING if agent.plain and agent.state == "unknown" else _LABELS[summary.activity]
 
 
 def turn_mark(turn: Turn) -> Span:

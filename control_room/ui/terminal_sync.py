@@ -44,7 +44,7 @@ class TerminalSync:
 
     def follow_title(self) -> None:
         room = self._ui.room
-        waiting = len(room.pending()) or sum(agent.needs_you for agent in room.agents())
+        waiting = len(room.inbox())
         prefix = f"({waiting}) " if waiting else ""
         title = f"{prefix}{one_line(room.name)} · Control Room"
         if title != self._title:

@@ -31,8 +31,6 @@ class View(msgspec.Struct):
     tasks: bool = False
     """With `threads`, which tab is shown in place of Channels."""
     filter: str = "all"
-    seen: dict[str, float] = msgspec.field(default_factory=dict)
-    """For each channel, the time up to which it has been read."""
 
     @property
     def shown_layout(self) -> Layout:

@@ -63,7 +63,7 @@ def real_claude(site):
     team = {"Lead": agent | {"task": "Add discount codes."}, "Builder": agent, "Reviewer": agent}
     site.write(team)
     screen = site.open()
-    screen.until("2 approvals", 90)
+    screen.until("2 need you", 90)
     screen.command("a")
     take(screen, "room")
 
@@ -78,7 +78,7 @@ def demo(site):
     screen.until("from now on allow")
     take(screen, "always")
     screen = site.open("demo", cols=80, rows=24)
-    screen.until("1 approval")
+    screen.until("1 needs you")
     screen.command("a")
     take(screen, "small")
 

@@ -182,7 +182,7 @@ def test_chat_and_steering(site, telegram):
     assert site.call("status")["paused"] == ["*"]
     assert telegram.toast(telegram.press(card, "Resume")) == "Resumed."
     assert site.call("status")["paused"] == []
-    assert not telegram.wait("Di waits at a dialog").buttons
+    assert telegram.wait("Di waits in its pane").buttons
 
 
 def test_pairing(site, telegram):

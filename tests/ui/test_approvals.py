@@ -14,7 +14,7 @@ from tests.support.asking import answer, ask, room
 def test_a_card_hides_nothing_and_takes_no_focus(site):
     screen = room(site, "Other", "Bot")
     file = ask(site, "Bash", {"command": "ls \x1b[2K\u202egpj.sh [bold]x[/]", "timeout": 5})
-    for text in ("⟨U+001B⟩[2K⟨U+202E⟩gpj.sh [bold]x[/]", "timeout: 5", "1 approval", "needs you"):
+    for text in ("⟨U+001B⟩[2K⟨U+202E⟩gpj.sh [bold]x[/]", "timeout: 5", "1 needs you", "needs you"):
         screen.until(text)
     screen.send("y\r")
     screen.until(lambda: site.heard("Other") == ["y"])
@@ -42,7 +42,7 @@ def test_a_held_key_answers_one_request_only(site):
     first = ask(site, "Bash", {"command": "echo first"}, "One", "a")
     screen.until("$ echo first")
     ask(site, "Bash", {"command": "rm -rf everything"}, "Two", "b")
-    screen.until("2 approvals")
+    screen.until("2 need you")
     screen.command("ay")
     screen.until(lambda: screen.send("y") or ("too soon" in screen.text() and first.exists()))
     screen.until("$ rm -rf everything")
@@ -56,7 +56,7 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     screen = site.open(cols=80, rows=24)
     select.select([screen.child.fd], [], [], 30)
     time.sleep(0.3)  # The terminal is slow to answer.
-    screen.until("3 approvals")
+    screen.until("3 need you")
 
     def refuses(keys, left):
         screen.send(keys)
@@ -136,7 +136,7 @@ def test_the_mouse_approves(site):
 def test_on_a_small_screen_the_count_shows_and_the_card_comes_on_demand(site):
     screen = room(site, "Bot", "B", "C", cols=80, rows=24)
     file = ask(site, "Bash", {"command": "make"})
-    screen.until("1 approval")
+    screen.until("1 needs you")
     screen.command("a")
     screen.until("$ make")
     screen.until("just now")
@@ -151,7 +151,7 @@ def test_always_offers_rules_and_settles_the_requests_that_they_cover(site):
     first = ask(site, "Bash", {"command": "cargo test one"}, "One", "a")
     screen.until("$ cargo test one")
     second = ask(site, "Bash", {"command": "cargo test two"}, "Two", "b")
-    screen.until("2 approvals")
+    screen.until("2 need you")
     screen.command("aa")
     screen.until("● Bash(cargo test *)")
     screen.send("\x1b[A")
@@ -193,7 +193,7 @@ def test_questions_are_answered_from_the_panel(site):
     ]
     screen = room(site, cols=80, rows=24)
     file = ask(site, "AskUserQuestion", {"questions": questions})
-    screen.until("1 approval")
+    screen.until("1 needs you")
     screen.command("a")
     screen.until("• SQLite  one file")
     screen.until("just now")

@@ -23,7 +23,7 @@ WORDS = ["plain ", "日本語", "é", "e\u0301", "👨‍👩‍👧", "➡️",
 def pane(site):
     screen, probe = probes(site, "P", cols=COLS + 2, rows=ROWS + 4)
     screen.command("s")
-    screen.gone("Approvals")
+    screen.gone("Inbox")
     return screen, probe
 
 

@@ -102,7 +102,7 @@ def test_add_restart_and_close_from_the_screen(site):
 def test_themes(site, theme, paper, told):
     screen, probe = probes(site, "P", settings={"theme": theme})
     assert f"rgb:{told}".encode() in probe.set("text\x1b]11;?\x07")
-    for text in ("text", "Nothing to approve"):
+    for text in ("text", "Nothing needs you"):
         assert screen.term.style(*screen.find(text))["bg"] == paper
 
 

@@ -39,16 +39,17 @@ def test_a_refused_message_keeps_its_text(site):
     screen.until("Did you mean Alice?")
 
 
-def test_filters_unread_counts_and_threads(site):
+def test_filters_and_threads(site):
     site.up({"Alice": bot("--osc", channels=["dev"]), "Bob": bot("--osc", channels=["dev"])})
     screen = site.open()
     (site.outbox("Alice") / "a").write_text("TO: #dev\nTHREAD: build\n\nThe build is red.")
     (site.outbox("Alice") / "b").write_text("TO: operator\n\nA word in private.")
-    for text in ("#dev 1", "direct 1", "2 unread", "A word in private."):
+    for text in ("1 needs you", "The build is red.", "A word in private."):
         screen.until(text)
-    screen.click("#dev 1")
+    site.run("inbox", "clear")
+    screen.until("inbox empty")
+    screen.click(" #dev ")
     screen.gone("A word in private.")
-    screen.until("1 unread")
     screen.command("t")
     screen.until("≡ build")
     screen.send("\r")
@@ -63,7 +64,7 @@ def test_help_the_palette_and_the_qr_code_on_a_small_screen(site):
     screen = site.open(cols=80, rows=24)
     screen.until("detach")
     screen.command("?")
-    screen.until("Go to Approvals")
+    screen.until("Go to the inbox")
     screen.send("q")
     screen.command(":go to bob\r")
     screen.until("┏━ 2 Bob")

@@ -70,7 +70,7 @@ def test_the_timeline_of_a_running_and_of_a_stopped_room(site):
     screen.until("Replay")
     screen.until("early2")
     screen.send("q")
-    screen.until("Approvals")
+    screen.until("Inbox")
     site.run("down")
 
     files = list(site.rooms.glob("*/recordings/*/*"))

@@ -25,13 +25,13 @@ def test_review_by_key(site):
     for name in ("first", "second", "third"):
         write(site, "A", f"TO: B\n\n{name} text", name)
         screen.until(f"{name} text")
-    screen.until("3 to review")
+    screen.until("3 need you")
     screen.command("ce")
     screen.until("Edit the message")
     screen.send("\x17words\x13")
     screen.until("· edited")
     screen.send("yy")  # The second must not pass the next message unseen.
-    screen.until("2 to review")
+    screen.until("2 need you")
     screen.until(lambda: "first words" in str(site.heard("B")))
     assert site.messages(body="second text")[0]["status"] == "held"
     press(screen, "n", lambda: site.messages(status="dropped"))

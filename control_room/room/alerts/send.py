@@ -47,7 +47,7 @@ class AlertSender:
             if failure := await workers.PROGRAMS.run(_run, argv, env, str(self._paths.root)):
                 problems.append(f"alerts.command failed: {failure}")
         # A channel with a transport has been shown the request itself.
-        if settings.channel and not {"approval", "budget"}.issuperset(alert.kinds):
+        if settings.channel and not {"approval", "budget", "inbox"}.issuperset(alert.kinds):
             try:
                 await self._chats.open(settings.channel, SYSTEM).reply(text)
             except RoomError as error:

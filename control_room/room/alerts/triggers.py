@@ -11,6 +11,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from control_room.room.inbox.inbox import Inbox
+from control_room.model.events import InboxChanged
+from control_room.model.inbox import InboxItem
 from control_room.agents.roster import Roster
 from control_room.base.lifetime import Lifetime
 from control_room.base.text import excerpt
@@ -50,9 +53,8 @@ class AlertTriggers:
     def __init__(
         self,
         roster: Roster,
-        requests: RequestQueue,
+        inbox: Inbox,
         relay: Relay,
-        steering: Steering,
         settings: CurrentSettings,
         events: Events,
         lifetime: Lifetime,
@@ -62,9 +64,8 @@ class AlertTriggers:
         self.watched: str | None = None
         """The agent whose pane has the keyboard, in a window that has the focus."""
         self._roster = roster
-        self._requests = requests
+        self._inbox = inbox
         self._relay = relay
-        self._steering = steering
         self._settings = settings
         self._events = events
         self._lifetime = lifetime
@@ -92,26 +93,9 @@ class AlertTriggers:
         if self._away is not None and (what := _worth_telling(event)):
             self._away[what] += 1
         match event:
-            case RequestOpened(request) if request.tool != BUDGET:
-                text = f"{request.agent} needs approval for {excerpt(request.tool, 40)}"
-                self._call(
-                    "approval", request.agent, text, lambda: self._has_request(request.agent)
-                )
-            case AgentChanged(name, "blocked", detail) if detail not in ("approval", "over budget"):
-                self._call(
-                    "approval",
-                    name,
-                    f"{name} needs you: {detail}",
-                    lambda: self._is(name, "blocked"),
-                )
-            case AgentChanged(name, "exited", detail) if detail:
-                self._call(
-                    "exited", name, f"{name} exited: {detail}", lambda: self._is(name, "exited")
-                )
-            case LoopHeld():
-                self._call(
-                    "loop", None, "A loop of messages is held", lambda: self._steering.held("loop")
-                )
+            case InboxChanged(_, ids):
+                for item in filter(None, map(self._inbox.get, ids)):
+                    self._call_about(item)
             case BudgetReached(_, text):
                 self._call("budget", None, text, lambda: any(a.over_budget for a in self._roster))
             case TurnChanged(turn) if turn.ended:
@@ -124,15 +108,25 @@ class AlertTriggers:
         agent = self._roster.find(name)
         return agent is not None and agent.state == state
 
-    def _has_request(self, name: str) -> bool:
-        return any(request.agent == name for request in self._requests.pending())
+    def _call_about(self, item: InboxItem) -> None:
+        """Alert to an item, unless it is about a budget, which has an alert of its own."""
+        if item.title in (f"needs approval for {BUDGET}", "is over budget"):
+            return
+        text = item.heading
+        if item.kind in ("question", "message"):
+            text += f": {excerpt(item.gist or item.text, 120)}"
+        kind = _alert_kind(item)
+        # Only what shows in an agent's pane is known to someone who watches that pane.
+        shows_in_pane = item.in_pane or item.kind in ("request", "question")
+        agent = item.agent if shows_in_pane else None
+        self._call(kind, agent, text, lambda: self._inbox.get(item.id), about=item.id)
 
     def _settled(self) -> None:
         self._settling = None
         finished, self._finished = self._finished, set()
         team = [agent for agent in self._roster if not agent.plain]
         waiting = {agent.name for agent in team if self._relay.awaits.awaiting(agent.name)}
-        for name in sorted(finished - waiting):
+        for name in sorted(finished - waiting - {item.agent for item in self._inbox.urgent()}):
             self._call("finished", name, f"{name} has finished", lambda n=name: self._is(n, "idle"))  # type: ignore[misc]
         open_work = waiting | {m.to for m in self._relay.waiting() if not m.quiet}
         if not all(agent.state in ("idle", "exited") for agent in team):
@@ -143,10 +137,10 @@ class AlertTriggers:
             self._call("stalled", None, text, lambda: not any(a.state == "working" for a in team))
 
     def _call(
-        self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object]
+        self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object], about: str = ""
     ) -> None:
         if kind in self._settings.value.alerts.on:
-            self._due[kind, agent] = _Call(kind, agent, text, holds)
+            self._due[kind, about or agent] = _Call(kind, agent, text, holds)
             if self._quiet is None:
                 self._quiet = asyncio.get_running_loop().call_later(0, self._send)
 
@@ -162,6 +156,15 @@ class AlertTriggers:
         self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
         self._events.emit(alert)
         self._sender.send(alert, desktop=not self.attached)
+
+
+def _alert_kind(item: InboxItem) -> AlertKind:
+    """Return the entry of `alerts.on` that covers an item."""
+    if item.kind == "request" or item.id.startswith("pane-"):
+        return "approval"
+    if item.id.startswith("exit-"):
+        return "exited"
+    return "loop" if item.kind == "held" and item.title.endswith("loop") else "inbox"
 
 
 def _worth_telling(event: Event) -> str | None:

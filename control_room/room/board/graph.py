@@ -101,6 +101,12 @@ class TaskGraph:
         """Return an owner's open tasks."""
         return list(self._under("owner", owner))
 
+    def awaited_owners(self, owner: str) -> list[str]:
+        """Return the others whose open tasks an owner's oldest waiting task depends on."""
+        task = next((t for t in self._under("owner", owner) if t.status == "waiting"), None)
+        earlier = self.prerequisites(task) if task else []
+        return [t.owner for t in earlier if t.is_open and t.owner and t.owner != owner]
+
     def dependents(self, id: str) -> list[Task]:
         """Return the open tasks that have this one as a prerequisite."""
         return list(self._under("after", id))

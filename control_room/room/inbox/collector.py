@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -34,6 +35,8 @@ from control_room.store.store import Store
 
 _SEEN_UNTIL = "inbox seen until"
 """The time of the newest message that has become an item."""
+_STUCK_AFTER = 0.8
+"""A CLI draws its dialog a moment before its request arrives, and a moment after the answer."""
 _REQUEST_EVENTS = (RequestOpened, RequestSettled)
 
 
@@ -52,6 +55,7 @@ class InboxCollector:
     """The ids of the messages that were held, other than by a pause, at the last look."""
     _open_turns: set[str] = field(default_factory=set)
     """The ids of the turns under way. An ended turn may be announced again, but counts once."""
+    _stuck_since: dict[str, float] = field(default_factory=dict)
 
     async def open(self) -> None:
         """Start following what happens. Call this before any message can be sent."""
@@ -133,6 +137,13 @@ class InboxCollector:
 
     def _agent_items(self) -> list[InboxItem]:
         team = [agent.summary() for agent in self.roster]
+        now = time.monotonic()
+        since = {a.name: self._stuck_since.get(a.name, now) for a in team if a.waits_in_pane}
+        self._stuck_since = since
+        just_stuck = {name for name, moment in since.items() if now - moment < _STUCK_AFTER}
+        if just_stuck:
+            asyncio.get_running_loop().call_later(_STUCK_AFTER, self.inbox.refresh, "agents")
+        team = [agent for agent in team if agent.name not in just_stuck]
         return derived.agent_items(team, self.requests.pending(), time.time())
 
     def _held_items(self) -> list[InboxItem]:

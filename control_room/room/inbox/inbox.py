@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -55,6 +56,10 @@ class Inbox:
         """Return the items, requests first. The caller must not change the list."""
         self._read_sources()
         return self._contents.items()
+
+    def urgent(self) -> Iterable[InboxItem]:
+        """Return the items up to the first message that asks nothing."""
+        return takewhile(lambda item: item.kind != "message" or item.asks, self.items())
 
     def count(self) -> int:
         self._read_sources()
@@ -113,6 +118,10 @@ class Inbox:
     ) -> None:
         """List what `items` returns, and call it again after an event that `changed_by` accepts."""
         self._sources[name] = _Source(items, changed_by)
+        self.refresh(name)
+
+    def refresh(self, name: str) -> None:
+        """Read a source again, after a change that no event reports."""
         self._outdated.add(name)
         self._announce_soon()
 

@@ -1,4 +1,4 @@
-"""How many requests wait in this user's other rooms.
+"""Counts the items in the inboxes of this user's other rooms.
 
 A room keeps its own count in a small file, and nudges the others by a datagram when it changes.
 So nobody polls, and no room ever waits for another.
@@ -14,6 +14,8 @@ from pathlib import Path
 
 import psutil
 
+from control_room.room.inbox.inbox import Inbox
+from control_room.model.events import InboxChanged
 from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.paths import RoomPaths, rooms_folder
 from control_room.model import Neighbour
@@ -32,11 +34,11 @@ _BETWEEN_LOOKS = 0.2
 
 class LocalRooms:
     def __init__(
-        self, paths: RoomPaths, requests: RequestQueue, events: Events, tasks: Tasks, warn: Warn
+        self, paths: RoomPaths, inbox: Inbox, events: Events, tasks: Tasks, warn: Warn
     ) -> None:
         self.rooms: list[Neighbour] = []
         self._paths = paths
-        self._requests = requests
+        self._inbox = inbox
         self._events = events
         self._tasks = tasks
         self._warn = warn
@@ -61,8 +63,8 @@ class LocalRooms:
         self._socket.close()
 
     def _follow(self, event: Event) -> None:
-        changes = isinstance(event, RequestOpened | RequestSettled)
-        if changes and len(self._requests.pending()) != self._told:
+        changes = isinstance(event, InboxChanged)
+        if changes and self._inbox.count() != self._told:
             self._wakeup.wake()
 
     def _nudged(self) -> None:
@@ -72,7 +74,7 @@ class LocalRooms:
 
     async def _keep_up(self) -> None:
         while True:
-            if (count := len(self._requests.pending())) != self._told:
+            if (count := self._inbox.count()) != self._told:
                 self._told = count
                 await asyncio.to_thread(self._tell, count)
             if (found := await asyncio.to_thread(self._read)) != self.rooms:

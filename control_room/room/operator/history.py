@@ -54,10 +54,6 @@ class History:
         """Return the latest messages that hold every word of the text, oldest first."""
         return self._up_to_date(await self._store.search(search_words(text), limit))
 
-    async def unread(self, since: dict[str, float]) -> dict[str, int]:
-        """Count the posts by others after the given time, per channel; "" is direct messages."""
-        return await self._store.unread(since)
-
     async def conversations(self, limit: int = 100) -> list[Conversation]:
         """Return the threads of messages, most recently active first."""
         return await self._store.conversations(limit)

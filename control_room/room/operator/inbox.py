@@ -50,7 +50,7 @@ class InboxHandlers:
         meta = MessageMeta(inbox_item=item.id)
         await self.relay.send(Draft(OPERATOR, item.reply_to, action.text, item.thread, meta=meta))
         self.inbox.dismiss(item.id)
-        if item.task:
+        if item.task and item.kind == "blocked":
             await self.board.resume(item.task)
         await self.store.caught_up()
         return item

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from control_room.room.inbox.activity import Activities
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
 from control_room.base.paths import RoomPaths
@@ -63,6 +64,7 @@ class LiveState:
     _budgets: BudgetTracker
     _local_rooms: LocalRooms
     _inbox: Inbox
+    _activities: Activities
     tasks: TaskGraph
 
     @property
@@ -95,7 +97,11 @@ class LiveState:
 
     def team(self) -> list[AgentSummary]:
         """Return the team as plain records."""
-        return [agent.summary() for agent in self._roster]
+        return [self.describe(agent) for agent in self._roster]
+
+    def describe(self, agent: Agent) -> AgentSummary:
+        """Return an agent as a plain record, which says why it is idle."""
+        return self._activities.describe(agent)
 
     def clients(self) -> list[Client]:
         """Return the outside programs that have a name in the room."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from control_room.agents.agent import Agent, Workplace
@@ -37,6 +38,8 @@ class WorktreeManager:
         self.trees: dict[str, Worktree] = {}
         self.shared: dict[str, list[str]] = {}
         """The files that several worktrees have changed, and whose they are."""
+        self.on_change: Callable[[], None] = lambda: None
+        """Called after a merge, a removal, or a turn in a worktree."""
         self._paths = paths
         self._settings = settings
         self._roster = roster
@@ -145,6 +148,7 @@ class WorktreeManager:
             self._look_soon()
 
     def _look_soon(self) -> None:
+        self.on_change()
         self._again = True
         if (len(self.trees) > 1 or self.shared) and (self._look is None or self._look.done()):
             self._look = self._tasks.start(self._look_for_shared_files())

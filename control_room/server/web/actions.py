@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from control_room.actions.subjects import inbox
 from control_room.actions.action import Action
 from control_room.actions.subjects import messages, pausing, requests
 from control_room.actions.table import BY_NAME
@@ -62,6 +63,15 @@ class Unfinished(Struct, tag="unfinished", tag_field="do"):
     keep: bool
 
 
+class OnItem(Struct, tag="item", tag_field="do"):
+    """A reply to an item of the inbox, its dismissal, or one of its actions."""
+
+    id: str
+    how: Literal["reply", "dismiss", "act"]
+    text: str = ""
+    """The reply, or the action's label."""
+
+
 class Button(Struct, tag="button", tag_field="do"):
     """Any action that has a `web` button in the table."""
 
@@ -74,7 +84,7 @@ class TaskForm(Struct, tag="task", tag_field="do"):
     fields: Json
 
 
-Press = TaskForm | Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | Button
+Press = TaskForm | Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | OnItem | Button
 
 
 async def to_action(press: Press, room: LiveState) -> Action[Any]:
@@ -108,6 +118,10 @@ async def to_action(press: Press, room: LiveState) -> Action[Any]:
         case Steer(id, how, text):
             values = {"edit": cards.unspelled(text), "redirect": text}
             return messages.Steer(how, id, values.get(how))
+        case OnItem(id, how, text):
+            if how == "dismiss":
+                return inbox.DismissItem(id)
+            return inbox.ReplyToItem(id, text) if how == "reply" else inbox.ActOnItem(id, text)
         case Pause(on):
             return pausing.Pause() if on else pausing.Resume()
         case Unfinished(keep):

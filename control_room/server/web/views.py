@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 
+from control_room.model.inbox import InboxItem
 from control_room.actions.action import RoomState
 from control_room.actions.table import ROWS
 from control_room.agents.agent import Agent
@@ -17,6 +19,7 @@ from control_room.server.web.cards import spelled
 
 MOST_SHOWN = 20_000
 """History is fetched again as it grows, so a longer text is cut, and says so."""
+_MOST_ITEMS = 100
 _URGENCY = ("failed", "held", "queued", "delivering", "dropped", "delivered", "answered")
 
 
@@ -30,6 +33,8 @@ def room_state(room: LiveState) -> Json:
         "channels": room.channels(),
         "recipients": [f"#{name}" for name in room.channels()] + readers,
         "requests": [request.id for request in similar_together(room.pending())],
+        "count": len(room.inbox()),
+        "items": [_item(item) for item in islice(filter(_has_plain_card, room.inbox()), _MOST_ITEMS)],
         "held": held_cards(room.waiting()),
         "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in room.leftovers()],
         "paused": room.paused(),
@@ -102,13 +107,32 @@ def turn(record: Turn) -> Json:
     }
 
 
+def _has_plain_card(item: InboxItem) -> bool:
+    """Return whether an item lacks a card of its own kind, as requests and held mail have."""
+    return item.kind not in ("request", "held")
+
+
+def _item(item: InboxItem) -> Json:
+    return {
+        "id": item.id,
+        "symbol": item.symbol,
+        "heading": clean(item.heading),
+        "text": clean(item.text),
+        "created": item.created,
+        "replyTo": item.reply_to,
+        "pane": item.agent if item.in_pane else None,
+        "actions": [action.label for action in item.actions],
+    }
+
+
 def _agent(agent: Agent, room: LiveState) -> Json:
-    state: str = agent.state
+    summary = room.describe(agent)
+    state: str = summary.activity
     detail = excerpt(agent.detail, 200)
     if agent.plain and state == "unknown":
         state = "running"
-    elif state == "idle" and (others := room.awaiting(agent.name)):
-        state, detail = "waiting", f"for {', '.join(others)}"
+    elif state == "waiting":
+        detail = f"for {', '.join(summary.waits_for)}"
     return {"name": agent.name, "cli": agent.cli, "state": state, "detail": detail}
 
 

@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from control_room.model.inbox import InboxItem
 from control_room.actions.subjects.requests import FindDecision
 from control_room.base.background import Wakeup
 from control_room.base.capped import drop_oldest
@@ -25,12 +26,13 @@ from control_room.transports.telegram.api import Place
 from control_room.transports.telegram.questions import Form
 from control_room.transports.telegram.session import BotSession
 from control_room.transports.telegram.texts import Page
-from control_room.transports.telegram.waiting import Held, Stuck, WaitingItem
+from control_room.transports.telegram.waiting import Held, WaitingItem
 
 _STUCK_AFTER = 5.0
 """A CLI can draw its dialog a moment before its request reaches the room."""
 _MOST_OUTCOMES = 1000
 _CHANGES = (
+    events.InboxChanged,
     events.PauseChanged,
     events.LeftoversChanged,
     events.AgentChanged,
@@ -162,7 +164,7 @@ class CardSync:
         for key, item in found.items():
             if key not in self._due:
                 since = _since(item, now)
-                least = _STUCK_AFTER if isinstance(item, Stuck) else 0
+                least = _STUCK_AFTER if isinstance(item, InboxItem) and item.in_pane else 0
                 self._due[key] = since + max(delay, least)
             if isinstance(item, Request):
                 self.form(item)

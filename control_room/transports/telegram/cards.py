@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from control_room.model.inbox import InboxItem
 from control_room.base.text import excerpt, visible
 from control_room.cards.build import build_card
 from control_room.cards.styled import unstyled
@@ -19,7 +20,6 @@ from control_room.transports.telegram.waiting import (
     HOLDS,
     Held,
     Paused,
-    Stuck,
     Unfinished,
     WaitingItem,
 )
@@ -51,11 +51,17 @@ def card(key: str, item: WaitingItem) -> Page:
                 "\n".join(f"{left.agent}: {one_line(left.text)}" for left in leftovers),
                 buttons=((("Continue", f"carry:{key}"), ("Discard", f"discard:{key}")),),
             )
-        case Stuck(agent):
-            return Page(
-                f"✋ {agent} waits at a dialog that can be answered only in its pane. "
-                f"To read it: /screen {agent}"
-            )
+        case InboxItem():
+            return _item(key, item)
+
+
+def _item(key: str, item: InboxItem) -> Page:
+    buttons = [(offer.label.capitalize(), f"do:{key}:{offer.label}") for offer in item.actions]
+    foot = f"Reply to this to answer {item.reply_to}." if item.reply_to else ""
+    if item.in_pane:
+        foot = f"{foot} To read its pane: /screen {item.agent}".lstrip()
+    head = one_line(f"{item.symbol} {item.heading}")
+    return Page(head, visible(item.text), foot, ((*buttons, ("Dismiss", f"dismiss:{key}")),))
 
 
 def _request(request: Request) -> Page:

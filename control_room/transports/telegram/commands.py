@@ -21,7 +21,7 @@ _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+@?(.*))?", re.DOTALL)
 _HELP = """Write to talk to the agents in #{channel}. Start with @Name, or reply, to talk to one.
 
 /status: what each agent is doing
-/pending: all that waits for you, again
+/inbox or /pending: all that waits for you, again
 /screen NAME: an agent's pane
 {actions}
 yes ID, no ID reason: decide a request"""
@@ -78,7 +78,7 @@ class Commands:
                     notes.say(user.id, help_text(session.context.channel))
                 case "status":
                     notes.say(user.id, self._status())
-                case "pending":
+                case "pending" | "inbox":
                     if not self._cards.show_again(user.id):
                         notes.say(user.id, "Nothing waits for you.")
                 case "screen":
@@ -94,9 +94,9 @@ class Commands:
     def _status(self) -> str:
         context = self._session.context
         room = context.operator("").state
-        lines = [f"Room {room.name}. Waiting for you: {len(waiting.waiting(context))}."]
+        lines = [f"Room {room.name}. Waiting for you: {len(waiting.inbox_items(context))}."]
         for agent in room.team():
-            session = f"{agent.name}: {agent.state}"
+            session = f"{agent.name}: {agent.activity}"
             if agent.detail and context.oversees(agent.name):
                 session += f" ({excerpt(agent.detail)})"
             lines.append(session)

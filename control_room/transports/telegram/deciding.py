@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import telegram
 
+from control_room.base.text import excerpt
+from control_room.model.inbox import InboxItem
+from control_room.actions.subjects.inbox import ActOnItem, DismissItem, ReplyToItem
 from control_room.actions.subjects.messages import ContinueLeftovers, Steer
 from control_room.actions.subjects.pausing import Resume
 from control_room.actions.subjects.requests import Approve, Deny, OfferRules
@@ -84,6 +87,9 @@ class Deciding:
                 await self._fill(user, form)
             elif isinstance(about, Request) and (typed := read_verdict(text, about.id)):
                 await self._act(user, "allow" if typed.allow else "deny", about, typed.reason)
+            elif isinstance(about, InboxItem):
+                typed = None
+                await session.context.operator(signature(user)).do(ReplyToItem(about.id, text))
             else:
                 return False
         except RoomError as error:
@@ -124,6 +130,11 @@ class Deciding:
                 for record in records:
                     await operator.do(Steer("pass" if verb == "pass" else "drop", record.id))
                 return "Passed." if verb == "pass" else "Dropped."
+            case "dismiss", InboxItem(id=id):
+                await operator.do(DismissItem(id))
+                return "Dismissed."
+            case "do", InboxItem(id=id):
+                return excerpt(await operator.do(ActOnItem(id, detail)), 180)
             case "resume", Paused(name):
                 await operator.do(Resume(name))
                 return "Resumed."

@@ -9,10 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from control_room.model.inbox import InboxItem
+from control_room.model import SYSTEM
 from control_room.model import EVERYONE, Leftover, Message, Request
 from control_room.transports.interface import TransportContext
 from control_room.transports.telegram.texts import digest
 
+_MOST_CARDS = 20
+"""Beyond requests and held mail, further items get their cards as these are dealt with."""
 HOLDS = ("review", "loop")
 """A pause and the leftovers get one card each, however many messages they hold."""
 
@@ -32,14 +36,7 @@ class Unfinished:
     leftovers: tuple[Leftover, ...]
 
 
-@dataclass(frozen=True)
-class Stuck:
-    """An agent at a dialog that is no request, such as its CLI's question about trust."""
-
-    agent: str
-
-
-WaitingItem = Request | Held | Paused | Unfinished | Stuck
+WaitingItem = Request | Held | Paused | Unfinished | InboxItem
 
 
 def key_of_held(message: Message) -> str:
@@ -64,6 +61,15 @@ def _waiting(
     yield from ((digest("pause", name), Paused(name)) for name in room.paused() if oversees(name))
     if oversees(EVERYONE) and (left := tuple(room.leftovers())):
         yield digest("unfinished", *(item.id for item in left)), Unfinished(left)
-    for agent in room.team():
-        if agent.waits_in_pane and oversees(agent.name):
-            yield digest("stuck", agent.name), Stuck(agent.name)
+    others = [item for item in inbox_items(context) if item.kind not in ("request", "held")]
+    for item in others[:_MOST_CARDS]:
+        yield digest("item", item.id, item.text), item
+
+
+def inbox_items(context: TransportContext) -> list[InboxItem]:
+    """Return the inbox's items that this channel's `approvals` setting lets it see."""
+    return [
+        item
+        for item in context.operator("").state.inbox()
+        if context.oversees(EVERYONE if item.agent == SYSTEM else item.agent)
+    ]

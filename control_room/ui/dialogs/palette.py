@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, get_args
 
+from control_room.ui.panels.answering import REQUEST_KEYS
 from control_room.config.keys import BINDINGS
 from control_room.config.settings import Layout, Theme
 from control_room.model import Request
@@ -42,13 +43,13 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{state.symbol} {state.word}")
     for room in ui.room.neighbours():
         found[f"room:{room.config}"] = Entry(
-            f"Switch to {one_line(room.name)}", f"{room.pending} to approve"
+            f"Switch to {one_line(room.name)}", f"{room.pending} in its inbox"
         )
     found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
     found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
     found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}
     for binding in BINDINGS.values():
-        if binding.context == "approvals" and request:
+        if binding.id in REQUEST_KEYS and request:
             title = f"{request.agent}'s request · {binding.description}"
             found[f"{binding.id}:{request.id}"] = Entry(title)
         elif binding.id == "tasks.add":

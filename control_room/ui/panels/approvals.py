@@ -1,13 +1,18 @@
-"""Shows the queue of requests, and the card of the one that a key would answer."""
+"""Shows the inbox: the card of the item that a key would answer, and a list of the others."""
 
 from __future__ import annotations
 
 import asyncio
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from textual.timer import Timer
 
+from control_room.model.inbox import InboxItem
+from control_room.room.inbox.derived import UNFINISHED
+from control_room.ui import inbox_item
+from control_room.ui.panels import answering
 from control_room.actions.subjects.requests import Approve, Deny, OfferRules
 from control_room.cards.questions import is_question, questions
 from control_room.cards.similar import similar_groups, similar_together
@@ -35,26 +40,8 @@ from control_room.ui.lines import (
 from control_room.ui.panels.panel import Panel
 from control_room.ui.scrolling import Page
 
-_ANSWERS = {
-    "approvals.approve": "approve",
-    "approvals.deny": "deny",
-    "approvals.reason": "reason",
-    "approvals.edit": "edit",
-    "approvals.always": "always",
-}
-_ANSWERS_FOR_KIND = {
-    "call": _ANSWERS,
-    "question": {"approvals.approve": "answer", "approvals.deny": "decline"},
-    "plan": {
-        "approvals.approve": "accept",
-        "approvals.deny": "reject",
-        "approvals.reason": "comment",
-        "approvals.edit": "edit",
-    },
-}
-_GUARDED = (*_ANSWERS, "approvals.editor")
-_NOTHING = [Span("Nothing to approve.", "muted")]
-_LISTED = 3
+_NOTHING = [Span("Nothing needs you.", "muted")]
+_LISTED = 5
 _LEAST_HEIGHT = 4
 """The frame, the headline and one row of the request."""
 _MOST_LAID_OUT_AT_ONCE = 8000
@@ -65,12 +52,16 @@ class Approvals(Panel):
     """Draws the current card, and answers it unless the answer guard finds the key too soon."""
 
     ID = KEYS = "approvals"
+    TITLE = "Inbox"
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
         self.guard = AnswerGuard()
+        self.item: InboxItem | None = None
         self.request: Request | None = None
-        self._queue: list[Request] = []
+        """The request that `item` stands for, if it is one."""
+        self._queue: list[InboxItem] = []
+        self._requests: dict[str, Request] = {}
         self._body: list[Line] | None = None
         self._width = 0
         self._page = Page()
@@ -89,21 +80,37 @@ class Approvals(Panel):
             if isinstance(event, RequestSettled):
                 what = card.list_row(event.request, event.decision.input)
                 self._last_decision = [card.OUTCOMES[event.decision.behavior], *what]
-        self._queue = similar_together(self.ui.room.pending())
-        if self.request not in self._queue:
-            self._choose(self._queue[0] if self._queue else None)
+        self._requests = {r.id: r for r in similar_together(self.ui.room.pending())}
+        items = {item.id: item for item in self.ui.room.inbox()}
+        self._queue = [items.pop(id) for id in self._requests if id in items]
+        self._queue += [item for item in items.values() if item.kind != "request"]
+        # While the person is elsewhere, only a request keeps its place against a more urgent item.
+        stays = self.item.id if self.item and (self.request or self.active) else ""
+        self._choose(self._find(stays) or next(iter(self._queue), None))
 
-    def _choose(self, request: Request | None) -> None:
-        if request != self.request:
-            if self.request:
+    def _find(self, id: str) -> InboxItem | None:
+        return next((item for item in self._queue if item.id == id), None)
+
+    def go_to(self, id: str) -> None:
+        """Show the item that the person has asked for by a key."""
+        item = self._find(id)
+        if item and item != self.item:
+            self.guard.choose(None)
+            self._choose(item)
+
+    def _choose(self, item: InboxItem | None) -> None:
+        if item != self.item:
+            if self.item:
                 self._ask_terminal()
             self._arrived_covered = self._covered()
-            self.request = request
+            self.item = item
+            self.request = self._requests.get(item.id) if item else None
             self._body = None
             self._width = 0
             self._page = Page()
             self._refused = False
-            self.guard.show(request.id if request else None, time.monotonic(), watched=self.active)
+            shown = f"{item.id} {item.text}" if item else None
+            self.guard.show(shown, time.monotonic(), watched=self.active)
 
     def _ask_terminal(self) -> None:
         """Hold answers until the terminal confirms that it has drawn what was sent to it."""
@@ -126,10 +133,12 @@ class Approvals(Panel):
         return any(not (own and rect) or rect.x + rect.width > own.x for rect in others)
 
     def _lay_out(self, width: int) -> None:
-        if self.request is None or width == self._width:
+        if self.item is None or width == self._width:
             return
         self._width = width
-        if names_files(self.request) or len(repr(self.request.input)) > _MOST_LAID_OUT_AT_ONCE:
+        if self.request is None:
+            self._body = inbox_item.body(self.item, width)
+        elif names_files(self.request) or len(repr(self.request.input)) > _MOST_LAID_OUT_AT_ONCE:
             self._loader.request()
         else:
             self._body = card.body(self.request, width)
@@ -157,76 +166,76 @@ class Approvals(Panel):
 
     def wanted_height(self, width: int) -> int:
         """Return how many rows would show the whole card."""
-        if self.request is None:
+        if self.item is None:
             return 3
         self._lay_out(width - 4)
-        above, below = self._head_and_foot(self.request, width - 4)
+        above, below = self._head_and_foot(self.item, width - 4)
         return 2 + len(above) + max(1, len(self._body or ())) + len(below)
 
     def box(self, width: int, height: int) -> Box:
-        title = [self.heading("Approvals")]
-        if (request := self.request) is None:
-            return Box(
-                title, [self._last_decision or _NOTHING], foot=self._waiting_in_pane(width - 2)
-            )
+        title = [self.heading("Inbox")]
+        if (item := self.item) is None:
+            return Box(title, [self._last_decision or _NOTHING])
         self._lay_out(width)
-        above, below = self._head_and_foot(request, width)
+        above, below = self._head_and_foot(item, width)
         room = height - len(above) - len(below)
-        if room < 3:
-            above, below = above[:1], self._buttons(request, width)
+        body = self._body or [[Span("Reading…", "muted")]]
+        if room < min(3, len(body)):
+            above, below = above[:1], self._buttons(item, width)
             room = height - len(above) - len(below)
-        rows, hidden = self._page.show(self._body or [[Span("Reading…", "muted")]], room)
+        rows, hidden = self._page.show(body, room)
         title.append(Span(f" {len(self._queue)}", "warning bold"))
-        corner = self._corner(request)
+        corner = self._corner(item)
         return Box(
             title, above + rows + below, corner, restyle(hidden, "", "panel.open"), "warning"
         )
 
-    def _waiting_in_pane(self, width: int) -> Line:
-        """Return a line that names an agent who waits in its pane, and so has no card here."""
-        agents = self.ui.room.agents()
-        name = next((agent.name for agent in agents if agent.waits_in_pane), "")
-        if not name:
-            return []
-        text = f"{self.ui.keys.describe('needs_you')}: {name} waits in its pane"
-        return cut([Span(text, "warning", "needs_you")], width)
-
-    def _head_and_foot(self, request: Request, width: int) -> tuple[list[Line], list[Line]]:
+    def _head_and_foot(self, item: InboxItem, width: int) -> tuple[list[Line], list[Line]]:
         """Return the rows above the card's body, and the rows below it."""
-        above = [*wrap(card.headline(request), width)[:3], []]
-        below = [[], *self._buttons(request, width)]
-        groups = similar_groups(other for other in self._queue if other is not request)
-        if groups:
-            below.append(rule(width))
-        for other, *similar in groups[:_LISTED]:
-            waited = [Span(f" {age(time.time() - other.created)[0]}", "muted")]
-            if similar:
-                waited.insert(0, Span(f" +{len(similar)} similar", "info"))
-            below.append(
-                restyle(spread(card.list_row(other), waited, width), "", f"show:{other.id}")
-            )
-        if unlisted := sum(map(len, groups[_LISTED:])):
-            below.append([Span(f"and {unlisted} more", "muted", "panel.right")])
-        return above, below
+        headline = card.headline(self.request) if self.request else inbox_item.headline(item)
+        above = [*wrap(headline, width)[:3], []]
+        return above, [[], *self._buttons(item, width), *self._other_rows(item, width)]
 
-    def _buttons(self, request: Request, width: int) -> list[Line]:
+    def _other_rows(self, shown: InboxItem, width: int) -> list[Line]:
+        """Return a row for each of the first other items. Similar requests share one."""
+        groups = similar_groups(r for r in self._requests.values() if r.id != shown.id)
+        entries = [(r.id, r.created, card.list_row(r), len(like)) for r, *like in groups[:_LISTED]]
+        others = (item for item in self._queue if item.kind != "request" and item.id != shown.id)
+        for item in islice(others, _LISTED - len(entries)):
+            entries.append((item.id, item.created, inbox_item.list_row(item), 0))
+        rows = [rule(width)] if entries else []
+        unlisted = len(self._queue) - 1
+        for id, created, line, similar in entries:
+            waited = [Span(f" {age(time.time() - created)[0]}", "muted")]
+            if similar:
+                waited.insert(0, Span(f" +{similar} similar", "info"))
+            rows.append(restyle(spread(line, waited, width), "", f"show:{id}"))
+            unlisted -= 1 + similar
+        if unlisted > 0:
+            rows.append([Span(f"and {unlisted} more", "muted", "panel.right")])
+        return rows
+
+    def _answers(self, item: InboxItem) -> dict[str, str]:
+        return answering.request_answers(self.request) if self.request else inbox_item.answers(item)
+
+    def _buttons(self, item: InboxItem, width: int) -> list[Line]:
         ready = self.active and not self.guard.wait(time.monotonic())
         buttons = (
             button(
                 self.ui.keys.label(id),
                 word,
-                f"{id}:{request.id}",
-                "go" if ready and id == "approvals.approve" else "button",
+                f"{id}:{item.id}",
+                "go" if ready and id in ("approvals.approve", "approvals.reply") else "button",
             )
-            for id, word in _ANSWERS_FOR_KIND[card_kind(request)].items()
+            for id, word in self._answers(item).items()
         )
         return flow(buttons, width, " " if width >= 53 or width < 49 else "")
 
-    def _corner(self, request: Request) -> Line:
+    def _corner(self, item: InboxItem) -> Line:
         """Return the card's age and place in the queue, and set the timer that updates them."""
         now = time.time()
         settling = self.guard.wait(time.monotonic())
-        changes = min(age(now - other.created)[1] for other in [request, *self._queue[:_LISTED]])
+        changes = min(age(now - other.created)[1] for other in [item, *self._queue[: _LISTED + 1]])
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer((settling or changes) + 0.01, self.redraw)
@@ -234,88 +243,93 @@ class Approvals(Panel):
             return [Span(" needs a taller window ", "attention")]
         if self._refused:
             return [Span(" too soon: pause, then answer ", "attention")]
-        text = "new" if settling else age(now - request.created)[0]
+        text = "new" if settling else age(now - item.created)[0]
         if len(self._queue) > 1:
-            text = f"{self._queue.index(request) + 1} of {len(self._queue)} · {text}"
+            text = f"{self._queue.index(item) + 1} of {len(self._queue)} · {text}"
         return [Span(text, "warning bold" if settling else "muted")]
 
     def hints(self) -> list[Line]:
         audit = self.ui.hint("panel.search", "audit log")
-        if self.request is None:
+        if self.item is None:
             return [audit]
-        answers = _ANSWERS_FOR_KIND[card_kind(self.request)]
+        answers = self._answers(self.item)
         hints = [self.ui.hint(id, word) for id, word in answers.items()]
         if len(self._queue) > 1:
-            hints.append(self.arrows("panel.left", "panel.right", "request"))
-        scroll = self.arrows("panel.up", "panel.down", "scroll")
-        return [*hints, scroll, self.ui.hint("panel.open", "enlarge"), audit]
+            hints.append(self.arrows("panel.left", "panel.right", "item"))
+        hints.append(self.arrows("panel.up", "panel.down", "scroll"))
+        if "panel.open" not in answers:
+            hints.append(self.ui.hint("panel.open", "enlarge"))
+        return [*hints, audit]
 
     # Answering
 
+    def _is_answer(self, id: str | None) -> bool:
+        keys = answering.item_keys(self.item) if self.item else answering.REQUEST_KEYS
+        return id in keys
+
     async def press(self, key: str, character: str | None) -> str | None:
         id = self.ui.keys.action(self.KEYS, key)
-        if id in _GUARDED:
+        if self.item and self.item.id == UNFINISHED:
+            own = self.ui.keys.action("leftovers", key)
+            id = own if self._is_answer(own) else id
+        if id and self._is_answer(id):
             await self._answer(id, click=False)
             return None
-        self.guard.note(key, time.monotonic(), stray=id is None and character is not None)
-        return await super().press(key, character)
+        means_nothing = id is None or id.startswith("approvals.")
+        self.guard.note(key, time.monotonic(), stray=means_nothing and character is not None)
+        return None if means_nothing else await super().press(key, character)
 
     async def act(self, action: str) -> str | None:
         verb, _, id = action.partition(":")
-        request = self.request
+        item = self.item
         if verb == "panel.search":
             return "audit"
-        if request is None:
+        if item is None:
             return await super().act(action)
-        if verb in _GUARDED:
-            if id in ("", request.id):
+        if self._is_answer(verb):
+            if id in ("", item.id):
                 await self._answer(verb, click=True)
         elif verb == "show":
-            self._choose(next((other for other in self._queue if other.id == id), request))
+            self._choose(self._find(id) or item)
         elif verb in ("panel.left", "panel.right"):
-            index = self._queue.index(request) + (1 if verb == "panel.right" else -1)
+            index = self._queue.index(item) + (1 if verb == "panel.right" else -1)
             self._choose(self._queue[index % len(self._queue)])
         elif verb == "panel.open":
-            from control_room.ui.dialogs.requests import read_request
-
-            await read_request(self.ui, request)
+            return await self._open(item)
         else:
             return await super().act(action)
+        return None
+
+    async def _open(self, item: InboxItem) -> str | None:
+        """Show an item in full, or return the action that leads to its pane or its diff."""
+        from control_room.ui.dialogs.inbox import read_item
+        from control_room.ui.dialogs.requests import read_request
+
+        if self.request:
+            await read_request(self.ui, self.request)
+        elif item.in_pane:
+            return f"agent:{item.agent}"
+        elif item.kind == "review":
+            return f"changes:{item.agent}"
+        else:
+            await read_item(self.ui, item)
         return None
 
     async def _answer(self, id: str, *, click: bool) -> None:
         if self.guard.behind:
             self._ask_terminal()  # Its answer may have been lost.
         admitted = self.guard.admits(id, time.monotonic(), click=click)
-        request, ui = self.request, self.ui
-        self._refused = request is not None and (self._too_short or not (admitted and self._body))
-        if request is None or self._refused:
+        item = self.item
+        self._refused = item is not None and (self._too_short or not (admitted and self._body))
+        if item is None or self._refused:
             return
-        if id == "approvals.deny":
-            ui.ask_for(Deny(request.id))
-        elif id == "approvals.approve" and not is_question(request):
-            ui.ask_for(Approve(request.id))
-        else:
-            await self._open_dialog(id, request)
-
-    async def _open_dialog(self, id: str, request: Request) -> None:
-        from control_room.ui.dialogs.question import Questions
-        from control_room.ui.dialogs.requests import Always, EditRequest, Reason
-
-        ui = self.ui
-        if id == "approvals.approve":
-            await Questions(ui, request, questions(request)).open()
-        elif id == "approvals.reason":
-            await Reason(ui, request).open()
-        elif id == "approvals.always":
+        if id == "approvals.always":
             # Should no dialog open, the keys meant for it must not land on the card.
             self.guard.note(id, time.monotonic(), stray=True)
-            await Always(ui, request, await ui.do(OfferRules(request.id))).open()
+        if self.request:
+            await answering.answer_request(self.ui, id, self.request)
         else:
-            dialog = EditRequest(ui, request)
-            await dialog.open()
-            if id == "approvals.editor":
-                await dialog.act("dialog.editor")
+            await answering.answer_item(self.ui, id, item)
 
     def move(self, by: int) -> None:
         self._page.top += by

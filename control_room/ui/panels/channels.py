@@ -1,4 +1,4 @@
-"""Shows the room's messages, with a filter and an unread count for each channel."""
+"""Shows the room's messages, with a filter for each channel."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _STATES = {
 
 
 def _channel(filter: str) -> str | None:
-    """Return the name under which a filter's unread posts are counted, or None if they are not."""
+    """Return the channel that a filter shows, "" for direct messages, or None for any other."""
     if filter == "direct":
         return ""
     return filter[1:] if filter.startswith("#") else None
@@ -61,14 +61,8 @@ class Channels(Panel):
         self._recent = PostList()
         self._menu = Menu(follow=True)
         self._guard = AnswerGuard()
-        self._unread: dict[str, int] = {}
         self._changes_while_loading: list[MessageChanged] | None = None
         self._history = Loader(ui, self._load_history)
-        self._counter = Loader(ui, self._count_unread)
-
-    @property
-    def unread(self) -> int:
-        return sum(self._unread.values())
 
     @property
     def filter(self) -> str:
@@ -79,7 +73,6 @@ class Channels(Panel):
 
     def on_mount(self) -> None:
         self._history.request()
-        self._counter.request()
 
     # Following the traffic
 
@@ -90,9 +83,6 @@ class Channels(Panel):
             self._changes_while_loading += changes
         if changes:
             self._follow(changes, filter)
-        if any(change.new for change in changes):
-            self._mark_read(_channel(filter))
-            self._counter.request()
 
     def _follow(self, changes: list[MessageChanged], filter: str) -> None:
         """Apply changes. The selection stays on a waiting post, then moves to the next held one."""
@@ -140,33 +130,14 @@ class Channels(Panel):
             self._guard.choose(self._menu.selected(list(self._recent.posts)))
             self.ui.changed()
 
-    async def _count_unread(self) -> None:
-        seen = self.ui.view.seen
-        since = {name: seen.get(name, 0.0) for name in ("", *self.ui.room.channels())}
-        counts = await self.ui.room.history.unread(since)
-        counts = {name: n for name, n in counts.items() if seen.get(name, 0.0) == since[name]}
-        if counts != self._unread:
-            self._unread = counts
-            self.ui.changed()
-
-    def _mark_read(self, channel: str | None) -> None:
-        if self.active and channel is not None:
-            self.ui.view.seen[channel] = time.time()
-            self._unread.pop(channel, None)
-
     def entered(self) -> None:
         if self._menu.chosen is None:
             self._choose_held()
         self._guard = AnswerGuard()
         self._guard.choose(self._menu.selected(list(self._recent.posts)))
-        self._mark_read(_channel(self.filter))
 
     def left(self) -> None:
-        """Mark all as read under `all`, whose counts stay while the person is looking."""
         self._menu.chosen = None
-        if self.filter == "all":
-            for channel in ("", *self.ui.room.channels()):
-                self._mark_read(channel)
 
     def set_filter(self, filter: str) -> None:
         if filter != self.filter:
@@ -198,21 +169,15 @@ class Channels(Panel):
             foot = self.ui.hint("panel.message", "write")
         if newer:
             foot = [Span(f"↓ {count(newer, 'newer message')}", "info", "panel.bottom")]
-        return Box(tabs(self, self.unread), rows, foot=foot)
+        return Box(tabs(self), rows, foot=foot)
 
     def _filter_rows(self, width: int) -> list[Line]:
         """Return at most two rows of filters, with the chosen one among them."""
         chosen = self.filter
         chips = []
         for filter in self.filters():
-            channel = _channel(filter)
-            unread = 0 if channel is None else self._unread.get(channel, 0)
-            action = f"filter:{filter}"
-            if filter == chosen:
-                chips.append([Span(f" {filter} ", "badge bold", action)])
-            else:
-                number = Span(f"{unread} " if unread else "", "info bold", action)
-                chips.append([Span(f" {filter} ", "" if unread else "muted", action), number])
+            style = "badge bold" if filter == chosen else "muted"
+            chips.append([Span(f" {filter} ", style, f"filter:{filter}")])
         rows = flow(chips, width, "")
         at = next(n for n, row in enumerate(rows) if any("badge" in span.style for span in row))
         return rows[max(0, min(at, len(rows) - 2)) :][:2]

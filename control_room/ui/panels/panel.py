@@ -15,6 +15,8 @@ class Panel(Canvas):
 
     ID: ClassVar[str]
     """The id of the key that leads here."""
+    TITLE: ClassVar[str] = ""
+    """Its name on the screen, if that is not its id."""
     KEYS: ClassVar[str] = "panel"
     """The context of the keys that work here."""
 
@@ -73,12 +75,11 @@ class Panel(Canvas):
         self.move(1 if rows > 0 else -1)
 
 
-def tabs(panel: Panel, unread: int) -> Line:
+def tabs(panel: Panel) -> Line:
     """Return the title of the frame that Channels, Threads and Tasks share."""
 
     def tab(id: str) -> Span:
         return panel.heading(id.title()) if id == panel.ID else Span(id.title(), "muted", id)
 
-    badge = Span(f" {unread}" if unread else "", "info bold", "channels")
     divider = Span(" │ ", "border")
-    return [tab("channels"), badge, divider, tab("threads"), divider, tab("tasks")]
+    return [tab("channels"), divider, tab("threads"), divider, tab("tasks")]

@@ -19,9 +19,8 @@ class TaskList(Panel):
 
     ID = KEYS = "tasks"
 
-    def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
+    def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
-        self._unread = unread
         self._menu = Menu()
         self._shown: dict[str, Task] = {}
 
@@ -41,7 +40,7 @@ class TaskList(Panel):
             [Span("No tasks yet.", "muted")],
             hint(self.ui.keys.label("tasks.add"), "adds one, here.", "tasks.add"),
         ]
-        return Box(tabs(self, self._unread()), rows or empty, foot=_counts(board))
+        return Box(tabs(self), rows or empty, foot=_counts(board))
 
     def hints(self) -> list[Line]:
         add = self.ui.hint("tasks.add", "add")

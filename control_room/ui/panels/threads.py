@@ -24,9 +24,8 @@ class Threads(Panel):
 
     ID = KEYS = "threads"
 
-    def __init__(self, ui: ScreenContext, unread: Callable[[], int]) -> None:
+    def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
-        self._unread = unread
         self._menu = Menu()
         self._conversations: dict[str, Conversation] = {}
         self._latest: dict[str, Turn | None] = {}
@@ -71,7 +70,7 @@ class Threads(Panel):
             items, lambda item: self._entry(item, width - 1), (width, height), marked=self.active
         )
         empty = [[Span("No threads or turns yet.", "muted")]]
-        return Box(tabs(self, self._unread()), rows or empty)
+        return Box(tabs(self), rows or empty)
 
     def _selected(self) -> tuple[str, str]:
         kind, _, name = (self._menu.selected(self._items()) or "").partition(" ")

@@ -2,6 +2,9 @@ import asyncio
 from types import SimpleNamespace
 from unittest import mock
 
+from control_room.model import AgentSummary
+from control_room.model.events import InboxChanged
+from control_room.room.inbox.derived import agent_items
 from control_room.base import system
 from control_room.base.lifetime import Lifetime
 from control_room.config.alerts import AlertSettings
@@ -14,13 +17,16 @@ from tests.support.site import bot
 
 def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
     monkeypatch.setattr(triggers, "QUIET", 0.01)
-    agents = {f"P{n}": SimpleNamespace(state="exited") for n in range(20)}
+    team = [
+        AgentSummary(name=f"P{n}", state="exited", detail="status 1", waits_in_pane=False)
+        for n in range(20)
+    ]
+    items = {item.id: item for item in agent_items(team, [], 0)}
     events = Events()
     alerts_of_room = triggers.AlertTriggers(
-        roster=SimpleNamespace(find=agents.get),
-        requests=None,
+        roster=None,
+        inbox=items,
         relay=None,
-        steering=None,
         settings=CurrentSettings(SimpleNamespace(alerts=AlertSettings())),
         events=events,
         lifetime=Lifetime(),
@@ -31,11 +37,10 @@ def test_a_storm_is_two_alerts_and_the_watched_pane_is_left_out(monkeypatch):
         alerts = asyncio.Queue()
         events.subscribe(lambda event: isinstance(event, Alert) and alerts.put_nowait(event))
         alerts_of_room.watched = "P1"
-        events.emit(AgentChanged("P0", "exited", "status 1"))
+        events.emit(InboxChanged(1, ("exit-P0",)))
         first = await alerts.get()
-        for name in list(agents)[1:]:
-            events.emit(AgentChanged(name, "exited", "status 1"))
-        agents["P2"].state = "idle"
+        events.emit(InboxChanged(20, tuple(items)[1:]))
+        del items["exit-P2"]
         return first.text, (await alerts.get()).text
 
     first, second = asyncio.run(storm())

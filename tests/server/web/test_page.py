@@ -149,7 +149,7 @@ def test_talking_steering_watching_and_coming_back(browser, site):
     tap(page, "Pause messages")
     expect(button(page, "Resume messages")).to_be_visible()
     (site.outbox("Bot") / "m").write_text("TO: Ann\nTHREAD: a/b c\n\nship it")
-    go(page, "Approvals")
+    go(page, "Inbox")
     dialog = form(page, "ship it", "Edit")
     dialog.get_by_role("textbox").fill(r"!do printf '\033[38;2;1;2;3m%s\033[m ' ink; stty size")
     tap(dialog, "Save")
@@ -177,7 +177,7 @@ def test_talking_steering_watching_and_coming_back(browser, site):
     page.get_by_role("link", name="Ann", exact=True).tap()
     expect(page.locator(".post", has_text="thanks")).to_be_visible()
 
-    go(page, "Approvals")
+    go(page, "Inbox")
     asker.ask("Bash", command="make before")
     expect(card(page, "make before")).to_be_visible()
     site.run("down")

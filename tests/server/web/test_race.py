@@ -67,7 +67,7 @@ class Race:
         ids = [request["id"] for request in self.site.call("pending")]
         self.cards = {id: self.telegram.wait(id) for id in ids}
         self.buttons = {id: card.buttons for id, card in self.cards.items()}
-        self.screen.until(f"Approvals {size}")
+        self.screen.until(f"Inbox {size}")
         self.screen.gone(" new ")
         return ids
 
@@ -104,7 +104,7 @@ class Race:
             {"ui": self.ui, "cli": self.cli, "telegram": self.phone}[surface](ids, allows[surface])
 
         list(self.pool.map(answer, delays.keys() - {"web"}))
-        self.screen.gone(f"Approvals {size}")
+        self.screen.gone(f"Inbox {size}")
         self.site.until(lambda: not self.site.call("pending"))
         self.check(ids, allows)
         return [self.winners[id] for id in ids]

@@ -6,6 +6,8 @@ import { address, byId, h, reconcile, toast } from "./dom.js";
 const LOOKS = {
   starting: ["◌", "starting", "info"],
   idle: ["○", "idle", "muted"],
+  asking: ["?", "asks you", "warning"],
+  finished: ["✓", "finished", "muted"],
   waiting: ["◷", "waiting", "info"],
   working: ["●", "working", "success"],
   running: ["●", "running", "muted"],

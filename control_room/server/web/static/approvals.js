@@ -2,6 +2,7 @@
 
 import { byId, h, plain, reconcile, setText } from "./dom.js";
 import { heldCard, offerRecipients, unfinishedCard } from "./held.js";
+import { itemCard } from "./items.js";
 import { requestCard } from "./requests.js";
 import { keepingPlace } from "./scrolling.js";
 import { keepSheetTrue } from "./sheet.js";
@@ -15,7 +16,7 @@ const SURFACES = { ui: "in the terminal", cli: "by command" };
 
 let cards = new Map();
 
-/** Returns how many things wait. */
+/** Returns how many items the inbox has. */
 export function showApprovals(state) {
   const arrived = state.cards.filter((card) => !cards.has(card.id));
   for (const card of state.cards) cards.set(card.id, card);
@@ -24,6 +25,7 @@ export function showApprovals(state) {
   // A card whose words change is a new element, and so is guarded as one.
   const waiting = [
     ...state.requests.map((id) => [requestCard, cards.get(id), fingerprint(cards.get(id))]),
+    ...state.items.map((item) => [itemCard, item]),
     ...state.held.map((post) => [heldCard, post]),
     ...(state.unfinished.length ? [[unfinishedCard, state.unfinished]] : []),
   ];
@@ -42,11 +44,11 @@ export function showApprovals(state) {
     byId("approvals-title").focus({ preventScroll: true });
   }
 
-  keepSheetTrue([...state.requests, ...state.held.map((post) => post.id)]);
+  keepSheetTrue([...state.requests, ...[...state.held, ...state.items].map(({ id }) => id)]);
   if (arrived.length) {
-    setText(byId("spoken"), `${plain(arrived.at(-1).headline)}. ${waiting.length} waiting.`);
+    setText(byId("spoken"), `${plain(arrived.at(-1).headline)}. ${state.count} waiting.`);
   } else if (!waiting.length) setText(byId("spoken"), "");
-  return waiting.length;
+  return state.count;
 }
 
 const fingerprint = (card) => (card.fingerprint ??= JSON.stringify(card));
