@@ -103,6 +103,10 @@ def one_round(site, words):
         return statistics.median(timed(work) for _ in range(5))
 
     times["Storing a message"] = median(lambda: site.call("send", to="operator", text="hello"))
+    asked = site.outbox("Bob") / "question"
+    asked.write_text("TO: operator\n\nWhich port?")
+    site.until(lambda: site.call("inbox"))
+    times["Listing the inbox"] = median(lambda: site.call("inbox"))
     times["Delivery"] = timed(deliver)
     for label, query in {
         "a common word": words[0],
@@ -127,6 +131,7 @@ def one_round(site, words):
     screens = []
     times["Attaching, with Channels filled"] = timed(attach)
     (screen,) = screens
+    times["Opening the inbox"] = show("\x1ca", "audit log")
     times["Opening Threads"] = show("\x1ct", "20 messages")
     times["Opening Tasks"] = show("\x1cb", "no owner")
     times["Opening the audit log"] = show("\x1cA", "Approved")

@@ -12,8 +12,6 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
-from control_room.room.inbox.activity import Activities
-from control_room.room.worktrees.reviews import Reviews
 from control_room.agents.agent import Agent, AgentServices
 from control_room.agents.environment import room_environment
 from control_room.agents.roster import Roster
@@ -64,6 +62,7 @@ from control_room.room.clients.registry import ClientRegistry
 from control_room.room.history.absence import Absence
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
+from control_room.room.inbox.activity import Activities
 from control_room.room.inbox.collector import InboxCollector
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.local_rooms import LocalRooms
@@ -100,6 +99,7 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
+from control_room.room.worktrees.reviews import Reviews
 from control_room.server.agent_relay.backpressure import Backpressure
 from control_room.server.agent_relay.groups import GroupFrames
 from control_room.server.agent_relay.handshake import HandshakeFrames
@@ -395,8 +395,12 @@ class Room:
             self.channel_index.statuses,
             self.task_graph.needing_operator,
         )
-        self.activities = Activities(roster, self.inbox, events, [relay.awaits.awaiting, self.task_graph.awaited_owners])
-        self.reviews = Reviews(paths.root, self.worktrees, self.inbox, store, events, self.task_graph.current)
+        self.activities = Activities(
+            roster, self.inbox, events, [relay.awaits.awaiting, self.task_graph.awaited_owners]
+        )
+        self.reviews = Reviews(
+            paths.root, self.worktrees, self.inbox, store, events, self.task_graph.current
+        )
         sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
         self.alerts = AlertTriggers(
             roster, self.inbox, relay, settings, events, self.lifetime, sender

@@ -150,7 +150,11 @@ class Agent:
 
     def summary(self) -> AgentSummary:
         return AgentSummary(
-            name=self.name, state=self.state, detail=self.detail, waits_in_pane=self.waits_in_pane, activity=self.state
+            name=self.name,
+            state=self.state,
+            detail=self.detail,
+            waits_in_pane=self.waits_in_pane,
+            activity=self.state,
         )
 
     @property

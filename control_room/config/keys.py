@@ -41,7 +41,12 @@ _INHERITS = {
     "tasks": "panel",
     "leftovers": "panel",
 }
-_GIVE_WAY = ("approvals.reply", "approvals.dismiss", "approvals.action_", "tasks",)
+_GIVE_WAY = (
+    "approvals.reply",
+    "approvals.dismiss",
+    "approvals.action_",
+    "tasks",
+)
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
 
 _TABLE: dict[str, list[tuple[str, str, str]]] = {

@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection, Row
 from typing import Any
 
-from control_room.model import OPERATOR, WAITING, Conversation, Message
+from control_room.model import WAITING, Conversation, Message
 from control_room.store.database import Database, Warn
 from control_room.store.rows import as_json, first, records, save, save_all
 from control_room.store.search import matching

@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
-from control_room.room.inbox.derived import UNFINISHED
 from control_room.actions.subjects.pausing import pause_or_resume
 from control_room.actions.subjects.team import CancelTurn, Release, Restart
 from control_room.actions.subjects.upkeep import Stop
@@ -14,6 +13,7 @@ from control_room.actions.table import BY_NAME, row_for_key
 from control_room.agents.profiles import installed_clis
 from control_room.config.settings import Layout, Theme
 from control_room.model.events import Notice
+from control_room.room.inbox.derived import UNFINISHED
 from control_room.ui import geometry
 from control_room.ui.layout import ScreenLayout
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from control_room.agents.agent import Agent
-from control_room.base.text import count, excerpt
+from control_room.base.text import excerpt
 from control_room.model import EVERYONE, Client
 from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext

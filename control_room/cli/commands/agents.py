@@ -21,12 +21,14 @@ def status(as_json: bool) -> None:
     if as_json:
         print_json(found)
         return
-    print(clean(f"Room {found['room']}, process {found['pid']}, {found['pending']} to approve."))
+    items = found.get("inbox", found["pending"])  # A room of an earlier version has no inbox.
+    print(clean(f"Room {found['room']}, process {found['pid']}, {items} in the inbox."))
     keys = ("name", "cli", "state", "detail", "queued", "pid")
     for agent in found["agents"]:
-        if agent["awaiting"]:
-            waits = f"waiting for {', '.join(agent['awaiting'])}"
-            agent["detail"] = ", ".join(filter(None, [agent["detail"], waits]))
+        why_idle = {"asking": "asks you", "finished": "finished"}.get(agent.get("activity"))
+        others = agent.get("waits_for") or agent["awaiting"]
+        waits = f"waiting for {', '.join(others)}" if others else None
+        agent["detail"] = ", ".join(filter(None, [agent["detail"], why_idle, waits]))
     rows = [[agent[key] for key in keys] for agent in found["agents"]]
     print_table([key.upper() for key in keys], rows, "It has no agents.")
     clients = [c["name"] if c["connected"] else f"{c['name']} (away)" for c in found["clients"]]

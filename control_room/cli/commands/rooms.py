@@ -167,7 +167,10 @@ def ls(as_json: bool) -> None:
     """List the running rooms."""
     with finding.ask_every_room("status") as answers:
         rooms = [status for _, status in answers]
-        rows = [(r["room"], len(r["agents"]), r.get("inbox", r["pending"]), r["pid"], r["config"]) for r in rooms]
+        rows = [
+            (r["room"], len(r["agents"]), r.get("inbox", r["pending"]), r["pid"], r["config"])
+            for r in rooms
+        ]
         header = ("ROOM", "AGENTS", "INBOX", "PID", "FILE")
         report_table(rooms, as_json, header, rows, "No room is running.")
 

@@ -11,9 +11,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from control_room.room.inbox.inbox import Inbox
-from control_room.model.events import InboxChanged
-from control_room.model.inbox import InboxItem
 from control_room.agents.roster import Roster
 from control_room.base.lifetime import Lifetime
 from control_room.base.text import excerpt
@@ -26,16 +23,16 @@ from control_room.model.events import (
     BudgetReached,
     Event,
     Events,
-    LoopHeld,
+    InboxChanged,
     MessageChanged,
     RequestOpened,
     RequestSettled,
     TurnChanged,
 )
-from control_room.permissions.queue import RequestQueue
+from control_room.model.inbox import InboxItem
 from control_room.relay.relay import Relay
-from control_room.relay.steering import Steering
 from control_room.room.alerts.send import AlertSender
+from control_room.room.inbox.inbox import Inbox
 
 QUIET = 10.0
 SETTLE = 2.0
@@ -137,7 +134,12 @@ class AlertTriggers:
             self._call("stalled", None, text, lambda: not any(a.state == "working" for a in team))
 
     def _call(
-        self, kind: AlertKind, agent: str | None, text: str, holds: Callable[[], object], about: str = ""
+        self,
+        kind: AlertKind,
+        agent: str | None,
+        text: str,
+        holds: Callable[[], object],
+        about: str = "",
     ) -> None:
         if kind in self._settings.value.alerts.on:
             self._due[kind, about or agent] = _Call(kind, agent, text, holds)

@@ -14,19 +14,16 @@ from pathlib import Path
 
 import psutil
 
-from control_room.room.inbox.inbox import Inbox
-from control_room.model.events import InboxChanged
 from control_room.base.background import Tasks, Wakeup, Warn
 from control_room.base.paths import RoomPaths, rooms_folder
 from control_room.model import Neighbour
 from control_room.model.events import (
     Event,
     Events,
+    InboxChanged,
     NeighboursChanged,
-    RequestOpened,
-    RequestSettled,
 )
-from control_room.permissions.queue import RequestQueue
+from control_room.room.inbox.inbox import Inbox
 
 _COUNT = "pending"
 _BETWEEN_LOOKS = 0.2

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from control_room.room.inbox.activity import Activities
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
 from control_room.base.paths import RoomPaths
@@ -36,6 +35,7 @@ from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.pairings import Pairings
 from control_room.room.clients.registry import ClientRegistry
+from control_room.room.inbox.activity import Activities
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.history import History

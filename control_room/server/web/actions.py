@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from control_room.actions.subjects import inbox
 from control_room.actions.action import Action
-from control_room.actions.subjects import messages, pausing, requests
+from control_room.actions.subjects import inbox, messages, pausing, requests
 from control_room.actions.table import BY_NAME
 from control_room.base.errors import RoomError
 from control_room.base.text import visible
@@ -84,7 +83,19 @@ class TaskForm(Struct, tag="task", tag_field="do"):
     fields: Json
 
 
-Press = TaskForm | Approve | Answer | Always | Deny | Send | Steer | Pause | Unfinished | OnItem | Button
+Press = (
+    TaskForm
+    | Approve
+    | Answer
+    | Always
+    | Deny
+    | Send
+    | Steer
+    | Pause
+    | Unfinished
+    | OnItem
+    | Button
+)
 
 
 async def to_action(press: Press, room: LiveState) -> Action[Any]:

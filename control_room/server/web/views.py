@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from control_room.model.inbox import InboxItem
 from control_room.actions.action import RoomState
 from control_room.actions.table import ROWS
 from control_room.agents.agent import Agent
 from control_room.base.text import clean, excerpt
 from control_room.cards.similar import similar_together
 from control_room.model import Json, Message, Turn
+from control_room.model.inbox import InboxItem
 from control_room.model.tasks import BoardView
 from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.room.operator.state import LiveState
@@ -34,7 +34,9 @@ def room_state(room: LiveState) -> Json:
         "recipients": [f"#{name}" for name in room.channels()] + readers,
         "requests": [request.id for request in similar_together(room.pending())],
         "count": len(room.inbox()),
-        "items": [_item(item) for item in islice(filter(_has_plain_card, room.inbox()), _MOST_ITEMS)],
+        "items": [
+            _item(item) for item in islice(filter(_has_plain_card, room.inbox()), _MOST_ITEMS)
+        ],
         "held": held_cards(room.waiting()),
         "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in room.leftovers()],
         "paused": room.paused(),

@@ -15,11 +15,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from control_room.model.inbox import InboxItem
 from control_room.actions.subjects.requests import FindDecision
 from control_room.base.background import Wakeup
 from control_room.base.capped import drop_oldest
 from control_room.model import Decision, Request, events
+from control_room.model.inbox import InboxItem
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, waiting
 from control_room.transports.telegram.api import Place

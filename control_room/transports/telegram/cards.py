@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from control_room.model.inbox import InboxItem
 from control_room.base.text import excerpt, visible
 from control_room.cards.build import build_card
 from control_room.cards.styled import unstyled
 from control_room.cards.target import look_at_disk
 from control_room.model import EVERYONE, Decision, Message, Request
+from control_room.model.inbox import InboxItem
 from control_room.transports.telegram.details import describe, one_line
 from control_room.transports.telegram.questions import Form
 from control_room.transports.telegram.texts import LONGEST, Page, digest, shortened, start_of, units

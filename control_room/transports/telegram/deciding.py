@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import telegram
 
-from control_room.base.text import excerpt
-from control_room.model.inbox import InboxItem
 from control_room.actions.subjects.inbox import ActOnItem, DismissItem, ReplyToItem
 from control_room.actions.subjects.messages import ContinueLeftovers, Steer
 from control_room.actions.subjects.pausing import Resume
 from control_room.actions.subjects.requests import Approve, Deny, OfferRules
 from control_room.base.errors import RoomError
+from control_room.base.text import excerpt
 from control_room.model import Request
+from control_room.model.inbox import InboxItem
 from control_room.transports.telegram import cards, inbound, waiting
 from control_room.transports.telegram.card_sync import CardSync
 from control_room.transports.telegram.questions import Form

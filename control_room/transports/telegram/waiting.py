@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from control_room.model import EVERYONE, SYSTEM, Leftover, Message, Request
 from control_room.model.inbox import InboxItem
-from control_room.model import SYSTEM
-from control_room.model import EVERYONE, Leftover, Message, Request
 from control_room.transports.interface import TransportContext
 from control_room.transports.telegram.texts import digest
 

@@ -9,18 +9,13 @@ from itertools import islice
 
 from textual.timer import Timer
 
-from control_room.model.inbox import InboxItem
-from control_room.room.inbox.derived import UNFINISHED
-from control_room.ui import inbox_item
-from control_room.ui.panels import answering
-from control_room.actions.subjects.requests import Approve, Deny, OfferRules
-from control_room.cards.questions import is_question, questions
 from control_room.cards.similar import similar_groups, similar_together
-from control_room.cards.summary import card_kind
 from control_room.cards.target import names_files
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
-from control_room.ui import card
+from control_room.model.inbox import InboxItem
+from control_room.room.inbox.derived import UNFINISHED
+from control_room.ui import card, inbox_item
 from control_room.ui.answer_guard import AnswerGuard
 from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.geometry import Rect
@@ -30,13 +25,13 @@ from control_room.ui.lines import (
     Span,
     age,
     button,
-    cut,
     flow,
     restyle,
     rule,
     spread,
     wrap,
 )
+from control_room.ui.panels import answering
 from control_room.ui.panels.panel import Panel
 from control_room.ui.scrolling import Page
 

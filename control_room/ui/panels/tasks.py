@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from control_room.actions.subjects.tasks import MOST_SHOWN
 from control_room.base.errors import RoomError
 from control_room.model.tasks import BoardView, Task

@@ -2,15 +2,14 @@ import asyncio
 from types import SimpleNamespace
 from unittest import mock
 
-from control_room.model import AgentSummary
-from control_room.model.events import InboxChanged
-from control_room.room.inbox.derived import agent_items
 from control_room.base import system
 from control_room.base.lifetime import Lifetime
 from control_room.config.alerts import AlertSettings
 from control_room.config.current import CurrentSettings
-from control_room.model.events import AgentChanged, Alert, Events
+from control_room.model import AgentSummary
+from control_room.model.events import Alert, Events, InboxChanged
 from control_room.room.alerts import triggers
+from control_room.room.inbox.derived import agent_items
 from tests.support.asking import ask
 from tests.support.site import bot
 
