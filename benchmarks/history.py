@@ -154,7 +154,12 @@ def main():
         rounds = [[one_round(site, words) for site in (short, long)] for _ in range(ROUNDS)]
         for label in rounds[0][0]:
             few, many = (statistics.median(r[side][label] for r in rounds) for side in (0, 1))
-            report(label, many, "ms", (f"{SHORT:,}", few, 1.5 if label == "Opening Tasks" else 2))
+            report(
+                label,
+                many,
+                "ms",
+                (f"{SHORT:,}", few, 1.5 if label == "Opening Tasks" or "inbox" in label else 2),
+            )
         began = time.perf_counter()
         long.run("history", "prune", "--older-than", f"{LONG * 9 // 10}s", "--yes")
         print(f"Pruning the oldest tenth takes {time.perf_counter() - began:.0f} s.")

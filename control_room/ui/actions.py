@@ -110,7 +110,12 @@ class Actions:
         """Go to the inbox's first item, or to the one after that which the last jump reached."""
         layout, items = self._layout, self._ui.room.inbox()
         if not items:
-            self._say("Nothing needs you.")
+            # A dialog shows in its pane a moment before it is listed.
+            stuck = [agent.name for agent in self._ui.room.agents() if agent.needs_you]
+            if stuck:
+                layout.go_to_agent(stuck[0])
+            else:
+                self._say("Nothing needs you.")
             return
         if layout.panel is layout.approvals and layout.approvals.item:
             here = layout.approvals.item.id

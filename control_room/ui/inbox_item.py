@@ -17,6 +17,9 @@ STYLES: dict[InboxKind, str] = {
     "review": "success",
     "message": "info",
 }
+REQUEST_KEYS = tuple(
+    f"approvals.{name}" for name in ("approve", "deny", "reason", "edit", "editor", "always")
+)
 NUMBERED_KEYS = tuple(f"approvals.action_{number}" for number in range(1, 5))
 
 

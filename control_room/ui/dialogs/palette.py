@@ -9,8 +9,8 @@ from control_room.config.settings import Layout, Theme
 from control_room.model import Request
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.picker import Picker
+from control_room.ui.inbox_item import REQUEST_KEYS
 from control_room.ui.lines import Box, Line, Span, one_line, spread
-from control_room.ui.panels.answering import REQUEST_KEYS
 from control_room.ui.states import label_of
 
 _ROWS = 20

@@ -29,7 +29,6 @@ _ANSWERS_FOR_KIND = {
         "approvals.edit": "edit",
     },
 }
-REQUEST_KEYS = (*_CALL_ANSWERS, "approvals.editor")
 _REPLY_KEYS = ("approvals.reply", "approvals.reason")
 
 
@@ -41,7 +40,7 @@ def request_answers(request: Request) -> dict[str, str]:
 def item_keys(item: InboxItem) -> tuple[str, ...]:
     """Return the ids of the keys that answer an item, all of which the guard must admit."""
     if item.kind == "request":
-        return REQUEST_KEYS
+        return inbox_item.REQUEST_KEYS
     replies = _REPLY_KEYS if item.reply_to else ()
     return (*replies, *inbox_item.actions_by_key(item), "approvals.dismiss")
 

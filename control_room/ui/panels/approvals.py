@@ -13,7 +13,7 @@ from control_room.cards.similar import similar_groups, similar_together
 from control_room.cards.target import names_files
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
-from control_room.model.inbox import InboxItem
+from control_room.model.inbox import SYMBOLS, InboxItem
 from control_room.room.inbox.derived import UNFINISHED
 from control_room.ui import card, inbox_item
 from control_room.ui.answer_guard import AnswerGuard
@@ -194,7 +194,10 @@ class Approvals(Panel):
     def _other_rows(self, shown: InboxItem, width: int) -> list[Line]:
         """Return a row for each of the first other items. Similar requests share one."""
         groups = similar_groups(r for r in self._requests.values() if r.id != shown.id)
-        entries = [(r.id, r.created, card.list_row(r), len(like)) for r, *like in groups[:_LISTED]]
+        mark = Span(f"{SYMBOLS['request']} ", "warning bold")
+        entries = [
+            (r.id, r.created, [mark, *card.list_row(r)], len(like)) for r, *like in groups[:_LISTED]
+        ]
         others = (item for item in self._queue if item.kind != "request" and item.id != shown.id)
         for item in islice(others, _LISTED - len(entries)):
             entries.append((item.id, item.created, inbox_item.list_row(item), 0))
@@ -224,7 +227,8 @@ class Approvals(Panel):
             )
             for id, word in self._answers(item).items()
         )
-        return flow(buttons, width, " " if width >= 53 or width < 49 else "")
+        fit_only_without_gaps = self.request is not None and 49 <= width < 53
+        return flow(buttons, width, "" if fit_only_without_gaps else " ")
 
     def _corner(self, item: InboxItem) -> Line:
         """Return the card's age and place in the queue, and set the timer that updates them."""
@@ -259,7 +263,7 @@ class Approvals(Panel):
     # Answering
 
     def _is_answer(self, id: str | None) -> bool:
-        keys = answering.item_keys(self.item) if self.item else answering.REQUEST_KEYS
+        keys = answering.item_keys(self.item) if self.item else inbox_item.REQUEST_KEYS
         return id in keys
 
     async def press(self, key: str, character: str | None) -> str | None:
