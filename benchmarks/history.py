@@ -10,8 +10,9 @@ import time
 
 from benchmarks.hosts import report
 from control_room.model import Decision, Message, Request, Turn
+from control_room.model.spending import Charge, ChargeGroup, Tokens, day_of
 from control_room.model.tasks import Task
-from control_room.store import audit, connection
+from control_room.store import audit, charges, connection, summary
 from control_room.store.rows import as_json, save_all
 from tests.support.site import Site, bot
 
@@ -20,6 +21,8 @@ SHORT = 1000
 MANY_TASKS, FEW_TASKS = 10_000, 30
 """The few are enough to fill the tab, so that both rooms draw as much."""
 ROUNDS = 9
+PAGES = ("Tasks", "inbox", "summary")
+"""These may take 1.5 times as long after a long history, and all else twice as long."""
 NAMES = ("Ann", "Bob", "Cy", "Di")
 RARE = "xylophones"
 """In the oldest message and the oldest decision only."""
@@ -54,6 +57,10 @@ def fill(path, messages, decisions):
                 audit.add(db, request, Decision(behavior="allow", by="operator"))
                 turn = Turn(id=f"u{n}", agent=agent, status="ok", input=text(1, 9), started=began)
                 save_all(db, "turns", [turn])
+                moment = began + n * messages / decisions
+                group = ChargeGroup(0, day_of(moment), agent, "", "", "claude")
+                charges.add(db, [Charge(group, Tokens(900, 0, 0, 90), moment, str(n // 20 + 1))])
+                summary.add_waits(db, [(agent, moment - 1, moment)])
             db.execute("COMMIT")
         db.execute(
             "INSERT INTO conversations SELECT thread, '[\"Ann\"]', count(*), max(created) "
@@ -131,6 +138,10 @@ def one_round(site, words):
     screens = []
     times["Attaching, with Channels filled"] = timed(attach)
     (screen,) = screens
+    times["Opening the summary"] = show("\x1cS", "Summary since")
+    times["The summary, by socket"] = median(lambda: site.call("summary"))
+    screen.send("\x1b[27u")
+    screen.gone("Summary since")
     times["Opening the inbox"] = show("\x1ca", "audit log")
     times["Opening Threads"] = show("\x1ct", "20 messages")
     times["Opening Tasks"] = show("\x1cb", "no owner")
@@ -158,7 +169,7 @@ def main():
                 label,
                 many,
                 "ms",
-                (f"{SHORT:,}", few, 1.5 if label == "Opening Tasks" or "inbox" in label else 2),
+                (f"{SHORT:,}", few, 1.5 if any(word in label for word in PAGES) else 2),
             )
         began = time.perf_counter()
         long.run("history", "prune", "--older-than", f"{LONG * 9 // 10}s", "--yes")

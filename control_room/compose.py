@@ -78,10 +78,14 @@ from control_room.room.operator.requests import RequestHandlers
 from control_room.room.operator.saved_view import SavedView
 from control_room.room.operator.spending import SpendingHandlers
 from control_room.room.operator.state import LiveState
+from control_room.room.operator.summary import SummaryHandlers
 from control_room.room.operator.tasks import TaskHandlers
 from control_room.room.operator.team import TeamHandlers
 from control_room.room.operator.upkeep import UpkeepHandlers
 from control_room.room.operator.worktrees import WorktreeHandlers
+from control_room.room.summary.checkouts import Checkouts
+from control_room.room.summary.reporter import Reporter
+from control_room.room.summary.waiting import WaitLog
 from control_room.room.team import runtime_files
 from control_room.room.team.admission import Admission
 from control_room.room.team.briefing import Briefing
@@ -173,6 +177,7 @@ class Room:
         self.inbox_collector.follow_state()
         await self.reviews.open(self.tasks, self.warn)
         self.board_watcher.start(self.tasks, self.warn)
+        self.waits.open()
         await self.lifecycle.start()
         await self.channels.start()
         self.control.serve()
@@ -185,6 +190,7 @@ class Room:
         await self.display.close()
         await self.channels.close()
         await self.port.close()
+        self.waits.close()
         self.mailboxes.close()
         await self.channels.close()  # An HTTP call may have started a transport meanwhile.
         await self.relay.close()
@@ -405,6 +411,17 @@ class Room:
         self.alerts = AlertTriggers(
             roster, self.inbox, relay, settings, events, self.lifetime, sender
         )
+        self.waits = WaitLog(self.inbox, store, events)
+        self.reporter = Reporter(
+            roster,
+            self.inbox,
+            self.task_graph,
+            self.costs,
+            self.waits,
+            Checkouts(paths.root),
+            store,
+            lambda agent: self.dispatcher.state.describe(agent),
+        )
         self.view = SavedView(store, self.lifetime)
         self.reloader = Reloader(
             paths,
@@ -435,6 +452,7 @@ class Room:
             ),
             WorktreeHandlers(self.worktrees, self.roster, self.relay, self.board),
             TaskHandlers(self.board),
+            SummaryHandlers(self.reporter, self.absence),
             SpendingHandlers(self.budgets, self.costs, self.absence),
             AccessHandlers(
                 self.tokens,

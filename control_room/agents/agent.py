@@ -107,6 +107,7 @@ class Agent:
         self.on_typed: Callable[[], None] = lambda: None
         self.on_exit: Callable[[], None] = lambda: None
         self.status = STARTING
+        self.state_since = time.time()
         self.outbox = services.paths.outbox(name)
         self._services = services
         self._timer: asyncio.TimerHandle | None = None
@@ -338,6 +339,8 @@ class Agent:
 
     def _take(self, status: AgentStatus) -> None:
         before, self.status = self.status, status
+        if before.state != status.state:
+            self.state_since = time.time()
         if (before.state, before.detail) != (status.state, status.detail):
             self._services.events.emit(AgentChanged(self.name, status.state, status.detail))
         if status.obstacle is None or status.obstacle != before.obstacle:

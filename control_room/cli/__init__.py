@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _SUBJECTS = (
     "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
     "inbox", "tasks", "rules", "new_rules",
-    "worktrees", "spending", "replay", "web", "pairing", "tokens", "tools", "shell",
+    "worktrees", "spending", "summary", "replay", "web", "pairing", "tokens", "tools", "shell",
 )  # fmt: skip
 
 

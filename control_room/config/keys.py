@@ -46,6 +46,7 @@ _GIVE_WAY = (
     "approvals.dismiss",
     "approvals.action_",
     "tasks",
+    "summary",
 )
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
 
@@ -57,6 +58,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("threads", "t", "Go to Threads"),
         ("tasks", "b", "Go to Tasks, the board"),
         ("leftovers", "u", "Go to unfinished work"),
+        ("summary", "S", "Show the summary"),
         ("message", "m", "Write a message"),
         ("needs_you", "j", "Jump to the next thing that needs you"),
         *((f"pane_{n}", str(n % 10), f"Go to pane {n}") for n in range(1, 11)),

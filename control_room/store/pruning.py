@@ -33,6 +33,7 @@ _OLD = {
     ),
     "requests": "decided < ?1",
     "turns": "ended < ?1 AND status NOT IN ('working', 'cut off')",
+    "operator_waits": "ended < ?1",
     "conversations": "updated < ?1",
     "threads": (
         "mode = 'multi-threaded' AND status != 'working' AND max(started_at, "

@@ -202,8 +202,9 @@ MIGRATIONS = (
         PRIMARY KEY (period, day, agent, model, setting, cli, above, reported)
     ) WITHOUT ROWID;
 
-    -- What a summary looks up by time.
-    CREATE INDEX requests_by_decision_time ON requests (decided) WHERE decided > created + 1;
+    -- The stretches of time in which an agent waited for the operator.
+    CREATE TABLE operator_waits (agent TEXT NOT NULL, began REAL NOT NULL, ended REAL NOT NULL);
+    CREATE INDEX operator_waits_by_end ON operator_waits (ended);
 
     -- Indexing a long text would hold up every other write. Such a row is indexed as one word,
     -- which every search asks for too.

@@ -15,6 +15,7 @@ from control_room.config.settings import Layout, Theme
 from control_room.model.events import Notice
 from control_room.room.inbox.derived import UNFINISHED
 from control_room.ui import geometry
+from control_room.ui.dialogs.summary import SummaryPage
 from control_room.ui.layout import ScreenLayout
 
 T = TypeVar("T")
@@ -206,6 +207,9 @@ class Actions:
                 from control_room.ui.dialogs.changes import browse_worktrees
 
                 await browse_worktrees(ui)
+            case "summary":
+                page = await SummaryPage.fetch(ui)
+                await page.open()
             case "spending":
                 from control_room.ui.dialogs.spending import show_spending
 

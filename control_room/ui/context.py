@@ -34,6 +34,7 @@ class OpenDialog(Protocol):
     """Describes what the layout, the keys and the mouse need from an open dialog."""
 
     CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool]
+    CLOSES_ON_COMMAND: ClassVar[bool]
     rect: Rect | None
 
     def lay_out(self) -> None: ...

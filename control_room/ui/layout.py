@@ -10,6 +10,7 @@ from control_room.model.events import Alert, Event, Notice, SettingsChanged, Tea
 from control_room.ui import footer
 from control_room.ui.bars import Footer, StatusBar
 from control_room.ui.canvas import Canvas
+from control_room.ui.catch_up import CatchUp
 from control_room.ui.context import ScreenContext
 from control_room.ui.display.pane_view import PaneView
 from control_room.ui.geometry import Rect
@@ -46,6 +47,7 @@ class ScreenLayout:
             ui, lambda: footer.keys(ui, self.panel, self.copying, prefixed=self.prefixed)
         )
         self.toasts = Toasts(ui)
+        self.catch_up = CatchUp(ui, lambda: not (self.panel or self.copying or ui.dialogs))
         self.panel: Panel | None = None
         """The panel that has the keyboard; None while a pane has it."""
         self.prefixed = False
@@ -64,9 +66,8 @@ class ScreenLayout:
         self.terminal_sync.apply()
         self.approvals.take([])
         self.update()
-        self.ui.absence.arrive()
-        if missed := self.ui.alerts.arrive():
-            self.ui.say(Notice(missed))
+        self.ui.alerts.arrive()
+        self.catch_up.arrive()
 
     def close(self) -> None:
         self._open = False

@@ -62,6 +62,9 @@ class Router:
     def _receive(self, events: list[Input]) -> None:
         try:
             for event in events:
+                if isinstance(event, Key | Paste):
+                    is_escape = isinstance(event, Key) and event.name == "escape"
+                    self._layout.catch_up.note_key(is_escape=is_escape)
                 if self._queue or not self._type_directly(event):
                     self._queue.append(event)
                     self._wakeup.wake()
@@ -138,6 +141,10 @@ class Router:
                 return await self._mouse.take(event)
             case Focus(gained):
                 self._layout.terminal_sync.window_focused = gained
+                if gained:
+                    self._layout.catch_up.arrive()
+                else:
+                    self._ui.absence.leave(detached=False)
             case Answer("scheme"):
                 self._ui.app.client.write(terminal_modes.QUESTIONS)
             case Answer("done"):
@@ -159,6 +166,9 @@ class Router:
             layout.prefixed = False
             if not self._is_prefix(key):
                 action = ui.keys.action("prefix", key.spelling)
+                if action and ui.dialogs and ui.dialogs[-1].CLOSES_ON_COMMAND:
+                    ui.dialogs[-1].close()
+                    layout.update()
                 # Over a dialog, leaving is all that a command may do.
                 return action if not ui.dialogs or action == "detach" else None
             if view := layout.typing_view:

@@ -20,7 +20,7 @@ class StateLabel(NamedTuple):
 
 NEEDS_YOU = StateLabel("▲", "needs you", "warning bold")
 _RUNNING = StateLabel("●", "running", "muted")
-_LABELS = {
+STATE_LABELS = {
     "starting": StateLabel("◌", "starting", "info"),
     "idle": StateLabel("○", "idle", "muted"),
     "asking": StateLabel("?", "asks you", "warning bold"),
@@ -46,7 +46,7 @@ def label_of(agent: Agent, room: LiveState) -> StateLabel:
     if summary.activity == "waiting":
         return StateLabel("◷", f"waiting for {one_line(', '.join(summary.waits_for), 40)}", "info")
     # Nothing is read from a plain pane, so all there is to know is that it runs.
-    return _RUNNING if agent.plain and agent.state == "unknown" else _LABELS[summary.activity]
+    return _RUNNING if agent.plain and agent.state == "unknown" else STATE_LABELS[summary.activity]
 
 
 def turn_mark(turn: Turn) -> Span:

@@ -1,4 +1,4 @@
-"""Decides when to call the person, and keeps what happened while nobody was attached.
+"""Decides when to call the person.
 
 The first alert goes at once. Those that follow within `QUIET` seconds go together when it is over,
 without any that no longer holds.
@@ -7,7 +7,6 @@ without any that no longer holds.
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from control_room.base.lifetime import Lifetime
 from control_room.base.text import excerpt
 from control_room.config.alerts import AlertKind
 from control_room.config.current import CurrentSettings
-from control_room.model import BUDGET, OPERATOR, RULE
+from control_room.model import BUDGET
 from control_room.model.events import (
     AgentChanged,
     Alert,
@@ -26,7 +25,6 @@ from control_room.model.events import (
     InboxChanged,
     MessageChanged,
     RequestOpened,
-    RequestSettled,
     TurnChanged,
 )
 from control_room.model.inbox import InboxItem
@@ -72,23 +70,18 @@ class AlertTriggers:
         self._settling: asyncio.TimerHandle | None = None
         self._finished: set[str] = set()
         self._stalled_on: set[str] = set()
-        self._away: Counter[str] | None = None
         self._events.subscribe(self._follow)
 
-    def arrive(self) -> str:
-        """Someone has attached. Returns what they missed."""
-        away, self._away, self.attached = self._away, None, True
-        parts = [f"{n} {what.replace('(s)', 's' * (n != 1))}" for what, n in (away or {}).items()]
-        return f"While you were away: {', '.join(parts)}." if parts else ""
+    def arrive(self) -> None:
+        """Record that someone has attached."""
+        self.attached = True
 
     def leave(self) -> None:
-        self.attached, self.watched, self._away = False, None, Counter()
+        self.attached, self.watched = False, None
 
     def _follow(self, event: Event) -> None:
         if self._lifetime.stopping:
             return
-        if self._away is not None and (what := _worth_telling(event)):
-            self._away[what] += 1
         match event:
             case InboxChanged(_, ids):
                 for item in filter(None, map(self._inbox.get, ids)):
@@ -167,20 +160,3 @@ def _alert_kind(item: InboxItem) -> AlertKind:
     if item.id.startswith("exit-"):
         return "exited"
     return "loop" if item.kind == "held" and item.title.endswith("loop") else "inbox"
-
-
-def _worth_telling(event: Event) -> str | None:
-    match event:
-        case TurnChanged(turn) if turn.ended:
-            return "turn(s) finished" if turn.status == "ok" else "turn(s) failed or interrupted"
-        case MessageChanged(message, True) if message.to == OPERATOR:
-            return "message(s) for you"
-        case MessageChanged(message) if message.status == "failed":
-            return "message(s) failed"
-        case RequestOpened():
-            return "request(s) opened"
-        case RequestSettled(_, decision) if decision.by == RULE and decision.behavior == "deny":
-            return "call(s) denied by a rule"
-        case AgentChanged(_, "exited", detail) if detail:
-            return "agent(s) exited"
-    return None

@@ -107,6 +107,10 @@ class TaskGraph:
         earlier = self.prerequisites(task) if task else []
         return [t.owner for t in earlier if t.is_open and t.owner and t.owner != owner]
 
+    def oldest_owned_by(self, owner: str) -> Task | None:
+        """Return an owner's oldest open task, or None."""
+        return next(self._under("owner", owner), None)
+
     def dependents(self, id: str) -> list[Task]:
         """Return the open tasks that have this one as a prerequisite."""
         return list(self._under("after", id))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import functools
 import hashlib
+import time
 from collections.abc import Awaitable, Callable
 from importlib import resources
 
@@ -14,16 +15,19 @@ from aiohttp import web
 from control_room.actions.action import Operator
 from control_room.actions.subjects.access import SignOut
 from control_room.actions.subjects.requests import OfferRules
+from control_room.actions.subjects.summary import ViewSummary
 from control_room.actions.subjects.tasks import ShowBoard, ShowTask
 from control_room.actions.table import BY_NAME
 from control_room.base.paths import RoomPaths
 from control_room.model.access import Browser
 from control_room.room.access.browsers import SIGN_IN_SECONDS, Browsers, Secrets
 from control_room.room.operator.dispatcher import Dispatcher
+from control_room.room.operator.summary import start_of
 from control_room.server.web import actions, cards, views
 from control_room.server.web.decided import Decided
 from control_room.server.web.devices import device
 from control_room.server.web.feeds import Feed, PaneFeed, RoomFeed
+from control_room.server.web.summary import summary_json
 from control_room.transports import HttpCall, HttpError, Route
 
 _POLICY = (
@@ -77,6 +81,7 @@ class Page:
             ("GET", "turns", self._turns),
             ("GET", "tasks", self._tasks),
             ("GET", "task", self._task),
+            ("GET", "summary", self._summary),
             ("GET", "offers", self._offers),
             ("POST", "do", self._do),
             ("POST", "sign-out", self._sign_out),
@@ -187,6 +192,12 @@ class Page:
 
     async def _task(self, call: HttpCall, browser: Browser) -> object:
         return await self._operator(browser).do(ShowTask(call.request.query.get("id", "")))
+
+    async def _summary(self, call: HttpCall, browser: Browser) -> object:
+        period = call.request.query.get("period")
+        # A start that moves by whole minutes lets git's last answer serve in between.
+        since = start_of(period, time.time() // 60 * 60) if period else None
+        return summary_json(await self._operator(browser).do(ViewSummary(since)))
 
     async def _offers(self, call: HttpCall, browser: Browser) -> object:
         offers = await self._operator(browser).do(OfferRules(call.request.query.get("id", "")))

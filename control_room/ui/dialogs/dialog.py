@@ -20,6 +20,8 @@ class Dialog(Canvas):
     """How many rows the dialog leaves free above and below."""
     CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool] = False
     """Set this only if the dialog holds nothing that could be lost."""
+    CLOSES_ON_COMMAND: ClassVar[bool] = False
+    """Whether a command after the prefix closes it and runs, instead of being ignored."""
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)

@@ -64,7 +64,7 @@ def test_when_detached_the_desktop_and_a_command_hear_and_the_return_says_what_h
     assert told.read_text() == "approval: Bot needs approval for $(touch ran)\n"
     assert "Bot needs approval" in (site.top / "desktop").read_text()
     assert not (site.project / "ran").exists()
-    site.open().until("While you were away: 1 request opened.")
+    site.open().until("Needs you: ")
 
 
 def test_the_terminal_is_told_and_other_rooms_are_counted(site):

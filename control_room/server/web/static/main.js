@@ -11,9 +11,11 @@ import { paneView } from "./pane.js";
 import { resetIfChanged } from "./scrolling.js";
 import { closeSheet } from "./sheet.js";
 import { tasksView } from "./tasks.js";
+import { summaryView } from "./summary.js";
 import { threadsView, turnsView } from "./threads.js";
 
 const VIEWS = new Map([
+  ["summary", summaryView],
   ["agents", agentsView],
   ["pane", paneView],
   ["tasks", tasksView],

@@ -1,0 +1,1 @@
+"""Sums up the work of the team from records."""
