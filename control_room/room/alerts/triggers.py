@@ -17,14 +17,11 @@ from control_room.config.alerts import AlertKind
 from control_room.config.current import CurrentSettings
 from control_room.model import BUDGET
 from control_room.model.events import (
-    AgentChanged,
     Alert,
     BudgetReached,
     Event,
     Events,
     InboxChanged,
-    MessageChanged,
-    RequestOpened,
     TurnChanged,
 )
 from control_room.model.inbox import InboxItem
