@@ -43,6 +43,8 @@ def test_approve_then_detach_and_come_back(site, room):
     assert "The agents keep running" in screen.text()
 
     again = site.open("attach")
+    again.until(again.shows_room)
+    again.command("1")  # The summary opens if Bob's turn ended after the detach.
     for text in ("Asked.", "Bob has finished.", "Alice → Bob", "✓ delivered"):
         again.until(text)
     assert [agent["pid"] for agent in site.json("status")["agents"]] == pids

@@ -68,7 +68,7 @@ class Soak:
         if self.screen is None:
             if chance.random() < 0.05:
                 self.screen = site.open("attach")
-                self.screen.until("detach")
+                self.screen.until(self.screen.shows_room)
         elif chance.random() < 0.1:
             self.screen.send(
                 "\x15" if self.drafting else f"\x1c{chance.randrange(len(self.names)) % 10}DRAFT"

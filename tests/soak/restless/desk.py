@@ -49,7 +49,9 @@ class Desk:
 
     def attach(self):
         self.outer = self.site.open("attach", cols=self.size[0], rows=self.size[1])
-        self.wait("the room to show", lambda: "help" in self.outer.text())
+        self.wait("the room to show", self.outer.shows_room)
+        self.outer.command("=")  # Any command closes the summary, or keeps it from opening.
+        self.wait("the panes to show", lambda: "help" in self.outer.text())
 
     def close_window(self):
         if self.outer:
