@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from control_room.agents.agent import Agent, AgentServices
 from control_room.agents.environment import room_environment
+from control_room.agents.ports import Ports
 from control_room.agents.roster import Roster
 from control_room.base import installed
 from control_room.base.background import Tasks
@@ -163,6 +164,7 @@ class Room:
         await self.inbox_collector.open()
         await self.relay.open()
         await self.outboxes.open()
+        await self.agent_ports.open()
         await self.worktrees.open()
         await self.board.open()
         await self.budgets.open(fresh=fresh)
@@ -217,6 +219,7 @@ class Room:
         self.tasks = Tasks()
         self.secrets = Secrets()
         self.roster = Roster()
+        self.agent_ports = Ports(self.paths, settings, warn)
         self.task_graph = TaskGraph()
         self.store = store = Store(self.paths.database, warn)
         self.relay = Relay(store, events, first_settings, warn, self._drain_outbox)
@@ -359,6 +362,7 @@ class Room:
             roster.settings,
             make_host,
             self.worktrees.prepare,
+            self.agent_ports,
         )
         self.lifecycle = AgentLifecycle(
             roster,

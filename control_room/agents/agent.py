@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from control_room.agents.environment import agent_environment
-from control_room.agents.instructions import instructions, sandbox_notes, worktree_notes
+from control_room.agents.instructions import instructions, port_notes, sandbox_notes, worktree_notes
+from control_room.agents.ports import Ports
 from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
 from control_room.agents.sandbox.confinement import Confinement, confine
@@ -74,6 +75,7 @@ class AgentServices:
     team: Callable[[], Mapping[str, AgentSettings]]
     host: Callable[[Agent], Host]
     workplace: Callable[[Agent], Awaitable[Workplace | None]]
+    ports: Ports
 
 
 class Agent:
@@ -185,6 +187,7 @@ class Agent:
             except (RoomError, OSError) as error:
                 self._ended("cannot start", f"Cannot prepare the sandbox: {explain(error)}")
                 return
+            await self._services.ports.assign(self.name)
             setup = self._make_setup()
             try:
                 profile = profile_for(self.settings, self._services.settings.value.profiles)(setup)
@@ -229,6 +232,7 @@ class Agent:
             files=services.paths.agent_files(self.name),
             instructions=instructions(self.name, services.team(), self.outbox)
             + worktree_notes(branch, services.team(), confined=limits is not None)
+            + port_notes(services.ports.of(self.name))
             + sandbox_notes(limits),
             session=self.session,
             changed=self.refresh,
@@ -254,6 +258,7 @@ class Agent:
         env = {
             **profile.inherited(self._services.environment()),
             **launch.env,
+            **self._services.ports.environment(self.name),
             **self.settings.env,
             **own,
         }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from control_room.agents.ports import PORT_VARIABLE, PORTS_EACH
 from control_room.agents.sandbox.limits import Limits
 from control_room.base.text import excerpt
 from control_room.config.settings import AgentSettings
@@ -78,6 +79,10 @@ commits. """
 _NEW_WORKTREE = """\
 To give a new teammate a worktree, add the header `WORKTREE: true`, and perhaps `BASE: branch`.
 """
+_PORTS = """
+The ports {first} to {last} are yours alone, and ${variable} is the first. Start any server on one \
+of them, since a teammate may be using the project's usual port.
+"""
 _SANDBOX = """
 Your shell commands run in a sandbox, and need no approval there. They can change your folder and \
 $TMPDIR, commit, and call a server that the same command starts. Hosts that they can reach: \
@@ -112,6 +117,13 @@ def worktree_notes(branch: str | None, team: Mapping[str, AgentSettings], *, con
     if branch or any(settings.worktree for settings in team.values()):
         notes += (_WORKTREES_BY_TOOL if confined else _WORKTREES_BY_COMMAND) + _NEW_WORKTREE
     return notes
+
+
+def port_notes(first: int | None) -> str:
+    """Return what an agent is told about its ports, or nothing if it has none."""
+    if first is None:
+        return ""
+    return _PORTS.format(first=first, last=first + PORTS_EACH - 1, variable=PORT_VARIABLE)
 
 
 def sandbox_notes(limits: Limits | None) -> str:

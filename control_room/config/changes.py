@@ -100,7 +100,9 @@ def needs_restart(
     cli = after.cli or ""
     changed_profile = old.profiles.get(cli) != new.profiles.get(cli)
     changed_sandbox = sandbox_differs(before, after, old, new)
-    return changed_profile or changed_sandbox or bool(_differing(before, after, _READ_AT_START))
+    if changed_profile or changed_sandbox or old.worktrees.port != new.worktrees.port:
+        return True
+    return bool(_differing(before, after, _READ_AT_START))
 
 
 def sandbox_differs(

@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from control_room.config.markers import Check, Literally
+from control_room.config.names import VariableName
 
 
 def _inside(pattern: str) -> str:
@@ -24,3 +25,5 @@ class WorktreeSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Untracked files to copy in from the project, such as .env or **/.env."""
     setup: Annotated[str | None, Literally] = None
     """A shell command that runs in each new worktree, such as npm ci."""
+    port: VariableName | None = None
+    """The name of a further variable that holds each agent's first port, such as PORT."""

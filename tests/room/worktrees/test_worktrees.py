@@ -25,12 +25,18 @@ def test_a_worktree_from_its_set_up_to_its_removal(site):
     repository(site)
     (site.project / ".env").write_text("KEY=1")
     rules = {"allow": ["Edit(**)"], "deny": ["Read(secret)"]}
-    setup = {"copy": ".env", "setup": "cat .env >> setup.log"}
+    setup = {
+        "copy": ".env",
+        "setup": "cat .env >> setup.log; echo $PORT > port.log",
+        "port": "PORT",
+    }
     site.up({"A": bot("--osc", worktree=True)}, worktrees=setup, permissions=rules)
     site.wait_state("A", "idle")
     site.call("restart", agent="A")
     mine = folders(site)["A"]
     assert not mine.is_relative_to(site.project)
+    (manual,) = site.rooms.glob("*/agents/A/instructions.md")
+    assert f"The ports {int((mine / 'port.log').read_text())} to" in manual.read_text()
     assert git(site, mine, "branch", "--show-current") == "room/A\n"
 
     calls = [("Write", mine / "x"), ("Read", mine / "secret"), ("Read", site.project / "secret")]
