@@ -83,4 +83,4 @@ def test_resend_export_and_waiting(site):
     screen.until("Exported to")
     assert "lost words" in (site.project / ".agent-relay/exports/plan.md").read_text()
     write(site, "A", "TO: operator\nAWAIT: true\n\nMay I?")
-    screen.until("A waiting for operator")
+    screen.until("A asks you")

@@ -28,7 +28,7 @@ def message_item(message: Message) -> InboxItem:
     """Return the item for a message to the operator. A notice of lost mail is a failure."""
     if message.sender == SYSTEM:
         return _notice_item(message)
-    asks = ends_by_asking(message.body)
+    asks = message.deadline is not None or ends_by_asking(message.body)
     title = "asks" if asks else "writes"
     if message.unverified:
         title = f"(unverified) {title}"

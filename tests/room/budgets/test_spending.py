@@ -40,7 +40,7 @@ def test_one_key_interrupts_whoever_works_and_answers_no_dialog(site):
     screen.until("Busy working")
     screen.until("Asking needs you")
     screen.command("!")
-    screen.until("Busy idle")
+    screen.until("Busy finished")
     assert (site.project / "key").read_bytes() == b"\x1b"
     assert not (site.project / "Asking.dialog").exists()
     assert site.call("status")["paused"] == ["*"]
