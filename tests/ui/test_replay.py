@@ -63,7 +63,7 @@ def test_the_timeline_of_a_running_and_of_a_stopped_room(site):
     screen.until("accepted")
     site.call("send", to="Bot", text="!do clear; echo early$((1+1))")
     screen.until("early2")
-    screen.until("Bot idle")
+    screen.until("Bot finished")
     later = site.call("send", to="Bot", text="!do clear; echo late$((2+2))")["id"]
     screen.until("late4")
     screen.command("cv")

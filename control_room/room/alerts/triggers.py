@@ -83,6 +83,9 @@ class AlertTriggers:
             case InboxChanged(_, ids):
                 for item in filter(None, map(self._inbox.get, ids)):
                     self._call_about(item)
+            case AgentChanged(name, "exited", "status 0"):  # Any other exit is in the inbox.
+                text = f"{name} exited: status 0"
+                self._call("exited", name, text, lambda: self._is(name, "exited"))
             case BudgetReached(_, text):
                 self._call("budget", None, text, lambda: any(a.over_budget for a in self._roster))
             case TurnChanged(turn) if turn.ended:

@@ -158,7 +158,7 @@ def test_talking_steering_watching_and_coming_back(browser, site):
     site.wait_screen("Ann", "ink 40 120")
     tap(page, "Resume messages")
 
-    page.get_by_role("link", name="Ann idle").tap()
+    page.get_by_role("link", name="Ann finished").tap()
     screen = page.get_by_role("region", name="Ann's screen")
     expect(screen.get_by_text("ink", exact=True)).to_have_css("color", "rgb(1, 2, 3)")
     tap(page, "Fit")
