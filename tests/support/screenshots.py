@@ -94,7 +94,7 @@ def animation(site):
         film.wait(2)
         if "Esc back" not in screen.text():
             film.press(PREFIX, "Ctrl+\\", "the prefix")
-            film.press("a", "a", "go to Approvals")
+            film.press("a", "a", "go to the inbox")
         film.press("y", "y", "approve")
     film.until("The discount is fixed")
     film.wait(3.5)

@@ -17,6 +17,7 @@ from control_room.config.alerts import AlertKind
 from control_room.config.current import CurrentSettings
 from control_room.model import BUDGET
 from control_room.model.events import (
+    AgentChanged,
     Alert,
     BudgetReached,
     Event,

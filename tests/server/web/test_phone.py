@@ -129,7 +129,7 @@ def test_steering_for_one_member_pausing_wrapping_and_large_text(browser, site):
         assert page.evaluate(CUT_OFF) == []
     tap(page, "Resume messages")
     site.call("send", to="Ann", text="!do echo $(seq 100 128)")
-    page.get_by_role("link", name="Ann idle").tap()
+    page.get_by_role("link", name="Ann finished").tap()
     screen = page.get_by_role("region", name="Ann's screen")
     expect(screen).to_contain_text("127 128")
     assert page.evaluate(CUT_OFF) == []

@@ -123,7 +123,7 @@ def leave_draft(desk, name):
 
 
 def answer_on_screen(desk, name):
-    """Answer a request by key: in the CLI's own dialog if it shows one, or else in Approvals."""
+    """Answer a request by key: in the CLI's own dialog if it shows one, or else in the inbox."""
     come_to_rest(desk, name)
     desk.send("run", name)
     allow = desk.chance.random() < 0.6
