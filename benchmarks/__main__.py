@@ -6,6 +6,7 @@ import sys
 CASES = {
     **dict.fromkeys(("echo", "flood", "drain", "busy", "idle", "start"), "multiplexers"),
     **dict.fromkeys(("panes", "endless", "attaches"), "scale"),
+    **dict.fromkeys(("claude", "codex", "gemini"), "calls"),
     "relay": "relay",
     "replay": "replay",
     "rules": "rules",
