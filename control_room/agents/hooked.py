@@ -246,9 +246,11 @@ class Hooked(Profile):
         fields = input if isinstance(input, dict) else {"input": input}
         return str(call["tool_name"]), fields, str(call.get("cwd") or self.setup.cwd)
 
-    async def ask(self, call: Json) -> Decision:
+    async def ask(self, call: Json, *, insist: str = "") -> Decision:
         """Put a hook's call to the room. `withdraw` ends the wait, and so does cancelling."""
-        asking = self.setup.host.ask(*self.call_in_event(call), call.get("agent_type"))
+        asking = self.setup.host.ask(
+            *self.call_in_event(call), call.get("agent_type"), insist=insist
+        )
         question = _OpenRequest(call, asyncio.create_task(asking))
         self._open_requests.append(question)
         try:

@@ -63,6 +63,8 @@ class Meter:
     """Reads one agent's transcripts, and charges the requests in them."""
 
     def __init__(self, name: str, accounts: Accounts, state: MeterState) -> None:
+        self.largest_request: Tokens | None = None
+        """The largest request that this meter has charged."""
         self._launch_tokens = state.launch_tokens
         self.context: ContextUse | None = None
         """How full the context of the agent's present conversation is, if that is known."""
@@ -155,6 +157,10 @@ class Meter:
 
         await self._exclusively(close)
 
+    @property
+    def price_keys(self) -> Sequence[str]:
+        return self._price_keys
+
     def price_as(self, settings: AgentSettings) -> None:
         """Price what follows by the model in these settings, or else by their CLI."""
         self._price_keys = settings.model or "", str(settings.cli)
@@ -210,6 +216,8 @@ class Meter:
 
     def _charge(self, calls: Sequence[ModelCall]) -> None:
         tokens = sum((call.tokens for call in calls), Tokens())
+        sizes = [self.largest_request or Tokens(), *(call.tokens for call in calls)]
+        self.largest_request = max(sizes, key=lambda size: size.total)
         self._launch_tokens += tokens
         self._untaken += tokens.usage()
         self._accounts.charge(self._name, calls, self._price_keys)

@@ -79,8 +79,16 @@ class Host(Protocol):
     async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         """Return the `deny` or `ask` rule's verdict on a call, or None. A denial is recorded."""
 
-    async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
-        """Wait for a decision. Cancelling withdraws the request."""
+    async def allow_by_rule(self, tool: str, input: Json, cwd: str, subagent: str | None) -> bool:
+        """Return whether `ask` would allow a call without a person. Only an allow is recorded."""
+
+    async def ask(
+        self, tool: str, input: Json, cwd: str, subagent: str | None = None, *, insist: str = ""
+    ) -> Decision:
+        """Wait for a decision. Cancelling withdraws the request.
+
+        `insist` says why a person must decide even if an allow rule covers the call.
+        """
 
 
 @dataclass(frozen=True)

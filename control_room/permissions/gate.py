@@ -51,6 +51,8 @@ class Gate:
         self._paths = paths
         self.kept: list[KeptRule] = []
         """The allow rules that the operator added while answering."""
+        self._insisted: set[str] = set()
+        """The ids of the open requests that no allow rule may decide."""
 
     async def open(self) -> None:
         self.kept = await self._store.fact_as(list[KeptRule], "rules", [])
@@ -74,6 +76,17 @@ class Gate:
             "deny", (await self._requests.record(request, _ruling(verdict))).explanation()
         )
 
+    async def allow_by_rule(
+        self, who: str, tool: str, input: Json, cwd: str, subagent: str | None
+    ) -> bool:
+        """Record a call as allowed if the rules allow it, and return whether they do."""
+        request = await self._placed(_request(who, tool, input, cwd, subagent))
+        verdict = await self.judge(request)
+        if verdict is None or verdict.decision != "allow" or not self._decides(verdict, request):
+            return False
+        await self._requests.record(request, _ruling(verdict))
+        return True
+
     async def ask(
         self,
         who: str,
@@ -83,22 +96,32 @@ class Gate:
         subagent: str | None = None,
         *,
         partial: str = "",
+        insist: str = "",
     ) -> Decision:
         """Wait for a decision. `who` is an agent, or a client from outside the room.
 
-        `partial` says, for the card, why the input may be incomplete.
+        `partial` says, for the card, why the input may be incomplete. `insist` says why a
+        person must decide even if an allow rule covers the call.
         """
         request = _request(who, tool, input, cwd, subagent)
         request = await self._placed(replace(request, partial=bool(partial)))
         verdict = await self.judge(request)
         if verdict is None:
             return await self._requests.record(request, _OWN_OUTBOX)
-        if _decides(verdict, request):
+        if verdict.decision == "ask" and verdict.rule:
+            insist = ""  # The room's own rule is the reason, for as long as it stands.
+        if self._decides(verdict, request) and not (insist and verdict.decision == "allow"):
             return await self._requests.record(request, _ruling(verdict))
         agent = self._roster.find(who)
         note = agent.profile.edit_note(tool) if agent and agent.profile else None
-        why = partial or (verdict.why if verdict.rule else await self._near_miss(request, verdict))
-        return await self._requests.ask(replace(request, why=why, note=note))
+        reason = partial or insist
+        why = reason or (verdict.why if verdict.rule else await self._near_miss(request, verdict))
+        if insist:
+            self._insisted.add(request.id)
+        try:
+            return await self._requests.ask(replace(request, why=why, note=note))
+        finally:
+            self._insisted.discard(request.id)
 
     def withdraw_all(self, who: str, why: str) -> None:
         """Withdraw every open request of an agent or client that has gone."""
@@ -163,7 +186,7 @@ class Gate:
         verdict = await self.judge(request)
         if verdict and verdict.rule and verdict.decision != "allow":
             raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
-        if _needs_a_person(request):
+        if self._needs_a_person(request):
             raise RoomError("No rule can cover this request, so decide it by hand.")
 
     async def allow_always(
@@ -210,8 +233,17 @@ class Gate:
         """Decide each open request that the current rules allow or deny."""
         for request in self._requests.pending():
             verdict = await self.judge(request)
-            if verdict and _decides(verdict, request) and self._requests.is_open(request.id):
+            if verdict and self._decides(verdict, request) and self._requests.is_open(request.id):
                 await self._requests.decide(request.id, _ruling(verdict))
+
+    def _needs_a_person(self, request: Request) -> bool:
+        if request.partial or request.id in self._insisted:
+            return True
+        return request.tool == BUDGET or tool_spec(request.tool).kind == "question"
+
+    def _decides(self, verdict: Verdict, request: Request) -> bool:
+        allows = verdict.decision == "allow" and not self._needs_a_person(request)
+        return allows or verdict.decision == "deny"
 
     async def _keep(self, rules: list[KeptRule]) -> None:
         self.kept = rules
@@ -252,15 +284,6 @@ def _request(who: str, tool: str, input: Json, cwd: str, subagent: str | None = 
     return Request(
         id=new_id(), agent=who, tool=tool, input=input, created=now, cwd=cwd, subagent=subagent
     )
-
-
-def _needs_a_person(request: Request) -> bool:
-    return request.partial or request.tool == BUDGET or tool_spec(request.tool).kind == "question"
-
-
-def _decides(verdict: Verdict, request: Request) -> bool:
-    allows = verdict.decision == "allow" and not _needs_a_person(request)
-    return allows or verdict.decision == "deny"
 
 
 def _ruling(verdict: Verdict) -> Decision:

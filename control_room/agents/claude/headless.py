@@ -58,8 +58,6 @@ class ClaudeRun(Run):
     async def prepare(self) -> Launch:
         launch = await self.profile.prepare()
         argv = list(launch.argv)
-        plugin = argv.index(str(self.setup.files / "plugin"))
-        del argv[plugin - 1 : plugin + 1]  # It would wait for messages that never come.
         argv += ["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
         argv += [f"--add-dir={folder}" for folder in self.setup.readable]
         return Launch(argv, launch.env)

@@ -1,5 +1,7 @@
 // Submits each message that the room hands over as a prompt. No key is pressed, so a draft or an
 // open dialog is never disturbed. The room puts its hook's command in place of the name below.
+import { register as registerToolHooks } from "./tool_hooks.js";
+
 const hook = HOOK_CLIENT;
 
 // Tells the room that a prompt did not enter. The user's own hooks may refuse one after ours has
@@ -17,6 +19,7 @@ async function submit($, prompt) {
 }
 
 export function register(on) {
+  registerToolHooks(on);
   // This hears every prompt but the plugin's own.
   on("prompt.submit", async ($, event, next) => {
     const result = await next(event);

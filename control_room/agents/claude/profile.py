@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from control_room.agents.claude import background, checks, screen
+from control_room.agents.claude.asking import Prompts, same_call
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
@@ -44,6 +45,7 @@ class Claude(Hooked):
     """Launches Claude Code, reads its state and answers its hooks."""
 
     session_gone = ("No conversation found", "session not found")
+    tool_hooks = (*Hooked.tool_hooks, "BeforePrompt")
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
@@ -55,16 +57,11 @@ class Claude(Hooked):
         self._awaits_results = False
         self._edits: list[Json] = []
         self._replies = Replies()
+        self._prompts = Prompts()
 
     async def prepare(self) -> Launch:
         setup, settings = self.setup, self.setup.settings
-        flags = await asyncio.to_thread(
-            write_launch_files,
-            setup.files,
-            setup.outbox,
-            inline=settings.inline,
-            limits=setup.sandbox,
-        )
+        flags = await asyncio.to_thread(write_launch_files, setup)
         flags += ["--append-system-prompt", setup.instructions]
         flags += ["--permission-mode", settings.permission_mode or "default"]
         if settings.model:
@@ -224,6 +221,10 @@ class Claude(Hooked):
 
     # Hooks
 
+    async def record_hook(self, event: Json) -> None:
+        self._prompts.follow(event)
+        await super().record_hook(event)
+
     async def answer(self, name: str, event: Json) -> Json:
         host = self.setup.host
         match name:
@@ -251,6 +252,8 @@ class Claude(Hooked):
                     return hook_output(
                         name, permissionDecision=decision, permissionDecisionReason=reason
                     )
+            case "BeforePrompt" if await self._allow_before_prompt(event):
+                return hook_output(name, permissionDecision="allow")
             case "PermissionRequest":
                 return hook_output(name, **await self._decide(event))
             case "PostToolUse" | "PostToolUseFailure":
@@ -266,9 +269,17 @@ class Claude(Hooked):
                 self.end_turn("error", text)
         return {}
 
+    async def _allow_before_prompt(self, call: Json) -> bool:
+        """Return whether a rule allows a call that the plugin says is about to raise a prompt."""
+        # No hook tells of a change of mode in the middle of a turn, but the screen does.
+        if not self._prompts.may_skip(call) or screen.in_plan_mode(self.pane.text()):
+            return False
+        host = self.setup.host
+        return await host.allow_by_rule(*self.call_in_event(call), call.get("agent_type"))
+
     async def _decide(self, call: Json) -> Json:
         kind = tool_spec(call["tool_name"]).kind
-        decision = await self.ask(call)
+        decision = await self.ask(call, insist=self._prompts.take_reason_to_ask(call))
         if decision.behavior == "withdrawn":
             return {}
         if decision.behavior == "deny":
@@ -281,16 +292,12 @@ class Claude(Hooked):
         return {"decision": {"behavior": "allow", "updatedInput": updated}}
 
     def _tool_finished(self, event: Json) -> Json:
-        self.withdraw(lambda call: _same_call(call, event))
-        edit = next((call for call in self._edits if _same_call(call, event)), None)
+        self.withdraw(lambda call: same_call(call, event))
+        edit = next((call for call in self._edits if same_call(call, event)), None)
         if edit is None:
             return {}
         self._edits.remove(edit)
         return {"additionalContext": edit_report(edit["tool_input"])}
-
-
-def _same_call(a: Json, b: Json) -> bool:
-    return all(a.get(key) == b.get(key) for key in ("tool_name", "tool_input", "agent_id"))
 
 
 def escape_mentions(text: str) -> str:

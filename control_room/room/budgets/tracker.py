@@ -58,6 +58,9 @@ from control_room.vendors import CLIS
 
 _ROOM = "*"
 
+_GROWTH = Tokens(input=100_000)
+"""How far the newest requests are taken to outgrow the earlier ones, at most."""
+
 
 class _Books(msgspec.Struct):
     spent: dict[str, Spent] = {}
@@ -177,12 +180,23 @@ class BudgetTracker:
         """Wait until neither the agent nor the room is over budget."""
         if self._limits(None) or self._limits(agent.name):
             meter = self.meter(agent.name)
-            await meter.let_cli_write()
-            await meter.read()
+            meter.wake()
+            if self._may_have_reached_limit(agent.name, meter):
+                await meter.let_cli_write()
+                await meter.read()
             if "dollars" in self._limits(None) | self._limits(agent.name):
                 await self.prices_settled()
         while agent.over_budget:
             await self._changed.wait()
+
+    def _may_have_reached_limit(self, name: str, meter: Meter) -> bool:
+        """Return whether requests that have not been read yet could have used up a budget."""
+        if meter.largest_request is None:
+            return True
+        unread = meter.largest_request + meter.largest_request + _GROWTH
+        margin = self._priced(unread, meter.price_keys)
+        accounts = [account for account in self.accounts() if account.agent in (None, name)]
+        return any(self._account(a.agent, a.spent + margin).used >= 1 for a in accounts)
 
     async def set_limit(self, name: str | None, unit: Unit, limit: float) -> None:
         """It holds until the file's own limit changes, or the room starts afresh."""

@@ -109,14 +109,21 @@ class AgentHost:
         await self._budgets.wait_until_within_budget(self._agent)
         return await self._gate.check_rules(self._agent, tool, input, cwd)
 
-    async def ask(self, tool: str, input: Json, cwd: str, subagent: str | None = None) -> Decision:
+    async def allow_by_rule(self, tool: str, input: Json, cwd: str, subagent: str | None) -> bool:
+        if self._agent.over_budget:
+            return False
+        return await self._gate.allow_by_rule(self._agent.name, tool, input, cwd, subagent)
+
+    async def ask(
+        self, tool: str, input: Json, cwd: str, subagent: str | None = None, *, insist: str = ""
+    ) -> Decision:
         agent = self._agent
         if agent.over_budget:
             await self._budgets.wait_until_within_budget(agent)
         agent.requests += 1
         agent.refresh()
         try:
-            return await self._gate.ask(agent.name, tool, input, cwd, subagent)
+            return await self._gate.ask(agent.name, tool, input, cwd, subagent, insist=insist)
         finally:
             agent.requests -= 1
             agent.refresh()

@@ -1,7 +1,8 @@
 """Serves the room's private socket. A connection carries one request, as a line of JSON.
 
 The answer is one line too: `{"result": ...}`, or `{"error": "...", "status": N}`. A few operations
-take the connection over instead.
+take the connection over instead. Claude Code's plugin can reach a socket only by HTTP, so the line
+may also come as the body of a POST. Its caller is identified in the same way.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 MAX_REQUEST = 32 << 20
 _LARGE_REQUEST = 1 << 18
 _REQUEST_WAIT = 30
+_HTTP_ANSWER = b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
 AttachScreen = Callable[[socket.socket, list[int], dict[str, str]], Awaitable[None]]
 
 
@@ -104,7 +106,7 @@ class ControlServer:
             cleanup.callback(_close_all, fds)
             try:
                 async with asyncio.timeout(_REQUEST_WAIT):
-                    name, request = await self._decode(await self._read_line(connection, fds))
+                    name, request = await self._decode(await self._read_request(connection, fds))
                 call = Call(
                     identify(connection, self._roster), lambda line: self._send(connection, line)
                 )
@@ -174,6 +176,17 @@ class ControlServer:
                 await self._loop.sock_sendall(connection, piece)
             await self._loop.sock_sendall(connection, b"}\n")
 
+    async def _read_request(self, connection: socket.socket, fds: list[int]) -> bytes:
+        """Return the request's line. If it comes by HTTP, also send the head of the answer."""
+        data = await self._read_line(connection, fds)
+        if not data.startswith(b"POST "):
+            return data
+        while data.endswith(b"\r\n"):  # The head may arrive before the body.
+            data += await self._read_line(connection, fds)
+            _refuse_if_too_large(data)
+        await self._loop.sock_sendall(connection, _HTTP_ANSWER)
+        return data.partition(b"\r\n\r\n")[2]
+
     async def _read_line(self, connection: socket.socket, fds: list[int]) -> bytes:
         data = bytearray()
         while not data.endswith(b"\n"):
@@ -188,8 +201,7 @@ class ControlServer:
             if not piece:
                 raise ConnectionResetError
             data += piece
-            if len(data) > MAX_REQUEST:
-                raise UsageError("The request is over 32 MB. Put large content in a file.")
+            _refuse_if_too_large(data)
         return bytes(data)
 
     async def _wait_until_readable(self, connection: socket.socket) -> None:
@@ -199,6 +211,11 @@ class ControlServer:
             await ready.wait()
         finally:
             self._loop.remove_reader(connection)
+
+
+def _refuse_if_too_large(request: bytes | bytearray) -> None:
+    if len(request) > MAX_REQUEST:
+        raise UsageError("The request is over 32 MB. Put large content in a file.")
 
 
 def _close_all(fds: list[int]) -> None:
