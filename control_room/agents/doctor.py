@@ -13,12 +13,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from control_room.agents.profile import ConfiguredMode
 from control_room.agents.profiles import built_in_profile
 from control_room.agents.sandbox.support import why_unconfined
-from control_room.config.settings import Settings
+from control_room.config.settings import INHERIT, Settings
 from control_room.git import version as git_version
 from control_room.git.run import GitError
 from control_room.vendors import CLIS
+from control_room.vendors.spec import CliSpec
 
 _ANSWERS_WITHIN = 30
 
@@ -86,8 +88,19 @@ async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
         found.notes.append(
             f"This version is untested. If it misbehaves: {spec.install}@{spec.tested}"
         )
+    if configured := built_in_profile(cli).find_configured_mode(env, folder):
+        found.notes += _mode_notes(spec, configured)
     found.problems += await built_in_profile(cli).find_hook_problems(path, env, folder)
     return found
+
+
+def _mode_notes(spec: CliSpec, configured: ConfiguredMode) -> list[str]:
+    if configured.mode in spec.asking_modes:
+        return []
+    return [
+        f"{configured.path} chooses {configured.mode} mode. A room starts an agent in "
+        f"{spec.asking_modes[0]} mode instead, unless the agent has `permission_mode: {INHERIT}`."
+    ]
 
 
 async def _version(path: str, env: Mapping[str, str]) -> str | None:

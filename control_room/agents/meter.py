@@ -63,7 +63,7 @@ class Meter:
     """Reads one agent's transcripts, and charges the requests in them."""
 
     def __init__(self, name: str, accounts: Accounts, state: MeterState) -> None:
-        self.largest_request: Tokens | None = None
+        self.largest_request: ModelCall | None = None
         """The largest request that this meter has charged."""
         self._launch_tokens = state.launch_tokens
         self.context: ContextUse | None = None
@@ -216,8 +216,12 @@ class Meter:
 
     def _charge(self, calls: Sequence[ModelCall]) -> None:
         tokens = sum((call.tokens for call in calls), Tokens())
-        sizes = [self.largest_request or Tokens(), *(call.tokens for call in calls)]
-        self.largest_request = max(sizes, key=lambda size: size.total)
+        for call in calls:
+            if (
+                self.largest_request is None
+                or call.tokens.total > self.largest_request.tokens.total
+            ):
+                self.largest_request = call
         self._launch_tokens += tokens
         self._untaken += tokens.usage()
         self._accounts.charge(self._name, calls, self._price_keys)

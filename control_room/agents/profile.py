@@ -42,6 +42,13 @@ class RuleMatch(NamedTuple):
     """What the agent is told."""
 
 
+class ConfiguredMode(NamedTuple):
+    """Names the permission mode that a CLI's own settings choose, and the file that does."""
+
+    mode: str
+    path: Path
+
+
 class Host(Protocol):
     """Gives one agent's profile what it needs from the room."""
 
@@ -161,6 +168,11 @@ class Profile:
         """Return each setting that would keep our hooks from running, with its fix."""
         return []
 
+    @classmethod
+    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+        """Return the permission mode that the CLI's own settings choose, or None."""
+        return None
+
     async def prepare(self) -> Launch:
         """Write any files that the program needs, and return how to start it."""
         return Launch(self.command())
@@ -189,10 +201,7 @@ class Profile:
 
     def user_passes(self, *flags: str) -> bool:
         """Return whether the agent's own `args` or `command` hold one of these flags."""
-        settings = self.setup.settings
-        words = settings.command or ()
-        own = (*(words.split() if isinstance(words, str) else words), *settings.args)
-        return any(word.partition("=")[0] in flags for word in own)
+        return self.setup.settings.passes(*flags)
 
     def read(self) -> AgentStatus:
         """Return the program's status. This must have no effects."""

@@ -31,6 +31,9 @@ Theme = Literal["auto", "dark", "light", "terminal"]
 Layout = Literal["grid", "main", "single"]
 Prose = Annotated[str | None, Literally, TakesHash]
 
+INHERIT = "inherit"
+"""The `permission_mode` that leaves the mode to the CLI's own settings."""
+
 
 class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cli: str | None = None
@@ -42,7 +45,7 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     model: str | None = None
     """The model of a built-in CLI."""
     permission_mode: str | None = None
-    """A built-in CLI's own permission mode. By default it asks."""
+    """A built-in CLI's own permission mode, or inherit for yours. By default it asks."""
     role: Prose = None
     """Added to the agent's instructions."""
     task: Prose = None
@@ -84,6 +87,12 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def folder(self, root: Path) -> Path:
         """Return the folder in which the program runs."""
         return root / os.path.expanduser(self.cwd or ".")  # noqa: PTH111 (never raises)
+
+    def passes(self, *flags: str) -> bool:
+        """Return whether its own `args` or `command` hold one of these flags."""
+        words = self.command or ()
+        own = (*(words.split() if isinstance(words, str) else words), *self.args)
+        return any(word.partition("=")[0] in flags for word in own)
 
     def problems(self, root: Path) -> dict[str, str]:
         """Return the keys that do not fit the others, each with the reason."""

@@ -108,8 +108,8 @@ class Gate:
         verdict = await self.judge(request)
         if verdict is None:
             return await self._requests.record(request, _OWN_OUTBOX)
-        if verdict.decision == "ask" and verdict.rule:
-            insist = ""  # The room's own rule is the reason, for as long as it stands.
+        if verdict.decision == "ask" and (verdict.rule or request.sandbox == "outside"):
+            insist = ""  # The room itself made the CLI ask, in `check_rules`.
         if self._decides(verdict, request) and not (insist and verdict.decision == "allow"):
             return await self._requests.record(request, _ruling(verdict))
         agent = self._roster.find(who)

@@ -62,6 +62,7 @@ class RoomApp(AttachedApp):
         self.layout.open()
         for warning in self.ui.room.warnings():
             self.ui.toast(Notice(warning, "warning"))
+        self.ui.tell_of_overridden_modes()
         self.run_worker(Router(self.layout).run(), description="input")
         self.run_worker(self._follow_room(), description="events")
 

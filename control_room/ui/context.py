@@ -87,6 +87,14 @@ class ScreenContext:
         if view != self._saved_view.value:
             self._saved_view.save(view)
 
+    def tell_of_overridden_modes(self) -> None:
+        """Show each note about a CLI's permission mode, unless an earlier attach has shown it."""
+        for note in self.room.overridden_modes():
+            if note not in self.view.told:
+                self.view.told.append(note)
+                self.toast(Notice(note))
+        self.remember()
+
     def hint(self, id: str, text: str) -> Line:
         return hint(self.keys.label(id), text, id)
 

@@ -31,6 +31,8 @@ class View(msgspec.Struct):
     tasks: bool = False
     """With `threads`, which tab is shown in place of Channels."""
     filter: str = "all"
+    told: list[str] = msgspec.field(default_factory=list)
+    """The notes that are shown only once, and have been."""
 
     @property
     def shown_layout(self) -> Layout:

@@ -49,6 +49,10 @@ class CliSpec(NamedTuple):
     profile: str
     """The `Profile` that runs it in a pane."""
     tools: Mapping[str, ToolSpec]
+    asking_modes: tuple[str, ...] = ()
+    """The names of the mode in which it asks. Without `permission_mode` it starts in the first."""
+    mode_flags: tuple[str, ...] = ()
+    """The flags with which an agent's own `args` can choose a mode."""
     headless: str | None = None
     """The `Run` that runs it for one turn, if it can be headless."""
     transcript: str | None = None

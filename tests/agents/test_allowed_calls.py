@@ -20,7 +20,7 @@ def configure(site, **permissions):
 
     hooks = {name: noting(name) for name in ("PreToolUse", "PermissionRequest", "PostToolUse")}
     (site.home / ".claude").mkdir()
-    settings = {"permissions": permissions, "hooks": hooks}
+    settings = {"permissions": permissions, "hooks": hooks, "useAutoModeDuringPlan": False}
     (site.home / ".claude" / "settings.json").write_text(json.dumps(settings))
 
 
@@ -78,6 +78,7 @@ def test_an_allowed_call_raises_no_prompt_and_the_users_settings_hold(site, head
 def test_in_plan_mode_no_rule_allows_a_change(site):
     steps = [{"tool": "EnterPlanMode"}, shell("claude", "touch early")]
     use_claude(site, [rule("try", shell("claude", "touch before"), *steps, {"text": "Tried."})])
+    configure(site)
     site.up({"A": {"cli": "claude", "task": "try"}}, permissions=RULES)
 
     request = request_of(site, "A")

@@ -1,10 +1,11 @@
-"""Finds the settings that would turn our hooks off in Claude Code, for `doctor`."""
+"""Finds the settings that would turn our hooks off in Claude Code, and its configured mode."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from control_room.agents.profile import ConfiguredMode
 from control_room.agents.settings_file import read_settings
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
@@ -18,6 +19,14 @@ def settings_files(env: Mapping[str, str], folder: Path) -> list[Path]:
     for place in _MANAGED:
         files += [Path(place, "managed-settings.json"), *Path(place).glob("managed-*.d/*.json")]
     return list(dict.fromkeys(files))
+
+
+def configured_mode(env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+    for path in reversed(settings_files(env, folder)):
+        match read_settings(path).get("permissions"):
+            case {"defaultMode": str(mode)}:
+                return ConfiguredMode(mode, path)
+    return None
 
 
 def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:

@@ -24,6 +24,7 @@ from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, hook
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -31,6 +32,7 @@ from control_room.agents.profile import (
     paste,
 )
 from control_room.agents.status import AgentStatus
+from control_room.config.settings import INHERIT
 from control_room.model import Json
 from control_room.vendors import tool_spec
 
@@ -63,7 +65,8 @@ class Claude(Hooked):
         setup, settings = self.setup, self.setup.settings
         flags = await asyncio.to_thread(write_launch_files, setup)
         flags += ["--append-system-prompt", setup.instructions]
-        flags += ["--permission-mode", settings.permission_mode or "default"]
+        if settings.permission_mode != INHERIT:
+            flags += ["--permission-mode", settings.permission_mode or "default"]
         if settings.model:
             flags += ["--model", settings.model]
         if not self.user_passes("--resume", "-r", "--continue", "-c", "--session-id"):
@@ -76,6 +79,10 @@ class Claude(Hooked):
         cls, program: str, env: Mapping[str, str], folder: Path
     ) -> list[str]:
         return list(checks.problems(env, folder))
+
+    @classmethod
+    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+        return checks.configured_mode(env, folder)
 
     # State
 

@@ -20,6 +20,7 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -27,12 +28,10 @@ from control_room.agents.profile import (
     paste,
 )
 from control_room.agents.status import AgentStatus
+from control_room.config.settings import INHERIT
 from control_room.model import Json
+from control_room.vendors.codex import SPEC
 
-_APPROVAL_FLAGS = (
-    "-a", "--ask-for-approval", "--approve-for-me", "--yolo",
-    "--dangerously-bypass-approvals-and-sandbox",
-)  # fmt: skip
 _ENDINGS: dict[str | None, Ending] = {"idle": "interrupted", "done": "ok", "error": "error"}
 _ALLOW = {"behavior": "allow"}
 
@@ -67,7 +66,7 @@ class Codex(Pasted):
             flags += ["--sandbox", mode]
         if mode == "workspace-write" and not setup.outbox.is_relative_to(setup.cwd):
             flags += ["--add-dir", str(setup.outbox)]
-        if not self.user_passes(*_APPROVAL_FLAGS):
+        if mode != INHERIT and not self.user_passes(*SPEC.mode_flags):
             policy = mode if mode and mode not in sandbox.MODES else "on-request"
             flags += ["--ask-for-approval", policy]
         if setup.settings.model:
@@ -85,6 +84,10 @@ class Codex(Pasted):
     ) -> list[str]:
         found = await launch.list_hooks([program, *launch.app_server_arguments()], env, folder)
         return [f"Our hooks will not run. {found.problem}"] if found.problem else []
+
+    @classmethod
+    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+        return launch.configured_mode(env, folder)
 
     # State
 

@@ -1,4 +1,4 @@
-"""Finds the settings that would turn our hooks off in Gemini CLI, for `doctor`."""
+"""Finds the settings that would turn our hooks off in Gemini CLI, and its configured mode."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from control_room.agents.gemini import extension
+from control_room.agents.profile import ConfiguredMode
 from control_room.agents.settings_file import read_settings
 
 _SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
@@ -18,13 +19,26 @@ def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
     switches = read_settings(home / "extensions" / "extension-enablement.json")
     if _turned_off(switches.get(extension.NAME, {}).get("overrides", []), folder):
         yield f"Our extension is disabled here. Run: gemini extensions enable {extension.NAME}"
-    places = (home, folder / ".gemini", *map(Path, _SYSTEM))
-    for path in dict.fromkeys(place / "settings.json" for place in places):
+    for path in _settings_files(env, folder):
         match read_settings(path).get("hooksConfig"):
             case {"enabled": False}:
                 yield f"hooksConfig.enabled is false in {path}. Remove it."
             case {"disabled": list(names)} if extension.NAME in names:
                 yield f"hooksConfig.disabled in {path} lists {extension.NAME}. Remove it."
+
+
+def configured_mode(env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+    for path in reversed(_settings_files(env, folder)):
+        match read_settings(path).get("general"):
+            case {"defaultApprovalMode": str(mode)}:
+                return ConfiguredMode(mode, path)
+    return None
+
+
+def _settings_files(env: Mapping[str, str], folder: Path) -> list[Path]:
+    """Return Gemini CLI's settings files. A later one overrides an earlier one."""
+    places = (extension.home(env), folder / ".gemini", *map(Path, _SYSTEM))
+    return list(dict.fromkeys(place / "settings.json" for place in places))
 
 
 def _turned_off(overrides: list[str], folder: Path) -> bool:

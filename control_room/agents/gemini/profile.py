@@ -27,6 +27,7 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
+    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -37,7 +38,9 @@ from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.status import AgentStatus
 from control_room.agents.transcript import Transcript
 from control_room.base.text import clean, excerpt
+from control_room.config.settings import INHERIT
 from control_room.model import Decision, Json
+from control_room.vendors.gemini import SPEC
 
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
@@ -80,7 +83,7 @@ class Gemini(Pasted):
         self._linked = await asyncio.to_thread(extension.is_linked, setup.env)
         files = await asyncio.to_thread(write_launch_files, setup)
         flags = list(files.argv)
-        if not self.user_passes("--approval-mode", "--yolo", "-y"):
+        if settings.permission_mode != INHERIT and not self.user_passes(*SPEC.mode_flags):
             flags.append(f"--approval-mode={settings.permission_mode or 'default'}")
         if settings.model:
             flags.append(f"--model={settings.model}")
@@ -93,6 +96,10 @@ class Gemini(Pasted):
         cls, program: str, env: Mapping[str, str], folder: Path
     ) -> list[str]:
         return list(checks.problems(env, folder))
+
+    @classmethod
+    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
+        return checks.configured_mode(env, folder)
 
     # State
 

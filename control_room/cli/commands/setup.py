@@ -130,6 +130,7 @@ def _refuse_absent(paths: RoomPaths, text: str) -> None:
 @json_option
 def check(as_json: bool) -> None:
     """Check the room's file, and start nothing."""
+    from control_room.agents.modes import overridden_modes
     from control_room.config.load import encoding_doubts, load
 
     paths = finding.configured_room(chosen_file())
@@ -137,6 +138,8 @@ def check(as_json: bool) -> None:
     _check_transports(paths, settings)
     for doubt in [*encoding_doubts(paths), *_doubts(settings)]:
         click.echo(clean(f"Warning: {doubt}"), err=True)
+    for note in overridden_modes(settings.agents.values(), paths.root, os.environ):
+        click.echo(clean(f"Note: {note}"), err=True)
     names = list(settings.agents)
     if as_json:
         print_json({"config": str(paths.config), "agents": names})

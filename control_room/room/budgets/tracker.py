@@ -191,10 +191,13 @@ class BudgetTracker:
 
     def _may_have_reached_limit(self, name: str, meter: Meter) -> bool:
         """Return whether requests that have not been read yet could have used up a budget."""
-        if meter.largest_request is None:
+        largest = meter.largest_request
+        if largest is None:
             return True
-        unread = meter.largest_request + meter.largest_request + _GROWTH
-        margin = self._priced(unread, meter.price_keys)
+        unread = ModelCall(
+            "", time.time(), largest.model, largest.tokens + largest.tokens + _GROWTH
+        )
+        margin = self.price(self._charge_for(name, unread, meter.price_keys))
         accounts = [account for account in self.accounts() if account.agent in (None, name)]
         return any(self._account(a.agent, a.spent + margin).used >= 1 for a in accounts)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from control_room.agents.agent import Agent
+from control_room.agents.modes import overridden_modes
 from control_room.agents.roster import Roster
 from control_room.base.paths import RoomPaths
 from control_room.config.current import CurrentSettings
@@ -85,7 +87,13 @@ class LiveState:
 
     def notes(self) -> list[str]:
         """Return what the room does without, such as a shared path that another room holds."""
-        return [*self._warnings.notes.values(), *self._settings.value.skipped_rules()]
+        skipped = self._settings.value.skipped_rules()
+        return [*self._warnings.notes.values(), *skipped, *self.overridden_modes()]
+
+    def overridden_modes(self) -> list[str]:
+        """Return a note for each CLI that runs in another mode than the user has configured."""
+        team = [agent.settings for agent in self._roster]
+        return overridden_modes(team, self.paths.root, os.environ)
 
     def agents(self) -> list[Agent]:
         """Return the team, in the order of its panes."""
