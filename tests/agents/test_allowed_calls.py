@@ -42,14 +42,21 @@ def audited(site):
 def test_an_allowed_call_raises_no_prompt_and_the_users_settings_hold(site, headless):
     commands = ["touch allowed", "touch denied", "touch asked", "cd sub", "cat key"]
     large = write("claude", site.project / "large", "a line\n" * 40_000)
-    steps = [large, *(shell("claude", command) for command in commands)]
+    steps = [
+        large,
+        write("claude", "./guarded", "x"),
+        *(shell("claude", command) for command in commands),
+    ]
     model = use_claude(site, [rule("try", *steps, {"text": "Tried."})])
-    configure(site, deny=["Bash(touch denied)"], ask=["Bash(touch asked)"])
+    configure(site, deny=["Bash(touch denied)"], ask=["Bash(touch asked)", "Edit(guarded)"])
     (site.project / "sub").mkdir()
     (site.project / "sub" / "key").write_text("the secret")
     agent = {"cli": "claude", "task": "try", "headless": headless, "cwd": "."}
     site.up({"A": agent}, permissions=RULES)
 
+    request = request_of(site, "A")
+    assert "Edit(guarded)" in request["why"]
+    site.call("deny", id=request["id"])
     request = request_of(site, "A")
     assert request["why"] == "Claude Code's own settings ask about this (Bash(touch asked))."
     site.call("approve", id=request["id"], input={"command": "touch edited"})
@@ -64,11 +71,12 @@ def test_an_allowed_call_raises_no_prompt_and_the_users_settings_hold(site, head
     assert saw(model, "The operator edited this call")
     assert not saw(model, "the secret")
     assert "hook error" not in site.screen("A")
-    assert noted(site, "PermissionRequest") == ["touch asked"]
-    assert noted(site, "PreToolUse") == ["large", *commands[:-1]]
+    assert noted(site, "PermissionRequest") == ["guarded", "touch asked"]
+    assert noted(site, "PreToolUse") == ["large", "guarded", *commands[:-1]]
     assert noted(site, "PostToolUse") == ["large", "touch allowed", "touch edited", "cd sub"]
     assert audited(site) == [
         ("large", "allow", "rule"),
+        ("guarded", "deny", "operator"),
         ("touch allowed", "allow", "rule"),
         ("touch asked", "allow", "operator"),
         ("cat key", "deny", "rule"),

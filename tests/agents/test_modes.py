@@ -77,6 +77,8 @@ def test_an_inherited_mode_applies_and_deny_and_ask_rules_still_hold(site):
         steps.append(shell(cli, f"mkdir {cli}.asked", asks=False))
         models[cli] = use(site, [rule(r"\]: try", *steps, {"text": "Tried."})])
     configure(site.home)
+    state = site.home / ".claude.json"  # Claude Code would first offer its auto mode.
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"hasSeenAutoDefaultNudge": True}))
     team = {cli: {"cli": cli, "permission_mode": "inherit", "task": "try"} for cli in USE}
     site.up(team, permissions={"ask": ["Bash(mkdir *)"], "deny": ["Edit(*.banned)"]})
     for cli in USE:

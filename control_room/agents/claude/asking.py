@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from control_room.model import Json
 from control_room.vendors import tool_spec
 
 _PROMPTING_MODES = ("default", "acceptEdits")
 """In any other mode Claude Code has its own way with a call that no rule of the user's allows."""
 _CHANGING_KINDS = ("shell", "write", "edit", "patch")
+_MOST_UNPROMPTED = 64
+"""A call that is interrupted, or that its mode refuses, never comes to its prompt."""
 
 
 class Prompts:
@@ -15,7 +19,7 @@ class Prompts:
 
     def __init__(self) -> None:
         self._mode = ""
-        self._asked_by_settings: list[Json] = []
+        self._asked_by_settings: deque[Json] = deque(maxlen=_MOST_UNPROMPTED)
 
     def follow(self, event: Json) -> None:
         """Take from a hook's event what later prompts depend on."""

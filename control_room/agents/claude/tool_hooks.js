@@ -25,6 +25,12 @@ async function askRoom($, event) {
   }
 }
 
+// Returns the room's answer through the hook's process, which takes an event of any size.
+async function runHook($, event) {
+  const { stdout } = await $.process.run(hook, { stdin: JSON.stringify(event) });
+  return JSON.parse(stdout || "{}").hookSpecificOutput;
+}
+
 // Returns the settings with the guard made skippable, and without our hooks after a tool.
 // Claude Code reads its settings again if the plugin goes, which brings both back.
 function withoutHookProcesses(settings) {
@@ -68,14 +74,17 @@ async function beforeTool($, event, next) {
 async function beforePrompt($, event, next) {
   const verdict = await next(event);
   if (verdict.decision !== "ask" || event.tool_use_id === undefined) return verdict;
-  const answer = await askRoom($, {
+  const call = {
     hook_event_name: "BeforePrompt",
     tool_name: event.tool,
     tool_input: event.input,
     agent_id: event.agentId,
     agent_type: subagentTypes.get(event.agentId),
     asked_by: verdict.rule ?? verdict.setting ?? verdict.hook ?? verdict.plugin ?? verdict.ceiling,
-  });
+  };
+  const answer = await askRoom($, call);
+  // Unless the room hears that the user's settings ask, an allow rule would answer the prompt.
+  if (answer === undefined && call.asked_by !== undefined) await runHook($, call);
   if (answer?.permissionDecision === "allow") return { decision: "allow" };
   prompted.add(event.tool_use_id);
   return verdict;
@@ -84,9 +93,7 @@ async function beforePrompt($, event, next) {
 // Tells the room that a call it was asked about has run, and passes on any word of an edit.
 async function afterPrompt($, event, next) {
   if (!prompted.delete(event.tool_use_id)) return next(event);
-  const stdin = JSON.stringify({ ...event, tool_response: undefined });
-  const { stdout } = await $.process.run(hook, { stdin });
-  const note = JSON.parse(stdout || "{}").hookSpecificOutput?.additionalContext;
+  const note = (await runHook($, { ...event, tool_response: undefined }))?.additionalContext;
   const result = await next(event);
   if (note === undefined) return result;
   return { ...result, additionalContext: [...(result.additionalContext ?? []), note] };

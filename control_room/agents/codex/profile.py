@@ -47,7 +47,7 @@ class Codex(Pasted):
         self.problem: str | None = None
         self._turn_id: object = None
         usual = setup.settings.permission_mode in (None, "on-request")
-        self._leaving = LeavingCalls(on_request=usual and not self.user_passes(*_APPROVAL_FLAGS))
+        self._leaving = LeavingCalls(on_request=usual and not self.user_passes(*SPEC.mode_flags))
 
     async def prepare(self) -> Launch:
         setup, mode = self.setup, self.setup.settings.permission_mode
