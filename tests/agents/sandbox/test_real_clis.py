@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from control_room.agents.sandbox.command import confined_command
+from control_room.agents.confined_command import confined_command
 from control_room.agents.sandbox.limits import prepare_limits
 from control_room.base.paths import RoomPaths
 from control_room.config.sandbox import SandboxSettings
