@@ -17,7 +17,7 @@ ROUNDS, CALLS = 3, 8
 # The flags with which each CLI allows the command by itself, and the text that shows it is ready.
 ALONE = {
     "claude": (["--permission-mode=default", "--allowedTools=Bash(touch *)"], "for shortcuts"),
-    "codex": (["--no-daemon", "--ask-for-approval=on-request"], "gpt-6-sol"),
+    "codex": (["--no-daemon", "--ask-for-approval=on-request"], "Ask Codex to do anything"),
     "gemini": (["--allowed-tools=run_shell_command(touch)"], "Type your message"),
 }
 MOST = {"claude": 1.5, "codex": 2, "gemini": 2}
