@@ -8,10 +8,26 @@ from control_room.model import (
     Message,
     Worktree,
 )
+from control_room.model.branches import CheckResult, CheckStatus, MergePreview, PullRequestPreview
 
 
 class ListedWorktree(Worktree, frozen=True, kw_only=True):
+    """Holds one line of the branch board. What git could not tell is None."""
+
     released: bool
+    ahead: int | None = None
+    """How many of its commits the project lacks."""
+    behind: int | None = None
+    dirty: bool | None = None
+    """Whether it has uncommitted files."""
+    conflicts: list[str] | None = None
+    """The files in which a merge of its commits would conflict."""
+    check: CheckStatus | None = None
+    port: int | None = None
+    merging: bool = False
+    """Whether its merge is running, or in the queue."""
+    problem: str | None = None
+    """Why git could not tell."""
 
 
 class ListWorktrees(Action[list[ListedWorktree]]):
@@ -35,12 +51,65 @@ class Comment(Action[Message]):
     """The line as the diff shows it."""
 
 
+class Verify(Action[CheckResult]):
+    """Run the check on an agent's work."""
+
+    agent: str
+    progress: bool = False
+    """Send the output as it comes."""
+
+
+class ShowCheck(Action[CheckResult | None]):
+    """Show the check that is running for an agent, or else the last one."""
+
+    agent: str
+    progress: bool = False
+    """Send the output as it comes, and answer when the check has ended."""
+
+
+class PreviewMerge(Action[MergePreview]):
+    """Show the target, the commits, the check and the conflicts of a merge."""
+
+    agent: str
+
+
 class Merge(Action[str]):
-    """Merge an agent's commits. A conflict or a dirty checkout leaves everything as it was."""
+    """Merge an agent's commits, if the result passes the check. A refusal changes nothing."""
 
     agent: str
     hand_over: bool = False
     """If it cannot be merged, ask the agent to mend that."""
+    squash: bool = False
+    message: str | None = None
+    no_check: bool = False
+    tip: str | None = None
+    """The `tip` of the preview that was confirmed. If the branch has moved, nothing is merged."""
+    progress: bool = False
+    """Send the place in the queue, and the check's output as it comes."""
+
+
+class HandOverMerge(Action[Message]):
+    """Ask an agent to mend what stops its merge. Its work comes back to the inbox afterwards."""
+
+    agent: str
+    job: str
+
+
+class PreviewPullRequest(Action[PullRequestPreview]):
+    """Show what a pull request would push, and where to."""
+
+    agent: str
+
+
+class OpenPullRequest(Action[str]):
+    """Push an agent's branch, and open a pull request with `gh`."""
+
+    agent: str
+    tip: str
+    """The `tip` of the preview that was confirmed."""
+    message: str | None = None
+    """The title, and on further lines the body."""
+    draft: bool = False
 
 
 class ListLosses(Action[list[str]]):
