@@ -1,4 +1,4 @@
-// Asks the room about tool calls from inside Claude Code, where a hook costs no process.
+// Asks the room about tool calls from inside Claude Code, which spares the hooks their Python.
 //
 // This is only a shortcut. A call that the room has not cleared here goes on to the command hooks
 // in the launch settings, which can wait for days and which fail closed. The room puts its own
