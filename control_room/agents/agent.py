@@ -197,6 +197,13 @@ class Agent:
             except OSError as error:
                 self._could_not_start(profile, error)
 
+    def cancel_turn(self) -> None:
+        """Cancel the headless turn. Raises RoomError if there is none."""
+        if self.profile is None or not self.profile.cancel():
+            raise RoomError(
+                f"{self.name} is not in a headless turn. In a pane, use the CLI's own key."
+            )
+
     async def close(self) -> None:
         await self._tasks.close()
         async with self._changing:

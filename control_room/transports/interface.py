@@ -90,7 +90,10 @@ class TransportContext(Protocol):
         """Show some words beside the transport's state while it is up."""
 
     def operator(self, who: str) -> Operator:
-        """Return the room for `who` to use, within `approvals`. For built-in transports."""
+        """Return the room for `who` to use. Its `do` keeps within the channel's `approvals`.
+
+        It also has plain methods, such as `pause()`: see `room/channels/transport_operator.py`.
+        """
 
     def hang_up(self, grant: str) -> None:
         """End the HTTP calls that run under a grant's id, as when a cookie is revoked."""

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from control_room.actions.action import Action, Row
 from control_room.model import (
+    Json,
     State,
 )
 
@@ -33,6 +34,13 @@ class Spawn(Action[Started]):
     base: str | None = None
     cwd: str | None = None
     """Only the operator may choose the folder."""
+
+
+class AddAgent(Action[Started]):
+    """Add an agent with any of the settings that the room's file could give it."""
+
+    agent: str
+    settings: Json
 
 
 class Release(Action[Released]):
@@ -64,6 +72,7 @@ class ReadScreen(Action[str]):
 ROWS = (
     Row("screen", ReadScreen, panes=True, about="agent", cli="screen"),
     Row("spawn", Spawn, panes=True, cli="spawn"),
+    Row("addagent", AddAgent),
     Row("release", Release, panes=True, cli="release"),
     Row("restart", Restart, cli="restart"),
     Row("cancelturn", CancelTurn),

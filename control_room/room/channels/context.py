@@ -15,6 +15,7 @@ from control_room.relay.directory import Directory
 from control_room.room.channels.inbound import Inbound
 from control_room.room.channels.mirror import Mirror
 from control_room.room.channels.runner import TransportRunner
+from control_room.room.channels.transport_operator import TransportOperator
 from control_room.transports import InboundMessage, Refused, Transport, Verdict
 
 
@@ -31,7 +32,7 @@ class Context:
         mirror: Mirror,
         directory: Directory,
         http_url: Callable[[], str | None],
-        make_operator: Callable[[str, str, Callable[[str], bool]], Operator],
+        make_operator: Callable[[str, str, Callable[[str], bool] | None], Operator],
         hang_up: Callable[[str], None],
     ) -> None:
         self.channel = runner.channel
@@ -89,9 +90,11 @@ class Context:
         # Closed by hand, since a task that is cancelled at once never gets to await it.
         self._tasks.start(watched()).add_done_callback(lambda _: work.close())
 
-    def operator(self, who: str) -> Operator:
+    def operator(self, who: str) -> TransportOperator:
         surface = f"{self._runner.kind} #{self.channel}: {excerpt(who)}"
-        return self._make_operator(surface, self.channel, self.oversees)
+        within_approvals = self._make_operator(surface, self.channel, self.oversees)
+        unlimited = self._make_operator(surface, self.channel, None)
+        return TransportOperator(within_approvals, unlimited, self._tasks)
 
     def hang_up(self, grant: str) -> None:
         self._hang_up(grant)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from control_room.base.errors import RoomError
@@ -14,6 +15,7 @@ from control_room.model import (
 from control_room.model.turns import Thread
 from control_room.relay.relay import Relay
 from control_room.room.history.turns import TurnHistory
+from control_room.room.operator.export import as_markdown
 from control_room.store.store import Store
 
 
@@ -34,8 +36,16 @@ class History:
 
     async def messages_of(self, turn: Turn) -> list[Message]:
         """Return the messages that started a turn, but for those that were pruned."""
-        found = [await self._store.message(id) for id in turn.messages]
-        return [message for message in found if message]
+        return await self.with_ids(turn.messages)
+
+    async def with_ids(self, ids: Iterable[str]) -> list[Message]:
+        """Return the messages that have these ids, but for those that were pruned."""
+        found = [await self._store.message(id) for id in ids]
+        return self._up_to_date([message for message in found if message])
+
+    async def export(self, thread: str) -> str:
+        """Return a thread, or a `#channel`, as Markdown."""
+        return await as_markdown(self._store, self._relay, thread, "".join)
 
     async def messages(
         self,

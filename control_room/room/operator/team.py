@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import msgspec
+
 from control_room.actions.subjects.team import (
+    AddAgent,
     CancelTurn,
     ReadScreen,
     Release,
@@ -15,7 +18,8 @@ from control_room.actions.subjects.team import (
 )
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
-from control_room.base.errors import RoomError
+from control_room.base.errors import RoomError, UsageError
+from control_room.base.text import excerpt
 from control_room.config.settings import AgentSettings
 from control_room.model import (
     OPERATOR,
@@ -48,6 +52,17 @@ class TeamHandlers:
         command = commands.Spawn(action.agent, action.cli, action.task or "", **more)
         return _started(await self.spawning.spawn(actor.own_name(), command))
 
+    @handles(AddAgent)
+    async def add_agent(self, action: AddAgent, actor: Actor) -> Started:
+        for key in action.settings:
+            if key not in AgentSettings.__struct_fields__:
+                raise UsageError(f"An agent has no setting {excerpt(key)!r}.")
+        try:
+            settings = msgspec.convert(action.settings, AgentSettings)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"The settings do not fit an agent: {error}.") from None
+        return _started(await self.lifecycle.spawn(action.agent, settings, by=OPERATOR))
+
     @handles(Release)
     async def release(self, action: Release, actor: Actor) -> Released:
         name = self.roster[action.agent].name
@@ -63,11 +78,7 @@ class TeamHandlers:
 
     @handles(CancelTurn)
     async def cancel_turn(self, action: CancelTurn, actor: Actor) -> None:
-        profile = self.roster[action.agent].profile
-        if profile is None or not profile.cancel():
-            raise RoomError(
-                f"{action.agent} is not in a headless turn. In a pane, use the CLI's own key."
-            )
+        self.roster[action.agent].cancel_turn()
 
     @handles(ReadScreen)
     async def read_screen(self, action: ReadScreen, actor: Actor) -> str:
