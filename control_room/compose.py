@@ -91,6 +91,7 @@ from control_room.room.team import runtime_files
 from control_room.room.team.admission import Admission
 from control_room.room.team.briefing import Briefing
 from control_room.room.team.commands import AgentCommands
+from control_room.room.team.handoff import Handoffs
 from control_room.room.team.host import AgentHost
 from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.lifecycle import AgentLifecycle
@@ -101,6 +102,7 @@ from control_room.room.team.recovery import Recovery
 from control_room.room.team.relocation import finish_move
 from control_room.room.team.reports import SpawnerReports
 from control_room.room.team.saved import SavedTeam
+from control_room.room.team.shells import Shells
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
 from control_room.room.worktrees.manager import WorktreeManager
@@ -387,6 +389,20 @@ class Room:
             lifetime,
             paths,
         )
+        self.handoffs = Handoffs(
+            paths,
+            settings,
+            self.lifecycle,
+            saved,
+            relay,
+            gate,
+            store,
+            self.turns,
+            self.task_graph,
+            self.worktrees.changes,
+            self._agent_environment,
+        )
+        self.shells = Shells(roster, self.lifecycle, events, self.tasks)
         self.recovery = Recovery(
             roster, relay, self.steering, store, self.turns, self.budgets, events
         )
@@ -444,7 +460,7 @@ class Room:
     def _build_dispatcher(self) -> None:
         handlers = [
             PauseHandlers(self.steering, self.roster, self.clients, self.lifecycle),
-            TeamHandlers(self.roster, self.lifecycle, self.spawning),
+            TeamHandlers(self.roster, self.lifecycle, self.spawning, self.handoffs, self.shells),
             MessageHandlers(self.relay, self.steering, self.recovery),
             RequestHandlers(self.requests, self.gate, self.store),
             InboxHandlers(

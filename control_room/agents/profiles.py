@@ -55,6 +55,17 @@ def installed_clis() -> list[str]:
     return [cli.name for cli in CLIS.values() if shutil.which(cli.program)]
 
 
+def handoff_choices(settings: AgentSettings, *, confined: bool) -> list[str]:
+    """Return the other installed CLIs that can run an agent as it runs at present."""
+    return [
+        name
+        for name in installed_clis()
+        if name != settings.cli
+        and (CLIS[name].sandbox or not confined)
+        and (CLIS[name].headless or not settings.headless)
+    ]
+
+
 def absent_programs(settings: Settings) -> list[str]:
     """Return a sentence for each `cli` that names a program which is not on PATH."""
     found = {}

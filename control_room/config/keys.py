@@ -46,6 +46,7 @@ _GIVE_WAY = (
     "approvals.dismiss",
     "approvals.action_",
     "tasks",
+    "shell",
     "summary",
 )
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
@@ -86,6 +87,8 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("add", "n", "Add an agent"),
         ("restart", "r", "Restart the agent"),
         ("restart_fresh", "R", "Restart the agent in a new conversation"),
+        ("handoff", "none", "Hand the agent off to another CLI"),
+        ("shell", "!", "Open your shell in the agent's folder"),
         ("cancel_turn", "C", "Cancel a headless agent's turn"),
         ("close", "x", "Close the agent"),
         *dict.fromkeys(row.key for row in ROWS if row.key),

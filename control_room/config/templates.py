@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
+from control_room.config.worktree_guess import WorktreeGuess
+
 _ROLES = (
     ("Lead", "Plan the work, split it up, and hand the parts to your teammates."),
     ("Builder", "Make the changes that you are asked for, with tests, and report back."),
@@ -20,7 +22,7 @@ agents:
 """
 
 
-def first_team(clis: Sequence[str]) -> str:
+def first_team(clis: Sequence[str], *, worktrees: bool = False) -> str:
     """Return a first agents.yaml.
 
     Every CLI gets an agent, and there are at least two, so that they can talk.
@@ -28,10 +30,28 @@ def first_team(clis: Sequence[str]) -> str:
     roles = list(_ROLES[: max(2, len(clis))])
     name, role = _ROLES[1]
     roles += [(f"{name}{number + 2}", role) for number in range(len(clis) - len(_ROLES))]
+    last_lines = "    channels: [dev]\n"
+    if worktrees:
+        last_lines += "    worktree: true\n"
     return _HEAD + "".join(
-        f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n    channels: [dev]\n"
+        f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n{last_lines}"
         for number, (name, role) in enumerate(roles)
     )
+
+
+def worktrees_section(found: WorktreeGuess) -> str:
+    """Return a first `worktrees:` section. What was not found is a commented example."""
+    rows = [
+        ("copy", found.copy, [".env"], "ignored files that each worktree gets"),
+        ("setup", found.setup, "npm ci", "runs once in each new worktree"),
+        ("check", found.check, "npm test", "must pass before a task is done, and before a merge"),
+        ("port", None, "PORT", "a further variable that holds each agent's own port"),
+    ]
+    lines = ["worktrees:"]
+    for key, value, example, why in rows:
+        setting = f"{key}: {json.dumps(value or example, ensure_ascii=False)}  # {why}"
+        lines.append(f"  {setting}" if value else f"  # {setting}")
+    return "\n".join(lines) + "\n"
 
 
 def sandbox_section(hosts: Sequence[str], *, on: bool) -> str:

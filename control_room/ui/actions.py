@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
 from control_room.actions.subjects.pausing import pause_or_resume
-from control_room.actions.subjects.team import CancelTurn, Release, Restart
+from control_room.actions.subjects.team import CancelTurn, OpenShell, Release, Restart
 from control_room.actions.subjects.upkeep import Stop
 from control_room.actions.table import BY_NAME, row_for_key
 from control_room.agents.profiles import installed_clis
@@ -186,6 +186,10 @@ class Actions:
 
                 clis = await asyncio.to_thread(installed_clis)
                 await AddAgent(ui, clis, layout.go_to_agent).open()
+            case "handoff" if layout.tiles.current:
+                from control_room.ui.dialogs.team import offer_handoff
+
+                await offer_handoff(ui, layout.tiles.current.name)
             case "palette":
                 from control_room.ui.dialogs.palette import Palette, entries
 
@@ -271,6 +275,8 @@ class Actions:
                     )
                     text = f"What it is doing now ends, and it starts again in {how}."
                     await self._confirm(f"Restart {name}?", text, "restart", restart)
+            case "shell" if agent:
+                self._layout.go_to_agent((await ui.do(OpenShell(agent.name))).name)
             case "cancel_turn" if agent:
                 ui.ask_for(CancelTurn(agent.name))
             case "close" if agent:

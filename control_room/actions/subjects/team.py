@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from control_room.actions.action import Action, Row
+from control_room.actions.action import Action, How, Row
 from control_room.model import (
     Json,
     State,
@@ -19,6 +19,13 @@ class Started(Struct, frozen=True):
 
 class Released(Struct, frozen=True):
     name: str
+
+
+class HandedOff(Started, frozen=True):
+    cli: str
+    previous_cli: str
+    dropped: list[str]
+    """The settings that only the previous CLI took."""
 
 
 class Spawn(Action[Started]):
@@ -56,6 +63,25 @@ class Restart(Action[Started]):
     fresh: bool = False
 
 
+class HandOff(Action[HandedOff]):
+    """Move an agent to another CLI, with its name, folder, tasks and mail, and a brief."""
+
+    agent: str
+    cli: str
+
+    def report(self, result: HandedOff, how: How) -> str:
+        text = f"{result.name} has moved from {result.previous_cli} to {result.cli}, with a brief."
+        if result.dropped:
+            text += f" Left behind, as only for {result.previous_cli}: {', '.join(result.dropped)}."
+        return text
+
+
+class OpenShell(Action[Started]):
+    """Open your own shell in an agent's folder, as a plain pane."""
+
+    agent: str
+
+
 class CancelTurn(Action[None]):
     """Cancel a headless agent's turn."""
 
@@ -75,5 +101,7 @@ ROWS = (
     Row("addagent", AddAgent),
     Row("release", Release, panes=True, cli="release"),
     Row("restart", Restart, cli="restart"),
+    Row("handoff", HandOff, cli="handoff", http="control"),
+    Row("openshell", OpenShell),
     Row("cancelturn", CancelTurn),
 )

@@ -50,7 +50,12 @@ def demo(detach: bool) -> None:
     "--sandbox/--no-sandbox",
     help="Confine the agents' commands, which then run unasked. Default: leave that commented out.",
 )
-def init(rules: bool | None, sandbox: bool) -> None:
+@click.option(
+    "--worktrees/--no-worktrees",
+    default=None,
+    help="Give each agent a git checkout and branch of its own. Default: ask, if it can.",
+)
+def init(rules: bool | None, sandbox: bool, worktrees: bool | None) -> None:
     """Write an agents.yaml from the agent CLIs that are installed."""
     from control_room.agents.profiles import extension_for, installed_clis
     from control_room.agents.sandbox.hosts import project_hosts
@@ -64,6 +69,8 @@ def init(rules: bool | None, sandbox: bool) -> None:
         raise RoomError(f"No agent CLI is on PATH. Install one, or try `control-room demo`:{ways}")
     if os.path.lexists(path):
         raise RoomError(f"{path} exists, and was left alone. Edit it, or name another with -f.")
+    if worktrees:
+        _require_commit(path.absolute().parent)
     section = starter_rules(
         project.file_names(path.absolute().parent), project.scripts(path.absolute().parent)
     )
@@ -77,10 +84,15 @@ def init(rules: bool | None, sandbox: bool) -> None:
         )
     hosts = project_hosts(path.absolute().parent, os.environ) if sandbox else []
     section = f"{sandbox_section(hosts, on=sandbox)}\n{section}"
+    for_worktrees = _offer_worktrees(path.absolute().parent, wanted=worktrees)
+    if for_worktrees:
+        section = f"{for_worktrees}\n{section}"
     with path.open("x") as file:
-        file.write(f"{first_team(clis)}\n{section}")
+        file.write(f"{first_team(clis, worktrees=bool(for_worktrees))}\n{section}")
     state = "on" if rules else "commented out"
     print(f"Wrote {path}, with {', '.join(clis)}; its starter rules are {state}.")
+    if for_worktrees:
+        print("Each agent gets a worktree, from your last commit. Check `worktrees:` in the file.")
     if sandbox:
         print(f"Commands run in a sandbox, and can reach: {', '.join(hosts) or 'no host'}.")
         print("`control-room doctor` says whether each agent can be confined here.")
@@ -91,6 +103,41 @@ def init(rules: bool | None, sandbox: bool) -> None:
     if Client(RoomPaths(path.absolute().parent / RUN_CONFIG)).running:
         print("First stop the team that `run` started here, with `control-room down`.")
     print("Start the team with `control-room`.")
+
+
+def _require_commit(folder: Path) -> None:
+    """Raise RoomError, with the fix, unless a worktree can be made of this folder."""
+    from control_room.git.state import head
+
+    try:
+        head(folder)
+    except RoomError as error:
+        raise RoomError(f"{error} Nothing was written. Or use --no-worktrees.") from None
+
+
+def _offer_worktrees(folder: Path, *, wanted: bool | None) -> str | None:
+    """Return the `worktrees:` section, or None if they are not wanted. If unsure, ask."""
+    from control_room.config.templates import worktrees_section
+    from control_room.config.worktree_guess import guess
+    from control_room.git.run import entries
+
+    if wanted is False or (wanted is None and not os.isatty(0)):
+        return None
+    try:
+        _require_commit(folder)
+    except RoomError:
+        return None
+    ignored = entries(
+        folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+    section = worktrees_section(guess(folder, ignored))
+    if wanted is None:
+        print(clean(f"\n{section}"))
+        print(
+            "In a worktree, an agent has its own checkout and branch, which you review and merge."
+        )
+        wanted = click.confirm("Give each agent one?")
+    return section if wanted else None
 
 
 @click.command()

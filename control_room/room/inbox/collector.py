@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from control_room.agents.limits import is_out_of_usage
+from control_room.agents.profiles import handoff_choices
 from control_room.agents.roster import Roster
 from control_room.cards.summary import sentence
 from control_room.model import OPERATOR, Leftover, Message, TransportStatus, Turn
@@ -144,7 +145,11 @@ class InboxCollector:
         if just_stuck:
             asyncio.get_running_loop().call_later(_STUCK_AFTER, self.inbox.refresh, "agents")
         team = [agent for agent in team if agent.name not in just_stuck]
-        return derived.agent_items(team, self.requests.pending(), time.time())
+        return derived.agent_items(team, self.requests.pending(), time.time(), self._other_clis)
+
+    def _other_clis(self, name: str) -> list[str]:
+        agent = self.roster[name]
+        return handoff_choices(agent.settings, confined=agent.confinement.limits is not None)
 
     def _held_items(self) -> list[InboxItem]:
         held = [message for message in self.relay.waiting() if _needs_operator(message)]

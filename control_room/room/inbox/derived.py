@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from control_room.base.text import count, excerpt
 from control_room.model import (
@@ -45,26 +45,49 @@ def request_item(request: Request, summary: str) -> InboxItem:
 
 
 def agent_items(
-    team: Iterable[AgentSummary], requests: Sequence[Request], now: float
+    team: Iterable[AgentSummary],
+    requests: Sequence[Request],
+    now: float,
+    other_clis: Callable[[str], Sequence[str]] = lambda agent: (),
 ) -> list[InboxItem]:
-    """Return an item for each agent that is stuck without a request, or whose program failed."""
+    """Return an item for each agent that is stuck without a request, or whose program failed.
+
+    `other_clis` returns the CLIs to which an agent can be handed off.
+    """
     budget_is_asked = any(request.tool == BUDGET for request in requests)
     items = []
     for agent in team:
-        if agent.waits_in_pane and not (agent.detail == _OVER_BUDGET and budget_is_asked):
+        if agent.waits_in_pane and agent.detail == USAGE_LIMIT:
+            items.append(_limit_item(agent, other_clis(agent.name), now))
+        elif agent.waits_in_pane and not (agent.detail == _OVER_BUDGET and budget_is_asked):
             items.append(_stuck_item(agent, now))
         elif agent.state == "exited" and agent.detail not in ("", "status 0"):
             items.append(_exit_item(agent, now))
     return items
 
 
+def _limit_item(agent: AgentSummary, other_clis: Sequence[str], now: float) -> InboxItem:
+    text = (
+        "Its usage limit is reached. Its mail waits until that ends, or you type in its pane. "
+        f"Another CLI can take over its work: `control-room handoff {agent.name} CLI`."
+    )
+    return InboxItem(
+        id=f"pane-{agent.name}",
+        kind="blocked",
+        agent=agent.name,
+        title="is at its usage limit",
+        text=text,
+        created=now,
+        in_pane=True,
+        actions=tuple(
+            ItemAction(f"handoff-{cli}", "handoff", {"agent": agent.name, "cli": cli})
+            for cli in other_clis
+        ),
+    )
+
+
 def _stuck_item(agent: AgentSummary, now: float) -> InboxItem:
-    if agent.detail == USAGE_LIMIT:
-        title = "is at its usage limit"
-        text = (
-            "Its usage limit is reached. Its mail waits until that ends, or you type in its pane."
-        )
-    elif agent.detail == _OVER_BUDGET:
+    if agent.detail == _OVER_BUDGET:
         title = "is over budget"
         text = "It is over budget, and is held until you raise that with `control-room budget`."
     else:

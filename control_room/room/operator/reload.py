@@ -140,9 +140,10 @@ class Reloader:
             ):
                 await self._lifecycle.change(agent, agent.settings, restart=True)
                 done["restarted"].append(agent.name)
-        for name, settings in new.agents.items():
+        for name, own in new.agents.items():
             if (running := self._roster.find(name)) is None:
                 continue
+            settings = self._lifecycle.after_handoff(name, own)
             for channel in set(running.settings.channels) - {GENERAL, *settings.channels}:
                 self._directory.leave(name, channel)
             for channel in settings.channels:

@@ -9,6 +9,9 @@ import msgspec
 from control_room.actions.subjects.team import (
     AddAgent,
     CancelTurn,
+    HandedOff,
+    HandOff,
+    OpenShell,
     ReadScreen,
     Release,
     Released,
@@ -20,6 +23,7 @@ from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
 from control_room.base.errors import RoomError, UsageError
 from control_room.base.text import excerpt
+from control_room.config.handoff import left_behind
 from control_room.config.settings import AgentSettings
 from control_room.model import (
     OPERATOR,
@@ -28,7 +32,9 @@ from control_room.model import (
 from control_room.relay import commands
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
+from control_room.room.team.handoff import Handoffs
 from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.shells import Shells
 from control_room.room.team.spawning import Spawning
 
 
@@ -37,6 +43,8 @@ class TeamHandlers:
     roster: Roster
     lifecycle: AgentLifecycle
     spawning: Spawning
+    handoffs: Handoffs
+    shells: Shells
 
     @handles(Spawn)
     async def spawn(self, action: Spawn, actor: Actor) -> Started:
@@ -75,6 +83,23 @@ class TeamHandlers:
     async def restart(self, action: Restart, actor: Actor) -> Started:
         await self.lifecycle.restart(action.agent, fresh=action.fresh)
         return _started(self.roster[action.agent])
+
+    @handles(HandOff)
+    async def hand_off(self, action: HandOff, actor: Actor) -> HandedOff:
+        agent = self.roster[action.agent]
+        before, previous_cli = agent.settings, agent.cli
+        await self.handoffs.hand_off(agent, action.cli.strip())
+        if agent.failed_to_start:
+            raise RoomError(
+                f"{agent.name} has moved to {agent.cli}, which did not start ({agent.detail}). Its "
+                f"pane says why. To go back: control-room handoff {agent.name} {previous_cli}"
+            )
+        dropped = left_behind(before, agent.settings)
+        return HandedOff(agent.name, agent.state, agent.detail, agent.cli, previous_cli, dropped)
+
+    @handles(OpenShell)
+    async def open_shell(self, action: OpenShell, actor: Actor) -> Started:
+        return _started(await self.shells.open_for(self.roster[action.agent]))
 
     @handles(CancelTurn)
     async def cancel_turn(self, action: CancelTurn, actor: Actor) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import cast
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
+from control_room.base.errors import RoomError
 from control_room.config.settings import AgentSettings
 from control_room.model import OPERATOR
 from control_room.permissions import policy
@@ -53,12 +54,12 @@ class AgentLifecycle:
     async def open(self, configured: Mapping[str, AgentSettings]) -> None:
         """Add the configured agents, and those spawned before. No program is started yet."""
         for name, settings in configured.items():
-            await self._register(name, settings, None)
+            await self._register(name, self.after_handoff(name, settings), None)
         for name, spawned in list(self._saved.spawned.items()):
             if self._roster.find(name):
                 del self._saved.spawned[name]
             else:
-                await self._register(name, spawned.settings, spawned.by)
+                await self._register(name, self.after_handoff(name, spawned.settings), spawned.by)
         self._saved.announce()
         await self._saved.save()
 
@@ -91,6 +92,7 @@ class AgentLifecycle:
                 if parent.confinement.limits:
                     settings = replace(settings, sandbox=parent.settings.sandbox or True)
             agent = await self._register(name, settings, by)
+            self._saved.forget_handoff(name)
             self._saved.spawned[name] = Spawned(settings, by)
             self._saved.announce()
             await self._saved.save()
@@ -123,6 +125,37 @@ class AgentLifecycle:
             if before.task != settings.task:
                 await self._briefing.send(agent)
 
+    def after_handoff(self, name: str, own: AgentSettings) -> AgentSettings:
+        """Return the settings that an agent runs with: its own, unless it was handed off."""
+        return self._saved.after_handoff(name, own)
+
+    async def hand_off(
+        self,
+        agent: Agent,
+        own: AgentSettings,
+        moved: AgentSettings,
+        send_brief: Callable[[], Awaitable[None]],
+    ) -> None:
+        """Run an agent on another CLI. The brief is queued while neither program runs."""
+        before = agent.settings
+        async with self._changing:
+            if self._roster.find(agent.name) is not agent or agent.settings != before:
+                raise RoomError(f"{agent.name} was changed or closed meanwhile. Look, and retry.")
+            await self._saved.check_writable()
+            await agent.close()
+            try:
+                await self.drain_outbox(agent.name)
+                await send_brief()
+                agent.settings = moved
+                self._saved.record_handoff(agent.name, own, moved)
+                self._saved.set_session(agent, None)
+                cast(AgentHost, agent.host).follow_settings()
+                await self._saved.save()
+                await self._briefing.send_notes(agent)
+            finally:
+                await agent.start()
+            self._saved.announce()
+
     async def release(self, name: str, by: str = OPERATOR) -> None:
         """Close an agent's pane, and end all that it started."""
         async with self._changing:
@@ -134,6 +167,7 @@ class AgentLifecycle:
             self._roster.remove(agent)
             self._gate.withdraw_all(agent.name, f"{agent.name} has left the room")
             self._reports.released(agent, by)
+            self._saved.forget_handoff(agent.name)
             was_spawned = self._saved.spawned.pop(agent.name, None)
             self._saved.announce()
             agent.pane.close()

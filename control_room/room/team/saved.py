@@ -10,6 +10,7 @@ import msgspec
 
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
+from control_room.config.handoff import can_run_on, on_cli
 from control_room.config.settings import AgentSettings
 from control_room.model.events import Events, TeamChanged
 from control_room.room.history.turns import TurnHistory
@@ -33,6 +34,8 @@ class _Stored(msgspec.Struct):
     sessions: dict[str, tuple[str, str]] = {}
     """Each agent's CLI and conversation."""
     spawned: dict[str, Spawned] = {}
+    handoffs: dict[str, tuple[str, str]] = {}
+    """For each agent that was handed off, the CLI that its settings name and the one it is on."""
 
 
 class SavedTeam:
@@ -56,6 +59,24 @@ class SavedTeam:
         cli, session = self._stored.sessions.get(agent.name, ("", ""))
         same_agent = agent.spawner is None or agent.name in self.spawned
         return session if session and cli == agent.cli and same_agent else None
+
+    def after_handoff(self, name: str, own: AgentSettings) -> AgentSettings:
+        """Return the settings that an agent runs with, given its own.
+
+        A handoff lasts while those name the CLI that they named then. Otherwise it is forgotten.
+        """
+        named, cli = self._stored.handoffs.get(name, ("", ""))
+        if named == own.cli and can_run_on(own, cli):
+            return on_cli(own, cli)
+        self.forget_handoff(name)
+        return own
+
+    def record_handoff(self, name: str, own: AgentSettings, moved: AgentSettings) -> None:
+        self._stored.handoffs[name] = own.cli or "", moved.cli or ""
+
+    def forget_handoff(self, name: str) -> None:
+        if self._stored.handoffs.pop(name, None):
+            self._store.set_fact(_FACT, self._stored)
 
     def task_key(self, name: str, task: str) -> str:
         """Return the key under which an agent's task is sent only once."""

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
 from itertools import count
 
 from control_room.actions.subjects.messages import Send
-from control_room.actions.subjects.team import Spawn
+from control_room.actions.subjects.team import HandOff, Spawn
+from control_room.agents.profiles import handoff_choices
 from control_room.base.errors import RoomError
 from control_room.base.text import suggestion
+from control_room.model.events import Notice
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
+from control_room.ui.lines import Line, paragraphs
 
 _PROJECT = "the project's"
 _OWN = "a worktree of its own"
@@ -100,3 +104,30 @@ class AddAgent(Form):
             Spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
         )
         self._added(name or self._free)
+
+
+async def offer_handoff(ui: ScreenContext, name: str) -> None:
+    agent = ui.room.agent(name)
+    confined = agent.confinement.limits is not None
+    clis = await asyncio.to_thread(handoff_choices, agent.settings, confined=confined)
+    await _HandOffForm(ui, name, clis).open()
+
+
+class _HandOffForm(Form):
+    """Moves an agent to another CLI."""
+
+    def __init__(self, ui: ScreenContext, agent: str, clis: list[str]) -> None:
+        field = Field("CLI", placeholder="any program, such as codex", choices=clis)
+        super().__init__(ui, f"Hand {agent} off", "hand off", [field])
+        self._agent = agent
+
+    def introduction(self, width: int) -> list[Line]:
+        text = (
+            "Its conversation ends, with any turn that is under way. The new CLI gets its name, "
+            "folder, files, tasks and mail, and a brief."
+        )
+        return paragraphs(text, width)
+
+    async def submit(self) -> None:
+        action = HandOff(self._agent, self.fields[0].value)
+        self.ui.say(Notice(action.report(await self.ui.do(action), str)))
