@@ -76,6 +76,7 @@ from control_room.room.operator.messages import MessageHandlers
 from control_room.room.operator.pausing import PauseHandlers
 from control_room.room.operator.reload import Reloader
 from control_room.room.operator.requests import RequestHandlers
+from control_room.room.operator.review import ReviewHandlers
 from control_room.room.operator.saved_view import SavedView
 from control_room.room.operator.spending import SpendingHandlers
 from control_room.room.operator.state import LiveState
@@ -471,6 +472,7 @@ class Room:
                 lambda *args: self.dispatcher.do(*args),
             ),
             WorktreeHandlers(self.worktrees, self.roster, self.relay, self.board),
+            ReviewHandlers(self.worktrees, self.roster, self.relay, self.store),
             TaskHandlers(self.board),
             SummaryHandlers(self.reporter, self.absence),
             SpendingHandlers(self.budgets, self.costs, self.absence),

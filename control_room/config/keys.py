@@ -47,6 +47,9 @@ _GIVE_WAY = (
     "approvals.action_",
     "tasks",
     "shell",
+    "changes.send",
+    "changes.seen",
+    "changes.editor",
     "summary",
 )
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
@@ -161,7 +164,10 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("tasks.done", "f", "Mark the task as done"),
     ],
     "changes": [
-        ("changes.comment", "c", "Comment on the line"),
+        ("changes.comment", "c", "Comment on the line, or edit its comment"),
+        ("changes.send", "S", "Send the comments, as one message"),
+        ("changes.seen", "s", "Mark the file as seen, or take the mark off"),
+        ("changes.editor", "E", "Open the file in $EDITOR"),
         ("changes.merge", "M", "Merge the agent's commits"),
     ],
     "leftovers": [

@@ -17,18 +17,19 @@ from control_room.actions.subjects.worktrees import (
 )
 from control_room.agents.roster import Roster
 from control_room.base.errors import RoomError
-from control_room.base.text import excerpt
 from control_room.git.merging import NotMerged
 from control_room.model import (
     OPERATOR,
     FileChange,
     Message,
 )
+from control_room.model.review import ReviewComment
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
 from control_room.room.board.board import Board
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
+from control_room.room.worktrees import comments
 from control_room.room.worktrees.manager import WorktreeManager
 
 
@@ -54,13 +55,10 @@ class WorktreeHandlers:
 
     @handles(Comment)
     async def comment(self, action: Comment, actor: Actor) -> Message:
-        heading = f"Review comment on {action.file}:{action.line}"
-        if action.quoted.startswith("-"):
-            heading += " (a line that you removed)"
-        if action.quoted[1:].strip():
-            heading += f"\n> {excerpt(action.quoted[1:], 200)}"
-        # Without the empty line, Markdown makes the comment a part of the quote.
-        body = f"{heading}\n\n{action.text}"
+        comment = ReviewComment(
+            id="", file=action.file, line=action.line, quoted=action.quoted, text=action.text
+        )
+        body = comments.message([comment])
         return (await self.relay.send(Draft(OPERATOR, action.agent, body, "review")))[0]
 
     @handles(Merge)

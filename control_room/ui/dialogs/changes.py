@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Sequence
 
-from control_room.actions.subjects import worktrees
 from control_room.actions.subjects.messages import Send
+from control_room.actions.subjects.review import LocateFile, MarkSeen, ReadReview, SendComments
 from control_room.actions.subjects.worktrees import Clean, Diff, ListLosses, Merge
+from control_room.base.errors import RoomError
 from control_room.base.text import count
 from control_room.git.merging import NotMerged
 from control_room.git.patches import DiffLine, numbered
 from control_room.model import FileChange, Worktree
 from control_room.model.events import Event, Notice, TurnChanged
+from control_room.model.review import ReviewComment, ReviewNotes, version_of
+from control_room.room.worktrees import comments
 from control_room.ui.context import Loader, ScreenContext
+from control_room.ui.dialogs.comments import LINE_STYLES, CommentForm, comment_rows
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.finder import Finder
-from control_room.ui.dialogs.form import Field, Form
-from control_room.ui.editor import Editor
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Box, Line, Span, joined, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
 
-_STYLES = {"+": "added", "-": "removed", "@": "info"}
 _FILES_SHOWN = 6
 
 
@@ -36,6 +38,10 @@ class Changes(Dialog):
         self._agent = agent
         self._files: dict[str, FileChange] = {}
         self._lines: list[DiffLine] = []
+        self._notes = ReviewNotes()
+        self._seen: set[str] = set()
+        self._comments: dict[int, list[ReviewComment]] = {}
+        """Those of the chosen file, by the index of the line that they stand under."""
         self._file_menu = Menu(verb="file")
         self._line_menu = Menu()
         self._line_index = 0
@@ -49,6 +55,12 @@ class Changes(Dialog):
     async def _load(self) -> None:
         self._files = {f.path: f for f in await self.ui.do(Diff(self._agent))}
         self._show_file(self._line_index)
+        await self._load_notes()
+
+    async def _load_notes(self) -> None:
+        self._notes = await self.ui.do(ReadReview(self._agent))
+        self._seen = {path for path, file in self._files.items() if self._notes.has_seen(file)}
+        self._place_comments()
         self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
@@ -63,6 +75,15 @@ class Changes(Dialog):
         self._lines = numbered(self._file.patch) if self._file else []
         changed = (n for n, line in enumerate(self._lines) if line.text[:1] in "+-")
         self._line_index = min(at, len(self._lines) - 1) if at else next(changed, 0)
+        self._place_comments()
+
+    def _place_comments(self) -> None:
+        """Put each comment under its line. Those whose file has gone lead every file's diff."""
+        path = self._file.path if self._file else ""
+        self._comments = comments.by_line(self._notes.comments, path, self._lines)
+        self._comments.setdefault(0, []).extend(
+            comments.without_file(self._notes.comments, self._files)
+        )
 
     def box(self, width: int, height: int) -> Box:
         ui, shared = self.ui, self.ui.room.shared_files()
@@ -74,13 +95,21 @@ class Changes(Dialog):
             others = [agent for agent in shared.get(path, ()) if agent != self._agent]
             also = Span(f"  ▲ also {', '.join(others)}" if others else "", "warning")
             sizes = [Span(f" +{file.added}", "success"), Span(f" -{file.removed} ", "error")]
-            return [spread([*revealed(name), also], sizes, width - 1)]
+            mark = Span("✓ " if path in self._seen else "  ", "success")
+            remarks = [comment for comment in self._notes.comments if comment.file == path]
+            if remarks:
+                style = "muted" if all(comment.sent for comment in remarks) else "warning"
+                sizes.insert(0, Span(f" {count(len(remarks), 'comment')} ", style))
+            return [spread([mark, *revealed(name), also], sizes, width - 1)]
 
         def diff_row(item: str) -> list[Line]:
             text, number = self._lines[int(item)]
             margin = [Span(f"{number or '':>5} ", "muted")]
-            line = revealed(text[:2000], _STYLES.get(text[:1], "" if number else "muted"))
-            return wrap(line, width - 1, margin, [Span("    ↪ ", "muted")])
+            line = revealed(text[:2000], LINE_STYLES.get(text[:1], "" if number else "muted"))
+            rows = wrap(line, width - 1, margin, [Span("    ↪ ", "muted")])
+            for comment in self._comments.get(int(item), ()):
+                rows += comment_rows(comment, self._lines[int(item)], width - 1)
+            return rows
 
         listed = min(len(self._files), _FILES_SHOWN, max(1, height // 4))
         rows = self._file_menu.show(list(self._files), file_row, (width, listed), marked=True)
@@ -90,14 +119,22 @@ class Changes(Dialog):
         if rows:
             rows.append(rule(width))
         rows += self._line_menu.show(items, diff_row, (width, self._page_height), marked=True)
+        if not self._files:
+            for comment in self._notes.unsent:
+                rows += comment_rows(comment, None, width)
+            rows = rows[:height]
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
         keys = [ui.hint("panel.right", "next file"), ui.hint("changes.comment", "comment")]
+        if self._notes.unsent:
+            keys.append(ui.hint("changes.send", f"send {len(self._notes.unsent)}"))
+        keys += [ui.hint("changes.seen", "seen"), ui.hint("changes.editor", "edit")]
         if tree:
             keys.append(ui.hint("changes.merge", "merge"))
+        seen = f", {len(self._seen)} seen" if self._seen else ""
         return Box(
             [Span(f"{self._agent}'s changes"), *revealed(f" · {where}", "muted")],
             rows or [[Span("Nothing has changed.", "muted")]],
-            [Span(count(len(self._files), "file"), "muted")],
+            [Span(count(len(self._files), "file") + seen, "muted")],
             joined([*keys, ui.hint("dialog.cancel", "close")]),
         )
 
@@ -114,16 +151,56 @@ class Changes(Dialog):
         elif verb == "open":
             self._line_index = int(item)
         elif verb in ("changes.comment", "panel.open") and self._file:
-            line = next(
-                (line for line in self._lines[self._line_index :] if line.number), DiffLine("", 1)
-            )
-            await _Comment(self.ui, self._agent, self._file.path, line).open()
+            comment = self._comment_to_edit(self._file)
+            reload = Loader(self.ui, self._load_notes).request
+            await CommentForm(self.ui, self._agent, comment, reload).open()
+        elif verb == "changes.send":
+            send = SendComments(self._agent)
+            self.ui.say(Notice(send.report(await self.ui.do(send), str)))
+            await self._load_notes()
+        elif verb == "changes.seen" and self._file:
+            await self._toggle_seen(self._file)
+        elif verb == "changes.editor" and self._file:
+            await self._open_in_editor(self._file)
         elif verb == "changes.merge":
             text = f"{self._agent}'s commits go into what the project has checked out."
             await Confirm(self.ui, "Merge?", text, "merge", self._start_merge).open()
         else:
             self.wheel(step(verb, self._page_height - 1))
         return await super().act(action)
+
+    def _comment_to_edit(self, file: FileChange) -> ReviewComment:
+        """Return the unsent comment at the chosen line or the next line of code, or a new one."""
+        line = DiffLine("", 1)
+        for index in range(self._line_index, len(self._lines)):
+            for comment in self._comments.get(index, ()):
+                if not comment.sent:
+                    return comment
+            if self._lines[index].number:
+                line = self._lines[index]
+                break
+        return ReviewComment(
+            id=uuid.uuid4().hex, file=file.path, line=line.number or 1, quoted=line.text, text=""
+        )
+
+    async def _toggle_seen(self, file: FileChange) -> None:
+        """Take a file's mark off, or mark it and go to the next file that is not seen."""
+        was_seen = file.path in self._seen
+        await self.ui.do(MarkSeen(self._agent, file.path, None if was_seen else version_of(file)))
+        await self._load_notes()
+        paths = list(self._files)
+        here = self._file_menu.index(paths)
+        unseen = [path for path in paths[here:] + paths[:here] if path not in self._seen]
+        if unseen and not was_seen:
+            self._file_menu.chosen = unseen[0]
+            self._show_file()
+
+    async def _open_in_editor(self, file: FileChange) -> None:
+        path = await self.ui.do(LocateFile(self._agent, file.path))
+        succeeded = await self.ui.app.client.edit_file(path)
+        await self._load()
+        if not succeeded:
+            raise RoomError("The editor failed. Check $EDITOR.")
 
     def wheel(self, rows: int) -> None:
         self._line_index = max(0, min(self._line_index + rows, len(self._lines) - 1))
@@ -144,27 +221,6 @@ class Changes(Dialog):
 
             await Confirm(ui, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
             ui.changed()
-
-
-class _Comment(Form):
-    def __init__(self, ui: ScreenContext, agent: str, file: str, line: DiffLine) -> None:
-        field = Field("", Editor(multiline=True), rows=3)
-        super().__init__(ui, f"Comment to {agent}", "send", [field])
-        self._agent, self._file, self._line = agent, file, line
-
-    def introduction(self, width: int) -> list[Line]:
-        text = self._line.text
-        return [
-            revealed(f"{self._file}:{self._line.number}", "bold"),
-            revealed(text[:width], _STYLES.get(text[:1], "")),
-        ]
-
-    async def submit(self) -> None:
-        if text := self.fields[0].value:
-            line = self._line
-            await self.ui.do(
-                worktrees.Comment(self._agent, self._file, line.number or 1, text, line.text)
-            )
 
 
 async def browse_worktrees(ui: ScreenContext) -> None:

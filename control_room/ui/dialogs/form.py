@@ -103,6 +103,7 @@ class Form(Dialog):
     """Draws an introduction, fields and buttons. A subclass says what submitting does."""
 
     ENTER_SUBMITS: ClassVar[bool] = True
+    CANCEL_WORD: ClassVar[str] = "cancel"
     INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
     def __init__(self, ui: ScreenContext, title: str, verb: str, fields: list[Field]) -> None:
@@ -174,7 +175,7 @@ class Form(Dialog):
         key = "Enter" if self.ENTER_SUBMITS else label("dialog.submit")
         parts = [
             button(key, self._verb, "dialog.submit", "badge"),
-            button(label("dialog.cancel"), "cancel", "dialog.cancel"),
+            button(label("dialog.cancel"), self.CANCEL_WORD, "dialog.cancel"),
         ]
         if len(self.fields) > 1:
             parts.append(hint("Tab", "next field"))

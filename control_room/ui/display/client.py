@@ -140,14 +140,7 @@ class Client(NonBlockingWriter):
         file = Path(folder, "edit.txt")
         try:
             await asyncio.to_thread(file.write_bytes, text.encode(errors="replace"))
-            self._stop_io()
-            self._edited = self._loop.create_future()
-            self._send_command(edit=str(file))
-            done = await self._edited
-            self._take_over()
-            self.listen(self._on_input)
-            self.on_resize()
-            if not done:
+            if not await self.edit_file(str(file)):
                 return None
             return (await asyncio.to_thread(file.read_bytes)).decode(errors="replace")
         except OSError:
@@ -156,6 +149,17 @@ class Client(NonBlockingWriter):
             # If the screen is closing under the editor, the person must still be able to save.
             if not (self._edited and self._edited.cancelled()):
                 shutil.rmtree(folder, ignore_errors=True)
+
+    async def edit_file(self, path: str) -> bool:
+        """Give the terminal to the user's editor with a file, and return whether it succeeded."""
+        self._stop_io()
+        self._edited = self._loop.create_future()
+        self._send_command(edit=path)
+        done = await self._edited
+        self._take_over()
+        self.listen(self._on_input)
+        self.on_resize()
+        return done
 
     def _send_command(self, **command: object) -> None:
         async def send(earlier: list[asyncio.Task[None]]) -> None:

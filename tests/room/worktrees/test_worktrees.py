@@ -82,7 +82,7 @@ def test_review_comment_and_a_merge_that_conflicts(site):
     screen.until("A and B are both changing app.py")
     screen.command("v")
     screen.until("▲ also B")
-    screen.send("jcUse a constant.\r")
+    screen.send("jcUse a constant.\rS")
     wanted = "Review comment on app.py:2\n> by A\n\nUse a constant."
     screen.until(lambda: site.messages(to="A", body=wanted))
 
