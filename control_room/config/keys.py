@@ -91,7 +91,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("restart", "r", "Restart the agent"),
         ("restart_fresh", "R", "Restart the agent in a new conversation"),
         ("handoff", "none", "Hand the agent off to another CLI"),
-        ("shell", "!", "Open your shell in the agent's folder"),
+        ("shell", "%", "Open your shell in the agent's folder"),
         ("cancel_turn", "C", "Cancel a headless agent's turn"),
         ("close", "x", "Close the agent"),
         *dict.fromkeys(row.key for row in ROWS if row.key),

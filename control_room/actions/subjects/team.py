@@ -101,7 +101,7 @@ ROWS = (
     Row("addagent", AddAgent),
     Row("release", Release, panes=True, cli="release"),
     Row("restart", Restart, cli="restart"),
-    Row("handoff", HandOff, cli="handoff", http="control"),
+    Row("handoff", HandOff, cli="handoff"),
     Row("openshell", OpenShell),
     Row("cancelturn", CancelTurn),
 )

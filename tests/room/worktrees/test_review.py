@@ -58,7 +58,7 @@ def test_a_review_outlasts_escape_a_lost_terminal_and_a_crash(site):
 
     screen.send("\x1b")
     screen.gone("A's changes")
-    screen.command("!")
+    screen.command("%")
     screen.until("A-shell")
     assert site.call("openshell", agent="A")["name"] == "A-shell"
     screen.send("touch from-shell; exit 3\r")
