@@ -1,1 +1,1 @@
-"""The MCP server: a thin client of the room's socket, which does the work and knows who asks."""
+"""Serves the room's tools over MCP, as a thin client of the room's socket."""

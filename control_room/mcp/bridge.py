@@ -1,4 +1,4 @@
-"""Claude Code's channel protocol: messages go to it unasked, and its prompts come to our queue."""
+"""Speaks Claude Code's channel protocol: pushes messages, and brings its prompts to the queue."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError
-from control_room.mcp.link import Link
+from control_room.mcp.room_client import RoomClient
 from control_room.mcp.server import Context
 
 _CHANNEL = "notifications/claude/channel"
@@ -29,8 +29,8 @@ class _Prompt(BaseModel):
 
 
 class Bridge:
-    def __init__(self, link: Link, send: Callable[[SessionMessage], Awaitable[None]]) -> None:
-        self._link = link
+    def __init__(self, room: RoomClient, send: Callable[[SessionMessage], Awaitable[None]]) -> None:
+        self._room = room
         self._send = send
         self._tasks = Tasks()
         self._joined = asyncio.Event()
@@ -51,11 +51,11 @@ class Bridge:
         await self._tasks.close()
 
     async def _follow(self) -> None:
-        """A room that is down has nothing to wait on, so this tries again until it is back."""
+        """Pass the room's messages on. While the room is down, try again until it is up."""
         said, pause = "", _FIRST_PAUSE
         while True:
             try:
-                async for line in self._link.stream("join"):
+                async for line in self._room.stream("join"):
                     self._joined.set()
                     pause = _FIRST_PAUSE
                     if "content" in line:
@@ -68,10 +68,10 @@ class Bridge:
             pause = min(pause * 1.5, _LONGEST_PAUSE)
 
     async def _ask(self, prompt: _Prompt) -> None:
-        """Without a decision it says nothing, which leaves Claude Code's own dialog open."""
+        """Send Claude Code the decision on its prompt. With none, its own dialog stays open."""
         await self._joined.wait()
         try:
-            behavior = await self._link.call("prompt", **prompt.model_dump(exclude={"request_id"}))
+            behavior = await self._room.call("prompt", **prompt.model_dump(exclude={"request_id"}))
         except RoomError as error:
             print(error, file=sys.stderr)
             return

@@ -1,4 +1,4 @@
-"""What a model is told: the tools, and how to use them. The room carries them out."""
+"""Describes the tools to a model. The room carries them out."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def instructions(options: Options) -> str | None:
 
 
 def _tool(title: str, purpose: str, needs: str = "", /, **fields: Any) -> dict[str, Any]:
-    """A field is text with that description, unless a whole schema is given."""
+    """Return a tool's entry. A field is text with that description, or else a whole schema."""
     properties = {
         key: {"type": "string", "description": field} if isinstance(field, str) else field
         for key, field in fields.items()

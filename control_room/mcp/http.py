@@ -1,4 +1,4 @@
-"""The same tools over streamable HTTP, for a pull-queue client of one channel.
+"""Serves the tools over streamable HTTP, for a pull-queue client of one channel.
 
 It keeps no session and sends nothing unasked, so a client that goes away loses nothing.
 """
@@ -15,21 +15,21 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from control_room.base.errors import RoomError
 from control_room.mcp import catalog, server
-from control_room.mcp.link import Link
 from control_room.mcp.options import Options
+from control_room.mcp.room_client import RoomClient
 
 _Asgi = MutableMapping[str, Any]
 
 
-class _ReadOnly(Link):
+class _ReadOnly(RoomClient):
     async def call(self, op: str, **fields: object) -> Any:
         raise RoomError("This token may only list the tools. Create one with `write` as well.")
 
 
 async def answer(request: web.BaseRequest, options: Options, *, writes: bool) -> web.StreamResponse:
-    """The token, Host and Origin have been checked."""
-    link, carried = (Link if writes else _ReadOnly)(options), list[str]()
-    tools = server.build(link, lambda _, ids: carried.extend(ids), catalog.instructions(options))
+    """Answer one MCP request, whose token, Host and Origin have been checked."""
+    room, carried = (RoomClient if writes else _ReadOnly)(options), list[str]()
+    tools = server.build(room, lambda _, ids: carried.extend(ids), catalog.instructions(options))
     manager = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
     exchange = _Exchange(await request.read())
     async with manager.run():
@@ -39,7 +39,7 @@ async def answer(request: web.BaseRequest, options: Options, *, writes: bool) ->
         await response.prepare(request)
         await response.write_eof()
         if carried:
-            await asyncio.shield(link.call("receipt", ids=carried))
+            await asyncio.shield(room.call("receipt", ids=carried))
     return response
 
 

@@ -1,4 +1,4 @@
-"""What one server was started for."""
+"""Holds the options that one MCP server was started with."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The SDK's server, which passes each call of a tool on to the room."""
+"""Builds the SDK's server, which passes each call of a tool on to the room."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from control_room import __version__
 from control_room.agents import mcp_server
 from control_room.base.errors import RoomError
 from control_room.mcp import catalog
-from control_room.mcp.link import Link
+from control_room.mcp.room_client import RoomClient
 
 Context = ServerRequestContext[Any]
 Carrying = Callable[[Context, list[str]], None]
 """Told which messages an answer holds. They count as read once that answer is written out."""
 
 
-def build(link: Link, carrying: Carrying, text: str | None) -> Server[Any]:
+def build(room: RoomClient, carrying: Carrying, text: str | None) -> Server[Any]:
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": catalog.TOOLS})
 
@@ -29,7 +29,7 @@ def build(link: Link, carrying: Carrying, text: str | None) -> Server[Any]:
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            done = await link.call("tool", tool=call.name, arguments=call.arguments or {})
+            done = await room.call("tool", tool=call.name, arguments=call.arguments or {})
         except RoomError as error:
             return _result(str(error), failed=True)
         if done["carries"]:

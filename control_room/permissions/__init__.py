@@ -1,1 +1,1 @@
-"""Requests from agents, and how each is decided exactly once."""
+"""Applies the rules to agents' calls, and has each request decided exactly once."""

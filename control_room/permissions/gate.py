@@ -1,4 +1,4 @@
-"""What stands between an agent's tool call and its effect: the rules, and then the operator."""
+"""Decides an agent's tool call by the rules, and asks the operator about the rest."""
 
 from __future__ import annotations
 
@@ -133,7 +133,7 @@ class Gate:
         await self._requests.record(_request(who, f"control-room {command}", input, ""), decision)
 
     async def judge(self, request: Request, extra: Sequence[str] = ()) -> Verdict | None:
-        """None for a write to the agent's own outbox, which no rule touches."""
+        """Return the rules' verdict, or None for a write to the agent's own outbox."""
         if request.sandbox is None:
             request = await self._placed(request)
         agent = self._roster.find(request.agent)

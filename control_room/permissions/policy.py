@@ -1,4 +1,4 @@
-"""Which rules bind whom: the user's, the room's, the agent's own, and those added by `always`."""
+"""Gathers the rules that bind an agent: the user's, the room's, its own and the kept ones."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def for_file_tools(hidden: tuple[Path, ...], relay: Path) -> Permissions:
 
 @functools.lru_cache(maxsize=64)
 def anchored(permissions: Permissions, place: Path) -> Permissions:
-    """The deny and ask rules, so that they also hold for `place` from any other folder."""
+    """Return the deny and ask rules in a form that holds for `place` from any other folder."""
     from control_room.rules.files import restricting_patterns
     from control_room.rules.syntax import parse
     from control_room.rules.wildcards import escape

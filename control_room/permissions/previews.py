@@ -1,4 +1,4 @@
-"""A prompt from outside the room brings only a preview of its input, as text. No I/O."""
+"""Reads the text preview that a prompt from outside the room has in place of input. No I/O."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from control_room.model import Json
 
 
 def read_preview(preview: str, otherwise: Json) -> Json:
-    """The input, unless the preview was cut short or is more than the room takes as JSON."""
+    """Return the previewed input, or the fallback if it is cut short or too large."""
     try:
         check_json(data := preview.encode())
         return msgspec.json.decode(data, type=Json)

@@ -1,4 +1,4 @@
-"""The queue of open requests.
+"""Holds the open requests until each is decided or withdrawn.
 
 The first answer wins, and it is on disk before the agent hears of it. Nothing here allows anything
 by itself: a timeout does not exist, and a vanished asker withdraws the request. An answer that
@@ -55,14 +55,14 @@ class RequestQueue:
         return id in self._open and self._open[id].taken is None
 
     async def find(self, id: str) -> Request:
-        """An open request. Raises RoomError, saying what became of any other."""
+        """Return an open request. Raise RoomError, saying what became of any other."""
         entry = self._open.get(id)
         if entry is None or entry.taken:
             raise _too_late(id, entry.taken if entry else await self._store.decision(id))
         return entry.request
 
     async def record(self, request: Request, decision: Decision) -> Decision:
-        """For a request that needs nobody's answer. The decision holds only once it is stored."""
+        """Store a request that is already decided. The decision holds only once it is stored."""
         request = await self._store.add_request(request, decision)
         self._events.emit(RequestSettled(request, decision))
         return decision

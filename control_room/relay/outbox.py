@@ -60,10 +60,10 @@ class _Found:
 
 
 class Outbox:
-    def __init__(self, sender: str, folder: Path, intake: CommandHandler) -> None:
+    def __init__(self, sender: str, folder: Path, handler: CommandHandler) -> None:
         self._sender = sender
         self._folder = folder
-        self._intake = intake
+        self._handler = handler
         self._wakeup = Wakeup()
         self._refused: set[claims.Version] = set()
         self._lock: int | None = None
@@ -111,11 +111,11 @@ class Outbox:
             except (StoreError, FileNotFoundError):  # Each is reported once, for all outboxes.
                 return _AFTER_FAILURE
             except (OSError, RoomError) as error:
-                self._intake.trouble(
+                self._handler.trouble(
                     f"{self._sender}'s outbox is not being sent. {explain(error)}", self._sender
                 )
                 return _AFTER_FAILURE
-            self._intake.trouble(None, self._sender)
+            self._handler.trouble(None, self._sender)
             return again
 
     async def _drain(self, last: bool) -> float | None:
@@ -132,14 +132,14 @@ class Outbox:
                 full.setdefault(to.casefold(), to)
                 self._kept.append(item)
             elif item.doubt:
-                self._intake.doubt(self._sender, entry.name, item.doubt)
-        self._intake.keeping(self._sender, list(full.values()))
+                self._handler.doubt(self._sender, entry.name, item.doubt)
+        self._handler.keeping(self._sender, list(full.values()))
         return again
 
     async def _carry_out(self, entry: Entry, command: Command, last: bool) -> bool:
         source = f"outbox:{self._sender}:{os.fsencode(entry.path.name)!r}"
         raw = f"->relay-file:{printable(entry.name).removesuffix('.json')}"
-        if done := await self._intake.carry_out(
+        if done := await self._handler.carry_out(
             self._sender, command, source, raw, can_wait=not last
         ):
             await asyncio.to_thread(entry.path.unlink, missing_ok=True)
@@ -148,10 +148,10 @@ class Outbox:
     async def _refuse(self, entry: Entry, problem: Unreadable) -> None:
         def still_there() -> None:
             if entry.version in self._refused and self._lock is not None:
-                self._intake.stale(self._sender, entry.path, STALE)
+                self._handler.stale(self._sender, entry.path, STALE)
 
         source = f"refused:{self._sender}:{entry.version}"
-        await self._intake.refuse(self._sender, entry.path, str(problem), source)
+        await self._handler.refuse(self._sender, entry.path, str(problem), source)
         self._refused.add(entry.version)
         asyncio.get_running_loop().call_later(STALE, still_there)
 

@@ -35,11 +35,11 @@ _WHILE_GONE = 1.0
 
 
 class Outboxes(fs.FileSystemEventHandler):
-    def __init__(self, paths: RoomPaths, intake: CommandHandler, warn: Warn) -> None:
+    def __init__(self, paths: RoomPaths, handler: CommandHandler, warn: Warn) -> None:
         self.on_restored: Callable[[], None] = lambda: None
         self._paths = paths
         self._root = paths.relay / "outbox"
-        self._intake = intake
+        self._handler = handler
         self._warn = warn
         self._loop = asyncio.get_running_loop()
         self._boxes: dict[str, tuple[Outbox, asyncio.Task[None] | None]] = {}
@@ -53,7 +53,7 @@ class Outboxes(fs.FileSystemEventHandler):
 
     async def add(self, name: str) -> None:
         """Take an agent's folder. Nothing is sent from it before `start`."""
-        box = Outbox(name, self._paths.outbox(name), self._intake)
+        box = Outbox(name, self._paths.outbox(name), self._handler)
         await asyncio.to_thread(box.open)
         self._boxes[name] = box, None
 
@@ -142,8 +142,8 @@ class Outboxes(fs.FileSystemEventHandler):
                     box.wake()
                 self.on_restored()
             except (OSError, RoomError) as error:
-                self._intake.trouble(f"The agents cannot send files. {explain(error)}")
+                self._handler.trouble(f"The agents cannot send files. {explain(error)}")
                 again = _WHILE_GONE
             else:
-                self._intake.trouble(None)
+                self._handler.trouble(None)
                 again = None

@@ -14,7 +14,7 @@ import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from control_room.config.settings import Settings
-from control_room.mcp import catalog, lobby
+from control_room.mcp import catalog, handshake
 from control_room.model.events import Events
 from control_room.relay import commands
 from control_room.relay.draft import Draft
@@ -191,9 +191,10 @@ def test_a_claim_that_runs_out_comes_back(tmp_path):
 
 
 def test_only_a_server_with_work_loads_the_sdk():
-    assert lobby.VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
+    assert handshake.VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
     code = (
-        "import sys, control_room.daemon, control_room.cli.commands.tools, control_room.mcp.lobby;"
+        "import sys, control_room.daemon, control_room.cli.commands.tools;"
+        "import control_room.mcp.handshake;"
         "sys.exit('mcp' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

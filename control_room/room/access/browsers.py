@@ -1,4 +1,4 @@
-"""The browsers that are signed in to the web page, and the links that sign one in.
+"""Keeps the browsers that are signed in to the web page, and makes the links that sign one in.
 
 A browser proves itself with two secrets. One is a cookie, which no script can read. But a cookie
 goes to every port of its host, and so to a dev server that an agent wrote. The other is kept in the
@@ -41,7 +41,10 @@ class Browsers:
         self._known = await self._store.fact_as(dict[str, Browser], "browsers", {})
 
     async def link(self, origin: str | None = None) -> str:
-        """An `origin` is kept for later links, and an empty one goes back to the room's own."""
+        """Return a new sign-in link.
+
+        An `origin` is kept for later links, and an empty one goes back to the room's own.
+        """
         if (own := self._http_url()) is None:
             raise RoomError(
                 "The web page needs the HTTP port, which is not open. Add `http: {}` to the "
@@ -78,7 +81,7 @@ class Browsers:
         return list(self._current().values())
 
     async def revoke(self, id: str | None) -> list[Browser]:
-        """None is every browser, and every link that has not been used."""
+        """Sign out one browser, or with None every browser and every unused link."""
         known = self._current()
         gone = [known.pop(digest) for digest, b in list(known.items()) if id in (None, b.id)]
         if id is None:

@@ -1,4 +1,4 @@
-"""The tokens for the HTTP API. Only their hashes are kept, so each is shown once."""
+"""Keeps the tokens for the HTTP API. Only their hashes are stored, so each is shown once."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class Tokens:
         return token, grant
 
     async def revoke(self, which: str | None) -> list[Grant]:
-        """By id, by name or by the token itself. None is all of them."""
+        """Remove tokens by id, by name or by the token itself. None removes them all."""
         known, given = self._grants, _hash(which or "")
         chosen = [h for h, g in known.items() if h == given or which in (None, g.id, g.name)]
         if which is not None and not chosen:

@@ -145,9 +145,9 @@ class AlertTriggers:
         calls = [c for c in due if c.holds() and (c.agent is None or c.agent != self.watched)]
         if not calls or self._lifetime.stopping:
             return
-        text = "; ".join(call.text for call in calls[:3]) + f"; {len(calls) - 3} more" * (
-            len(calls) > 3
-        )
+        text = "; ".join(call.text for call in calls[:3])
+        if len(calls) > 3:
+            text += f"; {len(calls) - 3} more"
         alert = Alert(tuple(dict.fromkeys(call.kind for call in calls)), text)
         self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
         self._events.emit(alert)

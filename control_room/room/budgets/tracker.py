@@ -62,7 +62,7 @@ _GROWTH = Tokens(input=100_000)
 """How far the newest requests are taken to outgrow the earlier ones, at most."""
 
 
-class _Books(msgspec.Struct):
+class _Stored(msgspec.Struct):
     spent: dict[str, Spent] = {}
     """The totals by agent that an earlier version stored, which cannot be priced again."""
     period: int = 0
@@ -95,7 +95,7 @@ class BudgetTracker:
         self._tasks = tasks
         self._warn = warn
         self._ask_operator = ask
-        self._books = _Books()
+        self._stored = _Stored()
         self._list_prices = ListPrices(store, tasks, warn, self._price_again)
         self._ledger = Ledger(self.price, 0)
         self._task_finder = TaskFinder(current_task)
@@ -108,17 +108,17 @@ class BudgetTracker:
 
     async def open(self, *, fresh: bool) -> None:
         """Load the accounts, and charge what the last room's agents used after its last look."""
-        self._books = await self._store.fact_as(_Books, "spending", {})
+        self._stored = await self._store.fact_as(_Stored, "spending", {})
         if fresh:
-            self._books = _Books(period=self._books.period + 1)
+            self._stored = _Stored(period=self._stored.period + 1)
             self._write()
         await self._list_prices.open()
-        period, today = self._books.period, day_of(time.time())
+        period, today = self._stored.period, day_of(time.time())
         days = await self._store.run(partial(charges.by_day, period=period, today=today))
         self._ledger = Ledger(self.price, period)
         self._ledger.add(days)
         self._list_prices.want(charge.group.model for charge in days)
-        for name in list(self._books.meters):
+        for name in list(self._stored.meters):
             await self.meter(name).read()
         self._opened = True
         self._events.subscribe(self._follow)
@@ -131,22 +131,22 @@ class BudgetTracker:
 
     def meter(self, name: str) -> Meter:
         if name not in self._meters:
-            state = self._books.meters.get(name, MeterState())
+            state = self._stored.meters.get(name, MeterState())
             self._meters[name] = Meter(name, self, state)
         return self._meters[name]
 
     def charge(self, name: str, calls: Sequence[ModelCall], price_keys: Sequence[str]) -> None:
         """Add requests to an agent's account."""
         new = [self._charge_for(name, call, price_keys) for call in calls]
-        state = self._books.meters.get(name)
+        state = self._stored.meters.get(name)
         if state is None or state.cost_before is not None:
-            self._books.runs[name] = merged([*self._books.runs.get(name, []), *new])
+            self._stored.runs[name] = merged([*self._stored.runs.get(name, []), *new])
         self._add(new)
 
     def reprice(self, name: str, price_keys: Sequence[str], dollars: float) -> None:
         """Replace the estimate for a headless run with the cost that the CLI reports."""
         no_tokens = self._charge_for(name, ModelCall("", time.time(), None, Tokens()), price_keys)
-        self._add(corrections(self._books.runs.pop(name, [no_tokens]), dollars))
+        self._add(corrections(self._stored.runs.pop(name, [no_tokens]), dollars))
 
     def price(self, charge: Charge) -> Spent:
         """Return what a charge costs at the present prices."""
@@ -159,11 +159,11 @@ class BudgetTracker:
     async def save(self, name: str, state: MeterState) -> None:
         """Store the accounts and a meter's state in one write, and hold whoever is over budget."""
         if state == MeterState(price_keys=state.price_keys):  # There is nothing to carry on with.
-            self._books.meters.pop(name, None)
+            self._stored.meters.pop(name, None)
         else:
-            self._books.meters[name] = state
+            self._stored.meters[name] = state
         if not state.launch_tokens:
-            self._books.runs.pop(name, None)
+            self._stored.runs.pop(name, None)
         write = self._write()
         if self._opened and not self._lifetime.stopping:
             self._review()
@@ -172,7 +172,7 @@ class BudgetTracker:
     def accounts(self) -> list[Account]:
         """Return the room's account, and then each agent's."""
         names = [a.name for a in self._roster if not a.plain]
-        names += [*self._books.spent, *self._ledger.agents()]
+        names += [*self._stored.spent, *self._ledger.agents()]
         own = [self._account(name, self._spent(name)) for name in dict.fromkeys(names)]
         return [self._account(None, total(account.spent for account in own)), *own]
 
@@ -202,11 +202,11 @@ class BudgetTracker:
         return any(self._account(a.agent, a.spent + margin).used >= 1 for a in accounts)
 
     async def set_limit(self, name: str | None, unit: Unit, limit: float) -> None:
-        """It holds until the file's own limit changes, or the room starts afresh."""
+        """Set a budget, until the file's own limit changes or the room starts afresh."""
         if not (math.isfinite(limit) and limit >= 0):
             raise RoomError(f"A budget is a number of {unit}, 0 or more.")
         name = name and self._roster[name].name
-        self._books.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
+        self._stored.raised[f"{name or _ROOM} {unit}"] = self._configured(name, unit), limit
         write = self._write()
         if (asking := self._asking.pop(name, None)) and asking is not asyncio.current_task():
             asking.cancel()
@@ -214,7 +214,7 @@ class BudgetTracker:
         await write
 
     def _spent(self, name: str) -> Spent:
-        return self._books.spent.get(name, Spent()) + self._ledger.in_all(name)
+        return self._stored.spent.get(name, Spent()) + self._ledger.in_all(name)
 
     def _account(self, name: str | None, spent: Spent) -> Account:
         return Account(
@@ -246,7 +246,7 @@ class BudgetTracker:
         for unit in UNITS:
             limit, raised = (
                 self._configured(name, unit),
-                self._books.raised.get(f"{name or _ROOM} {unit}"),
+                self._stored.raised.get(f"{name or _ROOM} {unit}"),
             )
             if (limit := raised[1] if raised and raised[0] == limit else limit) is not None:
                 limits[unit] = limit
@@ -256,7 +256,7 @@ class BudgetTracker:
         setting, cli = price_keys or ("", "")
         model = call.model if isinstance(call.model, str) else setting
         day, above = day_of(call.time), size_step(call.size or 0)
-        group = ChargeGroup(self._books.period, day, name, model, setting, cli, above)
+        group = ChargeGroup(self._stored.period, day, name, model, setting, cli, above)
         return Charge(group, call.tokens, call.time, self._task_finder.task_at(name, call.time))
 
     def _add(self, new: Sequence[Charge]) -> None:
@@ -267,14 +267,14 @@ class BudgetTracker:
 
     def _write(self) -> asyncio.Future[None]:
         new, self._unsaved = self._unsaved, []
-        return self._store.save_spending(new, self._books)
+        return self._store.save_spending(new, self._stored)
 
     def _lacks_price(self, account: Account) -> bool:
         """Return whether an account has tokens that neither a list nor a CLI will price."""
         if self._list_prices.pending:
             return False
         names = [account.agent] if account.agent else self._ledger.agents()
-        running = [charge for name in names for charge in self._books.runs.get(name, [])]
+        running = [charge for name in names for charge in self._stored.runs.get(name, [])]
         reporting = [cli for cli, spec in CLIS.items() if spec.reports_cost]
         awaited = total(self.price(each) for each in running if each.group.cli in reporting)
         return total(map(self._ledger.in_all, names)).unpriced > awaited.unpriced
@@ -335,7 +335,10 @@ class BudgetTracker:
             self._events.emit(Notice(account.describe(), "warning"))
 
     async def _ask(self, account: Account) -> None:
-        """After a denial the task stays listed, so the question is not put again."""
+        """Ask the operator to raise a budget.
+
+        After a denial this task stays in `_asking`, so the question is not put again.
+        """
         unit, name = account.tightest, account.agent
         offer = max(account.limits[unit], getattr(account.spent, unit)) * 1.5
         offer = math.ceil(offer) if unit == "tokens" else math.ceil(offer * 100) / 100

@@ -1,4 +1,4 @@
-"""What can be done in a chat outside the room. Each action raises a RoomError if it cannot."""
+"""Replies, reacts, edits and downloads in a chat outside the room. A failure raises RoomError."""
 
 from __future__ import annotations
 
@@ -60,21 +60,21 @@ class Chat:
         self._runner = runner
         self._channel = runner.channel
         self._sender = sender
-        self._address = _completed(meta, relay.origins.address(self._channel, sender))
+        self._address = _complete_address(meta, relay.origins.address(self._channel, sender))
 
     async def reply(
         self, text: str, files: Sequence[str] = (), reply_to: str | None = None
     ) -> Sent:
         """Store a reply that only the transport gets, and see it off if that can be done now."""
         self._runner.check()
-        paths = await asyncio.to_thread(_inside, self._paths.root, files)
+        paths = await asyncio.to_thread(_project_files, self._paths.root, files)
         outbound = replace(self._address, files=paths, quote=reply_to)
         if paths and not text.strip():
             text = f"(files: {', '.join(Path(p).name for p in paths)})"
             outbound = replace(outbound, textless=True)
         draft = Draft(self._sender, f"#{self._channel}", text, meta=MessageMeta(outbound=outbound))
         (message,) = await self._relay.send(draft)
-        message = await self._seen_off(message)
+        message = await self._wait_for_outcome(message)
         if message.status in ("failed", "dropped"):
             raise Refused(message.reason or message.status)
         if message.status in WAITING:
@@ -97,8 +97,8 @@ class Chat:
         args = DownloadArgs(channel=self._channel, file_id=file_id)
         return await self._runner.now(lambda transport: transport.download(args))
 
-    async def _seen_off(self, message: Message) -> Message:
-        """The message once it has left, failed, or got a reason to wait."""
+    async def _wait_for_outcome(self, message: Message) -> Message:
+        """Return the message once it has left, failed, or got a reason to wait."""
         open_messages, stopped = self._relay.open_messages, asyncio.Event()
 
         def watch(event: Event) -> None:
@@ -120,16 +120,19 @@ class Chat:
         return message
 
 
-def _completed(given: Mapping[str, str], known: OutboundMeta) -> OutboundMeta:
-    """What the caller gives is added to the known address, unless it names another."""
+def _complete_address(given: Mapping[str, str], known: OutboundMeta) -> OutboundMeta:
+    """Return the known address plus what the caller gives, unless that names another chat."""
     details = known.meta or {}
     if any(details.get(key, value) != value for key, value in given.items()):
         return OutboundMeta(meta=dict(given))
     return replace(known, meta=details | dict(given))
 
 
-def _inside(root: Path, files: Sequence[str]) -> list[str]:
-    """Else the right to reply would be the right to read any file of the user's."""
+def _project_files(root: Path, files: Sequence[str]) -> list[str]:
+    """Return the files' real paths, and refuse any that is outside the project.
+
+    Otherwise the right to reply would be the right to read any file of the user's.
+    """
     found = [(root / file.replace("\0", "")).resolve() for file in files]
     for path in found:
         if not (path.is_relative_to(root) and path.is_file()):

@@ -1,4 +1,4 @@
-"""The room as one transport sees it, from a start to the stop that follows."""
+"""Gives one transport its access to the room, from a start to the stop that follows."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one way in for messages from outside, whichever transport or route brought them."""
+"""Takes in every message from outside the room, whichever transport or route brought it."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Inbound:
         key: str | None = None,
         staged: list[StagedFile] | None = None,
     ) -> list[Message]:
-        """Returns no records for a key that was taken before."""
+        """Store and send a message, and return its records, or none for a key taken before."""
         relay, meta = self._relay, dict(message.meta)
         person = not callbacks.is_callback(meta)
         if not person:
@@ -95,7 +95,7 @@ class Inbound:
         return await Staging(self._paths.attachments).save(filename, chunks)
 
     async def from_program(self, channel: str, message: InboundMessage, key: str | None) -> str:
-        """As the channel's backend would bring it in. Returns its id, or nothing for a repeat."""
+        """Take a message from the HTTP API, and return its id, or "" for a repeat."""
         if runner := self._index.runners.get(channel):
             runner.check()
             if runner.running and runner.running.offers("write_inbound") and not key:

@@ -61,7 +61,7 @@ class ChannelManager:
     # Starting and stopping
 
     async def open(self) -> None:
-        """Before the waiting mail is restored, some of which is theirs, and before any agent."""
+        """Make the runners. Call this before waiting mail is restored and any agent starts."""
         self._added = await self._store.fact_as(dict[str, ChannelSettings], "channels", {})
         self._hide_secrets()
         await self._update_runners()
@@ -123,7 +123,7 @@ class ChannelManager:
         return new
 
     async def _start(self, runners: Sequence[TransportRunner]) -> None:
-        """Waits a moment, so that a transport that is well is up when the command returns."""
+        """Start the runners, and wait a moment so that a healthy one is up on return."""
         await self._follow_port()
         for runner in runners:
             runner.start()
@@ -137,9 +137,9 @@ class ChannelManager:
         self._secrets.guard_log()
         self._mirror.open(self._events)
         await self._replies.open(self._events)
-        self._events.subscribe(self._empty_lobbies)
+        self._events.subscribe(self._wake_inbound_queues)
 
-    def _empty_lobbies(self, event: Event) -> None:
+    def _wake_inbound_queues(self, event: Event) -> None:
         if isinstance(event, TeamChanged | ClientsChanged | SettingsChanged):
             for channel in list(self._relay.directory.channels):
                 self._relay.wake(inbound_queue_name(channel))

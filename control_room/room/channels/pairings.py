@@ -1,4 +1,4 @@
-"""The operator's side of pairing, across all channels."""
+"""Lists, accepts and revokes the people who are paired with any channel."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Pairings:
         )
 
     async def revoke(self, which: str) -> list[Person]:
-        """In every channel. Raises if the settings would still let that person in."""
+        """Remove a person from every channel. Raise if the settings still let them in."""
         runners = list(self._runners.values())
         gone = [person for runner in runners for person in await runner.pairing.revoke(which)]
         if listed := [f"#{person.channel}" for person in self.people() if person.id == which]:

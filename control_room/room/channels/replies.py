@@ -1,4 +1,4 @@
-"""What is owed when a turn ends that a message from outside began: a reply, then a callback.
+"""Sends the reply, and then the callback, for a turn that a message from outside began.
 
 A callback says whether the reply arrived, so it waits for that. What is owed is stored meanwhile.
 """
@@ -110,13 +110,13 @@ class ChannelReplies:
             await self._drain_outbox(turn.agent)
             reply, ok = self._relay.origins.reply_to(id), turn.status == "ok"
             if reply is None or not ok:
-                reply = await self._speak_for(turn, asked)
+                reply = await self._send_final_text(turn, asked)
             callback = _OwedCallback(turn.id, turn.agent, ok, id, reply)
             await self._keep([*self._owed, callback])
             self._tasks.start(self._settle(callback))
 
-    async def _speak_for(self, turn: Turn, asked: Message) -> str | None:
-        """Only the person gets this: the other members were not written to."""
+    async def _send_final_text(self, turn: Turn, asked: Message) -> str | None:
+        """Send the turn's final text or failure to the person who asked, and return its id."""
         sender, text = turn.agent, clean(turn.output).strip()[:MAX_BODY]
         assert asked.meta.inbound
         channel = asked.meta.inbound.channel

@@ -176,7 +176,7 @@ class TransportRunner:
             raise ChannelConfigError(f"#{self.channel} is misconfigured: {self.status.detail}")
 
     async def now(self, work: Callable[[Transport], Awaitable[T]]) -> T:
-        """For a caller that waits for the result. It raises only TransportError or StoreError."""
+        """Call the transport at once, and return the result. Raise TransportError or StoreError."""
         self.check()
         if self.running is None:
             raise TransportError(f"#{self.channel} is {self.status.state}. {self.status.detail}")
@@ -189,7 +189,7 @@ class TransportRunner:
             raise kind(self.explain(error)) from None
 
     def explain(self, error: Exception) -> str:
-        """A library's error can hold a URL, and that a token."""
+        """Return an error as text without secrets, since a library's error can hold a token."""
         text = str(error) if isinstance(error, RoomError) else f"{type(error).__name__}: {error}"
         if isinstance(error, TimeoutError):
             text = "The backend did not answer in time."
@@ -278,7 +278,8 @@ class TransportRunner:
             log.warning("#%s refused a write: %s", self.channel, self.explain(error))
         except BaseException as error:
             # One that fails on a transport that starts well must not hold up the mail for ever.
-            write.tries += not isinstance(error, TryLater)
+            if not isinstance(error, TryLater):
+                write.tries += 1
             if write.tries < _WRITE_TRIES:
                 self._writes.appendleft(write)
             else:
@@ -328,7 +329,7 @@ class TransportRunner:
         return await transport.reply(args)
 
     def _queued(self) -> list[Message]:
-        """In order of arrival, which a failed attempt does not change."""
+        """Return the queued messages in order of arrival, whatever attempts have failed."""
         waiting = self._relay.open_messages.waiting(f"#{self.channel}")
         return [message for message in waiting if message.status == "queued"]
 

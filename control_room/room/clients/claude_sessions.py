@@ -1,4 +1,4 @@
-"""Claude Code sessions outside the room that have joined a channel.
+"""Serves the Claude Code sessions outside the room that have joined a channel.
 
 Claude Code does not acknowledge a channel's message, and drops it in silence where channels are
 off. So sending one only claims it, and the model's `reply` or `done` is the receipt.
@@ -81,7 +81,7 @@ class ClaudeSessions:
         await send(_notification(message))
 
     async def ask(self, name: str, tool: str, description: str, preview: str) -> str:
-        """A verdict cannot carry a reason, so that follows as a message."""
+        """Return the decision on a session's prompt. A denial's reason follows as a message."""
         input = read_preview(preview, {"description": description, "preview": preview})
         decision = await self._gate.ask(name, tool, input, "", partial=_PREVIEW)
         if decision.behavior == "deny" and decision.message:
@@ -90,7 +90,7 @@ class ClaudeSessions:
 
 
 def _notification(message: Message) -> Json:
-    """Claude Code takes only text for a value, and only such keys."""
+    """Return a message as Claude Code takes it: with text values and plain keys."""
     fields = shown(message)
     content = fields.pop("text")
     meta = {

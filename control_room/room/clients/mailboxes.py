@@ -1,4 +1,4 @@
-"""Mail for those who fetch it with a tool.
+"""Hands out mail to those who fetch it with a tool.
 
 A fetched message is claimed: it is `delivering` until its reader says that it has it. A claim that
 is given back, runs out or is cut off by a restart makes the message `queued` again. In a pane the
@@ -37,7 +37,7 @@ class Mailboxes:
         events.subscribe(self._follow)
 
     def unread(self, name: str) -> list[Message]:
-        """In the order of delivery. What is held for the operator is not among them."""
+        """Return a reader's queued messages in delivery order, without the held ones."""
         queued = (m for m in self._relay.open_messages.waiting(name) if m.status == "queued")
         return sorted(queued, key=lambda message: message.priority)
 
@@ -45,7 +45,7 @@ class Mailboxes:
         return [m for m in self._relay.open_messages.waiting(name) if m.id in self._claims]
 
     async def wait_for(self, name: str, wanted: Callable[[Message], bool]) -> Message:
-        """The first unread message that is wanted, now or when it comes."""
+        """Return the first unread message that is wanted, waiting for one if need be."""
         wakeup = Wakeup()
 
         def follow(event: Event) -> None:
@@ -61,7 +61,7 @@ class Mailboxes:
         return found
 
     async def claim(self, messages: Sequence[Message], seconds: float, reason: str) -> None:
-        """It takes effect at once, so that no two readers get the same message."""
+        """Mark messages as fetched. This takes effect at once, so no two readers get the same."""
         if not messages:
             return
         loop = asyncio.get_running_loop()
@@ -85,7 +85,7 @@ class Mailboxes:
         self._relay.record_handover(taken[0].to, taken)
 
     def settle(self, name: str, ids: Iterable[str]) -> list[Message]:
-        """The reader has these. A word that comes after the claim ran out still counts."""
+        """Mark messages as delivered. A receipt that comes after the claim ran out still counts."""
         taken = self._relay.awaiting_receipt(name, ids, by=lambda message: message.id)
         self._relay.receipt(name, taken)
         return taken
@@ -98,7 +98,7 @@ class Mailboxes:
                 relay.wake(message.to)
 
     def _follow(self, event: Event) -> None:
-        """End a claim when its message is settled another way, such as by a drop or a repeat."""
+        """End a claim when its message changes in any other way, such as by a drop or a repeat."""
         if isinstance(event, MessageChanged) and (claim := self._claims.get(event.message.id)):
             message = event.message
             if message.status != "delivering" or message.attempts != claim.attempt:
@@ -114,7 +114,7 @@ class Mailboxes:
 
 
 def shown(message: Message) -> Json:
-    """A message as a tool gives it, from before it was claimed."""
+    """Return a message as a tool gives it. Pass the record from before it was claimed."""
     marks = {
         "channel": message.channel and f"#{message.channel}",
         "thread": message.thread,

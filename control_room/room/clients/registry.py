@@ -1,4 +1,4 @@
-"""The programs outside the room that have a name in it. Their mail is kept while they are away."""
+"""Keeps the outside programs that have a name in the room. Their mail waits while they are away."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from control_room.relay.feed import Feed
 from control_room.relay.relay import Relay
 from control_room.store.store import Store
 
-MOST_GUESTS = 500
+MOST_CLIENTS = 500
 
 
 class _Remembered(msgspec.Struct):
@@ -26,7 +26,7 @@ class _Remembered(msgspec.Struct):
 
 
 def check_name(name: str) -> str:
-    """A name must not be able to pass for anything else in a message's header."""
+    """Return a client's name, unless it could pass for something else in a message's header."""
     if not re.fullmatch(r"\w[\w.@+-]{0,127}", name):
         raise RoomError(
             f"{excerpt(name)!r} cannot be a name. Use up to 128 letters, digits and _ . @ + -"
@@ -43,26 +43,26 @@ class ClientRegistry:
         self._events = events
         self._lifetime = lifetime
         self._directory = self._relay.directory
-        self._guests: dict[str, tuple[Client, Feed]] = {}
+        self._clients: dict[str, tuple[Client, Feed]] = {}
 
     async def open(self) -> None:
         for known in await self._store.fact_as(list[_Remembered], "guests", []):
             if not self._directory.find(name := known.client.name):
-                self._seat(replace(known.client, connected=False))
+                self._register(replace(known.client, connected=False))
                 for channel in known.channels:
                     self._directory.join(name, channel)
                 for topic in known.topics:
                     self._directory.subscribe(name, topic)
 
     def clients(self) -> list[Client]:
-        return [client for client, _ in self._guests.values()]
+        return [client for client, _ in self._clients.values()]
 
     def find(self, name: str) -> Client | None:
-        found = self._guests.get(name.casefold())
+        found = self._clients.get(name.casefold())
         return found[0] if found else None
 
     def feed(self, name: str) -> Feed:
-        return self._guests[name.casefold()][1]
+        return self._clients[name.casefold()][1]
 
     def admit(self, client: Client) -> Client:
         """Take a client in, or note how it has changed. It keeps its name's first spelling."""
@@ -70,9 +70,9 @@ class ClientRegistry:
             client = replace(client, name=known.name)
         elif taken := self._directory.find(check_name(client.name)):
             raise RoomError(f"{taken} is the name of a pane. Connect under another.")
-        elif len(self._guests) >= MOST_GUESTS:
-            self._make_room()
-        self._seat(client)
+        elif len(self._clients) >= MOST_CLIENTS:
+            self._forget_an_absent_client()
+        self._register(client)
         if client.connected and not (known and known.connected):
             self._directory.join(client.name, GENERAL)
         self.changed()
@@ -80,13 +80,13 @@ class ClientRegistry:
 
     def forget(self, name: str) -> bool:
         if client := self.find(name):
-            del self._guests[name.casefold()]
+            del self._clients[name.casefold()]
             self._relay.remove(client.name)
             self.changed()
         return client is not None
 
     def changed(self) -> None:
-        """Call this too when a client joins or leaves a channel or a topic."""
+        """Store and announce the clients. Call this too when one joins or leaves a channel."""
         if self._lifetime.stopping:
             return
         directory, store = self._directory, self._store
@@ -101,10 +101,10 @@ class ClientRegistry:
         store.set_fact("guests", remembered)
         self._events.emit(ClientsChanged(tuple(self.clients())))
 
-    def _seat(self, client: Client) -> None:
+    def _register(self, client: Client) -> None:
         name, directory = client.name, self._directory
         feed = self.feed(name) if self.find(name) else self._relay.add_feed(name)
-        self._guests[name.casefold()] = client, feed
+        self._clients[name.casefold()] = client, feed
         directory.outside.add(name)
         away = not client.connected and not client.polls
         for group, belongs in ((directory.people, client.person), (directory.away, away)):
@@ -113,9 +113,9 @@ class ClientRegistry:
             else:
                 group.discard(name)
 
-    def _make_room(self) -> None:
+    def _forget_an_absent_client(self) -> None:
         for client in self.clients():
             if not client.connected and not self._relay.open_messages.waiting(client.name):
                 self.forget(client.name)
                 return
-        raise RoomError(f"The room has {MOST_GUESTS} clients. Remove some with REMOVE_AGENT.")
+        raise RoomError(f"The room has {MOST_CLIENTS} clients. Remove some with REMOVE_AGENT.")

@@ -15,7 +15,7 @@ from control_room.store.store import Store
 async def prune(
     store: Store, paths: RoomPaths, before: float, progress: Progress, *, remove: bool
 ) -> dict[str, int]:
-    """How much there is of each kind. Without `remove` it is only counted."""
+    """Return how much old history there is of each kind, and with `remove` delete it."""
     counts = await (remove_old(store, before, progress) if remove else count_old(store, before))
     # A message's attachments are saved before it is stored, which may take a while.
     needed_since = [message.created - 3600 for message in await store.waiting_messages()]

@@ -74,7 +74,10 @@ class Recordings:
 
 
 def prune(folder: Path, now: float, *, spare: bool = False, most: int = MOST_BYTES) -> None:
-    """Oldest first. With `spare`, each pane's last segment stays, since it is being written."""
+    """Delete recordings past the limits on size and age, oldest first.
+
+    With `spare`, each pane's last segment stays, since it is being written.
+    """
     panes = [sorted(pane.glob(f"*{SUFFIX}")) for pane in folder.glob("*")]
     spared = {segments[-1] for segments in panes if segments and spare}
     size = 0

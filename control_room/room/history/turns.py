@@ -39,12 +39,12 @@ class TurnHistory:
         self._last: dict[str, asyncio.Task[None]] = {}
 
     async def caught_up(self) -> None:
-        """Returns once all that has been recorded so far is on disk."""
+        """Wait until all that has been recorded so far is on disk."""
         if self._last:
             await asyncio.wait(self._last.values())
 
     def record(self, turn: Turn, measure: Measure | None = None) -> None:
-        """A turn began, grew or ended. `measure` finds out what an ended one used."""
+        """Store a turn that began, grew or ended. `measure` finds out what an ended one used."""
 
         async def write() -> None:
             await self._write(replace(turn, usage=await measure()) if measure else turn)
@@ -57,7 +57,7 @@ class TurnHistory:
         self._events.emit(TurnEvent(turn.agent, turn.channel or turn.agent, data))
 
     def undelivered(self, turn_id: str, reason: str) -> asyncio.Task[None]:
-        """A turn's reply did not arrive, which makes it an error. There is no need to wait."""
+        """Mark a turn as an error, in the background, because its reply did not arrive."""
 
         async def correct() -> None:
             await self.caught_up()
@@ -76,7 +76,7 @@ class TurnHistory:
         self._in_line(name, clear)
 
     async def recall(self, channel: str, name: str) -> str | None:
-        """The session to resume, for a thread that only others have had so far."""
+        """Return the session that a transport keeps for an agent with no thread in this room."""
         if not self.session_sources:
             return None
         await self.caught_up()

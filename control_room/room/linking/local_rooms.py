@@ -1,6 +1,6 @@
 """Counts the items in the inboxes of this user's other rooms.
 
-A room keeps its own count in a small file, and nudges the others by a datagram when it changes.
+A room keeps its own count in a small file, and notifies the others by a datagram when it changes.
 So nobody polls, and no room ever waits for another.
 """
 
@@ -39,57 +39,57 @@ class LocalRooms:
         self._events = events
         self._tasks = tasks
         self._warn = warn
-        self._door = self._paths.runtime("nudge")
+        self._address = self._paths.runtime("nudge")
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._wakeup = Wakeup()
-        self._told: int | None = None
+        self._published: int | None = None
 
     def open(self) -> None:
-        self._door.unlink(missing_ok=True)
-        self._socket.bind(str(self._door))
-        asyncio.get_running_loop().add_reader(self._socket, self._nudged)
+        self._address.unlink(missing_ok=True)
+        self._socket.bind(str(self._address))
+        asyncio.get_running_loop().add_reader(self._socket, self._notified)
         self._events.subscribe(self._follow)
-        self._tasks.supervise("Following other rooms", self._keep_up, self._warn)
+        self._tasks.supervise("Following other rooms", self._exchange_counts, self._warn)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self._socket)
-        self._door.unlink(missing_ok=True)
+        self._address.unlink(missing_ok=True)
         (self._paths.state / _COUNT).unlink(missing_ok=True)
-        self._nudge_others()
+        self._notify_others()
         self._socket.close()
 
     def _follow(self, event: Event) -> None:
         changes = isinstance(event, InboxChanged)
-        if changes and self._inbox.count() != self._told:
+        if changes and self._inbox.count() != self._published:
             self._wakeup.wake()
 
-    def _nudged(self) -> None:
+    def _notified(self) -> None:
         with contextlib.suppress(BlockingIOError):
             self._socket.recv(1)
         self._wakeup.wake()
 
-    async def _keep_up(self) -> None:
+    async def _exchange_counts(self) -> None:
         while True:
-            if (count := self._inbox.count()) != self._told:
-                self._told = count
-                await asyncio.to_thread(self._tell, count)
+            if (count := self._inbox.count()) != self._published:
+                self._published = count
+                await asyncio.to_thread(self._publish, count)
             if (found := await asyncio.to_thread(self._read)) != self.rooms:
                 self.rooms = found
                 self._events.emit(NeighboursChanged())
             await self._wakeup.wait()
             await asyncio.sleep(_BETWEEN_LOOKS)
 
-    def _tell(self, count: int) -> None:
+    def _publish(self, count: int) -> None:
         with contextlib.suppress(OSError):
             (self._paths.state / _COUNT).write_text(str(count))
-        self._nudge_others()
+        self._notify_others()
 
-    def _nudge_others(self) -> None:
-        for door in self._door.parent.glob("*.nudge"):
+    def _notify_others(self) -> None:
+        for address in self._address.parent.glob("*.nudge"):
             with contextlib.suppress(OSError):
-                if door != self._door:
-                    self._socket.sendto(b"!", str(door))
+                if address != self._address:
+                    self._socket.sendto(b"!", str(address))
 
     def _read(self) -> list[Neighbour]:
         found = []

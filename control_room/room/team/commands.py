@@ -77,7 +77,10 @@ class AgentCommands:
         return True
 
     def keeping(self, sender: str, recipients: Sequence[str]) -> None:
-        """The sender is told once while it lasts, since each note costs it a turn."""
+        """Warn that a sender's files wait for full queues, or with no recipients end the warning.
+
+        The sender itself is told only once, since each note costs it a turn.
+        """
         full = ", ".join(recipients)
         if not full:
             self._told_full.discard(sender)

@@ -107,7 +107,7 @@ class Recovery:
         return self._steering.held("stale")
 
     def _cut_off(self, turn: Turn) -> Turn:
-        """Its thread gets an error now, and only once, however long the operator takes."""
+        """Record an unfinished turn as cut off, once, however long the operator takes over it."""
         if turn.status == "working":
             agent = self._roster.find(turn.agent)
             if agent and turn.mode == "single-threaded":

@@ -18,24 +18,25 @@ class SpawnerReports:
         self._lifetime = lifetime
         self.requested: set[str] = set()
         """The names, in lower case, whose spawn is still under way."""
-        self._owing: dict[str, bool] = {}
+        self._awaiting_report: dict[str, bool] = {}
         """Children that have not written to their spawners, and whether each began its task."""
         self._task_ids: dict[str, str] = {}
         events.subscribe(self._follow)
 
     def expect_report(self, child: Agent, task: str) -> None:
-        self._owing[child.name], self._task_ids[child.name] = False, task
+        """Note that a child was sent the message `task`, and owes its spawner a word."""
+        self._awaiting_report[child.name], self._task_ids[child.name] = False, task
 
     def turn_ended(self, child: Agent, turn: Turn) -> None:
-        """Call this once the child's outbox is empty."""
-        if child.name not in self._owing:
+        """Tell the spawner if a child ended its task without a word. Empty its outbox first."""
+        if child.name not in self._awaiting_report:
             return
-        self._owing[child.name] |= self._task_ids[child.name] in turn.messages
+        self._awaiting_report[child.name] |= self._task_ids[child.name] in turn.messages
         relay = self._relay
-        if not self._owing[child.name] or relay.awaits.awaiting(child.name):
+        if not self._awaiting_report[child.name] or relay.awaits.awaiting(child.name):
             return
         if turn.status in ("ok", "error"):
-            del self._owing[child.name]
+            del self._awaiting_report[child.name]
             what = "finished its task without reporting" if turn.status == "ok" else "failed"
             text = f"{child.name} {what}."
             # Its words must not get round a review inside a note of ours.
@@ -50,7 +51,7 @@ class SpawnerReports:
             self._tell_spawner(child, f"{child.name} has exited ({child.detail}).")
 
     def released(self, child: Agent, by: str) -> None:
-        self._owing.pop(child.name, None)
+        self._awaiting_report.pop(child.name, None)
         self._task_ids.pop(child.name, None)
         if by != child.spawner:
             how = "released itself" if by == child.name else f"was released by {by}"
@@ -65,7 +66,7 @@ class SpawnerReports:
             self._relay.note(child.spawner, text)
 
     def _follow(self, event: Event) -> None:
-        if self._owing and isinstance(event, MessageChanged) and event.new:
+        if self._awaiting_report and isinstance(event, MessageChanged) and event.new:
             child = self._roster.find(event.message.sender)
             if child and child.spawner == event.message.to and not event.message.unverified:
-                self._owing.pop(child.name, None)
+                self._awaiting_report.pop(child.name, None)

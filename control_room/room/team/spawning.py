@@ -59,10 +59,10 @@ class Spawning:
         self._tasks = Tasks()
 
     async def open(self) -> None:
-        """An open request does not survive a restart, so whoever made one must hear that."""
+        """Tell each agent whose spawn or release was still open when the last room stopped."""
         for source, agent, what in await self._store.unreported_team_changes():
             text = f"The room stopped during your request to {what}. Ask again if it is not done."
-            await self._conclude(agent, text, source)
+            await self._report_outcome(agent, text, source)
 
     async def close(self) -> None:
         await self._tasks.close()
@@ -70,7 +70,7 @@ class Spawning:
     # For a sender that does not wait
 
     async def begin(self, who: str, command: Spawn | Release, source: str) -> None:
-        """Returns once the wish is stored. The outcome follows as a message."""
+        """Store a spawn or release and start on it. The outcome follows as a message."""
         what = f"{type(command).__name__.lower()} {excerpt(command.name)}"
         if await self._store.begin_team_change(source, who, what):
             self._tasks.start(self._change_team(who, command, source, what))
@@ -87,22 +87,24 @@ class Spawning:
         except RoomError as error:
             text = f"Could not {what}. {error}"
         if not self._lifetime.stopping:
-            await self._store.retry_until_stored(lambda: self._conclude(who, text, source))
+            await self._store.retry_until_stored(lambda: self._report_outcome(who, text, source))
 
-    async def _conclude(self, who: str, text: str, source: str) -> None:
+    async def _report_outcome(self, who: str, text: str, source: str) -> None:
         if self._relay.directory.find(who):
             await self._relay.tell(who, text, source=f"outcome:{source}")
         await self._store.end_team_change(source)
 
     # For a sender that waits. If it stops waiting, the work goes on: it may be what ended it.
 
-    async def spawn(self, who: str, wish: Spawn) -> Agent:
-        return await self._to_the_end(self._spawn(who, wish))
+    async def spawn(self, who: str, command: Spawn) -> Agent:
+        """Ask for a new agent on behalf of `who`, and return it once it has started."""
+        return await self._run_shielded(self._spawn(who, command))
 
     async def release(self, who: str, name: str) -> str:
-        return await self._to_the_end(self._release(who, name))
+        """Close an agent on behalf of `who`, asking first unless it is `who` or its child."""
+        return await self._run_shielded(self._release(who, name))
 
-    async def _to_the_end(self, work: Awaitable[T]) -> T:
+    async def _run_shielded(self, work: Awaitable[T]) -> T:
         async def attempt() -> T | RoomError:
             try:
                 return await work
@@ -116,48 +118,48 @@ class Spawning:
 
     # The work
 
-    async def _spawn(self, who: str, wish: Spawn) -> Agent:
-        self._check(wish)
-        self._check_stays_confined(who, wish)
-        with self._expecting(wish.name):
-            input: Json = {k: v for k, v in vars(wish).items() if v is not None}
+    async def _spawn(self, who: str, command: Spawn) -> Agent:
+        self._check(command)
+        self._check_stays_confined(who, command)
+        with self._keeping_mail_for(command.name):
+            input: Json = {k: v for k, v in vars(command).items() if v is not None}
             decision = await self._ask(who, "Spawn", input)
-            asked = wish
+            asked = command
             if decision.input is not None:
                 try:
-                    wish = msgspec.convert(decision.input, Spawn)
+                    command = msgspec.convert(decision.input, Spawn)
                 except ValueError as error:
                     raise RoomError(f"The edited request is wrong: {error}.") from None
-            self._check(wish, reserved=wish.name == asked.name)
-            self._check_stays_confined(who, wish)
+            self._check(command, reserved=command.name == asked.name)
+            self._check_stays_confined(who, command)
             seen = decision.by == OPERATOR
             agent = await self._lifecycle.spawn(
-                wish.name, _settings(wish), who, reviewed=seen, limited=True
+                command.name, _settings(command), who, reviewed=seen, limited=True
             )
             if agent.state == "exited":
                 await self._lifecycle.release(agent.name, by=who)
-                raise RoomError(f"Its program, {wish.cli}, did not start: {agent.detail}.")
+                raise RoomError(f"Its program, {command.cli}, did not start: {agent.detail}.")
         return agent
 
-    def _check(self, wish: Spawn, *, reserved: bool = False) -> None:
-        if not wish.cli.strip():
+    def _check(self, command: Spawn, *, reserved: bool = False) -> None:
+        if not command.cli.strip():
             raise RoomError("No CLI is named. Give one, such as claude.")
-        if not reserved and wish.name.casefold() in self._reports.requested:
-            raise RoomError(f"{wish.name} has been asked for already. Wait for that outcome.")
-        self._admission.check(wish.name, _settings(wish), limited=True)
+        if not reserved and command.name.casefold() in self._reports.requested:
+            raise RoomError(f"{command.name} has been asked for already. Wait for that outcome.")
+        self._admission.check(command.name, _settings(command), limited=True)
 
-    def _check_stays_confined(self, who: str, wish: Spawn) -> None:
+    def _check_stays_confined(self, who: str, command: Spawn) -> None:
         """Refuse a confined agent a newcomer that its sandbox would not hold."""
         parent = self._roster.find(who)
         if parent is None or parent.confinement.limits is None:
             return
-        if cli_sandbox(wish.cli.lower()) is None:
+        if cli_sandbox(command.cli.lower()) is None:
             raise RoomError(
-                f"{parent.name} is in a sandbox, and {wish.cli} cannot be confined. "
+                f"{parent.name} is in a sandbox, and {command.cli} cannot be confined. "
                 f"Use {parent.cli}, or ask the operator to add that agent."
             )
         # Any other folder would become writable, and could hold CLI settings that the parent wrote.
-        folder = _settings(wish).folder(self._paths.root).resolve()
+        folder = _settings(command).folder(self._paths.root).resolve()
         if folder not in (self._paths.root, Path(parent.cwd).resolve()):
             raise RoomError(
                 f"{parent.name} is in a sandbox, so a new agent works in its folder or in the "
@@ -165,7 +167,7 @@ class Spawning:
             )
 
     @contextlib.contextmanager
-    def _expecting(self, name: str) -> Iterator[None]:
+    def _keeping_mail_for(self, name: str) -> Iterator[None]:
         """Keep mail for the newcomer while the request is open."""
         self._clients.forget(name)
         self._relay.add_feed(name, "is waiting to be spawned")
@@ -201,13 +203,13 @@ def describe_start(agent: Agent) -> str:
     return f"Spawned {agent.name} ({agent.cli}).{task}"
 
 
-def _settings(wish: Spawn) -> AgentSettings:
+def _settings(command: Spawn) -> AgentSettings:
     return AgentSettings(
-        cli=wish.cli,
-        task=wish.task or None,
-        model=wish.model,
-        cwd=wish.cwd,
-        role=wish.role,
-        worktree=bool(wish.worktree or wish.base),
-        base=wish.base,
+        cli=command.cli,
+        task=command.task or None,
+        model=command.model,
+        cwd=command.cwd,
+        role=command.role,
+        worktree=bool(command.worktree or command.base),
+        base=command.base,
     )

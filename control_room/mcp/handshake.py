@@ -25,7 +25,7 @@ _NOT_OFFERED = ("server/discover", "prompts/list", "resources/list", "resources/
 
 
 def wait(options: Options, source: BinaryIO, sink: BinaryIO) -> list[bytes]:
-    """Returns the lines that the SDK has to begin with, or none if the client has gone."""
+    """Answer the handshake, and return the lines for the SDK, or none if the client left."""
     backlog: list[bytes] = []
     for line in iter(source.readline, b""):
         message = _parsed(line)

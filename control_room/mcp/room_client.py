@@ -1,4 +1,4 @@
-"""The server's way to the room. Cancelling hangs up, by which the room knows to stop waiting."""
+"""Calls the room's socket. Cancelling a call hangs up, which tells the room to stop waiting."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from control_room.mcp.options import Options
 _LONGEST_LINE = 32 << 20
 
 
-class Link:
+class RoomClient:
     def __init__(self, options: Options) -> None:
         self.options = options
 
@@ -29,7 +29,7 @@ class Link:
         )
 
     async def stream(self, op: str, **fields: object) -> AsyncGenerator[dict[str, Any], None]:
-        """Each line of the answer, until the room hangs up."""
+        """Yield each line of the answer, until the room hangs up."""
         options = self.options
         caller = {"guest": options.name, "channel": options.channel, "pulls": bool(options.pull)}
         try:
