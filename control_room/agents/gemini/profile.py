@@ -46,6 +46,7 @@ ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
 _TAKES_IT_WITHIN = 3.0
 _SESSION_STARTS_WITHIN = 30.0
+_PROMPT_HOOK_WITHIN = 10.0
 _SETTLES_WITHIN = 1.0
 _DRAWS_WITHIN = 0.15
 _NOTE = "Control Room: "
@@ -182,9 +183,17 @@ class Gemini(Pasted):
             self.refused(prompt, why)
             return
         error = screen.last_error(self.pane.text())
+        if status == "interrupted" and not error and self._may_await_prompt_hook():
+            return  # The next look at the screen sets a new time for the ending.
         if is_refusal(error):
             self.limit.refused(error)
         self.end_turn("error" if error else status, error or self._final or "")
+
+    def _may_await_prompt_hook(self) -> bool:
+        """Return whether a turn that looks over may only be waiting for the user's prompt hook."""
+        stopped = self.pane.last_input > self._turn_began or screen.was_cancelled(self.pane.text())
+        recent = time.monotonic() - self._turn_began < _PROMPT_HOOK_WITHIN
+        return self.unconfirmed is not None and recent and not stopped
 
     def end_turn(self, status: Ending, text: str) -> None:
         self._generation += 1

@@ -48,8 +48,8 @@ from control_room.model.spending import (
     total,
 )
 from control_room.model.tasks import Task
+from control_room.room.budgets.charge_totals import ChargeTotals
 from control_room.room.budgets.charging import TaskFinder, corrections, merged
-from control_room.room.budgets.ledger import Ledger
 from control_room.room.budgets.list_prices import ListPrices
 from control_room.room.budgets.pricing import priced, size_step
 from control_room.store import charges
@@ -97,7 +97,7 @@ class BudgetTracker:
         self._ask_operator = ask
         self._stored = _Stored()
         self._list_prices = ListPrices(store, tasks, warn, self._price_again)
-        self._ledger = Ledger(self.price, 0)
+        self._totals = ChargeTotals(self.price, 0)
         self._task_finder = TaskFinder(current_task)
         self._unsaved: list[Charge] = []
         self._meters: dict[str, Meter] = {}
@@ -115,8 +115,8 @@ class BudgetTracker:
         await self._list_prices.open()
         period, today = self._stored.period, day_of(time.time())
         days = await self._store.run(partial(charges.by_day, period=period, today=today))
-        self._ledger = Ledger(self.price, period)
-        self._ledger.add(days)
+        self._totals = ChargeTotals(self.price, period)
+        self._totals.add(days)
         self._list_prices.want(charge.group.model for charge in days)
         for name in list(self._stored.meters):
             await self.meter(name).read()
@@ -172,7 +172,7 @@ class BudgetTracker:
     def accounts(self) -> list[Account]:
         """Return the room's account, and then each agent's."""
         names = [a.name for a in self._roster if not a.plain]
-        names += [*self._stored.spent, *self._ledger.agents()]
+        names += [*self._stored.spent, *self._totals.agents()]
         own = [self._account(name, self._spent(name)) for name in dict.fromkeys(names)]
         return [self._account(None, total(account.spent for account in own)), *own]
 
@@ -214,14 +214,14 @@ class BudgetTracker:
         await write
 
     def _spent(self, name: str) -> Spent:
-        return self._stored.spent.get(name, Spent()) + self._ledger.in_all(name)
+        return self._stored.spent.get(name, Spent()) + self._totals.in_all(name)
 
     def _account(self, name: str | None, spent: Spent) -> Account:
         return Account(
             agent=name,
             spent=spent,
             limits=self._limits(name),
-            today=self._ledger.on_day(day_of(time.time()), name),
+            today=self._totals.on_day(day_of(time.time()), name),
             context=self._context(name) if name else None,
         )
 
@@ -261,7 +261,7 @@ class BudgetTracker:
 
     def _add(self, new: Sequence[Charge]) -> None:
         self._unsaved += new
-        self._ledger.add(new)
+        self._totals.add(new)
         if not self._lifetime.stopping:  # The next start looks them up.
             self._list_prices.want(charge.group.model for charge in new)
 
@@ -273,11 +273,11 @@ class BudgetTracker:
         """Return whether an account has tokens that neither a list nor a CLI will price."""
         if self._list_prices.pending:
             return False
-        names = [account.agent] if account.agent else self._ledger.agents()
+        names = [account.agent] if account.agent else self._totals.agents()
         running = [charge for name in names for charge in self._stored.runs.get(name, [])]
         reporting = [cli for cli, spec in CLIS.items() if spec.reports_cost]
         awaited = total(self.price(each) for each in running if each.group.cli in reporting)
-        return total(map(self._ledger.in_all, names)).unpriced > awaited.unpriced
+        return total(map(self._totals.in_all, names)).unpriced > awaited.unpriced
 
     def _follow(self, event: Event) -> None:
         match event:
@@ -289,7 +289,7 @@ class BudgetTracker:
                 self._task_finder.note(task)
 
     def _price_again(self) -> None:
-        self._ledger.price_again()
+        self._totals.price_again()
         if self._opened and not self._lifetime.stopping:
             self._review()
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from control_room.model.spending import Charge, ChargeGroup, Spent, total
 
 
-class Ledger:
+class ChargeTotals:
     """Holds sums of tokens, so that reading an account costs the same after any history."""
 
     def __init__(self, price: Callable[[Charge], Spent], period: int) -> None:
