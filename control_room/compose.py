@@ -72,6 +72,7 @@ from control_room.room.operator.authority import Authority
 from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.operator.history import History
 from control_room.room.operator.inbox import InboxHandlers
+from control_room.room.operator.merges import MergeHandlers
 from control_room.room.operator.messages import MessageHandlers
 from control_room.room.operator.pausing import PauseHandlers
 from control_room.room.operator.reload import Reloader
@@ -106,7 +107,11 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.shells import Shells
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
+from control_room.room.worktrees.checks import Checks
+from control_room.room.worktrees.confining import Confiner
+from control_room.room.worktrees.done import DoneChecks
 from control_room.room.worktrees.manager import WorktreeManager
+from control_room.room.worktrees.merges import MergeQueue
 from control_room.room.worktrees.reviews import Reviews
 from control_room.server.agent_relay.backpressure import Backpressure
 from control_room.server.agent_relay.groups import GroupFrames
@@ -179,6 +184,8 @@ class Room:
         await self.channels.open()
         await self.recovery.restore(fresh=fresh)
         await self.spawning.open()
+        await self.checks.open(self.warn)
+        await self.merges.open()
         self.inbox_collector.follow_state()
         await self.reviews.open(self.tasks, self.warn)
         self.board_watcher.start(self.tasks, self.warn)
@@ -253,7 +260,31 @@ class Room:
             self.clients, self.mailboxes, relay, self.gate, lifetime
         )
         self.worktrees = WorktreeManager(paths, settings, roster, store, events, tasks, warn)
-        self.board = Board(self.task_graph, roster, relay, store, events)
+        confiner = Confiner(
+            paths,
+            settings,
+            roster,
+            self.worktrees,
+            self.gate,
+            self.agent_ports,
+            self._agent_environment,
+        )
+        self.checks = Checks(settings, roster, self.worktrees, confiner, store, events, tasks)
+        self.done_checks = DoneChecks(self.checks, roster, self.inbox, events)
+        self.board = Board(self.task_graph, roster, relay, store, events, self.done_checks.refusal)
+        self.merges = MergeQueue(
+            paths,
+            settings,
+            self.worktrees,
+            self.checks,
+            confiner,
+            self.board.report_merged,
+            self.inbox,
+            store,
+            events,
+            tasks,
+            lifetime,
+        )
         self.board_watcher = BoardWatcher(
             self.board, roster, relay, store, events, lifetime, self._waits_for_operator
         )
@@ -426,7 +457,13 @@ class Room:
             roster, self.inbox, events, [relay.awaits.awaiting, self.task_graph.awaited_owners]
         )
         self.reviews = Reviews(
-            paths.root, self.worktrees, self.inbox, store, events, self.task_graph.current
+            paths.root,
+            self.worktrees,
+            self.inbox,
+            store,
+            events,
+            self.task_graph.current,
+            self.checks,
         )
         sender = AlertSender(paths, settings, self.chats, self.tasks, warn)
         self.alerts = AlertTriggers(
@@ -442,6 +479,7 @@ class Room:
             Checkouts(paths.root),
             store,
             lambda agent: self.dispatcher.state.describe(agent),
+            self.checks.status,
         )
         self.view = SavedView(store, self.lifetime)
         self.reloader = Reloader(
@@ -471,7 +509,18 @@ class Room:
                 self.board,
                 lambda *args: self.dispatcher.do(*args),
             ),
-            WorktreeHandlers(self.worktrees, self.roster, self.relay, self.board),
+            WorktreeHandlers(
+                self.worktrees,
+                self.roster,
+                self.relay,
+                self.paths.root,
+                self.checks,
+                self.merges,
+                self.agent_ports,
+            ),
+            MergeHandlers(
+                self.paths.root, self.worktrees, self.checks, self.merges, self.reviews, self.relay
+            ),
             ReviewHandlers(self.worktrees, self.roster, self.relay, self.store),
             TaskHandlers(self.board),
             SummaryHandlers(self.reporter, self.absence),
@@ -505,6 +554,7 @@ class Room:
             self.inbox,
             self.activities,
             self.task_graph,
+            self.checks.status,
         )
         authority = Authority(
             self.roster, self.requests, self.relay, self.gate, self.events, self.inbox
@@ -600,6 +650,8 @@ class Room:
 
     def _waits_for_operator(self, name: str) -> bool:
         """Return whether an agent has asked the operator something, or its turn was cut off."""
+        if self.done_checks.waits_for_operator(self.task_graph.current(name)):
+            return True
         asked = any(item.asks or item.kind == "question" for item in self.inbox.kept_for(name))
         return asked or any(leftover.agent == name for leftover in self.recovery.leftovers())
 

@@ -80,6 +80,8 @@ class Row:
     """Whether a process in an agent's pane may ask for it too."""
     about: Literal["room", "agent", "request", "message", "item", "nobody"] = "room"
     """What a channel's `approvals` must cover: everyone, the field `agent`, or `id`'s owner."""
+    ends_with_caller: bool = False
+    """Whether it is cancelled when the command that asked for it is, as by Ctrl+C."""
     cli: str | None = None
     """The command. It is generated, unless `cli/commands/` has one of that name."""
     key: Key | None = None

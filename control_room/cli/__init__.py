@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 _SUBJECTS = (
     "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
     "inbox", "tasks", "rules", "new_rules",
-    "worktrees", "spending", "summary", "replay", "web", "pairing", "tokens", "tools", "shell",
+    "worktrees", "merges", "spending", "summary", "replay", "web", "pairing", "tokens",
+    "tools", "shell",
 )  # fmt: skip
 
 

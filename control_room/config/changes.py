@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import unified_diff
 
+from msgspec.structs import replace
+
 from control_room.config.load import Sources
 from control_room.config.permissions import Permissions
 from control_room.config.sandbox import SandboxSettings
@@ -52,7 +54,10 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         found += _raised_budgets(name, before.budget, agent.budget)
     found += _raised_budgets("the room", old.budget, new.budget)
     flags = {
-        "the worktrees' set-up has changed": new.worktrees != old.worktrees,
+        "worktrees.check has changed": new.worktrees.check != old.worktrees.check,
+        "the worktrees' set-up has changed": (
+            replace(new.worktrees, check=None) != replace(old.worktrees, check=None)
+        ),
         "alerts.command has changed": new.alerts.command not in (None, old.alerts.command),
         "screens are now recorded": new.record and not old.record,
         "a price has changed": new.prices != old.prices,

@@ -168,6 +168,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("changes.send", "S", "Send the comments, as one message"),
         ("changes.seen", "s", "Mark the file as seen, or take the mark off"),
         ("changes.editor", "E", "Open the file in $EDITOR"),
+        ("changes.check", "t", "Run the check, or read its output"),
         ("changes.merge", "M", "Merge the agent's commits"),
     ],
     "leftovers": [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -13,8 +14,10 @@ from typing import IO
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
+from control_room.git import programs
 
 _TIMEOUT = 300
+_NESTED = re.compile(r"\x00160000 [^\t]*\t([^\x00]*)")
 _SETTINGS = (
     # Looking must not take the index lock from an agent, or run a program that its folder names.
     "--no-optional-locks",
@@ -54,6 +57,11 @@ def output_of(
     """
     command = next(word for word in words if not word.startswith("-") and "=" not in word)
     inherited = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
+    variables = {**inherited, "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en", **(env or {})}
+    if command not in programs.KEEP_HOOKS:
+        words = (*programs.NO_HOOKS, *words)
+    if _may_run_filters(command, words) and programs.is_confined(folder):
+        variables |= programs.without_filters(_drivers(folder, env), variables)
     # Errors go to a file, because a hook's background job would hold a pipe open.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
         source.write(os.fsencode(feed))
@@ -61,7 +69,7 @@ def output_of(
         try:
             process = subprocess.Popen(
                 ["git", *_SETTINGS, "-C", str(folder), *words],
-                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en", **(env or {})},
+                env=variables,
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -88,6 +96,24 @@ def output_of(
         if process.returncode:
             errors.seek(0)
             raise GitFailed(command, errors.read(1 << 16).decode(errors="replace"))
+
+
+def _may_run_filters(command: str, words: tuple[str, ...]) -> bool:
+    if command == "ls-files":  # It reads files only to tell whether they have changed.
+        return "--modified" in words or "-m" in words
+    return command in programs.RUN_FILTERS
+
+
+def _drivers(folder: Path, env: Mapping[str, str] | None = None) -> list[str]:
+    """Return the risky drivers of a checkout, and of the nested ones that git would look into."""
+    found = programs.risky_drivers(ask(folder, *programs.LIST_DRIVERS) or "")
+    staged = git(folder, "ls-files", "-z", "--stage", "--", ":/", env=env)
+    for path in _NESTED.findall(f"\0{staged}"):
+        nested = folder / path
+        if (nested / ".git").exists() and not nested.is_symlink():
+            with contextlib.suppress(GitFailed):  # git cannot look into a broken one either.
+                found += _drivers(nested)
+    return found
 
 
 def git(folder: Path, *words: str, env: Mapping[str, str] | None = None, feed: str = "") -> str:

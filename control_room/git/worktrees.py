@@ -7,13 +7,19 @@ import os
 from pathlib import Path
 
 from control_room.base.text import excerpt
+from control_room.git.programs import NO_HOOKS, mark_confined
 from control_room.git.run import GitError, GitFailed, ask, entries, git
 from control_room.git.state import branch_of, commit_of, head, registered_git_folder
 from control_room.model import Worktree
 
 
-def create(project: Path, path: Path, agent: str, base: str | None) -> tuple[Worktree, list[str]]:
-    """Make a worktree on a new branch, and return it with any warnings about it."""
+def create(
+    project: Path, path: Path, agent: str, base: str | None, trusted: bool = True
+) -> tuple[Worktree, list[str]]:
+    """Make a worktree on a new branch, and return it with any warnings about it.
+
+    No hook or filter runs on the files of a base that is not `trusted`.
+    """
     start = head(project)
     if base:
         start = commit_of(project, base) or ""
@@ -30,7 +36,7 @@ def create(project: Path, path: Path, agent: str, base: str | None) -> tuple[Wor
         branch = _unused_branch(project, agent)
         git(project, "branch", "--no-track", branch, start)
         try:
-            warnings = _check_out(project, path, branch)
+            warnings = _check_out(project, path, branch, trusted=trusted)
         except GitError:
             git(project, "update-ref", "-d", f"refs/heads/{branch}", start)
             raise
@@ -43,7 +49,9 @@ def restore(project: Path, tree: Worktree) -> list[str]:
     """Bring back a worktree whose folder was deleted, and return any warnings about it."""
     top = Path(tree.top)
     _refill(project, top)
-    return [] if top.exists() else _check_out(project, top, tree.branch, "--force")
+    if top.exists():
+        return []
+    return _check_out(project, top, tree.branch, "--force", trusted=not tree.sandboxed)
 
 
 def repair(project: Path, tree: Worktree) -> None:
@@ -71,7 +79,14 @@ def _unused_branch(project: Path, agent: str) -> str:
     return next(name for name in names if not commit_of(project, f"refs/heads/{name}"))
 
 
-def _check_out(project: Path, top: Path, branch: str, *options: str) -> list[str]:
+def _check_out(project: Path, top: Path, branch: str, *options: str, trusted: bool) -> list[str]:
+    if not trusted:
+        mark_confined(top)
+        git(
+            project, *NO_HOOKS, "worktree", "add", "-q", "--no-checkout", *options, str(top), branch
+        )
+        git(top, "read-tree", "--reset", "-u", "HEAD")
+        return []
     try:
         git(project, "worktree", "add", "-q", *options, str(top), branch)
     except GitFailed as error:

@@ -217,6 +217,8 @@ class Worktree(Struct, frozen=True, kw_only=True):
     branch: str
     base: str
     """The commit that it started from."""
+    sandboxed: bool = False
+    """Whether an agent under `sandbox:` has worked in it."""
 
 
 class FileChange(Struct, frozen=True):

@@ -167,6 +167,18 @@ class TaskChanged(Event, frozen=True, tag="task"):
     task: Task
 
 
+class BranchChanged(Event, frozen=True, tag="branch"):
+    """An agent's check has started, ended or gone stale, or its merge has moved on."""
+
+    agent: str
+
+
+class CheckPrinted(Event, frozen=True, tag="check_output"):
+    """A check of an agent's work has more output."""
+
+    agent: str
+
+
 class SpendingChanged(Event, frozen=True, tag="spending"):
     """An account or a budget has changed."""
 

@@ -164,6 +164,8 @@ async def end_descendants() -> None:
     """End everything below this process."""
     await _end(lambda pid: pid == os.getpid())
     _reaper.sweep(patience=0)
+    # A thread's program may still end, and its signal must not reach a loop that is closing.
+    asyncio.get_running_loop().remove_signal_handler(signal.SIGCHLD)
 
 
 async def end_marked(variable: str, value: str) -> None:

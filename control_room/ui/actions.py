@@ -208,7 +208,7 @@ class Actions:
 
                 await Changes(ui, argument or ui.view.current).open()
             case "worktrees":
-                from control_room.ui.dialogs.changes import browse_worktrees
+                from control_room.ui.dialogs.branches import browse_worktrees
 
                 await browse_worktrees(ui)
             case "summary":

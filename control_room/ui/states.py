@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from control_room.agents.agent import Agent
 from control_room.model import Turn
+from control_room.model.branches import CHECK_SYMBOLS, CheckStatus
 from control_room.room.operator.state import LiveState
-from control_room.ui.lines import Span, one_line
+from control_room.ui.lines import Line, Span, one_line
 
 
 class StateLabel(NamedTuple):
@@ -56,3 +57,16 @@ def turn_mark(turn: Turn) -> Span:
     if turn.status == "working":
         return Span("● working", "success")
     return Span(f"✗ {turn.status}", "error" if turn.status == "error" else "warning")
+
+
+CHECK_STYLES = {"running": "info", "passed": "success", "failed": "error", "stale": "muted"}
+
+
+def check_label(status: CheckStatus | None, before: str = " ") -> Line:
+    """Return a check's symbol and status, or nothing if it has not run."""
+    if status is None:
+        return []
+    return [
+        Span(before, "muted"),
+        Span(f"{CHECK_SYMBOLS[status]} check {status}", CHECK_STYLES[status]),
+    ]

@@ -9,7 +9,7 @@ from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import Divider, Rect, Tiling
 from control_room.ui.lines import Box, Line, Span, frame, hint, length, one_line
-from control_room.ui.states import label_of
+from control_room.ui.states import check_label, label_of
 
 _STEP = (6, 2)
 """How many columns or rows a key moves a divider."""
@@ -135,6 +135,7 @@ class Tiles(Canvas):
             title.append(Span(" ‖ paused", "warning"))
         if task := self.ui.room.tasks.current(name):
             title += [Span(" ─ ", "border"), Span(one_line(task.label), "info", "tasks")]
+        title += check_label(self.ui.room.check_status(name))
         style = "warning" if agent.needs_you else "border"
         if focused:
             style = "accent"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from control_room.git.merging import MergeRefused, NotMerged, merge
+from control_room.git import after_merge, merging
+from control_room.git.merging import MergeRefused, NotMerged
 
 THREE_COMMITS = "save g 1; save g 2; save g 3"
 UNFINISHED = {
@@ -18,14 +19,20 @@ UNFINISHED = {
 }
 
 
+def merge(project, tree, **how):
+    plan = merging.plan_merge(project, tree)._replace(**how)
+    merging.merge(plan)
+    return after_merge.finish(plan, tree)
+
+
 def state(repo):
     return repo.sh(repo.project, "git rev-parse HEAD; git status")
 
 
-def refusal(repo, tree):
+def refusal(repo, tree, **how):
     before = state(repo)
     with pytest.raises(MergeRefused) as caught:
-        merge(repo.project, tree)
+        merge(repo.project, tree, **how)
     assert state(repo) == before
     return caught.value
 

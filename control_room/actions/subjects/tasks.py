@@ -72,6 +72,8 @@ class FinishTask(Action[Task]):
 
     id: str
     result: str = ""
+    no_check: bool = False
+    """Do not run `worktrees.check`. Only the operator may ask for this."""
 
 
 class BlockTask(Action[Task]):

@@ -96,10 +96,11 @@ def claim(id: str | None, as_json: bool) -> None:
 @command()
 @click.argument("id")
 @click.option("--result", default="", help="What came of it, for the tasks that follow.")
+@click.option("--no-check", is_flag=True, help="Do not run worktrees.check. For the operator only.")
 @json_option
-def done(id: str, result: str, as_json: bool) -> None:
+def done(id: str, result: str, no_check: bool, as_json: bool) -> None:
     """Mark a task as done, and tell whoever added it."""
-    _change("finishtask", as_json, id=id, result=argument_text(result))
+    _change("finishtask", as_json, id=id, result=argument_text(result), no_check=no_check)
 
 
 @command()

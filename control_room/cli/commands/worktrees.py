@@ -1,8 +1,9 @@
-"""Defines the commands that review and merge the agents' work."""
+"""Defines the commands that list, review and remove the agents' work."""
 
 from __future__ import annotations
 
 import sys
+from typing import Any
 
 import click
 
@@ -16,13 +17,18 @@ from control_room.cli.output import print_json, report, report_table
 @command()
 @json_option
 def worktrees(as_json: bool) -> None:
-    """List the agents' worktrees and branches."""
+    """List the agents' branches, and how each stands against the project's."""
     found = room().call("worktrees")
-    rows = [
-        (f"{t['agent']} (released)" if t["released"] else t["agent"], t["branch"], t["path"])
-        for t in found
-    ]
-    report_table(found, as_json, ("AGENT", "BRANCH", "PATH"), rows, "No agent has a worktree.")
+    header = ("AGENT", "BRANCH", "AHEAD", "BEHIND", "STATE", "CHECK", "PORT", "PATH")
+    report_table(found, as_json, header, map(_row, found), "No agent has a worktree.")
+
+
+def _row(tree: dict[str, Any]) -> list[object]:
+    name = f"{tree['agent']} (released)" if tree["released"] else tree["agent"]
+    states = {"dirty": "uncommitted", "conflicts": "will conflict", "merging": "merging"}
+    state = tree["problem"] or ", ".join(word for key, word in states.items() if tree[key])
+    counts = (tree["ahead"], tree["behind"])
+    return [name, tree["branch"], *counts, state, tree["check"], tree["port"], tree["path"]]
 
 
 @command()
@@ -52,14 +58,6 @@ def comment(name: str, place: str, text: str, as_json: bool) -> None:
     report(sent, as_json, f"{sent['id']} {sent['status']}")
 
 
-@command()
-@click.argument("name", shell_complete=completion.agents)
-@click.option("--hand-over", is_flag=True, help="If it cannot be merged, give the agent the job.")
-def merge(name: str, hand_over: bool) -> None:
-    """Merge an agent's commits into the project's checkout."""
-    print(clean(room().call("merge", agent=name, hand_over=hand_over)))
-
-
 @command("clean")
 @click.argument("name", shell_complete=completion.agents)
 @click.option("--force", is_flag=True, help="Even if uncommitted or unmerged work is lost.")
@@ -72,4 +70,4 @@ def clean_(name: str, force: bool) -> None:
     print(clean("\n  ".join([heading, *lost])))
 
 
-COMMANDS = [worktrees, diff, comment, merge, clean_]
+COMMANDS = [worktrees, diff, comment, clean_]

@@ -88,13 +88,16 @@ class Board:
             raise RoomError(f"{actor} is over budget, so it cannot claim a task.")
         return await self._change_one(actor, lambda change: decisions.claim(change, id))
 
-    async def finish(self, actor: str, id: str, result: str) -> Task:
+    async def finish(self, actor: str, id: str, result: str, *, check: bool = True) -> Task:
         """Mark a task as done. If the check refuses, it stays open and the error says why."""
+        if not check and actor != OPERATOR:
+            raise RoomError("Only the operator may call a task done without its check.")
         result = checks.checked_text(result, "result")
         task = decisions.finishable(Change(self.graph, actor, time.time()), id)
         branch, commits = await self._checkouts.work_for(task, self.graph.prerequisites(task))
         proposed = replace(task, result=result, branch=branch, commits=tuple(commits))
-        if refusal := await self._check_done(proposed):
+        refusal = await self._check_done(proposed) if check else None
+        if refusal:
             raise RoomError(f"Task {task.label} is not done yet. {refusal}")
         return await self._change_one(
             actor, lambda change: decisions.finish(change, id, result, branch, commits)

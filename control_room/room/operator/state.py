@@ -24,6 +24,7 @@ from control_room.model import (
     Worktree,
 )
 from control_room.model.access import Person
+from control_room.model.branches import CheckStatus
 from control_room.model.events import Event, Events
 from control_room.model.inbox import InboxItem
 from control_room.model.spending import Account
@@ -68,6 +69,8 @@ class LiveState:
     _inbox: Inbox
     _activities: Activities
     tasks: TaskGraph
+    check_status: Callable[[str], CheckStatus | None]
+    """Returns how the check stands in an agent's folder, or None if it has not run."""
 
     @property
     def name(self) -> str:

@@ -57,7 +57,8 @@ class TaskHandlers:
 
     @handles(FinishTask)
     async def finish(self, action: FinishTask, actor: Actor) -> Task:
-        return await self.board.finish(actor.own_name(), action.id, action.result)
+        name = actor.own_name()
+        return await self.board.finish(name, action.id, action.result, check=not action.no_check)
 
     @handles(BlockTask)
     async def block(self, action: BlockTask, actor: Actor) -> Task:

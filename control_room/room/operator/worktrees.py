@@ -1,8 +1,10 @@
-"""Handles the actions that review, merge and remove agents' worktrees."""
+"""Handles the actions that list, review and remove agents' worktrees."""
 
 from __future__ import annotations
 
+import asyncio
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -13,24 +15,28 @@ from control_room.actions.subjects.worktrees import (
     ListedWorktree,
     ListLosses,
     ListWorktrees,
-    Merge,
 )
+from control_room.agents.ports import Ports
 from control_room.agents.roster import Roster
+from control_room.base import workers
 from control_room.base.errors import RoomError
-from control_room.git.merging import NotMerged
+from control_room.git import branches
+from control_room.git.run import GitError
 from control_room.model import (
     OPERATOR,
     FileChange,
     Message,
+    Worktree,
 )
 from control_room.model.review import ReviewComment
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
-from control_room.room.board.board import Board
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
 from control_room.room.worktrees import comments
+from control_room.room.worktrees.checks import Checks
 from control_room.room.worktrees.manager import WorktreeManager
+from control_room.room.worktrees.merges import MergeQueue
 
 
 @dataclass
@@ -38,16 +44,34 @@ class WorktreeHandlers:
     worktrees: WorktreeManager
     roster: Roster
     relay: Relay
-    board: Board
+    project: Path
+    checks: Checks
+    queue: MergeQueue
+    ports: Ports
 
     @handles(ListWorktrees)
     async def list_worktrees(self, action: ListWorktrees, actor: Actor) -> list[ListedWorktree]:
-        return [
-            ListedWorktree(
-                **msgspec.structs.asdict(tree), released=self.roster.find(tree.agent) is None
-            )
-            for tree in self.worktrees.trees.values()
-        ]
+        return await asyncio.gather(*map(self._listed, list(self.worktrees.trees.values())))
+
+    async def _listed(self, tree: Worktree) -> ListedWorktree:
+        listed = ListedWorktree(
+            **msgspec.structs.asdict(tree),
+            released=self.roster.find(tree.agent) is None,
+            check=await self.checks.compare(tree.agent),
+            port=self.ports.of(tree.agent),
+            merging=tree.agent in self.queue,
+        )
+        try:
+            found = await workers.PROGRAMS.run(branches.standing, self.project, tree)
+        except GitError as error:
+            return msgspec.structs.replace(listed, problem=str(error))
+        return msgspec.structs.replace(
+            listed,
+            ahead=found.ahead,
+            behind=found.behind,
+            dirty=found.dirty,
+            conflicts=found.conflicts,
+        )
 
     @handles(Diff)
     async def diff(self, action: Diff, actor: Actor) -> list[FileChange]:
@@ -61,25 +85,13 @@ class WorktreeHandlers:
         body = comments.message([comment])
         return (await self.relay.send(Draft(OPERATOR, action.agent, body, "review")))[0]
 
-    @handles(Merge)
-    async def merge(self, action: Merge, actor: Actor) -> str:
-        try:
-            said = await self.worktrees.merge(action.agent)
-        except NotMerged as refusal:
-            if action.hand_over:
-                await self.relay.send(Draft(OPERATOR, action.agent, refusal.job, "review"))
-                raise RoomError(f"{refusal}\n{action.agent} has been given the job.") from None
-            if actor.surface == "cli":
-                advice = f"Add --hand-over to give {action.agent} the job."
-                raise RoomError(f"{refusal}\n{advice}") from None
-            raise
-        await self.board.report_merged(self.worktrees.tree(action.agent).branch)
-        return said
-
     @handles(ListLosses)
     async def list_losses(self, action: ListLosses, actor: Actor) -> list[str]:
         return await self.worktrees.losses(action.agent)
 
     @handles(Clean)
     async def clean(self, action: Clean, actor: Actor) -> list[str]:
+        name = self.worktrees.tree(action.agent).agent
+        if name in self.queue or self.checks.status(name) == "running":
+            raise RoomError(f"{name}'s work is being checked or merged. Wait until that has ended.")
         return await self.worktrees.clean(action.agent, force=action.force)

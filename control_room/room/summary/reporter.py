@@ -48,6 +48,7 @@ class Reporter:
     checkouts: Checkouts
     store: Store
     describe: Callable[[Agent], AgentSummary]
+    check_status: Callable[[str], str | None]
 
     async def summary(
         self, since: float, git_age: float | None, oversees: Callable[[str], bool] | None = None
@@ -111,7 +112,7 @@ class Reporter:
             task=task.label if task else None,
             last_words=records.words.get(name),
             commits=work.commits if work and not work.problem else None,
-            check=self._check(name),
+            check=self.check_status(name),
             tokens=spent.tokens,
             dollars=spent.dollars,
             activity=described.activity if described else "exited",
@@ -124,7 +125,3 @@ class Reporter:
             unpriced=max(0, spent.unpriced),
             context=account.context if account and agent else None,
         )
-
-    def _check(self, name: str) -> str | None:
-        """Return the outcome of the latest check of an agent's work. The room runs no checks."""
-        return None

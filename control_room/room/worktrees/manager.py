@@ -6,6 +6,8 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from control_room.agents.agent import Agent, Workplace
 from control_room.agents.roster import Roster
 from control_room.base import workers
@@ -14,8 +16,8 @@ from control_room.base.errors import RoomError
 from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt, suggestion
 from control_room.config.current import CurrentSettings
-from control_room.git import changes, extras, losses, merging, overlap, worktrees
-from control_room.git.state import head
+from control_room.git import changes, extras, losses, overlap, programs, worktrees
+from control_room.git.state import head, is_ancestor
 from control_room.model import FileChange, Worktree
 from control_room.model.events import Event, Events, TurnChanged
 from control_room.store.store import Store
@@ -54,10 +56,16 @@ class WorktreeManager:
 
     async def open(self) -> None:
         self.trees = await self._store.fact_as(dict[str, Worktree], "worktrees", {})
+        for tree in self.trees.values():
+            if tree.sandboxed:
+                programs.mark_confined(Path(tree.top))
 
     async def prepare(self, agent: Agent) -> Workplace | None:
         """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""
+        sandboxed = not agent.plain and self._settings.value.sandbox_of(agent.settings) is not None
         if not agent.settings.worktree:
+            if sandboxed:
+                programs.mark_confined(Path(agent.cwd))
             return None
         name = agent.name
         done = self._paths.agent_files(name) / "set-up"
@@ -65,6 +73,9 @@ class WorktreeManager:
             tree, warnings = await workers.PROGRAMS.run(self._make, name, agent.settings.base, done)
             warning = f"In {name}'s worktree: {' '.join(warnings)}" if warnings else None
             self._warn(f"worktree {name}", warning)
+            if sandboxed:
+                tree = replace(tree, sandboxed=True)
+                programs.mark_confined(Path(tree.top))
             if tree != self.trees.get(name):
                 self.trees[name] = tree
                 await self._store.set_fact("worktrees", self.trees)
@@ -80,7 +91,7 @@ class WorktreeManager:
             warnings = worktrees.restore(self._project, tree)
         else:
             path = self._paths.worktree(name)
-            tree, warnings = worktrees.create(self._project, path, name, base)
+            tree, warnings = worktrees.create(self._project, path, name, base, self._trusts(base))
         try:
             warnings += extras.add(self._project, tree, self._settings.value.worktrees.copy)
         except OSError as error:
@@ -88,6 +99,12 @@ class WorktreeManager:
                 f"Cannot copy {error.filename} to {name}'s worktree: {error}."
             ) from None
         return tree, warnings
+
+    def _trusts(self, base: str | None) -> bool:
+        """Return whether hooks may run on a base, which a confined agent may have written."""
+        if base is None or not any(tree.sandboxed for tree in self.trees.values()):
+            return True
+        return is_ancestor(self._project, base, "HEAD")
 
     def tree(self, name: str) -> Worktree:
         """An agent's, even after its release."""
@@ -111,12 +128,6 @@ class WorktreeManager:
     def _start(self, tree: Worktree) -> str:
         return changes.start_of(Path(tree.top), tree.base, head(self._project))
 
-    async def merge(self, name: str) -> str:
-        async with self._changing:
-            said = await workers.PROGRAMS.run(merging.merge, self._project, self.tree(name))
-        self._look_soon()
-        return said
-
     async def losses(self, name: str) -> list[str]:
         copied = self._settings.value.worktrees.copy
         return await workers.PROGRAMS.run(losses.losses, self._project, self.tree(name), copied)
@@ -138,16 +149,17 @@ class WorktreeManager:
             del self.trees[tree.agent]
             self._warn(f"worktree {tree.agent}", None)
             await self._store.set_fact("worktrees", self.trees)
-        self._look_soon()
+        self.look_soon()
         return lost
 
     # Two agents in one file
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, TurnChanged) and event.turn.ended and event.turn.agent in self.trees:
-            self._look_soon()
+            self.look_soon()
 
-    def _look_soon(self) -> None:
+    def look_soon(self) -> None:
+        """Compare the worktrees again, since one of them or the project has changed."""
         self.on_change()
         self._again = True
         if (len(self.trees) > 1 or self.shared) and (self._look is None or self._look.done()):

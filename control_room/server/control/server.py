@@ -63,7 +63,9 @@ class ControlServer:
         self._dispatcher = dispatcher
         self._attach = attach
         self._warn = warn
-        self._operations = {row.name: Operation(row.action, self._do) for row in ROWS}
+        self._operations = {
+            row.name: Operation(row.action, self._do, waits=row.ends_with_caller) for row in ROWS
+        }
         for service in services:
             self._operations |= find_operations(service)
         self._requests = {name: known.request for name, known in self._operations.items()}

@@ -5,24 +5,24 @@ from __future__ import annotations
 import uuid
 from collections.abc import Sequence
 
-from control_room.actions.subjects.messages import Send
 from control_room.actions.subjects.review import LocateFile, MarkSeen, ReadReview, SendComments
-from control_room.actions.subjects.worktrees import Clean, Diff, ListLosses, Merge
+from control_room.actions.subjects.worktrees import Diff
 from control_room.base.errors import RoomError
 from control_room.base.text import count
-from control_room.git.merging import NotMerged
 from control_room.git.patches import DiffLine, numbered
-from control_room.model import FileChange, Worktree
-from control_room.model.events import Event, Notice, TurnChanged
+from control_room.model import FileChange
+from control_room.model.events import BranchChanged, Event, Notice, TurnChanged
 from control_room.model.review import ReviewComment, ReviewNotes, version_of
 from control_room.room.worktrees import comments
 from control_room.ui.context import Loader, ScreenContext
+from control_room.ui.dialogs.check import run_check
 from control_room.ui.dialogs.comments import LINE_STYLES, CommentForm, comment_rows
-from control_room.ui.dialogs.dialog import Confirm, Dialog
-from control_room.ui.dialogs.finder import Finder
+from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.dialogs.merge import open_merge
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Box, Line, Span, joined, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
+from control_room.ui.states import check_label
 
 _FILES_SHOWN = 6
 
@@ -64,7 +64,9 @@ class Changes(Dialog):
         self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
-        if any(isinstance(e, TurnChanged) and e.turn.agent == self._agent for e in events):
+        if BranchChanged(self._agent) in events or any(
+            isinstance(e, TurnChanged) and e.turn.agent == self._agent for e in events
+        ):
             self._loader.request()
 
     @property
@@ -128,11 +130,17 @@ class Changes(Dialog):
         if self._notes.unsent:
             keys.append(ui.hint("changes.send", f"send {len(self._notes.unsent)}"))
         keys += [ui.hint("changes.seen", "seen"), ui.hint("changes.editor", "edit")]
+        if ui.room.settings.worktrees.check:
+            keys.append(ui.hint("changes.check", "check"))
         if tree:
             keys.append(ui.hint("changes.merge", "merge"))
         seen = f", {len(self._seen)} seen" if self._seen else ""
         return Box(
-            [Span(f"{self._agent}'s changes"), *revealed(f" · {where}", "muted")],
+            [
+                Span(f"{self._agent}'s changes"),
+                *revealed(f" · {where}", "muted"),
+                *check_label(ui.room.check_status(self._agent), " · "),
+            ],
             rows or [[Span("Nothing has changed.", "muted")]],
             [Span(count(len(self._files), "file") + seen, "muted")],
             joined([*keys, ui.hint("dialog.cancel", "close")]),
@@ -163,8 +171,9 @@ class Changes(Dialog):
         elif verb == "changes.editor" and self._file:
             await self._open_in_editor(self._file)
         elif verb == "changes.merge":
-            text = f"{self._agent}'s commits go into what the project has checked out."
-            await Confirm(self.ui, "Merge?", text, "merge", self._start_merge).open()
+            await open_merge(self.ui, self._agent)
+        elif verb == "changes.check":
+            await run_check(self.ui, self._agent)
         else:
             self.wheel(step(verb, self._page_height - 1))
         return await super().act(action)
@@ -204,61 +213,3 @@ class Changes(Dialog):
 
     def wheel(self, rows: int) -> None:
         self._line_index = max(0, min(self._line_index + rows, len(self._lines) - 1))
-
-    def _start_merge(self) -> None:
-        Loader(self.ui, self._merge).request()
-
-    async def _merge(self) -> None:
-        ui, agent = self.ui, self._agent
-        try:
-            ui.say(Notice(await ui.do(Merge(agent))))
-            await self._load()
-        except NotMerged as error:
-            refusal = error
-
-            def hand_over() -> None:
-                ui.ask_for(Send(agent, refusal.job, "review"))
-
-            await Confirm(ui, f"Give {agent} the job?", str(error), "ask it", hand_over).open()
-            ui.changed()
-
-
-async def browse_worktrees(ui: ScreenContext) -> None:
-    """List the worktrees. Enter shows one's changes, and Delete offers to remove it."""
-    room = ui.room
-
-    async def find(query: str) -> dict[str, Worktree]:
-        return {t.agent: t for t in room.worktrees() if query.casefold() in t.agent.casefold()}
-
-    def is_released(tree: Worktree) -> bool:
-        return all(agent.name != tree.agent for agent in room.agents())
-
-    def show(tree: Worktree, width: int) -> list[Line]:
-        name = [
-            Span(tree.agent, "bold"),
-            Span(" (released)" if is_released(tree) else "", "warning"),
-        ]
-        return [name + revealed(f"  {tree.branch}", "info"), revealed(f"  {tree.path}", "muted")]
-
-    async def choose(tree: Worktree) -> None:
-        await Changes(ui, tree.agent).open()
-
-    async def remove(tree: Worktree) -> None:
-        lost = await ui.do(ListLosses(tree.agent))
-        listed = "\n".join(lost[:12])
-        if len(lost) > 12:
-            listed += f"\nand {len(lost) - 12} more"
-        text = f"This would be lost:\n{listed}" if lost else "All its work is merged."
-        text += "\nFiles that git ignores are removed too."
-
-        def clean() -> None:
-            finder.close()
-            ui.ask_for(Clean(tree.agent, force=bool(lost)))
-
-        await Confirm(ui, f"Remove {tree.agent}'s worktree?", text, "remove", clean).open()
-
-    finder = Finder(
-        ui, "Worktrees", find=find, show=show, choose=choose, verb="changes", remove=remove,
-        empty="No agent has a worktree. Give one `worktree: true`.",
-    )  # fmt: skip
-    await finder.open()

@@ -91,7 +91,7 @@ def test_review_comment_and_a_merge_that_conflicts(site):
     git(site, site.project, "checkout", "app.py")
     site.call("merge", agent="B")
     before = git(site, site.project, "rev-parse", "HEAD")
-    screen.send("My")
+    screen.send("M")
     screen.until("Give A the job?")
     screen.send("y")
     screen.until(lambda: [m for m in site.messages(to="A") if "conflicts in app.py" in m["body"]])
