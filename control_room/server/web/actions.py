@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from control_room.actions.action import Action
-from control_room.actions.subjects import inbox, messages, pausing, requests
+from control_room.actions.subjects import inbox, messages, pausing, requests, worktrees
 from control_room.actions.table import BY_NAME
 from control_room.base.errors import RoomError
 from control_room.base.text import visible
@@ -83,8 +83,24 @@ class TaskForm(Struct, tag="task", tag_field="do"):
     fields: Json
 
 
+class OnReview(Struct, tag="review", tag_field="do"):
+    name: Literal["savecomment", "sendcomments", "markseen", "handovermerge"]
+    fields: Json
+
+
+class Merge(Struct, tag="merge", tag_field="do"):
+    """A confirmed merge. `tip` is required, so that only the commits that were shown go in."""
+
+    agent: str
+    tip: Annotated[str, Meta(min_length=1)]
+    squash: bool = False
+    message: str = ""
+
+
 Press = (
     TaskForm
+    | OnReview
+    | Merge
     | Approve
     | Answer
     | Always
@@ -101,8 +117,10 @@ Press = (
 async def to_action(press: Press, room: LiveState) -> Action[Any]:
     """Return the action that a press stands for."""
     match press:
-        case TaskForm(name, fields):
+        case TaskForm(name, fields) | OnReview(name, fields):
             return BY_NAME[name].parse(fields)
+        case Merge(agent, tip, squash, message):
+            return worktrees.Merge(agent, squash=squash, message=message.strip() or None, tip=tip)
         case Button(name, fields):
             row = BY_NAME.get(name)
             if row is None or row.web is None:

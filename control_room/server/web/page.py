@@ -15,15 +15,17 @@ from aiohttp import web
 from control_room.actions.action import Operator
 from control_room.actions.subjects.access import SignOut
 from control_room.actions.subjects.requests import OfferRules
+from control_room.actions.subjects.review import ReadReview
 from control_room.actions.subjects.summary import ViewSummary
 from control_room.actions.subjects.tasks import ShowBoard, ShowTask
+from control_room.actions.subjects.worktrees import Diff, PreviewMerge
 from control_room.actions.table import BY_NAME
 from control_room.base.paths import RoomPaths
 from control_room.model.access import Browser
 from control_room.room.access.browsers import SIGN_IN_SECONDS, Browsers, Secrets
 from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.operator.summary import start_of
-from control_room.server.web import actions, cards, views
+from control_room.server.web import actions, cards, changes, views
 from control_room.server.web.decided import Decided
 from control_room.server.web.devices import device
 from control_room.server.web.feeds import Feed, PaneFeed, RoomFeed
@@ -82,6 +84,8 @@ class Page:
             ("GET", "tasks", self._tasks),
             ("GET", "task", self._task),
             ("GET", "summary", self._summary),
+            ("GET", "changes", self._changes),
+            ("GET", "merge", self._merge_preview),
             ("GET", "offers", self._offers),
             ("POST", "do", self._do),
             ("POST", "sign-out", self._sign_out),
@@ -199,6 +203,16 @@ class Page:
         since = start_of(period, time.time() // 60 * 60) if period else None
         return summary_json(await self._operator(browser).do(ViewSummary(since)))
 
+    async def _changes(self, call: HttpCall, browser: Browser) -> object:
+        agent, operator = call.request.query.get("agent", ""), self._operator(browser)
+        files, notes = await operator.do(Diff(agent)), await operator.do(ReadReview(agent))
+        branch = next((t.branch for t in self._state.worktrees() if t.agent == agent), None)
+        return await asyncio.to_thread(changes.review, files, notes, branch)
+
+    async def _merge_preview(self, call: HttpCall, browser: Browser) -> object:
+        preview = PreviewMerge(call.request.query.get("agent", ""))
+        return changes.merge_preview(await self._operator(browser).do(preview))
+
     async def _offers(self, call: HttpCall, browser: Browser) -> object:
         offers = await self._operator(browser).do(OfferRules(call.request.query.get("id", "")))
         return ["\n".join(map(cards.spelled, rules)) for rules in offers]
@@ -208,7 +222,8 @@ class Page:
         action = await actions.to_action(press, self._state)
         # A phone that loses its signal must not leave an action half done.
         result = await asyncio.shield(self._operator(browser).do(action))
-        return {"ok": True, "report": action.report(result, _button_label)}
+        report = result if isinstance(result, str) else action.report(result, _button_label)
+        return {"ok": True, "report": report}
 
 
 def _button_label(name: str) -> str:

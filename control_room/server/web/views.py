@@ -123,8 +123,13 @@ def _item(item: InboxItem) -> Json:
         "created": item.created,
         "replyTo": item.reply_to,
         "pane": item.agent if item.in_pane else None,
+        "changes": item.agent if item.kind == "review" or _offers_merge(item) else None,
         "actions": [action.label for action in item.actions],
     }
+
+
+def _offers_merge(item: InboxItem) -> bool:
+    return any(action.action == "merge" for action in item.actions)
 
 
 def _agent(agent: Agent, room: LiveState) -> Json:

@@ -17,8 +17,8 @@ async function ask(path, options = {}) {
   throw new Kind(message ?? `The room cannot be reached (HTTP ${response.status}).`);
 }
 
-async function post(path, body) {
-  const signal = AbortSignal.timeout(SILENCE);
+async function post(path, body, patience = SILENCE) {
+  const signal = AbortSignal.timeout(patience);
   return (await ask(path, { method: "POST", body: JSON.stringify(body), signal })).json();
 }
 
@@ -27,7 +27,7 @@ export async function get(path, query = {}) {
   return (await ask(`${path}?${new URLSearchParams(query)}`, { signal })).json();
 }
 
-export const act = (action) => post("do", { action });
+export const act = (action, patience) => post("do", { action }, patience);
 
 export async function signIn(code) {
   localStorage.setItem("page-key", (await post("sign-in", { code })).key);

@@ -3,6 +3,7 @@
 import { act } from "./api.js";
 import { address, h, time, toast } from "./dom.js";
 import { guarded } from "./guard.js";
+import { offerMerge } from "./merge.js";
 import { labelled, sheet } from "./sheet.js";
 
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
@@ -19,14 +20,18 @@ export function itemCard(item) {
       action: () => press("reply", field.value),
     });
   }
+  const carryOut = async (label) => toast((await act(press("act", label))).report);
   const offer = (label) =>
-    guarded(capitalised(label), "lesser", async () => toast((await act(press("act", label))).report));
+    label === "merge"
+      ? guarded("Merge…", "lesser", () => offerMerge(item.changes))
+      : guarded(capitalised(label), "lesser", () => carryOut(label));
   return h(
     "article.card.message",
     { "aria-label": item.heading },
     h("div.heading", h("h3", `${item.symbol} ${item.heading}`), time(item.created)),
     h("p.text", item.text),
     item.pane && h("a", { href: address("pane", item.pane) }, "See its pane"),
+    item.changes && h("a", { href: address("changes", item.changes) }, "See its changes"),
     h(
       "div.buttons",
       item.actions.map(offer),

@@ -3,6 +3,7 @@
 import { agentsView, showStrip } from "./agents.js";
 import { follow, signIn, SignedOut } from "./api.js";
 import { showApprovals } from "./approvals.js";
+import { changesView } from "./changes.js";
 import { showControls } from "./controls.js";
 import { byId, setText } from "./dom.js";
 import { steadily } from "./guard.js";
@@ -18,6 +19,7 @@ const VIEWS = new Map([
   ["summary", summaryView],
   ["agents", agentsView],
   ["pane", paneView],
+  ["changes", changesView],
   ["tasks", tasksView],
   ["messages", (channel) => messagesView(channel ? { channel } : {})],
   ["threads", threadsView],

@@ -20,6 +20,7 @@ export function paneView(name) {
     return h("button.small", { type: "button", click }, mode);
   });
   const turns = h("a.chip", { href: address("turns", name) }, "Turns");
+  const changes = h("a.chip", { href: address("changes", name) }, "Changes");
   let stop = null;
 
   /** Lay the screen out by "Wrap", by "Fit", or with "" at its own width, and remember that. */
@@ -48,7 +49,7 @@ export function paneView(name) {
 
   return {
     tab: "agents",
-    element: h("div.fills", h("div.bar.wraps", h("h2", name), status, turns, modes), frame),
+    element: h("div.fills", h("div.bar.wraps", h("h2", name), status, turns, changes, modes), frame),
     update(state) {
       const agent = state.agents.find((other) => other.name === name);
       status.replaceChildren(agent ? stateOf(agent) : h("span.muted", "not in the room"));

@@ -1,30 +1,37 @@
 // A form over the page. It stays bound to one request or message, whatever the queue does.
 
 import { act } from "./api.js";
-import { h, setText } from "./dom.js";
+import { h, setText, toast } from "./dom.js";
 import { guarded, steadily, unsettle } from "./guard.js";
 
 let open = null;
 
-/** `action` reads the fields, and gives what to ask of the room. */
-export function sheet({ about, title, content, verb, look = "go", action }) {
+/**
+ * `action` reads the fields, and gives what to ask of the room. Without a `verb` nothing can be asked.
+ * `done` gets the room's answer, and `failed` hears of a refusal. `left` runs if it is closed unsent.
+ */
+export function sheet({ about, title, content, verb, look = "go", action, patience, done, failed, left }) {
   open?.dialog.close();
   const problem = h("p.error", { role: "alert" });
   async function send() {
     try {
-      await act(action());
-      dialog.close();
+      const answer = await act(action(), patience);
+      dialog.close("sent");
+      done?.(answer);
     } catch (error) {
+      failed?.();
+      if (!dialog.open) toast(error.message);
       steadily(() => setText(problem, error.message));
     }
   }
   const submit = guarded(verb, look, send, "submit");
-  const cancel = h("button", { type: "button", click: () => dialog.close() }, "Cancel");
-  const form = h("form.stack", h("h2", title), content, problem, h("div.buttons", cancel, submit));
+  const cancel = h("button", { type: "button", click: () => dialog.close() }, left ? "Close" : "Cancel");
+  const form = h("form.stack", h("h2", title), content, problem, h("div.buttons", cancel, verb && submit));
   function close() {
     dialog.remove();
     if (open?.dialog === dialog) open = null;
     unsettle(); // A second tap on Cancel would land on the card beneath.
+    if (dialog.returnValue !== "sent") left?.();
   }
   const dialog = h("dialog", { "aria-label": title, close }, form);
   open = { about, dialog, problem, submit };
