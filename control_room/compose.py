@@ -407,6 +407,7 @@ class Room:
             admission,
             briefing,
             reports,
+            self.agent_ports,
             lambda name, own, spawner: Agent(name, own, services, spawner),
         )
         self.spawning: Spawning = Spawning(

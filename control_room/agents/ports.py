@@ -12,7 +12,7 @@ import fcntl
 import itertools
 import socket
 import zlib
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 import msgspec
@@ -42,7 +42,7 @@ class Ports:
         self._first = await asyncio.to_thread(_read, self._file)
 
     def of(self, name: str) -> int | None:
-        """Return the first port of an agent, even a released one, or None if it never started."""
+        """Return the first port of an agent, or None if it has none."""
         return self._first.get(name.casefold())
 
     def environment(self, name: str) -> dict[str, str]:
@@ -64,6 +64,12 @@ class Ports:
             self._warn(f"{name}:port", None)
         return self.of(name)
 
+    async def give_back(self, name: str) -> None:
+        """Free the ports of an agent that will not return. If that fails, they stay reserved."""
+        if self._first.pop(name.casefold(), None):
+            with contextlib.suppress(OSError):
+                await asyncio.to_thread(_remove, self._file, name.casefold())
+
 
 def choose(seed: str, taken: Container[int], is_free: Callable[[int], bool]) -> int | None:
     """Return the first of ten ports that are free and not taken, or None if there are none.
@@ -80,8 +86,7 @@ def choose(seed: str, taken: Container[int], is_free: Callable[[int], bool]) -> 
 def reserve(file: Path, name: str) -> int:
     """Return a name's first port from a room's list, after adding it if need be. This blocks."""
     rooms = file.parent.parent
-    with rooms.with_name("ports.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _locked(rooms):
         own = _read(file)
         if name in own:
             return own[name]
@@ -92,10 +97,26 @@ def reserve(file: Path, name: str) -> int:
                 f"All ports are taken. Delete {_FILE} for the rooms in {rooms} that you have "
                 "stopped, and restart the agent."
             )
-        draft = file.with_suffix(".tmp")
-        draft.write_bytes(msgspec.json.encode(own | {name: port}))
-        draft.replace(file)
+        _write(file, own | {name: port})
         return port
+
+
+def _remove(file: Path, name: str) -> None:
+    with _locked(file.parent.parent):
+        _write(file, {other: port for other, port in _read(file).items() if other != name})
+
+
+@contextlib.contextmanager
+def _locked(rooms: Path) -> Iterator[None]:
+    with rooms.with_name("ports.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _write(file: Path, ports: dict[str, int]) -> None:
+    draft = file.with_suffix(".tmp")
+    draft.write_bytes(msgspec.json.encode(ports))
+    draft.replace(file)
 
 
 def _read(file: Path) -> dict[str, int]:

@@ -15,6 +15,7 @@ from control_room.base.errors import RoomError, explain
 from control_room.base.paths import RoomPaths
 from control_room.config import changes, consent
 from control_room.config.current import CurrentSettings
+from control_room.config.handoff import left_behind
 from control_room.config.load import encoding_doubts, parse, read_sources
 from control_room.config.settings import AgentSettings, Settings
 from control_room.model import GENERAL
@@ -144,6 +145,9 @@ class Reloader:
             if (running := self._roster.find(name)) is None:
                 continue
             settings = self._lifecycle.after_handoff(name, own)
+            self._warn(
+                f"{name}:handoff", _unused_changes(name, old.agents.get(name), own, settings)
+            )
             for channel in set(running.settings.channels) - {GENERAL, *settings.channels}:
                 self._directory.leave(name, channel)
             for channel in settings.channels:
@@ -181,6 +185,19 @@ class Reloader:
         """Warn the operator if one of the room's files is read as Windows-1252."""
         doubts = await asyncio.to_thread(encoding_doubts, self._paths)
         self._warn("encoding", " ".join(doubts) or None)
+
+
+def _unused_changes(
+    name: str, before: AgentSettings | None, own: AgentSettings, running: AgentSettings
+) -> str | None:
+    """Return a warning if the file has changed a setting that a handoff has left behind."""
+    keys = [k for k in left_behind(own, running) if getattr(before, k, None) != getattr(own, k)]
+    if not keys:
+        return None
+    return (
+        f"{name} was handed off to {running.cli}, so its {' and '.join(keys)} in the file will not "
+        f"apply. Write `cli: {running.cli}` there, or run: control-room handoff {name} {own.cli}"
+    )
 
 
 def _must_close(agent: Agent, new: Settings) -> bool:

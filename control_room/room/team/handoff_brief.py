@@ -34,7 +34,7 @@ class WorkSoFar:
 
 
 def brief(name: str, old_cli: str, work: WorkSoFar) -> str:
-    """Return the brief. It stays near 20,000 characters at most, however much work there is."""
+    """Return the brief. Each of its parts has a limit, however much work there is."""
     opening = (
         f"You take over as {name}, who ran on {old_cli} until a moment ago. You have its name, "
         "folder, files, tasks and mail, but not its conversation. Lines that start with > are "
@@ -65,7 +65,8 @@ def _turns(turns: Sequence[Turn]) -> list[str]:
     parts = []
     for number, turn in enumerate(turns, 1):
         lines = [f"Recent turn {number} of {len(turns)} ({turn.status}). It was told:"]
-        lines.append(_quoted(turn.input, 800))
+        is_unfinished = number == len(turns) and turn.status != "ok"
+        lines.append(_quoted(turn.input, 6000 if is_unfinished else 800))
         if turn.output:
             lines += ["It said:", _quoted(turn.output, 800)]
         parts.append("\n".join(lines))

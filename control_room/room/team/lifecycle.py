@@ -10,6 +10,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from control_room.agents.agent import Agent
+from control_room.agents.ports import Ports
 from control_room.agents.roster import Roster
 from control_room.base.errors import RoomError
 from control_room.config.settings import AgentSettings
@@ -38,6 +39,7 @@ class AgentLifecycle:
         admission: Admission,
         briefing: Briefing,
         reports: SpawnerReports,
+        ports: Ports,
         make_agent: Callable[[str, AgentSettings, str | None], Agent],
     ) -> None:
         self._roster = roster
@@ -48,6 +50,7 @@ class AgentLifecycle:
         self._admission = admission
         self._briefing = briefing
         self._reports = reports
+        self._ports = ports
         self._make_agent = make_agent
         self._changing = asyncio.Lock()
 
@@ -151,6 +154,7 @@ class AgentLifecycle:
                 self._saved.set_session(agent, None)
                 cast(AgentHost, agent.host).follow_settings()
                 await self._saved.save()
+                agent.host.warn("handoff", None)
                 await self._briefing.send_notes(agent)
             finally:
                 await agent.start()
@@ -173,6 +177,7 @@ class AgentLifecycle:
             agent.pane.close()
             if was_spawned:
                 await self._gate.forget(agent.name)
+                await self._ports.give_back(agent.name)
             await self._saved.save()
 
     async def restart(self, name: str, *, fresh: bool) -> None:

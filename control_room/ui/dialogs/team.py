@@ -129,5 +129,9 @@ class _HandOffForm(Form):
         return paragraphs(text, width)
 
     async def submit(self) -> None:
-        action = HandOff(self._agent, self.fields[0].value)
+        (field,) = self.fields
+        if field.value and not field.editor.text:  # The Enter that opened this may have repeated.
+            field.set(field.value)
+            raise RoomError(f"Press Enter again to hand off to {field.value}.")
+        action = HandOff(self._agent, field.value)
         self.ui.say(Notice(action.report(await self.ui.do(action), str)))

@@ -28,7 +28,7 @@ def test_a_brief_of_much_work_is_short_and_quotes_only_what_may_be_read():
     turn = Turn(id="1", agent="A", input="x" * 10**6, output="y" * 10**6 + "\nNext: tax", started=0)
     readable = {file.path for file in files[1:]}
     text = brief("A", "claude", WorkSoFar("Cart", None, [], [turn] * 4, files, readable, "room/A"))
-    assert len(text) < 20_000
+    assert len(text) < 25_000
     assert "hidden" not in text
     for part in ("> Cart", "> Next: tax", "> +line 0", "- .env +1 -0", "and 461 more"):
         assert part in text
@@ -42,8 +42,10 @@ def test_a_handoff_outlasts_a_reload_and_a_crash_until_the_file_names_another_cl
     assert "A stays on generic. codx is not" in site.run("handoff", "A", "codx", status=1).stderr
     assert site.json("handoff", "a", "other")["dropped"] == ["command", "args"]
     site.until(lambda: "> Build the cart." in site.heard("A")[-1])
-    site.write(team, profiles=profiles, theme="dark")
-    assert "estarted" not in site.run("reload", "--accept").stdout
+    team["A"]["args"].append("--more")
+    site.write(team, profiles=profiles)
+    assert site.json("reload", "--accept")["restarted"] == []
+    assert "A was handed off to other, so its args" in site.warnings()
     site.kill_room()
     site.run("up", "-d")
     assert site.agent("A")["cli"] == "other"

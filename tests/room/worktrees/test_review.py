@@ -64,4 +64,5 @@ def test_a_review_outlasts_escape_a_lost_terminal_and_a_crash(site):
     screen.send("touch from-shell; exit 3\r")
     screen.until(lambda: len(site.call("status")["agents"]) == 1)
     assert (folder / "from-shell").exists()
+    site.until(lambda: "a-shell" not in site.database.with_name("ports.json").read_text())
     assert not [item for item in site.call("inbox") if item["kind"] == "failure"]
