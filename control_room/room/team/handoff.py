@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import shutil
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -66,7 +67,9 @@ class Handoffs:
         moved = on_cli(own, cli)
         if problem := await workers.PROGRAMS.run(self._find_problem, agent, moved):
             raise RoomError(f"{agent.name} stays on {agent.cli}. {problem}")
-        await self.lifecycle.hand_off(agent, own, moved, partial(self._brief, agent, agent.cli))
+        send_brief = partial(self._brief, agent, agent.cli)
+        # A command that is interrupted must not leave the agent half moved.
+        await asyncio.shield(self.lifecycle.hand_off(agent, own, moved, send_brief))
 
     def _find_problem(self, agent: Agent, moved: AgentSettings) -> str | None:
         """Return why an agent cannot run with these settings, or None. This blocks."""
