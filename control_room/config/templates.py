@@ -44,6 +44,7 @@ def worktrees_section(found: WorktreeGuess) -> str:
     rows = [
         ("copy", found.copy, [".env"], "ignored files that each worktree gets"),
         ("setup", found.setup, "npm ci", "runs once in each new worktree"),
+        ("check", found.check, "npm test", "must pass before a task is done, and before a merge"),
         ("port", None, "PORT", "a further variable that holds each agent's own port"),
     ]
     lines = ["worktrees:"]

@@ -47,6 +47,6 @@ def test_init_offers_worktrees_where_there_can_be_some(site):
     screen.send("y\r")
     assert screen.exit_status() == 0
     written = yaml.safe_load(file.read_text())
-    assert written["worktrees"] == {"copy": [".env"], "setup": "npm ci"}
+    assert written["worktrees"] == {"copy": [".env"], "setup": "npm ci", "check": "npm test"}
     assert all(agent["worktree"] for agent in written["agents"].values())
     site.run("check")
