@@ -123,13 +123,9 @@ def _item(item: InboxItem) -> Json:
         "created": item.created,
         "replyTo": item.reply_to,
         "pane": item.agent if item.in_pane else None,
-        "changes": item.agent if item.kind == "review" or _offers_merge(item) else None,
+        "changes": item.agent if item.kind == "review" else None,
         "actions": [action.label for action in item.actions],
     }
-
-
-def _offers_merge(item: InboxItem) -> bool:
-    return any(action.action == "merge" for action in item.actions)
 
 
 def _agent(agent: Agent, room: LiveState) -> Json:

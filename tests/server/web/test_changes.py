@@ -10,8 +10,6 @@ from tests.support.site import bot
 
 
 def test_a_diff_is_read_commented_on_and_merged(browser, site):
-    def shot(name):  # SHOT
-        page.screenshot(path=f"/tmp/review_{name}.png")  # SHOT
 
     repository(site)
     site.up({"Dev": bot("--osc", worktree=True)}, http={}, worktrees={"check": "test -e app.py"})
@@ -25,7 +23,6 @@ def test_a_diff_is_read_commented_on_and_merged(browser, site):
     page.get_by_label("Your comment").fill("No markup.")
     page.keyboard.press("Escape")
     expect(page.locator(".remark")).to_contain_text("not sentNo markup.")
-    shot("diff")  # SHOT
     tap(page, "Send 1 comment")
     assert "app.py:2" in site.wait_message(to="Dev", thread="review")["body"]
     expect(page.locator(".remark.sent")).to_be_visible()
@@ -36,7 +33,6 @@ def test_a_diff_is_read_commented_on_and_merged(browser, site):
     form = page.get_by_role("dialog", name="Merge room/Dev into main?")
     for text in ("1 commit", "Change app.py", "test -e app.py", "No conflicts."):
         expect(form).to_contain_text(text)
-    shot("merge")  # SHOT
     commit(site, folder, "late.py", "unseen\n")
     tap(form, "Merge")
     expect(form.get_by_role("alert")).not_to_be_empty()
@@ -47,7 +43,6 @@ def test_a_diff_is_read_commented_on_and_merged(browser, site):
     tap(page, "Merge…")
     expect(form).to_contain_text("It conflicts in app.py.")
     expect(button(form, "Merge")).to_have_count(0)
-    shot("conflict")  # SHOT
     tap(form, "Give Dev the job")
     site.until(lambda: len(site.messages(to="Dev", thread="review")) == 2)
     git(site, site.project, "reset", "--hard", "HEAD~1")
