@@ -53,6 +53,7 @@ class Parts:
         self.files_certain = True
         self.urls: list[Url] = []
         self.spelled_tool = parsed.name
+        self.input = parsed.input
         self.names = (
             parsed.subjects if parsed.rule in ("Spawn", "Release", "Agent", "Skill") else ()
         )
@@ -172,6 +173,9 @@ class RuleList:
         if "Secrets" in self.sets and tool == "Bash":
             found = set_matches.secrets_in(parts.line.all_commands, parts.folders(), parts.cache)
             yield from (Match("Secrets", quote(text, 200)) for text in found)
+        if "Secrets" in self.sets and parts.spelled_tool == "Grep":
+            if secrets.search_tool_prints_secrets(parts.input, parts.files["Read"], parts.cache):
+                yield Match("Secrets", "a search that may print a line of a secret")
         for url in parts.urls:
             yield from (
                 Match(r, quote(url.host + url.path)) for r, p in self._urls if p.catches(url)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from control_room.model import Json
 from control_room.rules import globs
 from control_room.rules.files import File, PathCache, below
 from control_room.rules.flow import path_of
@@ -30,6 +31,7 @@ _SECRET_WORDS = re.compile(
     r"(?i)passw|secret|credential|(api|private|access)[ _.-]?key|[a-z]_(token|key)\b|token=|bearer"
     r"|\bsk[-_]|akia|ghp_|database_url|(^|\|)(key|token)($|\|)"
 )
+_COMMENT_MARKS = re.compile(r"\b(TODO|FIXME|XXX|HACK|NOTE|BUG)\b")
 _KEY_BLOCK = re.compile(r"PRIVATE KEY|BEGIN (RSA|OPENSSH|EC|PGP)")
 _SEPARATORS = re.compile(r"[=@:,{}<\s]")
 _PRINTS_NO_LINES = {"-l", "-L", "-c", "-q", "--files-with-matches", "--count", "--quiet", "--files"}
@@ -100,7 +102,23 @@ def searches_for_secrets(use: Use, start: str, cache: PathCache) -> bool:
     pointed = any_line or any(map(_SECRET_WORDS.search, patterns))
     if pointed and any(folder.real == cache.file(".").real for folder in folders):
         return True
-    if not (pointed or any(pattern.isupper() for pattern in patterns)):
+    if not (pointed or any(_COMMENT_MARKS.sub("", p).isupper() for p in patterns)):
         return False
+    return _hold_secrets(folders, cache)
+
+
+def search_tool_prints_secrets(input: Json, folders: list[File], cache: PathCache) -> bool:
+    """Return whether a call of Grep, which reads hidden files too, is likely to print a secret."""
+    if input.get("output_mode") != "content" or input.get("type"):
+        return False
+    if str(input.get("glob") or "").strip("*./"):
+        return False  # The glob is judged as a path.
+    pattern = str(input.get("pattern", ""))
+    pointed = _SECRET_WORDS.search(pattern) or not re.search(r"\w\w", pattern)
+    return bool(_KEY_BLOCK.search(pattern) or (pointed and _hold_secrets(folders, cache)))
+
+
+def _hold_secrets(folders: list[File], cache: PathCache) -> bool:
+    """Return whether a secret lies directly in one of these folders."""
     held = (cache.matches(glob, folder.real) or () for folder in folders for glob in ("*", ".env*"))
     return any(is_secret(file, cache) for files in held for file in files)

@@ -18,6 +18,8 @@ from control_room.rules.files import PathCache, Resolver, below, real_path
 from control_room.rules.judge import Rules
 from control_room.rules.prefixes import runs_its_input, safe_prefix
 from control_room.rules.programs import names
+from control_room.rules.recognition import recognise
+from control_room.rules.sets import TOOLCHAINS
 from control_room.rules.syntax import tidy
 from control_room.rules.urls import read_url
 from control_room.rules.wildcards import escape
@@ -31,6 +33,9 @@ _MAX_RULES = 8
 _MAX_CANDIDATES = 40
 _SAFE_SETS = ("LocalChanges", "ReadOnly")
 """These know the safe options of commands such as `find` and `git commit`, as no wildcard can."""
+_SERVICE_CLIENTS = names("gh docker podman kubectl")
+"""Outside the sandbox only these get a wildcard. Others would write anywhere, or run its code."""
+_LEADS_OUT = re.compile(r"^[/~]|(^|/)\.(\.|git)(/|$)")
 _RISKY_FILES = {
     "Read": (".env", ".env.production", "server.key"),
     "Edit": (".husky/pre-commit", ".github/workflows/ci.yml"),
@@ -167,9 +172,24 @@ class _Offers:
         prefix = safe_prefix(command)
         if prefix is None:
             return None
+        if self._call.leaves_sandbox and command.program not in _SERVICE_CLIENTS:
+            return None
+        if self._toolchain_refuses(command, prefix.length):
+            return None
         start = " ".join(word.source for word in command.words[: prefix.length])
         risky = (f"{start} {ending}" for ending in prefix.risky_endings)
         return prefix.length if self._stopped("Bash", "command", risky) else None
+
+    def _toolchain_refuses(self, command: Command, length: int) -> bool:
+        """Return whether an allowed toolchain set knows a command's start, but not its arguments.
+
+        The set covers the safe forms already, so a wildcard would add only the others.
+        """
+        sets = [each.name for each in TOOLCHAINS if each.name in self._allow]
+        if recognise(Command(command.words[:length]), sets) is None:
+            return False
+        use = recognise(command, sets)
+        return use is None or any(_LEADS_OUT.search(word.text) for word in use.paths)
 
     def _path_patterns(self, tool: str, path: str, cache: PathCache) -> list[str]:
         """Return patterns for a file and for the folders around it, from narrow to wide."""

@@ -168,3 +168,48 @@ def test_each_set_is_a_valid_rule_made_of_valid_rules():
 def test_a_mistyped_name_is_refused():
     with pytest.raises(ValueError, match="Did you mean Secrets"):
         tidy("Secret", restricts=True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mvn verify deploy",
+        "./gradlew test :lib:publish",
+        "make test deploy",
+        "bundle exec rake test release",
+        "yarn npm publish",
+        "tox -e release",
+        "git fetch origin +main:main",
+        "git submodule foreach git clean -fdx",
+        "pytest --basetemp=src",
+        "cargo clippy --fix --allow-dirty",
+        "jq -n env",
+        "awk 'BEGIN{for(k in ENVIRON)print ENVIRON[k]}'",
+        "npm config get //example.test/:_authToken",
+        "cat env.production",
+        "echo x > .mise.toml",
+        "echo x > .idea/workspace.xml",
+    ],
+)
+def test_the_asking_sets_stop_these_even_in_a_sandbox(line):
+    confined = Call("Bash", {"command": line}, "/p", "/p", sandbox="inside")
+    assert Rules(ALLOW, ASK, DENY, resolve=no_links).judge(confined).decision == "ask"
+
+
+@pytest.mark.parametrize(
+    ("tool", "input", "decision"),
+    [
+        ("Grep", {"pattern": "PASSWORD", "output_mode": "content"}, "ask"),
+        ("Grep", {"pattern": ".", "output_mode": "content", "glob": "*"}, "ask"),
+        ("Grep", {"pattern": "PASSWORD", "output_mode": "content", "glob": "*.py"}, "allow"),
+        ("Grep", {"pattern": "PASSWORD"}, "allow"),
+        ("Bash", {"command": "grep -rnE 'TODO|FIXME' ."}, "allow"),
+        ("Bash", {"command": "grep -rnE 'TODO|STRIPE' ."}, "ask"),
+    ],
+)
+def test_a_search_beside_an_env_file_is_asked_about_if_it_may_print_it(
+    tmp_path, tool, input, decision
+):
+    (tmp_path / ".env").touch()
+    search = Call(tool, input, str(tmp_path), str(tmp_path))
+    assert Rules(ALLOW, ASK, DENY).judge(search).decision == decision

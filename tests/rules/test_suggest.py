@@ -170,3 +170,15 @@ def test_a_command_that_leaves_the_sandbox_is_offered_only_unsandboxed_rules():
         "Unsandboxed(gh pr view 7)",
         "Unsandboxed(gh pr view *)",
     ]
+
+
+@pytest.mark.parametrize("line", ["touch /home/ann/x", "pytest -x", "npm test", "git status -s"])
+def test_a_command_that_could_do_anything_outside_the_sandbox_gets_no_wildcard(line):
+    assert offered(replace(bash(line), sandbox="outside")) == [f"Unsandboxed({line})"]
+
+
+@pytest.mark.parametrize(
+    "line", ["pytest -p no:warnings", "npm test --prefix ../other", "mypy --install-types"]
+)
+def test_a_form_that_a_toolchain_set_leaves_out_does_not_open_the_others(line):
+    assert offered(bash(line), allow=["PythonTasks", "NodeTasks"]) == [f"Bash({line})"]

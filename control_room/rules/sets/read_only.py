@@ -107,7 +107,8 @@ READ_ONLY = RuleSet(
         ),
         Usage(
             "node|npm|pnpm|bun|deno|python|python3|uv|pip|cargo|rustc|dotnet|java|ruby|php|"
-            "swift|gcc|clang|make|cmake|git|gh|docker|nix --version, go version, node|npm -v",
+            "swift|gcc|clang|make|cmake|git|gh|docker|nix --version, go version, node|npm -v, "
+            "java -version",
             "text",
             only="",
             most=0,

@@ -3,6 +3,7 @@
 from control_room.rules.sets.definition import RuleSet, command_rules, path_rules
 
 _IN_ANY_FOLDER = (
+    "env.local env.prod env.production env.staging "
     ".env .env.* .env-* .env_* *.env .envrc .dev.vars .flaskenv .secrets .secret *.secret *.pem "
     "*.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab *.ovpn id_rsa* id_dsa* "
     "id_ecdsa* id_ed25519* *_rsa deploy_key* .netrc .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf "
@@ -50,7 +51,9 @@ SECRETS = RuleSet(
             "aws ssm get-parameter*, aws ecr get-login*, gcloud auth print-*, gcloud secrets",
             "az account get-access-token, az keyvault secret, heroku config|config:get|auth:token",
             "kubectl get secret*, kubectl config view, terraform output, vercel env",
-            "docker compose config, rails credentials:show",
+            "docker compose config, docker|podman inspect, rails credentials:show",
+            "npm|pnpm|yarn config get *auth*|*Auth*|*password*, pip|pip3 config list|get|debug",
+            "git config *extraheader*|*extraHeader*, jq|yq env|env.*|*$ENV*|*env\\(*, awk *ENVIRON*",
         ),
     ),
     exceptions=tuple(f"{_SAMPLES} {_SOURCE}".split()),
@@ -70,7 +73,10 @@ _RUN_BY_TOOLS = (
     "opencode.json .opencode "
     ".cursor/hooks.json .devcontainer .cargo/config* .pnpmfile.cjs .yarnrc node_modules/.bin "
     ".venv/bin site-packages/*.pth sitecustomize.py .bashrc .bash_profile .zshrc .zshenv "
-    ".zprofile .profile"
+    ".zprofile .profile .direnv mise.toml mise.*.toml .mise*.toml .config/mise .lintstagedrc* "
+    "lint-staged.config.* .simple-git-hooks* .overcommit.yml .nvim.lua .nvimrc .exrc .vimrc "
+    ".dir-locals.el .idea .zed .vscode/launch.json *.code-workspace .yarn/releases .yarn/plugins "
+    "gradle-wrapper.* .mvn"
 )
 
 DESTRUCTIVE = RuleSet(
@@ -87,6 +93,8 @@ DESTRUCTIVE = RuleSet(
             "git config --global|--system, git config core.hooksPath, git -c core.hooks*",
             "git remote set-url|remove|rm, git update-index --assume-unchanged|--skip-worktree",
             "git submodule deinit, git checkout-index -f, git read-tree --reset",
+            "git submodule foreach, git fetch|pull * +*, git fetch|pull -f|--force|--prune-tags",
+            "pytest --basetemp*, cargo --allow-dirty|--allow-staged|--allow-no-vcs",
             "gh pr create|merge|close|reopen|comment|review|edit|ready",
             "gh issue create|close|reopen|comment|edit|delete|transfer",
             "gh release|gist create|upload|edit|delete, gh secret|variable set|delete",
@@ -95,15 +103,17 @@ DESTRUCTIVE = RuleSet(
             "gh api -X*|--method*|-f|-F|--field*|--raw-field*|--input*",
             "npm|pnpm|yarn|bun publish|unpublish|deprecate|dist-tag, cargo publish|yank",
             "npm|pnpm|yarn|bun run deploy*|publish*|release*, pnpm|yarn deploy*|release*",
-            "make|just|task deploy*|publish*|release*, mise run deploy*|publish*|release*",
+            "make|just|task|rake * deploy*|publish*|release*, mise run * deploy*|publish*|release*",
+            "tox|nox -e|-s deploy*|publish*|release*, yarn npm publish, lerna|changeset publish",
             "uv|poetry|pdm|hatch|flit|deno publish, twine upload, gem push|yank, mix hex.publish",
-            "dotnet nuget push|delete, mvn|mvnw deploy|release:*, gradle|gradlew publish*",
+            "dotnet nuget push|delete, mvn|mvnw * deploy|deploy:*|release:*",
+            "gradle|gradlew * publish*|*:publish*",
             "docker|podman push, docker|podman system|volume prune, docker|podman volume rm",
             "docker compose down -v|--volumes, docker-compose down -v|--volumes",
             "kubectl apply|delete|replace|patch|scale|drain, helm install|upgrade|uninstall",
             "terraform|tofu apply|destroy, pulumi up|destroy, vercel --prod, aws s3 rm|rb|sync",
             "vercel|netlify|fly|flyctl|firebase|wrangler|serverless|cdk deploy",
-            "prisma migrate reset, rails|rake db:drop|db:reset, dropdb",
+            "prisma migrate reset, rails|rake * db:drop|db:reset, dropdb",
             "rm -r|-R|--recursive, find -delete, rsync --delete*, shred, mkfs*, crontab -r",
             "sudo, doas, pkill, killall",
         ),

@@ -132,6 +132,7 @@ TOOLCHAINS = (
             "pylint",
             "--init-hook --evaluation -d",
         ),
+        Usage("python|python3 manage.py test|check", "works", only="--keepdb", text="-k -v"),
         Usage("json.tool", only="--sort-keys --compact", text="--indent", most=1),
         _bare("pre-commit run", "-a --all-files --show-diff-on-failure"),
         _bare(
