@@ -97,6 +97,7 @@ from control_room.room.team.handoff import Handoffs
 from control_room.room.team.host import AgentHost
 from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.lifecycle import AgentLifecycle
+from control_room.room.team.new_hosts import NewHosts
 from control_room.room.team.notes import ContinuityNotes
 from control_room.room.team.outcomes import TurnOutcomes
 from control_room.room.team.recipient import AgentRecipient
@@ -380,12 +381,26 @@ class Room:
         )
         self.outboxes = Outboxes(paths, self.commands, self.warn)
 
+        async def restart_if_idle(agent: Agent) -> bool:
+            return await self.lifecycle.restart_if_idle(agent)
+
+        new_hosts = NewHosts(roster, gate, relay, events, self.tasks, restart_if_idle)
+
         def make_host(agent: Agent) -> AgentHost:
             inline = InlineCommands(agent, self.commands, self.outboxes, store, self.tasks)
             turn = TurnTracker(agent, inline, relay, self.turns, saved, notes, outcomes, self.tasks)
             recipient = AgentRecipient(agent, inline, turn, paths.long_messages)
             return AgentHost(
-                agent, inline, turn, recipient, relay, gate, self.budgets, lifetime, self.warn
+                agent,
+                inline,
+                turn,
+                recipient,
+                relay,
+                gate,
+                new_hosts,
+                self.budgets,
+                lifetime,
+                self.warn,
             )
 
         services = AgentServices(

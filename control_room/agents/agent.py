@@ -7,7 +7,7 @@ import shlex
 import signal
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -222,6 +222,9 @@ class Agent:
         self.confinement = await workers.PROGRAMS.run(
             confine, self.name, self.settings, room, services.paths, folder, env
         )
+        if limits := self.confinement.limits:
+            hosts = tuple(dict.fromkeys([*limits.hosts, *await self.host.added_hosts()]))
+            self.confinement = replace(self.confinement, limits=replace(limits, hosts=hosts))
         if self.settings.sandbox and self.spawner and self.confinement.problem:
             raise RoomError(self.confinement.problem)  # It would be its spawner's way out.
 

@@ -83,6 +83,12 @@ class Host(Protocol):
     def warn(self, topic: str, text: str | None) -> None:
         """Tell the operator of a problem, or with None that it is over."""
 
+    def ask_for_host(self, host: str, command: str) -> bool:
+        """Request a host that the sandbox refused, and return whether an answer is to come."""
+
+    async def added_hosts(self) -> tuple[str, ...]:
+        """Return the hosts that rules and approvals add to the sandbox of the coming launch."""
+
     async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         """Return the `deny` or `ask` rule's verdict on a call, or None. A denial is recorded."""
 
@@ -240,6 +246,11 @@ class Profile:
     def cancel(self) -> bool:
         """Stop a headless turn. Return False if there was none."""
         return False
+
+    def may_restart(self) -> bool:
+        """Return whether a restart at this instant would lose no turn and no draft."""
+        status = self.read()
+        return status.state == "idle" and status.obstacle is None
 
     def lost_session(self) -> bool:
         """Return whether the program exited because it could not resume its conversation."""

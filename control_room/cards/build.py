@@ -24,11 +24,16 @@ from control_room.cards.blocks import (
 from control_room.cards.questions import QUESTIONS_KEY, is_question, question_blocks
 from control_room.cards.summary import card_kind, headline, relative_path
 from control_room.cards.target import OnDisk
-from control_room.model import Json, Request
+from control_room.model import REACH, Json, Request
 from control_room.vendors import tool_spec
 from control_room.vendors.spec import EDIT, ToolSpec
 
 _REASON_KEYS = ("description", "justification")
+_LOCAL_HOST = re.compile(r"(.*\.)?localhost|(127|0)\.[\d.]+")
+_HOST_NOTE = (
+    "A yes opens this host to its commands until the room stops. "
+    "The agent restarts for that when it is idle, and keeps its conversation."
+)
 _TEXT_BLOCKS: dict[str, type[Command | Patch | Plan]] = {
     "shell": Command,
     "patch": Patch,
@@ -56,6 +61,8 @@ def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
     texts = []
     if request.sandbox == "outside":
         texts.append("This leaves the sandbox: it runs as you, with your files and network")
+    if request.tool == REACH and _LOCAL_HOST.fullmatch(str(request.input.get("host"))):
+        texts.append("This opens every local port of this machine to its commands")
     texts += [
         f"{relative_path(path, request.cwd)} leads through a link to {real}"
         for path, real in on_disk.links
@@ -65,6 +72,8 @@ def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
 
 def _notes(request: Request) -> tuple[Note, ...]:
     notes = [Note(f"for {request.task}", "info")] if request.task else []
+    if request.tool == REACH:
+        notes.append(Note(_HOST_NOTE, "info"))
     if why := request.why:
         if request.cwd:
             why = why.replace(f"`{request.cwd}/", "`")

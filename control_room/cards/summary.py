@@ -7,7 +7,7 @@ import re
 from control_room.cards.blocks import CardKind
 from control_room.cards.questions import QUESTIONS_KEY, is_question
 from control_room.cards.styled import Styled, revealed
-from control_room.model import BUDGET, AuditEntry, Json, Request
+from control_room.model import BUDGET, REACH, AuditEntry, Json, Request
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import patched_files
 
@@ -26,6 +26,7 @@ _WORDS_FOR_KIND = {
 _WORDS_FOR_ROOM_TOOL = {
     "Spawn": "wants to start an agent",
     "Release": "wants to close an agent",
+    REACH: "wants to reach a new host",
     BUDGET: "has reached a budget",
 }
 
@@ -90,6 +91,8 @@ def _gist(request: Request, edited: Json | None) -> str:
     spec = tool_spec(request.tool)
     first_text = next((value for value in input.values() if isinstance(value, str)), "")
     values = (input.get(key) for key in (spec.path or spec.editable, "command", "file_path") if key)
+    if request.tool == REACH:
+        return str(input.get("host"))[:_LONGEST_GIST]
     text = str(next(filter(None, values), first_text))[:_MOST_SEARCHED]
     if spec.kind == "plan":
         text = text.lstrip("# \n").partition("\n")[0]

@@ -15,6 +15,8 @@ SYSTEM = "system"
 RULE = "rule"
 BUDGET = "Budget"
 """The tool of the request that asks to raise one."""
+REACH = "Reach"
+"""The tool of the request for a host that an agent's sandbox refused."""
 GENERAL = "general"
 EVERYONE = "*"
 

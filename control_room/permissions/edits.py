@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from control_room.base.errors import RoomError
-from control_room.model import Json, Request
+from control_room.model import REACH, Json, Request
 from control_room.vendors import tool_spec
 
 _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
@@ -24,6 +24,8 @@ def check_answer(request: Request, edited: Json | None) -> None:
         )
     if edited is None:
         return
+    if request.tool == REACH:
+        raise RoomError("A request for a host cannot be edited. Approve it or deny it.")
     for key in tool.required:
         if key in request.input and key not in edited:
             raise RoomError(f"The edited input has no {key}. Give the whole input, not a part.")

@@ -18,7 +18,17 @@ from control_room.base.paths import RoomPaths
 from control_room.base.text import excerpt
 from control_room.config.current import CurrentSettings
 from control_room.config.permissions import Permissions
-from control_room.model import BUDGET, RULE, SYSTEM, Decision, Json, KeptRule, Request, new_id
+from control_room.model import (
+    BUDGET,
+    REACH,
+    RULE,
+    SYSTEM,
+    Decision,
+    Json,
+    KeptRule,
+    Request,
+    new_id,
+)
 from control_room.model.events import Events, RulesChanged
 from control_room.permissions import policy
 from control_room.permissions.confinement import side_of
@@ -123,9 +133,19 @@ class Gate:
         finally:
             self._insisted.discard(request.id)
 
-    def withdraw_all(self, who: str, why: str) -> None:
+    def withdraw_all(self, who: str, why: str, except_tool: str | None = None) -> None:
         """Withdraw every open request of an agent or client that has gone."""
-        self._requests.withdraw_all(who, why)
+        self._requests.withdraw_all(who, why, except_tool)
+
+    def hosts_in_rules(self, who: str) -> list[str]:
+        """Return each host that one of an agent's allow rules names in full."""
+        rules = (rule for rule in self._permissions(who).allow if rule.startswith(f"{REACH}("))
+        return [rule[len(REACH) + 1 : -1] for rule in rules if "*" not in rule]
+
+    async def judge_host(self, who: str, host: str) -> str:
+        """Return whether the rules say `allow`, `ask` or `deny` to a host for an agent."""
+        verdict = await self.judge(_request(who, REACH, {"host": host}, ""))
+        return verdict.decision if verdict else "ask"
 
     async def refuse(self, who: str, command: str, input: Json) -> None:
         """Record that something from a pane tried what only the operator may do."""

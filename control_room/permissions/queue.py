@@ -113,9 +113,9 @@ class RequestQueue:
         write.add_done_callback(stored)
         await asyncio.shield(write)
 
-    def withdraw_all(self, agent: str, why: str) -> None:
+    def withdraw_all(self, agent: str, why: str, except_tool: str | None = None) -> None:
         for entry in list(self._open.values()):
-            if entry.request.agent == agent:
+            if entry.request.agent == agent and entry.request.tool != except_tool:
                 self._withdraw(entry, why)
 
     def _withdraw(self, entry: _Open, why: str) -> None:

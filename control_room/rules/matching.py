@@ -28,6 +28,8 @@ from control_room.rules.urls import Url, UrlPattern, read_url
 from control_room.rules.words import Command
 from control_room.vendors.calls import MAX_SUBJECTS, TOO_MUCH, ToolCall, is_usable
 
+_TAKE_NAMES = ("Spawn", "Release", "Agent", "Skill", "Reach")
+
 # Offers for "always" compile the rules in force many times over, each time with a few more.
 _parse = lru_cache(maxsize=4096)(parse)
 _command_pattern = lru_cache(maxsize=4096)(CommandPattern)
@@ -54,9 +56,7 @@ class Parts:
         self.urls: list[Url] = []
         self.spelled_tool = parsed.name
         self.input = parsed.input
-        self.names = (
-            parsed.subjects if parsed.rule in ("Spawn", "Release", "Agent", "Skill") else ()
-        )
+        self.names = parsed.subjects if parsed.rule in _TAKE_NAMES else ()
         self.cwd = posixpath.join(call.folder, parsed.cwd)
         if parsed.rule in self.files:
             self._add_files(parsed.rule, parsed.subjects)
@@ -173,9 +173,11 @@ class RuleList:
         if "Secrets" in self.sets and tool == "Bash":
             found = set_matches.secrets_in(parts.line.all_commands, parts.folders(), parts.cache)
             yield from (Match("Secrets", quote(text, 200)) for text in found)
-        if "Secrets" in self.sets and parts.spelled_tool == "Grep":
-            if secrets.search_tool_prints_secrets(parts.input, parts.files["Read"], parts.cache):
-                yield Match("Secrets", "a search that may print a line of a secret")
+        guards_grep = "Secrets" in self.sets and parts.spelled_tool == "Grep"
+        if guards_grep and secrets.search_tool_prints_secrets(
+            parts.input, parts.files["Read"], parts.cache
+        ):
+            yield Match("Secrets", "a search that may print a line of a secret")
         for url in parts.urls:
             yield from (
                 Match(r, quote(url.host + url.path)) for r, p in self._urls if p.catches(url)

@@ -46,6 +46,7 @@ def matches_file(name: str, tool: str, file: File, cache: PathCache) -> bool:
 def secrets_in(commands: list[Command], folders: list[str], cache: PathCache) -> Iterator[str]:
     """Yield a text for each secret that commands may reach, from any of these folders."""
     seen: set[tuple[str, str]] = set()
+    hands_names_on = any(command.program == "xargs" for command in commands)
     for command in commands:
         yield from (f"${name}" for name in secrets.secret_variables(command))
         use = recognise(command, SETS)
@@ -54,6 +55,8 @@ def secrets_in(commands: list[Command], folders: list[str], cache: PathCache) ->
             words += _likely_paths(command)
         elif use.usage.access != "names":
             words += use.paths
+        if command.program == "find" and (command.runs or hands_names_on):
+            words += _sought_names(command)
         for folder in folders:
             start = under(folder, use.folder) if use else folder
             for path in (path for word in words for path in secrets.paths_in(word)):
@@ -67,6 +70,16 @@ def secrets_in(commands: list[Command], folders: list[str], cache: PathCache) ->
                     yield path
             if use and use.usage.first and secrets.searches_for_secrets(use, start, cache):
                 yield str(command)
+
+
+def _sought_names(find: Command) -> list[Word]:
+    """Return the names that a `find` looks for, as globs, without those that it leaves out."""
+    words = find.words
+    return [
+        Word(name.text, name.text, name.text)
+        for before, flag, name in zip(words, words[1:], words[2:], strict=False)
+        if flag.text in ("-name", "-iname") and before.text not in ("!", "-not")
+    ]
 
 
 def _likely_paths(command: Command) -> list[Word]:

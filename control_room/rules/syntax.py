@@ -18,7 +18,10 @@ from control_room.rules.urls import tidy_url
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
 
-TOOLS = ("Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill", "Unsandboxed")
+TOOLS = (
+    "Bash", "Read", "Edit", "WebFetch", "Spawn", "Release", "Agent", "Skill", "Unsandboxed",
+    "Reach",
+)  # fmt: skip
 """The tools whose rules take a pattern."""
 MAX_LENGTH = 2000
 
@@ -186,6 +189,12 @@ def _rule(tool: str, pattern: str) -> Rule:
         return Rule(tool, tidy_path(pattern))
     if tool == "WebFetch":
         return Rule(tool, tidy_url(pattern))
+    if tool == "Reach":
+        if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", pattern, re.ASCII):
+            raise ValueError(
+                "its pattern is one host without a scheme, port or path, as in Reach(*.example.com)"
+            )
+        return Rule(tool, pattern.lower())
     if tool == "Skill":  # Claude Code ends a name with ` *` to accept any arguments.
         pattern = pattern.removesuffix(" *").removeprefix("/")
     if tool in ("Agent", "Skill") and pattern and "," not in pattern:

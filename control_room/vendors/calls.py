@@ -7,7 +7,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from control_room.model import Json
+from control_room.model import REACH, Json
 from control_room.vendors import tool_spec
 from control_room.vendors.spec import ToolKind, ToolSpec
 
@@ -75,7 +75,7 @@ def parse_call(name: str, input: Json, cwd: str) -> ToolCall:
         if rule == "Agent":
             kind = _texts(input, "subagent_type")[:1] or ["general-purpose"]
             return ToolCall(name, input, rule, tuple(kind))
-        if rule not in ("Read", "Edit", "WebFetch", "Spawn", "Release"):
+        if rule not in ("Read", "Edit", "WebFetch", "Spawn", "Release", REACH):
             return ToolCall(name, input, rule)
         subjects = tuple(dict.fromkeys(_subjects(name, rule, input)))
     except ValueError as error:
@@ -132,6 +132,8 @@ def _subjects(name: str, rule: str, input: Json) -> list[str]:
         return _texts(input, "url") + [word for word in words if "://" in word]
     if rule in ("Spawn", "Release"):
         return _texts(input, "name")
+    if rule == REACH:
+        return _texts(input, "host")
     if spec.kind == "patch":
         patches = _texts(input, spec.editable, "command", "input", "patch")
         return [path for patch in patches for path in patched_files(patch)]

@@ -187,6 +187,8 @@ def test_a_mistyped_name_is_refused():
         "awk 'BEGIN{for(k in ENVIRON)print ENVIRON[k]}'",
         "npm config get //example.test/:_authToken",
         "cat env.production",
+        "find . -name '.env*' | xargs cat",
+        "find . -name '*.pem' -exec head {} +",
         "echo x > .mise.toml",
         "echo x > .idea/workspace.xml",
     ],

@@ -18,9 +18,10 @@ from pathlib import Path
 from control_room.agents.claude import background, checks, screen
 from control_room.agents.claude.asking import Prompts, same_call
 from control_room.agents.claude.launch import write_launch_files
+from control_room.agents.claude.refused_hosts import ASKED, refused_hosts
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
-from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Hooked, hook_output
+from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, Hooked, hook_output
 from control_room.agents.profile import (
     STARTING,
     WORKING,
@@ -96,9 +97,7 @@ class Claude(Hooked):
             mid_turn = self.setup.settings.deliver == "mid-turn" and self.busy
             listening = mid_turn and self._takes_plugin() and not self.handed
             return AgentStatus("working") if listening else WORKING
-        box = screen.input_box(
-            lambda y: self.pane.line(y, faint=False), self.pane.cursor, self.pane.size[1]
-        )
+        box = self._input_box()
         if box == "absent":
             if self.hooked or self.up_since:
                 return MENU
@@ -112,6 +111,15 @@ class Claude(Hooked):
         if left > 0:
             return replace(CONNECTING, recheck_after=left)
         return self.idle(draft=box == "draft" and not self._paste_came_back())
+
+    def _input_box(self) -> Box:
+        return screen.input_box(
+            lambda y: self.pane.line(y, faint=False), self.pane.cursor, self.pane.size[1]
+        )
+
+    def may_restart(self) -> bool:
+        in_use = self.busy or self.handed or self.idle(draft=self._input_box() != "empty").obstacle
+        return super().may_restart() and not in_use
 
     def _paste_came_back(self) -> bool:
         """Return whether the box holds only a message of ours that was interrupted or refused."""
@@ -300,11 +308,17 @@ class Claude(Hooked):
 
     def _tool_finished(self, event: Json) -> Json:
         self.withdraw(lambda call: same_call(call, event))
-        edit = next((call for call in self._edits if same_call(call, event)), None)
-        if edit is None:
-            return {}
-        self._edits.remove(edit)
-        return {"additionalContext": edit_report(edit["tool_input"])}
+        notes = []
+        if edit := next((call for call in self._edits if same_call(call, event)), None):
+            self._edits.remove(edit)
+            notes.append(edit_report(edit["tool_input"]))
+        asked = [
+            self.setup.host.ask_for_host(host, str(event["tool_input"].get("command")))
+            for host in refused_hosts(event)
+        ]
+        if any(asked):
+            notes.append(ASKED)
+        return {"additionalContext": "\n".join(notes)} if notes else {}
 
 
 def escape_mentions(text: str) -> str:

@@ -90,10 +90,14 @@ async function beforePrompt($, event, next) {
   return verdict;
 }
 
-// Tells the room that a call it was asked about has run, and passes on any word of an edit.
+// Tells the room that a call it was asked about has run, or that the sandbox refused it a host.
+// The room's answer may hold a note for the model.
 async function afterPrompt($, event, next) {
-  if (!prompted.delete(event.tool_use_id)) return next(event);
-  const note = (await runHook($, { ...event, tool_response: undefined }))?.additionalContext;
+  const stderr = String(event.tool_response?.stderr ?? event.error ?? "");
+  const refused = stderr.includes("deny network-outbound");
+  if (!prompted.delete(event.tool_use_id) && !refused) return next(event);
+  const tool_response = refused ? { stderr } : undefined;
+  const note = (await runHook($, { ...event, tool_response }))?.additionalContext;
   const result = await next(event);
   if (note === undefined) return result;
   return { ...result, additionalContext: [...(result.additionalContext ?? []), note] };

@@ -8,12 +8,13 @@ from control_room.agents.agent import Agent
 from control_room.agents.profile import Ending, RuleMatch
 from control_room.base.background import Warn
 from control_room.base.lifetime import Lifetime
-from control_room.model import Decision, Json
+from control_room.model import REACH, Decision, Json
 from control_room.model.turns import Measure
 from control_room.permissions.gate import Gate
 from control_room.relay.relay import Relay
 from control_room.room.budgets.tracker import BudgetTracker
 from control_room.room.team.inline_commands import InlineCommands
+from control_room.room.team.new_hosts import NewHosts
 from control_room.room.team.recipient import AgentRecipient
 from control_room.room.team.turn_tracker import TurnTracker
 
@@ -29,6 +30,7 @@ class AgentHost:
         recipient: AgentRecipient,
         relay: Relay,
         gate: Gate,
+        new_hosts: NewHosts,
         budgets: BudgetTracker,
         lifetime: Lifetime,
         warn: Warn,
@@ -40,6 +42,7 @@ class AgentHost:
         self._turn = turn
         self._relay = relay
         self._gate = gate
+        self._new_hosts = new_hosts
         self._budgets = budgets
         self._lifetime = lifetime
         self._warn = warn
@@ -94,7 +97,9 @@ class AgentHost:
 
     def program_ended(self) -> None:
         name = self._agent.name
-        self._gate.withdraw_all(name, f"{name} is no longer running")
+        # A request for a host is about the next launch, so it outlasts this one.
+        outlasts = None if self._lifetime.stopping else REACH
+        self._gate.withdraw_all(name, f"{name} is no longer running", outlasts)
         self.warn("hooks", None)
         if not self._lifetime.stopping:  # Else the turn stays open, and the next start finds it.
             self._turn.end("interrupted", "", self.meter.take_soon)
@@ -104,6 +109,12 @@ class AgentHost:
 
     def warn(self, topic: str, text: str | None) -> None:
         self._warn(f"{self._agent.name}:{topic}", text)
+
+    def ask_for_host(self, host: str, command: str) -> bool:
+        return self._new_hosts.ask(self._agent, host, command)
+
+    async def added_hosts(self) -> tuple[str, ...]:
+        return await self._new_hosts.for_launch(self._agent)
 
     async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
         await self._budgets.wait_until_within_budget(self._agent)

@@ -189,6 +189,14 @@ class AgentLifecycle:
             await agent.start()
             await self._briefing.send_notes(agent)
 
+    async def restart_if_idle(self, agent: Agent) -> bool:
+        """Restart an agent in its conversation if that loses nothing, and return whether it did."""
+        async with self._changing:
+            if agent.requests or not (agent.profile and agent.profile.may_restart()):
+                return False
+            await agent.start()
+            return True
+
     def interrupt(self) -> list[str]:
         """Stop the turn of each working agent, and return their names.
 
