@@ -19,7 +19,7 @@ from control_room.rules.judge import Rules
 from control_room.rules.prefixes import runs_its_input, safe_prefix
 from control_room.rules.programs import names
 from control_room.rules.recognition import recognise
-from control_room.rules.sets import TOOLCHAINS
+from control_room.rules.sets.toolchains import TOOLCHAINS
 from control_room.rules.syntax import tidy
 from control_room.rules.urls import read_url
 from control_room.rules.wildcards import escape
