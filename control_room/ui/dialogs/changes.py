@@ -20,11 +20,17 @@ from control_room.ui.dialogs.comments import LINE_STYLES, CommentForm, comment_r
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.dialogs.merge import open_merge
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Box, Line, Span, joined, rule, spread, wrap
+from control_room.ui.lines import Box, Line, Span, joined, length, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
 from control_room.ui.states import check_label
 
 _FILES_SHOWN = 6
+
+
+def _foot(keys: list[Line], close: Line, width: int) -> Line:
+    """Return the hints. In a narrow dialog, those for the arrows and for closing are left out."""
+    whole = joined([*keys, close])
+    return whole if length(whole) <= width else joined(keys[1:])
 
 
 class Changes(Dialog):
@@ -143,7 +149,7 @@ class Changes(Dialog):
             ],
             rows or [[Span("Nothing has changed.", "muted")]],
             [Span(count(len(self._files), "file") + seen, "muted")],
-            joined([*keys, ui.hint("dialog.cancel", "close")]),
+            _foot(keys, ui.hint("dialog.cancel", "close"), width - 2),
         )
 
     async def press(self, key: str, character: str | None) -> str | None:
