@@ -1,1 +1,1 @@
-"""Runs a scripted team of real processes, which use the real outbox and approval path."""
+"""Runs a scripted team of real processes, which use the real board, outbox and inbox."""

@@ -1,6 +1,6 @@
-"""Lets a scripted agent show a prompt, read a message, write one, and ask permission.
+"""Lets a scripted agent show a prompt, read and write messages, use the board and ask permission.
 
-It uses only what any program in a pane has: its terminal, its outbox and `control-room ask`.
+It uses only what any program in a pane has: its terminal, its outbox and `control-room`.
 """
 
 from __future__ import annotations
@@ -26,12 +26,16 @@ _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|.", re.DOTALL)
 _PACE = 0.25
 HOW_TO_LEAVE = "Ctrl+\\ then q ends the demo."
+OPEN_INBOX = "Ctrl+\\ then a opens the inbox."
+
+
+class RefusedError(Exception):
+    """Holds the room's reason for refusing a command of the board."""
 
 
 class Received(NamedTuple):
     sender: str
     text: str
-    in_channel: bool
 
 
 class ScriptedAgent:
@@ -52,11 +56,11 @@ class ScriptedAgent:
             self.show(text.strip(), "36", "❯ ")
             headers = list(_HEADER.finditer(text))
             if not headers:
-                yield Received("operator", text, False)
+                yield Received("operator", text)
             for header, end in zip(
                 headers, [*(m.start() for m in headers[1:]), None], strict=False
             ):
-                yield Received(header[1], text[header.end() : end].strip(), bool(header[3]))
+                yield Received(header[1], text[header.end() : end].strip())
 
     def say(self, text: str) -> None:
         time.sleep(_PACE)
@@ -75,13 +79,19 @@ class ScriptedAgent:
 
     def send(self, to: str, text: str) -> None:
         time.sleep(_PACE)
-        (self._outbox / f"m{time.time_ns()}").write_text(f"TO: {to}\nTHREAD: discount\n\n{text}\n")
+        (self._outbox / f"m{time.time_ns()}").write_text(f"TO: {to}\n\n{text}\n")
         self.show(f"wrote to {to}, through its outbox", "2", "↳ ")
 
+    def task(self, *words: str) -> Any:
+        """Run `control-room task` and return its JSON. Raises RefusedError if that fails."""
+        done = _control_room("task", *words, "--json")
+        if done.returncode:
+            raise RefusedError(done.stderr.strip())
+        return json.loads(done.stdout)
+
     def ask(self, tool: str, **input: str) -> dict[str, Any]:
-        self.show("waiting for you, in the inbox", "33", "▲ ")
-        argv = [sys.executable, "-P", "-m", "control_room", "ask", tool, json.dumps(input)]
-        done = subprocess.run(argv, capture_output=True, check=False)
+        self.hint(f"{OPEN_INBOX} There, y approves and n denies.")
+        done = _control_room("ask", tool, json.dumps(input))
         answer: dict[str, Any] = json.loads(done.stdout or '{"behavior": "deny", "message": null}')
         if answer["behavior"] == "allow":
             edited = answer["input"] != input
@@ -113,6 +123,11 @@ class ScriptedAgent:
                     line += key
             shown = " ".join(clean(line).split("\n"))[4 - os.get_terminal_size().columns :]
             _write(f"\r\x1b[K❯ {shown}")
+
+
+def _control_room(*words: str) -> subprocess.CompletedProcess[str]:
+    argv = [sys.executable, "-P", "-m", "control_room", *words]
+    return subprocess.run(argv, capture_output=True, text=True, check=False)
 
 
 def _prompt() -> None:

@@ -34,7 +34,7 @@ class Checkout(unittest.TestCase):
     def test_discount(self):
         self.assertEqual(checkout([60, 40], 0.1), 90)
 """
-_TASK = "A 10% code takes 19% off at checkout. Get it fixed and tested."
+_TASK = "A 10% code takes 19% off at checkout. Get a fix ready to ship."
 
 
 def create() -> Path:
@@ -47,8 +47,7 @@ def create() -> Path:
     (folder / "test_cart.py").write_text(_TESTS)
     command = [sys.executable, "-P", "-m", "control_room.demo.script"]
     agents: dict[str, dict[str, object]] = {
-        name: {"cli": "scripted", "command": command, "channels": ["dev"]}
-        for name in ("Lead", "Builder", "Reviewer")
+        name: {"cli": "scripted", "command": command} for name in ("Lead", "Builder", "Reviewer")
     }
     agents["Lead"]["task"] = _TASK
     (folder / CONFIG_NAME).write_text(

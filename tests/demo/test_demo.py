@@ -8,22 +8,32 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+from control_room.ui.answer_guard import SETTLE
 from tests.support.clis import need
 from tests.support.outer import Outer
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_approving_gets_the_fix_made_and_tested(site):
+def test_two_approvals_and_an_answer_finish_the_three_tasks(site):
     screen = site.open("demo")
     for text in ("Lead · scripted", "❯ Relay message from Lead", "+     total = sum(prices)"):
         screen.until(text)
     screen.command("ay")
-    screen.until("$ python3 -B -m unittest")
+    screen.until("$ python3 -m unittest")
     screen.until("just now")
     screen.command("ay")
-    screen.until("The discount is fixed")
-    screen.send("\x1b[27u")
+    screen.until("Builder asks")
+    screen.idle(SETTLE)
+    screen.send("r")
+    screen.until("Reply to Builder")
+    screen.send("Spring sale\r")
+    screen.until("Lead writes")
+    assert [task["after"] for task in site.call("tasks")] == [[], ["1"], ["2"]]
+    assert next(site.top.rglob("NOTES.md")).read_text().startswith("# Spring sale\n")
+    screen.command("S")
+    for text in ("Tasks: 0 open", "done    #3 Write the release note", "announces Spring sale"):
+        screen.until(text)
     screen.command("2\x03")
     screen.until(lambda: "then q ends the demo" in site.screen("Builder"))
     screen.command("qy")
@@ -31,11 +41,15 @@ def test_approving_gets_the_fix_made_and_tested(site):
     site.until(lambda: not list((site.top / "tmp").iterdir()))
 
 
-def test_denying_changes_what_follows(site):
+def test_a_denial_blocks_the_task_until_the_operator_replies(site):
     site.run("demo", "-d")
     site.run("deny", site.wait_request()["id"], "--reason", "write a test first")
-    assert "write a test first" in site.wait_message(from_="Lead", to="operator")["body"]
+    (item,) = site.until(lambda: [i for i in site.call("inbox") if i["kind"] == "blocked"])
+    assert "write a test first" in item["text"]
     assert "price * (1 - discount)" in next(site.top.rglob("cart.py")).read_text()
+    site.run("inbox", "reply", item["id"], "Go on")
+    site.run("approve", site.wait_request()["id"])
+    site.until(lambda: [r["agent"] for r in site.call("pending")] == ["Reviewer"])
 
 
 def test_the_top_level_team_is_valid(site):
