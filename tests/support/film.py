@@ -13,6 +13,7 @@ from tests.support.picture import render
 FRAME = 0.1
 KEY_SHOWN = 0.9
 _PALETTE_FRAMES = 6
+_COLOURS = 47
 _MID_FRAME = 2026
 
 
@@ -48,7 +49,7 @@ class Film:
         strip = Image.new("RGB", (width, height * len(samples)))
         for number, sample in enumerate(samples):
             strip.paste(sample, (0, height * number))
-        palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = strip.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
         first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
         path.parent.mkdir(parents=True, exist_ok=True)
         first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)

@@ -14,15 +14,18 @@ from unittest import mock
 from PIL import Image
 
 from control_room.demo import project
+from tests.agents.scripts import finish, room_tool, rule
 from tests.server.web.browser import button, chromium, go, visit
 from tests.support.clis import use_claude
 from tests.support.film import Film
 from tests.support.outer import PREFIX
 from tests.support.picture import save_png
+from tests.support.repository import git, repository
 from tests.support.site import Site
 
 FOLDER = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "screenshots"
 PAGE = "export function total(cart, code) {\n  return sum(cart) * (1 - rate(code));\n}\n"
+USAGE = {"input_tokens": 2400, "cache_read_input_tokens": 38_000, "output_tokens": 900}
 
 
 def take(screen, name):
@@ -31,41 +34,63 @@ def take(screen, name):
 
 
 def real_claude(site):
-    def write(name, text):
-        return {"tool": "Write", "input": {"file_path": f"{site.outbox(name)}/m", "content": text}}
+    """Three real Claude Code agents: a request beside the board, and the summary after a detach."""
 
-    ask = "TO: Builder\nTHREAD: checkout\n\nAdd discount codes to total() in src/cart.js."
-    tell = "TO: #dev\nTHREAD: checkout\n\nBuilder is adding discount codes. Reviewer: tests next."
+    def tool(name, **input):
+        return room_tool("claude", name, **input) | {"usage": USAGE}
+
     (site.project / "src").mkdir()
     (site.project / "src/cart.js").write_text(
         "export function total(cart) {\n  return sum(cart);\n}\n"
     )
+    repository(site)
+    git(site, site.project, "add", "src")
+    git(site, site.project, "commit", "-qm", "Add the cart")
     edit = {"file_path": f"{site.project}/src/cart.js", "content": PAGE}
-    tests = {"command": "npm test -- --coverage", "description": "Run the tests"}
+    commit = {"command": "git commit -qam 'Add discount codes'"}
+    question = "One case is not specified. May a customer use two codes on one order?"
     use_claude(
         site,
         [
-            {"match": "from operator", "steps": [
-                {"text": "I will split this between Builder and Reviewer.", **write("Lead", ask)},
-                write("Lead", tell),
-                {"text": "Both have their parts. I will report when they are done."},
-            ]},
-            {"match": "Add discount codes to total", "steps": [
+            rule(
+                "from operator",
+                {"text": "I will split this into three tasks."}
+                | tool("task_add", title="Add discount codes", owner="Builder"),
+                tool("task_add", title="Test the codes", owner="Reviewer", after=["1"]),
+                tool("task_add", title="Document the codes", owner="Builder", after=["2"]),
+                {"text": "The plan is on the board. I will report when it is done."},
+            ),
+            rule(
+                "task done 1",
                 {"tool": "Read", "input": {"file_path": edit["file_path"]}},
                 {"text": "The rate belongs in total().", "tool": "Write", "input": edit},
-            ]},
-            {"match": "tests next", "steps": [
-                {"text": "First a baseline.", "tool": "Bash", "input": tests, "delay": 2},
-            ]},
+                {"tool": "Bash", "input": commit, "usage": USAGE},
+                tool("task_done", id="1", result="total() takes a code."),
+                {"text": "total() takes a code, and the change is committed.", "usage": USAGE},
+            ),
+            rule("task done 2", {"text": question, "usage": USAGE}),
+            rule("is done", {"text": "The codes are in, and Reviewer is next.", "usage": USAGE}),
         ],
-    )  # fmt: skip
-    agent = {"cli": "claude", "channels": ["dev"]}
+    )
+    agent = {"cli": "claude"}
     team = {"Lead": agent | {"task": "Add discount codes."}, "Builder": agent, "Reviewer": agent}
-    site.write(team)
+    site.write(team, permissions={"allow": ["Bash(git commit *)"]})
     screen = site.open()
-    screen.until("2 need you", 90)
+    screen.until("Builder wants to write", 90)
+    screen.until("The plan is on the board")
+    screen.command("b")
+    screen.until("#3 Document")
     screen.command("a")
     take(screen, "room")
+    screen.command("d")
+    screen.exit_status()
+    site.call("approve", id=site.wait_request()["id"])
+    site.until(lambda: site.agent("Reviewer")["activity"] == "asking", 90)
+    finish(site, "Lead", "The codes are in, and Reviewer is next.")
+    screen = site.open(cols=124, rows=34)
+    for text in ("Summary since", "1 commit", "is committed.”", "Spent $"):
+        screen.until(text)
+    take(screen, "summary")
 
 
 def demo(site):
@@ -79,8 +104,16 @@ def demo(site):
     take(screen, "always")
     screen = site.open("demo", cols=80, rows=24)
     screen.until("1 needs you")
+    screen.command("b")
+    screen.until("Write the release note")
     screen.command("a")
     take(screen, "small")
+
+
+def open_inbox(film, screen):
+    if not screen.text().splitlines()[-1].strip().startswith("Inbox"):
+        film.press(PREFIX, "Ctrl+\\", "the prefix")
+        film.press("a", "a", "go to the inbox")
 
 
 def animation(site):
@@ -89,20 +122,32 @@ def animation(site):
     for text in ("❯ Relay message from operator", "operator → Lead", "detach"):
         screen.until(text)
     film = Film(screen)
+    film.until("They will need you")
+    film.press(PREFIX, "Ctrl+\\", "the prefix")
+    film.press("b", "b", "the task board")
     for request in ("Builder wants to edit", "Reviewer wants to run"):
         film.until(request)
         film.wait(2)
-        if "Esc back" not in screen.text():
-            film.press(PREFIX, "Ctrl+\\", "the prefix")
-            film.press("a", "a", "go to the inbox")
+        open_inbox(film, screen)
         film.press("y", "y", "approve")
-    film.until("The discount is fixed")
-    film.wait(3.5)
+    film.until("Builder asks")
+    film.wait(2)
+    open_inbox(film, screen)
+    film.press("r", "r", "reply")
+    film.until("Reply to Builder")
+    screen.send("Spring sale")
+    film.wait(1)
+    film.press("\r", "Enter", "send")
+    film.until("Lead writes")
+    film.wait(1)
+    film.press(PREFIX, "Ctrl+\\", "the prefix")
+    film.press("S", "S", "the summary")
+    film.wait(4)
     film.save(FOLDER / "demo.gif")
 
 
 def web(site):
-    """The demo's team on three phones: the queue, the messages and a pane."""
+    """The demo's team on three phones: the inbox, the tasks and a pane."""
     with mock.patch("tempfile.tempdir", str(site.top / "tmp")):
         made = project.create()
     shutil.copytree(made.parent, site.project, dirs_exist_ok=True)
@@ -121,12 +166,12 @@ def web(site):
         place(0, "light")
         button(page, "Approve").tap()
         page.get_by_text("wants to run").first.wait_for()
-        go(page, "Messages")
-        page.get_by_text("Please run the tests.").wait_for()
+        go(page, "Tasks")
+        page.get_by_text("Write the release note").wait_for()
         place(1, "dark")
         go(page, "Agents")
         page.locator(".tile", has_text="Builder").tap()
-        page.get_by_text("cart.py is changed.").wait_for()
+        page.get_by_text("cart.py is changed.").first.wait_for()
         place(2, "light")
     picture.save(FOLDER / "web.png", optimize=True)
 
