@@ -181,13 +181,15 @@ class _Offers:
         return prefix.length if self._stopped("Bash", "command", risky) else None
 
     def _toolchain_refuses(self, command: Command, length: int) -> bool:
-        """Return whether an allowed toolchain set knows a command's start, but not its arguments.
+        """Return whether an allowed toolchain set knows a command's start, and left it out.
 
         The set covers the safe forms already, so a wildcard would add only the others.
         """
         sets = [each.name for each in TOOLCHAINS if each.name in self._allow]
         if recognise(Command(command.words[:length]), sets) is None:
             return False
+        if not (command.assignments or command.file_redirects):
+            return True
         use = recognise(command, sets)
         return use is None or any(_LEADS_OUT.search(word.text) for word in use.paths)
 

@@ -182,3 +182,8 @@ def test_a_command_that_could_do_anything_outside_the_sandbox_gets_no_wildcard(l
 )
 def test_a_form_that_a_toolchain_set_leaves_out_does_not_open_the_others(line):
     assert offered(bash(line), allow=["PythonTasks", "NodeTasks"]) == [f"Bash({line})"]
+
+
+def test_another_command_in_the_line_does_not_widen_a_toolchains_command():
+    line = bash("source .venv/bin/activate && pytest -x")
+    assert "pytest *" not in offered(line, allow=["PythonTasks"])[-1]
