@@ -1,5 +1,7 @@
 """A merge either happens whole, or changes nothing and names its cause."""
 
+import contextlib
+
 import pytest
 
 from control_room.git import after_merge, merging
@@ -132,3 +134,53 @@ def test_a_merge_commit_does_not_overwrite_an_ignored_file(repo, diverged, ours,
     repo.sh(repo.project, write(ours, "precious"))
     assert ours in str(refusal(repo, diverged))
     assert (repo.project / ours).read_text() == "precious\n"
+
+
+def test_a_squashed_branch_goes_on_from_the_new_commit(repo, diverged):
+    old = repo.sh(diverged.top, "save mine 2; git rev-parse HEAD")
+    assert "Squashed 2 commits" in merge(repo.project, diverged, squash=True, message="#5 Cart")
+    assert repo.sh(repo.project, "git log -2 --format=%s") == "#5 Cart\nWrite 1"
+    assert repo.sh(repo.project, f"git for-each-ref --contains {old}")
+    repo.sh(diverged.top, "save mine 3")
+    assert merge(repo.project, diverged, message="Mine") == "Merged 1 commit of A into main."
+    assert repo.sh(repo.project, "git log -1 --format=%s; cat mine") == "Mine\n3"
+
+
+def test_a_squash_that_fails_changes_nothing(repo, diverged):
+    lock = repo.project / ".git/refs/heads/main.lock"
+    lock.touch()
+    assert "main.lock" in str(refusal(repo, diverged, squash=True))
+    lock.unlink()
+    repo.hook("pre-commit", "echo Not today >&2; exit 1")
+    assert "Not today" in str(refusal(repo, diverged, squash=True))
+    repo.sh(repo.project, "rm .git/hooks/pre-commit; save mine 2")
+    assert "conflicts in mine" in refusal(repo, diverged, squash=True).job
+
+
+@pytest.mark.parametrize("squash", [False, True])
+@pytest.mark.parametrize("hook", ["prepare-commit-msg", "commit-msg", "post-commit post-merge"])
+def test_a_merge_whose_git_was_killed_is_whole_or_taken_back(repo, diverged, hook, squash):
+    plan = merging.plan_merge(repo.project, diverged)._replace(squash=squash)
+    before = state(repo)
+    name = hook.split()[0 if squash else -1]
+    repo.hook(name, "kill $PPID")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(merging, "_take_back", lambda *args, **how: MergeRefused("the room is gone"))
+        with contextlib.suppress(MergeRefused):
+            merging.merge(plan)
+    (repo.project / ".git/hooks" / name).unlink()
+    if name.startswith("post"):
+        assert after_merge.recover(plan) == "made"
+        assert "nothing to commit" in state(repo)
+        assert (repo.project / "mine").exists()
+    else:
+        assert state(repo) != before
+        assert after_merge.recover(plan) == "not made"
+        assert state(repo) == before
+
+
+def test_recovery_keeps_what_the_user_has_staged_since(repo, diverged):
+    plan = merging.plan_merge(repo.project, diverged)
+    repo.sh(repo.project, "git merge -q --no-commit room/A; echo precious > f; git add f")
+    assert after_merge.recover(plan) == "unclear"
+    assert (repo.project / "f").read_text() == "precious\n"

@@ -13,13 +13,13 @@ from control_room.ui.lines import Line, Span, paragraphs
 from control_room.ui.states import CHECK_STYLES
 
 
-async def show_check(ui: ScreenContext, agent: str) -> None:
-    """Show the latest check's output, and follow it while it runs."""
+async def show_check(ui: ScreenContext, agent: str, since: float = 0) -> None:
+    """Show and follow the output of the latest check that started after a time."""
 
     async def rows(width: int) -> list[Line]:
         result = await ui.do(ShowCheck(agent))
-        if result is None:
-            return [[Span("No check has run.", "muted")]]
+        if result is None or result.started < since:
+            return [[Span("The check has not started.", "muted")]]
         text = clean(result.output).rstrip().expandtabs()
         output = await asyncio.to_thread(paragraphs, text, width)
         return [*output, [], *paragraphs(result.describe(), width, CHECK_STYLES[result.status])]

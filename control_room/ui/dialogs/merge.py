@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from control_room.actions.subjects.worktrees import (
     HandOverMerge,
     Merge,
@@ -133,11 +135,12 @@ class _MergeDialog(Dialog):
                 tip=plan.tip,
             )  # fmt: skip
             is_checked = bool(plan.command) and not self._no_check
+            asked = time.time()
             ui.attempt(_merge(ui, merge))
             if plan.queue:
                 ui.say(Notice(f"{plan.agent}'s merge waits for {', '.join(plan.queue)}."))
             elif is_checked:
-                await show_check(ui, plan.agent)
+                await show_check(ui, plan.agent, asked)
         elif plan.job:
             ui.ask_for(HandOverMerge(plan.agent, plan.job))
 

@@ -81,5 +81,9 @@ async def answer_item(ui: ScreenContext, id: str, item: InboxItem) -> None:
         await Reply(ui, item).open()
     elif id == "approvals.dismiss":
         ui.ask_for(DismissItem(item.id))
+    elif inbox_item.actions_by_key(item)[id].action == "merge":
+        from control_room.ui.dialogs.merge import open_merge
+
+        await open_merge(ui, item.agent)
     else:
         ui.attempt(act(inbox_item.actions_by_key(item)[id].label))
