@@ -98,7 +98,10 @@ class Board:
         proposed = replace(task, result=result, branch=branch, commits=tuple(commits))
         refusal = await self._check_done(proposed) if check else None
         if refusal:
-            raise RoomError(f"Task {task.label} is not done yet. {refusal}")
+            text = f"Task {task.label} is not done yet. {refusal}"
+            if actor != task.owner:
+                await self.change(SYSTEM, lambda change: decisions.tell_owner(change, id, text))
+            raise RoomError(text)
         return await self._change_one(
             actor, lambda change: decisions.finish(change, id, result, branch, commits)
         )

@@ -242,6 +242,11 @@ def owner_working(change: Change, task: Task) -> None:
     change.put(task, **_NO_PROBLEM)
 
 
+def tell_owner(change: Change, id: str, text: str) -> None:
+    task = change.put(change.graph[id])
+    change.tell(task.owner, task, text)
+
+
 def merged(change: Change, branch: str) -> None:
     """Tell whoever added the tasks that were done on a branch that it was merged."""
     by_adder: dict[str, list[Task]] = {}

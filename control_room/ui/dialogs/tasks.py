@@ -88,7 +88,11 @@ class GiveResult(Form):
         self._task_id = task.id
 
     async def submit(self) -> None:
-        await self.ui.do(FinishTask(self._task_id, self.fields[0].value))
+        finish = FinishTask(self._task_id, self.fields[0].value)
+        if self.ui.room.settings.worktrees.check:
+            self.ui.ask_for(finish)  # The screen must not wait for the check.
+        else:
+            await self.ui.do(finish)
 
 
 async def offer_drop(ui: ScreenContext, task: Task) -> None:

@@ -65,6 +65,7 @@ def test_a_task_is_done_only_once_its_check_passes(site):
     site.call("send", to="A", text="!do control-room task done 1")
     site.wait_screen("A", "1 test failed")
     assert "Fix that" in refusal(site, "finishtask", id="1")
+    assert [m for m in site.messages(to="A") if "1 test failed" in m["body"]]
     assert not [found for found in site.call("inbox") if found["kind"] == "failure"]
     assert "operator has been called" in refusal(site, "finishtask", id="1")
     assert "1 test failed" in item(site, "failure")["text"]
