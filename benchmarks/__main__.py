@@ -10,6 +10,7 @@ CASES = {
     "relay": "relay",
     "replay": "replay",
     "rules": "rules",
+    "checkpoints": "checkpoints",
     "approvals": "approvals",
     "history": "history",
     "stalls": "stalls",

@@ -69,6 +69,7 @@ from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.access import AccessHandlers
 from control_room.room.operator.authority import Authority
+from control_room.room.operator.checkpoints import CheckpointHandlers
 from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.operator.history import History
 from control_room.room.operator.inbox import InboxHandlers
@@ -108,12 +109,14 @@ from control_room.room.team.saved import SavedTeam
 from control_room.room.team.shells import Shells
 from control_room.room.team.spawning import Spawning
 from control_room.room.team.turn_tracker import TurnTracker
+from control_room.room.worktrees.checkpoints import SavedCheckouts
 from control_room.room.worktrees.checks import Checks
 from control_room.room.worktrees.confining import Confiner
 from control_room.room.worktrees.done import DoneChecks
 from control_room.room.worktrees.manager import WorktreeManager
 from control_room.room.worktrees.merges import MergeQueue
 from control_room.room.worktrees.reviews import Reviews
+from control_room.room.worktrees.turn_checkpoints import CheckpointRecorder
 from control_room.server.agent_relay.backpressure import Backpressure
 from control_room.server.agent_relay.groups import GroupFrames
 from control_room.server.agent_relay.handshake import HandshakeFrames
@@ -208,6 +211,7 @@ class Room:
         await self.channels.close()  # An HTTP call may have started a transport meanwhile.
         await self.relay.close()
         await self.lifecycle.close()
+        await self.checkpoints.close()
         await self.turns.caught_up()
         await self.budgets.close()
         await self.spawning.close()
@@ -286,6 +290,8 @@ class Room:
             tasks,
             lifetime,
         )
+        checkouts = SavedCheckouts(paths, settings, self.warnings.notes)
+        self.checkpoints = CheckpointRecorder(checkouts, events, warn)
         self.board_watcher = BoardWatcher(
             self.board, roster, relay, store, events, lifetime, self._waits_for_operator
         )
@@ -389,12 +395,14 @@ class Room:
         def make_host(agent: Agent) -> AgentHost:
             inline = InlineCommands(agent, self.commands, self.outboxes, store, self.tasks)
             turn = TurnTracker(agent, inline, relay, self.turns, saved, notes, outcomes, self.tasks)
-            recipient = AgentRecipient(agent, inline, turn, paths.long_messages)
+            checkpoints = self.checkpoints.follow(agent)
+            recipient = AgentRecipient(agent, inline, turn, checkpoints, paths.long_messages)
             return AgentHost(
                 agent,
                 inline,
                 turn,
                 recipient,
+                checkpoints,
                 relay,
                 gate,
                 new_hosts,
@@ -538,6 +546,7 @@ class Room:
                 self.paths.root, self.worktrees, self.checks, self.merges, self.reviews, self.relay
             ),
             ReviewHandlers(self.worktrees, self.roster, self.relay, self.store),
+            CheckpointHandlers(self.checkpoints, self.roster, self.relay),
             TaskHandlers(self.board),
             SummaryHandlers(self.reporter, self.absence),
             SpendingHandlers(self.budgets, self.costs, self.absence),

@@ -280,6 +280,7 @@ class Agent:
         await profile.start(
             self.workplace.around(launch.argv) if self.workplace else launch.argv, env
         )
+        self.host.program_started()
         self.refresh()
 
     def _could_not_start(self, profile: Profile, error: OSError) -> None:

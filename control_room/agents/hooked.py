@@ -86,6 +86,10 @@ class Hooked(Profile):
     def title(self) -> str:
         return CLIS[str(self.setup.settings.cli)].title
 
+    @property
+    def holds_turn(self) -> bool:
+        return self.hooked
+
     def close(self) -> None:
         self.tasks.cancel()
         self.keep_turn_open()

@@ -74,6 +74,12 @@ class Host(Protocol):
 
     def turn_ended(self, status: Ending, text: str, measure: Measure | None = None) -> None: ...
 
+    def program_started(self) -> None:
+        """Note that the program is running."""
+
+    async def checkpoint_taken(self) -> None:
+        """Wait until the open turn's checkpoint is taken, or has failed."""
+
     def program_ended(self) -> None:
         """Close any turn or request that was open, since the program has gone."""
 
@@ -166,6 +172,14 @@ class Profile:
         self.guard = ShellGuard(setup.pane, opted_in=opted_in)
         self.report: dict[str, str] = {}
         """The program's latest OSC 7501 report on itself."""
+
+    @property
+    def holds_turn(self) -> bool:
+        """Return whether the program reports each prompt, and waits for the room before it acts.
+
+        If not, the turn's checkpoint is taken before a message or the operator's Enter reaches it.
+        """
+        return False
 
     @classmethod
     async def find_hook_problems(

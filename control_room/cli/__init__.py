@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 _SUBJECTS = (
     "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
-    "inbox", "tasks", "rules", "new_rules",
+    "inbox", "tasks", "rules", "new_rules", "checkpoints",
     "worktrees", "merges", "spending", "summary", "replay", "web", "pairing", "tokens",
     "tools", "shell",
 )  # fmt: skip

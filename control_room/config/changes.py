@@ -60,6 +60,7 @@ def concerns(old: Settings, new: Settings) -> list[str]:
         ),
         "alerts.command has changed": new.alerts.command not in (None, old.alerts.command),
         "screens are now recorded": new.record and not old.record,
+        "checkpoints are turned off": old.checkpoints and not new.checkpoints,
         "a price has changed": new.prices != old.prices,
     }
     found += [text for text, holds in flags.items() if holds]

@@ -155,6 +155,8 @@ class UserSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     agents: dict[AgentName, AgentSettings] = field(default_factory=dict)
     """The team, by name. Each needs a `cli` or a `command`."""
+    checkpoints: bool = True
+    """Saves each agent's git checkout around every turn, so that the turn can be undone."""
     channels: dict[ChannelName, ChannelSettings] = field(default_factory=dict)
     """The channels that have settings or a transport. Others need no entry."""
     relay: RelaySettings = field(default_factory=RelaySettings)

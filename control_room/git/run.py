@@ -19,8 +19,7 @@ from control_room.git import programs
 _TIMEOUT = 300
 _NESTED = re.compile(r"\x00160000 [^\t]*\t([^\x00]*)")
 _SETTINGS = (
-    # Looking must not take the index lock from an agent, or run a program that its folder names.
-    "--no-optional-locks",
+    # Looking must not run a program that an agent's folder names.
     *("-c", "core.fsmonitor="),
     *("-c", "core.quotePath=false"),
     *("-c", "color.ui=false"),
@@ -57,6 +56,7 @@ def output_of(
     """
     command = next(word for word in words if not word.startswith("-") and "=" not in word)
     inherited = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
+    inherited["GIT_OPTIONAL_LOCKS"] = "0"  # Looking must not take the index lock from an agent.
     variables = {**inherited, "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en", **(env or {})}
     if command not in programs.KEEP_HOOKS:
         words = (*programs.NO_HOOKS, *words)

@@ -141,6 +141,12 @@ class TurnChanged(Event, frozen=True, tag="turn"):
     turn: Turn
 
 
+class CheckpointsChanged(Event, frozen=True, tag="checkpoints"):
+    """A turn of this agent was saved, undone or brought back."""
+
+    agent: str
+
+
 class TurnEvent(Event, frozen=True, tag="turn_event"):
     """A step of a headless turn. Its `kind` is init, text, tool, tool_result, done or error."""
 

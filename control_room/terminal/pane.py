@@ -31,6 +31,9 @@ class Pane:
         self.on_output: Callable[[], None] = _ignore
         self.on_input: Callable[[], None] = _ignore
         """The operator pressed a key or pasted."""
+        self.before_enter: Callable[[], asyncio.Future[None] | None] = lambda: None
+        """Returns what the operator's Enter must wait for, with all input after it, or None."""
+        self._held: bytearray | None = None
         self.last_key = b""
         """The bytes of that key or paste."""
         self.on_keys: Callable[[bytes], None] = _ignore
@@ -126,12 +129,29 @@ class Pane:
 
     def write(self, data: bytes) -> None:
         """Queue input for the program."""
-        if self._child:
+        if self._held is not None:
+            self._held += data
+        elif self._child:
             self._child.write(data)
+
+    def _hold_input(self, until: asyncio.Future[None]) -> None:
+        child = self._child
+        self._held = held = bytearray()
+
+        def release(_: object) -> None:
+            self._held = None
+            if self._child is child:
+                self.write(bytes(held))
+
+        until.add_done_callback(release)
 
     def type(self, data: bytes) -> None:
         """Queue input that came from the operator's keyboard."""
         if self._child:
+            if self._held is None and (b"\r" in data or b"\x1b[13u" in data):
+                wait = self.before_enter()
+                if wait:
+                    self._hold_input(wait)
             self.write(data)
         else:
             self.on_keys(data)

@@ -50,6 +50,10 @@ class Headless(Profile):
         self._clock = Wakeup()
         self._limit = Limit(setup)
 
+    @property
+    def holds_turn(self) -> bool:
+        return True
+
     # Life
 
     async def prepare(self) -> Launch:
@@ -121,6 +125,7 @@ class Headless(Profile):
         self.setup.changed()
 
     async def _turn(self, prompt: str, early_end: asyncio.Future[Outcome]) -> None:
+        await self.setup.host.checkpoint_taken()
         timer = self._tasks.start(self._enforce_timeout())
         try:
             status, text = await self._try(prompt, early_end)

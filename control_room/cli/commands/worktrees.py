@@ -33,10 +33,14 @@ def _row(tree: dict[str, Any]) -> list[object]:
 
 @command()
 @click.argument("name", shell_complete=completion.agents)
+@click.option("--turn", type=int, metavar="N", help="Only this turn, as `checkpoints` numbers it.")
 @json_option
-def diff(name: str, as_json: bool) -> None:
+def diff(name: str, turn: int | None, as_json: bool) -> None:
     """Print what an agent has changed since it started, new files included."""
-    files = room().call("diff", agent=name)
+    if turn is None:
+        files = room().call("diff", agent=name)
+    else:
+        files = room().call("diff_turn", agent=name, turn=turn)
     if as_json:
         print_json(files)
     else:

@@ -17,6 +17,7 @@ from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.new_hosts import NewHosts
 from control_room.room.team.recipient import AgentRecipient
 from control_room.room.team.turn_tracker import TurnTracker
+from control_room.room.worktrees.turn_checkpoints import TurnCheckpoints
 
 
 class AgentHost:
@@ -28,6 +29,7 @@ class AgentHost:
         inline: InlineCommands,
         turn: TurnTracker,
         recipient: AgentRecipient,
+        checkpoints: TurnCheckpoints,
         relay: Relay,
         gate: Gate,
         new_hosts: NewHosts,
@@ -40,6 +42,7 @@ class AgentHost:
         self._agent = agent
         self._inline = inline
         self._turn = turn
+        self._checkpoints = checkpoints
         self._relay = relay
         self._gate = gate
         self._new_hosts = new_hosts
@@ -59,6 +62,7 @@ class AgentHost:
         else:
             self._relay.add(self.recipient, agent.settings.channels)
             agent.on_status_change = self._reading_changed
+            agent.pane.before_enter = self._checkpoints.before_enter
 
     def follow_settings(self) -> None:
         self._inline.follow_settings()
@@ -71,6 +75,7 @@ class AgentHost:
         agent = self._agent
         if agent.state in ("idle", "unknown") and agent.detail not in ("draft", "typing"):
             self._inline.read_screen()
+        self._checkpoints.status_changed()
         self._relay.wake(agent.name)
 
     # For the profile
@@ -81,7 +86,10 @@ class AgentHost:
 
     def prompted(self, text: str) -> None:
         self.warn("session", None)
-        self._turn.prompted(text)
+        self._checkpoints.prompted(self._turn.prompted(text))
+
+    async def checkpoint_taken(self) -> None:
+        await self._checkpoints.taken()
 
     def refused(self, text: str, reason: str) -> None:
         self._turn.refused(text, reason)
@@ -93,7 +101,11 @@ class AgentHost:
         self._turn.step(data)
 
     def turn_ended(self, status: Ending, text: str, measure: Measure | None = None) -> None:
+        self._checkpoints.end()
         self._turn.end(status, text, measure)
+
+    def program_started(self) -> None:
+        self._checkpoints.prepare()
 
     def program_ended(self) -> None:
         name = self._agent.name
@@ -101,6 +113,7 @@ class AgentHost:
         outlasts = None if self._lifetime.stopping else REACH
         self._gate.withdraw_all(name, f"{name} is no longer running", outlasts)
         self.warn("hooks", None)
+        self._checkpoints.end()
         if not self._lifetime.stopping:  # Else the turn stays open, and the next start finds it.
             self._turn.end("interrupted", "", self.meter.take_soon)
 
@@ -117,6 +130,7 @@ class AgentHost:
         return await self._new_hosts.for_launch(self._agent)
 
     async def check_rules(self, tool: str, input: Json, cwd: str) -> RuleMatch | None:
+        await self._checkpoints.taken()
         await self._budgets.wait_until_within_budget(self._agent)
         return await self._gate.check_rules(self._agent, tool, input, cwd)
 
@@ -129,6 +143,7 @@ class AgentHost:
         self, tool: str, input: Json, cwd: str, subagent: str | None = None, *, insist: str = ""
     ) -> Decision:
         agent = self._agent
+        await self._checkpoints.taken()
         if agent.over_budget:
             await self._budgets.wait_until_within_budget(agent)
         agent.requests += 1

@@ -10,10 +10,11 @@ import aiofiles.os
 
 from control_room.agents.agent import Agent
 from control_room.agents.profile import DRAFT
-from control_room.model import Message
+from control_room.model import SYSTEM, Message
 from control_room.relay import envelope
 from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.turn_tracker import TurnTracker
+from control_room.room.worktrees.turn_checkpoints import TurnCheckpoints
 
 _ONE_LINE = 3500
 """Without bracketed paste a prompt is one line, and a terminal cuts lines at 4096 bytes."""
@@ -23,11 +24,17 @@ class AgentRecipient:
     """An agent as the relay's `Recipient`. Long messages go as files in `long_messages`."""
 
     def __init__(
-        self, agent: Agent, inline: InlineCommands, turn: TurnTracker, long_messages: Path
+        self,
+        agent: Agent,
+        inline: InlineCommands,
+        turn: TurnTracker,
+        checkpoints: TurnCheckpoints,
+        long_messages: Path,
     ) -> None:
         self._agent = agent
         self._inline = inline
         self._turn = turn
+        self._checkpoints = checkpoints
         self._long_messages = long_messages
 
     @property
@@ -48,6 +55,7 @@ class AgentRecipient:
                 await file.write(message.body + "\n")
         if self._agent.settings.headless:
             await self._turn.prepare_headless(batch)
+        await self._checkpoints.before_mail(is_notice=all(m.sender == SYSTEM for m in batch))
 
     def obstacle(self) -> str | None:
         return self._agent.look().obstacle

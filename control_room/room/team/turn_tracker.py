@@ -67,8 +67,11 @@ class TurnTracker:
         if self._resumes and self._agent.session is None:
             self.keep_session(await self._turns.recall(_channel(batch) or name, name))
 
-    def prompted(self, text: str) -> None:
-        """Start a turn with this prompt, or add it to the open turn, and give the receipts."""
+    def prompted(self, text: str) -> str:
+        """Start a turn with this prompt or add it to the open one, and return the turn's id.
+
+        The messages in the prompt get their receipts.
+        """
         name = self._agent.name
         self.prompted_at = time.monotonic()
         self._taken = taken = self._relay.awaiting_receipt(name, envelope.ids_in(text))
@@ -88,6 +91,7 @@ class TurnTracker:
             )
         self._relay.receipt(name, taken, turn)
         self._record(turn)
+        return turn.id
 
     def refused(self, text: str, reason: str) -> None:
         """Fail the messages of a prompt that the program took, but kept from its model."""

@@ -43,7 +43,9 @@ class WaitingService:
     async def hook(self, request: Hook, call: Call) -> object:
         if call.agent.profile is None:  # An empty answer would let a tool run unchecked.
             raise RoomError(f"{call.agent.name} is no longer running.")
-        return await call.agent.profile.hook(request.event)
+        answer = await call.agent.profile.hook(request.event)
+        await call.agent.host.checkpoint_taken()
+        return answer
 
     @operation("listen", waits=True)
     async def listen(self, request: NoFields, call: Call) -> object:

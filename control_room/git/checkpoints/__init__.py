@@ -1,0 +1,1 @@
+"""Saves a checkout around each turn, and takes turns back. Every call here blocks."""
