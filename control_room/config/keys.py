@@ -30,11 +30,13 @@ CONTEXTS = {
     "tasks": "In Tasks",
     "leftovers": "On unfinished work",
     "changes": "In Changes",
+    "turn": "In Changes, turn by turn",
     "dialog": "In a dialog",
     "copy": "While scrolling and copying",
 }
 _INHERITS = {
     "changes": "panel",
+    "turn": "panel",
     "approvals": "panel",
     "channels": "panel",
     "threads": "panel",
@@ -42,6 +44,10 @@ _INHERITS = {
     "leftovers": "panel",
 }
 _GIVE_WAY = (
+    "undo",
+    "turn.",
+    "changes.turns",
+    "threads.changes",
     "approvals.reply",
     "approvals.dismiss",
     "approvals.action_",
@@ -102,6 +108,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("pair", "i", "Pair a phone, or end a pairing"),
         ("reload", "l", "Reload the room's file"),
         ("changes", "v", "Review the agent's changes"),
+        ("undo", "U", "Undo the agent's last turn, after a preview"),
         ("worktrees", "V", "List the worktrees"),
         ("spending", "$", "Show spending, and set budgets"),
         ("replay", "h", "Replay the room's history"),
@@ -154,6 +161,7 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
     "threads": [
         ("threads.reply", "R", "Reply to the agent, or in the thread"),
         ("threads.again", "e", "Edit a turn's input, and run it again"),
+        ("threads.changes", "v", "Show a turn's changes, or undo it"),
         ("threads.reset", "S", "Reset the agent's session"),
     ],
     "tasks": [
@@ -169,7 +177,13 @@ _TABLE: dict[str, list[tuple[str, str, str]]] = {
         ("changes.seen", "s", "Mark the file as seen, or take the mark off"),
         ("changes.editor", "E", "Open the file in $EDITOR"),
         ("changes.check", "t", "Run the check, or read its output"),
+        ("changes.turns", "u", "Show the changes turn by turn, to undo some"),
         ("changes.merge", "M", "Merge the agent's commits"),
+    ],
+    "turn": [
+        ("turn.undo", "u", "Undo this turn and all later ones"),
+        ("turn.restore", "r", "Restore this file as it was before the turn"),
+        ("turn.redo", "R", "Reverse the last undo"),
     ],
     "leftovers": [
         ("leftovers.continue", "y", "Continue all of it"),

@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast, get_args
 
+from control_room.actions.subjects.checkpoints import Undo
 from control_room.actions.subjects.pausing import pause_or_resume
 from control_room.actions.subjects.team import CancelTurn, OpenShell, Release, Restart
 from control_room.actions.subjects.upkeep import Stop
@@ -207,6 +208,10 @@ class Actions:
                 from control_room.ui.dialogs.changes import Changes
 
                 await Changes(ui, argument or ui.view.current).open()
+            case "undo" if layout.tiles.current:
+                from control_room.ui.dialogs.undo import offer
+
+                offer(ui, Undo(layout.tiles.current.name))
             case "worktrees":
                 from control_room.ui.dialogs.branches import browse_worktrees
 

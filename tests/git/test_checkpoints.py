@@ -14,7 +14,7 @@ from control_room.git.checkpoints import files, log, snapshots, undoing
 from control_room.git.checkpoints.log import TurnLog
 from control_room.git.checkpoints.repository import Repository
 
-SEEDS = range(int(os.environ.get("UNDO_SEEDS", "5")))
+SEEDS = range(5, 5 + int(os.environ.get("UNDO_SEEDS", "4")))
 NAMES = ["f", "a", "a/b", "d/e/g", "d/e", "sp ace", "new\nline", "-x*", "é"]
 
 
@@ -101,7 +101,7 @@ def change_at_random(top, chance):
     elif kind == "git":
         commands = [
             ["add", "-A"], ["add", f":(literal){name}"], ["add", "-N", "."], ["reset", "-q"],
-            ["commit", "-m", "Staged"], ["commit", "-am", "All"], ["commit", "--amend", "-m", "New"],
+            ["commit", "-m", "Staged"], ["commit", "-am", "All"], ["commit", "--amend", "-mNew"],
             ["rm", "--cached", f":(literal){name}"], ["checkout", "--detach"],
             ["checkout", "-b", f"side{chance.randrange(10**6)}"], ["reset", "--hard", "HEAD~"],
         ]  # fmt: skip

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from control_room.git.checkpoints import files
 from control_room.git.checkpoints.plan import ABSENT, Changed
 from control_room.git.run import GitError, git
 from control_room.git.state import commit_of
 
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 INTENDED = "intended"
-"""The value of an index entry that `git add --intent-to-add` made."""
+"""Stands for the id in an index entry that `git add --intent-to-add` made."""
 _NO_FETCHING = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
 _GITLINK = "160000"
 
@@ -34,7 +36,7 @@ def _entry(mode: str, id: str) -> str:
 def blobs_in(entries: Iterable[str]) -> Iterator[str]:
     """Yield the ids of the contents that some values of the index name."""
     for entry in entries:
-        if entry not in (ABSENT, INTENDED):
+        if entry and not entry.endswith(INTENDED):
             for mode, id, *_ in map(str.split, entry.split("\n")):
                 if mode != _GITLINK:
                     yield id
@@ -101,7 +103,7 @@ class Repository:
             visible = raw_diff(self._git(*diff, "--ita-invisible-in-index", tree, "--"))
             for path, (old, new) in found.items():
                 if visible.get(path) != (old, new):
-                    found[path] = (old, INTENDED)
+                    found[path] = (old, new.replace(self._empty_blob, INTENDED))
         if " U\0" in output:
             for path, sides in self._list_index("--unmerged").items():
                 found[path] = (found[path][0], sides)
@@ -192,21 +194,29 @@ class Repository:
     # Writing
 
     def set_index(self, changed: Changed) -> None:
-        """Give paths their new entries in one step. The INTENDED ones are left out of the index."""
+        """Give paths their new entries."""
         nothing = "0" * len(self._empty_tree)
         lines = [f"0 {nothing}\t{path}\0" for path in changed]
+        intended = {}
         for path, (_, new) in changed.items():
-            if new not in (ABSENT, INTENDED):
+            if new.endswith(INTENDED):
+                intended[path] = new.split()[0]
+            elif new:
                 lines += [f"{side}\t{path}\0" for side in new.split("\n")]
         if lines:
             update = ("update-index", "-z", "--index-info")
             self._git(*self._without_filters(), *update, feed="".join(lines))
+        if intended:
+            self._intend_to_add(intended)
 
-    def intend_to_add(self, paths: Sequence[str]) -> None:
-        if paths:
+    def _intend_to_add(self, modes: Mapping[str, str]) -> None:
+        """Make INTENDED entries. git takes them only from files, so it is shown temporary ones."""
+        with tempfile.TemporaryDirectory() as scratch:
+            for path, mode in modes.items():
+                files.write(Path(scratch), path, mode, b"temporary")
             add = ("add", "-N", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
-            feed = "".join(f":(literal){path}\0" for path in paths)
-            self._git(*self._without_filters(), *add, feed=feed)
+            feed = "".join(f":(literal){path}\0" for path in modes)
+            self._git(*self._without_filters(), f"--work-tree={scratch}", *add, feed=feed)
 
     def _without_filters(self) -> list[str]:
         """Return the options that turn off each filter, which git may run as it writes an index."""

@@ -15,7 +15,7 @@ from control_room.base.errors import RoomError, explain
 from control_room.git.checkpoints import files, plan
 from control_room.git.checkpoints.log import SavedTurn, SavedUndo, TurnLog
 from control_room.git.checkpoints.plan import Changes
-from control_room.git.checkpoints.repository import INTENDED, blobs_in, commit_in
+from control_room.git.checkpoints.repository import blobs_in, commit_in
 from control_room.git.checkpoints.snapshots import Snapshots
 from control_room.git.run import GitError, printable
 from control_room.git.state import operation_in_progress, some
@@ -261,8 +261,6 @@ def _apply(snapshots: Snapshots, changes: Changes) -> None:
         contents = snapshots.contents([id for _, id in written.values()])
         for (path, (mode, _)), content in zip(written.items(), contents, strict=True):
             files.write(top, path, mode, content)
-        intended = [path for path, (_, new) in index.items() if new == INTENDED]
-        repository.intend_to_add([path for path in intended if os.path.lexists(top / path)])
     except (GitError, OSError) as error:
         raise RoomError(
             f"It stopped part of the way, and nothing is lost. {explain(error)}\n"

@@ -19,6 +19,7 @@ from control_room.ui.dialogs.check import run_check
 from control_room.ui.dialogs.comments import LINE_STYLES, CommentForm, comment_rows
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.dialogs.merge import open_merge
+from control_room.ui.dialogs.undo import TurnChanges
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import Box, Line, Span, joined, length, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
@@ -136,6 +137,7 @@ class Changes(Dialog):
         if self._notes.unsent:
             keys.append(ui.hint("changes.send", f"send {len(self._notes.unsent)}"))
         keys += [ui.hint("changes.seen", "seen"), ui.hint("changes.editor", "edit")]
+        keys.append(ui.hint("changes.turns", "turns"))
         if ui.room.settings.worktrees.check:
             keys.append(ui.hint("changes.check", "check"))
         if tree:
@@ -176,6 +178,8 @@ class Changes(Dialog):
             await self._toggle_seen(self._file)
         elif verb == "changes.editor" and self._file:
             await self._open_in_editor(self._file)
+        elif verb == "changes.turns":
+            await TurnChanges(self.ui, self._agent).open()
         elif verb == "changes.merge":
             await open_merge(self.ui, self._agent)
         elif verb == "changes.check":

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from functools import partial
 
+from control_room.actions.subjects.checkpoints import ListCheckpoints
 from control_room.actions.subjects.messages import Send
 from control_room.actions.subjects.team import Restart
 from control_room.base.errors import RoomError
 from control_room.model import Turn
-from control_room.model.events import Event, SessionCleared, ThreadWritten
+from control_room.model.checkpoints import Checkpoint
+from control_room.model.events import CheckpointsChanged, Event, SessionCleared, ThreadWritten
 from control_room.model.turns import Thread
 from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.dialog import Confirm, Dialog
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.dialogs.team import Composer
+from control_room.ui.dialogs.undo import TurnChanges
 from control_room.ui.editor import Editor
 from control_room.ui.lines import Box, Line, Span, clock, flow, one_line, paragraphs, rule, spread
 from control_room.ui.scrolling import Menu, Page, step
 from control_room.ui.turns import gist, thread_line, turn_hints, turn_note
+
+_FILES_NAMED = 30
 
 
 class Turns(Dialog):
@@ -33,12 +39,14 @@ class Turns(Dialog):
         self._agent = agent
         self._thread: Thread | None = None
         self._turns: dict[str, Turn] = {}
+        self._checkpoints: dict[str | None, Checkpoint] = {}
         self._menu = Menu(follow=True)
         self._page = Page()
         self._text: list[Line] = []
         self._laid_out: tuple[Turn | None, int] = None, 0
         self._loader = Loader(ui, self._load)
         self._wrapper = Loader(ui, self._wrap)
+        self._checkpoint_loader = Loader(ui, self._load_checkpoints)
 
     @property
     def _turn(self) -> Turn | None:
@@ -47,6 +55,13 @@ class Turns(Dialog):
     async def open(self) -> None:
         await self._load()
         await super().open()
+        self._checkpoint_loader.request()
+
+    async def _load_checkpoints(self) -> None:
+        with contextlib.suppress(RoomError):  # An agent without undo has no files to list.
+            found = await self.ui.do(ListCheckpoints(self._agent))
+            self._checkpoints = {each.turn_id: each for each in found if each.files}
+            await self._wrap()
 
     async def _load(self) -> None:
         room = self.ui.room
@@ -56,7 +71,8 @@ class Turns(Dialog):
 
     async def _wrap(self) -> None:
         turn, width = self._laid_out = self._turn, self.inner_width
-        self._text = await asyncio.to_thread(_in_full, turn, width) if turn else []
+        text = await asyncio.to_thread(_in_full, turn, width) if turn else []
+        self._text = _files_of(self._checkpoints.get(turn.id), width) + text if turn else []
         self.ui.changed()
 
     def take(self, events: Sequence[Event]) -> None:
@@ -64,6 +80,8 @@ class Turns(Dialog):
             written = isinstance(event, ThreadWritten) and event.record.name == self._agent
             if written or event == SessionCleared(self._agent):
                 self._loader.request()
+            elif event == CheckpointsChanged(self._agent):
+                self._checkpoint_loader.request()
 
     def box(self, width: int, height: int) -> Box:
         title = [Span(f"{self._agent}'s turns")]
@@ -83,7 +101,10 @@ class Turns(Dialog):
             *self._menu.show(list(self._turns), partial(self._entry, width - 1), size, marked=True),
             rule(width),
         ]
-        hints = [[], *flow(turn_hints(self.ui), width)]
+        keys = turn_hints(self.ui)
+        if turn.id in self._checkpoints:
+            keys.append(self.ui.hint("threads.changes", "changes and undo"))
+        hints = [[], *flow(keys, width)]
         text, hidden = self._page.show(self._text, height - len(rows) - len(hints))
         more = [*hidden, Span("  "), *self.ui.hint("panel.page_down", "on")] if hidden else []
         return Box(title, [*rows, *text, *hints], close, more)
@@ -107,7 +128,10 @@ class Turns(Dialog):
         return await super().press(key, character)
 
     async def act(self, action: str) -> str | None:
-        if action.startswith("threads."):
+        if action == "threads.changes":
+            saved = self._checkpoints.get(self._turn.id) if self._turn else None
+            await TurnChanges(self.ui, self._agent, saved.turn if saved else None).open()
+        elif action.startswith("threads."):
             await run_turn_action(self.ui, action, self._agent, self._turn)
         elif action.startswith("open:"):
             self._menu.chosen = action.removeprefix("open:")
@@ -117,6 +141,16 @@ class Turns(Dialog):
 
     def wheel(self, rows: int) -> None:
         self._page.top += rows
+
+
+def _files_of(saved: Checkpoint | None, width: int) -> list[Line]:
+    if saved is None:
+        return []
+    note = f" · turn {saved.turn}, undone" if saved.undone else f" · turn {saved.turn}"
+    names = ", ".join(saved.files[:_FILES_NAMED])
+    if len(saved.files) > _FILES_NAMED:
+        names += f" and {len(saved.files) - _FILES_NAMED} more"
+    return [[Span("Files", "bold"), Span(note, "muted")], *paragraphs(names, width, "", "  ")]
 
 
 def _in_full(turn: Turn, width: int) -> list[Line]:
@@ -163,6 +197,8 @@ async def run_turn_action(ui: ScreenContext, action: str, agent: str, turn: Turn
             raise RoomError(f"{agent} has had no turn yet. Write to it first.")
         text = "\n\n".join(message.body for message in messages) or turn.input
         await RunAgain(ui, agent, text, thread).open()
+    elif action == "threads.changes":
+        await TurnChanges(ui, agent).open()
     elif action == "threads.reset":
 
         def reset() -> None:

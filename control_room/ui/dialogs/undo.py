@@ -13,6 +13,7 @@ from control_room.model import FileChange
 from control_room.model.checkpoints import NOT_COVERED, Checkpoint, Reversal
 from control_room.model.events import CheckpointsChanged, Event, Notice
 from control_room.ui.context import Loader, ScreenContext
+from control_room.ui.dialogs.comments import LINE_STYLES
 from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import (
@@ -30,7 +31,6 @@ from control_room.ui.lines import (
 )
 from control_room.ui.scrolling import Menu, Page, step
 
-_STYLES = {"+": "added", "-": "removed", "@": "info"}
 _MOST_LINES = 1500
 _MOST_FILES = 200
 
@@ -49,7 +49,7 @@ def _diff_rows(files: Sequence[FileChange], width: int) -> list[Line]:
         for text, number in numbered(file.patch):
             if len(rows) > _MOST_LINES:
                 return [*rows, [Span("The rest is too long to show here.", "warning")]]
-            line = revealed(text[:500], _STYLES.get(text[:1], "" if number else "muted"))
+            line = revealed(text[:500], LINE_STYLES.get(text[:1], "" if number else "muted"))
             margin = [Span(f"{number or '':>5} ", "muted")]
             rows += wrap(line, width, margin, [Span("    ↪ ", "muted")])
     return rows
@@ -68,7 +68,7 @@ class Preview(Dialog):
         self._page = Page()
         self._laid_out: tuple[int, list[Line]] = (0, [])
 
-    def _rows(self, width: int) -> list[Line]:
+    def _preview_rows(self, width: int) -> list[Line]:
         if self._laid_out[0] != width:
             reversal, rows = self._reversal, []
             for objection in reversal.objections:
@@ -87,7 +87,7 @@ class Preview(Dialog):
         reversal = self._reversal
         verb = f"{self._verb} anyway" if reversal.objections else self._verb
         buttons = [button("y", verb, "yes", "alarm"), button("n", "cancel", "dialog.cancel")]
-        text, hidden = self._page.show(self._rows(width), height - 2)
+        text, hidden = self._page.show(self._preview_rows(width), height - 2)
         title = f"{self._verb.capitalize()} {self._action.agent}'s {reversal.name_turns()}?"
         files = [Span(count(len(reversal.files), "file"), "muted")]
         return Box([Span(title)], [*text, [], joined(buttons)], files, hidden)

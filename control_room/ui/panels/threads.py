@@ -129,9 +129,9 @@ class Threads(Panel):
             case "threads.reply", "thread":
                 last = await self.ui.room.history.messages(1, thread=name)
                 return reply_action({m.id: m for m in last}) if last else "message"
-            case "threads.reply" | "threads.again" | "threads.reset", "turns":
+            case "threads.reply" | "threads.again" | "threads.reset" | "threads.changes", "turns":
                 await run_turn_action(self.ui, verb, name, self._latest.get(name))
-            case "threads.again" | "threads.reset", _:
+            case "threads.again" | "threads.reset" | "threads.changes", _:
                 raise RoomError("Select an agent's turns first.")
             case _:
                 return await super().act(action)
