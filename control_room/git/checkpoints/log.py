@@ -33,6 +33,8 @@ class SavedTurn(Struct, kw_only=True):
     """Whether it changed a file, the index or the branch."""
     cut_off: bool = False
     """Whether its end could not be saved in time, as when the room was killed."""
+    read_notice: bool = False
+    """Whether the agent was only told of an undo, so that its changes may be the operator's."""
     undone: bool = False
 
 

@@ -146,6 +146,11 @@ def _doubts_about_authors(log: TurnLog, turns: Sequence[SavedTurn], changes: Cha
                 f"The end of turn {turn.number} was saved late, as after a crash, so that turn "
                 "may hold changes that others made afterwards."
             )
+        if turn.read_notice:
+            doubts.append(
+                f"In turn {turn.number}, {turn.agent} was only told of an undo, so the change to "
+                f"{some(turn.files)} may be yours."
+            )
         for other in log.turns:
             if other.agent == turn.agent or other.undone or other.ended is None:
                 continue

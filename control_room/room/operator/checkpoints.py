@@ -24,7 +24,7 @@ from control_room.relay.relay import Relay
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
 from control_room.room.worktrees.checkpoints import Checkout
-from control_room.room.worktrees.turn_checkpoints import CheckpointRecorder
+from control_room.room.worktrees.turn_checkpoints import NOTICE_ENDING, CheckpointRecorder
 
 _NOTICE_WAIT = 20.0
 """Seconds to wait for an agent that is only reading the notice of the last undo."""
@@ -161,7 +161,7 @@ class CheckpointHandlers:
         if done.files:
             paths = some([file.path for file in done.files])
             lines.append(f"These files changed, so read them again before you edit them: {paths}.")
-        lines += [*done.effects()[:10], "Change nothing because of this notice, and do not reply."]
+        lines += [*done.effects()[:10], NOTICE_ENDING]
         self.relay.note(agent.name, "\n".join(lines))
 
 

@@ -10,7 +10,7 @@ import aiofiles.os
 
 from control_room.agents.agent import Agent
 from control_room.agents.profile import DRAFT
-from control_room.model import SYSTEM, Message
+from control_room.model import Message
 from control_room.relay import envelope
 from control_room.room.team.inline_commands import InlineCommands
 from control_room.room.team.turn_tracker import TurnTracker
@@ -55,7 +55,7 @@ class AgentRecipient:
                 await file.write(message.body + "\n")
         if self._agent.settings.headless:
             await self._turn.prepare_headless(batch)
-        await self._checkpoints.before_mail(is_notice=all(m.sender == SYSTEM for m in batch))
+        await self._checkpoints.before_mail(batch)
 
     def obstacle(self) -> str | None:
         return self._agent.look().obstacle

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,11 +12,14 @@ from control_room.agents.agent import Agent
 from control_room.base.background import Tasks, Warn
 from control_room.base.errors import RoomError
 from control_room.git.checkpoints.log import SavedTurn, TurnLog
+from control_room.model import SYSTEM, Message
 from control_room.model.events import CheckpointsChanged, Events
 from control_room.room.worktrees.checkpoints import Checkout, SavedCheckouts
 
 LONGEST_WAIT = 10.0
 """Seconds that a turn waits for its checkpoint, before it goes on without one."""
+NOTICE_ENDING = "Change nothing because of this notice, and do not reply."
+"""How the message about an undo or a redo ends."""
 
 
 @dataclass
@@ -29,6 +32,7 @@ class OpenTurn:
     ended: asyncio.Event = field(default_factory=asyncio.Event)
     saved: SavedTurn | None = None
     turn_id: str | None = None
+    read_notice: bool = False
 
 
 class TurnCheckpoints:
@@ -38,14 +42,15 @@ class TurnCheckpoints:
         self.agent = agent
         self.open: OpenTurn | None = None
         self.reads_notice = False
-        """Whether its latest mail was only from the room, as the notice of an undo is."""
+        """Whether its latest mail was only the notice of an undo or a redo."""
         self._recorder = recorder
 
     def prepare(self) -> None:
         self._recorder.prepare(self.agent)
 
-    async def before_mail(self, *, is_notice: bool) -> None:
+    async def before_mail(self, batch: Sequence[Message]) -> None:
         """Take the checkpoint before a message is handed to a program that would not wait."""
+        is_notice = all(m.sender == SYSTEM and m.body.endswith(NOTICE_ENDING) for m in batch)
         profile = self.agent.profile
         if profile is None or profile.holds_turn:
             self.reads_notice = is_notice and self.open is None
@@ -95,7 +100,7 @@ class TurnCheckpoints:
     def end(self) -> None:
         turn, self.open = self.open, None
         if turn:
-            self.reads_notice = False
+            turn.read_notice, self.reads_notice = self.reads_notice, False
             self._recorder.start(self._save_end(turn, time.monotonic()))
             turn.ended.set()
 
@@ -119,6 +124,7 @@ class TurnCheckpoints:
     async def _save_end(self, turn: OpenTurn, asked: float) -> None:
         def save(log: TurnLog) -> None:
             if turn.saved:
+                turn.saved.read_notice = turn.read_notice
                 try:
                     log.end(turn.saved, turn.checkout.snapshot(log, asked), turn.turn_id)
                 except (RoomError, OSError):

@@ -51,7 +51,8 @@ def test_turns_by_mail_and_by_typing_are_undone_and_redone(site):
     screen.until("Undo Dev's turn 4?")
     screen.send("y")
     site.until(lambda: not (site.project / "cart.py").exists())
-    site.until(lambda: len(site.heard("Dev")) == 5)
+    site.until(lambda: turns(site)[-1] == (5, []))
+    site.until(lambda: not site.call("checkpoints", agent="Dev")[-1]["open"])
     app.write_text("mine\n")
     assert "a later change to app.py" in site.run("undo", "Dev", status=1).stderr
     screen.send("\x1b")
@@ -79,6 +80,6 @@ def test_a_turn_goes_on_outside_git_and_when_its_checkpoint_fails(site):
     site.call("send", to="Dev", text="Hello")
     site.until(lambda: site.heard("Dev"))
     assert "Dev's checkpoint failed" in site.warnings()
-    site.write({"Dev": bot("--osc")}, checkpoints=False)
-    site.run("reload", "--yes")
+    site.run("down")
+    site.up({"Dev": bot("--osc")}, checkpoints=False)
     assert "checkpoints: false" in site.run("undo", "Dev", status=1).stderr
