@@ -39,6 +39,7 @@ def test_turns_by_mail_and_by_typing_are_undone_and_redone(site):
     def shows(text, picture):
         screen.until(text)
         if "PICTURES" in os.environ:
+            screen.idle(2)
             save_png(screen, f"{os.environ['PICTURES']}/{picture}.png")
 
     screen.send("!do echo typed > app.py; echo new > cart.py\r")
@@ -56,9 +57,9 @@ def test_turns_by_mail_and_by_typing_are_undone_and_redone(site):
     app.write_text("mine\n")
     assert "a later change to app.py" in site.run("undo", "Dev", status=1).stderr
     screen.send("\x1b")
-    screen.gone("turn by turn")
+    screen.until("+mine")
     screen.send("\x1b")
-    screen.gone("Dev's changes")
+    screen.until(lambda: "Esc close" not in screen.text())
     screen.command("U")
     shows("undo anyway", "preview")
     screen.send("y")
