@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+NO_FILTERS = "CONTROL_ROOM_NO_FILTERS"
+"""A variable for a git directory of ours, whose attributes turn every filter off."""
 KEEP_HOOKS = ("merge", "commit", "push", "worktree", "submodule", "config", "rev-parse")
 """The commands that get the user's own `core.hooksPath`. The last two only report it."""
 RUN_FILTERS = (

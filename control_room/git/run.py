@@ -60,7 +60,8 @@ def output_of(
     variables = {**inherited, "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en", **(env or {})}
     if command not in programs.KEEP_HOOKS:
         words = (*programs.NO_HOOKS, *words)
-    if _may_run_filters(command, words) and programs.is_confined(folder):
+    filters_on = programs.NO_FILTERS not in variables
+    if filters_on and _may_run_filters(command, words) and programs.is_confined(folder):
         variables |= programs.without_filters(_drivers(folder, env), variables)
     # Errors go to a file, because a hook's background job would hold a pipe open.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:

@@ -225,9 +225,10 @@ def test_later_changes_stay_or_are_named_and_one_file_can_be_restored(work):
 
 def test_merged_and_pushed_commits_are_named(work):
     work.turn("save f 1")
+    work.sh('git update-ref -m "squash $(git rev-parse HEAD) onto x" refs/heads/flat HEAD~')
     work.sh("git branch release; git update-ref refs/remotes/origin/main HEAD")
     assert work.propose().objections == [
-        "Its commits are already merged into release.",
+        "Its commits are already merged into release, flat.",
         "Its commits are already pushed to origin/main.",
     ]
     work.sh("git checkout -q release")

@@ -12,7 +12,6 @@ from control_room.git.checkpoints.plan import ABSENT, Changed
 from control_room.git.run import GitError, git
 from control_room.git.state import commit_of
 
-NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 INTENDED = "intended"
 """Stands for the id in an index entry that `git add --intent-to-add` made."""
 _NO_FETCHING = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
@@ -70,7 +69,7 @@ class Repository:
             "GIT_OBJECT_DIRECTORY": str(written),
             "GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(str(read), ensure_ascii=False),
         }
-        return git(self.top, *NO_HOOKS, *words, env=env, feed=feed)
+        return git(self.top, *words, env=env, feed=feed)
 
     def _entries(self, *words: str) -> list[str]:
         return self._git(*words).split("\0")[:-1]
@@ -150,6 +149,13 @@ class Repository:
         holding = [f"--contains={commit}" for commit in commits]
         kinds = ("refs/heads", "refs/remotes", "refs/tags")
         return self._git("for-each-ref", "--format=%(refname)", *holding, *kinds).split()
+
+    def branches_that_squashed(self, commits: Sequence[str]) -> list[str]:
+        """Return the branches whose reflog says that the room squashed one of these commits."""
+        walk = ("log", "--walk-reflogs", "--branches", "--grep-reflog=^squash ", "--format=%gD %gs")
+        entries = [line.split() for line in self._git(*walk, "--").splitlines()]
+        names = {words[0].partition("@{")[0] for words in entries if set(words) & set(commits)}
+        return [f"refs/heads/{name.removeprefix('refs/heads/')}" for name in sorted(names)]
 
     def other_checkout_of(self, branch: str) -> str | None:
         """Return the folder of another worktree that has this branch checked out, or None."""

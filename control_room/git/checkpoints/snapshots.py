@@ -15,11 +15,10 @@ from pathlib import Path
 
 import msgspec
 
-from control_room.git import patches
+from control_room.git import patches, programs
 from control_room.git.checkpoints import files
 from control_room.git.checkpoints.plan import ABSENT, Changed, Changes, Values, differing, is_within
 from control_room.git.checkpoints.repository import (
-    NO_HOOKS,
     Repository,
     blobs_in,
     commit_in,
@@ -69,7 +68,12 @@ class Snapshots:
     def __init__(self, top: Path, folder: Path) -> None:
         self.top = top
         self._folder = folder
-        self._env = {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(top), "GIT_OPTIONAL_LOCKS": "1"}
+        self._env = {
+            "GIT_DIR": str(folder),
+            "GIT_WORK_TREE": str(top),
+            "GIT_OPTIONAL_LOCKS": "1",
+            programs.NO_FILTERS: "1",
+        }
         for part in ("copies/pack", "info"):
             (folder / part).mkdir(parents=True, exist_ok=True)
         self.repository = Repository(top, folder / "copies")
@@ -93,7 +97,7 @@ class Snapshots:
                 config.write(_CONFIG)
             (folder / "info/attributes").write_text(_ATTRIBUTES)
         excludes = ask(self.top, "config", "--type=path", "core.excludesFile")
-        self._options = (*NO_HOOKS, "-c", f"core.excludesFile={excludes}") if excludes else NO_HOOKS
+        self._options = ("-c", f"core.excludesFile={excludes}") if excludes else ()
 
     def _git(self, *words: str, feed: str = "") -> str:
         return git(self.top, *self._options, *words, env=self._env, feed=feed)
@@ -265,8 +269,8 @@ class Snapshots:
         scratch.unlink(missing_ok=True)
         env = self._env | {"GIT_INDEX_FILE": str(scratch)}
         feed = "".join(f"{pair[side]}\t{path}\0" for path, pair in changed.items() if pair[side])
-        git(self.top, *NO_HOOKS, "update-index", "-z", "--index-info", env=env, feed=feed)
-        return git(self.top, *NO_HOOKS, "write-tree", env=env).strip()
+        git(self.top, "update-index", "-z", "--index-info", env=env, feed=feed)
+        return git(self.top, "write-tree", env=env).strip()
 
     def contents(self, ids: Sequence[str]) -> Iterator[bytes]:
         """Yield the bytes of each of these saved files."""

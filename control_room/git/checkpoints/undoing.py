@@ -178,6 +178,7 @@ def _check_commits(snapshots: Snapshots, proposal: Proposal, earlier: Sequence[s
     proposal.commits = repository.commits(tips, staying)
     made = repository.commits(tips, [*staying, *_commits_among(earlier)])
     holders = [ref for ref in repository.refs_that_hold(made[:_MOST_COMMITS]) if ref not in moved]
+    holders += repository.branches_that_squashed(made)
     for kind, verb in (("heads", "merged into"), ("remotes", "pushed to"), ("tags", "tagged as")):
         names = [_short(ref) for ref in holders if ref.startswith(f"refs/{kind}/")]
         if names:
