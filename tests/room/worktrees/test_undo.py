@@ -82,5 +82,6 @@ def test_a_turn_goes_on_outside_git_and_when_its_checkpoint_fails(site):
     site.until(lambda: site.heard("Dev"))
     assert "Dev's checkpoint failed" in site.warnings()
     site.run("down")
-    site.up({"Dev": bot("--osc")}, checkpoints=False)
+    site.write({"Dev": bot("--osc")}, checkpoints=False)
+    site.run("up", "-d", "--accept")
     assert "checkpoints: false" in site.run("undo", "Dev", status=1).stderr
