@@ -11,6 +11,7 @@ from pathlib import Path
 
 from control_room.actions.subjects.checkpoints import DiffTurn, ListCheckpoints, Redo, Undo
 from control_room.agents.agent import Agent
+from control_room.agents.profile import TYPING_PAUSE
 from control_room.agents.roster import Roster
 from control_room.base.errors import RoomError
 from control_room.git.checkpoints import undoing
@@ -39,10 +40,7 @@ class CheckpointHandlers:
     async def _checkout(self, agent: Agent) -> Checkout:
         """Return an agent's checkout, once the turns that have ended are saved."""
         checkout = self.recorder.checkouts.of(agent)
-        turns = self.recorder.agents[agent.name]
-        back_at_prompt = agent.state == "idle" and agent.pane.last_output > agent.pane.last_input
-        if turns.open and turns.open.typed and back_at_prompt:
-            turns.end()
+        self.recorder.agents[agent.name].end_typed_turn(least=TYPING_PAUSE)
         await self.recorder.caught_up()
         return checkout
 

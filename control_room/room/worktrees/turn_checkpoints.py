@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class OpenTurn:
     asked: float = field(default_factory=time.monotonic)
     may_start: asyncio.Event = field(default_factory=asyncio.Event)
     ended: asyncio.Event = field(default_factory=asyncio.Event)
+    started: float = math.inf
+    """When the agent was let go on, on the monotonic clock."""
     saved: SavedTurn | None = None
     turn_id: str | None = None
     read_notice: bool = False
@@ -93,9 +96,16 @@ class TurnCheckpoints:
         return self._recorder.start(self.taken()) if self.open else None
 
     def status_changed(self) -> None:
-        turn = self.open
-        if turn and turn.typed and turn.may_start.is_set() and not self.agent.status.obstacle:
-            self.end()
+        if not self.agent.status.obstacle:
+            self.end_typed_turn()
+
+    def end_typed_turn(self, *, least: float = 0.0) -> None:
+        """End a typed turn whose program is idle, having had its Enter `least` seconds ago."""
+        turn, agent = self.open, self.agent
+        if turn and turn.typed and agent.state == "idle":
+            answered = agent.pane.last_output > turn.started
+            if answered and time.monotonic() - turn.started >= least:
+                self.end()
 
     def end(self) -> None:
         turn, self.open = self.open, None
@@ -119,6 +129,7 @@ class TurnCheckpoints:
         except RoomError as error:
             self._warn(str(error))
         finally:
+            turn.started = time.monotonic()
             turn.may_start.set()
 
     async def _save_end(self, turn: OpenTurn, asked: float) -> None:
