@@ -6,7 +6,7 @@ import pytest
 
 from control_room.git import extras, worktrees
 from control_room.git.losses import losses
-from control_room.git.merging import merge
+from tests.git.support import merge
 
 IN_SUBMODULE = "cd lib; save lib.py precious; cd ..; git commit -qam Bump"
 

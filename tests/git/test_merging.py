@@ -6,6 +6,7 @@ import pytest
 
 from control_room.git import after_merge, merging
 from control_room.git.merging import MergeRefused, NotMerged
+from tests.git.support import merge
 
 THREE_COMMITS = "save g 1; save g 2; save g 3"
 UNFINISHED = {
@@ -19,12 +20,6 @@ UNFINISHED = {
     "a bisect": "git bisect start",
     "a detached HEAD": "git checkout -q HEAD~1",
 }
-
-
-def merge(project, tree, **how):
-    plan = merging.plan_merge(project, tree)._replace(**how)
-    merging.merge(plan)
-    return after_merge.finish(plan, tree)
 
 
 def state(repo):

@@ -6,8 +6,9 @@ import pytest
 
 from control_room.git import version, worktrees
 from control_room.git.losses import losses
-from control_room.git.merging import MergeRefused, merge, plan_merge
+from control_room.git.merging import MergeRefused
 from control_room.git.run import GitError
+from tests.git.support import merge
 
 
 def test_submodules_are_checked_out_or_named(repo):
@@ -59,9 +60,9 @@ def test_the_top_of_a_bare_layout_has_worktrees(repo):
     tree, top = repo.worktree()
     repo.sh(top, "save f 1")
     with pytest.raises(MergeRefused, match="no worktree has main checked out"):
-        merge(plan_merge(repo.project, tree))
+        merge(repo.project, tree)
     repo.sh(repo.project, "git worktree add -q main main")
-    assert merge(plan_merge(repo.project, tree)) == "Merged 1 commit of A into main."
+    assert merge(repo.project, tree) == "Merged 1 commit of A into main."
     assert (repo.project / "main/f").read_text() == "1\n"
     assert losses(repo.project, tree) == []
     worktrees.remove(repo.project, tree)
