@@ -4,12 +4,14 @@ Each works in a worktree, so this also shows that outboxes, path rules and commi
 """
 
 import json
+import re
 import tomllib
 from functools import partial
 
 import psutil
 
 from control_room.base.paths import RoomPaths
+from control_room.ui.answer_guard import SETTLE
 from tests.agents.scripts import (
     SHELL,
     USE,
@@ -29,6 +31,7 @@ from tests.support.site import LINUX
 
 NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
 DENIED = ["mcp__control-room__who", "mcp__control_room__who"]
+QUESTION = "Should prices include tax?"
 
 
 def script(site, cli, folder):
@@ -45,7 +48,10 @@ def script(site, cli, folder):
     finished = room_tool(cli, "task_done", id="$1", result=f"part $1 by {cli}")
     return [
         rule(r"\]: plan", *plan, {"text": "Planned."}),
+        rule(r"control-room task done 2", {"text": f"I have read the cart.\n\n{QUESTION}"}),
+        rule(r"\]: Yes, include it in #(\d)", finished, {"text": "Tax is included."}),
         rule(r"control-room task done (\d)", finished, {"text": "Finished."}),
+        rule(r"Task #\d \w+ is done", {"text": "Noted."}),
         rule(r"sender\): ask", *tools, {"text": "Asked."}),
         rule(
             r"\]: round: (.*\S)", write(cli, folder / "notes", cli), passed, {"text": "Passed on."}
@@ -128,7 +134,10 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         assert usage["input_tokens"] / each in (calls, calls - 1)
         assert usage["total_cost_usd"] is None
     check_that_the_rooms_tools_need_no_approval(site, models)
-    check_that_a_lead_splits_work_into_tasks(site, models)
+    leave_while_a_lead_splits_work_into_tasks(site)
+    screen = site.open("attach")
+    check_that_one_screen_tells_what_happened(site, screen)
+    check_that_a_reply_in_the_inbox_finishes_the_work(site, screen, models)
     assert site.call("pending") == []
     assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
     assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
@@ -158,10 +167,53 @@ def check_that_the_rooms_tools_need_no_approval(site, models):
     assert not LINUX or (all(map(has_sdk, started)) and not has_sdk(room))
 
 
-def check_that_a_lead_splits_work_into_tasks(site, models):
+def leave_while_a_lead_splits_work_into_tasks(site):
+    """Ask for the plan and detach. Codex is paused until then, so that all work is done unseen."""
+    for item in site.call("inbox"):
+        site.call("inboxdismiss", id=item["id"])
+    site.call("pause", agent="codex")
+    screen = site.open("attach")
+    screen.until(screen.shows_room)
     site.call("send", to="claude", text="plan")
-    site.until(lambda: saw(models["claude"], "Task #3 Checkout is done."), 90)
+    screen.until(lambda: turns(site, "claude")[-1] == ("ok", "Planned."))
+    screen.command("d")
+    assert screen.exit_status() == 0
+    site.call("resume", agent="codex")
+    site.until(lambda: site.agent("gemini")["activity"] == "asking", 90)
+    finish(site, "codex", "Finished.")
+    finish(site, "claude", "Noted.")
+
+
+def check_that_one_screen_tells_what_happened(site, screen):
+    cost = r"\$\d+\.\d+"
+    rows = [
+        r"Summary since \d\d:\d\d",
+        rf"gemini asks: .*{re.escape(QUESTION)}",
+        rf"claude  .*{cost}.*\n.*“Noted\.”",
+        rf"codex  waiting for gemini.*#3 Checkout.*{cost}.*\n.*“Finished\.”",
+        rf"gemini  asks you.*#2 Tax.*{cost}.*\n.*“I have read the cart\.",
+        rf"done +#1 Cart  codex.*{cost}",
+        r"doing +#2 Tax  gemini",
+        r"waiting +#3 Checkout  codex",
+        rf"Spent .*{cost} in this time",
+    ]
+    screen.until(lambda: all(re.search(row, screen.text()) for row in rows))
+    reports = site.call("summary")["agents"]
+    assert [report["dollars"] > 0 for report in reports] == [True] * 3
+
+
+def check_that_a_reply_in_the_inbox_finishes_the_work(site, screen, models):
+    screen.command("a")
+    screen.gone("Summary since")
+    screen.until("R reply")
+    screen.idle(SETTLE)
+    screen.send("r")
+    screen.until("Reply to gemini")
+    screen.send("Yes, include it in #2\r")
+    screen.until(lambda: saw(models["claude"], "Task #3 Checkout is done."), 90)
     assert saw(models["gemini"], "> part 1 by codex")
+    assert saw(models["codex"], "> part 2 by gemini")
     assert saw(models["codex"], "Branch: room/gemini")
     tasks = [(task["status"], task["added_by"], task["reminded"]) for task in site.call("tasks")]
     assert tasks == [("done", "claude", False)] * 3
+    assert not [item for item in site.call("inbox") if item["asks"]]
