@@ -16,10 +16,11 @@ _FIRST_RUN = re.compile(
 def composer(line: Callable[[int], str], cursor: tuple[int, int]) -> Box:
     """Return whether the input box is empty, holds a draft or is absent.
 
-    The box starts at a `›`, or at a `!` for a shell command, and holds the cursor.
+    The box starts at a `›`, or at a `!` for a shell command, and holds the cursor. Codex shades
+    it, or draws a rule above and below if it has not learnt the terminal's colours in time.
     """
     x, y = cursor
-    if line(y) == "›" and x == 2 and not line(y + 1):
+    if line(y) == "›" and x == 2 and not line(y + 1).strip("─"):
         return "empty"
     top = next((line(row) for row in range(y, -1, -1) if line(row)[:1].strip()), "")
     return "draft" if top.startswith(("›", "!")) and not _CHOICE.match(top) else "absent"
