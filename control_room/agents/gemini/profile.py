@@ -44,6 +44,8 @@ from control_room.vendors.gemini import SPEC
 
 ENTER_DELAY = 0.1
 """An Enter that comes within 40 ms of a paste is taken for a newline."""
+_ENTER_TRIES = 8
+_SHOWS_WITHIN = 20.0
 _TAKES_IT_WITHIN = 3.0
 _SESSION_STARTS_WITHIN = 30.0
 _PROMPT_HOOK_WITHIN = 10.0
@@ -208,19 +210,30 @@ class Gemini(Pasted):
             super().end_turn(status, text)
 
     async def submit(self, text: str) -> None:
+        """Paste the text, and press Enter until the CLI takes it or the operator types.
+
+        On a busy machine an Enter can be lost, and a half-drawn screen can look as if it was not.
+        """
         typed = self.pane.last_input
+
+        def is_settled() -> bool:
+            return not self.handed or self.pane.last_input != typed
+
+        def awaits_enter() -> bool:
+            return self.look().detail == "draft"
+
         self.pane.write(paste(escape_mentions(clean(text))))
-        if not await self._waiter.until(lambda: self._box() == "draft", 10):
-            return
-        for _ in range(3):
+        for _ in range(_ENTER_TRIES):
+            if not await self._waiter.until(lambda: is_settled() or awaits_enter(), _SHOWS_WITHIN):
+                return
             await asyncio.sleep(ENTER_DELAY)
             await self._waiter.until(lambda: not self._dialog_open())
-            ours = self.handed and self.pane.last_input == typed
-            if not ours or self.look().detail != "draft":
+            if is_settled():
                 return
-            self.pane.write(b"\r")
-            if await self._waiter.until(lambda: self.look().detail != "draft", _TAKES_IT_WITHIN):
-                return
+            if awaits_enter():
+                self.pane.write(b"\r")
+                if await self._waiter.until(is_settled, _TAKES_IT_WITHIN):
+                    return
 
     # Hooks
 
