@@ -70,6 +70,9 @@ class Actions:
                 self._say("Nothing is unfinished.")
             case "leftovers":
                 self._go_to_item(UNFINISHED)
+            case "approvals":
+                layout.go_to_panel(layout.approvals)
+                layout.approvals.go_to_requests()
             case _ if verb in layout.panels:
                 layout.go_to_panel(layout.panels[verb])
             case "filter":

@@ -244,3 +244,15 @@ def test_a_changed_file_is_shown_and_reloaded_by_key(site):
     screen.send("y")
     screen.until("2 Shell")
     screen.until("Z zoom")
+
+
+def test_the_inbox_key_leaves_a_message_for_a_request(site):
+    screen = room(site, "Bot", "Ann")
+    (site.outbox("Ann") / "m").write_text("TO: operator\n\nJust so you know.")
+    screen.command("a")
+    screen.until("dismiss")
+    ask(site, "Bash", {"command": "make deploy"})
+    screen.until("2 of 2")
+    assert "approve" not in screen.text()
+    screen.command("a")
+    screen.until("$ make deploy")

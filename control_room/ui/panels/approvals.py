@@ -93,6 +93,11 @@ class Approvals(Panel):
             self.guard.choose(None)
             self._choose(item)
 
+    def go_to_requests(self) -> None:
+        """Show the first request, if one waits and the card is something less urgent."""
+        if self._requests and self.request is None:
+            self.go_to(next(iter(self._requests)))
+
     def _choose(self, item: InboxItem | None) -> None:
         if item != self.item:
             if self.item:
