@@ -137,7 +137,7 @@ def test_a_denied_name_is_denied_at_depth_by_any_way_to_read_it(one):
 @pytest.mark.parametrize("path", ["shop/api/.env", "shop/keys/a", "private/a"])
 def test_rules_hold_for_the_project_from_a_worktree(tmp_path, path):
     rules = Permissions(deny=("Read(.env)", "Read(/keys/**)", "Read(../private/**)"))
-    read = Call("Read", {"file_path": str(tmp_path / path)}, "/work/tree", "/work/tree")
+    read = Call("Read", {"file_path": str(tmp_path / path)}, "/srv/tree", "/srv/tree")
     assert compiled(anchored(rules, tmp_path / "shop")).judge(read).decision == "deny"
 
 
