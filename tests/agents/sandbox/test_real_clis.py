@@ -35,6 +35,11 @@ def exempt_mkdir(site, cli):
     path.write_text(text)
 
 
+def command_request(site):
+    """Wait for a request to run a command. The refused host has a request of its own."""
+    return site.until(lambda: [r for r in site.call("pending") if r["tool"] != "Reach"], 120)[0]
+
+
 @pytest.mark.parametrize("where", ["pane", "headless worktree"])
 @pytest.mark.parametrize("cli", ["claude", "codex"])
 def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, where):
@@ -59,7 +64,7 @@ def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, wh
     site.up(team, sandbox=SANDBOX, permissions={"allow": allowed})
 
     send(site, "Bob", "work")
-    request = site.until(lambda: site.call("pending"), 120)[0]
+    request = command_request(site)
     assert (request["input"]["command"], request["sandbox"]) == (
         f"touch {home}/approved",
         "outside",
@@ -67,7 +72,7 @@ def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, wh
     assert not (home / "approved").exists()
     site.call("approve", id=request["id"])
     if (cli, where) != ("claude", "headless worktree"):  # That refuses an exempt command itself.
-        exempt = site.wait_request()
+        exempt = command_request(site)
         assert (exempt["input"]["command"], exempt["sandbox"]) == (
             f"mkdir {home}/exempt",
             "outside",
