@@ -41,6 +41,7 @@ _FACT = "checks"
 _LOOK_AGAIN = 15.0
 """Nothing reports an edit outside a turn, so checked files are compared this often."""
 _ANNOUNCE_AFTER = 0.2
+_SETUP_FAILED = "The set-up failed in the temporary worktree."
 
 
 class _Kept(Struct, frozen=True):
@@ -124,7 +125,8 @@ class Checks:
         result, setup = self._new_result(name), self._settings.value.worktrees.setup
         line = result.command
         if setup:
-            line = f"sh -c {shlex.quote(setup)} && sh -c {shlex.quote(line)}"
+            give_up = f"{{ echo {shlex.quote(_SETUP_FAILED)}; false; }}"
+            line = f"sh -c {shlex.quote(setup)} || {give_up} && sh -c {shlex.quote(line)}"
         return await self._start(result, merge_log, self._run(result, line, folder, merge_log)).task
 
     async def latest(self, name: str, progress: Progress | None = None) -> CheckResult | None:
@@ -211,6 +213,8 @@ class Checks:
                     launch.argv, dict(launch.env), folder, seconds(limit), log.write
                 )
             outcome = _outcome(status, limit)
+            if status and log.text.rstrip().endswith(_SETUP_FAILED):
+                outcome = "did not run, since `worktrees.setup` failed"
         except (RoomError, OSError) as error:
             status, outcome = None, "did not run"
             log.write(f"{explain(error, folder)}\n")

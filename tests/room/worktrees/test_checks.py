@@ -123,6 +123,18 @@ def test_merges_queue_and_only_a_result_that_passes_moves_the_branch(site):
     site.until(lambda: "ready to merge" in item(site, "review")["title"])
 
 
+def test_a_set_up_that_fails_in_a_merge_is_named_as_the_cause(site):
+    (mine,) = start(site, "A", {"setup": "test ! -e ~/offline", "check": "touch ~/checked"})
+    site.wait_state("A", "idle")
+    commit(site, mine, "a", "1")
+    (site.home / "offline").touch()
+    assert "since `worktrees.setup` failed" in refusal(site, "merge", agent="A")
+    assert not (site.home / "checked").exists()
+    (site.home / "offline").unlink()
+    assert "The check passed" in site.call("merge", agent="A")
+    assert (site.home / "checked").exists()
+
+
 def test_a_room_killed_during_a_merge_loses_nothing(site):
     (mine,) = start(site, "A")
     commit(site, mine, "a", "1")
