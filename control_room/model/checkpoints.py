@@ -63,4 +63,6 @@ class Reversal(Struct, frozen=True, kw_only=True):
             lines.append("The branch gets its commits back.")
         if self.staged and not self.moves_branch:
             lines.append("What was staged is put back too.")
+        if not (self.files or lines):
+            lines.append("No file, staged change or commit needs to be put back.")
         return lines + [f"Not covered, and left as it is: {path}" for path in self.left_alone]

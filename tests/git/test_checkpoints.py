@@ -246,6 +246,43 @@ def test_what_was_not_covered_is_never_deleted(work, monkeypatch):
         work.propose()
 
 
+def test_a_file_that_a_turn_made_too_large_can_be_restored(work, monkeypatch):
+    monkeypatch.setattr(snapshots, "LARGEST_FILE", 50)
+    work.sh("echo uncommitted > notes; seq 99 > big")
+    work.turn("seq 99 > notes; echo small > big")
+    assert work.log.turns[0].files == ["big", "notes"]
+    with pytest.raises(RoomError, match="No copy of big"):
+        work.propose(path="big")
+    assert work.undo().left_alone == ["big", "notes"]
+    with pytest.raises(RoomError, match="Move it away"):
+        work.propose(path="notes")
+    work.sh("mv notes large")
+    work.undo(path="notes")
+    assert work.sh("cat notes; tail -n1 large") == "uncommitted\n99"
+
+
+def test_a_file_that_grew_too_large_and_was_then_deleted_comes_back(work, monkeypatch):
+    monkeypatch.setattr(snapshots, "LARGEST_FILE", 50)
+    work.sh("echo uncommitted > notes")
+    work.turn("seq 99 > notes")
+    work.turn("rm notes")
+    assert work.undo().left_alone == []
+    assert work.sh("cat notes") == "uncommitted"
+
+
+def test_a_path_from_a_subfolder_gets_a_suggestion(work):
+    work.turn("mkdir app; echo 1 > app/cart")
+    with pytest.raises(RoomError, match=r"Did you mean app/cart\?"):
+        work.propose(path="cart")
+
+
+def test_an_undo_with_nothing_to_put_back_says_so(work):
+    work.turn("echo 1 > new")
+    work.sh("rm new")
+    (line,) = undoing.describe(work.log.snapshots, work.propose()).effects()
+    assert line.startswith("No file")
+
+
 def test_a_conflict_in_the_index_and_a_first_commit_are_put_back(work):
     work.sh("echo a > f; git stash -q; save f b; git stash pop || true")
     before = work.state()

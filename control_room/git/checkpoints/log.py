@@ -29,6 +29,8 @@ class SavedTurn(Struct, kw_only=True):
     ended: float | None = None
     turn_id: str | None = None
     files: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """Those of its files that were covered at only one of its ends, such as one that grew large."""
     changed: bool = False
     """Whether it changed a file, the index or the branch."""
     cut_off: bool = False
@@ -117,7 +119,8 @@ class TurnLog:
         """Close a turn. One that took no prompt and changed nothing is forgotten."""
         if after != turn.before:
             changes, left_out = self.snapshots.changes(turn.before, after)
-            turn.files = sorted({*changes["files"], *changes["index"]})
+            turn.files = sorted({*changes["files"], *changes["index"], *left_out})
+            turn.left_out = sorted(left_out)
             turn.changed = any(changes.values()) or bool(left_out)
         turn.after, turn.ended, turn.turn_id = after, time.time(), turn_id
         if not (turn.changed or turn_id):

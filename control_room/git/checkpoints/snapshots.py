@@ -227,17 +227,17 @@ class Snapshots:
         index = self.repository.index(snapshot.staged)
         return {"files": saved, "index": index, "refs": snapshot.refs}
 
-    def changes(self, before: str, after: str) -> tuple[Changes, list[str]]:
-        """Return what differs between two snapshots, and the paths that only one of them covers."""
+    def changes(self, before: str, after: str) -> tuple[Changes, Changed]:
+        """Return what differs between two snapshots, and the files that only one of them covers."""
         old, new = self.read(before), self.read(after)
         changed = raw_diff(self._git("diff-tree", "-r", "--raw", "-z", before, after, "--"))
         was_uncovered, is_uncovered = frozenset(old.uncovered), frozenset(new.uncovered)
-        left_out = [
-            path
+        left_out = {
+            path: (first, second)
             for path, (first, second) in changed.items()
             if (not first and is_within(path, was_uncovered))
             or (not second and is_within(path, is_uncovered))
-        ]
+        }
         for path in left_out:
             del changed[path]
         names = {"HEAD", old.refs["HEAD"], new.refs["HEAD"]}

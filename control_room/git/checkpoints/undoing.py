@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from control_room.base.errors import RoomError, explain
 from control_room.git.checkpoints import files, plan
@@ -44,17 +45,32 @@ def propose_undo(log: TurnLog, agent: str, first: int | None, path: str | None) 
     """Return what taking back the last turn that changed something, or all from `first`, does."""
     snapshots = log.snapshots
     turns = _turns_to_undo(log, agent, first, path)
-    steps, left_alone = [], []
+    steps = []
+    never_saved: set[str] = set()
     for turn in turns:
         step, left_out = snapshots.changes(turn.before, turn.after or turn.before)
+        # A file that has outgrown the limit has a saved copy, which returns once its place is free.
+        step["files"] |= {name: (old, new) for name, (old, new) in left_out.items() if old}
+        never_saved |= {name for name, (old, _) in left_out.items() if not old}
         if path is not None:
             chosen = {name: pair for name, pair in step["files"].items() if name == path}
-            step, left_out = plan.no_changes() | {"files": chosen}, []
+            step = plan.no_changes() | {"files": chosen}
         steps.append(step)
-        left_alone += left_out
     proposal = _propose(snapshots, steps, [turn.number for turn in turns], path)
     proposal.snapshots += [turn.before for turn in turns]
-    proposal.left_alone = sorted({*left_alone, *proposal.left_alone})
+    never_saved -= proposal.changes["files"].keys()
+    if path is None:
+        proposal.left_alone = sorted({*never_saved, *proposal.left_alone})
+    elif path in proposal.left_alone:
+        raise RoomError(
+            f"{printable(path)} is too large to save, or git ignores it, so a redo could not bring "
+            "it back. Move it away, and run this again to get the saved copy."
+        )
+    elif path in never_saved:
+        raise RoomError(
+            f"No copy of {printable(path)} was saved before that turn, since it was too large or "
+            "git ignored it."
+        )
     proposal.objections += _doubts_about_authors(log, turns, proposal.changes)
     head = snapshots.read(proposal.snapshots[0]).refs["HEAD"]
     known_heads = [
@@ -85,15 +101,28 @@ def _turns_to_undo(
     saved = log.turns_of(agent)
     if first is not None:
         find_turn(log, agent, first)
-    turns = [turn for turn in saved if turn.changed and not turn.undone]
+    # Undoing a whole turn may have left a file alone, which can still be restored by itself.
+    turns = [turn for turn in saved if turn.changed and (not turn.undone or path in turn.left_out)]
     if path is not None:
         turns = [turn for turn in turns if path in turn.files]
     turns = turns[-1:] if first is None else [turn for turn in turns if turn.number >= first]
     if not turns:
         since = "" if first is None else f" from turn {first} on"
         what = "a file" if path is None else printable(path)
-        raise RoomError(f"{agent} has no turn{since} that changed {what} and is not undone yet.")
+        hint = "" if path is None else _suggest_path(saved, path)
+        raise RoomError(
+            f"{agent} has no turn{since} that changed {what} and is not undone yet.{hint}"
+        )
     return turns
+
+
+def _suggest_path(turns: Sequence[SavedTurn], path: str) -> str:
+    """Return a sentence that names the changed files with the same last part, or an empty one."""
+    changed = {name for turn in turns if not turn.undone for name in turn.files}
+    alike = sorted(name for name in changed - {path} if Path(name).name == Path(path).name)
+    if not alike:
+        return ""
+    return f" A path starts at the top of the checkout. Did you mean {some(alike)}?"
 
 
 def find_turn(log: TurnLog, agent: str, number: int) -> SavedTurn:
