@@ -48,6 +48,8 @@ def _at_most(rows: list[Line], most: int, width: int) -> list[Line]:
 def _inbox(summary: Summary, width: int, text_rows: int, most: int) -> list[Line]:
     style = "warning bold" if summary.inbox_size else "success"
     rows = [[Span(summary.inbox_heading, style)]]
+    if summary.inbox_size == most + 1:
+        most += 1  # The last item takes the row that would say "and 1 more".
     for item in summary.needs_you[:most]:
         line = [Span(f"{item.symbol} ", "warning"), Span(one_line(item.heading), "bold")]
         # A wrapped row may lose the length of a word.

@@ -19,6 +19,10 @@ class Claimed(Struct, frozen=True):
     """The task's text, with its prerequisites' results."""
 
 
+def _standing(task: Task) -> str:
+    return f"{excerpt(task.label, 70)}: {excerpt(task.standing, 60)}"
+
+
 class AddTask(Action[Task]):
     """Add a task to the board."""
 
@@ -53,7 +57,7 @@ class ShowBoard(Action[BoardView]):
     def report(self, result: BoardView, how: How) -> str:
         lines = [f"Tasks: {result.open:,} open, {result.total - result.open:,} finished."]
         for task in result.tasks[:_MOST_REPORTED]:
-            lines.append(f"{excerpt(task.label, 70)}: {excerpt(task.standing, 60)}")
+            lines.append(_standing(task))
             if task.reason:
                 lines.append(f"    {excerpt(task.reason, 120)}")
         if result.total > _MOST_REPORTED:
@@ -75,6 +79,9 @@ class FinishTask(Action[Task]):
     no_check: bool = False
     """Do not run `worktrees.check`. Only the operator may ask for this."""
 
+    def report(self, result: Task, how: How) -> str:
+        return _standing(result)
+
 
 class BlockTask(Action[Task]):
     """Say why a task cannot go on."""
@@ -89,11 +96,17 @@ class AssignTask(Action[Task]):
     id: str
     owner: str
 
+    def report(self, result: Task, how: How) -> str:
+        return _standing(result)
+
 
 class DropTask(Action[Task]):
     """End a task without doing it."""
 
     id: str
+
+    def report(self, result: Task, how: How) -> str:
+        return _standing(result)
 
 
 ROWS = (

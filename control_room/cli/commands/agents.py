@@ -12,6 +12,8 @@ from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
 from control_room.cli.output import print_json, print_table, report
 
+_WHY_IDLE = {"asking": "asks you", "blocked": "needs you", "finished": "finished"}
+
 
 @command()
 @json_option
@@ -25,7 +27,7 @@ def status(as_json: bool) -> None:
     print(clean(f"Room {found['room']}, process {found['pid']}, {items} in the inbox."))
     keys = ("name", "cli", "state", "detail", "queued", "pid")
     for agent in found["agents"]:
-        why_idle = {"asking": "asks you", "finished": "finished"}.get(agent.get("activity"))
+        why_idle = None if agent["state"] == "blocked" else _WHY_IDLE.get(agent.get("activity"))
         others = agent.get("waits_for") or agent["awaiting"]
         waits = f"waiting for {', '.join(others)}" if others else None
         agent["detail"] = ", ".join(filter(None, [agent["detail"], why_idle, waits]))

@@ -46,7 +46,7 @@ class Activities:
         activity: Activity = agent.state
         if any(item.asks for item in waiting_items):
             activity = "asking"
-        elif any(item.kind == "blocked" for item in waiting_items):
+        elif any(item.kind in ("blocked", "failure") for item in waiting_items):
             activity = "blocked"
         elif agent.state == "idle" and waits_for:
             activity = "waiting"

@@ -16,6 +16,7 @@ from control_room.model.events import (
     AgentChanged,
     Event,
     Events,
+    InboxChanged,
     LeftoversChanged,
     MessageChanged,
     RequestOpened,
@@ -70,7 +71,7 @@ class InboxCollector:
         follow("agents", self._agent_items, _any_of(AgentChanged, TeamChanged, *_REQUEST_EVENTS))
         follow("held", self._held_items, self._changes_held)
         follow("transports", self._transport_items, _any_of(TransportChanged, SettingsChanged))
-        follow("tasks", self._task_items, _any_of(TaskChanged))
+        follow("tasks", self._task_items, self._changes_tasks)
 
     async def _add_missed_messages(self) -> None:
         """Add the messages that a crash kept from the inbox. Any from before it stay out."""
@@ -94,6 +95,8 @@ class InboxCollector:
             case TurnChanged(turn) if turn.id in self._open_turns:
                 self._open_turns.remove(turn.id)
                 self._take_ending(turn)
+            case InboxChanged(_, ids):
+                self._remove_repeats(ids)
 
     def _take_message(self, message: Message) -> None:
         inbox = self.inbox
@@ -123,6 +126,12 @@ class InboxCollector:
             self.inbox.add(happenings.failure_item(turn))
         if question := happenings.question_item(turn, self.inbox.kept_for(turn.agent)):
             self.inbox.add(question)
+
+    def _remove_repeats(self, changed: tuple[str, ...]) -> None:
+        """Remove the message that a task is done once its work is listed for review."""
+        for id in changed:
+            if id.startswith("review-") and (review := self.inbox.get(id)):
+                self._remove(happenings.repeated_by(review, self.inbox.kept_for(review.agent)))
 
     def _remove(self, ids: list[str]) -> None:
         for id in ids:
@@ -165,7 +174,19 @@ class InboxCollector:
         return derived.transport_items(self.transports(), time.time())
 
     def _task_items(self) -> list[InboxItem]:
-        return [derived.task_item(task, time.time()) for task in self.stuck_tasks()]
+        """Return the stuck tasks' items. An owner's failed turn says better why it is idle."""
+        team = [agent.name for agent in self.roster if not agent.plain]
+        failed = {name for name in team if self.inbox.keeps(happenings.failure_id(name))}
+        return [
+            derived.task_item(task, team, time.time())
+            for task in self.stuck_tasks()
+            if not (task.problem == "idle" and task.owner in failed)
+        ]
+
+    def _changes_tasks(self, event: Event) -> bool:
+        if isinstance(event, InboxChanged):
+            return any(happenings.failure_id(agent.name) in event.ids for agent in self.roster)
+        return isinstance(event, TaskChanged | TeamChanged)
 
 
 def _needs_operator(message: Message) -> bool:

@@ -23,6 +23,10 @@ USAGE_LIMIT = "usage limit"
 _OVER_BUDGET = "over budget"
 _LONGEST_TEXT = 10_000
 _MOST_LEFTOVERS = 50
+_MOST_OWNERS = 3
+"""A card has four numbered keys, and one of them drops the task."""
+_MOST_NAME_BYTES = 29
+"""A label goes into the data of a Telegram button, which holds 64 bytes."""
 
 
 def shortened(text: str) -> str:
@@ -92,7 +96,8 @@ def _stuck_item(agent: AgentSummary, now: float) -> InboxItem:
         text = "It is over budget, and is held until you raise that with `control-room budget`."
     else:
         title = "waits in its pane"
-        text = f"It shows a dialog of its own ({agent.detail or 'unnamed'}). Answer it in the pane."
+        which = "" if agent.detail in ("", "dialog") else f" ({agent.detail})"
+        text = f"It shows a dialog of its own{which}. Answer it in the pane."
     return InboxItem(
         id=f"pane-{agent.name}",
         kind="blocked",
@@ -191,8 +196,8 @@ def transport_items(statuses: Iterable[TransportStatus], now: float) -> list[Inb
     ]
 
 
-def task_item(task: Task, now: float) -> InboxItem:
-    """Return the item for a task that has a problem."""
+def task_item(task: Task, team: Sequence[str], now: float) -> InboxItem:
+    """Return the item for a task that has a problem. `team` names the agents that could take it."""
     if task.owner is None:
         title = f"{task.label} is stuck"
     elif task.problem == "idle":
@@ -209,4 +214,22 @@ def task_item(task: Task, now: float) -> InboxItem:
         created=now,
         reply_to=task.owner if owner_can_go_on else None,
         task=task.id,
+        actions=_task_actions(task, team),
     )
+
+
+def _task_actions(task: Task, team: Sequence[str]) -> tuple[ItemAction, ...]:
+    """Return the ways out of a task's problem, besides a reply to its owner."""
+
+    def assign(label: str, owner: str) -> ItemAction:
+        return ItemAction(label, "assigntask", {"id": task.id, "owner": owner})
+
+    drop = ItemAction("drop", "droptask", {"id": task.id})
+    if task.owner is None:
+        names = [name for name in team if len(name.encode()) <= _MOST_NAME_BYTES]
+        return (*(assign(f"assign-{name.lower()}", name) for name in names[:_MOST_OWNERS]), drop)
+    if task.problem == "prerequisite dropped":
+        return (assign("continue", task.owner), drop)
+    if task.problem == "idle":
+        return (ItemAction("done", "finishtask", {"id": task.id}),)
+    return ()

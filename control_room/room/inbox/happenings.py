@@ -44,6 +44,7 @@ def message_item(message: Message) -> InboxItem:
         created=message.created,
         reply_to=message.sender,
         thread=message.thread,
+        task=message.meta.about_task,
         asks=asks,
     )
 
@@ -111,15 +112,25 @@ def failure_item(turn: Turn) -> InboxItem:
 def answered_by(message: Message, kept: Iterable[InboxItem]) -> list[str]:
     """Return which of its recipient's items a direct message from the operator answers.
 
-    A reply in the inbox answers its own item alone. Any other answers the questions that ended
-    turns, and the messages in its thread.
+    A reply in the inbox answers its own item alone, and what the task board sends in the operator's
+    name answers nothing. Any other answers the questions that ended turns, and the messages in its
+    thread.
     """
-    if message.meta.inbox_item:
+    if message.meta.inbox_item or message.meta.about_task:
         return []
     return [
         item.id
         for item in kept
         if item.kind == "question" or (item.kind == "message" and item.thread == message.thread)
+    ]
+
+
+def repeated_by(review: InboxItem, kept: Iterable[InboxItem]) -> list[str]:
+    """Return the board's messages about the task whose result a review item shows."""
+    return [
+        item.id
+        for item in kept
+        if item.kind == "message" and item.task and item.task == review.task
     ]
 
 

@@ -78,6 +78,10 @@ class Inbox:
             "`control-room inbox` lists the items."
         )
 
+    def keeps(self, id: str) -> bool:
+        """Return whether a stored item has this id."""
+        return id in self._contents.kept
+
     def kept_for(self, agent: str) -> list[InboxItem]:
         """Return the stored items about one agent."""
         return [item for item in self._contents.kept.values() if item.agent == agent]

@@ -103,6 +103,8 @@ class Form(Dialog):
     """Draws an introduction, fields and buttons. A subclass says what submitting does."""
 
     ENTER_SUBMITS: ClassVar[bool] = True
+    SUBMITS_FROM_ANY_FIELD: ClassVar[bool] = False
+    """Otherwise Enter in a one-line field goes to the next field, if there is one."""
     CANCEL_WORD: ClassVar[str] = "cancel"
     INTRODUCTION_SHARE: ClassVar[float] = 0.4
 
@@ -189,11 +191,12 @@ class Form(Dialog):
 
     async def press(self, key: str, character: str | None) -> str | None:
         item = self.fields[self.at]
+        is_last = self.at == len(self.fields) - 1
         if self.ui.keys.action("dialog", key):
             return await super().press(key, character)
         if key == "enter" and not self.ENTER_SUBMITS:
             item.editor.insert("\n")
-        elif key == "enter" and (item.editor.multiline or self.at == len(self.fields) - 1):
+        elif key == "enter" and (self.SUBMITS_FROM_ANY_FIELD or item.editor.multiline or is_last):
             return await self.act("dialog.submit")
         elif key == "tab" and len(self.fields) == 1 and not self.ENTER_SUBMITS:
             item.editor.insert("\t")

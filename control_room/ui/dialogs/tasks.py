@@ -54,6 +54,8 @@ class NewTask(Form):
 
 
 class ChangeTask(Form):
+    SUBMITS_FROM_ANY_FIELD = True
+
     def __init__(self, ui: ScreenContext, task: Task) -> None:
         fields = [
             Field("Title", Editor(task.title)),

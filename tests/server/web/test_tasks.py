@@ -68,6 +68,11 @@ def test_the_board_on_every_surface_and_after_a_crash(browser, site):
     screen.until("That blocks 1 task")
     screen.send("y")
     screen.until("It waits on #2")
+    screen.send("\x1b[Ae")
+    screen.until("Edit task #3")
+    screen.send(" mail\r")
+    screen.gone("Edit task #3")
+    assert task("3")["title"] == "Receipt mail"
     site.until(lambda: len(site.heard("Bob")) == 3)
     brief, reminder, stop = site.heard("Bob")
     assert "> in cart.py" in brief and "still open" in reminder and "Stop working" in stop
