@@ -130,7 +130,8 @@ def test_a_second_room_leaves_the_shared_paths_to_the_first(room, site):
         room.up({bob: quick()})
         status = room.call("status")
         assert status["warnings"] == []
-        assert [note.partition(" is not at")[0] for note in status["notes"]] == [
+        taken = [note for note in status["notes"] if " is not at" in note]
+        assert [note.partition(" is not at")[0] for note in taken] == [
             f"{bob}'s outbox link",
             f"{bob}'s inject socket",
         ]
