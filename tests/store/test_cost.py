@@ -98,7 +98,10 @@ def test_long_rows_are_found_without_being_indexed_whether_new_or_from_format_2(
 
     with contextlib.closing(sqlite3.connect(tmp_path / "room.db", isolation_level=None)) as db:
         db.executescript(";".join([*schema.MIGRATIONS[:2], "PRAGMA user_version = 2"]))
+        # Today's code writes two columns that format 2 lacks, so they are there only meanwhile.
+        db.executescript("ALTER TABLE requests ADD task; ALTER TABLE requests ADD sandbox")
         add(db, "old")
+        db.executescript("ALTER TABLE requests DROP task; ALTER TABLE requests DROP sandbox")
         assert indexed(db) == [1, 1]
 
     async def work(store):
