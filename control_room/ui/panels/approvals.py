@@ -95,6 +95,7 @@ class Approvals(Panel):
 
     def go_to_requests(self) -> None:
         """Show the first request, if one waits and the card is something less urgent."""
+        self.take(())  # A request may have opened since the screen was last drawn.
         if self._requests and self.request is None:
             self.go_to(next(iter(self._requests)))
 

@@ -161,7 +161,10 @@ def _answer_in_pane(desk, name, file, allow):
 
 def _answer_in_panel(desk, request, file, allow):
     desk.outer.command("a")
-    desk.wait("the card", lambda: "Esc back" in desk.outer.text() and file in desk.outer.text())
+    desk.wait(
+        "the card",
+        lambda: "Esc back" in desk.outer.text() and f"$ touch {file}" in desk.outer.text(),
+    )
     desk.idle(1)  # The room ignores a key that comes too soon.
     desk.outer.send("y" if allow else "n")
     desk.wait("the card to go", lambda: request not in desk.site.call("pending"))
