@@ -1,4 +1,4 @@
-"""The agents' worktrees, and the review of what they changed. Nothing here deletes work unasked."""
+"""Makes, reviews and removes the agents' worktrees. Nothing here deletes work unasked."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class WorktreeManager:
                 programs.mark_confined(Path(tree.top))
 
     async def prepare(self, agent: Agent) -> Workplace | None:
-        """Where an agent is about to start. Raises RoomError if it cannot have its worktree."""
+        """Return an agent's worktree, made if need be, or None. Raise RoomError on a failure."""
         sandboxed = not agent.plain and self._settings.value.sandbox_of(agent.settings) is not None
         if not agent.settings.worktree:
             if sandboxed:
@@ -107,7 +107,7 @@ class WorktreeManager:
         return is_ancestor(self._project, base, "HEAD")
 
     def tree(self, name: str) -> Worktree:
-        """An agent's, even after its release."""
+        """Return an agent's worktree, even after its release."""
         for tree in self.trees.values():
             if tree.agent.casefold() == name.casefold():
                 return tree
@@ -118,7 +118,7 @@ class WorktreeManager:
     # Review
 
     async def changes(self, name: str) -> list[FileChange]:
-        """An agent without a worktree shares its folder, so it shows what is uncommitted there."""
+        """Return an agent's changes, or without a worktree what is uncommitted in its folder."""
         agent = self._roster.find(name)
         if agent and not agent.settings.worktree:
             return await workers.PROGRAMS.run(changes.uncommitted_files, Path(agent.cwd))
