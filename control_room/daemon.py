@@ -19,7 +19,7 @@ import msgspec
 from control_room.base import system
 from control_room.base.errors import RoomError, explain
 from control_room.base.paths import MARK_VARIABLE, RoomPaths
-from control_room.compose import Room
+from control_room.compose.room import Room
 from control_room.config import consent
 from control_room.config.load import parse, read_sources
 from control_room.config.settings import Settings
@@ -71,17 +71,17 @@ async def run(paths: RoomPaths, reporter: StartReporter, flags: dict[str, str]) 
     if "size" in flags:
         columns, rows = map(int, flags["size"].split("x"))
         Emulator.first_appearance = UserTerminal(bytes.fromhex(flags["answers"])).appearance()
-        size_first_panes(room.dispatcher.state, room.view, columns, rows)
+        size_first_panes(room.operating.dispatcher.state, room.operating.view, columns, rows)
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, room.lifetime.stop)
+        asyncio.get_running_loop().add_signal_handler(number, room.core.lifetime.stop)
     processes.become_subreaper()
     await processes.end_marked(MARK_VARIABLE, str(paths.state))
     try:
-        use_ssh_agent(room.paths, os.environ.get("SSH_AUTH_SOCK"))
+        use_ssh_agent(paths, os.environ.get("SSH_AUTH_SOCK"))
         await room.open(fresh="fresh" in flags)
         reporter.report({})
         gc.freeze()
-        await room.lifetime.wait_for_stop()
+        await room.core.lifetime.wait_for_stop()
     finally:
         await room.close()
         await processes.end_descendants()
