@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Only what is imported gets compiled, and then only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check setup lint test format screenshots bench soak soak-clis fuzz pin clean
+.PHONY: demo check setup lint test conformance format screenshots bench soak soak-clis fuzz pin clean
 
 demo: $(VENV)/.product
 	$(VENV)/bin/control-room demo
@@ -24,7 +24,11 @@ lint: $(VENV)/.tools
 	$(VENV)/bin/lint-imports
 
 test: $(VENV)/.tools $(CLIS)
-	$(VENV)/bin/pytest -n 4 --maxschedchunk 1 --durations 10
+	$(VENV)/bin/pytest -n 4 --maxschedchunk 1 --durations 10 -m 'not conformance'
+
+# The whole conformance suite, and the slow tests with real CLIs that `test` leaves out.
+conformance: $(VENV)/.tools $(CLIS)
+	$(VENV)/bin/pytest -n 4 --maxschedchunk 1 -k conformance $(FLAGS)
 
 format: $(VENV)/.tools
 	$(VENV)/bin/ruff format .

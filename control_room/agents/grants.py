@@ -25,7 +25,8 @@ class _Grant:
 class Grants:
     """Holds the unused approvals of one turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, cli: str | None = None) -> None:
+        self._cli = cli
         self._open: list[_Grant] = []
 
     def add(self, tool: str, input: Json, instead_of: Json | None = None) -> None:
@@ -34,7 +35,7 @@ class Grants:
     def take(self, tool: str, input: Json) -> bool:
         """Use up the grant for this call. Return False if there is none."""
         for grant in self._open:
-            if grant.tool == tool and same_effect(tool, grant.input, input):
+            if grant.tool == tool and same_effect(tool, grant.input, input, self._cli):
                 self._open.remove(grant)
                 return True
         return False
@@ -43,7 +44,11 @@ class Grants:
         """Return the operator's version if the model retries a call that was edited, or None."""
         for grant in self._open:
             original = grant.instead_of
-            if grant.tool == tool and original is not None and same_effect(tool, original, input):
+            if (
+                grant.tool == tool
+                and original is not None
+                and same_effect(tool, original, input, self._cli)
+            ):
                 return grant.input
         return None
 
@@ -51,9 +56,9 @@ class Grants:
         self._open.clear()
 
 
-def same_effect(tool: str, a: Json, b: Json) -> bool:
+def same_effect(tool: str, a: Json, b: Json, cli: str | None = None) -> bool:
     """Return whether two inputs differ only in remarks. In an MCP tool, any key may matter."""
-    ignored = tool_spec(tool).remarks
+    ignored = tool_spec(tool, cli).remarks
     return all(a.get(key) == b.get(key) for key in {*a, *b} if key not in ignored)
 
 

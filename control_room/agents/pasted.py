@@ -40,7 +40,7 @@ class Pasted(Hooked):
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
-        self.grants = Grants()
+        self.grants = Grants(setup.settings.cli)
         self.transcript = Transcript(self.model_text)
         self.pending_texts: list[str] = []
         """Texts that wait for the next chance to reach the model."""
@@ -134,7 +134,7 @@ class Pasted(Hooked):
         tool, input, _ = self.call_in_event(call)
         notes = []
         for edit in self._edits:
-            if edit[0] == tool and same_effect(tool, edit[1], input):
+            if edit[0] == tool and same_effect(tool, edit[1], input, self.setup.settings.cli):
                 self._edits.remove(edit)
                 notes.append(edit_report(edit[1]))
                 break

@@ -91,13 +91,13 @@ def _from_home(text: str) -> str:
 
 def _pop_reason(request: Request, rest: Json) -> list[Field]:
     """Return the reason that the agent gave for a command, and remove its key."""
-    keys = _REASON_KEYS if tool_spec(request.tool).kind == "shell" else ()
+    keys = _REASON_KEYS if tool_spec(request.tool, request.cli).kind == "shell" else ()
     return [Field("reason", rest.pop(key)) for key in keys if _has_texts(rest, key)]
 
 
 def _pop_main_blocks(request: Request, rest: Json, on_disk: OnDisk) -> list[Block]:
     """Return the blocks for the keys that this tool shows in its own way, and remove the keys."""
-    spec = tool_spec(request.tool)
+    spec = tool_spec(request.tool, request.cli)
     if is_question(request):
         del rest[QUESTIONS_KEY]
         return [*question_blocks(request)]

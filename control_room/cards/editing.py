@@ -12,7 +12,7 @@ from control_room.vendors import tool_spec
 
 def edited_field(request: Request) -> str | None:
     """Return the one key that is edited as text, or None if the whole input is edited as JSON."""
-    name = tool_spec(request.tool).editable
+    name = tool_spec(request.tool, request.cli).editable
     return name if name and isinstance(request.input.get(name), str) else None
 
 

@@ -11,7 +11,7 @@ QUESTIONS_KEY = "questions"
 
 def is_question(request: Request) -> bool:
     """Return whether a request holds questions that the room can answer."""
-    answerable = bool(tool_spec(request.tool).answers)
+    answerable = bool(tool_spec(request.tool, request.cli).answers)
     return answerable and is_object_list(request.input.get(QUESTIONS_KEY))
 
 
@@ -37,7 +37,7 @@ def question_blocks(request: Request) -> list[Question | Field]:
 
 def answered_input(request: Request, answers: dict[str, str]) -> Json:
     """Return the request's input with the answers, which are keyed by each question's text."""
-    return request.input | {tool_spec(request.tool).answers: answers}
+    return request.input | {tool_spec(request.tool, request.cli).answers: answers}
 
 
 def _question(item: Json) -> Question:

@@ -32,10 +32,10 @@ def _likeness(request: Request) -> tuple[str, str]:
     """Return a request's tool, with its program and subcommand or with its file's folder."""
     if card_kind(request) != "call":
         return "", request.id
-    spec = tool_spec(request.tool)
+    spec = tool_spec(request.tool, request.cli)
     subject = str(request.input.get(spec.path or spec.editable, ""))[:_MOST_SEARCHED]
     if spec.kind == "shell":
         start = _PROGRAM_AND_VERB.match(without_cd(subject, request.cwd))
         return "Bash", start[0].strip() if start else ""
     folder = posixpath.dirname(relative_path(subject, request.cwd)) if spec.path else ""
-    return rule_name(request.tool), folder
+    return rule_name(request.tool, request.cli), folder

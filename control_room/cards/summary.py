@@ -34,7 +34,13 @@ _WORDS_FOR_ROOM_TOOL = {
 def request_of(entry: AuditEntry) -> Request:
     """Return the request that an entry of the audit log decided."""
     return Request(
-        id=entry.id, agent=entry.agent, tool=entry.tool, input=entry.input, created=0, cwd=entry.cwd
+        id=entry.id,
+        agent=entry.agent,
+        tool=entry.tool,
+        input=entry.input,
+        created=0,
+        cwd=entry.cwd,
+        cli=entry.cli,
     )
 
 
@@ -42,7 +48,7 @@ def card_kind(request: Request) -> CardKind:
     """Return whether a request is a question, a plan or any other call."""
     if is_question(request):
         return "question"
-    return "plan" if tool_spec(request.tool).kind == "plan" else "call"
+    return "plan" if tool_spec(request.tool, request.cli).kind == "plan" else "call"
 
 
 def headline(request: Request) -> Styled:
@@ -50,7 +56,7 @@ def headline(request: Request) -> Styled:
     line = revealed(request.agent, "accent bold")
     if request.subagent:
         line += revealed(f" ({_shortened(request.subagent)})", "muted")
-    kind = tool_spec(request.tool).kind
+    kind = tool_spec(request.tool, request.cli).kind
     words = _WORDS_FOR_ROOM_TOOL.get(request.tool) or _WORDS_FOR_KIND.get(kind)
     if kind == "shell" and request.sandbox == "outside":
         return [*line, (" wants to leave the sandbox", "warning bold"), (" to run", "")]
@@ -88,7 +94,7 @@ def _gist(request: Request, edited: Json | None) -> str:
     if is_question(request):
         return str(request.input[QUESTIONS_KEY][0].get("question", ""))[:_LONGEST_GIST]
     input = request.input if edited is None else edited
-    spec = tool_spec(request.tool)
+    spec = tool_spec(request.tool, request.cli)
     first_text = next((value for value in input.values() if isinstance(value, str)), "")
     values = (input.get(key) for key in (spec.path or spec.editable, "command", "file_path") if key)
     if request.tool == REACH:

@@ -28,14 +28,14 @@ class OnDisk(NamedTuple):
 
 def names_files(request: Request) -> bool:
     """Return whether a request's card depends on the disk."""
-    return tool_spec(request.tool).kind in ("read", "search", "write", "edit", "patch")
+    return tool_spec(request.tool, request.cli).kind in ("read", "search", "write", "edit", "patch")
 
 
 def look_at_disk(request: Request, *, read_text: bool = True) -> OnDisk:
     """Return what the disk says about a request's files. This blocks."""
     if not names_files(request):
         return OnDisk()
-    call = parse_call(request.tool, request.input, request.cwd)
+    call = parse_call(request.tool, request.input, request.cwd, request.cli)
     links = _links(call.subjects, request.cwd)
     path = request.input.get(call.spec.path)
     if call.kind != "write" or not isinstance(path, str):

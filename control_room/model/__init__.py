@@ -127,6 +127,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The task that the agent was doing, as in `#5 Cart`."""
     sandbox: Side | None = None
     """None if the agent is not confined, or the call is no command."""
+    cli: str | None = None
+    """The agent's CLI, whose spec says what the keys of the input mean."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -161,6 +163,7 @@ class AuditEntry(Struct, frozen=True, kw_only=True):
     reason: str | None
     cwd: str
     decided: float
+    cli: str | None = None
 
 
 class KeptRule(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
 def check_answer(request: Request, edited: Json | None) -> None:
     """Raise RoomError if approving with this input could not work."""
-    tool = tool_spec(request.tool)
+    tool = tool_spec(request.tool, request.cli)
     if request.partial and edited is not None:
         raise RoomError(
             f"{request.agent} takes only a yes or a no, and a yes would run the call unedited. "

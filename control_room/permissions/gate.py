@@ -259,7 +259,7 @@ class Gate:
     def _needs_a_person(self, request: Request) -> bool:
         if request.partial or request.id in self._insisted:
             return True
-        return request.tool == BUDGET or tool_spec(request.tool).kind == "question"
+        return request.tool == BUDGET or tool_spec(request.tool, request.cli).kind == "question"
 
     def _decides(self, verdict: Verdict, request: Request) -> bool:
         allows = verdict.decision == "allow" and not self._needs_a_person(request)
@@ -271,9 +271,12 @@ class Gate:
         await self._store.set_fact("rules", rules)
 
     async def _placed(self, request: Request) -> Request:
-        """Return the request, marked with whether it stays in its agent's sandbox."""
+        """Return the request, marked with its agent's CLI and whether it stays in a sandbox."""
         agent = self._roster.find(request.agent)
-        if agent is None or agent.confinement.limits is None:
+        if agent is None:
+            return request
+        request = replace(request, cli=request.cli or agent.settings.cli)
+        if agent.confinement.limits is None:
             return request
         side = side_of(request.tool, request.input)
         if side == "inside":  # The user may exempt a command while the CLI runs.
@@ -295,7 +298,7 @@ class Gate:
         paths = self._paths
         folder = agent.cwd if agent else str(paths.root)
         return policy.call_of(
-            paths, folder, request.tool, request.input, request.cwd, request.sandbox
+            paths, folder, request.tool, request.input, request.cwd, request.sandbox, request.cli
         )
 
 

@@ -44,12 +44,18 @@ def offers_for(call: Call, own: Permissions, of_room: Permissions) -> list[Offer
 
 
 def call_of(
-    paths: RoomPaths, folder: str, tool: str, input: Json, cwd: str, sandbox: Side | None = None
+    paths: RoomPaths,
+    folder: str,
+    tool: str,
+    input: Json,
+    cwd: str,
+    sandbox: Side | None = None,
+    cli: str | None = None,
 ) -> Call:
     from control_room.rules.calls import Call
 
     protected = (paths.config, paths.location_record, paths.state.parent, user_config())
-    return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)), sandbox)
+    return Call(tool, input, cwd or folder, folder, tuple(map(str, protected)), sandbox, cli)
 
 
 @functools.lru_cache(maxsize=64)

@@ -53,7 +53,10 @@ def propose(
 
 def _was_a_prompt(entry: AuditEntry) -> bool:
     """Return whether the operator decided a call that a rule could have decided."""
-    is_call = entry.tool != BUDGET and tool_spec(entry.tool).kind not in ("question", "plan")
+    is_call = entry.tool != BUDGET and tool_spec(entry.tool, entry.cli).kind not in (
+        "question",
+        "plan",
+    )
     return is_call and entry.by == OPERATOR
 
 

@@ -22,6 +22,7 @@ class RecordedCall(msgspec.Struct, frozen=True):
     tool: str
     input: Json
     cwd: str | None = None
+    cli: str | None = None
 
 
 def read_calls(text: str) -> list[RecordedCall]:
@@ -48,19 +49,23 @@ def replay(
     *,
     learn: bool = False,
     confined: bool = False,
+    cli: str | None = None,
 ) -> Iterator[Verdict]:
     """Yield the verdict on each call.
 
     With `learn`, each call that no rule decides adds the default "always" offer to the rules.
     With `confined`, the calls are those of an agent in a sandbox.
+    `cli` made the calls that do not name their own.
     """
     for recorded in calls:
         tool, input = recorded.tool, recorded.input
         side = side_of(tool, input) if confined else None
-        call = policy.call_of(paths, folder, tool, input, recorded.cwd or "", side)
+        call = policy.call_of(
+            paths, folder, tool, input, recorded.cwd or "", side, recorded.cli or cli
+        )
         verdict = policy.compiled(permissions).judge(call)
         yield verdict
         undecided = verdict.decision == "ask" and verdict.rule is None
-        if learn and undecided and tool_spec(call.tool).kind != "question":
+        if learn and undecided and tool_spec(call.tool, call.cli).kind != "question":
             offers = policy.offers_for(call, permissions, permissions)
             permissions += Permissions(allow=offers[-1] if offers else ())

@@ -23,6 +23,8 @@ class Call:
     """More files or folders that no allow rule may open to edits."""
     sandbox: Side | None = None
     """Where a confined agent's command runs. None if nothing confines the call."""
+    cli: str | None = None
+    """The CLI that made the call, if that is known."""
 
     @property
     def leaves_sandbox(self) -> bool:
@@ -30,7 +32,7 @@ class Call:
         return self.sandbox == "outside" and self.parse().kind == "shell"
 
     def parse(self) -> ToolCall:
-        return parse_call(self.tool, self.input, self.cwd or self.folder)
+        return parse_call(self.tool, self.input, self.cwd or self.folder, self.cli)
 
 
 def server_of(tool: str) -> str:

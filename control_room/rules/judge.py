@@ -109,7 +109,7 @@ class Rules:
             line = shell.read(parsed.subjects[0], check=check)
             parts.add_line(line, with_reads="Read" in self._guarded)
             if not check:
-                parts.doubt = None
+                parts.doubt = parsed.doubt
         return parts
 
     def _allowed_line(self, parts: Parts) -> Verdict:

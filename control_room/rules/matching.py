@@ -66,7 +66,7 @@ class Parts:
                 self.doubt = "an address in it is not a plain http or https one"
 
     def add_line(self, line: shell.Line, *, with_reads: bool) -> None:
-        self.line, self.doubt = line, line.doubt
+        self.line, self.doubt = line, self.doubt or line.doubt
         self.commands = [Arguments(command) for command in line.all_commands]
         read, written, self.files_certain = line.files()
         self._add_files("Read", read if with_reads else ())

@@ -53,7 +53,7 @@ def newest_rows(db: Connection, words: list[str], agent: str | None) -> Iterator
 def entry(row: Row) -> AuditEntry:
     decision = Decision(**row["decision"])
     return AuditEntry(
-        **{key: row[key] for key in ("id", "agent", "tool", "input", "cwd", "decided")},
+        **{key: row[key] for key in ("id", "agent", "tool", "input", "cwd", "decided", "cli")},
         edited_input=decision.input,
         decision=decision.behavior,
         by=decision.by,

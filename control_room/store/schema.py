@@ -240,6 +240,7 @@ MIGRATIONS = (
     CREATE TABLE inbox (id TEXT PRIMARY KEY, item JSON TEXT NOT NULL);
     ALTER TABLE requests ADD COLUMN task TEXT;
     ALTER TABLE requests ADD COLUMN sandbox TEXT;
+    ALTER TABLE requests ADD COLUMN cli TEXT;
     CREATE TABLE tasks (id INTEGER PRIMARY KEY, task JSON TEXT NOT NULL);
     """,
 )

@@ -12,11 +12,15 @@ BUILT_IN = ("claude", "codex", "gemini")
 
 CLIS: dict[str, CliSpec] = {name: import_module(f"{__name__}.{name}").SPEC for name in BUILT_IN}
 TOOLS: dict[str, ToolSpec] = {
-    name: tool for cli in CLIS.values() for name, tool in cli.tools.items()
+    name: tool for cli in reversed(CLIS.values()) for name, tool in cli.tools.items()
 }
-"""The tools of every CLI, since a rule holds for all agents. CLIs that share a name must agree."""
+"""The tools of every CLI, each as the first CLI that has its name describes it."""
 
 
-def tool_spec(name: str) -> ToolSpec:
-    """Return what is known of a tool. A tool that no CLI lists has the kind `other`."""
-    return TOOLS.get(name, ToolSpec("other"))
+def tool_spec(name: str, cli: str | None = None) -> ToolSpec:
+    """Return what is known of a tool. A tool that no CLI lists has the kind `other`.
+
+    CLIs may give one name different input keys, so whoever reads a key must pass `cli`.
+    """
+    own = CLIS[cli].tools if cli in CLIS else {}
+    return own.get(name) or TOOLS.get(name, ToolSpec("other"))

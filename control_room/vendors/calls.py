@@ -5,10 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from control_room.model import REACH, Json
-from control_room.vendors import tool_spec
+from control_room.vendors import CLIS, tool_spec
 from control_room.vendors.spec import ToolKind, ToolSpec
 
 MAX_SUBJECTS = 500
@@ -31,7 +31,10 @@ _MCP_WITH_UNDERSCORES = re.compile(r"mcp_([^_]+)_(.+)", re.DOTALL)
 _MCP_WITHOUT_PREFIX = re.compile(r"(.+?)__(.+)", re.DOTALL)
 _PATCH_HEADER = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)", re.DOTALL)
 # These keys are read in every tool's input, so that a deny rule outlasts a renamed key.
-_FILE_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path")
+_FILE_KEYS = (
+    *("file_path", "notebook_path", "absolute_path", "path", "dir_path"),
+    *(tool.path for cli in CLIS.values() for tool in cli.tools.values()),
+)
 _FOLDER_KEYS = ("workdir", "dir_path", "directory")
 _FILTER_KEYS = ("glob", "include", "include_pattern", "paths")
 
@@ -52,43 +55,45 @@ class ToolCall:
     """Where relative subjects start."""
     doubt: str | None = None
     """Why the subjects may not be all that the call touches."""
+    cli: str | None = None
+    """The CLI that made the call, if that is known."""
 
     @property
     def spec(self) -> ToolSpec:
-        return tool_spec(self.name)
+        return tool_spec(self.name, self.cli)
 
     @property
     def kind(self) -> ToolKind:
         return self.spec.kind
 
 
-def parse_call(name: str, input: Json, cwd: str) -> ToolCall:
+def parse_call(name: str, input: Json, cwd: str, cli: str | None = None) -> ToolCall:
     """Return the parsed call. An input that cannot be understood sets `doubt`, and never raises."""
-    rule = rule_name(name)
+    rule = rule_name(name, cli)
+    call = ToolCall(name, input, rule, cli=cli)
     try:
         if rule == "Bash":
-            folder = posixpath.join(cwd, *_texts(input, *_FOLDER_KEYS)[:1])
-            return ToolCall(name, input, rule, (_shell_line(input),), folder)
+            return _shell_call(call, cwd)
         if rule == "Skill":
             skills = _texts(input, "skill", "command")[:1]
-            return ToolCall(name, input, rule, tuple(each.removeprefix("/") for each in skills))
+            return replace(call, subjects=tuple(each.removeprefix("/") for each in skills))
         if rule == "Agent":
             kind = _texts(input, "subagent_type")[:1] or ["general-purpose"]
-            return ToolCall(name, input, rule, tuple(kind))
+            return replace(call, subjects=tuple(kind))
         if rule not in ("Read", "Edit", "WebFetch", "Spawn", "Release", REACH):
-            return ToolCall(name, input, rule)
-        subjects = tuple(dict.fromkeys(_subjects(name, rule, input)))
+            return call
+        subjects = tuple(dict.fromkeys(_subjects(call)))
     except ValueError as error:
-        return ToolCall(name, input, rule, doubt=str(error))
+        return replace(call, doubt=str(error))
     if not subjects:
-        return ToolCall(name, input, rule, doubt="its input does not say what it acts on")
+        return replace(call, doubt="its input does not say what it acts on")
     usable = tuple(subject for subject in subjects[:MAX_SUBJECTS] if is_usable(subject))
-    return ToolCall(name, input, rule, usable, cwd, None if usable == subjects else TOO_MUCH)
+    return replace(call, subjects=usable, cwd=cwd, doubt=None if usable == subjects else TOO_MUCH)
 
 
-def rule_name(name: str) -> str:
+def rule_name(name: str, cli: str | None = None) -> str:
     """Return the name that rules use for a CLI's tool. An unknown name becomes CamelCase."""
-    spec = tool_spec(name)
+    spec = tool_spec(name, cli)
     if known := spec.rule or _RULE_FOR_KIND.get(spec.kind):
         return known
     if name.startswith("mcp__"):
@@ -110,6 +115,18 @@ def patched_files(patch: str) -> list[str]:
     return [header[1].strip() for header in headers if header]
 
 
+def _shell_call(call: ToolCall, cwd: str) -> ToolCall:
+    """Return a shell call with its line and folder. Another CLI's key for a folder is in doubt."""
+    named = _texts(call.input, call.spec.folder, *_FOLDER_KEYS)
+    own = _texts(call.input, call.spec.folder) if call.cli in CLIS else named
+    return replace(
+        call,
+        subjects=(_shell_line(call.input),),
+        cwd=posixpath.join(cwd, *own[:1]),
+        doubt=None if own == named else "it is unclear which folder it runs in",
+    )
+
+
 def _shell_line(input: Json) -> str:
     lines = [input[key] for key in ("command", "cmd") if key in input]
     if len(lines) != 1:
@@ -124,8 +141,8 @@ def _shell_line(input: Json) -> str:
             return shlex.join(words)
 
 
-def _subjects(name: str, rule: str, input: Json) -> list[str]:
-    spec = tool_spec(name)
+def _subjects(call: ToolCall) -> list[str]:
+    name, rule, input, spec = call.name, call.rule, call.input, call.spec
     if rule == "WebFetch":
         # Gemini CLI fetches each address that it finds in the prompt. Claude Code does not.
         words = " ".join(_texts(input, "prompt")).split() if name != rule else []
@@ -137,8 +154,12 @@ def _subjects(name: str, rule: str, input: Json) -> list[str]:
     if spec.kind == "patch":
         patches = _texts(input, spec.editable, "command", "input", "patch")
         return [path for patch in patches for path in patched_files(patch)]
-    paths = _texts(input, *_FILE_KEYS, spec.path)
-    return _searched_paths(spec, input, paths or ["."]) if spec.kind == "search" else paths
+    paths = _texts(input, *_FILE_KEYS, spec.path, spec.folder)
+    if spec.kind != "search":
+        return paths
+    # A key that the tool ignores must not hide that it searches the current folder.
+    own = _texts(input, spec.folder, spec.path) if call.cli in CLIS else paths
+    return _searched_paths(spec, input, paths if own else [".", *paths])
 
 
 def _searched_paths(spec: ToolSpec, input: Json, folders: list[str]) -> list[str]:

@@ -23,13 +23,14 @@ SPEC = CliSpec(
     headless_env=("OPENAI_*", "CODEX_*"),
     protected=(".codex",),
     tools={
-        "Bash": SHELL,  # Its hooks give this name to each of the shell tools below.
-        "exec_command": ToolSpec("shell", editable="cmd"),
-        "shell": ToolSpec("shell", editable="command"),
-        "shell_command": ToolSpec("shell", editable="command"),
-        "local_shell": ToolSpec("shell", editable="command"),
+        # Its hooks give this name to each of the shell tools below.
+        "Bash": SHELL._replace(folder="workdir"),
+        "exec_command": ToolSpec("shell", editable="cmd", folder="workdir"),
+        "shell": ToolSpec("shell", editable="command", folder="workdir"),
+        "shell_command": ToolSpec("shell", editable="command", folder="workdir"),
+        "local_shell": ToolSpec("shell", editable="command", folder="workdir"),
         "view_image": ToolSpec("read", path="path"),
-        "list_dir": SEARCH,
+        "list_dir": SEARCH._replace(folder="dir_path"),
         "grep_files": SEARCH,
         "apply_patch": ToolSpec("patch", editable="command", required=("command",)),
         "request_user_input": ToolSpec("question"),

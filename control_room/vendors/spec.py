@@ -23,6 +23,8 @@ class ToolSpec(NamedTuple):
     """The text that the operator edits: the command, patch, plan, new content or new text."""
     path: str = ""
     """The file that the tool acts on."""
+    folder: str = ""
+    """The folder that a command runs in, or that a search starts from."""
     old: str = ""
     """The text that an edit replaces."""
     answers: str = ""
@@ -78,8 +80,8 @@ REMARKS = ("description", "justification", "instruction", "wait_for_previous")
 # Several CLIs give these tools the same input.
 SHELL = ToolSpec("shell", editable="command", required=("command",), remarks=REMARKS)
 READ = ToolSpec("read", path="file_path")
-SEARCH = ToolSpec("search")
-GLOB = ToolSpec("search", globs=("pattern",))
+SEARCH = ToolSpec("search", folder="path")
+GLOB = ToolSpec("search", folder="path", globs=("pattern",))
 WRITE = ToolSpec("write", editable="content", path="file_path", required=("file_path", "content"))
 EDIT = ToolSpec(
     "edit",

@@ -9,7 +9,7 @@ import yaml
 
 from control_room.config.templates import first_team
 from control_room.vendors import CLIS, TOOLS
-from control_room.vendors.calls import parse_call
+from control_room.vendors.calls import parse_call, rule_name
 from control_room.vendors.spec import ToolSpec
 
 
@@ -22,8 +22,9 @@ def test_every_class_that_a_spec_names_is_in_the_folder_of_its_cli(spec):
 
 
 @pytest.mark.parametrize("spec", CLIS.values(), ids=CLIS)
-def test_clis_that_share_a_tool_name_describe_it_alike(spec):
-    assert {name: TOOLS[name] for name in spec.tools} == spec.tools
+def test_clis_that_share_a_tool_name_agree_on_its_kind_and_rule(spec):
+    for name, tool in spec.tools.items():
+        assert (tool.kind, rule_name(name, spec.name)) == (TOOLS[name].kind, rule_name(name))
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def suggest(least: int, limit: int, as_json: bool) -> None:
             folder = entry.cwd
         confined = settings.sandbox_of(own) is not None
         side = side_of(entry.tool, entry.input) if confined else None
-        call = policy.call_of(paths, folder, entry.tool, entry.input, entry.cwd, side)
+        call = policy.call_of(paths, folder, entry.tool, entry.input, entry.cwd, side, entry.cli)
         return call, policy.permissions_of(entry.agent, own, settings, kept)
 
     proposals = propose(_decisions(paths, limit), context, settings.permissions, least)

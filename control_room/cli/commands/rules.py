@@ -48,8 +48,8 @@ def rules_in_force() -> tuple[RoomPaths, Settings, list[KeptRule]]:
     return paths, settings, msgspec.convert(kept, list[KeptRule])
 
 
-def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions, bool]:
-    """Return the room's paths, and an agent's folder and rules and whether it is confined.
+def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions, bool, str | None]:
+    """Return the paths, and an agent's folder and rules, whether it is confined, and its CLI.
 
     Without an agent they are the room's, as they would bind Claude Code.
     """
@@ -68,7 +68,8 @@ def _for_agent(agent: str | None) -> tuple[RoomPaths, str, Permissions, bool]:
     confined = settings.sandbox_of(own) is not None
     if own and confined:
         confined = why_unconfined(own, {**os.environ, **own.env}, Path(folder)) is None
-    return paths, folder, policy.permissions_of(name, own, settings, kept), confined
+    permissions = policy.permissions_of(name, own, settings, kept)
+    return paths, folder, permissions, confined, own.cli if own else None
 
 
 _agent_option = click.option("--agent", help="Add this agent's own rules, and use its folder.")
@@ -84,9 +85,9 @@ def test(tool: str, input: str, agent: str | None, as_json: bool) -> None:
     from control_room.permissions import replay as recorded
 
     fields = json_object(input, "The input")
-    paths, folder, permissions, confined = _for_agent(agent)
+    paths, folder, permissions, confined, cli = _for_agent(agent)
     call = recorded.RecordedCall(tool, fields)
-    (verdict,) = recorded.replay([call], permissions, paths, folder, confined=confined)
+    (verdict,) = recorded.replay([call], permissions, paths, folder, confined=confined, cli=cli)
     if as_json:
         print_json({"decision": verdict.decision, "rule": verdict.rule, "why": verdict.why})
     else:
@@ -106,9 +107,9 @@ def replay(source: BinaryIO, learn: bool, agent: str | None, as_json: bool) -> N
         calls = recorded.read_calls(decode(source.read()))
     except ValueError as error:
         raise UsageError(f"The calls cannot be read: {error}") from None
-    paths, folder, permissions, confined = _for_agent(agent)
+    paths, folder, permissions, confined, cli = _for_agent(agent)
     verdicts = list(
-        recorded.replay(calls, permissions, paths, folder, learn=learn, confined=confined)
+        recorded.replay(calls, permissions, paths, folder, learn=learn, confined=confined, cli=cli)
     )
     if as_json:
         print_json([{"decision": v.decision, "rule": v.rule, "why": v.why} for v in verdicts])

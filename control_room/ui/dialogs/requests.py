@@ -75,7 +75,9 @@ class EditRequest(Answer):
         await super().open()
 
     def introduction(self, width: int) -> list[Line]:
-        path = self.request.input.get(tool_spec(self.request.tool).path or "file_path")
+        path = self.request.input.get(
+            tool_spec(self.request.tool, self.request.cli).path or "file_path"
+        )
         heading = card.headline(self.request) + (revealed(f" {path}", "bold") if path else [])
         return [heading, *card.note(self.request, width)]
 
