@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, get_arg
 
 import msgspec
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.text import excerpt
 from control_room.model import AgentSummary, Json, Leftover, Message, Request
@@ -66,6 +67,7 @@ class Key(NamedTuple):
     """Its name under `keys:` in the settings."""
     default: str
     description: str
+    heading: Heading
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Row:
     """Whether it is cancelled when the command that asked for it is, as by Ctrl+C."""
     cli: str | None = None
     """The command. It is generated, unless `cli/commands/` has one of that name."""
+    heading: Heading | None = None
+    """Where `--help` lists a generated command."""
     key: Key | None = None
     http: Scope | None = None
     """The scope that `POST /api/actions/NAME` needs."""

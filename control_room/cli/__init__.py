@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from click import Group
 
 _SUBJECTS = (
-    "rooms", "setup", "clis", "agents", "messages", "threads", "history", "requests",
-    "inbox", "tasks", "rules", "new_rules", "checkpoints",
-    "worktrees", "merges", "spending", "summary", "replay", "web", "pairing", "tokens",
+    "setup", "rooms", "trying", "checking", "clis", "agents", "inbox", "tasks", "messages",
+    "threads", "history", "requests", "rules", "new_rules", "worktrees", "merges", "checkpoints",
+    "spending", "summary", "replay", "web", "pairing", "tokens",
     "tools", "shell",
 )  # fmt: skip
 

@@ -13,6 +13,7 @@ import msgspec
 from control_room.actions.action import Row
 from control_room.actions.table import BY_NAME, ROWS
 from control_room.cli.group import argument_text, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import report
 
 
@@ -29,6 +30,8 @@ def add_commands(root: click.Group) -> None:
             group = found
         if name not in group.commands:
             group.add_command(build_command(name, row))
+        if row.heading:
+            under(row.heading, root.commands[row.cli.split()[0]])
 
 
 def build_command(name: str, row: Row) -> click.Command:

@@ -48,6 +48,11 @@ class Root(click.Group):
             click.echo(_OUT_OF_REACH if confined else clean(explain(error)), err=True)
             ctx.exit(1)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from control_room.cli.listing import write_commands
+
+        write_commands(self, ctx, formatter)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         self.add_late_commands(self)
         return list(self.commands)
@@ -126,7 +131,8 @@ def argument_text(text: str) -> str:
 def root(ctx: click.Context) -> None:
     """Run a team of coding agents in one terminal.
 
-    With no command, start the room of the nearest agents.yaml and show it.
+    With no command, start the room of the nearest agents.yaml and show it. In a new project,
+    begin with `init`. `control-room COMMAND --help` explains one command.
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(root.commands["up"])

@@ -1,4 +1,4 @@
-"""Lists every key that can be rebound, and spells keys for a file and for the screen.
+"""Binds keys to actions, and spells keys for a file and for the screen.
 
 Keys go by Textual's names, such as `ctrl+backslash`. A file may use the characters themselves.
 """
@@ -6,34 +6,24 @@ Keys go by Textual's names, such as `ctrl+backslash`. A file may use the charact
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from control_room.actions.headings import Heading
 from control_room.actions.table import ROWS
 from control_room.base.text import suggestion
+from control_room.config import default_keys
 
 
 class Binding(NamedTuple):
     id: str
     keys: tuple[str, ...]
     context: str
+    """Where it works: `always`, after the `prefix`, or in a panel, a dialog or a mode."""
+    heading: str
     description: str
 
 
-CONTEXTS = {
-    "always": "Anywhere",
-    "prefix": "After the prefix",
-    "panel": "In any panel",
-    "approvals": "In the inbox",
-    "channels": "In Channels",
-    "threads": "In Threads",
-    "tasks": "In Tasks",
-    "leftovers": "On unfinished work",
-    "changes": "In Changes",
-    "turn": "In Changes, turn by turn",
-    "dialog": "In a dialog",
-    "copy": "While scrolling and copying",
-}
 _INHERITS = {
     "changes": "panel",
     "turn": "panel",
@@ -59,168 +49,6 @@ _GIVE_WAY = (
     "summary",
 )
 """Ids whose default keys were free in the first release, so a user's own use of them wins."""
-
-_TABLE: dict[str, list[tuple[str, str, str]]] = {
-    "always": [("prefix", "ctrl+\\", "Start a command; twice sends it to the pane")],
-    "prefix": [
-        ("approvals", "a", "Go to the inbox"),
-        ("channels", "c", "Go to Channels"),
-        ("threads", "t", "Go to Threads"),
-        ("tasks", "b", "Go to Tasks, the board"),
-        ("leftovers", "u", "Go to unfinished work"),
-        ("summary", "S", "Show the summary"),
-        ("message", "m", "Write a message"),
-        ("needs_you", "j", "Jump to the next thing that needs you"),
-        *((f"pane_{n}", str(n % 10), f"Go to pane {n}") for n in range(1, 11)),
-        ("pane_left", "left", "Go to the pane on the left"),
-        ("pane_right", "right", "Go to the pane on the right"),
-        ("pane_up", "up", "Go to the pane above"),
-        ("pane_down", "down", "Go to the pane below"),
-        ("next_pane", "o, tab", "Go to the next pane"),
-        ("previous_pane", "O, shift+tab", "Go to the previous pane"),
-        ("next_page", "., pagedown", "Show the next page of panes"),
-        ("previous_page", "comma, pageup", "Show the previous page of panes"),
-        ("zoom", "z", "Zoom the pane, or restore it"),
-        ("scroll", "[", "Scroll, search and copy in the pane"),
-        ("layout", "space", "Change the layout"),
-        ("promote", "M", "Make this the main pane"),
-        ("split_left", "H, shift+left", "Move the pane's split left"),
-        ("split_right", "L, shift+right", "Move the pane's split right"),
-        ("split_up", "K, shift+up", "Move the pane's split up"),
-        ("split_down", "J, shift+down", "Move the pane's split down"),
-        ("even", "=", "Reset the sizes"),
-        ("side", "s", "Hide or show the side panels"),
-        ("side_wider", "<", "Widen the side panels"),
-        ("side_narrower", ">", "Narrow the side panels"),
-        ("theme", "T", "Change the theme"),
-        ("add", "n", "Add an agent"),
-        ("restart", "r", "Restart the agent"),
-        ("restart_fresh", "R", "Restart the agent in a new conversation"),
-        ("handoff", "none", "Hand the agent off to another CLI"),
-        ("shell", "%", "Open your shell in the agent's folder"),
-        ("cancel_turn", "C", "Cancel a headless agent's turn"),
-        ("close", "x", "Close the agent"),
-        *dict.fromkeys(row.key for row in ROWS if row.key),
-        ("pause_agent", "P", "Pause or resume this agent's messages"),
-        ("search", "/", "Search the messages"),
-        ("audit", "A", "Browse the audit log"),
-        ("rules", "k", "List and revoke rules"),
-        ("pair", "i", "Pair a phone, or end a pairing"),
-        ("reload", "l", "Reload the room's file"),
-        ("changes", "v", "Review the agent's changes"),
-        ("undo", "U", "Undo the agent's last turn, after a preview"),
-        ("worktrees", "V", "List the worktrees"),
-        ("spending", "$", "Show spending, and set budgets"),
-        ("replay", "h", "Replay the room's history"),
-        ("next_room", "N", "Switch to another room"),
-        ("web", "W", "Web page: show a sign-in link and its QR code"),
-        ("web_sign_out", "none", "Web page: sign every browser out"),
-        ("notices", "w", "Read warnings and notices"),
-        ("palette", ":", "Search all actions"),
-        ("help", "?", "List the keys"),
-        ("detach", "d", "Detach, and leave the agents running"),
-        ("stop", "q", "Stop the room"),
-    ],
-    "panel": [
-        ("panel.back", "escape", "Back to the pane"),
-        ("panel.next", "tab", "Go to the next panel"),
-        ("panel.up", "up, k", "Up"),
-        ("panel.down", "down, j", "Down"),
-        ("panel.left", "left, h", "Previous item or channel"),
-        ("panel.right", "right, l", "Next item or channel"),
-        ("panel.page_up", "pageup", "A page up"),
-        ("panel.page_down", "pagedown, space", "A page down"),
-        ("panel.top", "home, g", "To the start"),
-        ("panel.bottom", "end, G", "To the end"),
-        ("panel.open", "enter", "Read it in full"),
-        ("panel.message", "m", "Write a message"),
-        ("panel.search", "/", "Search the messages, or in the inbox the decisions"),
-        ("panel.export", "x", "Export the thread or channel as Markdown"),
-        ("panel.help", "?", "List the keys"),
-    ],
-    "approvals": [
-        ("approvals.approve", "y", "Approve"),
-        ("approvals.deny", "n", "Deny"),
-        ("approvals.reason", "r", "Deny with a reason"),
-        ("approvals.edit", "e", "Edit, then approve"),
-        ("approvals.editor", "E", "Edit in $EDITOR, then approve"),
-        ("approvals.always", "a", "Approve, and keep a rule for the like"),
-        ("approvals.reply", "R", "Reply to a question, a message or a blocked task"),
-        ("approvals.dismiss", "d", "Dismiss an item that is not a request"),
-        *((f"approvals.action_{n}", str(n), f"Do the item's action {n}") for n in range(1, 5)),
-    ],
-    "channels": [
-        ("channels.reply", "R", "Reply to the selected message"),
-        ("channels.replay", "v", "Replay the moment of the selected message"),
-        ("channels.pass", "y", "Pass a held message"),
-        ("channels.drop", "n", "Drop a waiting message"),
-        ("channels.edit", "e", "Edit a waiting message"),
-        ("channels.redirect", "d", "Redirect a waiting message"),
-        ("channels.resend", "s", "Send a failed message again"),
-    ],
-    "threads": [
-        ("threads.reply", "R", "Reply to the agent, or in the thread"),
-        ("threads.again", "e", "Edit a turn's input, and run it again"),
-        ("threads.changes", "v", "Show a turn's changes, or undo it"),
-        ("threads.reset", "S", "Reset the agent's session"),
-    ],
-    "tasks": [
-        ("tasks.add", "a", "Add a task"),
-        ("tasks.edit", "e", "Edit the task"),
-        ("tasks.assign", "s", "Assign the task, or let a blocked one go on"),
-        ("tasks.drop", "d", "Drop the task"),
-        ("tasks.done", "f", "Mark the task as done"),
-    ],
-    "changes": [
-        ("changes.comment", "c", "Comment on the line, or edit its comment"),
-        ("changes.send", "S", "Send the comments, as one message"),
-        ("changes.seen", "s", "Mark the file as seen, or take the mark off"),
-        ("changes.editor", "E", "Open the file in $EDITOR"),
-        ("changes.check", "t", "Run the check, or read its output"),
-        ("changes.turns", "u", "Show the changes turn by turn, to undo some"),
-        ("changes.merge", "M", "Merge the agent's commits"),
-    ],
-    "turn": [
-        ("turn.undo", "u", "Undo this turn and all later ones"),
-        ("turn.restore", "r", "Restore this file as it was before the turn"),
-        ("turn.redo", "R", "Reverse the last undo"),
-    ],
-    "leftovers": [
-        ("leftovers.continue", "y", "Continue all of it"),
-        ("leftovers.discard", "n", "Discard all of it"),
-    ],
-    "dialog": [
-        ("dialog.cancel", "escape", "Cancel"),
-        ("dialog.submit", "ctrl+s", "Send, or approve the edit"),
-        ("dialog.newline", "ctrl+j, shift+enter, alt+enter", "Start a new line"),
-        ("dialog.editor", "ctrl+o", "Go on in $EDITOR"),
-    ],
-    "copy": [
-        ("copy.leave", "q, escape, ctrl+c", "Back to the live screen"),
-        ("copy.up", "up, k", "Up"),
-        ("copy.down", "down, j", "Down"),
-        ("copy.left", "left, h", "Left"),
-        ("copy.right", "right, l", "Right"),
-        ("copy.word", "w", "To the next word"),
-        ("copy.word_back", "b", "To the previous word"),
-        ("copy.word_end", "e", "To the end of the word"),
-        ("copy.line_start", "0, home", "To the start of the line"),
-        ("copy.line_end", "$, end", "To the end of the line"),
-        ("copy.page_up", "pageup, ctrl+b", "A page up"),
-        ("copy.page_down", "pagedown, ctrl+f", "A page down"),
-        ("copy.half_up", "ctrl+u", "Half a page up"),
-        ("copy.half_down", "ctrl+d", "Half a page down"),
-        ("copy.top", "g", "To the oldest line"),
-        ("copy.bottom", "G", "To the newest line"),
-        ("copy.search_up", "/", "Search from the newest line up"),
-        ("copy.search_down", "?", "Search from the oldest line down"),
-        ("copy.next", "n", "To the next match"),
-        ("copy.previous", "N", "To the previous match"),
-        ("copy.select", "v, space", "Start or drop a selection"),
-        ("copy.select_lines", "V", "Select whole lines"),
-        ("copy.copy", "y, enter", "Copy the selection, or the line"),
-    ],
-}
 
 _SYMBOLS = {
     "!": "exclamation_mark", '"': "quotation_mark", "#": "number_sign", "$": "dollar_sign",
@@ -284,9 +112,20 @@ def label(key: str) -> str:
     return "+".join([*map(str.capitalize, held), name])
 
 
+def _sections() -> Iterator[tuple[str, str, default_keys.Rows]]:
+    """Yield each context and heading with its rows, in the order in which they are listed."""
+    yield "always", Heading.START, default_keys.PREFIX
+    for heading in Heading:
+        keys = [row.key for row in ROWS if row.key and row.key.heading == heading]
+        of_actions = [(key.id, key.default, key.description) for key in keys]
+        yield "prefix", heading, default_keys.AFTER_PREFIX.get(heading, []) + of_actions
+    for (context, title), rows in default_keys.ELSEWHERE.items():
+        yield context, title, rows
+
+
 BINDINGS = {
-    id: Binding(id, parse(keys), context, description)
-    for context, rows in _TABLE.items()
+    id: Binding(id, parse(keys), context, heading, description)
+    for context, heading, rows in _sections()
     for id, keys, description in rows
 }
 

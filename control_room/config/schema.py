@@ -46,7 +46,7 @@ def _actions() -> Json:
     return {
         id: _schema_of(str, (Literally,))
         | {
-            "description": f"{keys.CONTEXTS[binding.context]}: {binding.description}.",
+            "description": f"{binding.heading}: {binding.description}.",
             "default": ", ".join(binding.keys) or "none",
         }
         for id, binding in keys.BINDINGS.items()

@@ -238,10 +238,14 @@ class Actions:
                 from control_room.ui.dialogs.web import offer_sign_out, show_link
 
                 await (show_link if verb == "web" else offer_sign_out)(ui)
-            case "help" | "notices":
-                from control_room.ui.dialogs.help import show_keys, show_notices
+            case "help":
+                from control_room.ui.dialogs.help import KeyList
 
-                await (show_notices if verb == "notices" else show_keys)(ui)
+                await KeyList(ui, layout.panel.KEYS if layout.panel else None).open()
+            case "notices":
+                from control_room.ui.dialogs.notices import show_notices
+
+                await show_notices(ui)
             case _:
                 return False
         return True

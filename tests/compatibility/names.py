@@ -28,8 +28,8 @@ def _output(*words):
 
 def commands(*words):
     """Return each command and its flags, as `--help` lists them."""
-    options, _, listed = _output(*words, "--help").partition("\nCommands:\n")
-    spellings = re.findall(r"(?m)^  (-\S+(?: \S+)*)", options.partition("\nOptions:\n")[2])
+    options, _, listed = _output(*words, "--help").partition("\nOptions:\n")[2].partition("\n\n")
+    spellings = re.findall(r"(?m)^  (-\S+(?: \S+)*)", options)
     found = {" ".join(words): re.findall(r"(?<![\w-])--?[\w-]+", " ".join(spellings))}
     for name in re.findall(r"(?m)^  ([a-z][\w-]*)", listed):
         found |= commands(*words, name)

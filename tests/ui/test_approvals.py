@@ -61,10 +61,10 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     def refuses(keys, left):
         screen.send(keys)
         screen.command("?")
-        screen.until("Anywhere")
+        screen.until("━ Keys ━")
         assert len(site.call("pending")) == left
         screen.send("\x1b[27u")
-        screen.gone("Anywhere")
+        screen.gone("━ Keys ━")
 
     screen.command("a")
     screen.until("1 of 3 · just now")
@@ -73,7 +73,7 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     screen.resize(80, 5)
     screen.until("needs a taller window")
     screen.command("ay\x1c?")
-    screen.until("Anywhere")
+    screen.until("━ Keys ━")
     screen.send("\x1b[27u")
     screen.resize(80, 24)
     screen.until("$ make")
@@ -84,7 +84,7 @@ def test_a_card_that_was_not_seen_is_not_answered(site):
     refuses("y", 2)
 
     screen.command("?")
-    screen.until("Anywhere")
+    screen.until("━ Keys ━")
     site.call("deny", id=site.wait_request()["id"])
     screen.idle(0.8)
     refuses("\x1b[27uy", 1)

@@ -119,9 +119,9 @@ def test_generated_streams(pane):
         play(probe, term, generated(rng), rng)
         assert_same(screen, term)
     screen.command("?")
-    screen.until("After the prefix")
+    screen.until("━ Keys ━")
     play(probe, term, generated(rng), rng)
-    screen.until("After the prefix")
+    screen.until("━ Keys ━")
     screen.send("q")
     assert_same(screen, term)
 

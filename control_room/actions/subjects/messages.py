@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from control_room.actions.action import Action, How, Key, Row
+from control_room.actions.headings import Heading
 from control_room.model import (
     Leftover,
     Message,
@@ -63,7 +64,11 @@ class Continue(Action[list[Leftover]]):
 ROWS = (
     Row("send", Send, panes=True, cli="send"),
     Row("message", Steer, about="message", cli="message", http="control"),
-    Row("continueloops", ContinueLoops, key=Key("loops", "g", "Let held loops go on")),
+    Row(
+        "continueloops",
+        ContinueLoops,
+        key=Key("loops", "g", "Let held loops go on", Heading.DIRECT),
+    ),
     Row("continueleftovers", ContinueLeftovers),
     Row("continue", Continue, cli="continue", http="control"),
 )

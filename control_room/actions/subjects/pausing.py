@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from control_room.actions.action import Action, How, Key, Row
+from control_room.actions.headings import Heading
 from control_room.model import (
     EVERYONE,
 )
@@ -56,7 +57,7 @@ def describe_pauses(paused: Sequence[str]) -> str:
     return f"Paused: {', '.join(names)}." if names else "Nothing is paused."
 
 
-_PAUSE_KEY = Key("pause", "p", "Pause or resume all messages")
+_PAUSE_KEY = Key("pause", "p", "Pause or resume all messages", Heading.DIRECT)
 
 ROWS = (
     Row(
@@ -85,7 +86,8 @@ ROWS = (
         "interrupt",
         Interrupt,
         cli="interrupt",
-        key=Key("interrupt", "!", "Interrupt everyone, and pause"),
+        heading=Heading.DIRECT,
+        key=Key("interrupt", "!", "Interrupt everyone, and pause", Heading.DIRECT),
         http="control",
         web="Interrupt everyone",
         telegram="interrupt",

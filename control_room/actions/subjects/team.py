@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from control_room.actions.action import Action, How, Row
+from control_room.actions.headings import Heading
 from control_room.model import (
     Json,
     State,
@@ -101,7 +102,7 @@ ROWS = (
     Row("addagent", AddAgent),
     Row("release", Release, panes=True, cli="release"),
     Row("restart", Restart, cli="restart"),
-    Row("handoff", HandOff, cli="handoff"),
+    Row("handoff", HandOff, cli="handoff", heading=Heading.AGENTS),
     Row("openshell", OpenShell),
     Row("cancelturn", CancelTurn),
 )

@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import RoomError
 from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, print_table, report
 
 _WHY_IDLE = {"asking": "asks you", "blocked": "needs you", "finished": "finished"}
@@ -113,4 +115,4 @@ def _report_start(agent: dict[str, Any], as_json: bool) -> None:
         print(f"Started {name}.")
 
 
-COMMANDS = [status, screen, restart, spawn, release]
+COMMANDS = [*under(Heading.ANSWER, status), *under(Heading.AGENTS, spawn, restart, release, screen)]

@@ -7,8 +7,10 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import report, report_table
 
 _FILES_NAMED = 6
@@ -84,4 +86,4 @@ def _describe(answer: object, opening: str, ending: str) -> str:
     return "\n".join([*lines, *done.effects(), *warnings, NOT_COVERED])
 
 
-COMMANDS = [checkpoints, undo, redo]
+COMMANDS = under(Heading.REVIEW, checkpoints, undo, redo)

@@ -11,10 +11,12 @@ from pathlib import Path
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import RoomError, UsageError
 from control_room.base.text import visible
 from control_room.cli import finding
 from control_room.cli.group import json_option
+from control_room.cli.listing import under
 from control_room.cli.output import print_json
 
 
@@ -89,4 +91,4 @@ def link(cli: str, yes: bool) -> None:
     print(f"Linked. Restart any {spec.title} agent that is running: control-room restart NAME")
 
 
-COMMANDS = [doctor, link]
+COMMANDS = under(Heading.SET_UP, doctor, link)

@@ -10,11 +10,13 @@ import time
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import NoRoomError, RoomError, UsageError
 from control_room.base.paths import RoomPaths
 from control_room.cli import finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option
+from control_room.cli.listing import under
 from control_room.cli.output import ProgressLine, report
 
 _UNITS = {"s": 1, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
@@ -93,4 +95,4 @@ def _listed(counts: dict[str, int]) -> str:
 history.add_command(export)
 history.add_command(prune)
 
-COMMANDS = [history]
+COMMANDS = under(Heading.HISTORY, history)

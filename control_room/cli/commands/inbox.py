@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.text import count, excerpt
 from control_room.cli.group import argument_text, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import report, report_table
 
 
@@ -69,4 +71,4 @@ def do(id: str, label: str, as_json: bool) -> None:
     report(said, as_json, said)
 
 
-COMMANDS = [inbox]
+COMMANDS = under(Heading.ANSWER, inbox)

@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import NoRoomError, RoomError, UsageError
 from control_room.base.text import clean, count
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report
 
 
@@ -94,4 +96,4 @@ def _describe(plan: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-COMMANDS = [verify, merge, pr]
+COMMANDS = under(Heading.REVIEW, verify, merge, pr)

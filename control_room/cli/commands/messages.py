@@ -6,11 +6,13 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.durations import seconds
 from control_room.base.errors import UsageError
 from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, print_table, report
 
 limit_option = click.option(
@@ -194,4 +196,8 @@ def _state(message: dict[str, str]) -> str:
     return message["status"] + (f": {message['reason']}" if message["reason"] else "")
 
 
-COMMANDS = [send, messages, search, export, message, pause, resume, events]
+COMMANDS = [
+    *under(Heading.DIRECT, send, message, pause, resume),
+    *under(Heading.HISTORY, messages, search, export),
+    *under(Heading.CONNECT, events),
+]

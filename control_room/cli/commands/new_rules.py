@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.text import count, decode, excerpt, visible
 from control_room.cli import finding
 from control_room.cli.client import Client
 from control_room.cli.commands.rules import rules, rules_in_force
 from control_room.cli.group import chosen_file, command, json_option
+from control_room.cli.listing import under
 from control_room.cli.output import print_json
 
 if TYPE_CHECKING:
@@ -148,4 +150,4 @@ def _decisions(paths: RoomPaths, limit: int) -> list[AuditEntry]:
 
 rules.add_command(import_)
 rules.add_command(suggest)
-COMMANDS = [rules]
+COMMANDS = under(Heading.SET_UP, rules)

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.cli.group import command, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import report, report_table
 
 
@@ -52,4 +54,4 @@ def pair() -> None:
     """Pair a phone with a Telegram channel."""
 
 
-COMMANDS = [pair]
+COMMANDS = under(Heading.CONNECT, pair)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import RoomError
 from control_room.base.text import suggestion
 from control_room.cli import attach, finding
 from control_room.cli.group import chosen_file, command
+from control_room.cli.listing import under
 
 
 @command()
@@ -32,4 +34,4 @@ def replay(at: str, name: str | None) -> None:
         print(line)
 
 
-COMMANDS = [replay]
+COMMANDS = under(Heading.HISTORY, replay)

@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.text import visible
 from control_room.cli import completion, finding
 from control_room.cli.group import command, json_object, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report, report_table
 
 
@@ -95,4 +97,4 @@ def ask(tool: str, input: str) -> None:
     raise SystemExit(answer["behavior"] != "allow")
 
 
-COMMANDS = [pending, approve, deny, ask]
+COMMANDS = [*under(Heading.ANSWER, pending, approve, deny), *under(Heading.CONNECT, ask)]

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from control_room import __version__
+from control_room.actions.headings import Heading
 from control_room.base import installed
 from control_room.base.errors import RoomError
 from control_room.base.paths import RoomPaths, moved_while_running
@@ -16,6 +17,7 @@ from control_room.base.text import clean, visible
 from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report_table
 
 detach_option = click.option("-d", "--detach", is_flag=True, help="Start it without showing it.")
@@ -186,4 +188,4 @@ def continue_(discard: bool, as_json: bool) -> None:
     report_table(leftovers, as_json, header, rows, "Nothing was left unfinished.")
 
 
-COMMANDS = [up, attach_, down, ls, reload, continue_]
+COMMANDS = under(Heading.START, up, attach_, down, ls, reload, continue_)

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
 from control_room.base.text import count, decode, suggestion, visible
 from control_room.cli import finding
 from control_room.cli.client import Client
 from control_room.cli.group import chosen_file, command, json_object, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -209,4 +211,4 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
 
 for each in (list_, test, replay, explain, revoke):
     rules.add_command(each)
-COMMANDS = [rules, audit]
+COMMANDS = [*under(Heading.SET_UP, rules), *under(Heading.HISTORY, audit)]

@@ -1,43 +1,19 @@
-"""Defines the commands that set up a first team and check its file."""
+"""Defines the command that writes a first agents.yaml."""
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from control_room.base.errors import RoomError, UsageError
+from control_room.actions.headings import Heading
+from control_room.base.errors import RoomError
 from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths
 from control_room.base.text import clean
-from control_room.cli import attach, completion, finding
 from control_room.cli.client import Client
-from control_room.cli.commands.rooms import (
-    accept_option,
-    detach_option,
-    enter,
-    fresh_option,
-    start_flags,
-)
-from control_room.cli.group import chosen_file, command, json_option
-from control_room.cli.output import print_json
-
-if TYPE_CHECKING:
-    from control_room.config.settings import Settings
-
-
-@click.command()
-@detach_option
-def demo(detach: bool) -> None:
-    """Watch three scripted agents. It needs no key and no agent CLI."""
-    from control_room.demo.project import create
-
-    if not detach:
-        attach.require_terminal()
-    enter(finding.running_demo() or RoomPaths(create()), detach=detach)
+from control_room.cli.group import chosen_file, command
+from control_room.cli.listing import under
 
 
 @command()
@@ -140,116 +116,4 @@ def _offer_worktrees(folder: Path, *, wanted: bool | None) -> str | None:
     return section if wanted else None
 
 
-@click.command()
-@click.argument("clis", metavar="CLI...", nargs=-1, required=True, shell_complete=completion.clis)
-@detach_option
-@fresh_option
-@accept_option
-def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
-    """Start a room with one agent for each word, and no file."""
-    from control_room.config.templates import team_of
-
-    paths = RoomPaths(Path(RUN_CONFIG).absolute())
-    text = json.dumps({"agents": team_of(clis)}, indent=2, ensure_ascii=False) + "\n"
-    data = text.encode(errors="replace")
-    if not Client(paths).running:
-        if not all(map(shutil.which, clis)):
-            _refuse_absent(paths, text)
-        paths.make_relay_folder()
-        paths.config.write_bytes(data)
-    elif paths.config.read_bytes() != data:
-        raise RoomError(
-            "Another team that `run` started is running in this folder. "
-            "Show it with `control-room attach`, or stop it with `control-room down`."
-        )
-    enter(paths, detach=detach, flags=["own-file", *start_flags(fresh=fresh, accept=accept)])
-
-
-def _refuse_absent(paths: RoomPaths, text: str) -> None:
-    from control_room.agents.profiles import absent_programs
-    from control_room.config.load import Sources, parse, read_user_file
-
-    if absent := absent_programs(parse(paths, Sources(text, read_user_file()), os.environ)):
-        raise RoomError("\n".join(absent))
-
-
-@command()
-@json_option
-def check(as_json: bool) -> None:
-    """Check the room's file, and start nothing."""
-    from control_room.agents.modes import overridden_modes
-    from control_room.config.load import encoding_doubts, load
-
-    paths = finding.configured_room(chosen_file())
-    settings = load(paths)
-    _check_transports(paths, settings)
-    for doubt in [*encoding_doubts(paths), *_doubts(settings)]:
-        click.echo(clean(f"Warning: {doubt}"), err=True)
-    for note in overridden_modes(settings.agents.values(), paths.root, os.environ):
-        click.echo(clean(f"Note: {note}"), err=True)
-    names = list(settings.agents)
-    if as_json:
-        print_json({"config": str(paths.config), "agents": names})
-    else:
-        print(f"{paths.config} is valid. Agents: {', '.join(names)}.")
-
-
-def _doubts(settings: Settings) -> list[str]:
-    """Return a warning for each setting that is valid but seldom meant."""
-    from control_room.agents.profiles import absent_programs
-    from control_room.model import GENERAL
-
-    joined = {GENERAL, *(name for agent in settings.agents.values() for name in agent.channels)}
-    return [*absent_programs(settings), *_unknown_tools(settings), *settings.skipped_rules()] + [
-        f"No agent is in #{name}, so what is written there waits. Add it to an agent's channels."
-        for name, channel in settings.channels.items()
-        if channel.transport and name not in joined
-    ]
-
-
-def _unknown_tools(settings: Settings) -> list[str]:
-    """Return a warning for each deny or ask rule whose tool may not exist."""
-    from control_room.rules.syntax import unknown_tool
-
-    sections = [settings.permissions, *(agent.permissions for agent in settings.agents.values())]
-    rules = dict.fromkeys(rule for section in sections for rule in section.ask + section.deny)
-    return [
-        f"The rule {tool} holds only if a CLI has a tool of just that name. For a command or a "
-        "file, write Bash(command *), Read(path) or Edit(path)."
-        for tool in map(unknown_tool, rules)
-        if tool
-    ]
-
-
-def _check_transports(paths: RoomPaths, settings: Settings) -> None:
-    """Check each transport's options. A room would start, and show a fault as misconfigured."""
-    from control_room.config.secrets import Secrets
-    from control_room.transports import ChannelConfigError, registry
-
-    secrets, problems = Secrets(), []
-    secrets.learn(settings.channels.values())
-    for name, channel in settings.channels.items():
-        try:
-            if channel.transport:
-                registry.create(channel.transport, channel.options)
-        except ChannelConfigError as error:
-            problems.append(f"{paths.config}: channels.{name}: {secrets.scrub(str(error))}")
-    if problems:
-        raise UsageError("\n".join(problems))
-
-
-@click.command()
-def schema() -> None:
-    """Print a JSON Schema of agents.yaml, for an editor."""
-    from control_room.config.schema import schema
-    from control_room.transports import http_ui
-    from control_room.transports.telegram import options as telegram
-    from control_room.transports.vault import transport as vault
-
-    found = schema(
-        {"telegram": telegram.Options, "http-ui": http_ui.Options, "vault": vault.Options}
-    )
-    print(json.dumps(found, indent=2))
-
-
-COMMANDS = [demo, init, run, check, schema]
+COMMANDS = under(Heading.START, init)

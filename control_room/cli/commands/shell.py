@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import click
 
+from control_room.actions.headings import Heading
+from control_room.cli.listing import under
+
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
@@ -22,4 +25,4 @@ def completion(ctx: click.Context, shell: str) -> None:
     shell_complete(root, {}, "control-room", "_CONTROL_ROOM_COMPLETE", f"{shell}_source")
 
 
-COMMANDS = [completion]
+COMMANDS = under(Heading.SET_UP, completion)

@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, print_table
 
 
@@ -83,4 +85,4 @@ def _print_tasks(found: list[dict[str, Any]], as_json: bool) -> None:
         print(ESTIMATE)
 
 
-COMMANDS = [spending, budget]
+COMMANDS = under(Heading.AGENTS, spending, budget)

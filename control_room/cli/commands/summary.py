@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.text import visible
 from control_room.cli.group import command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json
 
 
@@ -25,4 +27,4 @@ def summary(since: str | None, as_json: bool) -> None:
     print(visible(msgspec.convert(found, Summary).as_text()))
 
 
-COMMANDS = [summary]
+COMMANDS = under(Heading.ANSWER, summary)

@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.text import excerpt
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import report, report_table
 
 _BODY = "What is to be done, in full. - reads it from standard input."
@@ -152,4 +154,4 @@ def task() -> None:
     """Add, claim and finish the tasks on the board."""
 
 
-COMMANDS = [task]
+COMMANDS = under(Heading.DIRECT, task)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.cli import completion
 from control_room.cli.group import command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, print_table
 
 
@@ -27,4 +29,4 @@ def threads(name: str | None, limit: int, as_json: bool) -> None:
     print_table(header, rows, "No turns yet.")
 
 
-COMMANDS = [threads]
+COMMANDS = under(Heading.HISTORY, threads)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.cli.group import argument_text, command, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report, report_table
 
 SCOPES = ("read", "send", "write", "decide", "control", "admin")
@@ -60,4 +62,4 @@ def token() -> None:
     """Create and revoke tokens for the HTTP API."""
 
 
-COMMANDS = [token]
+COMMANDS = under(Heading.CONNECT, token)

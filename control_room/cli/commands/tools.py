@@ -7,8 +7,10 @@ import sys
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.cli.group import command, room
+from control_room.cli.listing import under
 
 
 @command()
@@ -33,4 +35,4 @@ def mcp(name: str | None, channel: str | None, pull: bool) -> None:
     os.execv(sys.executable, [sys.executable, "-P", "-m", "control_room.mcp", *words])
 
 
-COMMANDS = [mcp]
+COMMANDS = under(Heading.CONNECT, mcp)

@@ -7,9 +7,11 @@ import time
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base import qr
 from control_room.base.errors import UsageError
 from control_room.cli.group import command, file_option, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report, report_table
 
 
@@ -73,4 +75,4 @@ def _day(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
-COMMANDS = [web]
+COMMANDS = under(Heading.CONNECT, web)

@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from control_room.actions.headings import Heading
 from control_room.base.errors import UsageError
 from control_room.base.text import clean
 from control_room.cli import completion
 from control_room.cli.group import argument_text, command, json_option, room
+from control_room.cli.listing import under
 from control_room.cli.output import print_json, report, report_table
 
 
@@ -74,4 +76,4 @@ def clean_(name: str, force: bool) -> None:
     print(clean("\n  ".join([heading, *lost])))
 
 
-COMMANDS = [worktrees, diff, comment, clean_]
+COMMANDS = under(Heading.REVIEW, worktrees, diff, comment, clean_)

@@ -1,67 +1,84 @@
-"""Shows the list of keys, and the list of warnings and notices."""
+"""Shows the list of keys, grouped by job."""
 
 from __future__ import annotations
 
 from itertools import zip_longest
 
 from control_room.config import keys
-from control_room.config.keys import BINDINGS, CONTEXTS, Keymap
-from control_room.model.events import Notice
+from control_room.config.keys import BINDINGS, Keymap
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.reader import Reader, laid_out
-from control_room.ui.lines import Line, Span, clock, paragraphs, spread, wrap
+from control_room.ui.lines import Line, Span, paragraphs, spread, wrap
 
-_COLUMN = 60
-_KEYS = 17
+Sections = dict[str, list[tuple[str, str]]]
+"""Holds the keys and the description of each row, by heading."""
+
+_COLUMN = 46
+_LIKE_KEYS = {
+    "Go to the pane with that number": ("1 … 9 0", [f"pane_{n}" for n in range(1, 11)]),
+    "Go to the pane on that side": (
+        "← → ↑ ↓",
+        [f"pane_{side}" for side in ("left", "right", "up", "down")],
+    ),
+    "Do one of the item's actions": ("1 … 4", [f"approvals.action_{n}" for n in range(1, 5)]),
+}
+"""The keys that share a row, unless the user has changed one of them."""
 _MOUSE = (
     "Click a pane, a count, a tab or a key in the footer. Drag a border to resize. "
     "To change keys, add `keys:` to agents.yaml, as in `keys: {prefix: ctrl+g}`."
 )
 
 
-async def show_keys(ui: ScreenContext) -> None:
-    await Reader(ui, "Keys", laid_out(lambda width: key_table(ui.keys, width))).open()
+class KeyList(Reader):
+    """Lists every key. Those of the focused panel, if there is one, come first."""
+
+    WIDTH = 200
+
+    def __init__(self, ui: ScreenContext, panel: str | None) -> None:
+        super().__init__(ui, "Keys", laid_out(lambda width: key_table(ui.keys, width, panel)))
 
 
-def key_table(keymap: Keymap, width: int) -> list[Line]:
-    """Return every key and what it does, in two columns if they fit."""
-    columns = 2 if width >= 2 * _COLUMN else 1
-    sections = [_section(keymap, context, width // columns - 1) for context in CONTEXTS]
-    left, right = ([row for rows in part for row in rows] for part in (sections[:2], sections[2:]))
-    if columns == 1:
-        return left + right + paragraphs(_MOUSE, width, "muted")
-    pairs = zip_longest(left, right, fillvalue=[Span("")])
-    return [spread(a, [], width // 2) + b for a, b in pairs] + paragraphs(_MOUSE, width, "muted")
+def sections(keymap: Keymap, panel: str | None = None) -> Sections:
+    """Return every key under its heading. `panel` is the context of the focused panel's keys."""
+    shared = {
+        id: (label, text)
+        for text, (label, ids) in _LIKE_KEYS.items()
+        if all(keymap.keys(id) == BINDINGS[id].keys for id in ids)
+        for id in ids
+    }
+    first = (panel, "panel") if panel else ()
+    found: Sections = {}
+    for binding in sorted(BINDINGS.values(), key=lambda binding: binding.context not in first):
+        if binding.context == "always":
+            continue
+        title = binding.heading
+        if binding.context == "prefix":
+            title = f"{title}: {keymap.label('prefix')} then"
+        label = " ".join(map(keys.label, keymap.keys(binding.id))) or "no key"
+        row = shared.get(binding.id, (label, binding.description))
+        if row not in found.setdefault(title, []):
+            found[title].append(row)
+    return found
 
 
-def _section(keymap: Keymap, context: str, width: int) -> list[Line]:
-    title = CONTEXTS[context]
-    rows = [[Span(f"{title}, {keymap.label('prefix')}" if context == "prefix" else title, "bold")]]
-    bindings = [binding for binding in BINDINGS.values() if binding.context == context]
-    digits = [b.id for b in bindings if b.id.removeprefix("pane_").isdigit()]
-    folded = not any(id in keymap.overrides for id in digits)
-    for binding in bindings:
-        label, text = " ".join(map(keys.label, keymap.keys(binding.id))), binding.description
-        if folded and binding.id in digits:
-            if binding.id != digits[0]:
-                continue
-            label, text = "1 … 9 0", "Go to the pane with that number"
-        key = Span(f"  {label} ".ljust(_KEYS), "key")
-        rows += wrap([Span(text)], width, [key], [Span(" " * _KEYS)])
-    return [*rows, []]
+def key_table(keymap: Keymap, width: int, panel: str | None = None) -> list[Line]:
+    """Return the sections in as many columns as fit, with the first ones at the top."""
+    columns: list[list[Line]] = [[] for _ in range(max(1, width // _COLUMN))]
+    each = width // len(columns)
+    for title, rows in sections(keymap, panel).items():
+        min(columns, key=len).extend(_draw_section(title, rows, each - 1))
+    table = [
+        [span for cell in cells for span in spread(cell, [], each)]
+        for cells in zip_longest(*columns, fillvalue=[Span("")])
+    ]
+    twice = f"Press {keymap.label('prefix')} twice to send it to the pane."
+    return table + paragraphs(f"{twice} {_MOUSE}", width, "muted")
 
 
-async def show_notices(ui: ScreenContext) -> None:
-    async def source(width: int) -> list[Line]:
-        rows: list[Line] = []
-        for warning in ui.room.warnings():
-            rows += paragraphs(f"⚠ {warning}", width, "warning")
-        for note in ui.room.notes():
-            rows += paragraphs(note, width, "muted")
-        for moment, notice in reversed(ui.notices):
-            style = "" if notice.severity == "information" else notice.severity
-            rows += paragraphs(f"{clock(moment)} {notice.text}", width, style)
-        return rows or [[Span("Nothing to report.", "muted")]]
-
-    title = "Warnings and notices"
-    await Reader(ui, title, source, follows=lambda event: isinstance(event, Notice)).open()
+def _draw_section(title: str, rows: list[tuple[str, str]], width: int) -> list[Line]:
+    indent = min(width // 3, max(len(label) for label, _ in rows) + 3)
+    lines = [[Span(title, "bold")]]
+    for label, text in rows:
+        key = Span(f" {label}  ".ljust(indent), "key")
+        lines += wrap([Span(text)], width, [key], [Span(" " * indent)])
+    return [*lines, []]
