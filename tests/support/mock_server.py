@@ -53,14 +53,25 @@ def named(events):
     return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
-class Handler(BaseHTTPRequestHandler):
+class WholeRequestHandler(BaseHTTPRequestHandler):
+    """Reads the `body` first. It ignores a request whose sender died midway, as real servers do."""
+
+    def parse_request(self):
+        if not super().parse_request():
+            return False
+        length = int(self.headers.get("Content-Length", 0))
+        self.body = self.rfile.read(length)
+        return len(self.body) == length
+
+
+class Handler(WholeRequestHandler):
     def do_GET(self):
         self.send_error(404)
 
     do_HEAD = do_GET
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        body = json.loads(self.body)
         self.record = {"time": time.time(), "path": self.path, "body": body}
         self.record.update(reply=None, answered=None)
         self.server.requests.append(self.record)

@@ -21,9 +21,10 @@ import threading
 import time
 from dataclasses import dataclass, field
 from email import message_from_bytes, policy
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote
 
+from tests.support.mock_server import WholeRequestHandler
 from tests.support.site import until
 
 TOKEN = "7000001:AAH-stand-in_s3cret-of-the-test-bot"
@@ -82,7 +83,7 @@ def person(id):
     return {"id": id, "is_bot": False, "first_name": "A", "username": NAMES.get(id, f"u{id}")}
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(WholeRequestHandler):
     def do_GET(self):
         path = unquote(self.path).removeprefix(f"/file/bot{TOKEN}/files/")
         data = self.server.files.get(path)
@@ -90,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         token, _, method = unquote(self.path).removeprefix("/bot").partition("/")
-        fields = self.fields(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        fields = self.fields(self.body)
         # Under the lock, so that what a person does about a call cannot overtake its answer.
         with self.server._changed:
             try:

@@ -14,8 +14,10 @@ import threading
 import urllib.request
 import uuid
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote
+
+from tests.support.mock_server import WholeRequestHandler
 
 TOKEN = "vault-token-5f2c9e71"
 INBOUND = "#agent/message/inbound"
@@ -184,10 +186,9 @@ class StandIn:
         }
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(WholeRequestHandler):
     def respond(self):
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, body = self.server.vault.answer(self.command, self.path, self.headers, data)
+        status, body = self.server.vault.answer(self.command, self.path, self.headers, self.body)
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))

@@ -142,7 +142,7 @@ def test_someone_who_returns_learns_it_all_from_one_page(site):
     _, dev = site.json("summary", "--since", "1h")
     wanted = {"agent": "Dev", "state": "blocked", "task": "#2 Pay", "commits": 1, "check": None}
     assert dev.items() >= (wanted | {"tokens": None, "dollars": None}).items()
-    assert dev["waited_seconds"] >= 0.5
+    site.until(lambda: site.json("summary")[1]["waited_seconds"] > dev["waited_seconds"])
     wait_for(site, "phone", "up")
     telegram.say("/summary 1h")
     assert "“Accept [b]hex?”" in telegram.wait("Summary since").text

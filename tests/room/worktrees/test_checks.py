@@ -151,9 +151,8 @@ def test_a_room_killed_during_a_merge_loses_nothing(site):
             site.kill_room()
         site.run("up", "-d")
         hook.unlink()
-        assert not [
-            line for line in site.commands().values() if "~/hold" in str(line) or step in str(line)
-        ]
+        words = [word for line in site.commands().values() for word in line]
+        assert not [word for word in words if "~/hold" in word or f"hooks/{step}" in word]
         assert ".merge-" not in git(site, site.project, "worktree", "list")
         if step != "post-merge":
             assert main(site) == before

@@ -11,6 +11,8 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touc
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
 _LIGHT = ["--disable-gpu", "--disable-software-rasterizer"]  # An emulated GPU only costs time.
+_WAS_REFUSED = "document.getElementById('toast').textContent.includes('just moved')"
+_CLEAR_REFUSAL = f"if ({_WAS_REFUSED}) document.getElementById('toast').textContent = ''"
 
 expect.set_options(timeout=20_000)
 
@@ -54,10 +56,18 @@ def wait(page, condition, argument):
 
 
 def tap(within, name):
-    """As soon as the button is on. Playwright's own wait for that backs off by half seconds."""
+    """Tap a button as soon as it is on, and again if the page says that it had just moved.
+
+    Playwright's own wait for a button to be on backs off by half seconds.
+    """
     found = button(within, name)
-    wait(found.page, "b => b.ariaDisabled !== 'true'", found.element_handle())
-    found.tap()
+    for _ in range(5):
+        wait(found.page, "b => !b.isConnected || b.ariaDisabled !== 'true'", found.element_handle())
+        found.page.evaluate(_CLEAR_REFUSAL)
+        found.tap()
+        if not found.page.evaluate(_WAS_REFUSED):
+            return
+    raise AssertionError(f"{name} kept moving")
 
 
 def go(page, name):
