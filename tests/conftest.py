@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.site import Site
 
-pytest_plugins = ["tests.relay.fixtures", "tests.transports.fixtures"]
+pytest_plugins = ["tests.relay.fixtures", "tests.support.linking", "tests.transports.fixtures"]
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -68,6 +68,8 @@ def test_each_command_and_flag_is_in_the_manual():
     manual = " ".join(" ".join(PAGES.values()).split())
     absent = []
     for path, command in every_command():
+        if command.hidden:
+            continue
         absent += [path] * (not re.search(rf"(`|control-room ){' '.join(path)}\b", manual))
         options = [option for option in command.params if isinstance(option, click.Option)]
         absent += [(path, o.opts) for o in options if not any(flag in manual for flag in o.opts)]

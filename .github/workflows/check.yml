@@ -43,7 +43,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends vim less htop tmux bubblewrap socat
+          sudo apt-get install -y -qq --no-install-recommends vim less htop tmux bubblewrap socat openssh-server
           # The CLIs' sandboxes need user namespaces, which Ubuntu restricts.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           echo "CHROME=$(command -v google-chrome)" >> "$GITHUB_ENV"

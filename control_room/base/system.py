@@ -58,9 +58,9 @@ if sys.platform == "linux":
         except OSError:
             return 0
 
-    def adopt_orphans() -> None:
-        """Become the parent of any descendant that loses its own."""
-        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    def adopt_orphans(*, adopt: bool = True) -> None:
+        """Become the parent of any descendant that loses its own, or stop doing so."""
+        _prctl(_PR_SET_CHILD_SUBREAPER, int(adopt), 0, 0, 0)
 
     def may_have_dead_orphans() -> bool:
         try:
@@ -141,7 +141,7 @@ else:
     def mark_of(pid: int) -> int:
         return 0
 
-    def adopt_orphans() -> None:
+    def adopt_orphans(*, adopt: bool = True) -> None:
         """Do nothing, since orphans always go to launchd."""
 
     def may_have_dead_orphans() -> bool:

@@ -159,6 +159,7 @@ class Operating:
             work.worktrees,
             services.budgets,
             services.local_rooms,
+            services.links,
             core.inbox,
             self.activities,
             core.task_graph,

@@ -32,7 +32,11 @@ class Room:
 
     def __init__(self, paths: RoomPaths, settings: Settings) -> None:
         self.core = core = Core(paths, settings, self._drain_outbox)
-        self.services = services = Services(core, self._make_http_server)
+        self.services = services = Services(
+            core,
+            self._make_http_server,
+            lambda action, surface: self.operating.dispatcher.operator(surface).do(action),
+        )
         self.work = work = Work(
             core, self._agent_environment, lambda: self.team.recovery.leftovers()
         )
@@ -63,6 +67,7 @@ class Room:
         await services.browsers.open()
         await core.inbox.open()
         await operating.inbox_collector.open()
+        await services.links.open()
         await core.relay.open()
         await team.outboxes.open()
         await core.agent_ports.open()
@@ -85,6 +90,7 @@ class Room:
         operating.waits.open()
         await team.lifecycle.start()
         await channels.manager.start()
+        services.links.start()
         servers.control.serve()
         servers.listeners.serve()
 
@@ -94,6 +100,7 @@ class Room:
         channels, operating, servers = self.channels, self.operating, self.servers
         core.lifetime.stop()
         core.paths.address.unlink(missing_ok=True)
+        await services.links.close()
         await servers.display.close()
         await channels.manager.close()
         await services.port.close()

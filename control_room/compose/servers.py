@@ -64,7 +64,13 @@ class Servers:
             _make_tool_service(core, services, work, channels, team),
         ]
         self.control = ControlServer(
-            core.paths, core.roster, dispatcher, operations, self.display.attach, core.warn
+            core.paths,
+            core.roster,
+            dispatcher,
+            operations,
+            self.display.attach,
+            services.links.accept,
+            core.warn,
         )
 
 

@@ -17,6 +17,8 @@ from control_room.room.clients.registry import ClientRegistry
 from control_room.room.history.absence import Absence
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
+from control_room.room.linking.calls import Perform
+from control_room.room.linking.links import Links
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.server.http.port import Port
 
@@ -25,10 +27,13 @@ if TYPE_CHECKING:
 
 
 class Services:
-    """A room's history, sign-ins, outside clients and budgets."""
+    """A room's history, sign-ins, outside clients, budgets and links."""
 
     def __init__(
-        self, core: Core, make_http_server: Callable[[HttpSettings], Awaitable[Server]]
+        self,
+        core: Core,
+        make_http_server: Callable[[HttpSettings], Awaitable[Server]],
+        perform: Perform,
     ) -> None:
         paths, settings, store, events = core.paths, core.settings, core.store, core.events
         roster, relay, lifetime = core.roster, core.relay, core.lifetime
@@ -39,6 +44,7 @@ class Services:
         self.port = Port(settings, store, warn, make_http_server)
         self.browsers = Browsers(store, events, lambda: self.port.url)
         self.local_rooms = LocalRooms(paths, core.inbox, events, tasks, warn)
+        self.links = Links(paths, settings, store, events, warn, core.secrets.kept_from, perform)
         self.clients = ClientRegistry(relay, store, events, lifetime)
         self.mailboxes = Mailboxes(relay, events)
         self.claude_sessions = ClaudeSessions(

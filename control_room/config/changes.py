@@ -95,6 +95,10 @@ def _opened(old: Settings, new: Settings) -> Iterator[str]:
             earlier = old.agents.get(agent)
             if earlier and name in settings.channels and name not in earlier.channels:
                 yield f"{agent} can now be reached from outside, through #{name}"
+    for name, link in new.rooms.items():
+        if link != old.rooms.get(name):
+            running = f", by running {link.command}" if link.command else ""
+            yield f"the room at {link.place} is linked as {name}{running}"
     if (port := new.port()) and port != old.port():
         yield f"the HTTP port {'changes, and is' if old.port() else 'opens'} on {port.host}"
 

@@ -18,6 +18,7 @@ from control_room.config.names import AgentName, ChannelName, VariableName
 from control_room.config.permissions import Permissions
 from control_room.config.profiles import RESERVED, ProfileName, ProfileSettings
 from control_room.config.relay import ChannelSettings, Duration, HttpSettings, RelaySettings
+from control_room.config.rooms import LinkSettings, RoomName
 from control_room.config.sandbox import Sandbox, SandboxSettings, combined
 from control_room.config.spending import Budget, Price
 from control_room.config.worktrees import WorktreeSettings
@@ -169,6 +170,8 @@ class Settings(UserSettings, frozen=True, kw_only=True, omit_defaults=True):
     """What the whole room may spend before you are asked."""
     sandbox: Sandbox = None
     """Confines the agents' commands: true, or `hosts`, `write` and `hide` to add to its lists."""
+    rooms: dict[RoomName, LinkSettings] = field(default_factory=dict)
+    """Other rooms to show in this one, by the name that follows the @ in their agents' names."""
 
     def skipped_rules(self) -> list[str]:
         """Return a sentence for each rule, of the room or an agent, that has no effect."""

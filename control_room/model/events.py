@@ -18,6 +18,7 @@ from control_room.model import (
     TransportStatus,
     Turn,
 )
+from control_room.model.links import Peer
 from control_room.model.tasks import Task
 from control_room.model.turns import ThreadRecord
 
@@ -203,6 +204,12 @@ class Alert(Event, frozen=True, tag="alert"):
 
 class NeighboursChanged(Event, frozen=True, tag="rooms"):
     """Another room has started or stopped, or its count of requests has changed."""
+
+
+class LinkChanged(Event, frozen=True, tag="link"):
+    """The link with another room came up, went down, or has another reason to be down."""
+
+    room: Peer
 
 
 class LeftoversChanged(Event, frozen=True, tag="leftovers"):

@@ -12,9 +12,12 @@ import contextlib
 import math
 import os
 import signal
+import subprocess
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 import psutil
@@ -94,6 +97,7 @@ class _Reaper:
     def __init__(self) -> None:
         self.roots: set[int] = set()
         self.starting = 0
+        self.adopts = False
         self._seen: dict[int, float] = {}
         self._timer: asyncio.TimerHandle | None = None
 
@@ -122,12 +126,39 @@ class _Reaper:
 
 
 _reaper = _Reaper()
+_starting_apart = threading.Lock()
 
 
 def become_subreaper() -> None:
     """Adopt the orphans of our descendants, and reap them. Call it on the running loop."""
+    _reaper.adopts = True
     system.adopt_orphans()
     asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, _reaper.sweep)
+
+
+def start_apart(
+    argv: list[str], folder: Path, env: dict[str, str], streams: tuple[int, int, int]
+) -> None:
+    """Start a program that is no descendant of this process, so it is not ended with it.
+
+    Its parent leaves at once, while this process adopts no orphans. This blocks for that moment.
+    """
+    stdin, stdout, stderr = streams
+    with _starting_apart:
+        system.adopt_orphans(adopt=False)
+        try:
+            subprocess.run(
+                ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", *argv],
+                cwd=folder,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+                check=False,
+            )
+        finally:
+            system.adopt_orphans(adopt=_reaper.adopts)
 
 
 def ancestors(pid: int) -> list[int]:

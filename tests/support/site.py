@@ -211,13 +211,16 @@ class Site:
         room.kill()
         until(lambda: room not in self.processes())
 
-    def close(self):
-        """Returns the log and whatever outlived its room, which is then killed."""
+    def stop_rooms(self):
         for room in self._addresses():
             with contextlib.suppress(psutil.Error):
                 if (process := psutil.Process(room["pid"])) in self.processes():
                     process.terminate()  # As `down` does, which has its own tests.
                     until(lambda process=process: not _alive(process))
+
+    def close(self):
+        """Returns the log and whatever outlived its room, which is then killed."""
+        self.stop_rooms()
         self.cleanup.close()
         with contextlib.suppress(TimeoutError):
             until(lambda: not self.processes(), 5)

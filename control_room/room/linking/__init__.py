@@ -1,1 +1,1 @@
-"""Follows the user's other rooms."""
+"""Follows the user's other rooms, and links them into this one."""

@@ -27,6 +27,7 @@ from control_room.model.access import Person
 from control_room.model.branches import CheckStatus
 from control_room.model.events import Event, Events
 from control_room.model.inbox import InboxItem
+from control_room.model.links import Peer
 from control_room.model.spending import Account
 from control_room.model.warnings import Warnings
 from control_room.permissions.gate import Gate
@@ -40,6 +41,7 @@ from control_room.room.channels.pairings import Pairings
 from control_room.room.clients.registry import ClientRegistry
 from control_room.room.inbox.activity import Activities
 from control_room.room.inbox.inbox import Inbox
+from control_room.room.linking.links import Links
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.history import History
 from control_room.room.team.recovery import Recovery
@@ -66,6 +68,7 @@ class LiveState:
     _worktrees: WorktreeManager
     _budgets: BudgetTracker
     _local_rooms: LocalRooms
+    _links: Links
     _inbox: Inbox
     _activities: Activities
     tasks: TaskGraph
@@ -179,6 +182,10 @@ class LiveState:
     def accounts(self) -> list[Account]:
         """Return the room's spending, and then each agent's."""
         return self._budgets.accounts()
+
+    def rooms(self) -> list[Peer]:
+        """Return the rooms that this one links, and then those that link it."""
+        return self._links.peers()
 
     def neighbours(self) -> list[Neighbour]:
         """Return this user's other running rooms."""

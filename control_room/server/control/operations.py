@@ -1,7 +1,8 @@
 """Defines the control socket's own operations, and decodes a request.
 
 Most requests are actions from the table. The rest belong to the socket alone: they stream, send
-results of any size, or serve the programs in a pane. Any caller may use those, except `attach`.
+results of any size, or serve the programs in a pane. Any caller may use those, except `attach` and
+`link`.
 """
 
 from __future__ import annotations

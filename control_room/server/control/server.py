@@ -45,6 +45,10 @@ class Attach(msgspec.Struct):
     env: dict[str, str]
 
 
+class Link(msgspec.Struct):
+    """The request of another room to use this connection as its link to this one."""
+
+
 class ControlServer:
     """Answers every action of the table, and the operations that the `services` mark."""
 
@@ -55,6 +59,7 @@ class ControlServer:
         dispatcher: Dispatcher,
         services: Iterable[object],
         attach: AttachScreen,
+        link: Callable[[socket.socket], Awaitable[None]],
         warn: Warn,
     ) -> None:
         self._paths = paths
@@ -62,6 +67,7 @@ class ControlServer:
         self._roster = roster
         self._dispatcher = dispatcher
         self._attach = attach
+        self._link = link
         self._warn = warn
         self._operations = {
             row.name: Operation(row.action, self._do, waits=row.ends_with_caller) for row in ROWS
@@ -69,7 +75,7 @@ class ControlServer:
         for service in services:
             self._operations |= find_operations(service)
         self._requests = {name: known.request for name, known in self._operations.items()}
-        self._requests["attach"] = Attach
+        self._requests |= {"attach": Attach, "link": Link}
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._decoding = asyncio.Lock()
@@ -117,6 +123,9 @@ class ControlServer:
                     use_ssh_agent(self._paths, request.env.get("SSH_AUTH_SOCK"))
                     cleanup.pop_all()
                     await self._attach(connection, fds, request.env)
+                elif isinstance(request, Link):
+                    await self._dispatcher.authority.require_operator(call.actor, name, request)
+                    await self._link(connection.dup())
                 else:
                     await self._answer(connection, self._operations[name], request, call)
             except RoomError as error:

@@ -56,6 +56,7 @@ class StatusService:
             "notes": state.notes(),
             "clients": state.clients(),
             "transports": state.transports(),
+            "rooms": state.rooms(),
             "http": self.http_url(),
             "paused": state.paused(),
             "loops": len(state.loops()),

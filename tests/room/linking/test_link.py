@@ -1,0 +1,38 @@
+"""Rooms that link each other, on this machine and through a real sshd."""
+
+from tests.support.linking import beside, link_of, over_ssh, wait_link
+from tests.support.site import bot
+
+
+def test_a_link_over_ssh_starts_the_room_and_outlasts_a_cut_but_not_a_stop(site, machine):
+    far = machine("it's far")
+    far.write({"Dev": bot()})
+    entry = over_ssh(site, far) | {"command": "printf 'Welcome\\n{no line end'; control-room"}
+    site.up({"Lead": bot()}, rooms={"gpu": entry})
+    first = wait_link(site, "gpu")
+    assert not wait_link(far, "shop")["linked"]
+
+    far.sshd.cut()
+    site.until(lambda: far.sshd.log.read_text().count("Accepted publickey") == 2)
+    assert wait_link(site, "gpu")["id"] == first["id"]
+
+    far.run("down")
+    wait_link(site, "gpu", "down", "is not running")
+    site.run("reload")
+    assert wait_link(site, "gpu")["id"] == first["id"]
+
+
+def test_rooms_on_one_machine_link_each_other_and_one_outlives_the_other(site):
+    api = beside(site, "api")
+    api.write({"Dev": bot()}, rooms={"front": {"dir": "../shop"}})
+    site.up({"Lead": bot()}, rooms={"api": {"dir": "../api"}, "me": {"dir": "."}})
+    wait_link(site, "api")
+    wait_link(api, "front")
+    wait_link(site, "me", "down", "this very room")
+    site.until(lambda: [room["name"] for room in api.call("status")["rooms"]] == ["front"])
+
+    pid = api.call("status")["pid"]
+    site.run("down")
+    wait_link(api, "front", "down", "is not running")
+    assert api.call("status")["pid"] == pid
+    assert link_of(api, "shop") is None
