@@ -102,11 +102,19 @@ class Host(Protocol):
         """Return whether `ask` would allow a call without a person. Only an allow is recorded."""
 
     async def ask(
-        self, tool: str, input: Json, cwd: str, subagent: str | None = None, *, insist: str = ""
+        self,
+        tool: str,
+        input: Json,
+        cwd: str,
+        subagent: str | None = None,
+        *,
+        insist: str = "",
+        partial: str = "",
     ) -> Decision:
         """Wait for a decision. Cancelling withdraws the request.
 
-        `insist` says why a person must decide even if an allow rule covers the call.
+        `insist` says why a person must decide even if an allow rule covers the call. `partial` says
+        why the input may not be the whole call, which then takes only a person's yes or no.
         """
 
 

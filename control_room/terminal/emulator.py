@@ -276,10 +276,13 @@ class Emulator:
 
     def print(self, text: str, sgr: str = "0") -> None:
         """Show text, on lines of its own, with no power to act as a control sequence."""
-        lines = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n").expandtabs()).split("\n")
         start = "\r\n" if self.cursor[0] else ""
-        body = "".join(f"\x1b[{sgr}m{line}\x1b[0m\r\n" for line in lines)
+        body = "".join(f"\x1b[{sgr}m{line}\x1b[0m\r\n" for line in _harmless_lines(text))
         self.feed(_CANCEL + (start + body).encode())
+
+    def print_more(self, text: str) -> None:
+        """Show text from the cursor on, with no power to act as a control sequence."""
+        self.feed(_CANCEL + "\r\n".join(_harmless_lines(text)).encode())
 
     def _rows(self, first: int, last: int, *, unwrap: bool = False, styled: bool = False) -> str:
         selection = ghostty.sized("GhosttySelection")
@@ -356,3 +359,7 @@ class Emulator:
                 answer.result = lib.GHOSTTY_CLIPBOARD_WRITE_RESULT_SUCCESS
                 break
         request.reply(request, answer)
+
+
+def _harmless_lines(text: str) -> list[str]:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n").expandtabs()).split("\n")

@@ -91,7 +91,9 @@ class Pane:
         # A fork cannot be cancelled, so its result has to be kept for stop() to find.
         await asyncio.shield(self._start(argv, env, cwd))
 
-    async def run(self, argv: list[str], env: dict[str, str], cwd: Path, input: str) -> piped.Piped:
+    async def run(
+        self, argv: list[str], env: dict[str, str], cwd: Path, input: str | None
+    ) -> piped.Piped:
         """Run a program that belongs to this pane, but does not get its terminal."""
 
         async def start(tree: ProcessTree) -> piped.Piped:
@@ -174,6 +176,11 @@ class Pane:
     def show(self, text: str, sgr: str) -> None:
         """Show text, which cannot act as a control sequence."""
         self.emulator.print(text, sgr)
+        self._changed()
+
+    def show_more(self, text: str) -> None:
+        """Show text as `show` does, but from the cursor on, and without ending its line."""
+        self.emulator.print_more(text)
         self._changed()
 
     def resize(self, cols: int, rows: int) -> None:

@@ -1,4 +1,4 @@
-"""Runs a program with no terminal: its input is given whole, and its output read in lines."""
+"""Runs a program with no terminal: its output is read in lines."""
 
 from __future__ import annotations
 
@@ -46,6 +46,13 @@ class Piped:
         finally:
             transport.close()
 
+    async def open_input(self) -> asyncio.WriteTransport:
+        """Return the standard input of a program that was started without any. Close it later."""
+        transport, _ = await asyncio.get_running_loop().connect_write_pipe(
+            asyncio.Protocol, self._process.stdin
+        )
+        return transport
+
     async def _finish(self, exit: Awaitable[int]) -> int:
         status = self._process.returncode = await exit  # Or Popen would wait for it again.
         self.stderr_tail = await asyncio.to_thread(self._read_stderr_tail)
@@ -58,21 +65,23 @@ class Piped:
 
 
 def spawn(
-    argv: list[str], env: dict[str, str], cwd: Path, input: str, tree: ProcessTree
+    argv: list[str], env: dict[str, str], cwd: Path, input: str | None, tree: ProcessTree
 ) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
     """Start a program, blocking until it is loaded.
 
-    Files stand in for two of the pipes, so that neither can fill up.
+    Files stand in for two of the pipes, so that neither can fill up. With no `input`, standard
+    input is a pipe.
     """
     program = locate(argv[0], env, cwd)
     stderr = tempfile.TemporaryFile()  # noqa: SIM115 (Piped closes it)
     with tempfile.TemporaryFile() as stdin:
-        stdin.write(input.encode())
+        stdin.write((input or "").encode())
         stdin.seek(0)
         try:
             process = subprocess.Popen(
                 [program, *argv[1:]], env=env | tree.environment, cwd=cwd,
-                stdin=stdin, stdout=subprocess.PIPE, stderr=stderr,
+                stdin=subprocess.PIPE if input is None else stdin,
+                stdout=subprocess.PIPE, stderr=stderr,
                 start_new_session=True, preexec_fn=tree.join,
             )  # fmt: skip
         except ValueError as error:

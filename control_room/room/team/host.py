@@ -140,7 +140,14 @@ class AgentHost:
         return await self._gate.allow_by_rule(self._agent.name, tool, input, cwd, subagent)
 
     async def ask(
-        self, tool: str, input: Json, cwd: str, subagent: str | None = None, *, insist: str = ""
+        self,
+        tool: str,
+        input: Json,
+        cwd: str,
+        subagent: str | None = None,
+        *,
+        insist: str = "",
+        partial: str = "",
     ) -> Decision:
         agent = self._agent
         await self._checkpoints.taken()
@@ -149,7 +156,9 @@ class AgentHost:
         agent.requests += 1
         agent.refresh()
         try:
-            return await self._gate.ask(agent.name, tool, input, cwd, subagent, insist=insist)
+            return await self._gate.ask(
+                agent.name, tool, input, cwd, subagent, insist=insist, partial=partial
+            )
         finally:
             agent.requests -= 1
             agent.refresh()
