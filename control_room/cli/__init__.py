@@ -11,7 +11,7 @@ _SUBJECTS = (
     "setup", "rooms", "trying", "checking", "clis", "agents", "inbox", "tasks", "messages",
     "threads", "history", "requests", "rules", "new_rules", "worktrees", "merges", "checkpoints",
     "spending", "summary", "replay", "web", "pairing", "tokens",
-    "tools", "shell", "link",
+    "tools", "shell", "serve_link",
 )  # fmt: skip
 
 

@@ -37,10 +37,10 @@ class Route:
 
 
 def link_command(settings: LinkSettings, *flags: str, terminal: bool = False) -> list[str]:
-    """Return the command that runs `control-room link` for a room, from this project's folder."""
+    """Return the command that runs `serve-link` for a room, from this project's folder."""
     here = shlex.join([sys.executable, "-P", "-m", "control_room"])
     program = settings.command or ("control-room" if settings.ssh else f"exec {here}")
-    line = f"{program} {shlex.join(['link', *flags, '--', settings.dir])}"
+    line = f"{program} {shlex.join(['serve-link', *flags, '--', settings.dir])}"
     if settings.ssh is None:
         return ["/bin/sh", "-c", line]
     return [*((*_SSH, "-t") if terminal else UNATTENDED_SSH), "--", settings.ssh, line]
@@ -63,7 +63,7 @@ def explain_failure(settings: LinkSettings, printed: str) -> str:
             f"{machine} wants a password, or a key that is locked or missing, and a link cannot "
             f"ask for one. Use `ssh-copy-id {settings.ssh}` or `ssh-add`, then reload."
         )
-    if "No such command 'link'" in printed:
+    if "No such command 'serve-link'" in printed:
         return f"Control Room on {machine} is too old to be linked. Upgrade it there."
     last = excerpt(printed.strip().rpartition("\n")[2], 300).rstrip(".")
     if last.startswith("ssh: "):

@@ -17,11 +17,11 @@ from control_room.cli import launch
 from control_room.cli.client import Client
 
 
-@click.command(hidden=True)
+@click.command("serve-link", hidden=True)
 @click.argument("folder")
 @click.option("--no-start", is_flag=True, hidden=True)
 @click.option("--show", is_flag=True, hidden=True)
-def link(folder: str, no_start: bool, show: bool) -> None:
+def serve_link(folder: str, no_start: bool, show: bool) -> None:
     """Connect standard input and output to the room in a folder, or show it in this terminal."""
     from control_room.model.links import MARKER
 
@@ -90,4 +90,4 @@ def _copy_both_ways(room: socket.socket) -> None:
     copy(room.fileno(), 1)
 
 
-COMMANDS = [link]
+COMMANDS = [serve_link]
