@@ -8,9 +8,10 @@ import contextlib
 import itertools
 import statistics
 
-from benchmarks.hosts import report
+from benchmarks.hosts import every_feature, report
 from tests.agents.scripts import USE, rule, shell
 from tests.support.outer import Outer
+from tests.support.repository import repository
 from tests.support.site import Site, until
 
 ROUNDS, CALLS = 3, 8
@@ -25,7 +26,6 @@ MOST = {"claude": 1.5, "codex": 2, "gemini": 2}
 
 def claude():
     compare("claude")
-    compare("claude", budget={"tokens": 10**9})
 
 
 def codex():
@@ -36,17 +36,19 @@ def gemini():
     compare("gemini")
 
 
-def compare(cli, **settings):
-    """Report the median time of a call in a room with these settings, against the CLI alone."""
+def compare(cli):
+    """Report the median time of a call in a room, against the CLI alone."""
     steps = [shell(cli, f"touch $1.{n}", asks=False) for n in range(CALLS)]
     script = [rule(r"make (round\d+)", *steps, {"text": "Made $1."})]
     with contextlib.closing(Site()) as room, contextlib.closing(Site()) as alone:
         room_model, alone_model = USE[cli](room, script), USE[cli](alone, script)
         flags, ready = ALONE[cli]
+        settings = every_feature(room)
+        settings["permissions"]["allow"].append("Bash(touch *)")
+        repository(alone)
         pane = Outer([str(alone.top / "bin" / cli), *flags], alone.env, alone.project, 200, 50)
         alone.cleanup.callback(pane.close)
-        rules = {"allow": ["Bash(touch *)"], "ask": ["Bash(git push *)"], "deny": ["Read(.env)"]}
-        room.up({"A": {"cli": cli}}, permissions=rules, **settings)
+        room.up({"A": {"cli": cli}}, **settings)
         pane.until(ready)
         room.wait_state("A", "idle")
         inside, outside = [], []
@@ -62,9 +64,8 @@ def compare(cli, **settings):
             room.call("send", to="A", text=f"make {name}")
             inside += call_times(room, room_model, name)
             room.wait_state("A", "idle")
-    label = f"An allowed call in {cli}" + (", with a budget" if settings else "")
     peer = (f"{cli} alone", statistics.median(outside), MOST[cli])
-    report(label, statistics.median(inside), "ms", peer)
+    report(f"An allowed call in {cli}", statistics.median(inside), "ms", peer)
 
 
 def call_times(site, model, name):

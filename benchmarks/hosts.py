@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 import random
 import shlex
 import shutil
@@ -15,7 +14,9 @@ from dataclasses import dataclass
 
 import psutil
 
+from control_room.rules.starter import starter
 from tests.support.outer import Outer
+from tests.support.repository import repository
 from tests.support.site import COMMAND, Site
 
 OURS = "control-room"
@@ -104,6 +105,14 @@ def running(name, others, **settings):
         site.close()
 
 
+def every_feature(site):
+    """Give a site the repository that checkpoints need, and return settings that use the rest."""
+    repository(site)
+    sections = zip(("allow", "ask", "deny"), starter(["pyproject.toml"]), strict=True)
+    rules = {decision: [rule for rule, _ in section] for decision, section in sections}
+    return {"permissions": rules, "budget": {"dollars": 1000, "tokens": 10**9}}
+
+
 def report(label, ours, unit, *limits):
     """Print a figure.
 
@@ -118,8 +127,9 @@ def report(label, ours, unit, *limits):
 
 def _command(name, panes, site, settings):
     if name == OURS:
-        settings = settings | {"record": bool(os.environ.get("RECORD"))}
-        site.write({f"p{n}": {"command": ["sh", "-c", p]} for n, p in enumerate(panes)}, **settings)
+        agents = [{"cli": "generic", "command": ["sh", "-c", pane]} for pane in panes]
+        team = {f"p{n}": agent for n, agent in enumerate(agents)}
+        site.write(team, **every_feature(site) | settings)
         return COMMAND
     if not shutil.which(name):
         sys.exit(f"{name} is not on PATH. conda-forge has both tmux and zellij.")

@@ -3,12 +3,15 @@
 Hosts take turns, and a figure is the median of the rounds.
 """
 
+import os
 import statistics
 import time
 
 from benchmarks.hosts import BUSY, FLOOD, OURS, QUIET, report, running
 
 ROUNDS = 3
+RECORD = os.environ.get("RECORD") != "0"
+"""Whether the cases in which panes print run with `record: true`."""
 
 
 def _compare(measure, *peers):
@@ -18,7 +21,7 @@ def _compare(measure, *peers):
 
 def _typing(other):
     def measure(name):
-        with running(name, [other] * 3) as host:
+        with running(name, [other] * 3, record=RECORD) as host:
             return host.echo_ms(60)
 
     return measure
@@ -26,12 +29,12 @@ def _typing(other):
 
 def echo():
     ours, tmux, zellij = _compare(_typing(QUIET), "tmux", "zellij")
-    report("Key to screen, 4 quiet panes", ours, "ms", ("tmux", tmux, 2), ("zellij", zellij, 0.2))
+    report("Key to screen, 4 quiet panes", ours, "ms", ("tmux", tmux, 1.5), ("zellij", zellij, 0.2))
 
 
 def flood():
     ours, tmux = _compare(_typing(FLOOD), "tmux")
-    report("Key to screen, 3 panes flooding", ours, "ms", ("tmux", tmux, 2))
+    report("Key to screen, 3 panes flooding", ours, "ms", ("tmux", tmux, 0.8))
 
 
 def drain():
@@ -40,7 +43,7 @@ def drain():
     log = "".join(line % n for n in range(20_000_000 // len(line % 0)))
 
     def measure(name):
-        with running(name, [pane, QUIET, QUIET]) as host:
+        with running(name, [pane, QUIET, QUIET], record=RECORD) as host:
             (host.site.project / "log").write_text(log)
             start = time.perf_counter()
             (host.site.project / "go").touch()
@@ -48,25 +51,30 @@ def drain():
             return time.perf_counter() - start
 
     ours, tmux = _compare(measure, "tmux")
-    report("20 MB of log through a pane", ours, "s", ("tmux", tmux, 0.5))
+    report("20 MB of log through a pane", ours, "s", ("tmux", tmux, 0.35))
 
 
 def busy():
     def measure(name):
-        with running(name, [BUSY] * 3) as host:
+        with running(name, [BUSY] * 3, record=RECORD) as host:
             return host.cpu_during(lambda: host.echo_ms(80))
 
     ours, zellij = _compare(measure, "zellij")
     report("CPU, 3 panes repainting at 30 Hz", ours, "%", ("zellij", zellij, 1))
 
 
+def memory():
+    def measure(name):
+        with running(name, [QUIET] * 15) as host:
+            host.screen.idle(2)
+            return host.megabytes()
+
+    report("Memory, 16 quiet panes", measure(OURS), "MB", ("zellij", measure("zellij"), 1.7))
+
+
 def idle():
-    with running("zellij", [QUIET] * 15) as host:
-        host.screen.idle(2)
-        zellij = host.megabytes()
     with running(OURS, [QUIET] * 15) as host:
         host.screen.idle(2)
-        report("Memory, 16 quiet panes", host.megabytes(), "MB", ("zellij", zellij, 2))
         for label in ("attached", "detached"):
             if label == "detached":
                 host.screen.command("d")
@@ -91,5 +99,5 @@ def start():
             return host.first_frame
 
     ours, zellij = _compare(measure, "zellij")
-    report("First frame, cold", ours, "s", ("zellij", zellij, 2))
+    report("First frame, cold", ours, "s", ("zellij", zellij, 1.1))
     report("First frame, attaching again", statistics.median(again), "s", ("zellij", zellij, 0.5))
