@@ -26,8 +26,8 @@ _OUT_OF_REACH = (
 
 
 class Root(click.Group):
-    add_late_commands: Callable[[click.Group], None]
-    """Adds the commands that are slow to load. It runs only when one of them may be needed."""
+    load_commands: Callable[[click.Group, str | None], None]
+    """Adds at least the named command, or all with None. A command need not wait for the rest."""
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] in _GUESSES and not ctx.resilient_parsing:
@@ -54,12 +54,12 @@ class Root(click.Group):
         write_commands(self, ctx, formatter)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        self.add_late_commands(self)
+        self.load_commands(self, None)
         return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.commands:
-            self.add_late_commands(self)
+            self.load_commands(self, cmd_name)
         return self.commands.get(cmd_name)
 
 
@@ -135,4 +135,5 @@ def root(ctx: click.Context) -> None:
     begin with `init`. `control-room COMMAND --help` explains one command.
     """
     if ctx.invoked_subcommand is None:
+        root.load_commands(root, "up")
         ctx.invoke(root.commands["up"])
