@@ -121,7 +121,7 @@ class _Reaper:
     def _dead_children(self) -> list[int]:
         if not system.may_have_dead_orphans():
             return []
-        children = (child.pid for child in psutil.Process().children())
+        children = system.children_of(os.getpid())
         return [pid for pid in children if pid not in self.roots and not _alive(pid)]
 
 
