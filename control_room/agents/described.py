@@ -11,7 +11,9 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from control_room.agents.generic import QUIET, Generic
 from control_room.agents.limits import Limit
@@ -25,8 +27,7 @@ from control_room.store.connection import StoreError
 _FRAME = " \n│┃|─━╭╮╰╯┌┐└┘"
 
 
-@dataclass(frozen=True)
-class ShownDialog:
+class ShownDialog(Struct, frozen=True):
     """Holds a described dialog that is on the screen."""
 
     dialog: DialogSettings

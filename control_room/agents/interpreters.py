@@ -5,15 +5,15 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-@dataclass(frozen=True)
-class _Usage:
+class _Usage(Struct, frozen=True):
     """Describes how an interpreter's arguments say what it runs. Each text lists options."""
 
     code: str = ""

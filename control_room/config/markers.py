@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, get_args
 
@@ -13,8 +12,7 @@ from msgspec import Struct, structs
 MAX_PATTERN = 2000
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     """Markers a text setting with a function that returns it tidied, or raises ValueError."""
 
     tidy: Callable[[str], str]
@@ -34,8 +32,7 @@ class TakesTilde:
     """Markers a setting in which `~` could be the home folder, so it is not surely no value."""
 
 
-@dataclass(frozen=True)
-class Rest:
+class Rest(Struct, frozen=True):
     """Markers the setting that takes all unknown keys, provided that the key `given` is there."""
 
     given: str

@@ -10,7 +10,6 @@ import contextlib
 import re
 import types
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from msgspec import Meta, Struct
@@ -41,8 +40,7 @@ BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, 
 _VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     line: int
     where: Where
     text: str

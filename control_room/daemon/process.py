@@ -81,6 +81,7 @@ async def run(paths: RoomPaths, reporter: StartReporter, flags: dict[str, str]) 
         await room.open(fresh="fresh" in flags)
         reporter.report({})
         gc.freeze()
+        gc.enable()
         await room.core.lifetime.wait_for_stop()
     finally:
         await room.close()
@@ -116,7 +117,3 @@ def main() -> None:
             shutil.rmtree(paths.state, ignore_errors=True)
     logging.shutdown()
     os._exit(0)  # All is stored. `down` waits for the lock, so freeing each object only delays it.
-
-
-if __name__ == "__main__":
-    main()

@@ -13,10 +13,10 @@ import re
 import stat
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 
 import aiofiles
+from msgspec import Struct
 
 from control_room.base import system
 
@@ -29,8 +29,7 @@ _IGNORED = re.compile(r"\..*|.*\.tmp|.*\.tmp\..*|.*~", re.DOTALL)
 Version = tuple[int, int, int]
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     path: Path
     version: Version
     """Changes whenever the content does."""

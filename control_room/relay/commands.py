@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from control_room.base.durations import seconds
 
 ACTIONS = ("save", "load", "uncertain")
 
 
-@dataclass(frozen=True)
-class Send:
+class Send(Struct, frozen=True):
     to: str
     body: str
     thread: str | None = None
@@ -18,8 +17,7 @@ class Send:
     """For how many seconds to await an answer; 0 is the room's default."""
 
 
-@dataclass(frozen=True)
-class Spawn:
+class Spawn(Struct, frozen=True):
     name: str
     cli: str
     task: str = ""
@@ -31,13 +29,11 @@ class Spawn:
     """Naming one asks for a worktree too."""
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class Continuity:
+class Continuity(Struct, frozen=True):
     action: str
     content: str = ""
 

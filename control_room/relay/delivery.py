@@ -11,7 +11,8 @@ A backlog goes as one prompt, so that it costs one turn.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from control_room.model import Message
 from control_room.relay.envelope import LONGEST_BODY, MOST_ATTEMPTS, is_long
@@ -21,8 +22,7 @@ MOST_AT_ONCE = 50
 _HEADER_SIZE = 200
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(Struct, frozen=True):
     recipient: str
     obstacle: str | None
     clear_for: float = 0.0
@@ -31,8 +31,7 @@ class Situation:
     """How many bytes a prompt of several messages may have."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     hand_over: Sequence[Message] = ()
     give_up: Sequence[Message] = ()
     reasons: dict[str, str] = field(default_factory=dict)

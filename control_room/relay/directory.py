@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt, suggestion
@@ -14,8 +15,7 @@ class Undeliverable(RoomError):
     """Nobody can be given this message. The text says how to fix it."""
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     """Lists the recipients of one post."""
 
     recipients: tuple[str, ...]

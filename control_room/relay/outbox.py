@@ -7,9 +7,10 @@ import fcntl
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from msgspec import Struct
 
 from control_room.base.background import Wakeup
 from control_room.base.errors import RoomError, explain
@@ -51,8 +52,7 @@ class CommandHandler(Protocol):
         """Report what is wrong with one outbox or with all. None ends the report."""
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(Struct, frozen=True):
     entry: Entry
     content: Command | Unreadable
     doubt: str | None = None

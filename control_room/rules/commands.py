@@ -7,8 +7,9 @@ under any path, with options in any order, and with further options in between.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from control_room.rules import programs
 from control_room.rules.lexer import Lexer, Unreadable
@@ -20,8 +21,7 @@ _SWITCHES = programs.names("-- --no-pager --paginate --bare --no-optional-locks"
 _RUNS_A_SCRIPT = programs.SHELLS | programs.names("python python3 node ruby perl php")
 
 
-@dataclass(frozen=True)
-class _PatternWord:
+class _PatternWord(Struct, frozen=True):
     """Holds one word of a pattern."""
 
     word: Word

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from control_room.rules.lexer import ASSIGNMENT
 from control_room.rules.words import QUOTED, Command, Word, literal, supplied
@@ -27,8 +28,7 @@ _WRITERS = names("tee mv rm rmdir unlink touch truncate ln chmod shred")
 _PATCHERS = names("apply_patch applypatch")
 
 
-@dataclass(frozen=True)
-class Wrapper:
+class Wrapper(Struct, frozen=True):
     """Describes a program whose arguments, after its own, are a command."""
 
     short: str = ""
@@ -74,8 +74,7 @@ RUNNERS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """Holds a command or script that another command is told to run."""
 
     at: int

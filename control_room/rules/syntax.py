@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from control_room.base.text import excerpt, suggestion
 from control_room.rules import claude_forms, mistakes
@@ -31,8 +32,7 @@ _DELETES_BRANCH = re.compile(r"\bpush( -\S+)* [^-\s]\S*( \S+)* :\*$")
 """In `git push origin :*` the colon starts an argument, and is not Claude Code's `:*`."""
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """Holds one parsed rule."""
 
     tool: str

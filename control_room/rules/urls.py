@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from control_room.rules import wildcards
 
@@ -18,8 +19,7 @@ _URL = re.compile(
 _PORTS = {"http": "80", "https": "443"}
 
 
-@dataclass(frozen=True)
-class Url:
+class Url(Struct, frozen=True):
     """Holds the normalised parts of an address."""
 
     scheme: str

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec import Struct
+
 from control_room.rules import languages
 from control_room.rules.words import Word
 
@@ -19,8 +21,7 @@ Access = Literal["text", "names", "reads", "works"]
 reads the files, or builds from them and may change them."""
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """Describes which arguments are safe for some commands. Lists of flags are split at spaces."""
 
     commands: str

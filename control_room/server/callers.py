@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import socket
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from control_room.agents.agent import Agent
 from control_room.agents.roster import Roster
@@ -12,8 +13,7 @@ from control_room.base import system
 from control_room.terminal.processes import ancestors
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(Struct, frozen=True):
     pid: int
     agent: Agent | None
     is_operator: bool

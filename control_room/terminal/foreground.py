@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-from dataclasses import dataclass
 
 import psutil
+from msgspec import Struct
 
 from control_room.base import system
 
 _MOST_PROCESSES = 200
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Struct, frozen=True):
     argv: list[str]
     executable: str
     """The file that it runs, with links resolved. Empty if the system does not tell."""

@@ -128,7 +128,7 @@ def outbox(text):
     except Unreadable as refusal:
         harmless(str(refusal))
         return False
-    harmless(*vars(command).values())
+    harmless(*msgspec.structs.astuple(command))
     if isinstance(command, Continuity):
         continuity.render(continuity.saved(continuity.Notes(), command.content))
     return True

@@ -1,7 +1,6 @@
 """`control-room mcp` with the SDK's own client."""
 
 import asyncio
-import dataclasses
 import json
 import os
 import re
@@ -169,7 +168,7 @@ def test_the_model_the_manual_and_the_room_know_the_same_arguments():
     for name, arguments in re.findall(r"`([\w-]+)\((.*?)\)`", (DOCS / "mcp.md").read_text()):
         documented.setdefault(name, set()).update(re.findall(r"\w+", arguments))
     assert offered == taken == documented
-    assert offered["spawn"] == {field.name for field in dataclasses.fields(commands.Spawn)}
+    assert offered["spawn"] == set(commands.Spawn.__struct_fields__)
 
 
 def test_a_claim_that_runs_out_comes_back(tmp_path):
@@ -193,7 +192,7 @@ def test_a_claim_that_runs_out_comes_back(tmp_path):
 def test_only_a_server_with_work_loads_the_sdk():
     assert handshake.VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
     code = (
-        "import sys, control_room.daemon, control_room.cli.commands.tools;"
+        "import sys, control_room.daemon.process, control_room.cli.commands.tools;"
         "import control_room.mcp.handshake;"
         "sys.exit('mcp' in sys.modules)"
     )

@@ -13,8 +13,9 @@ import os
 import signal
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from control_room import __version__
 from control_room.agents import mcp_server
@@ -26,8 +27,7 @@ _ANSWERS_WITHIN = 20
 _HOOKS = hooks_with_requests("UserPromptSubmit", "PostToolUse", "Stop")
 
 
-@dataclass(frozen=True)
-class HookListing:
+class HookListing(Struct, frozen=True):
     """Holds what Codex's app server said of our hooks and of the user's instructions."""
 
     hashes: dict[str, str] = field(default_factory=dict)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import subprocess
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from control_room.agents.sandbox.locations import home_of
 
@@ -14,8 +15,7 @@ _RUNS_PROGRAMS = ("config", "config.worktree", "hooks", "commondir", "gitdir")
 _SHARED_FOR_COMMITS = ("objects", "lfs", "rr-cache", "refs/remotes", "logs/refs/remotes")
 
 
-@dataclass(frozen=True)
-class GitAccess:
+class GitAccess(Struct, frozen=True):
     """Holds the paths of a repository that are opened to a confined agent, and those closed."""
 
     write: tuple[Path, ...] = ()

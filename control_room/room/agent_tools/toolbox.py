@@ -6,7 +6,6 @@ No tool can decide a request.
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
 from typing import TypeVar
 
 import msgspec
@@ -20,15 +19,14 @@ from control_room.vendors import CLIS
 _ADDED_BY_CLIS = {name for cli in CLIS.values() for name in cli.added_arguments}
 
 
-@dataclass(frozen=True)
-class User:
+class User(msgspec.Struct, frozen=True):
     """Holds who calls a tool: a pane, or a client from outside."""
 
     name: str
     outside: bool
     channel: str | None = None
     """The channel that its MCP server was started for."""
-    carries: list[str] = field(default_factory=list)
+    carries: list[str] = msgspec.field(default_factory=list)
     """The ids of the messages in the answer, for which a receipt is due."""
 
     def draft(self, to: str, text: str, thread: str | None, wait: float | None = None) -> Draft:

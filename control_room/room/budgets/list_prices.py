@@ -6,7 +6,8 @@ import asyncio
 import contextlib
 import sys
 from collections.abc import Callable, Iterable
-from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
 
 import msgspec
 
@@ -23,7 +24,7 @@ _Prices = dict[str, ListPrice | None]
 
 class _Kept(msgspec.Struct):
     version: str = ""
-    """That of genai-prices. Another version may have other prices."""
+    """Names the installation of genai-prices. Another one may have other prices."""
     prices: _Prices = {}
 
 
@@ -52,8 +53,7 @@ class ListPrices:
         """Load the kept prices. Those of another version hold until they are looked up again."""
         kept = await self._store.fact_as(_Kept, "list_prices", {})
         self.known = kept.prices
-        with contextlib.suppress(metadata.PackageNotFoundError):  # The lookup reports that.
-            self._version = await asyncio.to_thread(metadata.version, "genai-prices")
+        self._version = await asyncio.to_thread(_installation)
         if kept.version == self._version:
             self._asked = set(kept.prices)
         self.want(kept.prices)
@@ -83,6 +83,14 @@ class ListPrices:
                 self._store.set_fact("list_prices", _Kept(self._version, self.known))
             self._wanted.difference_update(models)
             self._on_change()
+
+
+def _installation() -> str:
+    """Return the place and the age of genai-prices, which are quicker to find than its version."""
+    spec = find_spec("genai_prices")
+    if spec is None or spec.origin is None:
+        return ""  # The lookup reports that it is missing.
+    return f"{spec.origin} {Path(spec.origin).stat().st_mtime_ns}"
 
 
 async def _look_up(models: list[str]) -> _Prices:

@@ -35,8 +35,7 @@ async def _ignore_progress(text: str) -> None:
     pass
 
 
-@dataclass(frozen=True)
-class Actor:
+class Actor(msgspec.Struct, frozen=True):
     """Who asks for an action, and where."""
 
     surface: str

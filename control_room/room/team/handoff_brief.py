@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from control_room.base.text import clean, count, excerpt
 from control_room.model import FileChange, Turn
@@ -16,8 +17,7 @@ _MOST_TASKS = 10
 _DIFF_CHARACTERS = 8000
 
 
-@dataclass(frozen=True)
-class WorkSoFar:
+class WorkSoFar(Struct, frozen=True):
     """Holds what the room knows of an agent's work."""
 
     first_task: str | None

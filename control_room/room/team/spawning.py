@@ -122,7 +122,8 @@ class Spawning:
         self._check(command)
         self._check_stays_confined(who, command)
         with self._keeping_mail_for(command.name):
-            input: Json = {k: v for k, v in vars(command).items() if v is not None}
+            fields = msgspec.structs.asdict(command)
+            input: Json = {k: v for k, v in fields.items() if v is not None}
             decision = await self._ask(who, "Spawn", input)
             asked = command
             if decision.input is not None:
