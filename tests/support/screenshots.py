@@ -16,16 +16,17 @@ from PIL import Image
 from control_room.demo import project
 from tests.agents.scripts import finish, room_tool, rule
 from tests.server.web.browser import button, chromium, go, visit
+from tests.support import walkthrough
 from tests.support.clis import use_claude
 from tests.support.film import Film
 from tests.support.outer import PREFIX
 from tests.support.picture import save_png
 from tests.support.repository import git, repository
 from tests.support.site import Site
+from tests.support.walkthrough import USAGE
 
 FOLDER = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "screenshots"
 PAGE = "export function total(cart, code) {\n  return sum(cart) * (1 - rate(code));\n}\n"
-USAGE = {"input_tokens": 2400, "cache_read_input_tokens": 38_000, "output_tokens": 900}
 
 
 def take(screen, name):
@@ -176,7 +177,11 @@ def web(site):
     picture.save(FOLDER / "web.png", optimize=True)
 
 
-for scene in (real_claude, demo, animation, web):
+def first_task(site):
+    walkthrough.follow(site, take)
+
+
+for scene in (real_claude, first_task, demo, animation, web):
     if scene.__name__ in sys.argv[2:] or not sys.argv[2:]:
         with contextlib.closing(Site()) as site:
             scene(site)
