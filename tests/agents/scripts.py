@@ -1,5 +1,6 @@
 """One script for all three CLIs, in each one's own tools, and the steps that tests share."""
 
+from tests.conformance.rows import ROWS
 from tests.support.clis import turns, use_claude, use_codex, use_gemini
 
 USE = {"claude": use_claude, "codex": use_codex, "gemini": use_gemini}
@@ -8,19 +9,13 @@ SHELL = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
 
 def shell(cli, command, asks=True):
     """Codex asks only before it leaves its sandbox."""
-    if cli != "codex":
-        return {"tool": SHELL[cli], "input": {"command": command}}
-    leave = {"sandbox_permissions": "require_escalated", "justification": "May I?"} if asks else {}
-    return {"tool": "exec_command", "input": {"cmd": command, **leave}}
+    if cli == "codex" and not asks:
+        return {"tool": "exec_command", "input": {"cmd": command}}
+    return ROWS[cli].shell(command)
 
 
 def write(cli, path, text):
-    if cli == "codex":
-        added = "".join(f"+{line}\n" for line in text.split("\n"))
-        patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"
-        return {"tool": "apply_patch", "input": patch}
-    tool = "Write" if cli == "claude" else "write_file"
-    return {"tool": tool, "input": {"file_path": str(path), "content": text}}
+    return ROWS[cli].write(path, text)
 
 
 def room_tool(cli, tool, **input):

@@ -5,8 +5,8 @@ import time
 
 import psutil
 
+from tests.conformance.rows import ROWS
 from tests.soak.restless import frames
-from tests.soak.restless.clis import CLIS
 from tests.soak.restless.desk import MADE, WAITING, Stall
 from tests.soak.restless.records import Draft
 
@@ -87,13 +87,14 @@ def interrupt(desk, name):
 
 
 def clear(desk, name):
+    command = ROWS[name].clear
     with undisturbed(desk, name), desk.cutting("clear", name):
-        desk.paste(name, "/clear")
-        enter(desk, name, "/clear", lambda: desk.site.agent(name)["detail"] != "draft")
+        desk.paste(name, command)
+        enter(desk, name, command, lambda: desk.site.agent(name)["detail"] != "draft")
 
 
 def compact(desk, name):
-    command = CLIS[name].compact
+    command = ROWS[name].compact
     with undisturbed(desk, name):
         desk.paste(name, command)
         enter(desk, name, command, lambda: desk.site.agent(name)["detail"] != "draft")
@@ -139,7 +140,7 @@ def answer_on_screen(desk, name):
     file = MADE.search(str(request["input"]))[0]
     if allow:
         desk.evidence.approved.add(file)
-    if CLIS[name].dialog:
+    if ROWS[name].dialog:
         _answer_in_pane(desk, name, file, allow)
     else:
         _answer_in_panel(desk, request, file, allow)
@@ -147,7 +148,7 @@ def answer_on_screen(desk, name):
 
 
 def _answer_in_pane(desk, name, file, allow):
-    question, yes, no = CLIS[name].dialog
+    question, yes, no = ROWS[name].dialog
     desk.focus(name)
     desk.wait(f"{name}'s dialog", lambda: question in desk.pane(name) and file in desk.pane(name))
     desk.idle(0.5)  # A CLI ignores a key that comes as its dialog opens.

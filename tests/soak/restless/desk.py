@@ -7,8 +7,8 @@ import re
 import threading
 import time
 
+from tests.conformance.rows import ROWS
 from tests.soak.restless import frames
-from tests.soak.restless.clis import CLIS
 from tests.soak.restless.jobs import Jobs
 from tests.soak.restless.models import Model
 from tests.soak.restless.records import Cut, Evidence
@@ -36,7 +36,8 @@ class Desk:
         self.models = {}
         for name, teammate in zip(names, [*names[1:], names[0]], strict=True):
             self.models[name] = Model(site, name, self.jobs, teammate)
-            CLIS[name].add_hooks(site, str(_HOOK))
+            if ROWS[name].add_hooks:
+                ROWS[name].add_hooks(site, str(_HOOK))
         self.outer, self.size = None, (200, 50)
         self.stopped = set()
         """The agents whose CLI may have put a stopped prompt back in its input."""

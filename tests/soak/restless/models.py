@@ -4,8 +4,7 @@ import itertools
 import json
 import re
 
-from tests.agents.scripts import shell, write
-from tests.soak.restless.clis import CLIS
+from tests.conformance.rows import ROWS
 from tests.soak.restless.records import Exchange
 
 _CUE = re.compile(r"\b(job|sent-back|helped)-(\d+)")
@@ -16,18 +15,23 @@ _USUAL_TOKENS, _RARE_TOKENS = 100, 5000
 
 
 class Model:
-    """The model behind one agent, which is named after its CLI."""
+    """The model behind one agent, which is named after its row."""
 
     def __init__(self, site, name, jobs, teammate):
         self.site, self.name, self.jobs, self.teammate = site, name, jobs, teammate
-        self.cli = CLIS[name]
+        self.cli = ROWS[name]
+        before = dict(site.env)
         self.server = self.cli.use(site, [])
+        # Several CLIs find their server by the same variable, so each agent gets its own value.
+        env = {k: v for k, v in site.env.items() if v != before.get(k) and k != "PATH"}
+        env |= self.cli.agent.get("env", {}) | {"TEST_SITE": site.env["TEST_SITE"]}
+        self.agent = self.cli.agent | {"env": env}
         self.server.choose_step = self.choose_step
         self._serial = itertools.count(1)
         self._stumbled, self._letters = set(), {}
 
     def choose_step(self, request, prompt, replies):
-        purpose = self._purpose(request)
+        purpose = self.cli.purpose_of(request)
         if purpose == "turn":
             step = self._take_turn(prompt, replies)
         elif purpose == "subagent":
@@ -44,13 +48,6 @@ class Model:
                 step["usage"][self.cli.usage[0]] = _RARE_TOKENS
         request.update(prompt="" if replies else prompt, said=step.get("text", ""))
         return step
-
-    def _purpose(self, request):
-        body = json.dumps(request["body"])
-        for sign, purpose in self.cli.purposes.items():
-            if sign in body:
-                return purpose
-        return "turn" if '"tools"' in body else "aside"
 
     def _take_turn(self, prompt, replies):
         """Return the next step for one job that a prompt names: the last that is not plain."""
@@ -72,12 +69,12 @@ class Model:
         """Return the next step towards a job's result, or None if the result is due."""
         match job.kind:
             case "run" if replies == 0:
-                return shell(self.name, f"touch made-{self.name}-{next(self._serial)}x")
+                return self.cli.shell(f"touch made-{self.name}-{next(self._serial)}x")
             case "write" if replies == 0:
                 letter = self.jobs.make("plain", self.name, self.teammate, accepted=False)
                 self._letters[job.number] = letter
                 path = self.site.outbox(self.name) / f"letter-{letter.number}"
-                return write(self.name, path, f"TO: {letter.to}\n{letter.text}")
+                return self.cli.write(path, f"TO: {letter.to}\n{letter.text}")
             case "write" if job.number in self._letters:
                 self._letters[job.number].accepted = True
             case "delegate":
@@ -107,20 +104,14 @@ class Model:
                 agent=self.name,
                 asked=request["time"],
                 answered=request["answered"],
-                purpose=self._purpose(request),
+                purpose=self.cli.purpose_of(request),
                 prompt=request.get("prompt", ""),
                 prompts=self.cli.prompts(request["body"]),
                 instructed=f"You are {self.name}, one of a team" in body,
                 said=request.get("said", ""),
-                tokens=tokens_in(request["reply"] or "", self.cli.usage),
-                recorded=self._purpose(request) not in self.cli.unrecorded,
+                tokens=self.cli.tokens_in(request),
+                recorded=self.cli.purpose_of(request) not in self.cli.unrecorded,
                 quoted=not quoted.isdisjoint(_MARK.findall(request.get("said", ""))),
             )
             for request, body in zip(requests, bodies, strict=True)
         ]
-
-
-def tokens_in(reply, fields):
-    """Return what a reply charges, from its text as it was sent. A field's last value counts."""
-    counts = dict(re.findall(r'"(\w+)": (\d+)', reply))
-    return sum(int(counts.get(field, 0)) for field in fields)

@@ -9,25 +9,42 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from tests.conformance.rows import ROWS
 from tests.soak.restless import acts, verdict
-from tests.soak.restless.clis import CLIS
 from tests.soak.restless.desk import Desk, Stall
 from tests.soak.restless.jobs import KINDS
 from tests.support.site import Site
 
 _MOST_STALLS = 3
+_NEEDS = {
+    "escape": ("screen",),
+    "draft": ("screen",),
+    "clear": ("screen", "clear"),
+    "compact": ("screen", "compact"),
+    "delegate": ("delegate",),
+    "unfinished": ("add_hooks",),
+    "veto": ("add_hooks",),
+}
+"""The fields of a CLI's row that an act or a job cannot do without."""
+
+
+def suits(kind, name):
+    return all(getattr(ROWS[name], field) for field in _NEEDS.get(kind, ()))
 
 
 def deal(chance, kinds, names):
     """Yield pairs of a kind and a name, for ever, in a shuffled order that leaves none out.
 
-    Each kind comes once before any comes again, and so does each pair.
+    Each kind comes once before any comes again, and so does each pair that suits.
     """
+    if not any(suits(kind, name) for kind in kinds for name in names):
+        raise SystemExit(f"None of {', '.join(names)} can do {' or '.join(kinds)}. Choose others.")
     while True:
         orders = {kind: chance.sample(names, len(names)) for kind in kinds}
         for turn in range(len(names)):
             for kind in chance.sample(list(kinds), len(kinds)):
-                yield kind, orders[kind][turn]
+                if suits(kind, orders[kind][turn]):
+                    yield kind, orders[kind][turn]
 
 
 def send_job(desk, kind, name):
@@ -93,13 +110,13 @@ def soak(
     seed=1,
     steps=44,
     patience=45,
-    clis=tuple(CLIS),
+    clis=("claude", "codex", "gemini"),
     only=tuple(acts.ACTS),
     jobs=tuple(KINDS),
 ):
     """Run a room through so many steps, each of two jobs and an act, and return the desk."""
     desk = Desk(site, seed, list(clis), patience)
-    site.up({name: {"cli": name} for name in desk.names})
+    site.up({name: model.agent for name, model in desk.models.items()})
     desk.attach()
     attempt(desk, "settles", settle)
     dealt_acts, dealt_jobs = (
@@ -169,7 +186,7 @@ def main():
     add("--seed", type=int, default=usual["seed"], help="fixes the order of jobs and acts")
     add("--steps", type=int, default=usual["steps"], help="each is two jobs and one act")
     add("--patience", type=int, default=usual["patience"], help="seconds until a wait is a stall")
-    add("--clis", nargs="+", choices=CLIS, default=usual["clis"], help="the team")
+    add("--clis", nargs="+", choices=ROWS, default=usual["clis"], help="each program once")
     add("--only", nargs="+", choices=acts.ACTS, default=usual["only"], help="the operator's acts")
     add("--jobs", nargs="+", choices=KINDS, default=usual["jobs"], help="what the models do")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the room is stopped too.

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.conformance.rows import ROWS
 from tests.soak.restless import frames
-from tests.soak.restless.models import tokens_in
 from tests.soak.restless.records import Cut, Draft, Evidence, Exchange, Job
 from tests.soak.restless.verdict import CHECKS, judge
 
@@ -147,7 +147,7 @@ def test_a_cut_excuses_the_answer_and_cost_only_of_the_turn_that_it_may_have_end
 
 def test_the_last_count_in_a_reply_is_what_is_paid():
     reply = 'data: {"input_tokens": 9, "output_tokens": 1}\n\ndata: {"output_tokens": 50}'
-    assert tokens_in(reply, ("input_tokens", "output_tokens", "absent")) == 59
+    assert ROWS["claude"].tokens_in({"path": "/v1/messages", "reply": reply}) == 59
 
 
 SCREEN = [
