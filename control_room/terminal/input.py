@@ -7,6 +7,7 @@ start of a longer sequence is kept, and `patience` says how long to wait before 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from control_room.terminal.styles import RGB
@@ -204,14 +205,21 @@ class Decoder:
 
 def _character(data: bytes, at: int) -> tuple[Key | None, int]:
     match = _CHARACTER.match(data, at)
-    if match is None or not (char := match[0].decode(errors="ignore")):
-        return None, at + 1
+    if match and (key := _character_key(match[0])):
+        return key, match.end()
+    return None, at + 1
+
+
+@lru_cache(maxsize=256)
+def _character_key(classic: bytes) -> Key | None:
+    if not (char := classic.decode(errors="ignore")):
+        return None
     if ord(char) in (9, 13, 127):
-        return Key(_CODES[ord(char)], classic=match[0]), match.end()
+        return Key(_CODES[ord(char)], classic=classic)
     if char < " ":
         char = chr(ord(char) + 64).lower() if ord(char) else " "
-        return Key(char, CTRL, char, match[0]), match.end()
-    return _printable(char, 0)._replace(classic=match[0]), match.end()
+        return Key(char, CTRL, char, classic)
+    return _printable(char, 0)._replace(classic=classic)
 
 
 def _printable(char: str, modifiers: int) -> Key:

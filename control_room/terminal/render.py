@@ -7,11 +7,14 @@ the whole of it, as one integer, give its text and its style ids without a Pytho
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 import time
 from functools import cache
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from control_room.terminal import ghostty
 from control_room.terminal.emulator import SYNCHRONIZED_OUTPUT, Emulator
@@ -40,7 +43,7 @@ _GRAPHEME, _PALETTE_ONLY = 1, 2
 _WIDE = 1
 
 
-class Cursor(NamedTuple):
+class Cursor(Struct, frozen=True):
     x: int
     y: int
     shape: int = 0
@@ -96,7 +99,11 @@ class Renderer:
         self._style_bytes = ffi.buffer(self._style)
         self._selection = ghostty.sized("GhosttyRenderStateRowSelection")
         self._cursor = ghostty.sized("GhosttyRenderStateCursor")
-        self._held_since = time.monotonic()
+        self._frame_colors = ghostty.sized("GhosttyRenderStateColors")
+        self._frame_color_bytes = ffi.buffer(self._frame_colors)
+        self._followed_color_bytes = b""
+        self._held_since: float | None = None
+        self._hold(emulator.mode(SYNCHRONIZED_OUTPUT))
         self._capture()
         emulator.listen("RENDER_HOLD", "RenderHold", self._hold)
 
@@ -109,7 +116,7 @@ class Renderer:
     @property
     def held(self) -> bool:
         """Whether the program is between the two halves of a synchronised update."""
-        if not self._emulator.mode(SYNCHRONIZED_OUTPUT):
+        if self._held_since is None or not self._emulator.mode(SYNCHRONIZED_OUTPUT):
             return False
         if time.monotonic() - self._held_since < HOLD_LIMIT:
             return True
@@ -143,8 +150,8 @@ class Renderer:
         return rows
 
     def _hold(self, held: bool) -> None:
+        self._held_since = time.monotonic() if held else None
         if held:  # The screen is whole now, and may not be again at the end of any read.
-            self._held_since = time.monotonic()
             self._capture()
 
     def _capture(self) -> None:
@@ -155,6 +162,13 @@ class Renderer:
 
         They must hold in its own pane only.
         """
+        lib.ghostty_render_state_get(
+            self._state, lib.GHOSTTY_RENDER_STATE_DATA_COLORS, self._frame_colors
+        )
+        if self._frame_color_bytes == self._followed_color_bytes:
+            return False
+        # During a hold the emulator is ahead of the frame, so it must be asked again afterwards.
+        self._followed_color_bytes = b"" if self.held else self._frame_color_bytes[:]
         before, self._colors = self._colors, self._emulator.redefined_colors()
         if self._colors == before:
             return False
@@ -183,7 +197,7 @@ class Renderer:
             return self._cell_by_cell(words, range(0))
         ids = whole << 32 - bits.style_id & styles
         paired = (whole >> bits.content & characters | ids).to_bytes(len(words), "little")
-        both = paired.decode("utf-32-le", "surrogatepass")
+        both = codecs.utf_32_le_decode(paired, "surrogatepass", True)[0]
         text = _harmless(both[::2])
         if not ids:
             return [(0, columns, self._sgr(0, 0), text, "", False)]

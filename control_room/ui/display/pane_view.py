@@ -74,8 +74,10 @@ class PaneView:
     def cursor(self) -> Cursor | None:
         """The cursor's place on the screen, or None if it cannot be seen."""
         cursor = self.own_cursor() if self.own_cursor else self._renderer.cursor
-        if cursor and any(start <= cursor.x < stop for start, stop in self.spans(cursor.y)):
-            return Cursor(cursor.x + self.rect.x, cursor.y + self.rect.y, cursor.shape)
+        if cursor:
+            for start, stop in self.spans(cursor.y):
+                if start <= cursor.x < stop:
+                    return Cursor(cursor.x + self.rect.x, cursor.y + self.rect.y, cursor.shape)
         return None
 
     def paint(self, out: list[str], *, clusters: bool) -> None:
