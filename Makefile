@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Only what is imported gets compiled, and then only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check setup lint test conformance format screenshots bench soak soak-clis fuzz pin clean
+.PHONY: demo check setup lint test conformance format screenshots reference bench soak soak-clis fuzz pin clean
 
 demo: $(VENV)/.product
 	$(VENV)/bin/control-room demo
@@ -36,6 +36,9 @@ format: $(VENV)/.tools
 
 screenshots: $(VENV)/.tools $(CLIS)
 	$(VENV)/bin/python -m tests.support.screenshots
+
+reference: $(VENV)/.tools
+	$(VENV)/bin/python -m tests.support.reference
 
 bench: $(VENV)/.tools $(CLIS)
 	$(VENV)/bin/python -m benchmarks $(CASES)

@@ -9,7 +9,7 @@ import click
 import pytest
 
 from control_room.cli import root_command
-from tests.support import clis
+from tests.support import clis, reference
 from tests.support.site import bot
 
 TOP = Path(__file__).parents[1]
@@ -64,16 +64,11 @@ def test_each_command_that_is_named_exists_with_those_flags():
         assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", unquoted)) <= flags | {"--help"}, line
 
 
-def test_each_command_and_flag_is_in_the_manual():
-    manual = " ".join(" ".join(PAGES.values()).split())
-    absent = []
-    for path, command in every_command():
-        if command.hidden:
-            continue
-        absent += [path] * (not re.search(rf"(`|control-room ){' '.join(path)}\b", manual))
-        options = [option for option in command.params if isinstance(option, click.Option)]
-        absent += [(path, o.opts) for o in options if not any(flag in manual for flag in o.opts)]
-    assert not absent
+def test_the_reference_says_what_the_commands_say():
+    page = reference.PAGE.read_text()
+    assert page == reference.renewed(page), "A command has changed. Run `make reference`."
+    shown = [" ".join(path) for path, command in every_command() if not command.hidden]
+    assert [name for name in shown if f"- `{name}" not in page] == []
 
 
 def test_each_file_that_the_architecture_names_exists():
@@ -102,13 +97,15 @@ def test_each_link_leads_somewhere():
 def test_the_first_run_of_the_readme(site):
     (site.top / "claude").symlink_to("/bin/cat")
     (site.project / "your-project").mkdir()
-    site.env["PATH"] = f"{site.top}:{site.env['PATH']}"
-    (script,) = [text for text in examples("sh", "README.md") if "control-room init" in text]
-    site.command = ["sh", "-ec"]
+    site.env["PATH"] = f"{site.top}:{site.env['PATH'].split(':')[0]}"
+    (script,) = [text for text in examples("sh", "README.md") if "cd your-project" in text]
+    site.command = ["/bin/sh", "-ec"]
     screen = site.open(script, cols=80, rows=24)
-    screen.until("Turn them on?")
-    screen.send("y\r")
+    for question in ("Set up a team in", "Use the starter rules?"):
+        screen.until(question)
+        screen.send("\r")
     screen.until("· claude")
+    assert not site.warnings()
 
 
 def test_the_command_lines_and_the_sdk_example_run(site):

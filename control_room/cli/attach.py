@@ -33,8 +33,12 @@ _PROBE_WAIT = 0.2
 _LINK_WAIT = 2.0
 
 
+def has_terminal() -> bool:
+    return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+
+
 def require_terminal() -> None:
-    if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
+    if not has_terminal():
         raise UsageError("Showing a room needs a terminal. To start one without, add -d.")
 
 

@@ -19,7 +19,7 @@ WAYS_TO_START = """\
 
 
 def configured_room(file: Path | None) -> RoomPaths:
-    if paths := _named(file):
+    if paths := named_room(file):
         return paths
     text = f"There is no {CONFIG_NAME} in this folder or above it. Try:\n{WAYS_TO_START}"
     if os.path.lexists(RUN_CONFIG):
@@ -29,7 +29,7 @@ def configured_room(file: Path | None) -> RoomPaths:
 
 def running_room(file: Path | None) -> RoomPaths:
     """Return the paths of the room to ask. Outside any project, that is a running demo."""
-    if paths := _named(file) or running_demo():
+    if paths := named_room(file) or running_demo():
         return paths
     raise NoRoomError(
         f"No room is running here, and there is no {CONFIG_NAME} in this folder or above it. "
@@ -67,7 +67,8 @@ def running_demo() -> RoomPaths | None:
     return next((paths for paths in running_rooms() if paths.is_demo), None)
 
 
-def _named(file: Path | None) -> RoomPaths | None:
+def named_room(file: Path | None) -> RoomPaths | None:
+    """Return the room of the file, the calling pane or the nearest project, or None."""
     if file is not None:
         return RoomPaths(file / CONFIG_NAME if file.is_dir() else file)
     if of_pane := os.environ.get("CONTROL_ROOM_CONFIG"):

@@ -131,8 +131,8 @@ def argument_text(text: str) -> str:
 def root(ctx: click.Context) -> None:
     """Run a team of coding agents in one terminal.
 
-    With no command, start the room of the nearest agents.yaml and show it. In a new project,
-    begin with `init`. `control-room COMMAND --help` explains one command.
+    With no command, start the room of the nearest agents.yaml and show it. If there is none, offer
+    to set one up. `control-room COMMAND --help` explains one command.
     """
     if ctx.invoked_subcommand is None:
         root.load_commands(root, "up")

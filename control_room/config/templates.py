@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from control_room.config.worktree_guess import WorktreeGuess
+from control_room.vendors import CLIS
 
 _ROLES = (
     ("Lead", "Plan the work, split it up, and hand the parts to your teammates."),
@@ -22,21 +23,27 @@ agents:
 """
 
 
-def first_team(clis: Sequence[str], *, worktrees: bool = False) -> str:
-    """Return a first agents.yaml.
+def members(clis: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Return the name, role and CLI of each agent of a first team.
 
     Every CLI gets an agent, and there are at least two, so that they can talk.
     """
     roles = list(_ROLES[: max(2, len(clis))])
     name, role = _ROLES[1]
     roles += [(f"{name}{number + 2}", role) for number in range(len(clis) - len(_ROLES))]
-    last_lines = "    channels: [dev]\n"
-    if worktrees:
-        last_lines += "    worktree: true\n"
-    return _HEAD + "".join(
-        f"  {name}:\n    cli: {clis[number % len(clis)]}\n    role: {role}\n{last_lines}"
-        for number, (name, role) in enumerate(roles)
-    )
+    return [(name, role, clis[number % len(clis)]) for number, (name, role) in enumerate(roles)]
+
+
+def first_team(clis: Sequence[str], *, worktrees: bool = False, sandbox: bool = False) -> str:
+    """Return the `agents:` section of a first agents.yaml."""
+    text = _HEAD
+    for name, role, cli in members(clis):
+        text += f"  {name}:\n    cli: {cli}\n    role: {role}\n    channels: [dev]\n"
+        if worktrees:
+            text += "    worktree: true\n"
+        if sandbox and not CLIS[cli].sandbox:
+            text += f"    sandbox: false  # The room cannot confine {CLIS[cli].title}.\n"
+    return text
 
 
 def worktrees_section(found: WorktreeGuess) -> str:
@@ -74,6 +81,12 @@ def starter_rules(names_in_project: Iterable[str], scripts: Mapping[str, str]) -
     ):
         lines += [f"  {kind}:", *(f"    - {json.dumps(rule):20} # {why}" for rule, why in rules)]
     return "\n".join(lines) + "\n"
+
+
+def commented_out(rules: str) -> str:
+    """Return the starter rules as comments."""
+    head = "# Starter rules, which let routine work pass. Uncomment them to turn them on.\n"
+    return head + "".join(f"# {line}\n" for line in rules.splitlines())
 
 
 def team_of(words: Sequence[str]) -> dict[str, dict[str, str]]:

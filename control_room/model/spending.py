@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from control_room.model.turns import Usage
+from control_room.model.turns import Usage, in_dollars
 
 Unit = Literal["dollars", "tokens"]
 UNITS: tuple[Unit, ...] = ("dollars", "tokens")
@@ -114,8 +114,9 @@ class Spent(Struct, frozen=True, kw_only=True):
         )
 
     def shown(self, unit: Unit) -> str:
-        at_least = unit == "dollars" and self.dollars is not None and self.unpriced > 0
-        return ("at least " if at_least else "") + amount(getattr(self, unit), unit)
+        if unit == "dollars" and self.dollars is not None and self.unpriced > 0:
+            return f"at least {in_dollars(round(self.dollars, 2))}"
+        return amount(getattr(self, unit), unit)
 
     def brief(self) -> str:
         """Return the dollars, or the tokens if none has a price, or `-` if nothing was counted."""
@@ -187,4 +188,4 @@ def amount(number: float | None, unit: Unit) -> str:
         return "unknown"
     if unit == "tokens":
         return f"{number:,.0f} tokens"
-    return f"${number:,.2f}" if number >= 0.1 or not number else f"${number:.4f}"
+    return in_dollars(number)

@@ -17,6 +17,11 @@ Mode = Literal["single-threaded", "multi-threaded"]
 ThreadStatus = Literal["working", "ok", "error"]
 
 
+def in_dollars(cost: float) -> str:
+    """Return a cost to the cent. One that would round to nothing is shown as under a cent."""
+    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
 class Usage(Struct, frozen=True, kw_only=True):
     """Holds what some turns used. None means unknown, not zero."""
 
@@ -36,7 +41,7 @@ class Usage(Struct, frozen=True, kw_only=True):
         counts = (self.input_tokens, "in"), (self.output_tokens, "out")
         parts = [f"{number:,} {way}" for number, way in counts if number is not None]
         if (cost := self.total_cost_usd) is not None:
-            parts.append(f"${cost:.2f}" if cost >= 0.1 else f"${cost:.4f}")
+            parts.append(in_dollars(cost))
         return " · ".join(parts)
 
 

@@ -186,7 +186,7 @@ class Actions:
                 to, _, thread = argument.partition(" ")
                 await Composer(ui, to, thread).open()
             case "add":
-                from control_room.ui.dialogs.team import AddAgent
+                from control_room.ui.dialogs.add_agent import AddAgent
 
                 clis = await asyncio.to_thread(installed_clis)
                 await AddAgent(ui, clis, layout.go_to_agent).open()

@@ -10,10 +10,9 @@ import yaml
 from click.testing import CliRunner
 from jsonschema import Draft7Validator
 
-from control_room.agents import profiles
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
-from control_room.cli import root_command
+from control_room.cli import first_file, root_command
 from control_room.config import load
 from control_room.transports import registry
 
@@ -73,7 +72,7 @@ def test_every_example_fits_the_schema_and_the_reader(name):
 
 @pytest.mark.parametrize("rules", ["--rules", "--no-rules"])
 def test_what_init_writes_fits(rules, tmp_path, monkeypatch):
-    monkeypatch.setattr(profiles, "installed_clis", lambda: ["claude", "codex", "gemini"])
+    monkeypatch.setattr(first_file, "installed_clis", lambda: ["claude", "codex", "gemini"])
     path = tmp_path / "agents.yaml"
     assert CliRunner().invoke(root_command(), ["init", rules, "-f", str(path)]).exit_code == 0
     assert objections(path.read_text()) == []

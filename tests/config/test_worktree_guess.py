@@ -42,8 +42,8 @@ def test_init_offers_worktrees_where_there_can_be_some(site):
     commit(site, site.project, "package.json", NODE)
     commit(site, site.project, "package-lock.json", "{}")
     (site.project / ".env").touch()
-    screen = site.open("init", "--no-rules")
-    screen.until("Give each agent one?")
+    screen = site.open("init", "--cli", "claude", "--no-rules", "--no-sandbox")
+    screen.until("Give each agent a worktree?")
     screen.send("y\r")
     assert screen.exit_status() == 0
     written = yaml.safe_load(file.read_text())

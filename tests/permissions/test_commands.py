@@ -186,9 +186,8 @@ def test_init_offers_the_starter_rules(site):
     (site.top / "claude").symlink_to("/bin/cat")
     site.env["PATH"] = f"{site.top}:{site.env['PATH']}"
     (site.project / "package.json").touch()
-    screen = site.open("init", rows=70)
-    screen.until("NodeTasks")
-    screen.until("Turn them on?")
+    screen = site.open("init", "--cli", "claude", "--no-sandbox")
+    screen.until("Use the starter rules?")
     screen.send("y\r")
     assert screen.exit_status() == 0
     assert site.json("rules", "test", "Bash", '{"command": "npm test"}')["decision"] == "allow"

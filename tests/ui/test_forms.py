@@ -57,8 +57,12 @@ def test_a_typed_folder_is_used_and_a_draft_keeps_its_recipient(site):
     screen.send("my docs\r")
     screen.until("Cannot add Cat. cwd:")
     (site.project / "my docs").mkdir()
-    screen.send("\r")
+    screen.send("\tPurring\tbig\r")
+    screen.until("Cannot add Cat. model:")
+    screen.send("\x15\r")
     screen.until("3 Cat")
+    screen.until(lambda: "Cat (cat) to the team.\\nIts role: Purring" in str(site.heard("Ann")))
+    assert not site.messages(to="Bob")
     screen.until(lambda: site.agent("Cat")["pid"])
     assert psutil.Process(site.agent("Cat")["pid"]).cwd() == str(site.project / "my docs")
 

@@ -83,7 +83,7 @@ def restart(name: str, fresh: bool, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("cli")
 @click.argument("task", required=False)
-@click.option("--model")
+@click.option("--model", help="The model of a built-in CLI.")
 @click.option("--role", help="Added to its instructions.")
 @click.option("--worktree", is_flag=True, help="Give it a git worktree and branch of its own.")
 @click.option("--base", help="Where that branch starts. Implies --worktree.")

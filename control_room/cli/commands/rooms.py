@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ from control_room import __version__
 from control_room.actions.headings import Heading
 from control_room.base import installed
 from control_room.base.errors import RoomError
-from control_room.base.paths import RoomPaths, moved_while_running
+from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, moved_while_running
 from control_room.base.text import clean, visible
 from control_room.cli import attach, finding, launch
 from control_room.cli.client import Client
@@ -110,7 +111,19 @@ def _describe(review: dict[str, Any]) -> str:
 def up(detach: bool, fresh: bool, accept: bool) -> None:
     """Start the room, unless it is running, and show it."""
     flags = start_flags(fresh=fresh, accept=accept)
-    enter(finding.configured_room(chosen_file()), detach=detach, flags=flags)
+    file = chosen_file()
+    paths = finding.named_room(file)
+    if paths is None and not detach:
+        _offer_to_set_up()
+    enter(paths or finding.configured_room(file), detach=detach, flags=flags)
+
+
+def _offer_to_set_up() -> None:
+    """Offer to write a first file here, unless nobody could answer or `run` has a team here."""
+    if attach.has_terminal() and not os.path.lexists(RUN_CONFIG):
+        from control_room.cli.first_file import offer_to_set_up
+
+        offer_to_set_up(Path(CONFIG_NAME).absolute())
 
 
 @command()

@@ -27,8 +27,8 @@ def spending(tasks: bool, as_json: bool) -> None:
 
 @command()
 @click.argument("name", required=False, shell_complete=completion.agents)
-@click.option("--dollars", type=click.FloatRange(0, 1e6))
-@click.option("--tokens", type=click.IntRange(0, 10**15))
+@click.option("--dollars", type=click.FloatRange(0, 1e6), help="The limit, at list prices.")
+@click.option("--tokens", type=click.IntRange(0, 10**15), help="The limit, in tokens of all kinds.")
 @json_option
 def budget(name: str | None, dollars: float | None, tokens: int | None, as_json: bool) -> None:
     """Set the budget of the room, or of one agent."""

@@ -71,24 +71,21 @@ class Dialog(Canvas):
         return None
 
 
-class Confirm(Dialog):
-    """Asks yes or no. Only `y` agrees, since Enter is too easily pressed twice."""
+class YesOrNo(Dialog):
+    """Asks yes or no about rows that scroll. Only `y` agrees, as Enter is easily pressed twice."""
 
-    WIDTH = 60
     CLOSES_ON_OUTSIDE_CLICK = True
 
-    def __init__(
-        self, ui: ScreenContext, title: str, text: str, verb: str, on_yes: Callable[[], None]
-    ) -> None:
+    def __init__(self, ui: ScreenContext, verb: str, on_yes: Callable[[], None]) -> None:
         super().__init__(ui)
-        self._title, self._text, self._verb, self._on_yes = title, text, verb, on_yes
+        self._verb, self._on_yes = verb, on_yes
         self._page = Page()
 
-    def box(self, width: int, height: int) -> Box:
+    def above_buttons(self, rows: list[Line], height: int) -> tuple[list[Line], Line]:
+        """Return the rows in view with the buttons below them, and a note of the hidden ones."""
         buttons = [button("y", self._verb, "yes", "alarm"), button("n", "cancel", "dialog.cancel")]
-        text, hidden = self._page.show(paragraphs(self._text, width), height - 3)
-        rows = [[], *text, [], joined(buttons)]
-        return Box([Span(self._title, "error bold")], rows, foot=hidden, style="error")
+        shown, hidden = self._page.show(rows, height - 2)
+        return [*shown, [], joined(buttons)], hidden
 
     def wheel(self, rows: int) -> None:
         self._page.top += rows
@@ -105,3 +102,19 @@ class Confirm(Dialog):
         self.close()
         self._on_yes()
         return None
+
+
+class Confirm(YesOrNo):
+    """Asks whether to do what a short text describes."""
+
+    WIDTH = 60
+
+    def __init__(
+        self, ui: ScreenContext, title: str, text: str, verb: str, on_yes: Callable[[], None]
+    ) -> None:
+        super().__init__(ui, verb, on_yes)
+        self._title, self._text = title, text
+
+    def box(self, width: int, height: int) -> Box:
+        rows, hidden = self.above_buttons(paragraphs(self._text, width), height - 1)
+        return Box([Span(self._title, "error bold")], [[], *rows], foot=hidden, style="error")

@@ -189,14 +189,18 @@ class Form(Dialog):
 
     # Input
 
+    def enter_submits_here(self) -> bool:
+        """Return whether Enter submits from the focused field, and does not go to the next."""
+        is_last = self.at == len(self.fields) - 1
+        return self.SUBMITS_FROM_ANY_FIELD or self.fields[self.at].editor.multiline or is_last
+
     async def press(self, key: str, character: str | None) -> str | None:
         item = self.fields[self.at]
-        is_last = self.at == len(self.fields) - 1
         if self.ui.keys.action("dialog", key):
             return await super().press(key, character)
         if key == "enter" and not self.ENTER_SUBMITS:
             item.editor.insert("\n")
-        elif key == "enter" and (self.SUBMITS_FROM_ANY_FIELD or item.editor.multiline or is_last):
+        elif key == "enter" and self.enter_submits_here():
             return await self.act("dialog.submit")
         elif key == "tab" and len(self.fields) == 1 and not self.ENTER_SUBMITS:
             item.editor.insert("\t")

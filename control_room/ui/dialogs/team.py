@@ -1,13 +1,11 @@
-"""Writes a message to the team, and adds an agent to it."""
+"""Writes a message to the team, and hands an agent off to another CLI."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
-from itertools import count
 
 from control_room.actions.subjects.messages import Send
-from control_room.actions.subjects.team import HandOff, Spawn
+from control_room.actions.subjects.team import HandOff
 from control_room.agents.profiles import handoff_choices
 from control_room.base.errors import RoomError
 from control_room.base.text import suggestion
@@ -16,9 +14,6 @@ from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.form import Field, Form
 from control_room.ui.editor import Editor
 from control_room.ui.lines import Line, paragraphs
-
-_PROJECT = "the project's"
-_OWN = "a worktree of its own"
 
 
 def recipients(ui: ScreenContext) -> list[str]:
@@ -77,33 +72,6 @@ class Composer(Form):
             earlier = self.ui.drafts.pop(address, "")
             self.ui.drafts[address] = "\n\n".join(filter(None, (earlier, body.editor.text)))
         super().close()
-
-
-class AddAgent(Form):
-    """Starts a new agent."""
-
-    def __init__(self, ui: ScreenContext, clis: list[str], added: Callable[[str], None]) -> None:
-        taken = {agent.name.casefold() for agent in ui.room.agents()}
-        self._free = next(f"Agent{n}" for n in count(len(taken) + 1) if f"agent{n}" not in taken)
-        self._added = added
-        fields = [
-            Field("Name", placeholder=self._free),
-            Field("CLI", placeholder="any program, such as claude", choices=clis),
-            Field("Task", Editor(multiline=True), "optional: its first message", rows=3),
-            Field("Folder", choices=[_PROJECT, _OWN], closed=True, note="or type a path"),
-        ]
-        super().__init__(ui, "Add an agent", "start", fields)
-
-    async def submit(self) -> None:
-        name, cli, task, folder = (item.value for item in self.fields)
-        if not cli:
-            self.at = 1
-            raise RoomError("Name the program to run. No agent CLI was found on PATH.")
-        cwd = None if folder in (_PROJECT, _OWN) else folder
-        await self.ui.do(
-            Spawn(name or self._free, cli, task or None, worktree=folder == _OWN, cwd=cwd)
-        )
-        self._added(name or self._free)
 
 
 async def offer_handoff(ui: ScreenContext, name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -14,16 +15,14 @@ from control_room.model.checkpoints import NOT_COVERED, Checkpoint, Reversal
 from control_room.model.events import CheckpointsChanged, Event, Notice
 from control_room.ui.context import Loader, ScreenContext
 from control_room.ui.dialogs.comments import LINE_STYLES
-from control_room.ui.dialogs.dialog import Dialog
+from control_room.ui.dialogs.dialog import Dialog, YesOrNo
 from control_room.ui.highlight import revealed
 from control_room.ui.lines import (
     Box,
     Line,
     Span,
-    button,
     clock,
     flow,
-    joined,
     paragraphs,
     rule,
     spread,
@@ -55,57 +54,36 @@ def _diff_rows(files: Sequence[FileChange], width: int) -> list[Line]:
     return rows
 
 
-class Preview(Dialog):
+def _preview_rows(reversal: Reversal, width: int) -> list[Line]:
+    rows: list[Line] = []
+    for objection in reversal.objections:
+        rows += paragraphs(f"▲ {objection}", width, "warning")
+    for line in reversal.effects()[:_MOST_FILES]:
+        rows += paragraphs(line, width)
+    rows += [*paragraphs(NOT_COVERED, width, "muted"), rule(width)]
+    if len(reversal.files) > 1:
+        rows += [_file_row(file, width) for file in reversal.files[:_MOST_FILES]]
+        rows.append(rule(width))
+    return rows + (_diff_rows(reversal.files, width) or [[Span("No file changes.", "muted")]])
+
+
+class Preview(YesOrNo):
     """Shows what an undo or a redo would do. Only `y` carries it out."""
 
     WIDTH = 110
-    CLOSES_ON_OUTSIDE_CLICK = True
 
     def __init__(self, ui: ScreenContext, action: Undo | Redo, reversal: Reversal) -> None:
-        super().__init__(ui)
+        verb = "undo" if isinstance(action, Undo) else "redo"
+        label = f"{verb} anyway" if reversal.objections else verb
+        super().__init__(ui, label, lambda: ui.attempt(self._carry_out()))
         self._action, self._reversal = action, reversal
-        self._verb = "undo" if isinstance(action, Undo) else "redo"
-        self._page = Page()
-        self._laid_out: tuple[int, list[Line]] = (0, [])
-
-    def _preview_rows(self, width: int) -> list[Line]:
-        if self._laid_out[0] != width:
-            reversal, rows = self._reversal, []
-            for objection in reversal.objections:
-                rows += paragraphs(f"▲ {objection}", width, "warning")
-            for line in reversal.effects()[:_MOST_FILES]:
-                rows += paragraphs(line, width)
-            rows += [*paragraphs(NOT_COVERED, width, "muted"), rule(width)]
-            if len(reversal.files) > 1:
-                rows += [_file_row(file, width) for file in reversal.files[:_MOST_FILES]]
-                rows.append(rule(width))
-            rows += _diff_rows(reversal.files, width) or [[Span("No file changes.", "muted")]]
-            self._laid_out = width, rows
-        return self._laid_out[1]
+        self._title = f"{verb.capitalize()} {action.agent}'s {reversal.name_turns()}?"
+        self._rows_at = lru_cache(maxsize=1)(partial(_preview_rows, reversal))
 
     def box(self, width: int, height: int) -> Box:
-        reversal = self._reversal
-        verb = f"{self._verb} anyway" if reversal.objections else self._verb
-        buttons = [button("y", verb, "yes", "alarm"), button("n", "cancel", "dialog.cancel")]
-        text, hidden = self._page.show(self._preview_rows(width), height - 2)
-        title = f"{self._verb.capitalize()} {self._action.agent}'s {reversal.name_turns()}?"
-        files = [Span(count(len(reversal.files), "file"), "muted")]
-        return Box([Span(title)], [*text, [], joined(buttons)], files, hidden)
-
-    def wheel(self, rows: int) -> None:
-        self._page.top += rows
-
-    async def press(self, key: str, character: str | None) -> str | None:
-        if key in ("y", "n"):
-            return await self.act("yes" if key == "y" else "dialog.cancel")
-        self.wheel(step(self.ui.keys.action("panel", key), self._page.height))
-        return await super().press(key, character)
-
-    async def act(self, action: str) -> str | None:
-        if action == "yes":
-            self.close()
-            self.ui.attempt(self._carry_out())
-        return await super().act(action)
+        rows, hidden = self.above_buttons(self._rows_at(width), height)
+        files = [Span(count(len(self._reversal.files), "file"), "muted")]
+        return Box([Span(self._title)], rows, files, hidden)
 
     async def _carry_out(self) -> None:
         shown = self._reversal

@@ -18,6 +18,16 @@ from control_room.ui.panels.panel import Panel, tabs
 from control_room.ui.post_list import Post, PostList
 from control_room.ui.scrolling import Menu
 
+_HOW_TO_BEGIN = (
+    "To begin, type in an agent's pane, as you would in its own terminal. "
+    "It can share the work with its teammates, and what they say to each other shows here."
+)
+_FIRST_STEPS = {
+    "message": "write to an agent",
+    "tasks": "plan on the board",
+    "add": "start another agent",
+    "help": "list every key",
+}
 _MOST_LOADED = 1000
 _STATES = {
     "starting": ("◌", "muted"),
@@ -163,6 +173,8 @@ class Channels(Panel):
         if not items:
             empty = "Nothing is waiting." if self.filter == "waiting" else "No messages yet."
             rows += paragraphs(empty, width, "muted", " ")
+            if self.filter == "all":
+                rows += self._first_steps(width)
         newer = len(items) - 1 - self._menu.index(items) if items else 0
         foot = hint(self.ui.keys.describe("message"), "write", "message")
         if self.active:
@@ -170,6 +182,11 @@ class Channels(Panel):
         if newer:
             foot = [Span(f"↓ {count(newer, 'newer message')}", "info", "panel.bottom")]
         return Box(tabs(self), rows, foot=foot)
+
+    def _first_steps(self, width: int) -> list[Line]:
+        describe = self.ui.keys.describe
+        steps = [[Span(" "), *hint(describe(id), text, id)] for id, text in _FIRST_STEPS.items()]
+        return [[], *paragraphs(_HOW_TO_BEGIN, width, "", " "), [], *steps]
 
     def _filter_rows(self, width: int) -> list[Line]:
         """Return at most two rows of filters, with the chosen one among them."""

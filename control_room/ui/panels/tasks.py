@@ -45,10 +45,10 @@ class TaskList(Panel):
         if not self._shown:
             return [add]
         return [
-            self.arrows("panel.up", "panel.down", "select"),
-            self.ui.hint("panel.open", "read"),
             add,
             *(self.ui.hint(f"tasks.{verb}", verb) for verb in ("edit", "assign", "drop", "done")),
+            self.ui.hint("panel.open", "read"),
+            self.arrows("panel.up", "panel.down", "select"),
         ]
 
     async def act(self, action: str) -> str | None:

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from control_room.model.spending import Spent
 from tests.agents.headless.support import headless, send, thread, turn
 from tests.agents.scripts import USE, rule, shell
 from tests.support.clis import saw, turns
@@ -195,3 +196,8 @@ def test_a_budget_holds_a_background_subagent(site):
     assert site.until(lambda: site.call("pending"), 90)[0]["tool"] == "Budget"
     site.run("down")
     assert 5000 < paid(model, listed_only=True) <= 6 * 1050
+
+
+def test_dollars_are_always_shown_to_the_cent():
+    shown = [Spent(dollars=cost).brief() for cost in (0, 0.0004, 0.0352, 0.11, 1234.5)]
+    assert shown == ["$0.00", "<$0.01", "$0.04", "$0.11", "$1,234.50"]
