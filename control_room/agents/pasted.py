@@ -7,6 +7,7 @@ with the result of its next tool call, or by paste if the turn ends first.
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class CheckedCall(NamedTuple):
 
 
 class Pasted(Hooked):
-    """Serves as the base of the profiles for Codex and Gemini CLI."""
+    """Serves as the base of the profiles whose CLI is given a message only while it is idle."""
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
@@ -55,8 +56,11 @@ class Pasted(Hooked):
 
     def edit_note(self, tool: str) -> str | None:
         hooks = {c.get("hook_event_name") for c in self.open_calls() if c["tool_name"] == tool}
-        if hooks == {self.before_tool}:
-            return None
+        return None if hooks == {self.before_tool} else self.redo_note
+
+    @property
+    def redo_note(self) -> str:
+        """Return what a card says if an edit has to be sent back to the model."""
         return (
             f"If you edit this, {self.title}'s call is refused and it is told to make yours, "
             "which is then allowed once."
@@ -126,8 +130,12 @@ class Pasted(Hooked):
             approved, input = True, original if decision.input is None else decision.input
         edited = input != original
         if edited:
-            self._edits.append((tool, input))
+            self.report_edit(tool, input)
         return CheckedCall(input, edited=edited, approved=approved)
+
+    def report_edit(self, tool: str, input: Json) -> None:
+        """Have the model told, with this call's result, that it is the operator's version."""
+        self._edits.append((tool, input))
 
     def after_tool(self, name: str, call: Json) -> Json:
         """Answer the hook after a tool with what the model should read along with the result."""
@@ -154,3 +162,8 @@ class Pasted(Hooked):
     def forget_approvals(self) -> None:
         self.grants.clear()
         self._edits.clear()
+
+
+def escape_mentions(text: str) -> str:
+    """Escape each `@` that starts a word, which would have the CLI attach files past any rule."""
+    return re.sub(r"(?<![^\s\ufeff])@", r"\\@", text)

@@ -9,11 +9,17 @@ from pathlib import Path
 from control_room.model import Json
 
 
+def parse_settings(text: str) -> Json:
+    """Return the object in a JSON text that may hold comments. Raise ValueError if it has none."""
+    found = json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", text))
+    if not isinstance(found, dict):
+        raise ValueError("it is not a JSON object")
+    return found
+
+
 def read_settings(path: Path) -> Json:
     """Return the object in a JSON file that may hold comments, or {} if it cannot be read."""
     try:
-        text = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", path.read_text())
-        found = json.loads(text)
+        return parse_settings(path.read_text())
     except (OSError, ValueError):
         return {}
-    return found if isinstance(found, dict) else {}

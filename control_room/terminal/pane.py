@@ -136,7 +136,10 @@ class Pane:
         elif self._child:
             self._child.write(data)
 
-    def _hold_input(self, until: asyncio.Future[None]) -> None:
+    def hold_input(self, until: asyncio.Future[None]) -> None:
+        """Keep all input from the program until a future is done, unless it is kept already."""
+        if self._held is not None:
+            return
         child = self._child
         self._held = held = bytearray()
 
@@ -153,7 +156,7 @@ class Pane:
             if self._held is None and (b"\r" in data or b"\x1b[13u" in data):
                 wait = self.before_enter()
                 if wait:
-                    self._hold_input(wait)
+                    self.hold_input(wait)
             self.write(data)
         else:
             self.on_keys(data)

@@ -26,6 +26,7 @@ SPEC = CliSpec(
     extension="control_room.agents.gemini.extension",
     headless_env=("GEMINI_*", "GOOGLE_*"),
     protected=(".gemini",),
+    logins=(".gemini/oauth_creds.json", ".gemini/.env"),
     added_arguments=("wait_for_previous",),
     tools={
         "run_shell_command": SHELL._replace(folder="dir_path"),

@@ -71,6 +71,8 @@ class CliSpec(NamedTuple):
     """The variables that it sets for its own children. No agent inherits them from the room."""
     protected: tuple[str, ...] = ()
     """The names of its settings files and folders, which no allow rule opens to edits."""
+    logins: tuple[str, ...] = ()
+    """The files below the home folder that hold its logins, which a sandbox hides."""
     added_arguments: tuple[str, ...] = ()
     """The arguments of its own that it adds to calls of the room's MCP tools."""
 

@@ -26,7 +26,7 @@ def test_doctor_names_what_would_silence_the_hooks_of_each_cli(site):
     assert "Add --yes" in site.run("link", "gemini", status=2).stderr
 
     found = {finding["cli"]: finding for finding in site.json("doctor", status=1)}
-    assert all(finding["version"] == finding["tested"] for finding in found.values())
+    assert all(found[cli]["version"] == CLIS[cli].tested for cli in ("claude", "codex", "gemini"))
     assert "disableAllHooks in" in str(found["claude"]["problems"])
     assert "turned off" in str(found["codex"]["problems"])
     unlinked, disabled = found["gemini"]["problems"]

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.base import system
+from control_room.vendors import CLIS
 
 _LOGINS_AT_HOME = (
     ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker/config.json", ".netrc", ".npmrc",
@@ -15,7 +16,8 @@ _LOGINS_AT_HOME = (
     ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
     ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token", ".local/share/keyrings",
     ".bash_history", ".zsh_history", ".mozilla", "Library/Keychains", "Library/Cookies",
-    ".claude.json", ".gemini/oauth_creds.json", ".gemini/.env", ".local/share/opencode/auth.json",
+    ".claude.json", ".local/share/opencode/auth.json",
+    *(name for cli in CLIS.values() for name in cli.logins),
 )  # fmt: skip
 _LOGINS_IN_CONFIG = (
     "gh", "glab-cli", "gcloud", "git/credentials", "op", "rclone", "github-copilot",
