@@ -290,7 +290,7 @@ class Agent:
             text = f"The folder {profile.setup.cwd} does not exist. Create it."
         elif isinstance(error, FileNotFoundError):
             spec = CLIS.get(self.cli)
-            how = f"Install it with: {spec.install}" if spec else "Install it."
+            how = f"Install it with: {spec.install}" if spec and spec.install else "Install it."
             detail, text = "not installed", f"{program} is not installed, or not on PATH. {how}"
         self._ended(detail, text)
 

@@ -39,7 +39,7 @@ class Finding(Struct, kw_only=True):
 
 async def examine(env: Mapping[str, str], folder: Path) -> list[Finding]:
     """Return a finding for each built-in CLI."""
-    return await asyncio.gather(*(_examine(cli, env, folder) for cli in CLIS))
+    return await asyncio.gather(*(_examine(cli, env, folder) for cli in CLIS if CLIS[cli].program))
 
 
 def examine_sandbox(

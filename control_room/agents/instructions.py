@@ -10,7 +10,7 @@ from control_room.agents.sandbox.limits import Limits
 from control_room.base.text import excerpt
 from control_room.config.settings import AgentSettings
 from control_room.model import GENERAL
-from control_room.vendors import BUILT_IN
+from control_room.vendors import BUILT_IN, CLIS
 
 _TEXT = """\
 You are {name}, one of a team of agents in Control Room. A person, `operator`, watches the team \
@@ -106,7 +106,7 @@ def instructions(name: str, team: Mapping[str, AgentSettings], outbox: Path) -> 
         teammates="; ".join(described) or "none yet",
         channels=", ".join(f"#{channel}" for channel in dict.fromkeys((GENERAL, *own.channels))),
         outbox=outbox,
-        cli=own.cli if own.cli in BUILT_IN else BUILT_IN[0],
+        cli=own.cli if own.cli in CLIS and CLIS[own.cli].program else BUILT_IN[0],
         example=next(iter(others), "operator"),
     )
 

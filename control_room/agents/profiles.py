@@ -26,7 +26,7 @@ def profile_for(settings: AgentSettings, described: Container[str] = ()) -> type
     """Return an agent's profile. `described` holds the names under `profiles:`."""
     if not settings.cli:
         return Profile
-    if settings.headless:
+    if settings.headless and (settings.cli not in CLIS or CLIS[settings.cli].has_screen):
         return Headless
     if settings.cli in CLIS:
         return built_in_profile(settings.cli)

@@ -84,6 +84,10 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         # Where file names ignore case, `Claude` would run the program without its profile.
         if self.cli and self.cli.lower() in RESERVED:
             force_setattr(self, "cli", self.cli.lower())
+        if self.cli in CLIS and not CLIS[self.cli].has_screen:
+            # Nobody chose headless here, so it works on the project as an agent in a pane does.
+            force_setattr(self, "headless", True)
+            force_setattr(self, "cwd", self.cwd or ".")
 
     def folder(self, root: Path) -> Path:
         """Return the folder in which the program runs."""
@@ -104,6 +108,8 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
             )
         elif self.cli == "generic" and not self.command:
             found["command"] = "a generic agent needs one, such as [python, bot.py]."
+        elif self.cli in CLIS and not (self.command or CLIS[self.cli].program):
+            found["command"] = f"`cli: {self.cli}` needs one, such as [gemini, --acp]."
         elif not self.cli:
             for key in ("task", "role", "channels", "ready"):
                 if getattr(self, key):
@@ -114,7 +120,7 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for key in ("model", "permission_mode"):
             if getattr(self, key) and self.cli not in BUILT_IN:
                 found[key] = f"only {', '.join(BUILT_IN)} take this. Pass the flag in args."
-        headless_clis = [cli.name for cli in CLIS.values() if cli.headless]
+        headless_clis = [cli.name for cli in CLIS.values() if cli.headless or not cli.has_screen]
         if self.headless and self.cli not in headless_clis:
             found["headless"] = f"only {', '.join(headless_clis)} can run headless. Set one as cli."
         for key, usual in (("mode", "single-threaded"), ("timeout", TURN_TIMEOUT)):

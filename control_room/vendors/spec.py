@@ -44,6 +44,7 @@ class CliSpec(NamedTuple):
     """The value of `cli:` in the room's file."""
     title: str
     program: str
+    """Empty if each agent's `command` names its own. Then `tested` and `install` are empty too."""
     tested: str
     """The version that the tests run."""
     install: str
@@ -51,6 +52,8 @@ class CliSpec(NamedTuple):
     profile: str
     """The `Profile` that runs it in a pane."""
     tools: Mapping[str, ToolSpec]
+    has_screen: bool = True
+    """If not, its agents are always headless, and `profile` runs them."""
     asking_modes: tuple[str, ...] = ()
     """The names of the mode in which it asks. Without `permission_mode` it starts in the first."""
     mode_flags: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from tests.support.clis import MODULES, use_claude, use_codex, use_gemini
 def test_the_tested_versions_are_the_pinned_ones():
     pinned = json.loads((MODULES.parent / "package.json").read_text())["dependencies"]
     assert tuple(spec.name for spec in CLIS.values()) == BUILT_IN
-    for spec in CLIS.values():
+    for spec in filter(lambda spec: spec.program, CLIS.values()):
         assert pinned[spec.install.split()[-1]] == spec.tested
 
 

@@ -41,6 +41,12 @@ def event(data: Json) -> Shown:
     return []
 
 
+def fragment(text: str, *, starts: bool, in_line: bool) -> str:
+    """Return a piece of the model's text, indented. `in_line` says that the cursor is in a line."""
+    lead = "\n" if starts and in_line else ""
+    return ("" if in_line else "  ") + (lead + text).replace("\n", "\n  ")
+
+
 def _marked(text: str, first: str, rest: str) -> str:
     return first + clean(text).strip().replace("\n", f"\n{rest}")
 

@@ -1,0 +1,1 @@
+"""Runs any agent that speaks the Agent Client Protocol (ACP), in a read-only pane."""
