@@ -25,6 +25,7 @@ from control_room.cards.questions import QUESTIONS_KEY, is_question, question_bl
 from control_room.cards.summary import card_kind, headline, relative_path
 from control_room.cards.target import OnDisk
 from control_room.model import REACH, Json, Request
+from control_room.model.links import LinkedRequest, stale_note
 from control_room.vendors import tool_spec
 from control_room.vendors.spec import EDIT, ToolSpec
 
@@ -59,6 +60,8 @@ def build_card(request: Request, on_disk: OnDisk | None = None) -> Card:
 
 def _warnings(request: Request, on_disk: OnDisk) -> tuple[Note, ...]:
     texts = []
+    if isinstance(request, LinkedRequest) and request.stale:
+        texts.append(stale_note(request.room))
     if request.sandbox == "outside":
         texts.append("This leaves the sandbox: it runs as you, with your files and network")
     if request.tool == REACH and _LOCAL_HOST.fullmatch(str(request.input.get("host"))):

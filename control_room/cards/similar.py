@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from control_room.cards.summary import card_kind, relative_path, without_cd
 from control_room.model import Request
+from control_room.model.links import is_stale
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import rule_name
 
@@ -24,13 +25,14 @@ def similar_groups(requests: Iterable[Request]) -> list[list[Request]]:
 
 
 def similar_together(requests: Iterable[Request]) -> list[Request]:
-    """Return the requests, with each one's similar requests straight after it."""
-    return [request for group in similar_groups(requests) for request in group]
+    """Return the requests, with each one's similar requests straight after it, and stale last."""
+    together = [request for group in similar_groups(requests) for request in group]
+    return sorted(together, key=is_stale)
 
 
 def _likeness(request: Request) -> tuple[str, str]:
     """Return a request's tool, with its program and subcommand or with its file's folder."""
-    if card_kind(request) != "call":
+    if card_kind(request) != "call" or is_stale(request):
         return "", request.id
     spec = tool_spec(request.tool, request.cli)
     subject = str(request.input.get(spec.path or spec.editable, ""))[:_MOST_SEARCHED]

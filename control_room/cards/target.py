@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from control_room.model import Request
+from control_room.model.links import LinkedRequest
 from control_room.vendors import tool_spec
 from control_room.vendors.calls import parse_call
 
@@ -31,8 +32,17 @@ def names_files(request: Request) -> bool:
     return tool_spec(request.tool, request.cli).kind in ("read", "search", "write", "edit", "patch")
 
 
+def keep_disk(request: LinkedRequest, on_disk: OnDisk) -> LinkedRequest:
+    """Attach what a linked room's own disk says to its request. It stays out of the JSON."""
+    vars(request)["on_disk"] = on_disk
+    return request
+
+
 def look_at_disk(request: Request, *, read_text: bool = True) -> OnDisk:
     """Return what the disk says about a request's files. This blocks."""
+    if isinstance(request, LinkedRequest):
+        there: OnDisk = vars(request)["on_disk"]
+        return there if read_text else there._replace(old_text="")
     if not names_files(request):
         return OnDisk()
     call = parse_call(request.tool, request.input, request.cwd, request.cli)

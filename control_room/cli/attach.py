@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from control_room.base import terminal_modes
-from control_room.base.errors import RoomError, UsageError
+from control_room.base.errors import RoomError, UsageError, explain
 from control_room.base.paths import RoomPaths
 from control_room.base.text import clean
 from control_room.cli.client import Client, refusal
@@ -77,18 +77,47 @@ def _read_answers(count: int, wait: float) -> bytes:
     return answers
 
 
-def attach(client: Client) -> None:
-    """Show a room in this terminal, and then any other room or timeline that is chosen."""
+def attach(client: Client, visit: str | None = None) -> None:
+    """Show a room in this terminal, and then any other room or timeline that is chosen.
+
+    `visit` is given for a person who comes from a room that links this one, and returns there.
+    It names the agent whose pane they asked for, or is empty.
+    """
+    pane = visit or ""
     while True:
-        last = _hand_over_terminal(client.connect(), client.paths)
+        last, pane = _hand_over_terminal(client.connect(), client.paths, pane), ""
         if "replay" in last:
             replay(client.paths, last["replay"])
         elif "switch" in last:
             client = Client(RoomPaths(Path(last["switch"])))
+        elif "visit" in last:
+            _show_linked_room(json.loads(last["visit"]), client.paths.root)
+            with contextlib.suppress(RoomError):  # The person may have mended the link there.
+                client.call("reconnect", room=last["room"])
         else:
             with contextlib.suppress(OSError):  # The window may be gone.
-                print(clean(last["result"]), flush=True)
+                if visit is None:
+                    print(clean(last["result"]), flush=True)
             return
+
+
+def _show_linked_room(argv: list[str], folder: Path) -> None:
+    """Run the command that shows a linked room. If it fails, leave its last words to be read."""
+    import subprocess
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+    cooked = termios.tcgetattr(0)
+    try:
+        if subprocess.call(argv, cwd=folder) == 0:
+            return
+    except OSError as error:
+        print(explain(error))
+    termios.tcsetattr(0, termios.TCSAFLUSH, cooked)
+    # A cut connection leaves the far screen's modes on. Leaving them must not move the cursor.
+    os.write(1, b"\x1b7" + terminal_modes.LEAVE)
+    print("\nThe linked room could not be shown, or its connection ended. Enter returns.")
+    sys.stdin.readline()
 
 
 def replay(paths: RoomPaths, at: str) -> None:
@@ -108,8 +137,10 @@ def replay(paths: RoomPaths, at: str) -> None:
         _hand_over_terminal(ours, paths)
 
 
-def _hand_over_terminal(connection: socket.socket, paths: RoomPaths) -> dict[str, Any]:
-    env = {name: os.environ[name] for name in _PASSED if name in os.environ}
+def _hand_over_terminal(
+    connection: socket.socket, paths: RoomPaths, pane: str = ""
+) -> dict[str, Any]:
+    env = {name: os.environ[name] for name in _PASSED if name in os.environ} | {"pane": pane}
     request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
     with connection as room, _reopened_terminal() as terminal, _raw() as cooked:
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from typing import Any
 
 from control_room.base.text import clean, visible
 
@@ -94,3 +95,10 @@ def _print_fitted(header: Sequence[str], rows: list[list[str]]) -> None:
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def warn_of_stale(records: list[dict[str, Any]], as_json: bool) -> None:
+    """Say which linked rooms' requests or items in a table take no answer."""
+    rooms = sorted({record["room"] for record in records if record.get("stale")})
+    for room in () if as_json else rooms:
+        print(f"The link to {room} is down, so what comes from there takes no answer for now.")

@@ -39,7 +39,7 @@ class Channels:
         self.index = index = ChannelIndex(relay.directory)
         self.inbound = inbound = Inbound(index, relay, store, core.paths)
         self.chats = Chats(index, relay, store, events, core.paths)
-        mirror = Mirror(index, core.requests, services.turns, relay.directory)
+        mirror = Mirror(index, services.linked_rooms, services.turns, relay.directory)
         replies = ChannelReplies(
             relay,
             store,

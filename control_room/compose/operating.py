@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from control_room.actions.action import Action
 from control_room.compose.channels import Channels
 from control_room.compose.core import Core
 from control_room.compose.services import Services
 from control_room.compose.team import Team
 from control_room.compose.work import Work
+from control_room.model import AgentSummary
 from control_room.room.alerts.send import AlertSender
 from control_room.room.alerts.triggers import AlertTriggers
 from control_room.room.channels.pairings import Pairings
 from control_room.room.inbox.activity import Activities
 from control_room.room.inbox.collector import InboxCollector
+from control_room.room.linking.publisher import Publisher
 from control_room.room.operator.access import AccessHandlers
-from control_room.room.operator.authority import Authority
+from control_room.room.operator.authority import Actor, Authority
 from control_room.room.operator.checkpoints import CheckpointHandlers
 from control_room.room.operator.dispatcher import Dispatcher
 from control_room.room.operator.history import History
 from control_room.room.operator.inbox import InboxHandlers
+from control_room.room.operator.linked import LinkHandlers
 from control_room.room.operator.merges import MergeHandlers
 from control_room.room.operator.messages import MessageHandlers
 from control_room.room.operator.pausing import PauseHandlers
@@ -33,6 +39,7 @@ from control_room.room.operator.team import TeamHandlers
 from control_room.room.operator.upkeep import UpkeepHandlers
 from control_room.room.operator.worktrees import WorktreeHandlers
 from control_room.room.summary.checkouts import Checkouts
+from control_room.room.summary.linked import LinkedReports
 from control_room.room.summary.reporter import Reporter
 from control_room.room.summary.waiting import WaitLog
 from control_room.room.worktrees.reviews import Reviews
@@ -73,6 +80,9 @@ class Operating:
         self.alerts = AlertTriggers(
             roster, core.inbox, relay, settings, events, core.lifetime, sender
         )
+        self.publisher = Publisher(core.inbox, core.requests, self._own_team, events)
+        self.alerts.is_linked = self.publisher.has_readers
+        services.links.serve_visits(self.publisher.serve)
         self.waits = WaitLog(core.inbox, store, events)
         self.reporter = Reporter(
             roster,
@@ -101,10 +111,23 @@ class Operating:
         )
         self.dispatcher: Dispatcher = self._make_dispatcher(core, services, work, channels, team)
 
+    async def do_for_link(self, action: Action[Any], surface: str) -> Any:
+        """Carry out an action for a room that links this one."""
+        result = await self.dispatcher.do(action, Actor(surface, through_link=True))
+        await self.publisher.catch_up()
+        return result
+
+    def _own_team(self) -> list[AgentSummary]:
+        state = self.dispatcher.state
+        return [state.describe(agent) for agent in state.agents() if not agent.plain]
+
     def _make_dispatcher(
         self, core: Core, services: Services, work: Work, channels: Channels, team: Team
     ) -> Dispatcher:
+        linked = LinkHandlers(services.links, core.inbox)
+        reports = LinkedReports(services.links, services.linked_rooms, core.events, core.tasks)
         handlers = [
+            linked,
             PauseHandlers(core.steering, core.roster, services.clients, team.lifecycle),
             TeamHandlers(core.roster, team.lifecycle, team.spawning, team.handoffs, team.shells),
             MessageHandlers(core.relay, core.steering, team.recovery),
@@ -131,7 +154,7 @@ class Operating:
             ReviewHandlers(work.worktrees, core.roster, core.relay, core.store),
             CheckpointHandlers(work.checkpoints, core.roster, core.relay),
             TaskHandlers(work.board),
-            SummaryHandlers(self.reporter, services.absence),
+            SummaryHandlers(self.reporter, services.absence, reports),
             SpendingHandlers(services.budgets, services.costs, services.absence),
             AccessHandlers(
                 services.tokens,
@@ -153,7 +176,7 @@ class Operating:
             core.relay,
             core.steering,
             channels.index,
-            core.requests,
+            services.linked_rooms,
             core.gate,
             team.recovery,
             work.worktrees,
@@ -166,6 +189,6 @@ class Operating:
             work.checks.status,
         )
         authority = Authority(
-            core.roster, core.requests, core.relay, core.gate, core.events, core.inbox
+            core.roster, services.linked_rooms, core.relay, core.gate, core.events, core.inbox
         )
-        return Dispatcher(handlers, authority, state)
+        return Dispatcher(handlers, authority, state, linked)

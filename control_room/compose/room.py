@@ -33,9 +33,7 @@ class Room:
     def __init__(self, paths: RoomPaths, settings: Settings) -> None:
         self.core = core = Core(paths, settings, self._drain_outbox)
         self.services = services = Services(
-            core,
-            self._make_http_server,
-            lambda action, surface: self.operating.dispatcher.operator(surface).do(action),
+            core, self._make_http_server, lambda *call: self.operating.do_for_link(*call)
         )
         self.work = work = Work(
             core, self._agent_environment, lambda: self.team.recovery.leftovers()

@@ -59,7 +59,7 @@ class Servers:
         )
         operations = [
             StatusService(dispatcher.state, lambda: services.port.url),
-            ListingService(core.store, core.relay, core.requests, services.turns),
+            ListingService(core.store, core.relay, services.linked_rooms, services.turns),
             WaitingService(core.relay, core.store),
             _make_tool_service(core, services, work, channels, team),
         ]

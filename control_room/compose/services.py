@@ -18,6 +18,7 @@ from control_room.room.history.absence import Absence
 from control_room.room.history.recordings import Recordings
 from control_room.room.history.turns import TurnHistory
 from control_room.room.linking.calls import Perform
+from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.room.linking.links import Links
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.server.http.port import Port
@@ -45,6 +46,7 @@ class Services:
         self.browsers = Browsers(store, events, lambda: self.port.url)
         self.local_rooms = LocalRooms(paths, core.inbox, events, tasks, warn)
         self.links = Links(paths, settings, store, events, warn, core.secrets.kept_from, perform)
+        self.linked_rooms = LinkedRooms(self.links, core.inbox, core.requests, events, tasks)
         self.clients = ClientRegistry(relay, store, events, lifetime)
         self.mailboxes = Mailboxes(relay, events)
         self.claude_sessions = ClaudeSessions(

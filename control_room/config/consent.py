@@ -10,6 +10,7 @@ import msgspec
 from control_room.base.errors import UsageError
 from control_room.base.paths import RoomPaths
 from control_room.config.load import Sources, parse
+from control_room.config.rooms import LinkSettings
 from control_room.model.access import Review
 
 
@@ -32,6 +33,14 @@ def review(
     with contextlib.suppress(UsageError):
         concerns = changes.concerns(parse(paths, before, environ, check_team=False), new)
     return Review(changes.diff(before, sources), tuple(concerns), sources.digest)
+
+
+def accepted_links(paths: RoomPaths, environ: Mapping[str, str]) -> dict[str, LinkSettings]:
+    """Return the links of the files that the room last ran."""
+    with contextlib.suppress(UsageError):
+        if before := _last_run(paths):
+            return parse(paths, before, environ, check_team=False).rooms
+    return {}
 
 
 def remember(paths: RoomPaths, sources: Sources) -> None:

@@ -11,9 +11,9 @@ from control_room.config.markers import Check, Literally, TakesTilde
 
 
 def _room_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,31}", name):
+    if not re.fullmatch(r"\w[\w-]{0,23}", name, flags=re.ASCII):
         raise ValueError(
-            f"{name!r} cannot be a room's name. Use up to 32 letters, digits, _ and -, such as gpu."
+            f"{name!r} cannot be a room's name. Use up to 24 of a-z, 0-9, _ and -, such as gpu."
         )
     return name.casefold()
 
@@ -33,7 +33,8 @@ def _folder(text: str) -> str:
     return text
 
 
-RoomName = Annotated[str, Check(_room_name, r"^([A-Za-z0-9_-]|[^ -~]){1,32}$")]
+RoomName = Annotated[str, Check(_room_name, r"^[A-Za-z0-9_-]{1,24}$")]
+"""It is short, since it goes into the data of a Telegram button, which holds 64 bytes."""
 
 
 class LinkSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, convert, field, structs
 
 from control_room.model.meta import MessageMeta
 from control_room.model.turns import Mode, Usage
@@ -164,6 +164,11 @@ class AuditEntry(Struct, frozen=True, kw_only=True):
     cwd: str
     decided: float
     cli: str | None = None
+
+    def as_decision(self) -> Decision:
+        """Return the decision that this records. Raises ValueError if it names none."""
+        fields = {"behavior": self.decision, "input": self.edited_input, "message": self.reason}
+        return convert(structs.asdict(self) | fields, Decision)
 
 
 class KeptRule(Struct, frozen=True, kw_only=True):

@@ -212,6 +212,12 @@ class LinkChanged(Event, frozen=True, tag="link"):
     room: Peer
 
 
+class LinkedAgentsChanged(Event, frozen=True, tag="linked_agents"):
+    """A linked room's agents, their states or their figures have changed."""
+
+    room: str
+
+
 class LeftoversChanged(Event, frozen=True, tag="leftovers"):
     count: int
 

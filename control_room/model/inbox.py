@@ -57,10 +57,19 @@ class InboxItem(Struct, frozen=True, kw_only=True):
     in_pane: bool = False
     """It is dealt with in the agent's pane."""
     actions: tuple[ItemAction, ...] = ()
+    room: str | None = None
+    """The linked room that it comes from, which alone can deal with it."""
+    stale: bool = False
+    """That room's link is down, so it takes no answer."""
 
     @property
     def heading(self) -> str:
         return self.title if self.agent == SYSTEM else f"{self.agent} {self.title}"
+
+    @property
+    def has_plain_card(self) -> bool:
+        """Return whether it lacks a card of its own kind, as requests and our held mail have."""
+        return self.kind != "request" and (self.kind != "held" or self.room is not None)
 
     @property
     def symbol(self) -> str:

@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from control_room.model import Request
+
 MARKER = b"control-room link follows"
 """The line after which a link's frames come. A shell may print anything before it."""
 STOPPED = "It is not running. Start it there, or from here with `control-room reload`."
@@ -29,6 +31,22 @@ class Peer(Struct, frozen=True, kw_only=True):
     @property
     def up(self) -> bool:
         return self.state == "up"
+
+
+class LinkedRequest(Request, frozen=True, kw_only=True, dict=True):
+    """A request of a linked room. Its paths are that room's, and only that room decides it."""
+
+    room: str
+    stale: bool = False
+    """The link is down, so it takes no answer, and may have been decided meanwhile."""
+
+
+def is_stale(request: Request) -> bool:
+    return isinstance(request, LinkedRequest) and request.stale
+
+
+def stale_note(room: str) -> str:
+    return f"The link to {room} is down. This may be out of date, and takes no answer for now"
 
 
 def qualify(name: str, room: str) -> str:

@@ -15,7 +15,7 @@ from control_room.agents.profiles import installed_clis
 from control_room.config.settings import Layout, Theme
 from control_room.model.events import Notice
 from control_room.room.inbox.derived import UNFINISHED
-from control_room.ui import geometry
+from control_room.ui import geometry, rooms
 from control_room.ui.dialogs.summary import SummaryPage
 from control_room.ui.layout import ScreenLayout
 
@@ -84,7 +84,8 @@ class Actions:
                 panels = list(layout.panels.values())
                 layout.go_to_panel(_next(panels, layout.panel or panels[-1]))
             case "agent":
-                layout.go_to_agent(argument)
+                if not rooms.visit_agent(self._ui, argument):
+                    layout.go_to_agent(argument)
             case "needs_you":
                 self._go_to_next_item()
             case "next_pane" | "previous_pane" if names:
@@ -128,7 +129,7 @@ class Actions:
             here = "" if layout.panel else f"pane-{self._ui.view.current}"
         ids = [item.id for item in items]
         item = items[(ids.index(here) + 1) % len(ids) if here in ids else 0]
-        if item.in_pane and item.kind == "blocked":
+        if item.in_pane and item.kind == "blocked" and item.room is None:
             layout.go_to_agent(item.agent)
         else:
             self._go_to_item(item.id)
@@ -258,16 +259,17 @@ class Actions:
                 ui.app.leave(ui.room.paths.detach_hint())
             case "replay":
                 ui.app.leave(ui.room.paths.detach_hint(), replay=argument)
-            case "next_room" | "room":
-                # The next by name, unless one has requests waiting.
-                rooms = sorted(
-                    room.neighbours(), key=lambda r: (not r.pending, r.name <= room.name)
-                )
-                config = argument or next((room.config for room in rooms), "")
-                if config:
-                    ui.app.leave(ui.room.paths.detach_hint(), switch=config)
+            case "next_room":
+                layout = self._layout
+                item = layout.approvals.item if layout.panel is layout.approvals else None
+                if other := rooms.next_room(ui, item.room if item else None):
+                    await self.run(other.action)
                 else:
                     self._say("No other room is running.")
+            case "room":
+                ui.app.leave(ui.room.paths.detach_hint(), switch=argument)
+            case "visit":
+                rooms.visit(ui, argument)
             case "pause_agent" if agent:
                 ui.ask_for(pause_or_resume(room.paused(), agent.name))
             case "stop":

@@ -41,6 +41,7 @@ class RoomApp(AttachedApp):
     ) -> None:
         super().__init__(client)
         self.ui = ScreenContext(self, operator, saved_view, alerts, absence)
+        self.ui.view.current = client.pane or self.ui.view.current
         self.layout = ScreenLayout(self.ui)
         self._events: list[Event] = []
         self._has_events = Wakeup()

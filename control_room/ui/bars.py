@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from control_room.agents.agent import Agent
 from control_room.base.text import excerpt
-from control_room.model import EVERYONE, Client
+from control_room.model import EVERYONE, AgentSummary, Client
+from control_room.model.links import split_room
 from control_room.ui.canvas import Canvas
 from control_room.ui.context import ScreenContext
 from control_room.ui.geometry import NARROW
 from control_room.ui.lines import Line, Span, cut, joined, length, one_line, raised, restyle, spread
-from control_room.ui.states import NEEDS_YOU, StateLabel, label_of
+from control_room.ui.states import NEEDS_YOU, STATE_LABELS, StateLabel, activity_label, label_of
 
 _OUTSIDE = StateLabel("◈", "outside", "special")
+_WAITING = StateLabel("◷", "waiting", "info")
+_MOST_NAMED = 24
+"""More agents of linked rooms than this fit on no screen by name."""
 
 
 def _client(client: Client, with_words: bool) -> Line:
@@ -24,24 +28,53 @@ def _client(client: Client, with_words: bool) -> Line:
     return restyle(line, action=f"message:{client.name}")
 
 
+def _linked_agent(agent: AgentSummary, with_words: bool) -> Line:
+    label = activity_label(agent)
+    line = [Span(f"{label.symbol} ", label.style), Span(agent.name)]
+    if with_words:
+        line.append(Span(f" {label.word}", label.style))
+    return restyle(line, action=f"agent:{agent.name}")
+
+
+def _linked_rooms(agents: list[AgentSummary]) -> list[Line]:
+    """Return each linked room's name, with how many of its agents are in each state."""
+    rooms: defaultdict[str | None, Counter[StateLabel]] = defaultdict(Counter)
+    for agent in agents:
+        rooms[split_room(agent.name)[1]][STATE_LABELS.get(agent.activity, _WAITING)] += 1
+    return [
+        restyle(
+            [Span(f"@{room}"), *(Span(f" {k.symbol}{n}", k.style) for k, n in labels.items())],
+            action=f"visit:{room}",
+        )
+        for room, labels in rooms.items()
+    ]
+
+
 class StatusBar(Canvas):
     def draw(self, width: int, height: int) -> list[Line]:
         name = cut([Span(f" {one_line(self.ui.room.name)}", "badge bold")], max(8, width // 6))
         name = restyle([*name, Span(" ", "badge")], action="palette")
         counts = [Span(" "), *self._counts(), Span(" ")]
         room = width - length(name) - length(counts) - 2
-        forms = list(self._team(self.ui.room.agents()))
-        team = next((form for form in forms if length(form) <= room), forms[-1])
+        for team in self._team(self.ui.room.agents()):
+            if length(team) <= room:
+                break
         return [raised(spread([*name, Span("  "), *team], counts, width))]
 
     def _team(self, agents: list[Agent]) -> Iterator[Line]:
         """Yield the team's line in ever shorter forms."""
         clients = [client for client in self.ui.room.clients() if client.connected]
+        linked = self.ui.room.linked_team()
         for with_words in (True, False):
             parts = [self._agent(agent, with_words) for agent in agents]
             parts += [_client(client, with_words) for client in clients]
-            yield joined(parts, "   " if with_words else "  ")
+            if len(linked) <= _MOST_NAMED:
+                named = [_linked_agent(agent, with_words) for agent in linked]
+                yield joined(parts + named, "   " if with_words else "  ")
+        if linked:
+            yield joined(parts + _linked_rooms(linked))
         labels = Counter(label_of(agent, self.ui.room) for agent in agents)
+        labels += Counter(STATE_LABELS.get(agent.activity, _WAITING) for agent in linked)
         labels += Counter({_OUTSIDE: len(clients)})
         order = sorted(labels, key=lambda label: (label != NEEDS_YOU, label.word))
         for with_words in (True, False):
@@ -76,7 +109,9 @@ class StatusBar(Canvas):
         elsewhere = sum(room.pending for room in room.neighbours())
         spent = room.accounts()[0].today
         cost = f"{spent.brief()} today"
+        down = [peer.name for peer in room.rooms() if peer.linked and peer.state == "down"]
         shown = (
+            (down, Span(f"✗ {excerpt(', '.join(down), 24)} down", "error bold", "approvals")),
             (elsewhere, Span(f"{elsewhere} in other rooms", "warning", "next_room")),
             (spent.tokens and self.ui.app.size.width >= NARROW, Span(cost, "muted", "spending")),
             (EVERYONE in paused, Span(" ‖ paused ", "attention bold", "pause")),

@@ -28,6 +28,8 @@ from control_room.ui.themes import colors_of
 from control_room.ui.view import recall
 
 T = TypeVar("T")
+LINK_PATIENCE = 1.5
+"""Seconds for which keys wait behind one that needs a linked room's answer."""
 
 
 class OpenDialog(Protocol):
@@ -114,6 +116,18 @@ class ScreenContext:
         if isinstance(outcome, RoomError):
             raise outcome
         return outcome
+
+    async def submit(self, action: Action[Any], room: str | None) -> None:
+        """Run a dialog's action. If a linked room is slow to do so, let the keyboard go on."""
+        if room is None:
+            await self.do(action)
+            return
+        work = self._start(self.operator.do(action), tell=True)
+        await asyncio.wait([work], timeout=LINK_PATIENCE)
+        if not work.done():
+            self.toast(Notice(f"Sent to {room}, which has not answered yet."))
+        elif isinstance(refusal := work.result(), RoomError):
+            raise refusal
 
     def ask_for(self, action: Action[Any]) -> None:
         """Start an operator action, and say so if it is refused."""

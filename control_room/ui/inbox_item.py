@@ -56,15 +56,20 @@ def actions_by_key(item: InboxItem) -> dict[str, ItemAction]:
     keys = NUMBERED_KEYS
     if item.id == UNFINISHED:
         keys = ("leftovers.continue", "leftovers.discard")
-    elif item.kind == "held":
+    elif item.kind == "held" and not item.id.startswith(f"{UNFINISHED}@"):
         keys = ("approvals.approve", "approvals.deny")
     return dict(zip(keys, item.actions, strict=False))
+
+
+def opens_pane(item: InboxItem) -> bool:
+    """Return whether an item leads to its agent's pane. A linked room's work is reviewed there."""
+    return item.in_pane or (item.kind == "review" and item.room is not None)
 
 
 def answers(item: InboxItem) -> dict[str, str]:
     """Return the word on each of the item's buttons, by the id of its key."""
     words = {}
-    if item.in_pane:
+    if opens_pane(item):
         words["panel.open"] = "pane"
     elif item.kind == "review":
         words["panel.open"] = "diff"

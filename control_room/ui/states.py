@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from control_room.agents.agent import Agent
-from control_room.model import Turn
+from control_room.model import AgentSummary, Turn
 from control_room.model.branches import CHECK_SYMBOLS, CheckStatus
 from control_room.room.operator.state import LiveState
 from control_room.ui.lines import Line, Span, one_line
@@ -43,11 +43,15 @@ TASK_MARKS = {
 
 def label_of(agent: Agent, room: LiveState) -> StateLabel:
     """Return how an agent's state is shown."""
-    summary = room.describe(agent)
+    if agent.plain and agent.state == "unknown":
+        return _RUNNING  # Nothing is read from a plain pane, so this is all there is to know.
+    return activity_label(room.describe(agent))
+
+
+def activity_label(summary: AgentSummary) -> StateLabel:
     if summary.activity == "waiting":
         return StateLabel("◷", f"waiting for {one_line(', '.join(summary.waits_for), 40)}", "info")
-    # Nothing is read from a plain pane, so all there is to know is that it runs.
-    return _RUNNING if agent.plain and agent.state == "unknown" else STATE_LABELS[summary.activity]
+    return STATE_LABELS[summary.activity]
 
 
 def turn_mark(turn: Turn) -> Span:

@@ -31,6 +31,8 @@ class View(msgspec.Struct):
     tasks: bool = False
     """With `threads`, which tab is shown in place of Channels."""
     filter: str = "all"
+    visited: str = ""
+    """The linked room whose panes were shown last."""
     told: list[str] = msgspec.field(default_factory=list)
     """The notes that are shown only once, and have been."""
 

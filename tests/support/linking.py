@@ -107,6 +107,24 @@ def beside(near, name):
     return other
 
 
+def cuttable(near, far):
+    """An entry of `rooms:` for a site on this machine, whose link `cut` keeps down."""
+    return {"dir": str(far.project), "command": f"test ! -e {near.top}/cut && control-room"}
+
+
+@contextlib.contextmanager
+def cut(near, name):
+    """Keep the `cuttable` link of that name down during the block."""
+    (near.top / "cut").touch()
+    for carrier in near.running("serve-link"):
+        carrier.kill()
+    wait_link(near, name, "down")
+    yield
+    (near.top / "cut").unlink()
+    near.call("reconnect", room=name)
+    wait_link(near, name)
+
+
 def link_of(site, name):
     return next((room for room in site.call("status")["rooms"] if room["name"] == name), None)
 

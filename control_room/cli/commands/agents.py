@@ -41,6 +41,9 @@ def status(as_json: bool) -> None:
     for link in found["transports"]:
         detail = f" ({link['detail']})" if link["detail"] and link["state"] == "up" else ""
         print(clean(f"#{link['channel']} on {link['transport']}: {link['state']}{detail}."))
+    for other in found.get("rooms", ()):
+        how = "Link to" if other["linked"] else "Linked from"
+        print(clean(f"{how} {other['name']}: {other['state']}. {other['reason']}".rstrip()))
     if found["http"]:
         print(f"HTTP API: {found['http']}")
     if paused := ["all traffic" if name == "*" else name for name in found["paused"]]:

@@ -23,7 +23,7 @@ from control_room.cli.output import print_json
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check git, the agent CLIs, the sandbox, and whatever would silence our hooks."""
+    """Check git, the agent CLIs, the sandbox, the links, and whatever would silence our hooks."""
     import asyncio
 
     import msgspec
@@ -34,7 +34,14 @@ def doctor(as_json: bool) -> None:
     findings = asyncio.run(examine(os.environ, Path.cwd()))
     with contextlib.suppress(RoomError):  # There may be no room here, and `check` judges its file.
         paths = finding.configured_room(None)
-        examine_sandbox(load(paths), paths.root, os.environ, findings)
+        settings = load(paths)
+        examine_sandbox(settings, paths.root, os.environ, findings)
+        if settings.rooms:
+            from control_room.config.consent import accepted_links
+            from control_room.room.linking.doctor import examine_links
+
+            accepted = accepted_links(paths, os.environ)
+            findings += asyncio.run(examine_links(settings.rooms, accepted, paths.root))
     git = examine_git()
     if git.problems or not as_json:  # Scripts read the JSON as a list of agent CLIs.
         findings.append(git)

@@ -10,7 +10,7 @@ from control_room.actions.headings import Heading
 from control_room.base.text import count, excerpt
 from control_room.cli.group import argument_text, file_option, json_option, room
 from control_room.cli.listing import under
-from control_room.cli.output import report, report_table
+from control_room.cli.output import report, report_table, warn_of_stale
 
 
 @click.group(invoke_without_command=True)
@@ -23,6 +23,7 @@ def inbox(as_json: bool) -> None:
     items = room().call("inbox")
     rows = [(item["id"], item["kind"], item["agent"], _one_line(item)) for item in items]
     report_table(items, as_json, ["ID", "KIND", "AGENT", "TEXT"], rows, "Nothing needs you.")
+    warn_of_stale(items, as_json)
 
 
 def _one_line(item: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from control_room.base.text import visible
 from control_room.cli import completion, finding
 from control_room.cli.group import command, json_object, json_option, room
 from control_room.cli.listing import under
-from control_room.cli.output import print_json, report, report_table
+from control_room.cli.output import print_json, report, report_table, warn_of_stale
 
 
 @command()
@@ -26,10 +26,13 @@ def pending(everywhere: bool, as_json: bool) -> None:
         _print_requests(room().call("pending"), ["id", "agent", "tool"], as_json)
         return
     with finding.ask_every_room("pending") as answers:
+        own = {(r["id"], r["created"]) for _, requests in answers for r in requests}
         found = [
-            request | {"room": paths.name, "config": str(paths.config)}
+            {"room": paths.name, "config": str(paths.config)} | request
             for paths, requests in answers
             for request in requests
+            # A linked room on this machine has answered for itself.
+            if (request["id"].rpartition("@")[0], request["created"]) not in own
         ]
         found.sort(key=lambda request: request["created"])
         _print_requests(found, ["config", "id", "agent", "tool"], as_json)
@@ -40,6 +43,7 @@ def _print_requests(found: list[dict[str, Any]], keys: list[str], as_json: bool)
     report_table(
         found, as_json, [*(key.upper() for key in keys), "INPUT"], rows, "Nothing to approve."
     )
+    warn_of_stale(found, as_json)
 
 
 @command()

@@ -30,8 +30,10 @@ accept_option = click.option(
 )
 
 
-def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
-    """Start the room if need be, and show it."""
+def enter(
+    paths: RoomPaths, *, detach: bool, flags: Sequence[str] = (), visit: str | None = None
+) -> None:
+    """Start the room if need be, and show it. For `visit`, see `attach.attach`."""
     client = Client(paths)
     if not detach:
         attach.require_terminal()
@@ -52,7 +54,8 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
             click.echo(_describe(changed.review), err=True)
             if detach or not click.confirm("Start with these changes?"):
                 raise RoomError("Nothing was started. If you agree, start with --accept.") from None
-            enter(paths, detach=detach, flags=[*flags, f"accept={changed.review['digest']}"])
+            accepted = [*flags, f"accept={changed.review['digest']}"]
+            enter(paths, detach=detach, flags=accepted, visit=visit)
             return
     elif "fresh" in flags:
         raise RoomError("The room is running. Stop it with `control-room down`, then start afresh.")
@@ -61,7 +64,7 @@ def enter(paths: RoomPaths, *, detach: bool, flags: Sequence[str] = ()) -> None:
     if detach:
         print(f"The room {paths.name} is running.")
     else:
-        attach.attach(client)
+        attach.attach(client, visit)
 
 
 def start_flags(*, fresh: bool, accept: bool) -> list[str]:
@@ -77,7 +80,8 @@ def _offer_upgrade(client: Client, *, ask: bool) -> None:
     if not ask:
         click.echo(installed.UPGRADED, err=True)
         return
-    busy = [agent["name"] for agent in status["agents"] if agent["state"] in ("working", "blocked")]
+    own = [agent for agent in status["agents"] if "room" not in agent]
+    busy = [agent["name"] for agent in own if agent["state"] in ("working", "blocked")]
     was = status["version"]
     change = "reinstalled" if was == __version__ else f"upgraded from {was} to {__version__}"
     print(

@@ -20,15 +20,15 @@ from control_room.cli.client import Client
 @click.command("serve-link", hidden=True)
 @click.argument("folder")
 @click.option("--no-start", is_flag=True, hidden=True)
-@click.option("--show", is_flag=True, hidden=True)
-def serve_link(folder: str, no_start: bool, show: bool) -> None:
+@click.option("--show", metavar="AGENT", hidden=True)
+def serve_link(folder: str, no_start: bool, show: str | None) -> None:
     """Connect standard input and output to the room in a folder, or show it in this terminal."""
     from control_room.model.links import MARKER
 
-    if show:
+    if show is not None:
         from control_room.cli.commands.rooms import enter
 
-        enter(_room_in(folder), detach=False)
+        enter(_room_in(folder), detach=False, visit=show)
         return
     os.write(1, b"\n%s\n" % MARKER)
     try:

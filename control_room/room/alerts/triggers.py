@@ -40,6 +40,7 @@ class _Call(NamedTuple):
     agent: str | None
     text: str
     holds: Callable[[], object]
+    is_item: bool
 
 
 class AlertTriggers:
@@ -56,6 +57,8 @@ class AlertTriggers:
         self.attached = False
         self.watched: str | None = None
         """The agent whose pane has the keyboard, in a window that has the focus."""
+        self.is_linked: Callable[[], bool] = lambda: False
+        """Returns whether another room shows this one's inbox, and so alerts to its items."""
         self._roster = roster
         self._inbox = inbox
         self._relay = relay
@@ -101,7 +104,8 @@ class AlertTriggers:
 
     def _call_about(self, item: InboxItem) -> None:
         """Alert to an item, unless it is about a budget, which has an alert of its own."""
-        if item.title in (f"needs approval for {BUDGET}", "is over budget"):
+        is_about_budget = item.title in (f"needs approval for {BUDGET}", "is over budget")
+        if item.stale or (is_about_budget and item.room is None):
             return
         text = item.heading
         if item.kind in ("question", "message"):
@@ -136,7 +140,7 @@ class AlertTriggers:
         about: str = "",
     ) -> None:
         if kind in self._settings.value.alerts.on:
-            self._due[kind, about or agent] = _Call(kind, agent, text, holds)
+            self._due[kind, about or agent] = _Call(kind, agent, text, holds, bool(about))
             if self._quiet is None:
                 self._quiet = asyncio.get_running_loop().call_later(0, self._send)
 
@@ -151,7 +155,8 @@ class AlertTriggers:
         alert = Alert(tuple(dict.fromkeys(call.kind for call in calls)), text)
         self._quiet = asyncio.get_running_loop().call_later(QUIET, self._send)
         self._events.emit(alert)
-        self._sender.send(alert, desktop=not self.attached)
+        shown_elsewhere = self.is_linked() and all(call.is_item for call in calls)
+        self._sender.send(alert, desktop=not (self.attached or shown_elsewhere))
 
 
 def _alert_kind(item: InboxItem) -> AlertKind:

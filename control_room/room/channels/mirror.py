@@ -16,11 +16,11 @@ from control_room.model.events import (
     ThreadWritten,
 )
 from control_room.model.turns import ThreadRecord
-from control_room.permissions.queue import RequestQueue
 from control_room.relay.directory import Directory
 from control_room.room.channels.index import ChannelIndex
 from control_room.room.channels.runner import TransportRunner
 from control_room.room.history.turns import TurnHistory
+from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.transports import Outcome, PermissionArgs, Transport
 
 _PREVIEW = 200
@@ -29,7 +29,7 @@ _RECENT_TURNS = 1000
 
 class Mirror:
     def __init__(
-        self, index: ChannelIndex, requests: RequestQueue, turns: TurnHistory, directory: Directory
+        self, index: ChannelIndex, requests: LinkedRooms, turns: TurnHistory, directory: Directory
     ) -> None:
         self._index = index
         self._requests = requests

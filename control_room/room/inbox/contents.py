@@ -80,6 +80,6 @@ class Contents:
 
 
 def _place(item: InboxItem) -> tuple[int, float]:
-    """Return an item's sort key. A message that asks something goes with the questions."""
+    """Return an item's sort key. A message that asks goes with the questions, a stale one last."""
     kind = "question" if item.asks else item.kind
-    return _RANKS[kind], item.created
+    return len(_RANKS) if item.stale else _RANKS[kind], item.created

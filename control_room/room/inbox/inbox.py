@@ -57,6 +57,10 @@ class Inbox:
         self._read_sources()
         return self._contents.items()
 
+    def own_items(self) -> list[InboxItem]:
+        """Return the items without those of linked rooms."""
+        return [item for item in self.items() if item.room is None]
+
     def urgent(self) -> Iterable[InboxItem]:
         """Return the items up to the first message that asks nothing."""
         return takewhile(lambda item: item.kind != "message" or item.asks, self.items())

@@ -142,17 +142,21 @@ class Links:
         ssh = link.settings.ssh
         return Route(UNATTENDED_SSH if ssh else (), ssh, link.hello.folder, self._environment(ssh))
 
-    def retry(self) -> None:
-        """Try each link that is down at once."""
-        for link in self._outgoing.values():
-            link.retry()
+    def reconnect(self, name: str) -> None:
+        """Try a link now, if it is down."""
+        self._entry(name).retry(may_start=False)
+
+    def local_folders(self) -> set[str]:
+        """Return the projects of the rooms on this machine whose links are up."""
+        links = (link for link in self._outgoing.values() if link.wire and not link.settings.ssh)
+        return {link.hello.folder for link in links if link.hello}
 
     # The near end
 
     def _follow_settings(self, settings: Settings) -> None:
         self._update_entries(settings)
-        self.retry()
         for name, link in self._outgoing.items():
+            link.retry(may_start=True)
             if name not in self._connecting and not self._closed:
                 job = f"The link to {name}"
                 self._connecting[name] = self._tasks.supervise(job, link.run, self._warn)

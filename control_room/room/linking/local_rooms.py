@@ -60,8 +60,7 @@ class LocalRooms:
         self._socket.close()
 
     def _follow(self, event: Event) -> None:
-        changes = isinstance(event, InboxChanged)
-        if changes and self._inbox.count() != self._published:
+        if isinstance(event, InboxChanged):
             self._wakeup.wake()
 
     def _notified(self) -> None:
@@ -71,7 +70,7 @@ class LocalRooms:
 
     async def _exchange_counts(self) -> None:
         while True:
-            if (count := self._inbox.count()) != self._published:
+            if (count := len(self._inbox.own_items())) != self._published:
                 self._published = count
                 await asyncio.to_thread(self._publish, count)
             if (found := await asyncio.to_thread(self._read)) != self.rooms:

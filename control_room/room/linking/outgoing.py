@@ -46,10 +46,10 @@ class Outgoing:
         self._may_start = True
         self._retry = Wakeup()
 
-    def retry(self) -> None:
-        """If the link is down, try now, and start its room even if someone has stopped it."""
+    def retry(self, *, may_start: bool) -> None:
+        """If the link is down, try now. `may_start` also starts a room that was stopped."""
         if self.state == "down":
-            self._may_start = True
+            self._may_start |= may_start
             self._retry.wake()
 
     def mark_up(self, wire: Wire, hello: Hello) -> None:

@@ -21,9 +21,9 @@ from control_room.model import (
 )
 from control_room.model.events import Events, Notice
 from control_room.permissions.gate import Gate
-from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
 from control_room.room.inbox.inbox import Inbox
+from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.store.connection import StoreError
 
 log = logging.getLogger(__name__)
@@ -48,6 +48,8 @@ class Actor(msgspec.Struct, frozen=True):
     oversees: Callable[[str], bool] | None = None
     """For a person in `channel`: whether its `approvals` covers an agent, or with `*` everyone."""
     progress: Callable[[str], Awaitable[None]] = _ignore_progress
+    through_link: bool = False
+    """They are the operator of a room that links this one."""
 
     def own_name(self) -> str:
         """Return `operator`, or the name of the agent whose pane asks."""
@@ -63,7 +65,7 @@ class Authority:
     """Refuses what a pane may not do, and what a channel's `approvals` does not cover."""
 
     roster: Roster
-    requests: RequestQueue
+    requests: LinkedRooms
     relay: Relay
     gate: Gate
     events: Events

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from control_room.actions.action import Action
 from control_room.actions.table import row_of
@@ -33,10 +33,21 @@ def find_handlers(subject: object) -> dict[type[Action[Any]], Handler]:
     return {method.handles: method for _, method in methods if hasattr(method, "handles")}
 
 
+class Forwarder(Protocol):
+    """Finds the actions that belong to a linked room, and has that room carry them out."""
+
+    def room_of(self, action: Action[Any]) -> str | None: ...
+
+    async def forward(self, action: Action[Any], room: str, actor: Actor) -> Any: ...
+
+
 class Dispatcher:
     """Carries out the actions of every surface. `subjects` are the objects with the handlers."""
 
-    def __init__(self, subjects: Iterable[object], authority: Authority, state: LiveState) -> None:
+    def __init__(
+        self, subjects: Iterable[object], authority: Authority, state: LiveState, linked: Forwarder
+    ) -> None:
+        self._linked = linked
         self.authority = authority
         self.state = state
         self._handlers: dict[type[Action[Any]], Handler] = {}
@@ -45,7 +56,11 @@ class Dispatcher:
 
     async def do(self, action: Action[R], actor: Actor) -> R:
         await self.authority.check(row_of(action), action, actor)
-        result: R = await self._handlers[type(action)](action, actor)
+        result: R
+        if room := self._linked.room_of(action):
+            result = await self._linked.forward(action, room, actor)
+        else:
+            result = await self._handlers[type(action)](action, actor)
         return result
 
     def operator(

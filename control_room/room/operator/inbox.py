@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -64,11 +65,14 @@ class InboxHandlers:
 
     @handles(DismissMessages)
     async def dismiss_messages(self, action: DismissMessages, actor: Actor) -> list[str]:
-        ids = [item.id for item in self.inbox.items() if item.kind == "message" and not item.asks]
+        items = [item for item in self.inbox.items() if item.kind == "message" and not item.asks]
+        ids = [item.id for item in items if item.room is None]
         for id in ids:
             self.inbox.dismiss(id)
         await self.store.caught_up()
-        return ids
+        linked = [item.id for item in items if item.room and not (item.stale or item.in_pane)]
+        await asyncio.gather(*(self.do(DismissItem(id), actor) for id in linked))
+        return ids + linked
 
     @handles(ActOnItem)
     async def act(self, action: ActOnItem, actor: Actor) -> str:

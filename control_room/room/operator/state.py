@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from control_room.agents.agent import Agent
 from control_room.agents.modes import overridden_modes
 from control_room.agents.roster import Roster
-from control_room.base.paths import RoomPaths
+from control_room.base.paths import RoomPaths, project_folder
 from control_room.config.current import CurrentSettings
 from control_room.config.settings import Settings
 from control_room.model import (
@@ -31,7 +32,6 @@ from control_room.model.links import Peer
 from control_room.model.spending import Account
 from control_room.model.warnings import Warnings
 from control_room.permissions.gate import Gate
-from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
 from control_room.relay.steering import Steering
 from control_room.room.board.graph import TaskGraph
@@ -41,6 +41,7 @@ from control_room.room.channels.pairings import Pairings
 from control_room.room.clients.registry import ClientRegistry
 from control_room.room.inbox.activity import Activities
 from control_room.room.inbox.inbox import Inbox
+from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.room.linking.links import Links
 from control_room.room.linking.local_rooms import LocalRooms
 from control_room.room.operator.history import History
@@ -62,7 +63,7 @@ class LiveState:
     _relay: Relay
     _steering: Steering
     _channels: ChannelIndex
-    _requests: RequestQueue
+    _linked: LinkedRooms
     _gate: Gate
     _recovery: Recovery
     _worktrees: WorktreeManager
@@ -161,12 +162,12 @@ class LiveState:
         return self._inbox.items()
 
     def pending(self) -> list[Request]:
-        """Return the open requests, oldest first."""
-        return self._requests.pending()
+        """Return the open requests, with those of linked rooms, oldest first."""
+        return self._linked.pending()
 
     async def request(self, id: str) -> Request:
         """Return an open request. Raises RoomError, saying what became of any other."""
-        return await self._requests.find(id)
+        return await self._linked.find(id)
 
     def kept_rules(self) -> list[KeptRule]:
         return list(self._gate.kept)
@@ -188,5 +189,11 @@ class LiveState:
         return self._links.peers()
 
     def neighbours(self) -> list[Neighbour]:
-        """Return this user's other running rooms."""
-        return self._local_rooms.rooms
+        """Return this user's other running rooms, without those that are linked into this one."""
+        linked = self._links.local_folders()
+        rooms = self._local_rooms.rooms
+        return [room for room in rooms if str(project_folder(Path(room.config))) not in linked]
+
+    def linked_team(self) -> list[AgentSummary]:
+        """Return the agents of the linked rooms, as `NAME@ROOM`."""
+        return self._linked.agents()

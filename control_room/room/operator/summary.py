@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 import time
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from control_room.actions.subjects.links import ReportAgents
 from control_room.actions.subjects.summary import Summarize, ViewSummary
 from control_room.base.errors import UsageError
 from control_room.base.text import excerpt
-from control_room.model.summary import Summary
+from control_room.model.summary import AgentReport, Summary
 from control_room.room.history.absence import Absence
 from control_room.room.operator.authority import Actor
 from control_room.room.operator.dispatcher import handles
+from control_room.room.summary.linked import LinkedReports
 from control_room.room.summary.reporter import Reporter
 
 _PART = r"([0-9]{1,9}(?:\.[0-9]+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)"
@@ -37,14 +42,30 @@ def start_of(period: str, now: float) -> float:
 class SummaryHandlers:
     reporter: Reporter
     absence: Absence
+    linked: LinkedReports
 
     @handles(Summarize)
     async def summarize(self, action: Summarize, actor: Actor) -> Summary:
         since = self.absence.since if action.since is None else start_of(action.since, time.time())
         await self.reporter.costs.wait_for_prices()
-        return await self.reporter.summary(since, 0, actor.oversees)
+        return await self._with_linked_rooms(since, 0, actor)
 
     @handles(ViewSummary)
     async def view(self, action: ViewSummary, actor: Actor) -> Summary:
         since = self.absence.since if action.since is None else action.since
-        return await self.reporter.summary(since, _PAGE_GIT_AGE if action.asks_git else None)
+        git_age = _PAGE_GIT_AGE if action.asks_git else None
+        return await self._with_linked_rooms(since, git_age, actor)
+
+    @handles(ReportAgents)
+    async def report_agents(self, action: ReportAgents, actor: Actor) -> list[AgentReport]:
+        return (await self.reporter.summary(time.time() - action.seconds, action.git_age)).agents
+
+    async def _with_linked_rooms(
+        self, since: float, git_age: float | None, actor: Actor
+    ) -> Summary:
+        own, linked = await asyncio.gather(
+            self.reporter.summary(since, git_age, actor.oversees),
+            self.linked.reports(since, git_age),
+        )
+        seen = [one for one in linked if actor.oversees is None or actor.oversees(one.agent)]
+        return replace(own, agents=[*own.agents, *seen])

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from control_room.permissions.queue import RequestQueue
 from control_room.relay.relay import Relay
 from control_room.room.history.turns import TurnHistory
+from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.room.operator import export
 from control_room.room.operator.history import search_words
 from control_room.server.control.operations import Call, NoFields, operation
@@ -47,7 +47,7 @@ class Audit(msgspec.Struct):
 class ListingService:
     store: Store
     relay: Relay
-    requests: RequestQueue
+    requests: LinkedRooms
     turns: TurnHistory
 
     @operation("pending")

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from control_room import __version__
 from control_room.base import installed
 from control_room.base.errors import RoomError
+from control_room.model import AgentSummary, Json
 from control_room.model.events import Event, TeamChanged
+from control_room.model.links import split_room
 from control_room.room.operator.state import LiveState
 from control_room.server.control.operations import Call, NoFields, operation
 
@@ -25,7 +27,7 @@ class StatusService:
     @operation("status")
     async def status(self, request: NoFields, call: Call) -> object:
         state = self.state
-        agents = [
+        agents: list[Json] = [
             {
                 "name": agent.name,
                 "state": agent.state,
@@ -42,6 +44,7 @@ class StatusService:
             }
             for agent in state.agents()
         ]
+        agents += [_linked_agent(agent, state) for agent in state.linked_team()]
         return {
             "room": state.name,
             "pid": os.getpid(),
@@ -97,3 +100,18 @@ class StatusService:
         finally:
             unsubscribe()
         raise RoomError(f"The reader fell {_MOST_UNREAD_EVENTS:,} events behind. Start it again.")
+
+
+def _linked_agent(agent: AgentSummary, state: LiveState) -> Json:
+    """Return an agent of a linked room with the keys of a local one. Its process is not here."""
+    return {
+        "name": agent.name,
+        "room": split_room(agent.name)[1],
+        "state": agent.state,
+        "queued": state.queued(agent.name),
+        "detail": agent.detail,
+        "awaiting": [],
+        "activity": agent.activity,
+        "waits_for": agent.waits_for,
+        **dict.fromkeys(("pid", "cli", "spawner", "confined", "sandbox_problem")),
+    }

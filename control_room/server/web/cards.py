@@ -16,6 +16,7 @@ from control_room.cards.size_limit import SizeLimit
 from control_room.cards.styled import Row, Styled
 from control_room.cards.target import look_at_disk
 from control_room.model import Json, Request
+from control_room.model.links import is_stale
 from control_room.server.web import plans
 
 MOST_EDITED = 1 << 20
@@ -31,6 +32,7 @@ def card_json(request: Request) -> Json:
     return {
         "id": request.id,
         "created": request.created,
+        "stale": is_stale(request),
         "plan": card.kind == "plan",
         "headline": card.headline,
         **_body(card),

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from aiohttp import web
 
 from control_room.base.background import Wakeup
-from control_room.model import Json
+from control_room.model import Json, Request
 from control_room.model.events import Event, MessageChanged, TaskChanged, TurnChanged
 from control_room.room.operator.state import LiveState
 from control_room.server.web import cards, screens, views
@@ -69,7 +69,7 @@ class RoomFeed(Feed):
     def __init__(self, room: LiveState, decided: Decided) -> None:
         super().__init__()
         self._room = room
-        self._sent: set[str] = set()
+        self._sent: dict[str, Request] = {}
         self._decided = decided
         self._changes: Counter[str] = Counter()
 
@@ -79,11 +79,11 @@ class RoomFeed(Feed):
         self.wakeup.wake()
 
     async def snapshot(self) -> Json:
-        """Return the room's state. A card is sent once, with the first state that lists it."""
+        """Return the room's state. A card is sent when it is first listed, or has gone stale."""
         state, pending = views.room_state(self._room), self._room.pending()
         state |= {"decided": list(self._decided.latest), "changes": self._changes.total()}
-        new = [request for request in pending if request.id not in self._sent]
-        self._sent = set(state["requests"])
+        new = [request for request in pending if self._sent.get(request.id) is not request]
+        self._sent = {request.id: request for request in pending}
         made = await asyncio.to_thread(lambda: [cards.card_json(r) for r in new])
         return state | {"cards": made}
 

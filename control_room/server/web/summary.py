@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from control_room.base.text import excerpt
 from control_room.model import Json
+from control_room.model.links import split_room
 from control_room.model.summary import AgentReport, Summary, cost_of, gist
 
 
@@ -34,6 +35,7 @@ def summary_json(summary: Summary) -> Json:
 def _agent(report: AgentReport) -> Json:
     return {
         "name": report.agent,
+        "linked": split_room(report.agent)[1] is not None,
         "standing": report.standing,
         "needsYou": report.activity in ("asking", "blocked"),
         "task": excerpt(report.task or "", 120),

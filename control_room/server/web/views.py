@@ -8,10 +8,11 @@ from itertools import islice
 from control_room.actions.action import RoomState
 from control_room.actions.table import ROWS
 from control_room.agents.agent import Agent
-from control_room.base.text import clean, excerpt
+from control_room.base.text import clean, excerpt, visible
 from control_room.cards.similar import similar_together
-from control_room.model import Json, Message, Turn
+from control_room.model import AgentSummary, Json, Message, Turn
 from control_room.model.inbox import InboxItem
+from control_room.model.links import stale_note
 from control_room.model.tasks import BoardView
 from control_room.relay.posts import by_text, recipient_names, version_label
 from control_room.room.operator.state import LiveState
@@ -27,21 +28,21 @@ def room_state(room: LiveState) -> Json:
     """Return all that waits for the person, whole, so that a page never pieces it together."""
     readers = [agent.name for agent in room.agents() if not agent.plain]
     readers += [client.name for client in room.clients()]
+    plain = (item for item in room.inbox() if item.has_plain_card)
     return {
         "room": room.name,
         "agents": [_agent(agent, room) for agent in room.agents()],
+        "linked": [_linked_agent(agent) for agent in room.linked_team()],
         "channels": room.channels(),
         "recipients": [f"#{name}" for name in room.channels()] + readers,
         "requests": [request.id for request in similar_together(room.pending())],
         "count": len(room.inbox()),
-        "items": [
-            _item(item) for item in islice(filter(_has_plain_card, room.inbox()), _MOST_ITEMS)
-        ],
+        "items": [_item(item) for item in islice(plain, _MOST_ITEMS)],
         "held": held_cards(room.waiting()),
         "unfinished": [f"{left.agent}: {excerpt(left.text, 200)}" for left in room.leftovers()],
         "paused": room.paused(),
         "buttons": buttons(room),
-        "warnings": room.warnings(),
+        "warnings": room.warnings() + _links_down(room),
     }
 
 
@@ -109,21 +110,17 @@ def turn(record: Turn) -> Json:
     }
 
 
-def _has_plain_card(item: InboxItem) -> bool:
-    """Return whether an item lacks a card of its own kind, as requests and held mail have."""
-    return item.kind not in ("request", "held")
-
-
 def _item(item: InboxItem) -> Json:
     return {
         "id": item.id,
         "symbol": item.symbol,
         "heading": clean(item.heading),
-        "text": clean(item.text),
+        "text": visible(item.text) if item.kind == "held" else clean(item.text),
+        "stale": stale_note(item.room) if item.room and item.stale else None,
         "created": item.created,
         "replyTo": item.reply_to,
-        "pane": item.agent if item.in_pane else None,
-        "changes": item.agent if item.kind == "review" else None,
+        "pane": item.agent if item.in_pane and not item.room else None,
+        "changes": item.agent if item.kind == "review" and not item.room else None,
         "actions": [action.label for action in item.actions],
     }
 
@@ -137,6 +134,16 @@ def _agent(agent: Agent, room: LiveState) -> Json:
     elif state == "waiting":
         detail = f"for {', '.join(summary.waits_for)}"
     return {"name": agent.name, "cli": agent.cli, "state": state, "detail": detail}
+
+
+def _linked_agent(agent: AgentSummary) -> Json:
+    detail = f"for {', '.join(agent.waits_for)}" if agent.activity == "waiting" else agent.detail
+    return {"name": agent.name, "linked": True, "state": agent.activity, "detail": detail}
+
+
+def _links_down(room: LiveState) -> list[str]:
+    down = (peer for peer in room.rooms() if peer.linked and peer.state == "down")
+    return [f"The link to {peer.name} is down. {peer.reason}" for peer in down]
 
 
 def _by_post(messages: Iterable[Message]) -> list[list[Message]]:

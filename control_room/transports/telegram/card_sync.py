@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from control_room.actions.subjects.requests import FindDecision
 from control_room.base.background import Wakeup
 from control_room.base.capped import drop_oldest
-from control_room.model import Decision, Request, events
+from control_room.model import Request, events
 from control_room.model.inbox import InboxItem
 from control_room.transports.records import Refused, TryLater
 from control_room.transports.telegram import cards, waiting
@@ -31,6 +31,7 @@ from control_room.transports.telegram.waiting import Held, WaitingItem
 _STUCK_AFTER = 5.0
 """A CLI can draw its dialog a moment before its request reaches the room."""
 _MOST_OUTCOMES = 1000
+_STALE = "⚠ The link to its room is down, so this takes no answer for now."
 _CHANGES = (
     events.InboxChanged,
     events.PauseChanged,
@@ -50,6 +51,8 @@ class Posted(Struct):
     page: Page
     extra: bool = False
     """It is not the item's card, but belongs to it."""
+    stale: bool = False
+    """It is shown without its buttons for now."""
 
 
 class CardSync:
@@ -140,7 +143,9 @@ class CardSync:
                 return await self._close(posted, await self._outcome(posted.key))
             if posted.chat not in people:
                 return await self._close(posted, "➖ This chat no longer has access.")
-            form = self._forms.get(posted.key)
+            if waiting.has_gone_stale(found[posted.key]) != posted.stale:
+                return await self._turn_stale(posted, stale=not posted.stale)
+            form = None if posted.stale else self._forms.get(posted.key)
             if form and not posted.extra and form.buttons() != posted.page.buttons:
                 return await self._update(posted, replace(posted.page, buttons=form.buttons()))
         if self._extras:
@@ -150,6 +155,8 @@ class CardSync:
             return True
         done = self._refused | {(p.key, p.chat) for p in self._posted if not p.extra}
         for key, item in found.items():
+            if waiting.has_gone_stale(item):
+                continue
             for pair in ((key, chat) for chat in people):
                 again = self._wanted_again & {pair}
                 if again or not (self._due[key] or pair in done):
@@ -203,6 +210,15 @@ class CardSync:
         posted.page = page
         return True
 
+    async def _turn_stale(self, posted: Posted, *, stale: bool) -> bool:
+        """Take a card's buttons away while its room's link is down, or put them back."""
+        page = cards.closed(posted.page, _STALE) if stale else posted.page
+        with contextlib.suppress(Refused):  # The person may have deleted it.
+            await self._session.api.edit(posted.chat, posted.id, page)
+        posted.stale = stale
+        await self._session.save("cards", self._posted)
+        return True
+
     async def _close(self, posted: Posted, outcome: str) -> bool:
         await self._update(posted, cards.closed(posted.page, outcome))
         self._posted.remove(posted)
@@ -214,9 +230,7 @@ class CardSync:
         if key in self.outcomes:
             return self.outcomes[key]
         if entry := await self._session.context.operator("").do(FindDecision(key)):
-            fields = msgspec.structs.asdict(entry) | {"input": entry.edited_input}
-            fields |= {"behavior": entry.decision, "message": entry.reason}
-            return cards.outcome(msgspec.convert(fields, Decision))
+            return cards.outcome(entry.as_decision())
         return "➖ This no longer waits."
 
 

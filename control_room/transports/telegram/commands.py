@@ -95,7 +95,7 @@ class Commands:
         context = self._session.context
         room = context.operator("").state
         lines = [f"Room {room.name}. Waiting for you: {len(waiting.inbox_items(context))}."]
-        for agent in room.team():
+        for agent in [*room.team(), *room.linked_team()]:
             session = f"{agent.name}: {agent.activity}"
             if agent.detail and context.oversees(agent.name):
                 session += f" ({excerpt(agent.detail)})"
@@ -105,7 +105,8 @@ class Commands:
         return "\n".join(lines)
 
     async def _screen(self, operator: Operator, name: str) -> Page:
-        names = {agent.name.casefold(): agent.name for agent in operator.state.team()}
+        team = [*operator.state.team(), *operator.state.linked_team()]
+        names = {agent.name.casefold(): agent.name for agent in team}
         listed = ", ".join(names.values())
         if not name and len(names) != 1:
             raise RoomError(f"Write /screen and one of: {listed}.")

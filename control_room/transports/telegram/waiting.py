@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from control_room.model import EVERYONE, SYSTEM, Leftover, Message, Request
 from control_room.model.inbox import InboxItem
+from control_room.model.links import LinkedRequest
 from control_room.transports.interface import TransportContext
 from control_room.transports.telegram.texts import digest
 
@@ -42,6 +43,11 @@ def key_of_held(message: Message) -> str:
     return digest("held", message.post, message.body)
 
 
+def has_gone_stale(item: WaitingItem) -> bool:
+    """Return whether an item comes from a room whose link is down."""
+    return isinstance(item, LinkedRequest | InboxItem) and item.stale
+
+
 def waiting(context: TransportContext) -> dict[str, WaitingItem]:
     """Return the waiting items that this channel's `approvals` setting lets it see."""
     return dict(_waiting(context, context.oversees))
@@ -60,7 +66,7 @@ def _waiting(
     yield from ((digest("pause", name), Paused(name)) for name in room.paused() if oversees(name))
     if oversees(EVERYONE) and (left := tuple(room.leftovers())):
         yield digest("unfinished", *(item.id for item in left)), Unfinished(left)
-    others = [item for item in inbox_items(context) if item.kind not in ("request", "held")]
+    others = [item for item in inbox_items(context) if item.has_plain_card]
     for item in others[:_MOST_CARDS]:
         yield digest("item", item.id, item.text), item
 

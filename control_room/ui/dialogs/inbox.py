@@ -39,7 +39,7 @@ class Reply(Form):
         (field,) = self.fields
         if not field.value:
             raise RoomError("Write the reply first.")
-        await self.ui.do(ReplyToItem(self._item.id, field.editor.text))
+        await self.ui.submit(ReplyToItem(self._item.id, field.editor.text), self._item.room)
         field.set("")
 
     def close(self) -> None:

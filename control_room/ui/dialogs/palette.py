@@ -11,7 +11,8 @@ from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.picker import Picker
 from control_room.ui.inbox_item import REQUEST_KEYS
 from control_room.ui.lines import Box, Line, Span, one_line, spread
-from control_room.ui.states import label_of
+from control_room.ui.rooms import other_rooms
+from control_room.ui.states import activity_label, label_of
 
 _ROWS = 20
 
@@ -41,10 +42,13 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
     for agent in ui.room.agents():
         state = label_of(agent, ui.room)
         found[f"agent:{agent.name}"] = Entry(f"Go to {agent.name}", f"{state.symbol} {state.word}")
-    for room in ui.room.neighbours():
-        found[f"room:{room.config}"] = Entry(
-            f"Switch to {one_line(room.name)}", f"{room.pending} in its inbox"
-        )
+    for room in other_rooms(ui.room):
+        verb = "Show the panes of" if room.linked else "Switch to"
+        found[room.action] = Entry(f"{verb} {one_line(room.name)}", f"{room.items} in its inbox")
+    for linked in ui.room.linked_team():
+        state = activity_label(linked)
+        note = f"{state.symbol} {state.word}"
+        found[f"agent:{linked.name}"] = Entry(f"Go to {linked.name}", note)
     found |= {f"filter:{name}": Entry(f"Show messages: {name}") for name in filters}
     found |= {f"layout:{name}": Entry(f"Layout: {name}") for name in get_args(Layout)}
     found |= {f"theme:{name}": Entry(f"Theme: {name}") for name in get_args(Theme)}

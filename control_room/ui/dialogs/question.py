@@ -123,4 +123,4 @@ class Questions(Answer):
             raise RoomError("Pick an answer, or type one.")
         answers = self._answers | {self._question.text: self._answer}
         edited = answered_input(self.request, answers)
-        await self.ui.do(Approve(self.request.id, edited))
+        await self.send(Approve(self.request.id, edited))

@@ -11,6 +11,7 @@ from control_room.base.errors import RoomError
 from control_room.cards import editing
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
+from control_room.model.links import split_room
 from control_room.rules.sets import SETS
 from control_room.ui import card
 from control_room.ui.context import ScreenContext
@@ -34,6 +35,9 @@ class Answer(Form):
         super().__init__(ui, title, verb, list(fields))
         self.request = request
 
+    async def send(self, answer: requests.Approve | requests.Deny) -> None:
+        await self.ui.submit(answer, split_room(self.request.id)[1])
+
     def take(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, RequestSettled) and event.request.id == self.request.id:
@@ -52,7 +56,7 @@ class Reason(Answer):
         return [card.list_row(self.request), *card.note(self.request, width)]
 
     async def submit(self) -> None:
-        await self.ui.do(requests.Deny(self.request.id, self.fields[0].value or None))
+        await self.send(requests.Deny(self.request.id, self.fields[0].value or None))
 
 
 class EditRequest(Answer):
@@ -83,7 +87,7 @@ class EditRequest(Answer):
 
     async def submit(self) -> None:
         edited = editing.edited_input(self.request, self.fields[0].editor.text)
-        await self.ui.do(requests.Approve(self.request.id, edited))
+        await self.send(requests.Approve(self.request.id, edited))
 
 
 class Always(Answer):
@@ -129,7 +133,7 @@ class Always(Answer):
         if not text or whom not in self.fields[1].choices:
             raise RoomError(f"Give a rule, and choose {self.request.agent} or {_EVERYONE}.")
         rules = [line for line in text.split("\n") if line.strip()]
-        await self.ui.do(
+        await self.send(
             requests.Approve(
                 self.request.id, always=True, rules=tuple(rules), everyone=whom == _EVERYONE
             )

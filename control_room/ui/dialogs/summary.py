@@ -10,6 +10,8 @@ from control_room.model.events import (
     AgentChanged,
     Event,
     InboxChanged,
+    LinkChanged,
+    LinkedAgentsChanged,
     MessageChanged,
     SpendingChanged,
     TaskChanged,
@@ -26,6 +28,8 @@ from control_room.ui.summary_rows import summary_rows
 _FOLLOWED = (
     AgentChanged,
     InboxChanged,
+    LinkChanged,
+    LinkedAgentsChanged,
     MessageChanged,
     SpendingChanged,
     TaskChanged,

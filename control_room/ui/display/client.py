@@ -36,6 +36,8 @@ class Client(NonBlockingWriter):
         super().__init__(terminal)
         self.depth = depth_of(env)
         self.term = env.get("TERM", "")
+        self.pane = env.get("pane", "")
+        """The agent whose pane the person has asked for from another room, if any."""
         self._on_input: Callable[[list[Input]], None] = _ignore
         self.on_resize: Callable[[], None] = _ignore
         """Also called when the terminal's content can no longer be trusted."""

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from control_room.actions.subjects.inbox import ActOnItem, DismissItem
 from control_room.actions.subjects.requests import Approve, Deny, OfferRules
+from control_room.base.errors import RoomError
 from control_room.cards.questions import is_question, questions
 from control_room.cards.summary import card_kind
 from control_room.model import Request
 from control_room.model.events import Notice
 from control_room.model.inbox import InboxItem
+from control_room.model.links import split_room
 from control_room.ui import inbox_item
-from control_room.ui.context import ScreenContext
+from control_room.ui.context import LINK_PATIENCE, ScreenContext
 
 _CALL_ANSWERS = {
     "approvals.approve": "approve",
@@ -63,12 +67,24 @@ async def _open_dialog(ui: ScreenContext, id: str, request: Request) -> None:
     elif id == "approvals.reason":
         await Reason(ui, request).open()
     elif id == "approvals.always":
-        await Always(ui, request, await ui.do(OfferRules(request.id))).open()
+        await Always(ui, request, await _offers(ui, request)).open()
     else:
         dialog = EditRequest(ui, request)
         await dialog.open()
         if id == "approvals.editor":
             await dialog.act("dialog.editor")
+
+
+async def _offers(ui: ScreenContext, request: Request) -> list[tuple[str, ...]]:
+    room = split_room(request.id)[1]
+    try:
+        async with asyncio.timeout(LINK_PATIENCE if room else None):
+            return await ui.do(OfferRules(request.id))
+    except TimeoutError:
+        raise RoomError(
+            f"{room} is slow to offer rules. Try again, or use "
+            f"`control-room approve {request.id} --always`."
+        ) from None
 
 
 async def answer_item(ui: ScreenContext, id: str, item: InboxItem) -> None:

@@ -14,6 +14,7 @@ from control_room.cards.target import names_files
 from control_room.model import Request
 from control_room.model.events import Event, RequestSettled
 from control_room.model.inbox import SYMBOLS, InboxItem
+from control_room.model.links import is_stale
 from control_room.room.inbox.derived import UNFINISHED
 from control_room.ui import card, inbox_item
 from control_room.ui.answer_guard import AnswerGuard
@@ -79,9 +80,11 @@ class Approvals(Panel):
         items = {item.id: item for item in self.ui.room.inbox()}
         self._queue = [items.pop(id) for id in self._requests if id in items]
         self._queue += [item for item in items.values() if item.kind != "request"]
+        self._queue.sort(key=lambda item: item.stale)
         # While the person is elsewhere, only a request keeps its place against a more urgent item.
-        stays = self.item.id if self.item and (self.request or self.active) else ""
-        self._choose(self._find(stays) or next(iter(self._queue), None))
+        shown = self._find(self.item.id) if self.item else None
+        stays = shown and (self.active or (self.request and not shown.stale))
+        self._choose(shown if stays else next(iter(self._queue), None))
 
     def _find(self, id: str) -> InboxItem | None:
         return next((item for item in self._queue if item.id == id), None)
@@ -96,8 +99,9 @@ class Approvals(Panel):
     def go_to_requests(self) -> None:
         """Show the first request, if one waits and the card is something less urgent."""
         self.take(())  # A request may have opened since the screen was last drawn.
-        if self._requests and self.request is None:
-            self.go_to(next(iter(self._requests)))
+        first = next((id for id, request in self._requests.items() if not is_stale(request)), None)
+        if first and (self.request is None or is_stale(self.request)):
+            self.go_to(first)
 
     def _choose(self, item: InboxItem | None) -> None:
         if item != self.item:
@@ -110,7 +114,7 @@ class Approvals(Panel):
             self._width = 0
             self._page = Page()
             self._refused = False
-            shown = f"{item.id} {item.text}" if item else None
+            shown = f"{item.id} {item.stale} {item.text}" if item else None
             self.guard.show(shown, time.monotonic(), watched=self.active)
 
     def _ask_terminal(self) -> None:
@@ -209,10 +213,13 @@ class Approvals(Panel):
             entries.append((item.id, item.created, inbox_item.list_row(item), 0))
         rows = [rule(width)] if entries else []
         unlisted = len(self._queue) - 1
+        stale = {item.id for item in self._queue if item.stale}
         for id, created, line, similar in entries:
             waited = [Span(f" {age(time.time() - created)[0]}", "muted")]
             if similar:
                 waited.insert(0, Span(f" +{similar} similar", "info"))
+            if id in stale:
+                waited = [Span(" link down", "error")]
             rows.append(restyle(spread(line, waited, width), "", f"show:{id}"))
             unlisted -= 1 + similar
         if unlisted > 0:
@@ -220,6 +227,8 @@ class Approvals(Panel):
         return rows
 
     def _answers(self, item: InboxItem) -> dict[str, str]:
+        if item.stale:
+            return {}
         return answering.request_answers(self.request) if self.request else inbox_item.answers(item)
 
     def _buttons(self, item: InboxItem, width: int) -> list[Line]:
@@ -246,6 +255,8 @@ class Approvals(Panel):
         self._timer = self.set_timer((settling or changes) + 0.01, self.redraw)
         if self._too_short and self.active:
             return [Span(" needs a taller window ", "attention")]
+        if item.stale:
+            return [Span(" link down: takes no answer ", "attention")]
         if self._refused:
             return [Span(" too soon: pause, then answer ", "attention")]
         text = "new" if settling else age(now - item.created)[0]
@@ -312,7 +323,7 @@ class Approvals(Panel):
 
         if self.request:
             await read_request(self.ui, self.request)
-        elif item.in_pane:
+        elif inbox_item.opens_pane(item):
             return f"agent:{item.agent}"
         elif item.kind == "review":
             return f"changes:{item.agent}"
@@ -326,7 +337,7 @@ class Approvals(Panel):
         admitted = self.guard.admits(id, time.monotonic(), click=click)
         item = self.item
         self._refused = item is not None and (self._too_short or not (admitted and self._body))
-        if item is None or self._refused:
+        if item is None or self._refused or item.stale:
             return
         if id == "approvals.always":
             # Should no dialog open, the keys meant for it must not land on the card.

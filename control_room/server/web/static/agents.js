@@ -25,16 +25,21 @@ export function stateOf(agent) {
 }
 
 /** Each agent's link lasts while its content changes, so that it keeps the focus. */
-function showLinks(list, agents, look, content) {
-  const link = ({ name }) => h("li", h(`a.${look}`, { href: address("pane", name) }));
+function showLinks(list, state, look, content) {
+  const agents = [...state.agents, ...state.linked];
+  // A linked room's panes are not on this page.
+  const link = ({ name, linked }) =>
+    h("li", linked ? h(`div.${look}`) : h(`a.${look}`, { href: address("pane", name) }));
   reconcile(list, agents, link, ({ name }) => name);
   agents.forEach((agent, n) => reconcile(list.children[n].firstChild, [agent], content));
 }
 
 export function showStrip(state) {
   const content = (agent) => h("span", h("b", agent.name), " ", stateOf(agent));
-  showLinks(byId("strip"), state.agents, "chip", content);
+  showLinks(byId("strip"), state, "chip", content);
 }
+
+const kindOf = (agent) => (agent.linked ? "in a linked room" : agent.cli || "program");
 
 export function agentsView() {
   const list = h("ul.stack");
@@ -43,7 +48,7 @@ export function agentsView() {
     h(
       "div",
       h("div.heading", h("b", agent.name), stateOf(agent)),
-      h("div.muted", [agent.cli || "program", agent.detail].filter(Boolean).join(" · ")),
+      h("div.muted", [kindOf(agent), agent.detail].filter(Boolean).join(" · ")),
     );
   const click = () => signOut().catch((error) => toast(error.message));
   const leave = h("p.end", h("button.small", { type: "button", click }, "Sign out"));
@@ -52,7 +57,7 @@ export function agentsView() {
     element: h("div.scrolls", h("h2", "Agents"), warnings, list, leave),
     update(state) {
       reconcile(warnings, state.warnings, (text) => h("p.notice", text));
-      showLinks(list, state.agents, "tile", content);
+      showLinks(list, state, "tile", content);
     },
   };
 }

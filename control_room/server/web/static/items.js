@@ -25,6 +25,11 @@ export function itemCard(item) {
     label === "merge"
       ? guarded("Merge…", "lesser", () => offerMerge(item.changes))
       : guarded(capitalised(label), "lesser", () => carryOut(label));
+  const buttons = () => [
+    ...item.actions.map(offer),
+    guarded("Dismiss", "lesser", () => act(press("dismiss"))),
+    item.replyTo && guarded("Reply", "go", reply),
+  ];
   return h(
     "article.card.message",
     { "aria-label": item.heading },
@@ -32,11 +37,6 @@ export function itemCard(item) {
     h("p.text", item.text),
     item.pane && h("a", { href: address("pane", item.pane) }, "See its pane"),
     item.changes && h("a", { href: address("changes", item.changes) }, "See its changes"),
-    h(
-      "div.buttons",
-      item.actions.map(offer),
-      guarded("Dismiss", "lesser", () => act(press("dismiss"))),
-      item.replyTo && guarded("Reply", "go", reply),
-    ),
+    item.stale ? h("p.warning", `⚠ ${item.stale}`) : h("div.buttons", buttons()),
   );
 }

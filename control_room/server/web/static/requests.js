@@ -14,7 +14,7 @@ export function requestCard(card) {
     card.warnings?.length > 0 && h("div.rows", card.warnings.map(row)),
     card.document && h("div.document", card.document.map(formatted)),
     card.rows.length > 0 && h(prose ? "div.rows" : "div.rows.code", card.rows.map(row)),
-    h("div.buttons", buttons(card)),
+    !card.stale && h("div.buttons", buttons(card)),
   );
 }
 

@@ -20,6 +20,7 @@ function agent(report) {
     report.words && h("p.text", `“${report.words}”`),
     facts(report.facts),
   ];
+  if (report.linked) return h("li.tile", content);
   return h("li", h("a.tile", { href: address("turns", report.name) }, content));
 }
 
