@@ -20,7 +20,9 @@ from control_room.ui.layout import ScreenLayout
 from control_room.ui.router import Router
 
 _REST = 3
-"""After an update, the room has the loop to itself for this many times as long."""
+"""After updates, the room has the loop to itself for this many times as long."""
+_SAVED_REST = 0.05
+"""How many seconds of earlier rest count, so that a few updates in a row need not wait."""
 
 
 class RoomApp(AttachedApp):
@@ -76,8 +78,11 @@ class RoomApp(AttachedApp):
 
     async def _follow_room(self) -> None:
         """Pass the room's events to the screen: the first at once, and a burst in a few steps."""
+        rested = 0.0
         while await self._has_events.wait():
             events, self._events = self._events, []
             began = time.monotonic()
             self.layout.take(events)
-            await asyncio.sleep(_REST * (time.monotonic() - began))
+            ended = time.monotonic()
+            rested = max(rested, began - _SAVED_REST) + (1 + _REST) * (ended - began)
+            await asyncio.sleep(max(0, rested - ended))

@@ -69,10 +69,10 @@ class RowWidget(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         """Return the rows directly, skipping Textual's pass for borders and padding."""
         width, rows = self.size.width, self._rows
-        shown = (tuple(rows[y] if y < len(rows) else ()) for y in crop.line_range)
-        # A strip keeps all that is ever cut from it, so only its segments are cached.
-        strips = (Strip(_segments(row, width, self._colors), width) for row in shown)
-        return [strip.crop(crop.x, crop.right) for strip in strips]
+        shown = [tuple(rows[y] if y < len(rows) else ()) for y in crop.line_range]
+        # A strip keeps all that is cut from it. So like rows share one, but only for this frame.
+        strips = {row: Strip(_segments(row, width, self._colors), width) for row in set(shown)}
+        return [strips[row].crop(crop.x, crop.right) for row in shown]
 
 
 class Canvas(RowWidget):

@@ -182,11 +182,15 @@ def frame(box: Box, width: int, height: int, *, heavy: bool) -> list[Line]:
         middle = spread(a, b, width - 4, across, box.style)
         return [Span(ends[0] + across, box.style), *middle, Span(across + ends[1], box.style)]
 
+    def between_sides(row: Line) -> Line:
+        return [side, gap, *spread(row, [], width - 4), gap, side]
+
     side, gap = Span(down, box.style), Span(" ")
-    rows = (box.rows + [[]] * height)[: max(0, height - 2)]
+    rows, empty = box.rows[: max(0, height - 2)], between_sides([])
     return [
         edge(box.title, box.corner, corners[:2]),
-        *([side, gap, *spread(row, [], width - 4), gap, side] for row in rows),
+        *map(between_sides, rows),
+        *(empty.copy() for _ in range(height - 2 - len(rows))),
         edge((), box.foot, corners[2:]),
     ]
 
