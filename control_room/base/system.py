@@ -68,6 +68,14 @@ if sys.platform == "linux":
         except ChildProcessError:
             return False
 
+    def _status_fields(pid: int) -> list[bytes]:
+        """Return the fields of a process's `stat` that follow its name."""
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+
+    def parent_of(pid: int) -> int:
+        """Return a process's parent. Raises OSError or psutil.Error if it has ended."""
+        return int(_status_fields(pid)[1])
+
     def children_of(pid: int) -> list[int]:
         """Return a process's children. Raises OSError or psutil.Error if it has ended."""
         if not Path("/proc/thread-self/children").exists():  # An option of the kernel.
@@ -80,7 +88,7 @@ if sys.platform == "linux":
 
     def reads_terminal(pid: int) -> bool:
         """Return whether a process's input is a terminal, and it is not in the background."""
-        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        fields = _status_fields(pid)
         group, foreground = int(fields[2]), int(fields[5])
         if foreground not in (group, -1):
             return False
@@ -146,6 +154,11 @@ else:
 
     def may_have_dead_orphans() -> bool:
         return False
+
+    def parent_of(pid: int) -> int:
+        import psutil
+
+        return psutil.Process(pid).ppid()
 
     def children_of(pid: int) -> list[int]:
         return _children_by_search(pid)

@@ -164,10 +164,10 @@ def start_apart(
 def ancestors(pid: int) -> list[int]:
     """Return a process, its parent, and so on upwards, for as far as they can be read."""
     chain: list[int] = []
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(psutil.Error, OSError):
         while pid > 0 and pid not in chain:
             chain.append(pid)
-            pid = psutil.Process(pid).ppid()
+            pid = system.parent_of(pid)
     return chain
 
 
@@ -247,8 +247,8 @@ def _with_descendants(roots: Iterable[int]) -> Iterator[int]:
         return
     children = defaultdict(list)
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error):
-            children[psutil.Process(pid).ppid()].append(pid)
+        with contextlib.suppress(psutil.Error, OSError):
+            children[system.parent_of(pid)].append(pid)
     while pending:
         pid = pending.pop()
         yield pid
