@@ -18,6 +18,7 @@ from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
 from control_room.agents.sandbox.confinement import Confinement, confine
 from control_room.agents.status import AgentStatus
+from control_room.agents.versions import find_age_problem
 from control_room.base import workers
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError, explain
@@ -206,6 +207,7 @@ class Agent:
 
     async def close(self) -> None:
         await self._tasks.close()
+        self.host.warn("version", None)
         async with self._changing:
             await self._stop()
 
@@ -282,6 +284,14 @@ class Agent:
         )
         self.host.program_started()
         self.refresh()
+        self._tasks.start(self._warn_if_too_old(setup))
+
+    async def _warn_if_too_old(self, setup: LaunchSetup) -> None:
+        """Check the CLI's version beside its launch. An agent's own `command` may be anything."""
+        spec = None if setup.settings.command else CLIS.get(self.cli)
+        problem = await find_age_problem(spec, setup.env) if spec else None
+        if setup.settings is self.settings:
+            self.host.warn("version", problem and f"{self.name} may not work. {problem}")
 
     def _could_not_start(self, profile: Profile, error: OSError) -> None:
         program = profile.command()[0]

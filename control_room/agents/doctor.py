@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import os
-import re
 import shutil
-import signal
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,13 +12,12 @@ from msgspec import Struct
 from control_room.agents.profile import ConfiguredMode
 from control_room.agents.profiles import built_in_profile
 from control_room.agents.sandbox.support import why_unconfined
+from control_room.agents.versions import ask_version, too_old
 from control_room.config.settings import INHERIT, Settings
 from control_room.git import version as git_version
 from control_room.git.run import GitError
 from control_room.vendors import CLIS
 from control_room.vendors.spec import CliSpec
-
-_ANSWERS_WITHIN = 30
 
 
 class Finding(Struct, kw_only=True):
@@ -78,11 +73,14 @@ async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
     if path is None:
         found.notes.append(f"Not installed. To get it: {spec.install}")
         return found
-    found.version = await _version(path, env)
+    found.version = await ask_version(path, env)
     if found.version is None:
         found.problems.append(
             f"`{spec.program} --version` gave no version. Reinstall: {spec.install}"
         )
+        return found
+    if problem := too_old(spec, found.version):
+        found.problems.append(problem)
         return found
     if found.version != spec.tested:
         found.notes.append(
@@ -101,23 +99,3 @@ def _mode_notes(spec: CliSpec, configured: ConfiguredMode) -> list[str]:
         f"{configured.path} chooses {configured.mode} mode. A room starts an agent in "
         f"{spec.asking_modes[0]} mode instead, unless the agent has `permission_mode: {INHERIT}`."
     ]
-
-
-async def _version(path: str, env: Mapping[str, str]) -> str | None:
-    quiet = asyncio.subprocess.DEVNULL
-    try:
-        process = await asyncio.create_subprocess_exec(
-            path, "--version", env=env, stdin=quiet, stdout=asyncio.subprocess.PIPE, stderr=quiet,
-            start_new_session=True,
-        )  # fmt: skip
-    except OSError:
-        return None
-    try:
-        said, _ = await asyncio.wait_for(process.communicate(), _ANSWERS_WITHIN)
-    except TimeoutError:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
-        return None
-    found = re.search(r"\d+\.\d+\.\d+[\w.-]*", said.decode(errors="replace"))
-    return found[0] if found and not process.returncode else None

@@ -19,6 +19,7 @@ from msgspec import NODEFAULT, Meta, Struct
 
 from control_room.config import keys
 from control_room.config.markers import Check, Literally, keys_of
+from control_room.config.profiles import RESERVED
 from control_room.config.reader import BOOLEANS, Markers
 from control_room.config.settings import MAX_AGENTS, Settings
 from control_room.model import Json
@@ -33,6 +34,7 @@ def schema(transports: Mapping[str, type[Struct]]) -> Json:
     sections["agents"]["maxProperties"] = MAX_AGENTS
     agent = sections["agents"]["additionalProperties"]
     agent |= {"type": ["object"], "anyOf": [{"required": ["cli"]}, {"required": ["command"]}]}
+    agent["properties"]["cli"]["examples"] = list(RESERVED)
     sections["keys"] |= {"properties": _actions(), "additionalProperties": False}
     _add_transports(sections["channels"]["additionalProperties"], transports)
     return {

@@ -38,7 +38,7 @@ INHERIT = "inherit"
 
 class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cli: str | None = None
-    """claude, codex, gemini, generic, a name under `profiles`, or any program."""
+    """A built-in CLI, generic, a name under `profiles`, or any program."""
     command: Annotated[str | tuple[str, ...] | None, Literally] = None
     """Replaces the program. Text runs in a shell; a list does not. Without `cli`, a plain pane."""
     args: tuple[str, ...] = ()

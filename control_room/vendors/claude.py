@@ -7,6 +7,7 @@ SPEC = CliSpec(
     title="Claude Code",
     program="claude",
     tested="2.1.358",
+    lowest="2.1.0",
     install="npm install -g @anthropic-ai/claude-code",
     profile="control_room.agents.claude.profile:Claude",
     asking_modes=("default", "manual"),
@@ -17,6 +18,11 @@ SPEC = CliSpec(
     reports_cost=True,
     headless_env=("ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"),
     session_env=("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"),
+    logins=(
+        ".claude.json",
+        ".claude/.credentials.json",
+        "$CLAUDE_CONFIG_DIR/.credentials.json",
+    ),
     protected=(".claude", ".claude.json"),
     tools={
         "Bash": SHELL,

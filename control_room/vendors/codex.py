@@ -7,6 +7,7 @@ SPEC = CliSpec(
     title="Codex CLI",
     program="codex",
     tested="0.177.3",
+    lowest="0.177.0",
     install="npm install -g @openai/codex",
     profile="control_room.agents.codex.profile:Codex",
     asking_modes=("on-request",),
@@ -21,6 +22,7 @@ SPEC = CliSpec(
     sandbox="control_room.agents.codex.sandbox",
     transcript="control_room.agents.codex.record:CodexRecord",
     headless_env=("OPENAI_*", "CODEX_*"),
+    logins=(".codex/auth.json", "$CODEX_HOME/auth.json"),
     protected=(".codex",),
     tools={
         # Its hooks give this name to each of the shell tools below.

@@ -7,6 +7,7 @@ SPEC = CliSpec(
     title="Qwen Code",
     program="qwen",
     tested="0.24.4",
+    lowest="0.24.0",
     install="npm install -g @qwen-code/qwen-code",
     profile="control_room.agents.qwen.profile:Qwen",
     asking_modes=("default",),

@@ -54,6 +54,8 @@ class CliSpec(NamedTuple):
     tools: Mapping[str, ToolSpec]
     has_screen: bool = True
     """If not, its agents are always headless, and `profile` runs them."""
+    lowest: str = ""
+    """The oldest version that the room supports, if that is older than the tested one."""
     asking_modes: tuple[str, ...] = ()
     """The names of the mode in which it asks. Without `permission_mode` it starts in the first."""
     mode_flags: tuple[str, ...] = ()
@@ -75,7 +77,7 @@ class CliSpec(NamedTuple):
     protected: tuple[str, ...] = ()
     """The names of its settings files and folders, which no allow rule opens to edits."""
     logins: tuple[str, ...] = ()
-    """The files below the home folder that hold its logins, which a sandbox hides."""
+    """The files of its logins, which a sandbox hides: below the home folder, or `$VARIABLE/`."""
     added_arguments: tuple[str, ...] = ()
     """The arguments of its own that it adds to calls of the room's MCP tools."""
 

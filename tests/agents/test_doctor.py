@@ -2,6 +2,8 @@
 
 import json
 
+from control_room.agents.versions import too_old
+from control_room.config.schema import schema
 from control_room.vendors import BUILT_IN, CLIS
 from tests.support.clis import MODULES, use_claude, use_codex, use_gemini
 
@@ -42,3 +44,33 @@ def test_an_absent_or_untested_cli_is_no_failure(site):
     assert "claude: ready, version 9.0.1" in said
     assert "This version is untested" in said
     assert "codex: absent\n  Not installed. To get it: npm install -g @openai/codex" in said
+
+
+def test_a_cli_that_is_too_old_is_reported_with_its_fix_until_it_is_upgraded(site):
+    package = site.top / "node_modules/@openai/codex"
+    (package / "bin").mkdir(parents=True)
+    (package / "package.json").write_text('{"version": "0.99.0"}')
+    program = package / "bin/codex"
+    program.write_text('#!/bin/sh\necho "codex-cli 0.99.0"\n')
+    program.chmod(0o755)
+    (site.top / "codex").symlink_to(program)
+    site.env["PATH"] = f"{site.top}:/usr/bin:/bin"
+    fix = f"npm install -g @openai/codex@{CLIS['codex'].tested}"
+    assert fix in site.run("doctor", status=1).stdout
+
+    site.up({"Bob": {"cli": "codex"}})
+    site.until(lambda: "Codex CLI 0.99.0 is too old" in site.warnings())
+    assert fix in site.warnings()
+    (package / "package.json").write_text('{"version": "1.0.0"}')
+    site.call("restart", agent="Bob")
+    site.until(lambda: "too old" not in site.warnings())
+
+
+def test_the_manual_and_the_schema_name_every_cli():
+    page = (MODULES.parents[2] / "docs/agents.md").read_text()
+    agent = schema({})["properties"]["agents"]["additionalProperties"]
+    for spec in CLIS.values():
+        assert f"\n| `{spec.name}`" in page
+        assert not spec.tested or f"| {spec.title} {spec.tested} |" in page
+        assert spec.name in agent["properties"]["cli"]["examples"]
+        assert not too_old(spec, spec.tested)

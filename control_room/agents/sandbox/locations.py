@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from string import Template
 
 from control_room.base import system
 from control_room.vendors import CLIS
@@ -16,18 +17,12 @@ _LOGINS_AT_HOME = (
     ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
     ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token", ".local/share/keyrings",
     ".bash_history", ".zsh_history", ".mozilla", "Library/Keychains", "Library/Cookies",
-    ".claude.json", ".local/share/opencode/auth.json",
-    *(name for cli in CLIS.values() for name in cli.logins),
+    ".local/share/opencode/auth.json",
 )  # fmt: skip
 _LOGINS_IN_CONFIG = (
     "gh", "glab-cli", "gcloud", "git/credentials", "op", "rclone", "github-copilot",
     "google-chrome", "chromium",
 )  # fmt: skip
-_CLI_LOGINS = (
-    ("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json"),
-    ("CODEX_HOME", ".codex", "auth.json"),
-)
-"""The variable that moves a CLI's folder, the usual folder, and the login inside it."""
 
 _CACHES = (
     ("pip3", "PIP_CACHE_DIR", "{cache}/pip"),
@@ -62,11 +57,14 @@ def logins(env: Mapping[str, str]) -> list[Path]:
     """Return the usual places of the user's keys and logins, whether or not they exist."""
     home = home_of(env)
     config = Path(env.get("XDG_CONFIG_HOME") or home / ".config")
+    known = {name: value for name, value in env.items() if value}
+    of_clis = [
+        Template(path).safe_substitute(known) for cli in CLIS.values() for path in cli.logins
+    ]
     return [
         *(home / name for name in _LOGINS_AT_HOME),
         *(config / name for name in _LOGINS_IN_CONFIG),
-        *(home / usual / name for _, usual, name in _CLI_LOGINS),
-        *(Path(env[moved], name) for moved, _, name in _CLI_LOGINS if env.get(moved)),
+        *(home / path for path in of_clis if not path.startswith("$")),
     ]
 
 

@@ -31,6 +31,7 @@ from control_room.room.team import handoff_brief
 from control_room.room.team.lifecycle import AgentLifecycle
 from control_room.room.team.saved import SavedTeam
 from control_room.store.store import Store
+from control_room.vendors import BUILT_IN
 
 _AHEAD_OF_ALL_MAIL = -10
 
@@ -54,7 +55,7 @@ class Handoffs:
         if agent.plain:
             raise RoomError(f"{agent.name} is a plain pane, so it has no work to hand off.")
         if not cli:
-            raise RoomError("Name the CLI to move to, such as codex.")
+            raise RoomError(f"Name the CLI to move to: {', '.join(BUILT_IN)} or a program.")
         if cli.casefold() == agent.cli.casefold():
             raise RoomError(
                 f"{agent.name} already runs on {agent.cli}. For a new conversation there, run: "

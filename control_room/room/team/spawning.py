@@ -28,6 +28,7 @@ from control_room.room.team.admission import Admission
 from control_room.room.team.lifecycle import AgentLifecycle
 from control_room.room.team.reports import SpawnerReports
 from control_room.store.store import Store
+from control_room.vendors import BUILT_IN
 
 T = TypeVar("T")
 
@@ -144,7 +145,7 @@ class Spawning:
 
     def _check(self, command: Spawn, *, reserved: bool = False) -> None:
         if not command.cli.strip():
-            raise RoomError("No CLI is named. Give one, such as claude.")
+            raise RoomError(f"No CLI is named. Give one: {', '.join(BUILT_IN)} or a program.")
         if not reserved and command.name.casefold() in self._reports.requested:
             raise RoomError(f"{command.name} has been asked for already. Wait for that outcome.")
         self._admission.check(command.name, _settings(command), limited=True)

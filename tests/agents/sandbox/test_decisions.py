@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from control_room.agents.sandbox.locations import logins
 from control_room.agents.sandbox.support import why_unconfined
 from control_room.cards.build import build_card
 from control_room.config.settings import AgentSettings
@@ -97,3 +98,9 @@ def test_init_lists_the_hosts_that_git_and_npm_report(site):
     site.run("init", "--sandbox")
     written = yaml.safe_load((site.project / "agents.yaml").read_text())
     assert written["sandbox"] == {"hosts": ["code.example.test", "packages.example.test"]}
+
+
+def test_each_clis_login_is_hidden_in_its_usual_folder_and_in_a_moved_one():
+    hidden = {str(path) for path in logins({"HOME": "/home/ann", "CODEX_HOME": "/moved"})}
+    assert {"/home/ann/.claude.json", "/home/ann/.codex/auth.json", "/moved/auth.json"} <= hidden
+    assert all(path.startswith(("/home/ann/", "/moved/")) for path in hidden)
