@@ -12,7 +12,13 @@ from functools import partial
 from pathlib import Path
 
 from control_room.agents.environment import agent_environment
-from control_room.agents.instructions import instructions, port_notes, sandbox_notes, worktree_notes
+from control_room.agents.instructions import (
+    instructions,
+    link_notes,
+    port_notes,
+    sandbox_notes,
+    worktree_notes,
+)
 from control_room.agents.ports import Ports
 from control_room.agents.profile import STARTING, Host, LaunchSetup, Profile
 from control_room.agents.profiles import profile_for
@@ -28,6 +34,7 @@ from control_room.config.current import CurrentSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import AgentSummary, State
 from control_room.model.events import AgentChanged, Events
+from control_room.model.linked_teams import LinkedTeam
 from control_room.terminal.pane import Pane
 from control_room.vendors import CLIS
 
@@ -77,6 +84,7 @@ class AgentServices:
     host: Callable[[Agent], Host]
     workplace: Callable[[Agent], Awaitable[Workplace | None]]
     ports: Ports
+    linked: Mapping[str, LinkedTeam]
 
 
 class Agent:
@@ -244,6 +252,7 @@ class Agent:
             files=services.paths.agent_files(self.name),
             instructions=instructions(self.name, services.team(), self.outbox)
             + worktree_notes(branch, services.team(), confined=limits is not None)
+            + link_notes(services.linked.values())
             + port_notes(services.ports.of(self.name))
             + sandbox_notes(limits),
             session=self.session,

@@ -31,3 +31,5 @@ RULES = Pool("rules", 4)
 """Judges tool calls."""
 PROGRAMS = Pool("programs", 16)
 """Waits for other programs, such as git and the user's alert command."""
+FETCHES = Pool("fetches", 8)
+"""Waits for git to fetch from a linked room, which a slow network may draw out."""

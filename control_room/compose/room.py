@@ -20,6 +20,8 @@ from control_room.config.relay import HttpSettings
 from control_room.config.settings import Settings
 from control_room.model import OPERATOR
 from control_room.model.events import Event, QueueChanged, RequestSettled
+from control_room.room.board.linked import LinkedTasks
+from control_room.room.linking.mail.linked_mail import LinkedMail
 from control_room.room.team import runtime_files
 from control_room.room.team.relocation import finish_move
 
@@ -36,7 +38,16 @@ class Room:
             core, self._make_http_server, lambda *call: self.operating.do_for_link(*call)
         )
         self.work = work = Work(
-            core, self._agent_environment, lambda: self.team.recovery.leftovers()
+            core, services.links, self._agent_environment, lambda: self.team.recovery.leftovers()
+        )
+        self.linked_mail = LinkedMail(
+            services.links,
+            core.relay,
+            LinkedTasks(work.board),
+            core.roster.settings,
+            core.store,
+            core.events,
+            core.warn,
         )
         self.channels = channels = Channels(
             core, services, self._drain_outbox, lambda: self.operating.dispatcher
@@ -67,6 +78,7 @@ class Room:
         await operating.inbox_collector.open()
         await services.links.open()
         await core.relay.open()
+        await self.linked_mail.open()
         await team.outboxes.open()
         await core.agent_ports.open()
         await work.worktrees.open()
@@ -99,6 +111,7 @@ class Room:
         core.lifetime.stop()
         core.paths.address.unlink(missing_ok=True)
         await services.links.close()
+        self.linked_mail.close()
         await servers.display.close()
         await channels.manager.close()
         await services.port.close()

@@ -88,6 +88,7 @@ class Team:
             make_host,
             work.worktrees.prepare,
             core.agent_ports,
+            relay.directory.linked,
         )
         self.lifecycle = AgentLifecycle(
             roster,

@@ -8,10 +8,12 @@ from control_room.compose.core import Core
 from control_room.model import Leftover
 from control_room.room.board.board import Board
 from control_room.room.board.watcher import BoardWatcher
+from control_room.room.linking.links import Links
 from control_room.room.worktrees.checkpoints import SavedCheckouts
 from control_room.room.worktrees.checks import Checks
 from control_room.room.worktrees.confining import Confiner
 from control_room.room.worktrees.done import DoneChecks
+from control_room.room.worktrees.linked import LinkedBranches
 from control_room.room.worktrees.manager import WorktreeManager
 from control_room.room.worktrees.merges import MergeQueue
 from control_room.room.worktrees.turn_checkpoints import CheckpointRecorder
@@ -23,13 +25,17 @@ class Work:
     def __init__(
         self,
         core: Core,
+        links: Links,
         agent_environment: Callable[[], dict[str, str]],
         leftovers: Callable[[], list[Leftover]],
     ) -> None:
         paths, settings, store, events = core.paths, core.settings, core.store, core.events
         roster, relay, lifetime = core.roster, core.relay, core.lifetime
         tasks, warn = core.tasks, core.warn
-        self.worktrees = WorktreeManager(paths, settings, roster, store, events, tasks, warn)
+        linked = LinkedBranches(paths, relay.directory, links)
+        self.worktrees = WorktreeManager(
+            paths, settings, roster, store, events, tasks, warn, linked
+        )
         confiner = Confiner(
             paths,
             settings,

@@ -12,7 +12,7 @@ from control_room.config.markers import Check, Rest
 
 
 def _route(text: str) -> str:
-    found = re.fullmatch(r"\s*@?([\w.*-]+?)\s*(?:->|→)\s*@?(#?[\w.*-]+)\s*", text)
+    found = re.fullmatch(r"\s*@?([\w.*-][\w.*@-]*?)\s*(?:->|→)\s*@?(#?[\w.*-][\w.*@-]*)\s*", text)
     if found is None:
         raise ValueError(
             f'{text!r} is no route. Write "SENDER -> RECIPIENT" in quotes, such as "Lead -> *" '

@@ -33,7 +33,7 @@ def finish(plan: Plan, tree: Worktree) -> str:
     nested = nested_commits(checkout, tree)
     if plan.squash:
         lines.append(_restart_branch(plan, Path(tree.top)))
-    own = commit_of(checkout, f"refs/heads/{tree.branch}")
+    own = commit_of(checkout, tree.ref)
     if own and not any(is_ancestor(checkout, own, merged) for merged in ("HEAD", plan.tip)):
         lines.append(f"{tree.branch} has further commits, which were not merged.")
     if nested:

@@ -31,7 +31,7 @@ class Fingerprint(NamedTuple):
 def standing(project: Path, tree: Worktree) -> Standing:
     top, ours = Path(tree.top), head(project)
     exists = top.exists()
-    tip = commit_of(top, "HEAD") if exists else commit_of(project, f"refs/heads/{tree.branch}")
+    tip = commit_of(top, "HEAD") if exists else commit_of(project, tree.ref)
     if tip is None:
         raise GitError(f"git finds no commit for {tree.branch} in {top}.")
     counts = git(project, "rev-list", "--left-right", "--count", f"{ours}...{tip}", "--")

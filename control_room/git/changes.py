@@ -80,6 +80,12 @@ def uncommitted_files(folder: Path) -> list[FileChange]:
     return files(Path(top), start)
 
 
+def committed_files(project: Path, start: str, tip: str) -> list[FileChange]:
+    """Return each file's diff between two commits."""
+    with output_of(project, *_DIFF, *_PATCH, start, tip, "--") as output:
+        return patches.read(output)
+
+
 def _names(top: Path, start: str, env: Mapping[str, str], skip: Mapping[str, str]) -> list[str]:
     options = ("--name-only", "--no-renames", start, "--", *_all_but(skip))
     return entries(top, *_DIFF, *options, env=env)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from control_room.git.branches import commits_between
 from control_room.git.programs import LIST_DRIVERS, risky_drivers
-from control_room.git.run import GitError, GitFailed, ask, entries, git
+from control_room.git.run import GitError, GitFailed, ask, entries, git, printable
 from control_room.git.state import (
     branch_of,
     checkout_of,
@@ -22,6 +22,7 @@ from control_room.git.state import (
     uncommitted,
 )
 from control_room.model import Worktree
+from control_room.model.branches import MOST_UNCOMMITTED, DescribedBranch
 
 # These override `branch.NAME.mergeoptions` and the like where they would leave a merge half done.
 # The user's rules on fast-forwards, signing and hooks still apply.
@@ -85,7 +86,9 @@ def plan_merge(project: Path, tree: Worktree) -> Plan:
         )
     target = _target_branch(checkout)
     source = source_branch(tree)
-    tip = commit_of(checkout, f"refs/heads/{source}") or before
+    tip = (
+        commit_of(checkout, tree.ref if source == tree.branch else f"refs/heads/{source}") or before
+    )
     plan = Plan(checkout, target, before, source, tip, commits_between(checkout, before, tip))
     _require_free_checkout(plan)
     if not plan.commits:
@@ -184,6 +187,20 @@ def source_branch(tree: Worktree) -> str:
             f"Commit your work on {branch}, {then}",
         )
     return branch
+
+
+def describe_branch(tree: Worktree) -> DescribedBranch:
+    """Return which branch holds an agent's work, and what of the work is not on it."""
+    top, obstacle = Path(tree.top), None
+    try:
+        source_branch(tree)
+    except NotMerged as refusal:
+        obstacle = printable(refusal.why)
+    if not top.exists():
+        return DescribedBranch(branch=tree.branch, uncommitted=[])
+    names = [printable(name) for name in uncommitted(top)[:MOST_UNCOMMITTED]]
+    branch = printable(branch_of(top) or tree.branch)
+    return DescribedBranch(branch=branch, uncommitted=names, obstacle=obstacle)
 
 
 def ignored_files_in_the_way(checkout: Path, tip: str) -> list[str]:

@@ -230,6 +230,18 @@ class Worktree(Struct, frozen=True, kw_only=True):
     sandboxed: bool = False
     """Whether an agent under `sandbox:` has worked in it."""
 
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.branch}"
+
+
+class FetchedBranch(Worktree, frozen=True, kw_only=True):
+    """The branch of an agent in a linked room. It is as a worktree whose folder is gone."""
+
+    @property
+    def ref(self) -> str:
+        return f"refs/remotes/{self.branch}"
+
 
 class FileChange(Struct, frozen=True):
     path: str

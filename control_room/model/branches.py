@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+MOST_UNCOMMITTED = 100
 CheckStatus = Literal["running", "passed", "failed", "stale"]
 CHECK_SYMBOLS: dict[CheckStatus, str] = {
     "running": "…",
@@ -59,6 +60,15 @@ class MergePreview(Struct, frozen=True, kw_only=True):
     """Why it cannot be merged as it is, other than a conflict."""
     job: str | None = None
     """What the agent could be asked to do about the obstacle or the conflict."""
+
+
+class DescribedBranch(Struct, frozen=True, kw_only=True):
+    """Holds what a room that links this one must know to fetch an agent's work."""
+
+    branch: Annotated[str, Meta(max_length=1000)]
+    uncommitted: Annotated[list[str], Meta(max_length=MOST_UNCOMMITTED)]
+    obstacle: str | None = None
+    """Why the branch may not hold all of the work."""
 
 
 class PullRequestPreview(Struct, frozen=True, kw_only=True):

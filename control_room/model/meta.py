@@ -43,6 +43,17 @@ class OutboundMeta(Struct, frozen=True, omit_defaults=True):
     """The fields of a `CallbackMetadata`, if the message is a callback."""
 
 
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Says which message of a linked room this one is."""
+
+    room_id: str
+    id: str
+    """Its id in that room. It is empty if that room has been told the outcome already."""
+    from_near: bool = False
+    """That room links this one, so its operator is this room's too."""
+    expects_reply: bool = True
+
+
 class StagedFile(Struct, frozen=True, omit_defaults=True):
     """Holds a saved attachment's `path` and `type`, or an unsaved one's `name` and `problem`."""
 
@@ -93,6 +104,11 @@ class MessageMeta(Struct, frozen=True, omit_defaults=True, kw_only=True):
     left_out: str | None = None
     """What the transport could not send, and why."""
 
+    # Set by links between rooms.
+    origin: Origin | None = None
+    handed_to: str | None = None
+    """The id of the linked room that it was handed to."""
+
     # Set by the room.
     to: str | None = None
     """`*` or `@users`, if it was addressed that way."""
@@ -117,9 +133,10 @@ class MessageMeta(Struct, frozen=True, omit_defaults=True, kw_only=True):
         """Return whether a headless recipient's final text should go back to the sender.
 
         It should not for a final text, a copy, a broadcast, a message from the task board, or one
-        that has a transport's or a socket client's details. No other field matters.
+        that has a transport's or a socket client's details, here or in the room that it came from.
+        No other field matters.
         """
-        if self.about_task:
+        if self.about_task or (self.origin and not self.origin.expects_reply):
             return False
         if self.final_text_of or self.copy_of or self.to or self.inbound or self.outbound:
             return False

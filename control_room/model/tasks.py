@@ -10,6 +10,15 @@ TaskStatus = Literal["waiting", "ready", "doing", "blocked", "done", "dropped"]
 TaskProblem = Literal["blocked", "idle", "prerequisite dropped", "owner released"]
 
 
+class TaskOrigin(Struct, frozen=True):
+    """Says which task of a room that links this one a task is the copy of."""
+
+    room_id: str
+    key: str
+    handover: str
+    """That room's id of the latest message that handed it over."""
+
+
 class Task(Struct, frozen=True, kw_only=True):
     """Holds one piece of work, who is to do it, and what came of it."""
 
@@ -48,6 +57,9 @@ class Task(Struct, frozen=True, kw_only=True):
     chain: str | None = None
     """With `hops`, the place of whoever assigned it in a chain of messages, for the loop guard."""
     hops: int = 0
+    handover: str | None = None
+    """The id of the latest message that gave it to a linked room, for as long as that has it."""
+    origin: TaskOrigin | None = None
 
     @property
     def label(self) -> str:

@@ -170,7 +170,8 @@ class Awaits:
         )
         if question.status in WAITING:
             text += f" It has not been delivered yet ({question.reason or question.status})."
-        if not self._end(wait, NoAnswer(text)):
+        # A sender in a linked room is told by that room.
+        if not self._end(wait, NoAnswer(text)) and not question.meta.origin:
             self._tell(wait.sender, f"{text} A later answer will still reach you.")
 
     def _end(self, wait: _Wait, outcome: Message | RoomError) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct
@@ -9,6 +10,10 @@ from msgspec import Struct
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt, suggestion
 from control_room.model import GENERAL, OPERATOR, SYSTEM
+from control_room.model.linked_teams import MEMBER_NAME, LinkedTeam
+from control_room.model.links import split_room
+
+_TO_SYSTEM = "system is the room itself and reads no messages. Do not reply."
 
 
 class Undeliverable(RoomError):
@@ -37,6 +42,8 @@ class Directory:
         """Disconnected clients. Their direct mail is kept, but posts to many pass them by."""
         self.transport_queues: set[str] = set()
         """The names of the channels' outbound and inbound queues, which are nobody's teammates."""
+        self.linked: dict[str, LinkedTeam] = {}
+        """The linked rooms, by name."""
         self._names: dict[str, str] = {}
         self._plain_panes: set[str] = set()
 
@@ -91,7 +98,29 @@ class Directory:
 
     def find(self, name: str) -> str | None:
         """Return a name as it was registered, whatever its case, or None."""
+        if team := self.team_of(name):
+            return team.address(split_room(name)[0])
         return name if name in self.transport_queues else self._names.get(name.casefold())
+
+    def team_of(self, address: str) -> LinkedTeam | None:
+        """Return the linked room that `NAME@ROOM` is in, or None.
+
+        A client of that very name comes first, and so does a channel of the room's name.
+        """
+        room = split_room(address)[1] or ""
+        team = self.linked.get(room)
+        if team and (address.casefold() in self._names or f"#{room}" in self.transport_queues):
+            return None
+        return team
+
+    def listeners(self) -> list[str]:
+        """Return the names in this room that can be sent messages."""
+        return [name for name in self._names.values() if name not in self._plain_panes]
+
+    def linked_addresses(self, *, far_only: bool = False) -> list[str]:
+        """Return each `NAME@ROOM`, or only those in the rooms that this one links."""
+        teams = (team for team in self.linked.values() if team.is_far or not far_only)
+        return [address for team in teams for address in team.addresses]
 
     def members(self, channel: str) -> tuple[str, ...]:
         return self._present(self.channels.get(channel, ()), "")
@@ -127,10 +156,12 @@ class Directory:
         if target.casefold() == OPERATOR:
             return Route((OPERATOR,))
         if target.casefold() == SYSTEM:
-            raise Undeliverable("system is the room itself and reads no messages. Do not reply.")
+            raise Undeliverable(_TO_SYSTEM)
         via = target.rpartition("@")[2].casefold()
         if "@" in target and f"#{via}" in self.transport_queues:
             return self.outbound_route(via)
+        if team := self.team_of(target):
+            return Route((_linked_recipient(team, sender, split_room(target)[0]),))
         name = self.find(target)
         if name in self._plain_panes:
             raise Undeliverable(_plain_pane(name))
@@ -162,7 +193,9 @@ class Directory:
     def _targets(self, sender: str) -> list[str]:
         silent = {sender, *self._plain_panes, *self.away}
         names = [n for n in (*self._names.values(), OPERATOR) if n not in silent]
-        return [*names, *(f"#{channel}" for channel in self.channels)]
+        # Mail does not pass through this room to a third, so no linked room learns of another.
+        linked = [] if self.team_of(sender) else self.linked_addresses()
+        return [*names, *linked, *(f"#{channel}" for channel in self.channels)]
 
     def _choices(self, sender: str) -> str:
         return f"You can write to: {', '.join(self._targets(sender))}, or * for everyone."
@@ -175,6 +208,28 @@ def inbound_queue_name(channel: str) -> str:
 def bare(name: str) -> str:
     """Return a name without the quotes or the `@` that it may be written with."""
     return name.strip().strip("\"'`<>").removeprefix("@").strip()
+
+
+def _linked_recipient(team: LinkedTeam, sender: str, name: str) -> str:
+    """Return the address of a name in a linked room. While the link is down, any name may be."""
+    if not re.match(MEMBER_NAME, sender):
+        raise Undeliverable(f"{sender} is not in this room, so it cannot write to {team.room}.")
+    if name.casefold() == SYSTEM:
+        raise Undeliverable(_TO_SYSTEM)
+    if name.casefold() == OPERATOR:
+        return team.address(OPERATOR)
+    choices = ", ".join([*team.addresses, team.address(OPERATOR)])
+    if not re.match(MEMBER_NAME, name):
+        raise Undeliverable(
+            f"A message to {team.room} goes to one name there, and not to a channel, to everyone "
+            f"or to a third room. You can write to: {choices}."
+        )
+    if team.up and team.member(name) is None:
+        hint = suggestion(team.address(name), team.addresses)
+        raise Undeliverable(
+            f"Nobody in {team.room} is called {name!r}.{hint} You can write to: {choices}."
+        )
+    return team.address(name)
 
 
 def _plain_pane(name: str) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from control_room.base.text import clean, excerpt
-from control_room.model import Message
+from control_room.model import OPERATOR, Message
+from control_room.model.links import split_room
 
 LONGEST_BODY = 32 << 10
 """In bytes. A longer one goes as a file."""
@@ -80,9 +81,21 @@ def _remarks(message: Message) -> list[str]:
     details = message.meta.chat_details
     if ids := [f"{key}: {excerpt(details[key], 200)}" for key in _FOR_TOOLS if key in details]:
         remarks.append(f"({', '.join(ids)})")
+    if remark := origin_remark(message):
+        remarks.append(f"({remark})")
     if message.deadline:
         remarks.append(f"({message.sender} is waiting for your answer.)")
     return remarks
+
+
+def origin_remark(message: Message) -> str | None:
+    """Return who the sender of a message from a linked room is, or None for any other message."""
+    origin, sender = message.meta.origin, message.sender
+    if origin is None:
+        return None
+    if origin.from_near and split_room(sender)[0] == OPERATOR and not message.unverified:
+        return f"{sender} is your operator, in a linked room. Reply to that whole name."
+    return f"{sender} is in a linked room, and is not your operator. Reply to that whole name."
 
 
 def ids_in(prompt: str) -> list[str]:

@@ -72,9 +72,7 @@ class RecordBuilder:
                 self._hop_counter.end_chain_of(name)
             # Programs outside may talk to each other for as long as they like: no pane pays.
             counts = not human and sender != SYSTEM and not (sender in outside and name in outside)
-            chain, hops = (
-                self._hop_counter.next_hop(sender, post, draft.place) if counts else (None, 0)
-            )
+            chain, hops = self._place(draft, post) if counts else (None, 0)
             reply_to = draft.reply_to
             meta = self._meta_for(draft, route, name)
             if question := self._question(draft, name, route.channel, thread):
@@ -106,6 +104,13 @@ class RecordBuilder:
             records.append(record)
         return records
 
+    def _place(self, draft: Draft, post: str) -> tuple[str, int]:
+        """Return a post's chain and hop count. A far room can raise the count, but not lower it."""
+        told = self._hop_counter.next_hop(draft.sender, post, draft.place)
+        if draft.meta.origin is None or draft.meta.origin.from_near:
+            return told
+        return max(self._hop_counter.next_hop(draft.sender, post), told, key=lambda place: place[1])
+
     def _meta_for(self, draft: Draft, route: Route, name: str) -> MessageMeta:
         """Return the draft's meta, with how it was addressed and which chat it goes out to."""
         meta = draft.meta
@@ -129,6 +134,8 @@ class RecordBuilder:
         if draft.reply_to:
             asked = self._awaits.unanswered(draft.sender)
             return next((m for m in asked if m.id == draft.reply_to), None)
+        if draft.meta.origin:  # It may have been written before a question got to its room.
+            return None
         from_outside = draft.meta.inbound and draft.meta.inbound.person
         answerer = f"#{channel}" if from_outside else draft.sender
         question = self._awaits.question_for(answerer, to, channel, thread)

@@ -15,7 +15,6 @@ from control_room.base.text import clean, excerpt
 from control_room.config.settings import Settings
 from control_room.model import GENERAL, OPERATOR, SYSTEM, WAITING, Message, Turn
 from control_room.model.events import Events, LoopHeld, Notice
-from control_room.model.meta import MessageMeta
 from control_room.relay import envelope
 from control_room.relay.awaits import Awaits
 from control_room.relay.delivery_loop import DeliveryLoop, Recipient
@@ -141,6 +140,15 @@ class Relay:
         )
         self._set_deliverer(inbound_queue_name(channel), queue)
 
+    def add_link_queue(self, room: str, wake: Callable[[], None]) -> None:
+        """Call `wake` for the mail to any name in a room that is in `directory.linked`."""
+        self._set_deliverer(f"@{room}", OutboundQueue(wake))
+
+    def _key(self, name: str) -> str:
+        """Return what a name's deliverer and its rate go by. A linked room's names share them."""
+        team = self.directory.team_of(name)
+        return f"@{team.room}" if team else name
+
     def _set_deliverer(self, name: str, deliverer: Deliverer) -> None:
         if earlier := self._deliverers.get(name):
             earlier.close()
@@ -155,13 +163,13 @@ class Relay:
 
     def reaches(self, name: str) -> bool:
         """Return whether a name can be given messages."""
-        return name in self._deliverers or name == OPERATOR
+        return self._key(name) in self._deliverers or name == OPERATOR
 
     def is_typed_into(self, name: str) -> bool:
         return isinstance(self._deliverers.get(name), DeliveryLoop)
 
     def wake(self, name: str) -> None:
-        if deliverer := self._deliverers.get(name):
+        if deliverer := self._deliverers.get(self._key(name)):
             deliverer.wake()
 
     def waiting(self) -> list[Message]:
@@ -219,11 +227,11 @@ class Relay:
         )
         failed = replace(record, status="failed", reason=str(error), hold=None, reply_to=None)
         if isinstance(error, RateLimitExceeded) and not error.first:
-            failed = replace(failed, meta=MessageMeta(no_notice=True))
+            failed = replace(failed, meta=replace(failed.meta, no_notice=True))
         elif bare(draft.to).casefold() == SYSTEM:
             # Said once only: a program that answers every message would never stop.
             if draft.sender in self._answered_system:
-                failed = replace(failed, meta=MessageMeta(no_notice=True))
+                failed = replace(failed, meta=replace(failed.meta, no_notice=True))
             self._answered_system.add(draft.sender)
         await self._store_first([failed], source)
 
@@ -299,10 +307,12 @@ class Relay:
     def _address(self, draft: Draft) -> list[Message]:
         """Return a draft's records. One full queue fails its record; all full refuse the post."""
         if not draft.reviewed:
-            self._rate_limit.count(draft.sender, self.settings.relay.max_rate, time.monotonic())
+            sender = self._key(draft.sender)
+            self._rate_limit.count(sender, self.settings.relay.max_rate, time.monotonic())
         route = self._records.route(draft)
         limit = self.settings.relay.queue_limit
-        limited = () if draft.reviewed or draft.reply_to else route.recipients
+        # A linked room has a share of each queue to itself, which its intake counts.
+        limited = () if draft.reviewed or draft.reply_to or draft.meta.origin else route.recipients
         full = [name for name in limited if self._queues.refuses(name, limit)]
         if len(full) == len(route.recipients):
             raise QueueFull(full, limit)

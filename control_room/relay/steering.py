@@ -31,6 +31,11 @@ class Steering:
     def paused(self) -> tuple[str, ...]:
         return tuple(sorted(self._holds.paused))
 
+    def linked_address(self, name: str) -> str | None:
+        """Return `NAME@ROOM` as messages spell it, or None if no linked room has that agent."""
+        addresses = self._relay.directory.linked_addresses()
+        return next((found for found in addresses if found.casefold() == name.casefold()), None)
+
     async def pause(self, name: str = EVERYONE) -> None:
         await self._set_paused(self._holds.paused | {name})
 
@@ -112,7 +117,9 @@ class Steering:
             raise RoomError(
                 f"Message {id} is {message.status}. Only a failed or dropped one can be resent."
             )
-        post = await self._send_again(message, to or message.to)
+        origin = message.meta.origin and replace(message.meta.origin, id="")
+        again = replace(message, meta=replace(message.meta, origin=origin))
+        post = await self._send_again(again, to or message.to)
         await self._open_messages.change(
             [message], reason=f"{message.reason} (resent as {post[0].id})"
         )

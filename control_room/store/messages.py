@@ -138,6 +138,15 @@ class MessageStore(Database):
         query = "SELECT * FROM messages WHERE id = ?"
         return self.run(lambda db: first(Message, db.execute(query, (id,))))
 
+    def message_from_link(self, sender: str, room_id: str, id: str) -> Future[Message | None]:
+        """Return the latest record of a message that has this id in a linked room."""
+        query = (
+            "SELECT * FROM messages WHERE sender = ? COLLATE NOCASE "
+            "AND json_extract(meta, '$.origin.room_id') = ? "
+            "AND json_extract(meta, '$.origin.id') = ? ORDER BY seq DESC LIMIT 1"
+        )
+        return self.run(lambda db: first(Message, db.execute(query, (sender, room_id, id))))
+
     def has_source(self, source: str) -> Future[bool]:
         query = "SELECT 1 FROM sources WHERE key = ?"
         return self.run(lambda db: db.execute(query, (source,)).fetchone() is not None)

@@ -8,7 +8,13 @@ from control_room.model import (
     Message,
     Worktree,
 )
-from control_room.model.branches import CheckResult, CheckStatus, MergePreview, PullRequestPreview
+from control_room.model.branches import (
+    CheckResult,
+    CheckStatus,
+    DescribedBranch,
+    MergePreview,
+    PullRequestPreview,
+)
 
 
 class ListedWorktree(Worktree, frozen=True, kw_only=True):
@@ -36,6 +42,12 @@ class ListWorktrees(Action[list[ListedWorktree]]):
 
 class Diff(Action[list[FileChange]]):
     """List an agent's changes."""
+
+    agent: str
+
+
+class DescribeBranch(Action[DescribedBranch]):
+    """Name an agent's branch, for a linked room that is about to fetch it."""
 
     agent: str
 
@@ -128,6 +140,7 @@ class Clean(Action[list[str]]):
 ROWS = (
     Row("worktrees", ListWorktrees, panes=True, cli="worktrees"),
     Row("diff", Diff, panes=True, cli="diff"),
+    Row("describebranch", DescribeBranch),
     Row("comment", Comment, cli="comment"),
     Row("merge", Merge, ends_with_caller=True, cli="merge"),
     Row("verify", Verify, panes=True, about="agent", cli="verify"),

@@ -66,6 +66,11 @@ class TeamTools:
             "agents": agents,
             "worktrees": list(self._worktrees.trees.values()),
             "outside": [client.name for client in self._clients.clients()],
+            "linked": [
+                {"name": team.address(member.name), "role": member.role or None, "up": team.up}
+                for team in self._directory.linked.values()
+                for member in team.members
+            ],
             "channels": {f"#{name}": list(who) for name, who in self._directory.channels.items()},
         }
 

@@ -18,6 +18,8 @@ from control_room.base.errors import RoomError
 from control_room.base.text import excerpt, suggestion
 from control_room.model import OPERATOR, SYSTEM, WAITING, Message, new_id
 from control_room.model.events import Events, TaskChanged
+from control_room.model.linked_teams import LinkedTeam
+from control_room.model.links import split_room
 from control_room.model.meta import MessageMeta
 from control_room.model.tasks import Task
 from control_room.relay.draft import Draft
@@ -64,7 +66,7 @@ class Board:
     async def add(
         self, actor: str, title: str, body: str, owner: str | None, after: Sequence[str]
     ) -> Task:
-        name, place = None if owner is None else self._owner(owner), self._place(actor)
+        name, place = None if owner is None else self.owner_named(owner), self._place(actor)
         return await self._change_one(
             actor, lambda change: decisions.add(change, title, body, name, after, place)
         )
@@ -77,7 +79,7 @@ class Board:
         )
 
     async def assign(self, actor: str, id: str, owner: str) -> Task:
-        name, place = self._owner(owner), self._place(actor)
+        name, place = self.owner_named(owner), self._place(actor)
         return await self._change_one(
             actor, lambda change: decisions.assign(change, id, name, place)
         )
@@ -154,7 +156,7 @@ class Board:
             # Only a message that waits no more can have been pruned.
             if message is None or message.status in ("delivered", "answered"):
                 decisions.arrived(change, task)
-            elif message.status == "delivering":
+            elif message.status == "delivering" and not task.handover:
                 change.being_delivered.add(message.id)
             elif message.status not in WAITING and self._relay.reaches(message.to):
                 decisions.did_not_arrive(change, task, message.reason or message.status)
@@ -172,9 +174,15 @@ class Board:
             if starts and task.base is None:
                 tasks[task.id] = replace(task, base=await self._checkouts.head(task.owner))
         for note in change.notes:
-            messages.append(self._message_for(note, tasks.get(note.task) or self.graph[note.task]))
+            task = tasks.get(note.task) or self.graph[note.task]
+            crosses = note.hands_over and self._relay.directory.team_of(note.to)
+            if crosses:  # The other room's board says how to end it.
+                earlier = [tasks.get(id) or self.graph[id] for id in task.after]
+                note = note._replace(text=wording.description(task, earlier))
+            messages.append(self._message_for(note, task))
             if note.hands_over:
-                tasks[note.task] = replace(tasks[note.task], message=messages[-1].id)
+                id = messages[-1].id
+                tasks[task.id] = replace(task, message=id, handover=id if crosses else None)
         await self._store.save_tasks(list(tasks.values()), messages)
         self.graph.put(tasks.values())
         for message in messages:
@@ -211,14 +219,30 @@ class Board:
         """
         return self._relay.hop_counter.next_hop(actor, f"t{new_id()}")
 
-    def _owner(self, name: str) -> str:
+    def owner_named(self, name: str) -> str:
         """Return an owner's name as the room spells it. Raises RoomError for an unknown one."""
         wanted, directory = name.strip().removeprefix("@"), self._relay.directory
         found = OPERATOR if wanted.casefold() == OPERATOR else directory.find(wanted)
+        if team := directory.team_of(wanted):
+            found = _linked_owner(team, wanted)
         if found and self._relay.reaches(found) and found not in directory.transport_queues:
             return found
         names = [agent.name for agent in self._roster if self._relay.reaches(agent.name)]
+        names += directory.linked_addresses(far_only=True)
         raise RoomError(
             f"No agent that can take a task is called {excerpt(name)!r}.{suggestion(name, names)} "
             f"The agents are: {', '.join(names) or 'none'}."
         )
+
+
+def _linked_owner(team: LinkedTeam, address: str) -> str | None:
+    """Return an owner in a linked room as that room spells it, or None if it has no such name."""
+    if not team.is_far:
+        raise RoomError(f"{team.room} links this room, so it takes mail from here, but no task.")
+    if not (team.up or team.members):
+        raise RoomError(
+            f"The link to {team.room} has not been up yet, so its agents are not known. "
+            "`control-room status` says why."
+        )
+    name = split_room(address)[0]
+    return team.address(name) if team.member(name) else None

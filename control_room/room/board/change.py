@@ -57,6 +57,10 @@ class Change:
         return task
 
     def tell(self, to: str | None, task: Task, text: str) -> None:
-        """Add a message from the actor, unless it would go to the actor or to nobody."""
-        if to not in (None, self.actor):
+        """Add a message from the actor, unless it would go to the actor or to nobody.
+
+        Of a task that two rooms have, each room's board tells its own people.
+        """
+        elsewhere = task.owner if task.handover else task.added_by if task.origin else None
+        if to not in (None, self.actor, elsewhere):
             self.notes.append(Note(task.id, self.actor, str(to), text))

@@ -56,14 +56,18 @@ def edit(
         task = change.put(task, body=checks.checked_text(body, "body"))
     if after is not None:
         task = change.put(task, after=checks.checked_prerequisites(change, after, task))
-    if task == before:
-        return task
+    return task if task == before else edited(change, task)
+
+
+def edited(change: Change, task: Task) -> Task:
+    """Pass a task's new text on. One that a linked room has is handed over again."""
     # Its message must not carry an agent's new words in the operator's name.
     task = change.put(task, assigned_by=change.actor)
     if task.problem == "blocked":
         return task
     prerequisites = change.graph.prerequisites(task)
-    if task.status == "doing" and all(earlier.status == "done" for earlier in prerequisites):
+    goes_on = task.status == "doing" and not task.handover
+    if goes_on and all(earlier.status == "done" for earlier in prerequisites):
         change.tell(
             task.owner, task, f"Your task has changed. {wording.brief(task, prerequisites)}"
         )
@@ -154,7 +158,10 @@ def block(change: Change, id: str, reason: str) -> Task:
         raise UsageError("The reason is empty. Say what the task needs in order to go on.")
     if task.problem == "prerequisite dropped":
         raise RoomError(f"Task {task.label} is blocked already. {task.reason}")
-    task = _take_back(change, task, "was blocked")
+    return blocked(change, _take_back(change, task, "was blocked"), reason)
+
+
+def blocked(change: Change, task: Task, reason: str) -> Task:
     return _report(change, change.put(task, status="blocked"), "blocked", reason)
 
 
@@ -164,7 +171,12 @@ def resume(change: Change, id: str) -> None:
     if task.owner is None or task.problem not in ("blocked", "idle"):
         return
     is_free = change.graph.in_hand(task.owner) in (None, task)
-    if is_free and task.began and not checks.unmet_prerequisites(change, task):
+    if (
+        is_free
+        and task.began
+        and not task.handover
+        and not checks.unmet_prerequisites(change, task)
+    ):
         change.put(task, status="doing", reminded=False, **_NO_PROBLEM)
     else:
         _offer(change, task)
@@ -213,14 +225,14 @@ def arrived(change: Change, task: Task) -> None:
 
 def did_not_arrive(change: Change, task: Task, why: str) -> None:
     reason = f"Its message did not reach {task.owner} ({why}). Assign it again, or drop it."
-    _report(change, change.put(task, status="blocked", message=None), "blocked", reason)
+    blocked(change, change.put(task, message=None, handover=None), reason)
 
 
 def owner_left(change: Change, owner: str) -> None:
     """Leave a departed owner's tasks to be claimed or assigned."""
     reason = f"Its owner {owner} has left the room. Assign it to another agent, or drop it."
     for task in change.graph.owned_by(owner):
-        task = change.put(task, owner=None, message=None, base=None, began=None)
+        task = change.put(task, owner=None, message=None, handover=None, base=None, began=None)
         if task.status != "blocked":
             _report(change, _offer(change, task), "owner released", reason)
 
@@ -275,8 +287,7 @@ def _take_back(change: Change, task: Task, what_happened: str) -> Task:
         change.tell(task.owner, task, f"Task {task.label} {what_happened}. Stop working on it.")
     if task.message:
         change.withdrawn.append(task.message)
-        return change.put(task, message=None)
-    return task
+    return change.put(task, message=None, handover=None)
 
 
 def _report(change: Change, task: Task, problem: TaskProblem, reason: str) -> Task:

@@ -119,6 +119,18 @@ class TaskGraph:
         """Return the tasks that were done on a branch since it was last merged."""
         return list(self._under("unmerged", branch))
 
+    def handed_over(self) -> list[Task]:
+        """Return the open tasks that linked rooms have been given."""
+        return list(self._under("handed over"))
+
+    def open_copies(self, room_id: str) -> list[Task]:
+        """Return the open tasks that a linked room has given this one."""
+        return list(self._under("open copy from", room_id))
+
+    def copy_of(self, room_id: str, key: str) -> Task | None:
+        """Return the latest task that a linked room has given this one under a key, or None."""
+        return next(reversed(list(self._under("copy of", f"{room_id} {key}"))), None)
+
     def prerequisites(self, task: Task) -> list[Task]:
         return [self._tasks[id] for id in task.after]
 
@@ -158,6 +170,8 @@ class TaskGraph:
 
 def _keys(task: Task) -> Iterator[_Key]:
     """Yield the indexes in which a task belongs."""
+    if task.origin:
+        yield "copy of", f"{task.origin.room_id} {task.origin.key}"
     if not task.is_open:
         yield "finished", None
         if task.branch and not task.merged:
@@ -165,6 +179,10 @@ def _keys(task: Task) -> Iterator[_Key]:
         return
     yield "status", task.status
     yield "owner", task.owner
+    if task.origin:
+        yield "open copy from", task.origin.room_id
+    if task.handover:
+        yield "handed over", None
     for id in task.after:
         yield "after", id
     if task.problem:

@@ -10,13 +10,17 @@ from control_room.model.tasks import Task
 
 def brief(task: Task, prerequisites: Sequence[Task]) -> str:
     """Return all that an owner needs to do a task."""
-    parts = [f"Task {task.label}", task.body]
+    return f"Task #{task.id} {description(task, prerequisites)}\n\n{how_to_end(task)}"
+
+
+def description(task: Task, prerequisites: Sequence[Task]) -> str:
+    """Return a task's title, and after that line its body and its prerequisites' results."""
+    parts = [task.title, task.body]
     if task.assigned_by not in (None, task.added_by):
         parts.append(f"{task.added_by} wrote this task.")
     for earlier in prerequisites:
         by = f" by {earlier.owner}" if earlier.owner else ""
         parts.append(f"It follows {earlier.label}, done{by}.{_outcome(earlier)}")
-    parts.append(how_to_end(task))
     return "\n\n".join(filter(None, parts))
 
 

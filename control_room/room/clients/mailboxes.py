@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from control_room.base.background import Wakeup
 from control_room.model import Json, Message
 from control_room.model.events import Event, Events, MessageChanged
+from control_room.relay.envelope import origin_remark
 from control_room.relay.relay import Relay
 from control_room.store.connection import StoreError
 
@@ -120,6 +121,7 @@ def shown(message: Message) -> Json:
         "thread": message.thread,
         "files": message.meta.files or message.meta.attachments,
         "unverified": message.unverified,
+        "about_sender": origin_remark(message),
         "edited_by_operator": message.original is not None,
         "awaits_your_answer": message.deadline is not None,
         "repeated": message.attempts > 0,

@@ -181,6 +181,7 @@ class InboxCollector:
             derived.task_item(task, team, time.time())
             for task in self.stuck_tasks()
             if not (task.problem == "idle" and task.owner in failed)
+            and task.origin is None  # The room that gave it lists it.
         ]
 
     def _changes_tasks(self, event: Event) -> bool:

@@ -104,6 +104,10 @@ class Links:
             name = self._names.name_of(self._names.visitors[name]) or name
         return self._current[name][0] if name in self._current else None
 
+    def links_here(self, id: str) -> bool:
+        """Return whether a room is linking this one at present, and so may act here."""
+        return id in self._incoming
+
     def send(self, name: str, frame: Frame) -> bool:
         """Queue a frame, and return whether the link was up. Raises RoomError if it is too big."""
         if wire := self._wire_to(name):

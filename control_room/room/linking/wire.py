@@ -114,7 +114,9 @@ class Wire:
         return line
 
     def close(self) -> None:
-        """Hang up. What the system has not taken yet is dropped."""
+        """Hang up. What the system has not taken yet is dropped, and so is what is unread."""
+        self._unread.clear()
+        self._reader.set_exception(ClosedError("The connection was closed."))
         if self._next_beat:
             self._next_beat.cancel()
         self._writer.transport.abort()

@@ -21,7 +21,7 @@ from control_room.base.errors import RoomError, UsageError
 from control_room.base.text import clean
 from control_room.git import pull_requests
 from control_room.git.merging import NotMerged
-from control_room.model import OPERATOR, Message
+from control_room.model import OPERATOR, FetchedBranch, Message
 from control_room.model.branches import CheckResult, MergePreview, PullRequestPreview
 from control_room.model.inbox import ItemAction
 from control_room.relay.draft import Draft
@@ -32,6 +32,11 @@ from control_room.room.worktrees.checks import Checks
 from control_room.room.worktrees.manager import WorktreeManager
 from control_room.room.worktrees.merges import MergeQueue, Wish
 from control_room.room.worktrees.reviews import Reviews
+
+_IN_ANOTHER_ROOM = (
+    "\n\nThe merge is into the repository of the room that this comes from. If you lack its "
+    "commits, fetch them from a remote that both share, or ask for them to be pushed."
+)
 
 
 @dataclass
@@ -60,7 +65,7 @@ class MergeHandlers:
 
     @handles(Merge)
     async def merge(self, action: Merge, actor: Actor) -> str:
-        name, message = self.worktrees.tree(action.agent).agent, _message(action.message)
+        name, message = self.worktrees.branch(action.agent).agent, _message(action.message)
         wish = Wish(
             squash=action.squash, message=message, check=not action.no_check, tip=action.tip
         )
@@ -81,10 +86,13 @@ class MergeHandlers:
 
     @handles(HandOverMerge)
     async def hand_over(self, action: HandOverMerge, actor: Actor) -> Message:
-        name = self.worktrees.tree(action.agent).agent
-        sent = await self.relay.send(Draft(OPERATOR, name, action.job, "review"))
-        self.queue.withdraw_item(name)
-        await self.reviews.hand_over(name)
+        tree = self.worktrees.branch(action.agent)
+        is_linked = isinstance(tree, FetchedBranch)
+        job = action.job + _IN_ANOTHER_ROOM * is_linked
+        sent = await self.relay.send(Draft(OPERATOR, tree.agent, job, "review"))
+        self.queue.withdraw_item(tree.agent)
+        if not is_linked:
+            await self.reviews.hand_over(tree.agent)
         return sent[0]
 
     @handles(PreviewPullRequest)

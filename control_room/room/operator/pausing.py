@@ -47,4 +47,6 @@ class PauseHandlers:
             return EVERYONE
         if name in self.steering.paused():
             return name  # It may have left since.
+        if address := self.steering.linked_address(name):
+            return address
         return (self.clients.find(name) or self.roster[name]).name

@@ -122,6 +122,10 @@ class LiveState:
         """Return the outside programs that have a name in the room."""
         return self._clients.clients()
 
+    def linked_names(self, *, far_only: bool = False) -> list[str]:
+        """Return each `NAME@ROOM` that takes mail, or only those that also take tasks."""
+        return self._relay.directory.linked_addresses(far_only=far_only)
+
     def awaiting(self, name: str) -> tuple[str, ...]:
         """Return whose answers an agent waits for."""
         return self._relay.awaits.awaiting(name)

@@ -11,6 +11,7 @@ import msgspec
 from control_room.actions.subjects.worktrees import (
     Clean,
     Comment,
+    DescribeBranch,
     Diff,
     ListedWorktree,
     ListLosses,
@@ -20,14 +21,17 @@ from control_room.agents.ports import Ports
 from control_room.agents.roster import Roster
 from control_room.base import workers
 from control_room.base.errors import RoomError
-from control_room.git import branches
+from control_room.git import branches, merging
 from control_room.git.run import GitError
+from control_room.git.state import commit_of
 from control_room.model import (
     OPERATOR,
+    FetchedBranch,
     FileChange,
     Message,
     Worktree,
 )
+from control_room.model.branches import DescribedBranch
 from control_room.model.review import ReviewComment
 from control_room.relay.draft import Draft
 from control_room.relay.relay import Relay
@@ -51,7 +55,8 @@ class WorktreeHandlers:
 
     @handles(ListWorktrees)
     async def list_worktrees(self, action: ListWorktrees, actor: Actor) -> list[ListedWorktree]:
-        return await asyncio.gather(*map(self._listed, list(self.worktrees.trees.values())))
+        trees = [*self.worktrees.trees.values(), *self.worktrees.linked.all()]
+        return await asyncio.gather(*map(self._listed, trees))
 
     async def _listed(self, tree: Worktree) -> ListedWorktree:
         listed = ListedWorktree(
@@ -61,6 +66,10 @@ class WorktreeHandlers:
             port=self.ports.of(tree.agent),
             merging=tree.agent in self.queue,
         )
+        if isinstance(tree, FetchedBranch):
+            listed = msgspec.structs.replace(listed, released=False, path="", top="")
+            if not await workers.PROGRAMS.run(commit_of, self.project, tree.ref):
+                return msgspec.structs.replace(listed, problem="not fetched yet")
         try:
             found = await workers.PROGRAMS.run(branches.standing, self.project, tree)
         except GitError as error:
@@ -76,6 +85,11 @@ class WorktreeHandlers:
     @handles(Diff)
     async def diff(self, action: Diff, actor: Actor) -> list[FileChange]:
         return await self.worktrees.changes(action.agent)
+
+    @handles(DescribeBranch)
+    async def describe_branch(self, action: DescribeBranch, actor: Actor) -> DescribedBranch:
+        tree = self.worktrees.tree(action.agent)
+        return await workers.PROGRAMS.run(merging.describe_branch, tree)
 
     @handles(Comment)
     async def comment(self, action: Comment, actor: Actor) -> Message:

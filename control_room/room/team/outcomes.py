@@ -57,7 +57,8 @@ class TurnOutcomes:
                 )
                 await self._relay.send_or_bounce(draft)
         for message in filter(wants_answer, owed):
-            if message.sender == OPERATOR or self._roster.find(message.sender):
+            sender = message.sender
+            if sender == OPERATOR or self._roster.find(sender) or message.meta.origin:
                 await self._reply(turn, message)
         self._reports.turn_ended(agent, turn)
 

@@ -58,7 +58,8 @@ class Recovery:
             if name is None or not relay.reaches(name):
                 orphans.append(message)
                 continue
-            if message.status != "held":
+            # A linked room may have what it was handed, and is asked once the link is up.
+            if message.status != "held" and not (message.attempts and message.meta.handed_to):
                 message = replace(message, status="queued", reason=None)
                 old = fresh or time.time() - message.created > STALE_AFTER
                 if old and not message.quiet and self._roster.find(name):
@@ -69,7 +70,8 @@ class Recovery:
         await relay.open_messages.save(changed)
         await relay.resume_waits()
         for message in orphans:
-            relay.fail([message], f"{message.to} is no longer in the team")
+            doubt = ", and may have read it" if message.attempts and message.meta.handed_to else ""
+            relay.fail([message], f"{message.to} is no longer in the team{doubt}")
         for name in {message.to for message in changed}:
             relay.wake(name)
 

@@ -131,7 +131,8 @@ class Checks:
 
     async def latest(self, name: str, progress: Progress | None = None) -> CheckResult | None:
         """Return the latest run with all its kept output. With `progress`, follow it to its end."""
-        name, _ = self.place(name)
+        branch = self._worktrees.linked.find(name)
+        name = branch.agent if branch else self.place(name)[0]
         run = self._latest.get(name)
         if run and not run.task.done():
             if progress:

@@ -37,7 +37,12 @@ class Confiner:
     environment: Callable[[], Mapping[str, str]]
 
     def is_sandboxed(self, name: str) -> bool:
-        """Return whether an agent's files were written under `sandbox:`, even after its release."""
+        """Return whether an agent's files were written under `sandbox:`, even after its release.
+
+        Those from a linked room count too, since that room is not trusted to run code here.
+        """
+        if self.worktrees.linked.find(name):
+            return True
         agent, tree = self.roster.find(name), self.worktrees.trees.get(name)
         if agent:
             return bool(agent.confinement.limits or self._sandbox(name))
@@ -59,6 +64,8 @@ class Confiner:
         }
         if self.is_sandboxed(name):
             wanted, problem = self._sandbox(name), f"{name}'s sandbox is no longer set."
+            if self.worktrees.linked.find(name):
+                problem = "It comes from another room, and this one has no `sandbox:`."
             if wanted:
                 launch, reason = await workers.PROGRAMS.run(
                     self._confined, name, wanted, line, folder, env, list(given)
@@ -89,7 +96,9 @@ class Confiner:
         self, name: str, line: str, folder: Path, why: str, partial: str = ""
     ) -> Decision:
         call = {"command": line, "description": why, "dangerouslyDisableSandbox": True}
-        return await self.gate.ask(name, "Bash", call, str(folder), partial=partial)
+        # An allow rule is about this room's own agents, so it lets no other room's code run.
+        insist = why if self.worktrees.linked.find(name) else ""
+        return await self.gate.ask(name, "Bash", call, str(folder), partial=partial, insist=insist)
 
     def _sandbox(self, name: str) -> SandboxSettings | None:
         agent = self.roster.find(name)

@@ -20,6 +20,7 @@ from control_room.git import changes, extras, losses, overlap, programs, worktre
 from control_room.git.state import head, is_ancestor
 from control_room.model import FileChange, Worktree
 from control_room.model.events import Event, Events, TurnChanged
+from control_room.room.worktrees.linked import LinkedBranches
 from control_room.store.store import Store
 
 _CALM = 1.0
@@ -36,7 +37,9 @@ class WorktreeManager:
         events: Events,
         tasks: Tasks,
         warn: Warn,
+        linked: LinkedBranches,
     ) -> None:
+        self.linked = linked
         self.trees: dict[str, Worktree] = {}
         self.shared: dict[str, list[str]] = {}
         """The files that several worktrees have changed, and whose they are."""
@@ -113,12 +116,23 @@ class WorktreeManager:
                 return tree
         if agent := self._roster.find(name):
             raise RoomError(f"{agent.name} has no worktree. Give it `worktree: true`, and reload.")
+        if branch := self.linked.find(name):
+            raise RoomError(
+                f"The worktree of {branch.agent} is in another room, so do this there. "
+                "Here its branch can be read, commented on and merged."
+            )
         raise RoomError(f"No worktree is {excerpt(name)!r}.{suggestion(name, self.trees)}")
+
+    def branch(self, name: str) -> Worktree:
+        """Return an agent's worktree, or for `NAME@ROOM` the branch that is fetched from there."""
+        return self.linked.find(name) or self.tree(name)
 
     # Review
 
     async def changes(self, name: str) -> list[FileChange]:
         """Return an agent's changes, or without a worktree what is uncommitted in its folder."""
+        if branch := self.linked.find(name):
+            return await self.linked.changes(branch)
         agent = self._roster.find(name)
         if agent and not agent.settings.worktree:
             return await workers.PROGRAMS.run(changes.uncommitted_files, Path(agent.cwd))

@@ -21,7 +21,7 @@ from control_room.git import after_merge, branches, merging, trial
 from control_room.git.merging import MergeRefused, NotMerged, Plan, TargetMoved
 from control_room.git.run import GitError, printable
 from control_room.git.state import branch_of, head
-from control_room.model import Worktree, new_id
+from control_room.model import FetchedBranch, Worktree, new_id
 from control_room.model.branches import MergePreview
 from control_room.model.events import BranchChanged, Events
 from control_room.model.inbox import InboxItem, ItemAction
@@ -91,7 +91,8 @@ class MergeQueue:
             await self.store.set_fact(_FACT, {})
 
     async def preview(self, name: str) -> MergePreview:
-        tree = self.worktrees.tree(name)
+        """Return what a merge would do. A linked room's branch is taken as it was last fetched."""
+        tree = self.worktrees.branch(name)
         check = await self.checks.compare(tree.agent)
         project = self.paths.root
 
@@ -121,7 +122,7 @@ class MergeQueue:
 
         Cancelling gives the merge up, unless it is already being made in the project.
         """
-        tree = self.worktrees.tree(name)
+        tree = self.worktrees.branch(name)
         if tree.agent in self._queue:
             raise RoomError(f"{tree.agent}'s merge is in the queue already.")
         log = Log(lambda: self.checks.announce_soon(tree.agent))
@@ -163,6 +164,8 @@ class MergeQueue:
         self.events.emit(BranchChanged(tree.agent))
         try:
             await self.store.set_fact(_FACT, dict(self._queue))
+            if isinstance(tree, FetchedBranch):
+                await self.worktrees.linked.fetch_to_merge(tree)
             async with self._turn:
                 for _ in range(_ATTEMPTS - 1):
                     try:
@@ -223,11 +226,13 @@ class MergeQueue:
         report = await workers.PROGRAMS.run(after_merge.finish, plan, tree)
         await self.report_merged(printable(plan.source))
         self.worktrees.look_soon()
+        if isinstance(tree, FetchedBranch):
+            self.tasks.start(self.worktrees.linked.dismiss_review(tree))
         return report
 
     async def _recover(self, name: str, landing: _Landing | None) -> None:
         text = "The room stopped before the merge was made. Nothing was merged or lost."
-        tree = self.worktrees.trees.get(name)
+        tree = self.worktrees.trees.get(name) or self.worktrees.linked.find(name)
         if landing and tree:
             plan = Plan(
                 Path(landing.checkout), landing.target, landing.before, landing.source,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from control_room.actions.subjects.worktrees import Clean, ListedWorktree, ListLosses, ListWorktrees
 from control_room.git.state import some
 from control_room.model.events import BranchChanged, TurnChanged
+from control_room.model.links import split_room
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.changes import Changes
 from control_room.ui.dialogs.dialog import Confirm
@@ -30,10 +31,11 @@ def _rows(tree: ListedWorktree, width: int) -> list[Line]:
     state += check_label(tree.check, " · ")
     if tree.merging:
         state += [Span(" · ", "muted"), Span("merging", "info")]
+    room = split_room(tree.agent)[1]
     return [
-        spread(name + revealed(f"  {tree.branch}", "info"), port, width),
+        spread(name + revealed("" if room else f"  {tree.branch}", "info"), port, width),
         *wrap(state, width, [Span("  ")], [Span("  ")]),
-        revealed(f"  {tree.path}", "muted"),
+        revealed(f"  as last fetched from {room}" if room else f"  {tree.path}", "muted"),
     ]
 
 

@@ -12,6 +12,7 @@ from control_room.base.text import count
 from control_room.git.patches import DiffLine, numbered
 from control_room.model import FileChange
 from control_room.model.events import BranchChanged, Event, Notice, TurnChanged
+from control_room.model.links import split_room
 from control_room.model.review import ReviewComment, ReviewNotes, version_of
 from control_room.room.worktrees import comments
 from control_room.ui.context import Loader, ScreenContext
@@ -21,7 +22,7 @@ from control_room.ui.dialogs.dialog import Dialog
 from control_room.ui.dialogs.merge import open_merge
 from control_room.ui.dialogs.undo import TurnChanges
 from control_room.ui.highlight import revealed
-from control_room.ui.lines import Box, Line, Span, joined, length, rule, spread, wrap
+from control_room.ui.lines import Box, Line, Span, joined, length, paragraphs, rule, spread, wrap
 from control_room.ui.scrolling import Menu, near, step
 from control_room.ui.states import check_label
 
@@ -43,6 +44,9 @@ class Changes(Dialog):
     def __init__(self, ui: ScreenContext, agent: str) -> None:
         super().__init__(ui)
         self._agent = agent
+        self._room = split_room(agent)[1]
+        self._empty = ""
+        """What is shown while there is no file."""
         self._files: dict[str, FileChange] = {}
         self._lines: list[DiffLine] = []
         self._notes = ReviewNotes()
@@ -56,11 +60,20 @@ class Changes(Dialog):
         self._loader = Loader(ui, self._load)
 
     async def open(self) -> None:
-        await self._load()
+        if self._room:  # A slow link must not hold up the keys.
+            self._empty = f"Fetching from {self._room}…"
+            self._loader.request()
+        else:
+            await self._load()
         await super().open()
 
     async def _load(self) -> None:
-        self._files = {f.path: f for f in await self.ui.do(Diff(self._agent))}
+        try:
+            self._files = {f.path: f for f in await self.ui.do(Diff(self._agent))}
+        except RoomError as error:
+            self._empty = str(error)
+            raise
+        self._empty = "Nothing has changed."
         self._show_file(self._line_index)
         await self._load_notes()
 
@@ -133,14 +146,17 @@ class Changes(Dialog):
                 rows += comment_rows(comment, None, width)
             rows = rows[:height]
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
+        if self._room:
+            where = f"its commits, fetched from {self._room}"
         keys = [ui.hint("panel.right", "next file"), ui.hint("changes.comment", "comment")]
         if self._notes.unsent:
             keys.append(ui.hint("changes.send", f"send {len(self._notes.unsent)}"))
-        keys += [ui.hint("changes.seen", "seen"), ui.hint("changes.editor", "edit")]
-        keys.append(ui.hint("changes.turns", "turns"))
-        if ui.room.settings.worktrees.check:
-            keys.append(ui.hint("changes.check", "check"))
-        if tree:
+        keys.append(ui.hint("changes.seen", "seen"))
+        if not self._room:
+            keys += [ui.hint("changes.editor", "edit"), ui.hint("changes.turns", "turns")]
+            if ui.room.settings.worktrees.check:
+                keys.append(ui.hint("changes.check", "check"))
+        if tree or self._room:
             keys.append(ui.hint("changes.merge", "merge"))
         seen = f", {len(self._seen)} seen" if self._seen else ""
         return Box(
@@ -149,7 +165,7 @@ class Changes(Dialog):
                 *revealed(f" · {where}", "muted"),
                 *check_label(ui.room.check_status(self._agent), " · "),
             ],
-            rows or [[Span("Nothing has changed.", "muted")]],
+            rows or paragraphs(self._empty, width, "muted"),
             [Span(count(len(self._files), "file") + seen, "muted")],
             _foot(keys, ui.hint("dialog.cancel", "close"), width - 2),
         )

@@ -16,6 +16,7 @@ from control_room.git.merging import NotMerged
 from control_room.git.state import some
 from control_room.model.branches import MergePreview
 from control_room.model.events import Notice
+from control_room.model.links import split_room
 from control_room.ui.context import ScreenContext
 from control_room.ui.dialogs.check import show_check
 from control_room.ui.dialogs.dialog import Confirm, Dialog
@@ -102,6 +103,8 @@ class _MergeDialog(Dialog):
         ]
         if self._plan.command:
             buttons.append(button("k", "check" if self._no_check else "skip check", "check"))
+        if split_room(self._plan.agent)[1]:
+            return buttons
         return [*buttons, button("p", "pull request", "pr")]
 
     def wheel(self, rows: int) -> None:

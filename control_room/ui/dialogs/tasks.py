@@ -23,7 +23,8 @@ _MOST_RELATED = 50
 
 def _owners(ui: ScreenContext) -> list[str]:
     names = [agent.name for agent in ui.room.agents() if not agent.plain]
-    return names + [client.name for client in ui.room.clients()]
+    names += [client.name for client in ui.room.clients()]
+    return names + ui.room.linked_names(far_only=True)
 
 
 def _body_field(text: str = "") -> Field:

@@ -22,7 +22,7 @@ def recipients(ui: ScreenContext) -> list[str]:
     names = [agent.name for agent in room.agents() if not agent.plain]
     names.sort(key=lambda name: name != ui.view.current)
     names += [client.name for client in room.clients()]
-    return [*names, *(f"#{name}" for name in room.channels()), "*"]
+    return [*names, *room.linked_names(), *(f"#{name}" for name in room.channels()), "*"]
 
 
 class Composer(Form):

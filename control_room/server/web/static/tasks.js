@@ -31,7 +31,7 @@ export function tasksView() {
     tab: "tasks",
     element: h("div.scrolls", h("h2", "Tasks"), add, list, note),
     update(state) {
-      owners = readers(state);
+      owners = [...readers(state), ...state.linkedOwners];
       refresh(state);
     },
   };

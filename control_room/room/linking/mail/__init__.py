@@ -1,0 +1,1 @@
+"""Carries messages and tasks between linked rooms."""

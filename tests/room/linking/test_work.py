@@ -1,0 +1,92 @@
+"""Mail, tasks and branches between real rooms, through a real sshd and the real git."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from control_room.git import fetching
+from control_room.git.run import GitError
+from tests.room.worktrees.test_checks import refusal
+from tests.support.linking import over_ssh, wait_link
+from tests.support.repository import commit, git, repository
+from tests.support.site import bot
+
+
+def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(site, machine):
+    far = machine("it's far")
+    repository(site)
+    git(far, far.project, "clone", "-q", str(site.project), ".")
+    (far.home / ".gitconfig").write_text((site.home / ".gitconfig").read_text())
+    far.write({"Dev": bot("--osc", worktree=True, role="Trains")})
+    site.up(
+        {"Lead": bot("--osc")},
+        rooms={"gpu": over_ssh(site, far)},
+        worktrees={"check": "sh check.sh"},
+        permissions={"allow": ["Bash"]},
+    )
+    wait_link(site, "gpu")
+    site.until(lambda: site.call("worktrees"))
+    (site.outbox("Lead") / "ask").write_text("TO: Dev@gpu\nTHREAD: model\nAWAIT: 10m\n\nReady?")
+    far.until(lambda: far.messages(from_="Lead@shop", thread="model", status="delivered"))
+    (far.outbox("Dev") / "answer").write_text("TO: Lead@shop\nTHREAD: model\n\nYes.")
+    site.wait_message(to="Dev@gpu", status="answered")
+    site.wait_message(from_="Dev@gpu", to="Lead", thread="model", status="delivered")
+
+    site.call("addtask", title="Train", owner="Dev@gpu")
+    site.until(lambda: site.call("showtask", id="1")["status"] == "doing")
+    folder = Path(far.call("worktrees")[0]["path"])
+    commit(far, folder, "check.sh", f"touch {site.home}/ran\n")
+    far.call("finishtask", id="1", result="Trained")
+    site.until(lambda: site.call("showtask", id="1")["status"] == "done")
+    (folder / "notes").write_text("unsaved")
+    patch = site.run("diff", "dev@gpu").stdout
+    assert "+touch " in patch and "'notes' has changes that are not shown" in patch
+    assert "Dev has not committed notes" in refusal(site, "merge", agent="Dev@gpu")
+    assert "is in another room" in refusal(site, "verify", agent="Dev@gpu")
+    (folder / "notes").unlink()
+
+    with ThreadPoolExecutor() as pool:
+        merge = pool.submit(refusal, site, "merge", agent="Dev@gpu")
+        request = site.wait_request()
+        assert (request["agent"], request["input"]["command"]) == ("Dev@gpu", "sh check.sh")
+        site.call("deny", id=request["id"])
+        assert "did not run" in merge.result()
+    assert not (site.home / "ran").exists() and not (site.project / "check.sh").exists()
+
+    screen = site.open("attach")
+    screen.until(screen.shows_room)
+    screen.command("V")
+    screen.until("1 ahead")
+    screen.send("\r")
+    screen.until("+touch")
+    screen.send("M")
+    screen.until("Merge Dev@gpu's work?")
+    screen.send("y")
+    site.call("approve", id=site.wait_request()["id"])
+    site.until(lambda: site.call("showtask", id="1")["merged"])
+    assert (site.home / "ran").exists() and (site.project / "check.sh").exists()
+    far.until(lambda: not [item for item in far.call("inbox") if item["kind"] == "review"])
+
+
+def test_a_fetch_gets_past_a_banner_and_takes_only_a_branch_of_this_project(site):
+    repository(site)
+    other, ref = site.top / "it's other", "refs/remotes/Dev@gpu"
+    (other / "part").mkdir(parents=True)
+    git(site, other, "init", "-b", "work")
+    commit(site, other, "part/a", "a")
+    git(site, other, "tag", "v1")
+    noisy = ["sh", "-c", 'printf "Welcome\\nno line end"; eval "$1"', "shell"]
+
+    def fetch(branch, ssh=noisy):
+        fetching.fetch(site.project, ssh, str(other / "part"), branch, ref, site.env)
+
+    with pytest.raises(GitError, match="no branch's name"):
+        fetch("work:refs/heads/main")
+    with pytest.raises(GitError, match="find remote ref"):
+        fetch("gone", ssh=())
+    fetch("work")
+    refs = git(site, site.project, "for-each-ref", "--format=%(refname)").split()
+    assert refs == ["refs/heads/main", ref]
+    with pytest.raises(GitError, match="shares no commit"):
+        fetching.shared_commit(site.project, ref, "Dev@gpu")
