@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Only what is imported gets compiled, and then only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check setup lint test conformance format screenshots reference bench soak soak-clis fuzz pin clean
+.PHONY: demo check setup lint test conformance format screenshots reference bench soak soak-clis soak-rooms fuzz pin clean
 
 demo: $(VENV)/.product
 	$(VENV)/bin/control-room demo
@@ -45,6 +45,9 @@ bench: $(VENV)/.tools $(CLIS)
 
 soak: $(VENV)/.tools
 	$(VENV)/bin/python -m tests.soak.run $(FLAGS)
+
+soak-rooms: $(VENV)/.tools
+	$(VENV)/bin/python -m tests.soak.linked $(FLAGS)
 
 soak-clis: $(VENV)/.tools $(CLIS)
 	$(VENV)/bin/python -m tests.soak.restless.run $(FLAGS)

@@ -26,22 +26,42 @@ WITHOUT = {
 _BACKLOG = 600
 
 
+def agent_settings(seed):
+    program = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
+    return {"cli": "generic", "command": program, "env": {"SEED": str(seed)}}
+
+
+def write_note(site, sender, to, number, asks):
+    draft = site.outbox(sender) / f"{number}.tmp"
+    draft.write_text(f"TO: {to}\n\nnote-{number}" + f" ask-{number}" * asks)
+    draft.rename(draft.with_suffix(""))
+
+
+def logs_of(site, names):
+    texts = {name: (site.project / f"{name}.log").read_text() for name in names}
+    return {name: [json.loads(line) for line in text.splitlines()] for name, text in texts.items()}
+
+
+def take_out(site, code):
+    """Have the site's rooms run a line of Python as they start."""
+    line = f"import sys\nif 'control_room.daemon' in sys.orig_argv: {code}\n"
+    (site.top / "sitecustomize.py").write_text(line)
+    site.env["PYTHONPATH"] += f":{site.top}"
+
+
 class Soak:
     def __init__(self, site, seed, agents):
         self.site, self.chance = site, random.Random(seed)
         self.names = [f"A{n}" for n in range(agents)]
         self.sent, self.approved, self.megabytes = {}, set(), []
         self.screen, self.drafting, self.full_until = None, False, None
-        program = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
-        agent = {"cli": "generic", "command": program, "env": {"SEED": str(seed)}}
+        agent = agent_settings(seed)
         # A short scrollback is soon full, so that any later growth of the room is a leak.
         site.up(dict.fromkeys(self.names, agent), relay={"max_hops": 1_000_000}, scrollback=100)
 
     def send(self, asks):
         number, (sender, to) = len(self.sent) + 1, self.chance.sample(self.names, 2)
-        draft = self.site.outbox(sender) / f"{number}.tmp"
-        draft.write_text(f"TO: {to}\n\nnote-{number}" + f" ask-{number}" * asks)
-        draft.rename(draft.with_suffix(""))
+        write_note(self.site, sender, to, number, asks)
         self.sent[number] = sender, to
 
     def tend(self):
@@ -104,20 +124,12 @@ class Soak:
         self.vanish()
         self.site.run("up", "-d")
 
-    def logs(self):
-        paths = {name: self.site.project / f"{name}.log" for name in self.names}
-        return {
-            n: [json.loads(line) for line in p.read_text().splitlines()] for n, p in paths.items()
-        }
-
 
 def soak(
     site, *, seed=1, agents=16, messages=20_000, requests=2_000, kills=50, outages=20, without=None
 ):
     if without:
-        line = f"import sys\nif 'control_room.daemon' in sys.orig_argv: {WITHOUT[without]}\n"
-        (site.top / "sitecustomize.py").write_text(line)
-        site.env["PYTHONPATH"] += f":{site.top}"
+        take_out(site, WITHOUT[without])
     run = Soak(site, seed, agents)
     asking = set(run.chance.sample(range(messages), requests))
     killing = set(run.chance.sample(range(messages // 10, messages), kills))
@@ -140,7 +152,7 @@ def soak(
     until(lambda: not run.tend() and not site.call("pending"), 300, site.describe)
     run.vanish()
     site.run("down")
-    faults, counts = judge(run.sent, run.approved, run.logs())
+    faults, counts = judge(run.sent, run.approved, logs_of(site, run.names))
     faults["leftover processes"] = len(site.processes())
     return faults, counts, run.megabytes
 
