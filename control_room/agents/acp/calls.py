@@ -13,6 +13,7 @@ from typing import NamedTuple
 from control_room.agents import mcp_server
 from control_room.agents.acp.fields import content_text, objects, part, text
 from control_room.model import Json
+from control_room.vendors.calls import patched_files
 
 GEMINI, OPENCODE = "gemini-cli", "OpenCode"
 """The names that these agents give for themselves."""
@@ -23,6 +24,10 @@ _FOLDER_KEYS = ("cwd", "workdir")
 _SHELL_KEYS = {"command", "description", "timeout", "run_in_background", *_FOLDER_KEYS}
 _PATH_KEYS = ("file_path", "filePath", "filepath", "path")
 _READ_KEYS = {"offset", "limit", *_PATH_KEYS}
+_EDIT_KEYS = {
+    *_PATH_KEYS, "content", "diff", "files", "patchText",
+    "old_string", "new_string", "replace_all", "oldString", "newString", "replaceAll",
+}  # fmt: skip
 _FETCH_KEYS = {"url", "format", "timeout"}
 _GEMINI_DETAILS = re.compile(
     r"\[(?:in (?P<folder>[^\]]*)\](?: \([^\]]*\))?|current working directory .*\](?: \(.*\))?)"
@@ -59,7 +64,7 @@ def read_call(call: Json, agent: str, cwd: str) -> Call:
     diffs = [item for item in objects(call, "content") if item.get("type") != "content"]
     found = None
     if diffs:
-        found = _edit(diffs, paths, cwd) if kind == "edit" else None
+        found = _edit(diffs, paths, cwd) if kind == "edit" and input.keys() <= _EDIT_KEYS else None
     elif kind == "execute":
         found = _command(input, cwd) or (_title_command(call, cwd) if agent == GEMINI else None)
     elif kind == "read" and len(paths) == 1 and input and input.keys() <= _READ_KEYS:
@@ -164,6 +169,7 @@ def _paths(call: Json, cwd: str) -> list[str]:
     items = [*objects(call, "content"), *objects(call, "locations")]
     named = [text(item, "path") for item in items]
     named += [text(part(call, "rawInput"), key) for key in _PATH_KEYS]
+    named += patched_files(text(part(call, "rawInput"), "patchText"))
     return list(dict.fromkeys(_joined(cwd, path) for path in named if path))
 
 

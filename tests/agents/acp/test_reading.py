@@ -60,6 +60,7 @@ def test_a_request_in_a_known_form_is_read(call, agent, tool, cwd):
         (titled("[current working directory /shop]"), "another agent"),
         (titled(""), GEMINI),
         (titled("[in .] (/../private] (List)"), GEMINI),
+        ({"kind": "edit", "content": [DIFF], "rawInput": {"move_to": "b"}}, ""),
         ({"kind": "delete", "content": [DIFF]}, ""),
         ({"kind": "edit", "content": [DIFF, "junk"]}, ""),
         ({"kind": "edit", "content": [DIFF | {"newText": None}]}, ""),

@@ -9,7 +9,8 @@ import pytest
 from tests.agents.headless.support import ended, send, turn
 from tests.agents.scripts import rule
 from tests.conformance.rows import acp
-from tests.support.clis import saw, use_gemini
+from tests.conformance.trial import PATIENCE
+from tests.support.clis import saw, turns, use_gemini
 from tests.support.opencode import use_opencode
 from tests.support.repository import repository
 
@@ -21,6 +22,15 @@ def call(tool, **input):
     return {"tool": tool, "input": input}
 
 
+def slow_turn(site, text):
+    """Return the outcome of a first turn, which includes the program's start."""
+    send(site, "Ann", text)
+    site.until(
+        lambda: [status != "working" for status, _ in turns(site, "Ann")] == [True], PATIENCE
+    )
+    return turns(site, "Ann")[0]
+
+
 def test_opencode_locks_its_port_and_keeps_the_users_denials(site):
     script = [
         rule(r"\]: run (.*)", call("bash", command="$1"), DONE),
@@ -29,7 +39,7 @@ def test_opencode_locks_its_port_and_keeps_the_users_denials(site):
     use_opencode(site, script, permission={"bash": {"touch *": "deny"}})
     site.up({"Ann": OPENCODE})
     send(site, "Ann", "run env > seen")
-    site.call("approve", id=site.wait_request()["id"])
+    site.call("approve", id=site.until(lambda: site.call("pending"), PATIENCE)[0]["id"])
     assert ended(site, "Ann", 1) == ("ok", "Done.")
 
     (agent,) = site.running("acp")
@@ -77,7 +87,7 @@ def test_an_edit_shows_its_diff_and_can_be_undone(site, name):
     site.up({"Ann": agent}, permissions={"deny": ["Read(private/**)"]})
 
     send(site, "Ann", "change")
-    request = site.until(lambda: site.call("pending"), 90)[0]
+    request = site.until(lambda: site.call("pending"), PATIENCE)[0]
     diff = {"file_path": str(file), "old_string": "one\ntwo\n", "new_string": "one\nthree\n"}
     assert (request["tool"], request["input"]) == ("Edit", diff)
     site.call("approve", id=request["id"])
@@ -99,7 +109,21 @@ def test_opencode_in_plan_mode_still_cannot_edit(site):
     write = call("write", filePath=str(site.project / "a"), content="x")
     use_opencode(site, [rule("write it", write, DONE)])
     site.up({"Ann": OPENCODE | {"permission_mode": "plan"}}, permissions={"allow": ["Edit(**)"]})
-    assert turn(site, "Ann", "write it")[0] == "ok"
+    assert slow_turn(site, "write it")[0] == "ok"
+    assert not (site.project / "a").exists()
+
+
+@pytest.mark.conformance
+def test_an_opencode_subagent_is_refused_and_not_left_waiting(site):
+    task = call("task", description="Help", prompt="do the part", subagent_type="general")
+    script = [
+        rule(r"\]: delegate", task, DONE),
+        rule("do the part", call("bash", command="touch a")),
+    ]
+    model = use_opencode(site, script)
+    site.up({"Ann": OPENCODE})
+    assert slow_turn(site, "delegate") == ("ok", "Done.")
+    assert saw(model, "a subagent cannot ask")
     assert not (site.project / "a").exists()
 
 
@@ -108,4 +132,4 @@ def test_gemini_without_a_key_asks_for_a_login(site):
     use_gemini(site, [], linked=False)
     del site.env["GEMINI_API_KEY"], site.env["GOOGLE_GEMINI_BASE_URL"]
     site.up({"Ann": GEMINI})
-    assert "`gemini --acp` needs a login" in turn(site, "Ann", "hello")[1]
+    assert "`gemini --acp` needs a login" in slow_turn(site, "hello")[1]
