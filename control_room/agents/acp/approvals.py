@@ -25,7 +25,7 @@ class Approvals:
 
     def __init__(self, setup: LaunchSetup) -> None:
         self._setup = setup
-        self._grants = Grants()
+        self._grants = Grants(setup.settings.cli)
         self._notes: dict[str, bool] = {}
         """Whether each note has been told. None is told twice, so a retry cannot loop."""
         self._open: set[asyncio.Task[bool]] = set()

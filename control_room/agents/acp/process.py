@@ -81,9 +81,11 @@ class AgentProcess:
         await self._setup.pane.stop()
 
     def abandon(self) -> None:
-        """Stop watching the process, which the pane's owner is about to end."""
+        """Stop listening to the process, which the pane's owner is about to end."""
         if self._cleaning:
             self._cleaning.cancel()
+        if self._connection:
+            self._cleaning = asyncio.create_task(self._connection.close())
 
     async def explain(self, error: AgentRefusal | AgentGone) -> str:
         """Return why a request failed, with the fix if there is one. A lost process is ended."""
