@@ -19,6 +19,8 @@ from control_room.room.worktrees.checkpoints import Checkout, SavedCheckouts
 
 LONGEST_WAIT = 10.0
 """Seconds that a turn waits for its checkpoint, before it goes on without one."""
+_HEAD_START = 0.5
+"""Seconds that a starting program and the screen get, before the first save competes with them."""
 NOTICE_ENDING = "Change nothing because of this notice, and do not reply."
 """How the message about an undo or a redo ends."""
 
@@ -175,7 +177,11 @@ class CheckpointRecorder:
         """Save a starting agent's checkout, so that its first turn waits only for what changed."""
         checkout = self.checkouts.find(agent)
         if checkout:
-            self.start(self._save_ahead(agent.name, checkout, time.monotonic()))
+            self._tasks.start(self._save_soon(agent.name, checkout, time.monotonic()))
+
+    async def _save_soon(self, name: str, checkout: Checkout, asked: float) -> None:
+        await asyncio.sleep(_HEAD_START)
+        self.start(self._save_ahead(name, checkout, asked))
 
     async def _save_ahead(self, name: str, checkout: Checkout, asked: float) -> None:
         def save(log: TurnLog) -> bool:
