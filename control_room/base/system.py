@@ -76,6 +76,11 @@ if sys.platform == "linux":
         """Return a process's parent. Raises OSError or psutil.Error if it has ended."""
         return int(_status_fields(pid)[1])
 
+    def has_variable(pid: int, name: str, value: str) -> bool:
+        """Return whether a process started with this variable. Raises OSError or psutil.Error."""
+        with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:
+            return os.fsencode(f"{name}={value}") in file.read().split(b"\0")
+
     def children_of(pid: int) -> list[int]:
         """Return a process's children. Raises OSError or psutil.Error if it has ended."""
         if not Path("/proc/thread-self/children").exists():  # An option of the kernel.
@@ -159,6 +164,11 @@ else:
         import psutil
 
         return psutil.Process(pid).ppid()
+
+    def has_variable(pid: int, name: str, value: str) -> bool:
+        import psutil
+
+        return psutil.Process(pid).environ().get(name) == value
 
     def children_of(pid: int) -> list[int]:
         return _children_by_search(pid)

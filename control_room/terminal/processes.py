@@ -266,7 +266,7 @@ def _alive(pid: int) -> bool:
 
 def _has_variable(pid: int, variable: str, value: str) -> bool:
     try:
-        process = psutil.Process(pid)
-        return process.uids().real == os.getuid() and process.environ().get(variable) == value
+        has_it = system.has_variable(pid, variable, value)
+        return has_it and psutil.Process(pid).uids().real == os.getuid()
     except (psutil.Error, OSError):
         return False

@@ -22,8 +22,10 @@ if "control_room.daemon" in sys.orig_argv:
     system.CAN_MARK = False
     system.adopt_orphans = lambda: None
     system.has_writer = lambda fd: None
-    environ = psutil.Process.environ
-    psutil.Process.environ = lambda self: {} if self.name() in ("sh", "sleep") else environ(self)
+    has_variable = system.has_variable
+    system.has_variable = lambda pid, *variable: (
+        psutil.Process(pid).name() not in ("sh", "sleep") and has_variable(pid, *variable)
+    )
 """
 DETACH = (
     "import os, sys; os.fork() and sys.exit(); os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])"
