@@ -7,7 +7,8 @@ from tests.support.site import bot
 
 ONLY_WHEN_USED = {
     "acp", "aiohttp", "genai_prices", "httpx", "importlib.metadata", "markdown_it", "mcp",
-    "pycparser", "pydantic", "pygments", "segno", "telegram", "tree_sitter",
+    "pycparser", "pydantic", "pygments", "segno", "telegram", "textual.widgets._input",
+    "tomllib", "tree_sitter", "zoneinfo",
 }  # fmt: skip
 ONLY_IN_THE_ROOM = {"asyncio", "msgspec", "psutil", "rich", "sqlite3", "textual", "yaml"}
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}

@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.agents.codex import sandbox as codex
 from control_room.agents.profile import Launch
 from control_room.agents.sandbox.limits import Limits
 from control_room.agents.sandbox.support import machine_problem
@@ -24,6 +23,8 @@ def confined_command(
     `limits` is `agent.confinement.limits`, or comes from `prepare_limits`. The launch's `env` is
     the whole environment, and it starts in `folder`.
     """
+    from control_room.agents.codex import sandbox as codex
+
     spec = CLIS["codex"]
     program = shutil.which(spec.program, path=env.get("PATH"))
     if program is None:

@@ -10,10 +10,10 @@ import re
 import time
 from dataclasses import replace
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from control_room.agents.profile import LaunchSetup
 from control_room.agents.status import AgentStatus
+from control_room.base.patterns import lazy_pattern
 
 LIMITED = AgentStatus("blocked", "usage limit", "has hit its usage limit")
 UNSTATED = timedelta(minutes=15)
@@ -21,16 +21,16 @@ UNSTATED = timedelta(minutes=15)
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, 120.0
 """The seconds that mail waits after a rate limit. The pause doubles while the refusals go on."""
 
-_OUT_OF_USAGE = re.compile(
+_OUT_OF_USAGE = lazy_pattern(
     r"(?i)(?<!not your )usage.limit|(?:hit|reached) your [\w -]{0,30}limit|(?:hour|weekly) limit"
     r"|credit balance|out of (?:credit|(?:extra )?usage)|credits are depleted|spend(?:ing)? cap"
     r"|quota exceeded|insufficient.quota|exhausted your|exceeded your current quota"
 )
-_RATE_LIMIT = re.compile(r"(?i)\b429\b|rate.?limit|too many requests|limiting requests")
+_RATE_LIMIT = lazy_pattern(r"(?i)\b429\b|rate.?limit|too many requests|limiting requests")
 
 _LEAD = r"(?i)(?:resets?|try again|retry)\s+"
-_SPAN = re.compile(_LEAD + r"(?:in|after)\s+((?:\d{1,4}(?:\.\d+)?\s*[dhms][a-z]*[\s,]*)+)")
-_CLOCK = re.compile(
+_SPAN = lazy_pattern(_LEAD + r"(?:in|after)\s+((?:\d{1,4}(?:\.\d+)?\s*[dhms][a-z]*[\s,]*)+)")
+_CLOCK = lazy_pattern(
     _LEAD + r"(?:at\s+|on\s+)?"
     r"(?:(?P<month>[a-z]{3})[a-z]*\s+(?P<day>\d\d?)[a-z]*,?\s+(?:\d{4},?\s+)?(?:at\s+)?)?"
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))?\s*(?P<half>[ap])m(?:\s+\((?P<zone>[\w/+-]+)\))?"
@@ -138,6 +138,8 @@ def limit_ends(notice: str, now: datetime) -> datetime:
 
 def _next(clock: re.Match[str], now: datetime) -> datetime:
     if clock["zone"]:
+        from zoneinfo import ZoneInfo
+
         now = now.astimezone(ZoneInfo(clock["zone"]))
     hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "p" else 0)
     # The CLIs drop the seconds, so the limit may last until the end of that minute.

@@ -58,7 +58,7 @@ class Room:
         core.events.subscribe(self._pass_on_event)
         core.store.on_restored = lambda: core.tasks.start(runtime_files.restore(paths, core.warn))
 
-    async def open(self, *, fresh: bool = False) -> None:
+    async def open(self, *, fresh: bool = False, to_be_shown: bool = False) -> None:
         """Do all that can fail, and only then start the agents."""
         core, services, work, team = self.core, self.services, self.work, self.team
         channels, operating, servers = self.channels, self.operating, self.servers
@@ -98,6 +98,8 @@ class Room:
         await operating.reviews.open(core.tasks, core.warn)
         work.board_watcher.start(core.tasks, core.warn)
         operating.waits.open()
+        if to_be_shown:  # The screen loads while the room waits for each program to start.
+            core.tasks.start(servers.display.load())
         await team.lifecycle.start()
         await channels.manager.start()
         services.links.start()

@@ -78,7 +78,7 @@ async def run(paths: RoomPaths, reporter: StartReporter, flags: dict[str, str]) 
     await processes.end_marked(MARK_VARIABLE, str(paths.state))
     try:
         use_ssh_agent(paths, os.environ.get("SSH_AUTH_SOCK"))
-        await room.open(fresh="fresh" in flags)
+        await room.open(fresh="fresh" in flags, to_be_shown="size" in flags)
         reporter.report({})
         gc.freeze()
         gc.enable()

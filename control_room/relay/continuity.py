@@ -7,6 +7,8 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from control_room.base.patterns import lazy_pattern
+
 THREAD = "continuity-response"
 NOTHING = "No continuity data found."
 _LONGEST = 4000
@@ -35,12 +37,12 @@ _SECTIONS = (
     ("other", "Notes", "{}"),
 )
 _LATEST = {"decisions": 5, "files": 10}
-_LABELLED = re.compile(
+_LABELLED = lazy_pattern(
     r"(?:[-*] ++)?\**([A-Za-z ]{1,40}?)\**:\**(.*)|#{1,4} ++([A-Za-z ]{1,40}?):?"
 )
-_BULLET = re.compile(r"(?:[-*•]|\d+[.)]) +(.*)")
-_PLACEHOLDER = re.compile(r"\.*|…|(?:task|item)\d", re.IGNORECASE)
-_FILE = re.compile(r"`?(.*?)`?(:\d+(?:-\d+)?)?`?")
+_BULLET = lazy_pattern(r"(?:[-*•]|\d+[.)]) +(.*)")
+_PLACEHOLDER = lazy_pattern(r"\.*|…|(?:task|item)\d", re.IGNORECASE)
+_FILE = lazy_pattern(r"`?(.*?)`?(:\d+(?:-\d+)?)?`?")
 
 
 class Notes(Struct, frozen=True):

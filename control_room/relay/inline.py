@@ -11,18 +11,19 @@ from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterator
 
+from control_room.base.patterns import lazy_pattern
 from control_room.relay.commands import Command, Continuity, Release, Send, Spawn, wait_for
 
-_MARK = re.compile(r"->(?:relay|continuity):")
-_HEAD = re.compile(
+_MARK = lazy_pattern(r"->(?:relay|continuity):")
+_HEAD = lazy_pattern(
     r"->(?P<family>relay|continuity):(?P<target>[^\s\[<]+)"
     r"(?P<tags>(?:[ \t]*\[(?i:thread:[^\]\n]{0,200}|await(?::[^\]\n]{0,200})?)\])*)"
 )
-_OPENING = re.compile(r"((?:[ \t]+[\w./-]+){0,2})[ \t]*<<<")
-_RESERVE = re.compile(r"[\s>$%#*⏺●•✦-]*")
-_TAG = re.compile(r"\[(\w+):?([^\]]*)\]")
-_SPAWN = re.compile(r"""([\w-]+)\s+(\S+)\s*(?:"(.*)"|'(.*)'|(.*))""", re.DOTALL)
-_CODE = re.compile(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_OPENING = lazy_pattern(r"((?:[ \t]+[\w./-]+){0,2})[ \t]*<<<")
+_RESERVE = lazy_pattern(r"[\s>$%#*⏺●•✦-]*")
+_TAG = lazy_pattern(r"\[(\w+):?([^\]]*)\]")
+_SPAWN = lazy_pattern(r"""([\w-]+)\s+(\S+)\s*(?:"(.*)"|'(.*)'|(.*))""", re.DOTALL)
+_CODE = lazy_pattern(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 
 Found = tuple[Command, str]
 """A command, and the text that it was read from."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from control_room.base.patterns import lazy_pattern
+
 JQ_READS_MORE = r"(?<![.\w])(env\b|(import|include)\s*[\"#])|\$\s*ENV|\$__"
 """Finds where a jq filter reads the environment or another file."""
 
@@ -22,11 +24,11 @@ _SUBSTITUTE = "|".join(
     rf"s{mark}{_sed_pattern(mark)}{mark}(?:\\.|[^\\\n{mark}])*+{mark}[gpiI\d]*+"
     for mark in map(re.escape, "/|#,@:!")
 )
-_SED = re.compile(
+_SED = lazy_pattern(
     rf"(?:[\s;}}]*+(?:{_ADDRESS}(?:, *{_ADDRESS})?)? *+!? *+"
     rf"(?:\{{|(?:[pPdDqQnNgGhHxl=]|{_SUBSTITUTE}) *+(?=[;}}\n]|\Z)))*+[\s;}}]*+"
 )
-_AWK_DOES_MORE = re.compile(r"system|getline|ENVIRON|ARG[VC]|SYMTAB|PROCINFO|extension|@|\\\n")
+_AWK_DOES_MORE = lazy_pattern(r"system|getline|ENVIRON|ARG[VC]|SYMTAB|PROCINFO|extension|@|\\\n")
 
 
 def _sed_only_prints(script: str) -> bool:

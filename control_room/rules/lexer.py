@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from control_room.base.patterns import lazy_pattern
 from control_room.base.system import HAS_OLD_BASH
 from control_room.base.text import excerpt
 from control_room.rules.words import (
@@ -30,28 +31,28 @@ from control_room.rules.words import (
 MAX_DEPTH = 12
 _MAX_REDIRECTS = 32
 DEPTH_CHANGE = {"(": 1, ")": -1}
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(\[[^=]*\])?\+?=", re.ASCII)
+ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*(\[[^=]*\])?\+?=", re.ASCII)
 
-_KEYWORDS = re.compile(
+_KEYWORDS = lazy_pattern(
     r"if|then|elif|else|fi|while|until|done|do|time|[!{}]|case|esac|for|select|function|coproc"
 )
-_BLANKS = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
-_REDIRECT = re.compile(r"(?:[0-9]+|\{\w+\})?(?:<<<|<<-?|<[>&]|>[>&|]|[<>](?!\())|&>>?")
-_BARE = re.compile(r"[^ \t\n;&|()<>'\"\\$`]+")
-_PLAIN = re.compile(r"[^\"\\$`]+")
-_SINGLE = re.compile(r"'([^']*)'")
-_ANSI = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
-_ANSI_ESCAPE = re.compile(
+_BLANKS = lazy_pattern(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
+_REDIRECT = lazy_pattern(r"(?:[0-9]+|\{\w+\})?(?:<<<|<<-?|<[>&]|>[>&|]|[<>](?!\())|&>>?")
+_BARE = lazy_pattern(r"[^ \t\n;&|()<>'\"\\$`]+")
+_PLAIN = lazy_pattern(r"[^\"\\$`]+")
+_SINGLE = lazy_pattern(r"'([^']*)'")
+_ANSI = lazy_pattern(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
+_ANSI_ESCAPE = lazy_pattern(
     r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|.)", re.DOTALL
 )
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
-_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
-_VARIABLE = re.compile(r"\$(?:[=~^+]*[A-Za-z_]\w*|[0-9@*#$!-])")
-_MESSAGE = re.compile(r"""\$\( *(cat) *<< *(['"])([\w-]+)\2 *\n""")
-_OPERATOR = re.compile(r"&&|\|\||\|&(?!>)|.", re.DOTALL)
-_OLD_BASH_TOKEN = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`|[()'"`]""", re.DOTALL)
-_LINE = re.compile(r"[^\n]*")
-_CONTINUED_LINE = re.compile(r"(?:[^\n\\]|\\.?)*", re.DOTALL)
+_BACKTICKS = lazy_pattern(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
+_VARIABLE = lazy_pattern(r"\$(?:[=~^+]*[A-Za-z_]\w*|[0-9@*#$!-])")
+_MESSAGE = lazy_pattern(r"""\$\( *(cat) *<< *(['"])([\w-]+)\2 *\n""")
+_OPERATOR = lazy_pattern(r"&&|\|\||\|&(?!>)|.", re.DOTALL)
+_OLD_BASH_TOKEN = lazy_pattern(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`|[()'"`]""", re.DOTALL)
+_LINE = lazy_pattern(r"[^\n]*")
+_CONTINUED_LINE = lazy_pattern(r"(?:[^\n\\]|\\.?)*", re.DOTALL)
 
 Piece = tuple[str, str]
 """A stretch of a word: its text and its mask."""

@@ -13,11 +13,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from sqlite3 import Connection, Row
 
+from control_room.base.patterns import lazy_pattern
+
 INDEXED = ("messages", "requests")
 LONGEST_PREFIX = 12
 """The indexes hold each word's beginnings up to this length."""
-_TOKEN = re.compile(r"[^\W_]+")
-_UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]")
+_TOKEN = lazy_pattern(r"[^\W_]+")
+_UNSPACED = lazy_pattern(r"[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]")
 _MOST_TOKENS = 32
 _LONG_ROW = "0longrow"
 """The one word that the schema indexes for a long row."""

@@ -7,8 +7,10 @@ import gc
 import importlib
 import os
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from control_room.room.alerts.triggers import AlertTriggers
@@ -18,6 +20,11 @@ from control_room.room.operator.saved_view import SavedView
 
 if TYPE_CHECKING:
     from control_room.ui.display.session import Display
+
+_PALETTE_NAMES = (
+    "CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "Hits", "Provider",
+    "SimpleProvider",
+)  # fmt: skip
 
 
 class DisplayLoader:
@@ -38,6 +45,11 @@ class DisplayLoader:
         self._log = log
         self._display: Display | None = None
 
+    async def load(self) -> None:
+        """Import the UI, unless that has been done. An attach does this too."""
+        if self._display is None:
+            await asyncio.to_thread(_load_ui)
+
     async def attach(self, connection: socket.socket, fds: list[int], env: dict[str, str]) -> None:
         """Show the room on the terminal in `fds[0]`, until it detaches."""
         for spare in fds[1:]:
@@ -45,8 +57,7 @@ class DisplayLoader:
         if not fds:
             connection.close()
             return
-        if self._display is None:
-            await asyncio.to_thread(_load_ui)
+        await self.load()
         from control_room.ui.app import RoomApp
         from control_room.ui.display.session import Display
 
@@ -65,9 +76,17 @@ class DisplayLoader:
 
 def _load_ui() -> None:
     """Import the UI with the collector off, and freeze it, since modules never become garbage."""
+    _leave_out_textuals_palette()
     gc.disable()
     try:
         importlib.import_module("control_room.ui.app")
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _leave_out_textuals_palette() -> None:
+    """Give Textual an empty command palette. It is off, yet a fifth of Textual's time to import."""
+    palette = ModuleType("textual.command")
+    vars(palette).update(dict.fromkeys(_PALETTE_NAMES, object))
+    sys.modules.setdefault(palette.__name__, palette)

@@ -8,21 +8,23 @@ from __future__ import annotations
 
 import re
 
+from control_room.base.patterns import lazy_pattern
+
 _SEARCHED = 4000
 """How many characters at the end of a text are looked at."""
-_FENCED = re.compile(r"^ *```.*?^ *```[ \t]*$", re.MULTILINE | re.DOTALL)
-_NOT_PROSE = re.compile(
+_FENCED = lazy_pattern(r"^ *```.*?^ *```[ \t]*$", re.MULTILINE | re.DOTALL)
+_NOT_PROSE = lazy_pattern(
     r"`[^`\n]*`|\w+://\S*[^\s?]|\"[^\"\n]*\"|“[^”\n]*”|^ *(?:>|->relay:).*$", re.MULTILINE
 )
 """Code, links, quotations, and commands to the relay."""
-_LIST_ENTRY = re.compile(r"\s*(?:[-*•]|\(?\w\w?[.)])\s|\s{2}")
-_QUESTION_MARK = re.compile(r"[^\s?][*_)]* ?\?[?!*_)]*(?:\s|$)|[？؟]")
-_REQUEST = re.compile(
+_LIST_ENTRY = lazy_pattern(r"\s*(?:[-*•]|\(?\w\w?[.)])\s|\s{2}")
+_QUESTION_MARK = lazy_pattern(r"[^\s?][*_)]* ?\?[?!*_)]*(?:\s|$)|[？؟]")
+_REQUEST = lazy_pattern(
     r"(?i)\b(?:let me know|tell me) (?:which|whether|what|how|where)\b"
     r"|\bplease (?:confirm|choose|pick|clarify|advise|decide|specify)\b"
     r"|\b(?:need|waiting for|awaiting) your (?:answer|decision|confirmation|go-ahead|input)\b"
 )
-_COURTESY = re.compile(
+_COURTESY = lazy_pattern(
     r"(?i)(?:\banything else|\bhow (?:can|may) i (?:help|assist)|\bwhat can i (?:help|do for)"
     r"|\blet me know (?:what you think|how it goes))[^.?!\n]{0,60}[?.!]"
 )
