@@ -136,6 +136,8 @@ class RecordBuilder:
             return next((m for m in asked if m.id == draft.reply_to), None)
         if draft.meta.origin:  # It may have been written before a question got to its room.
             return None
+        if draft.meta.final_text_of:  # The next question may be on its way in, and is unread.
+            return None
         from_outside = draft.meta.inbound and draft.meta.inbound.person
         answerer = f"#{channel}" if from_outside else draft.sender
         question = self._awaits.question_for(answerer, to, channel, thread)

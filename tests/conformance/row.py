@@ -59,6 +59,8 @@ class Row:
     """Returns the step with which a subagent gives its result."""
     background: bool = False
     """Whether the model stops while its subagent works, and is prompted with the result."""
+    reports_tool_steps: bool = True
+    """Whether the CLI reports the cost of a reply that calls a tool, and not only a turn's last."""
     compact: str | None = None
     """The command that shortens the conversation."""
     clear: str | None = None

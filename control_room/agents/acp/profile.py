@@ -19,7 +19,7 @@ from control_room.agents.profile import Launch, LaunchSetup
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
 from control_room.model import Json
-from control_room.model.spending import ContextUse
+from control_room.model.spending import ContextUse, Tokens
 from control_room.terminal.child import locate
 
 _CANCELS_WITHIN = 5.0
@@ -190,9 +190,12 @@ class Acp(TurnByTurn):
     async def _charge(self, usage: Json, cost_before: float | None) -> None:
         known = self._cost is not None and cost_before is not None
         dollars = (self._cost or 0) - (cost_before or 0) if known else None
+        tokens = tokens_in(usage)
+        if self._process.name == calls.GEMINI:  # Its output and its total both leave out thinking.
+            tokens += Tokens(output=int(number(usage, "thoughtTokens")))
         meter = self.setup.host.meter
         meter.price_as(self.setup.settings)
-        await meter.close_run(tokens_in(usage), dollars, resumed=False)
+        await meter.close_run(tokens, dollars, resumed=False)
 
     # What the agent sends
 

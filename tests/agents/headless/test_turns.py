@@ -1,5 +1,7 @@
 """A headless agent's life, with a small program in the place of Claude Code."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from control_room.agents.headless.environment import allowed
@@ -136,3 +138,15 @@ def test_settings_that_do_not_fit(site):
     assert "Add `headless: true`" in site.run("check", status=2).stderr
     site.write({"A": {"cli": "aider", "headless": True}})
     assert "can run headless" in site.run("check", status=2).stderr
+
+
+def test_a_final_text_does_not_answer_the_question_that_comes_next(site):
+    site.up({"Ann": fake(site)})
+    site.call("pause")
+    send(site, "Ann", "one")
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(site.call, "await", to="Ann", text="two", seconds=60)
+        site.wait_message(body="two")
+        site.call("resume")
+        assert asking.result()["answer"] != "Answer to one."
+    assert ended(site, "Ann", 2)[0] == "ok"

@@ -23,5 +23,6 @@ OPENCODE = Row(
     shell=lambda command: {"tool": "bash", "input": {"command": command}},
     write=lambda path, text: {"tool": "write", "input": {"filePath": str(path), "content": text}},
     screen=False,
+    reports_tool_steps=False,
 )
 ROWS = [GEMINI, OPENCODE]

@@ -47,6 +47,7 @@ class Model:
             if purpose in ("subagent", "compaction"):
                 step["usage"][self.cli.usage[0]] = _RARE_TOKENS
         request.update(prompt="" if replies else prompt, said=step.get("text", ""))
+        request["unreported"] = "tool" in step and not self.cli.reports_tool_steps
         return step
 
     def _take_turn(self, prompt, replies):
@@ -110,7 +111,8 @@ class Model:
                 instructed=f"You are {self.name}, one of a team" in body,
                 said=request.get("said", ""),
                 tokens=self.cli.tokens_in(request),
-                recorded=self.cli.purpose_of(request) not in self.cli.unrecorded,
+                recorded=self.cli.purpose_of(request) not in self.cli.unrecorded
+                and not request.get("unreported"),
                 quoted=not quoted.isdisjoint(_MARK.findall(request.get("said", ""))),
             )
             for request, body in zip(requests, bodies, strict=True)
