@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
+from control_room.agents.settings_file import parse_settings
 from control_room.base.errors import RoomError
 
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
@@ -20,8 +21,8 @@ _PLUGIN = Path(__file__).with_suffix(".js")
 def variables(env: Mapping[str, str]) -> dict[str, str]:
     """Return a new password for the port, and the settings in `env` with our plugin added."""
     try:
-        settings = json.loads(env.get(_SETTINGS) or "{}")
+        settings = parse_settings(env.get(_SETTINGS) or "{}")
         settings["plugin"] = [*settings.get("plugin", []), _PLUGIN.as_uri()]
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError):
         raise RoomError(f"${_SETTINGS} is not a JSON object. Correct it, or unset it.") from None
     return {_SETTINGS: json.dumps(settings), "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe()}
