@@ -8,10 +8,13 @@ from pathlib import Path
 
 from control_room.model import Json
 
+_TEXT = r'("(?:\\.|[^"\\])*")'
+
 
 def parse_settings(text: str) -> Json:
-    """Return the object in a JSON text that may hold comments. Raise ValueError if it has none."""
-    found = json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/', r"\1", text))
+    """Return the object in JSON that may hold comments and trailing commas, or raise ValueError."""
+    text = re.sub(_TEXT + r"|//.*|/\*[\s\S]*?\*/", r"\1", text)
+    found = json.loads(re.sub(_TEXT + r"|,(?=\s*[]}])", r"\1", text))
     if not isinstance(found, dict):
         raise ValueError("it is not a JSON object")
     return found

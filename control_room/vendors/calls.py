@@ -75,7 +75,7 @@ def parse_call(name: str, input: Json, cwd: str, cli: str | None = None) -> Tool
         if rule == "Bash":
             return _shell_call(call, cwd)
         if rule == "Skill":
-            skills = _texts(input, "skill", "command")[:1]
+            skills = _texts(input, "skill", "command", "name")[:1]
             return replace(call, subjects=tuple(each.removeprefix("/") for each in skills))
         if rule == "Agent":
             kind = _texts(input, "subagent_type")[:1] or ["general-purpose"]

@@ -11,7 +11,7 @@ import asyncio
 import re
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +33,7 @@ from control_room.agents.profile import (
     paste,
 )
 from control_room.agents.status import AgentStatus
+from control_room.agents.with_plugin import WithPlugin
 from control_room.config.settings import INHERIT
 from control_room.model import Json
 from control_room.vendors import tool_spec
@@ -44,7 +45,7 @@ _CLEAR_BOX = b"\x03"
 _OUT_OF_USAGE = ("rate_limit", "billing_error")
 
 
-class Claude(Hooked):
+class Claude(WithPlugin):
     """Launches Claude Code, reads its state and answers its hooks."""
 
     session_gone = ("No conversation found", "session not found")
@@ -52,7 +53,6 @@ class Claude(Hooked):
 
     def __init__(self, setup: LaunchSetup) -> None:
         super().__init__(setup)
-        self._plugin: Callable[[Json], None] | None = None
         self._plugin_barred = False
         """After an interrupt the CLI takes no prompt from a plugin until one has been typed."""
         self._pasted: str | None = None
@@ -106,7 +106,7 @@ class Claude(Hooked):
         if self._takes_plugin():
             return AgentStatus("idle")
         waited = time.monotonic() - (self.up_since or time.monotonic())
-        plugin_wait = 0 if self._plugin else PLUGIN_WAIT
+        plugin_wait = 0 if self.plugin else PLUGIN_WAIT
         left = (plugin_wait if self.hooked else HOOK_WAIT) - waited
         if left > 0:
             return replace(CONNECTING, recheck_after=left)
@@ -194,28 +194,18 @@ class Claude(Hooked):
 
     # Messages
 
-    def connect_plugin(self, submit: Callable[[Json], None]) -> Callable[[], None]:
-        def disconnect() -> None:
-            if self._plugin is submit:
-                self._plugin = None
-                self.setup.changed()
-
-        self._plugin = submit
-        self.setup.changed()
-        return disconnect
-
     def _takes_plugin(self) -> bool:
         """Return whether a message can go through the plugin now.
 
         A turn that a plugin starts is not told of plan mode, so in that mode messages are pasted.
         """
         planning = not self.busy and screen.in_plan_mode(self.pane.text())
-        return self._plugin is not None and self.hooked and not (planning or self._plugin_barred)
+        return self.plugin is not None and self.hooked and not (planning or self._plugin_barred)
 
     async def hand_over(self, text: str) -> None:
-        if self._plugin and self._takes_plugin():
+        if self.plugin and self._takes_plugin():
             self.handed = text
-            self._plugin({"text": text, "wait": False} if self.busy else {"text": text})
+            self.plugin({"text": text, "wait": False} if self.busy else {"text": text})
         else:
             self._paste(text)
 

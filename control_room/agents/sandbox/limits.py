@@ -75,7 +75,8 @@ def prepare_limits(
     closed += [paths.root / each for each in (*_SETTINGS, ".mcp.json", "agents.yaml")]
     for each in _SETTINGS:
         # The sandbox would put a file in a missing folder's place, which would trip its CLI.
-        if folder.is_dir() and not Path(each).suffix:
+        # A name with a slash is a place under the home folder, which no project needs.
+        if folder.is_dir() and not Path(each).suffix and "/" not in each:
             _make_folder(folder / each)
         closed.append(folder / each)
     closed.append(folder / ".mcp.json")

@@ -17,7 +17,6 @@ _LOGINS_AT_HOME = (
     ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
     ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token", ".local/share/keyrings",
     ".bash_history", ".zsh_history", ".mozilla", "Library/Keychains", "Library/Cookies",
-    ".local/share/opencode/auth.json",
 )  # fmt: skip
 _LOGINS_IN_CONFIG = (
     "gh", "glab-cli", "gcloud", "git/credentials", "op", "rclone", "github-copilot",

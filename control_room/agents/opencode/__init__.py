@@ -1,0 +1,1 @@
+"""Runs OpenCode, through two plugins that are passed for each launch."""

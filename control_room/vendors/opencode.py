@@ -1,0 +1,46 @@
+"""Describes OpenCode."""
+
+from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec
+
+SPEC = CliSpec(
+    name="opencode",
+    title="OpenCode",
+    program="opencode",
+    tested="1.19.5",
+    install="npm install -g opencode-ai",
+    profile="control_room.agents.opencode.profile:OpenCode",
+    asking_modes=("default",),
+    mode_flags=("--auto",),
+    headless="control_room.agents.opencode.headless:OpenCodeRun",
+    transcript="control_room.agents.opencode.record:OpenCodeRecord",
+    headless_env=("OPENCODE_*",),
+    session_env=("OPENCODE_PID",),
+    protected=(
+        *(".opencode", ".config/opencode"),
+        *("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc"),  # Each can load a plugin.
+    ),
+    logins=(".local/share/opencode/auth.json",),
+    tools={
+        "bash": SHELL._replace(folder="workdir"),
+        "read": ToolSpec("read", path="filePath"),
+        "lsp": ToolSpec("read", path="filePath"),
+        "glob": GLOB,
+        "grep": SEARCH,
+        "write": ToolSpec(
+            "write", editable="content", path="filePath", required=("filePath", "content")
+        ),
+        "edit": ToolSpec(
+            "edit",
+            editable="newString",
+            path="filePath",
+            old="oldString",
+            required=("filePath", "oldString", "newString"),
+        ),
+        "apply_patch": ToolSpec("patch", editable="patchText", required=("patchText",)),
+        "webfetch": ToolSpec("fetch"),
+        "websearch": ToolSpec("other", rule="WebSearch"),
+        "question": ToolSpec("question", answers="answers", required=("questions",)),
+        "todowrite": ToolSpec("other", rule="TodoWrite"),
+        "task": ToolSpec("other", rule="Agent"),
+    },
+)
