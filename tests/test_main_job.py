@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.clis import saw, use_claude
+from tests.support.clis import saw, slow, use_claude
 
 
 @pytest.fixture
@@ -75,7 +75,9 @@ def test_only_the_edited_command_runs(site, room):
     assert saw(model, "The operator edited this call")
 
 
-@pytest.mark.parametrize(("key", "runs"), [("\r", True), ("\x1b", False)], ids=["yes", "escape"])
+@pytest.mark.parametrize(
+    ("key", "runs"), [slow("\r", True, id="yes"), pytest.param("\x1b", False, id="escape")]
+)
 def test_an_answer_in_the_pane_clears_the_card_and_frees_messages(site, key, runs):
     steps = [{"tool": "Bash", "input": {"command": "touch marker.txt"}}]
     use_claude(site, [{"match": "Make the marker", "steps": steps}])

@@ -1,9 +1,11 @@
 """One script for all three CLIs, in each one's own tools, and the steps that tests share."""
 
 from tests.conformance.rows import ROWS
-from tests.support.clis import turns, use_claude, use_codex, use_gemini
+from tests.support.clis import slow, turns, use_claude, use_codex, use_gemini
 
 USE = {"claude": use_claude, "codex": use_codex, "gemini": use_gemini}
+EACH_CLI = ["claude", slow("codex"), slow("gemini")]
+"""The cases of a test for all three. `make check` runs it with the quickest."""
 SHELL = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
 
 

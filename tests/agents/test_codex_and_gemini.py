@@ -17,7 +17,7 @@ from tests.agents.scripts import (
     warnings,
     write,
 )
-from tests.support.clis import saw, turns, use_codex, use_gemini
+from tests.support.clis import saw, slow, turns, use_codex, use_gemini
 
 OUT_OF_USAGE = {
     "codex": {"type": "usage_limit_reached", "resets_at": int(time.time()) + 7200},
@@ -34,7 +34,7 @@ OUT_OF_USAGE = {
 }
 
 
-@pytest.mark.parametrize("cli", ["codex", "gemini"])
+@pytest.mark.parametrize("cli", ["codex", slow("gemini")])
 def test_a_conversation_from_first_message_to_lost_record(site, cli):
     limit = rule("overdo it", {"error": 429, "body": {"error": OUT_OF_USAGE[cli]}})
     model = USE[cli](site, [limit, *common(cli)])
@@ -129,6 +129,7 @@ def test_gemini_without_its_extension_takes_messages_and_says_what_is_missing(si
     assert not (site.home / ".gemini" / "extensions" / "control-room").exists()
 
 
+@pytest.mark.conformance
 def test_first_run_dialogs_are_left_to_the_person(site):
     use_codex(site, [])
     use_gemini(site, [], linked=False)
@@ -142,6 +143,7 @@ def test_first_run_dialogs_are_left_to_the_person(site):
         assert site.agent(cli)["detail"] == "first-run dialog"
 
 
+@pytest.mark.conformance
 def test_codex_with_hooks_off_is_reported_and_keeps_the_users_instructions(site):
     config = 'features.hooks = false\ndeveloper_instructions = "Write in Welsh."'
     model = use_codex(site, [], config)

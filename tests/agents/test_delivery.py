@@ -9,9 +9,9 @@ import time
 import psutil
 import pytest
 
-from tests.agents.scripts import USE, finish, room_tool, rule
+from tests.agents.scripts import EACH_CLI, USE, finish, room_tool, rule
 from tests.agents.test_claude import without_plugin
-from tests.support.clis import saw, turns, use_claude, use_gemini
+from tests.support.clis import saw, slow, turns, use_claude, use_gemini
 
 SLOW = rule(r"\]: take your time", {"text": "Late.", "delay": 60})
 ECHO = rule(r"\]: say (\w+)", {"text": "Said $1."})
@@ -67,7 +67,7 @@ def check_that_mail_arrives(site, word):
     assert stored(site, "SELECT input FROM turns ORDER BY seq")[-1][0].count("Relay message") == 1
 
 
-@pytest.mark.parametrize("cli", USE)
+@pytest.mark.parametrize("cli", EACH_CLI)
 def test_mail_arrives_after_an_interrupt_and_spares_a_draft(site, cli):
     model = USE[cli](site, [ECHO, SLOW])
     site.up({"Bob": {"cli": cli}})
@@ -99,7 +99,7 @@ def test_mail_arrives_after_an_interrupt_and_spares_a_draft(site, cli):
     assert '"my own words"' in json.dumps(model.requests).replace("\\n", "")
 
 
-@pytest.mark.parametrize("way", [*USE, "claude by paste"])
+@pytest.mark.parametrize("way", [*EACH_CLI, slow("claude by paste")])
 def test_the_users_hooks_refuse_a_prompt_and_send_the_model_back(site, way):
     cli = way.split()[0]
     guess, sure = {"text": "A guess."}, {"text": "Sure."}
@@ -160,6 +160,7 @@ def test_claude_codes_answer_waits_for_a_subagent_but_not_for_a_server(site):
     assert saw(model, "port 8123")
 
 
+@pytest.mark.conformance
 def test_gemini_cli_keeps_its_instructions_when_its_conversation_is_replaced(site):
     long_reply = rule(r"\]: go on", {"text": "On.", "usage": {"promptTokenCount": 90_000}})
     model = use_gemini(site, [ECHO, long_reply])
@@ -182,7 +183,7 @@ def test_gemini_cli_keeps_its_instructions_when_its_conversation_is_replaced(sit
         assert "You are Bob, one of a team" in request
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex"])
+@pytest.mark.parametrize("cli", ["claude", slow("codex")])
 def test_a_kill_at_the_receipt_leaves_the_message_under_unfinished(site, cli):
     model = USE[cli](site, [rule(r"\]: warm up", {"text": "Warm.", "delay": 1}), SLOW])
     site.up({"Bob": {"cli": cli}})
@@ -202,7 +203,7 @@ def test_a_kill_at_the_receipt_leaves_the_message_under_unfinished(site, cli):
     site.until(lambda: saw(model, "to the end\nCheck what is already done"))
 
 
-@pytest.mark.parametrize("cli", USE)
+@pytest.mark.parametrize("cli", EACH_CLI)
 def test_a_headless_agents_refused_prompt_fails_its_message(site, cli):
     USE[cli](site, [])
     site.up({"Bob": {"cli": cli, "headless": True, "cwd": ".", "args": add_users_hooks(site, cli)}})

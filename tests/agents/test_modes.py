@@ -7,7 +7,7 @@ import pytest
 from control_room.agents.modes import overridden_modes
 from control_room.config.changes import concerns
 from control_room.config.settings import AgentSettings, Settings
-from tests.agents.scripts import USE, finish, request_of, rule, shell, write
+from tests.agents.scripts import EACH_CLI, USE, finish, request_of, rule, shell, write
 from tests.support.clis import saw
 
 CONFIGURED = {"claude": "acceptEdits", "codex": "never", "gemini": "auto_edit"}
@@ -70,21 +70,20 @@ def test_the_note_is_in_check_and_status_and_on_the_screen_once(site):
     assert note not in second.text()
 
 
-def test_an_inherited_mode_applies_and_deny_and_ask_rules_still_hold(site):
-    models = {}
-    for cli, use in USE.items():
-        steps = [write(cli, site.project / f"{cli}.{name}", "x") for name in ("free", "banned")]
-        steps.append(shell(cli, f"mkdir {cli}.asked", asks=False))
-        models[cli] = use(site, [rule(r"\]: try", *steps, {"text": "Tried."})])
+@pytest.mark.parametrize("cli", EACH_CLI)
+def test_an_inherited_mode_applies_and_deny_and_ask_rules_still_hold(site, cli):
+    steps = [write(cli, site.project / f"{cli}.{name}", "x") for name in ("free", "banned")]
+    steps.append(shell(cli, f"mkdir {cli}.asked", asks=False))
+    model = USE[cli](site, [rule(r"\]: try", *steps, {"text": "Tried."})])
     configure(site.home)
-    state = site.home / ".claude.json"  # Claude Code would first offer its auto mode.
-    state.write_text(json.dumps(json.loads(state.read_text()) | {"hasSeenAutoDefaultNudge": True}))
-    team = {cli: {"cli": cli, "permission_mode": "inherit", "task": "try"} for cli in USE}
+    if cli == "claude":  # It would first offer its auto mode.
+        state, seen = site.home / ".claude.json", {"hasSeenAutoDefaultNudge": True}
+        state.write_text(json.dumps(json.loads(state.read_text()) | seen))
+    team = {cli: {"cli": cli, "permission_mode": "inherit", "task": "try"}}
     site.up(team, permissions={"ask": ["Bash(mkdir *)"], "deny": ["Edit(*.banned)"]})
-    for cli in USE:
-        request = request_of(site, cli)
-        assert request["input"]["command"] == f"mkdir {cli}.asked"
-        site.call("deny", id=request["id"])
-        finish(site, cli, "Tried.")
-        assert [path.suffix for path in site.project.glob(f"{cli}.*")] == [".free"]
-        assert saw(models[cli], "Edit(*.banned)")
+    request = request_of(site, cli)
+    assert request["input"]["command"] == f"mkdir {cli}.asked"
+    site.call("deny", id=request["id"])
+    finish(site, cli, "Tried.")
+    assert [path.suffix for path in site.project.glob(f"{cli}.*")] == [".free"]
+    assert saw(model, "Edit(*.banned)")

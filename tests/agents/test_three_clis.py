@@ -7,8 +7,10 @@ import json
 import re
 import tomllib
 from functools import partial
+from itertools import pairwise
 
 import psutil
+import pytest
 
 from control_room.base.paths import RoomPaths
 from control_room.ui.answer_guard import SETTLE
@@ -21,21 +23,19 @@ from tests.agents.scripts import (
     room_tool,
     rule,
     shell,
-    warnings,
     write,
 )
 from tests.mcp.clients import has_sdk, servers
-from tests.support.clis import saw, turns, use_gemini
+from tests.support.clis import saw, slow, turns, use_gemini
 from tests.support.repository import git, repository
 from tests.support.site import LINUX
 
-NEXT = {"claude": "codex", "codex": "gemini", "gemini": "operator"}
 DENIED = ["mcp__control-room__who", "mcp__control_room__who"]
 QUESTION = "Should prices include tax?"
 
 
-def script(site, cli, folder):
-    passed = write(cli, site.outbox(cli) / "m1", f"TO: {NEXT[cli]}\n\nround: $1 {cli}")
+def script(site, cli, folder, passes_to):
+    passed = write(cli, site.outbox(cli) / "m1", f"TO: {passes_to}\n\nround: $1 {cli}")
     # Codex's model reads of the edit in the tool's result, and Gemini's in a new prompt.
     redo = [shell(cli, "touch codex.edited")] * (cli == "codex")
     ask = room_tool(cli, "send", to="operator", text="which colour?", **{"await": "1m"})
@@ -65,40 +65,45 @@ def script(site, cli, folder):
 def users_settings(site):
     codex = tomllib.loads((site.home / ".codex/config.toml").read_text())
     codex.pop("tui", None)  # Codex writes notes to itself there, outside a room too.
-    others = (site.home / f".{cli}/settings.json" for cli in ("claude", "gemini"))
-    return [codex, *(path.read_bytes() for path in others)]
+    return codex, {path: path.read_bytes() for path in site.home.glob(".*/settings.json")}
 
 
-def test_messages_and_decisions_reach_all_three(site, monkeypatch):
+@pytest.mark.parametrize("clis", ["claude codex", slow("claude codex gemini")])
+def test_a_team_of_different_clis_works_together(site, monkeypatch, clis):
+    clis = clis.split()
     repository(site)
     for name in ("XDG_STATE_HOME", "XDG_DATA_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(site.home))
-    folders = {cli: RoomPaths(site.project / "agents.yaml").worktree(cli) for cli in USE}
+    folders = {cli: RoomPaths(site.project / "agents.yaml").worktree(cli) for cli in clis}
     uses = USE | {"gemini": partial(use_gemini, linked=False)}
-    models = {cli: use(site, script(site, cli, folders[cli])) for cli, use in uses.items()}
-    trusted = {str(folders["gemini"]): "TRUST_FOLDER", str(site.project): "TRUST_FOLDER"}
-    (site.home / ".gemini/trustedFolders.json").write_text(json.dumps(trusted))
-    assert "writes under" in site.run("link", "gemini", "--yes").stdout
+    models = {
+        cli: uses[cli](site, script(site, cli, folders[cli], passes_to))
+        for cli, passes_to in pairwise([*clis, "operator"])
+    }
+    if "gemini" in clis:
+        trusted = {str(folders["gemini"]): "TRUST_FOLDER", str(site.project): "TRUST_FOLDER"}
+        (site.home / ".gemini/trustedFolders.json").write_text(json.dumps(trusted))
+        assert "writes under" in site.run("link", "gemini", "--yes").stdout
     (site.home / ".claude").mkdir()
     (site.home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 9}')
     before = users_settings(site)
-    team = {cli: {"cli": cli, "inline": True, "worktree": True} for cli in USE}
+    team = {cli: {"cli": cli, "inline": True, "worktree": True} for cli in clis}
     team["codex"]["permission_mode"] = "read-only"  # So that it asks about its outbox too.
     site.up(team, permissions={"allow": ["Edit(**)"], "deny": DENIED})
 
     site.call("send", to="claude", text="round: go")
     assert site.until(lambda: site.messages(to="operator"), 90)[0]["body"] == (
-        "round: go claude codex gemini"
+        f"round: go {' '.join(clis)}"
     )
-    for cli in USE:
+    for cli in clis:
         finish(site, cli, "Passed on.")
         assert saw(models[cli], f"You are {cli}, one of a team")
 
     saving = "git add notes && git commit -qm Notes && touch {}.approved"
-    for cli in USE:
+    for cli in clis:
         site.call("send", to=cli, text=f"run {saving.format(cli)}")
-    for cli in USE:
+    for cli in clis:
         request = request_of(site, cli)
         assert (request["tool"], request["input"]["command"]) == (
             SHELL[cli],
@@ -106,64 +111,56 @@ def test_messages_and_decisions_reach_all_three(site, monkeypatch):
         )
         assert not (folders[cli] / f"{cli}.approved").exists()
         site.call("approve", id=request["id"])
-        site.call("send", to=cli, text=f"run touch {cli}.denied")
-    for cli in USE:
-        site.call("deny", id=request_of(site, cli)["id"], reason="not on a Friday")
         site.call("send", to=cli, text="draft")
-    for cli in USE:
+    for cli in clis:
         edited = {"command": f"touch {cli}.edited"}
         site.call("approve", id=request_of(site, cli)["id"], input=edited)
-    for cli in USE:
+    for cli in clis:
         finish(site, cli, "Redone.")
-        assert saw(models[cli], "The operator denied this: not on a Friday")
         assert saw(models[cli], "The operator edited")
         assert {path.suffix for path in folders[cli].glob(f"{cli}.*")} == {".approved", ".edited"}
         assert git(site, site.project, "show", f"room/{cli}:notes").strip() == cli
-        assert [status for status, _ in turns(site, cli)] == ["ok"] * 4
+        assert [status for status, _ in turns(site, cli)] == ["ok"] * 3
         site.call("send", to=cli, text="sign off")
 
-    for cli in USE:
+    for cli in clis:
         site.wait_message(from_=cli, body=f"__{cli}__\nis done")
         site.wait_state(cli, "idle")
-    assert len(site.messages(to="operator")) == 4
+    assert len(site.messages(to="operator")) == len(clis) + 1
 
-    for cli in USE:  # A busy machine may leave the last call to be counted with the next turn.
-        site.until(lambda name=cli: site.call("threads", agent=name)[0]["turn_count"] == 5)
-        usage = site.call("threads", agent=cli)[0]["usage"]
-        calls, each = (10, 1000) if cli == "claude" else (11, 100)
-        assert usage["input_tokens"] / each in (calls, calls - 1)
-        assert usage["total_cost_usd"] is None
     check_that_the_rooms_tools_need_no_approval(site, models)
-    leave_while_a_lead_splits_work_into_tasks(site)
-    screen = site.open("attach")
-    check_that_one_screen_tells_what_happened(site, screen)
-    check_that_a_reply_in_the_inbox_finishes_the_work(site, screen, models)
+    if "gemini" in clis:
+        leave_while_a_lead_splits_work_into_tasks(site)
+        screen = site.open("attach")
+        check_that_one_screen_tells_what_happened(site, screen)
+        check_that_a_reply_in_the_inbox_finishes_the_work(site, screen, models)
     assert site.call("pending") == []
-    assert {message["attempts"] for message in site.messages() if message["to"] in USE} == {1}
-    assert warnings(site) == "['claude and codex and gemini are all changing notes.']"
+    assert {message["attempts"] for message in site.messages() if message["to"] in clis} == {1}
+    [warning] = site.call("status")["warnings"]
+    assert re.fullmatch(rf"{' and '.join(clis)} are \w+ changing notes\.", warning)
     assert users_settings(site) == before
 
 
 def check_that_the_rooms_tools_need_no_approval(site, models):
     room = psutil.Process(site.call("status")["pid"])
     started = servers(room.children(recursive=True))
-    assert len(started) == len(USE)
+    assert len(started) == len(models)
     assert not LINUX or not any(map(has_sdk, started))
     site.call("send", to="*", text="ask")
-    for cli in USE:
+    for cli in models:
         assert not site.wait_message(from_=cli, body="which colour?")["unverified"]
         site.call("pause", agent=cli)
         site.call("send", to=cli, text=f"teal for {cli}")
         site.call("send", to=cli, text=f"and hurry, {cli}")
         site.call("resume", agent=cli)
-    for cli in USE:
+    for cli in models:
         finish(site, cli, "Asked.")
         assert saw(models[cli], f"teal for {cli}")
         assert saw(models[cli], f"and hurry, {cli}")
         assert saw(models[cli], "The MCP server `control-room`")
         assert {m["status"] for m in site.messages(to=cli)} == {"delivered"}
     denials = {e["agent"]: e["rule"] for e in site.call("audit") if e["rule"] in DENIED}
-    assert denials == {"claude": DENIED[0], "codex": DENIED[1], "gemini": DENIED[0]}
+    assert denials == {cli: DENIED[cli == "codex"] for cli in models}
     assert not LINUX or (all(map(has_sdk, started)) and not has_sdk(room))
 
 

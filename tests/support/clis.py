@@ -29,6 +29,11 @@ def missing(what):
     pytest.skip(f"{what} is not installed")
 
 
+def slow(*values, id=None):
+    """A case of a test that `make check` leaves to `make conformance`."""
+    return pytest.param(*values, id=id, marks=pytest.mark.conformance)
+
+
 def need(program):
     """The path of a program that the test cannot do without."""
     return shutil.which(program) or missing(program)

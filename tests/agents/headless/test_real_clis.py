@@ -3,7 +3,7 @@
 import pytest
 
 from tests.agents.headless.support import ended, headless, send, thread, tokens, turn
-from tests.agents.scripts import SHELL, USE, rule, shell, write
+from tests.agents.scripts import EACH_CLI, SHELL, USE, rule, shell, write
 from tests.support.clis import saw
 
 PER_CALL = {"claude": (1000, 50), "codex": (100, 20), "gemini": (100, 20)}
@@ -21,7 +21,7 @@ def users_settings(site):
     return {path: path.read_bytes() for path in paths if path.exists()}
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("cli", EACH_CLI)
 def test_two_turns(site, cli):
     rules = []
     model = USE[cli](site, rules)

@@ -12,7 +12,7 @@ from control_room.rules.syntax import tidy
 from tests.agents.headless.support import headless, send
 from tests.agents.sandbox.support import furnish, serve
 from tests.agents.scripts import finish, rule, shell
-from tests.support.clis import saw, use_claude
+from tests.support.clis import saw, slow, use_claude
 
 
 def test_only_plain_hosts_in_the_sandboxs_report_are_read():
@@ -42,7 +42,7 @@ def test_the_card_warns_that_a_local_host_opens_this_machine():
     assert not warnings("example.test")
 
 
-@pytest.mark.parametrize("where", ["pane", "headless"])
+@pytest.mark.parametrize("where", [slow("pane"), "headless"])
 def test_a_refused_host_is_asked_about_opened_kept_and_closed(site, where):
     furnish(site)
     port = serve(site)

@@ -13,7 +13,7 @@ from control_room.config.sandbox import SandboxSettings
 from tests.agents.headless.support import headless, send
 from tests.agents.sandbox.support import SANDBOX, attempts, furnish, script, serve, worked
 from tests.agents.scripts import USE, finish, room_tool, rule, shell, write
-from tests.support.clis import saw, use_cli
+from tests.support.clis import saw, slow, use_cli
 from tests.support.repository import git
 
 
@@ -40,8 +40,15 @@ def command_request(site):
     return site.until(lambda: [r for r in site.call("pending") if r["tool"] != "Reach"], 120)[0]
 
 
-@pytest.mark.parametrize("where", ["pane", "headless worktree"])
-@pytest.mark.parametrize("cli", ["claude", "codex"])
+@pytest.mark.parametrize(
+    ("cli", "where"),
+    [
+        ("claude", "pane"),
+        slow("claude", "headless worktree"),
+        slow("codex", "pane"),
+        ("codex", "headless worktree"),
+    ],
+)
 def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, where):
     furnish(site)
     works, fails = attempts(site, serve(site))

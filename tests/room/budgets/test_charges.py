@@ -7,10 +7,9 @@ import pytest
 
 from control_room.model.spending import Spent
 from tests.agents.headless.support import headless, send, thread, turn
-from tests.agents.scripts import USE, rule, shell
+from tests.agents.scripts import EACH_CLI, USE, rule, shell
 from tests.support.clis import saw, turns
 
-CLIS = ["claude", "codex", "gemini"]
 COUNTED = r'"(?:\w*input_tokens|output_tokens)": (\d+)'
 THOUGHT = {
     "claude": {"cache_read_input_tokens": 3000, "cache_creation_input_tokens": 2000},
@@ -101,7 +100,7 @@ def hang(site, model):
     site.until(lambda: sum(not is_unlisted(r) for r in model.requests[before:]) >= 2, 90)
 
 
-@pytest.mark.parametrize("cli", CLIS)
+@pytest.mark.parametrize("cli", EACH_CLI)
 def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
     model = USE[cli](site, script(cli))
     team = {"Bob": {"cli": cli}}
@@ -152,7 +151,7 @@ def test_a_pane_is_charged_for_every_request_however_its_turn_ends(site, cli):
     assert usage["input_tokens"] + usage["output_tokens"] == charged(site)
 
 
-@pytest.mark.parametrize("cli", CLIS)
+@pytest.mark.parametrize("cli", EACH_CLI)
 def test_a_headless_agent_is_charged_for_every_request_and_keeps_its_mail_without_credit(site, cli):
     status, error = OUT_OF_CREDIT[cli]
     broke = rule("]: overdo it", {"error": status, "body": {"type": "error", "error": error}})
