@@ -13,6 +13,7 @@ import struct
 import termios
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import ClassVar
 
 from ptyprocess import PtyProcess
 
@@ -24,12 +25,17 @@ from control_room.terminal.writer import NonBlockingWriter
 _READ_SIZE = 1 << 16
 # A descendant may keep writing after the root has gone, so the last read needs an end.
 _MAX_OUTPUT_AFTER_EXIT = 1 << 18
+_ECHO_TIME = 0.002
+"""After a key, the other programs' output waits this many seconds, so that its echo comes first."""
 _IUTF8 = 0x4000
 _RESETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 
 
 class Child(NonBlockingWriter):
     """Reads and writes one running program's terminal, and reports its exit."""
+
+    _last_key: ClassVar[tuple[int, float]] = (0, 0.0)
+    """The process that got the operator's last key, and until when the others wait."""
 
     def __init__(
         self,
@@ -44,7 +50,7 @@ class Child(NonBlockingWriter):
         self._on_data = on_data
         self._on_exit = on_exit
         self._in_use = True
-        self._loop.add_reader(self._fd, self._read)
+        self._loop.add_reader(self._fd, self._read_in_turn)
         self.finished = asyncio.create_task(self._finish(tree.watch(self.pid)))
 
     @property
@@ -60,6 +66,23 @@ class Child(NonBlockingWriter):
         width, height = min(cols * cell_pixels[0], 0xFFFF), min(rows * cell_pixels[1], 0xFFFF)
         with contextlib.suppress(OSError):
             fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, width, height))
+
+    def expect_echo(self) -> None:
+        """Have the other programs' output wait a moment, since this one has just got a key."""
+        Child._last_key = self.pid, self._loop.time() + _ECHO_TIME
+
+    def _read_in_turn(self) -> None:
+        pid, until = Child._last_key
+        if pid != self.pid and self._loop.time() < until:
+            self._loop.remove_reader(self._fd)
+            self._loop.call_at(until, self._resume_reading)
+        else:
+            self._read()
+
+    def _resume_reading(self) -> None:
+        if self._in_use:
+            self._loop.add_reader(self._fd, self._read_in_turn)
+            self._read()  # Whatever keys have come since, so that no program waits for ever.
 
     def _read(self) -> int:
         """Read once only, so that a flood in one pane cannot keep the loop from the others."""

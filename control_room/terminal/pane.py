@@ -158,6 +158,7 @@ class Pane:
                 if wait:
                     self.hold_input(wait)
             self.write(data)
+            self._child.expect_echo()
         else:
             self.on_keys(data)
         self.last_input = time.monotonic()
