@@ -27,7 +27,7 @@ def test_help_begins_with_starting_and_cuts_no_sentence_short():
 
 def test_each_key_is_under_a_heading_with_few_others():
     assert max(map(len, sections(Keymap({})).values())) <= MOST_UNDER_A_HEADING
-    changed = Keymap({"pane_1": "f1", "pane_up": "f2", "approvals.action_1": "f3"})
+    changed = Keymap(dict.fromkeys(BINDINGS, "f1"))
     rows = [row for rows in sections(changed).values() for row in rows]
     assert len(rows) == len(BINDINGS) - 1  # The prefix is in the headings.
     assert ("F1", "Go to pane 1") in rows
@@ -41,3 +41,7 @@ def test_the_focused_panels_keys_come_first():
 @pytest.mark.parametrize("width", [20, 74, 94, 194])
 def test_the_keys_fit_the_width(width):
     assert max(map(length, key_table(Keymap({}), width))) <= width
+
+
+def test_all_the_keys_fit_a_window_of_200_by_50():
+    assert len(key_table(Keymap({}), 196)) <= 46

@@ -32,13 +32,13 @@ AFTER_PREFIX: dict[Heading, Rows] = {
     ],
     Heading.REVIEW: [
         ("changes", "v", "Review the agent's changes"),
-        ("worktrees", "V", "List the worktrees"),
-        ("undo", "U", "Undo the agent's last turn, after a preview"),
+        ("worktrees", "V", "List the branches and worktrees"),
+        ("undo", "U", "Undo the last turn, after a preview"),
     ],
     Heading.AGENTS: [
         ("add", "n", "Add an agent"),
         ("restart", "r", "Restart the agent"),
-        ("restart_fresh", "R", "Restart the agent in a new conversation"),
+        ("restart_fresh", "R", "Restart in a new conversation"),
         ("handoff", "none", "Hand the agent off to another CLI"),
         ("shell", "%", "Open your shell in the agent's folder"),
         ("cancel_turn", "C", "Cancel a headless agent's turn"),
@@ -57,7 +57,7 @@ AFTER_PREFIX: dict[Heading, Rows] = {
         ("next_page", "., pagedown", "Show the next page of panes"),
         ("previous_page", "comma, pageup", "Show the previous page of panes"),
         ("zoom", "z", "Zoom the pane, or restore it"),
-        ("scroll", "[", "Scroll, search and copy in the pane"),
+        ("scroll", "[", "Scroll, search and copy"),
     ],
     Heading.ARRANGE: [
         ("layout", "space", "Change the layout"),
@@ -80,7 +80,7 @@ AFTER_PREFIX: dict[Heading, Rows] = {
     ],
     Heading.CONNECT: [
         ("next_room", "N", "Switch to another room"),
-        ("web", "W", "Web page: show a sign-in link and its QR code"),
+        ("web", "W", "Web page: show a sign-in link"),
         ("web_sign_out", "none", "Web page: sign every browser out"),
         ("pair", "i", "Pair a phone, or end a pairing"),
     ],
@@ -94,15 +94,15 @@ ELSEWHERE: dict[tuple[str, str], Rows] = {
         ("approvals.reason", "r", "Deny with a reason"),
         ("approvals.edit", "e", "Edit, then approve"),
         ("approvals.editor", "E", "Edit in $EDITOR, then approve"),
-        ("approvals.always", "a", "Approve, and keep a rule for the like"),
-        ("approvals.reply", "R", "Reply to a question, a message or a blocked task"),
+        ("approvals.always", "a", "Approve, and keep a rule"),
+        ("approvals.reply", "R", "Reply to the item's agent"),
         ("approvals.dismiss", "d", "Dismiss an item that is not a request"),
         *((f"approvals.action_{n}", str(n), f"Do the item's action {n}") for n in range(1, 5)),
     ],
     ("tasks", "In Tasks"): [
         ("tasks.add", "a", "Add a task"),
         ("tasks.edit", "e", "Edit the task"),
-        ("tasks.assign", "s", "Assign the task, or let a blocked one go on"),
+        ("tasks.assign", "s", "Assign the task, or unblock it"),
         ("tasks.drop", "d", "Drop the task"),
         ("tasks.done", "f", "Mark the task as done"),
     ],
@@ -126,8 +126,8 @@ ELSEWHERE: dict[tuple[str, str], Rows] = {
         ("panel.next", "tab", "Go to the next panel"),
         ("panel.open", "enter", "Read it in full"),
         ("panel.message", "m", "Write a message"),
-        ("panel.search", "/", "Search the messages, or in the inbox the decisions"),
-        ("panel.export", "x", "Export the thread or channel as Markdown"),
+        ("panel.search", "/", "Search the messages or the decisions"),
+        ("panel.export", "x", "Export the thread or channel"),
         ("panel.help", "?", "List the keys"),
     ],
     ("panel", "Moving in a panel"): [
@@ -143,26 +143,16 @@ ELSEWHERE: dict[tuple[str, str], Rows] = {
     ("changes", "In Changes"): [
         ("changes.comment", "c", "Comment on the line, or edit its comment"),
         ("changes.send", "S", "Send the comments, as one message"),
-        ("changes.seen", "s", "Mark the file as seen, or take the mark off"),
+        ("changes.seen", "s", "Mark the file as seen, or as not seen"),
         ("changes.editor", "E", "Open the file in $EDITOR"),
         ("changes.check", "t", "Run the check, or read its output"),
-        ("changes.turns", "u", "Show the changes turn by turn, to undo some"),
+        ("changes.turns", "u", "Show the turns, to undo some"),
         ("changes.merge", "M", "Merge the agent's commits"),
     ],
     ("turn", "In Changes, turn by turn"): [
         ("turn.undo", "u", "Undo this turn and all later ones"),
-        ("turn.restore", "r", "Restore this file as it was before the turn"),
+        ("turn.restore", "r", "Restore this file to before the turn"),
         ("turn.redo", "R", "Reverse the last undo"),
-    ],
-    ("leftovers", "On unfinished work"): [
-        ("leftovers.continue", "y", "Continue all of it"),
-        ("leftovers.discard", "n", "Discard all of it"),
-    ],
-    ("dialog", "In a dialog"): [
-        ("dialog.cancel", "escape", "Cancel"),
-        ("dialog.submit", "ctrl+s", "Send, or approve the edit"),
-        ("dialog.newline", "ctrl+j, shift+enter, alt+enter", "Start a new line"),
-        ("dialog.editor", "ctrl+o", "Go on in $EDITOR"),
     ],
     ("copy", "Searching and copying in a pane"): [
         ("copy.leave", "q, escape, ctrl+c", "Back to the live screen"),
@@ -183,8 +173,6 @@ ELSEWHERE: dict[tuple[str, str], Rows] = {
         ("copy.half_down", "ctrl+d", "Half a page down"),
         ("copy.top", "g", "To the oldest line"),
         ("copy.bottom", "G", "To the newest line"),
-    ],
-    ("copy", "Moving along a line of a pane"): [
         ("copy.left", "left, h", "Left"),
         ("copy.right", "right, l", "Right"),
         ("copy.word", "w", "To the next word"),
@@ -192,6 +180,16 @@ ELSEWHERE: dict[tuple[str, str], Rows] = {
         ("copy.word_end", "e", "To the end of the word"),
         ("copy.line_start", "0, home", "To the start of the line"),
         ("copy.line_end", "$, end", "To the end of the line"),
+    ],
+    ("leftovers", "On unfinished work"): [
+        ("leftovers.continue", "y", "Continue all of it"),
+        ("leftovers.discard", "n", "Discard all of it"),
+    ],
+    ("dialog", "In a dialog"): [
+        ("dialog.cancel", "escape", "Cancel"),
+        ("dialog.submit", "ctrl+s", "Send, or approve the edit"),
+        ("dialog.newline", "ctrl+j, shift+enter, alt+enter", "Start a new line"),
+        ("dialog.editor", "ctrl+o", "Go on in $EDITOR"),
     ],
 }
 """The other keys, by their context and their heading."""

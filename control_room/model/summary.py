@@ -167,7 +167,9 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 def gist(item: InboxItem, most: int) -> str:
     """Return an item's text on one line. Of a long question it keeps the end, which asks."""
-    text = " ".join(clean(item.text).split())
+    text = " ".join(clean((item.kind == "review" and item.gist) or item.text).split())
+    if item.kind == "request":
+        text = text.removeprefix(f"{item.agent} ")  # The heading has named it.
     if not item.asks or len(text) <= most:
         return excerpt(text, most)
     end = text[-(most - 1) :]

@@ -142,6 +142,7 @@ class Footer(Canvas):
         right = [Span("  "), *joined(last), Span(" ")]
         left = [Span(" "), *heading]
         for hint in hints:
-            if length(left) + 2 + length(hint) + length(right) <= width:
-                left += [Span("  "), *hint]
+            if length(left) + 2 + length(hint) + length(right) > width:
+                break
+            left += [Span("  "), *hint]
         return [spread(left, right, width)]

@@ -117,10 +117,11 @@ class Tiles(Canvas):
 
     def _box(self, agent: Agent, rect: Rect, focused: bool) -> Box:
         label, name = label_of(agent, self.ui.room), agent.name
+        cli = Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted")
         title = [
             Span(f"{list(self.agents).index(name) + 1} ", "accent" if focused else "muted"),
             Span(name, "accent bold" if focused else "bold"),
-            Span(f" · {one_line(agent.cli, 24)}" if agent.cli else "", "muted"),
+            cli,
             Span(" · headless" if agent.settings.headless else "", "muted"),
             Span(" · not confined" if agent.confinement.problem else "", "warning"),
         ]
@@ -135,7 +136,10 @@ class Tiles(Canvas):
             title.append(Span(" ‖ paused", "warning"))
         if task := self.ui.room.tasks.current(name):
             title += [Span(" ─ ", "border"), Span(one_line(task.label), "info", "tasks")]
-        title += check_label(self.ui.room.check_status(name))
+        if check := check_label(self.ui.room.check_status(name)):
+            title += check
+            if length([*title, *state]) + 9 > rect.width:
+                title.remove(cli)  # It matters least, and the end would be cut off.
         style = "warning" if agent.needs_you else "border"
         if focused:
             style = "accent"

@@ -169,7 +169,7 @@ def test_always_offers_rules_and_settles_the_requests_that_they_cover(site):
     screen.command("k\r")
     screen.until("Revoke?")
     screen.send("y")
-    screen.until("Nothing matches")
+    screen.until("There is nothing here")
     assert site.json("rules", "list") == []
 
 

@@ -38,7 +38,8 @@ def review_item(agent: str, work: Unmerged, task: Task | None, now: float) -> In
         if entries:
             lines.append(f"{count(len(entries), heading)}:")
             lines += [f"  {entry}" for entry in entries[:_MOST_LISTED]]
-    lines.append(f"+{work.added} -{work.removed} in {count(work.files, 'file')}")
+    size = f"+{work.added} -{work.removed} in {count(work.files, 'file')}"
+    lines.append(size)
     merge = ItemAction("merge", "merge", {"agent": agent})
     return InboxItem(
         id=f"review-{agent}",
@@ -46,6 +47,7 @@ def review_item(agent: str, work: Unmerged, task: Task | None, now: float) -> In
         agent=agent,
         title=f"has {task.label if task else 'work'} ready to review",
         text="\n".join(lines),
+        gist=f"{size}. {lines[0]}" if task and task.result else size,
         created=now,
         reply_to=agent,
         task=task.id if task else None,

@@ -35,7 +35,7 @@ class AddAgent(Form):
             Field("Folder", choices=folders, closed=True, note="or type a path"),
             Field("Role", placeholder="optional: what it is for, such as testing"),
             Field("Model", placeholder="optional: else the CLI's own choice"),
-            Field("Tell", choices=[*(agent.name for agent in team), _NOBODY], closed=True),
+            Field("Announce to", choices=[*(agent.name for agent in team), _NOBODY], closed=True),
         ]
         super().__init__(ui, "Add an agent", "start", fields)
 

@@ -30,9 +30,9 @@ _FILES_SHOWN = 6
 
 
 def _foot(keys: list[Line], close: Line, width: int) -> Line:
-    """Return the hints. In a narrow dialog, those for the arrows and for closing are left out."""
-    whole = joined([*keys, close])
-    return whole if length(whole) <= width else joined(keys[1:])
+    """Return the hints. A narrow dialog leaves out that for closing, and then the first."""
+    forms = [joined(some) for some in ([*keys, close], keys, keys[1:])]
+    return next((form for form in forms if length(form) <= width), forms[-1])
 
 
 class Changes(Dialog):

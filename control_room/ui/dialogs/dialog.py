@@ -11,6 +11,8 @@ from control_room.ui.geometry import Rect
 from control_room.ui.lines import Box, Line, Span, button, frame, joined, paragraphs
 from control_room.ui.scrolling import Page, step
 
+_LEAST_BESIDE = 8
+
 
 class Dialog(Canvas):
     """Draws a box over the panes. A subclass gives its content and its keys."""
@@ -33,7 +35,9 @@ class Dialog(Canvas):
 
     @property
     def inner_width(self) -> int:
-        return max(8, min(self.WIDTH, self.ui.app.size.width - 2) - 4)
+        """The columns inside the frame. A dialog leaves no sliver of a pane at its sides."""
+        columns = self.ui.app.size.width
+        return max(8, (self.WIDTH if columns - self.WIDTH >= _LEAST_BESIDE else columns) - 4)
 
     async def open(self) -> None:
         if self.ui.app.farewell or self.ui.app.failed:

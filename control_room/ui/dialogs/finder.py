@@ -28,7 +28,7 @@ class Finder(Picker, Generic[T]):
         choose: Callable[[T], Awaitable[None]],
         remove: Callable[[T], Awaitable[None]] | None = None,
         verb: str = "read",
-        empty: str = "Nothing matches.",
+        empty: str = "There is nothing here.",
         follows: tuple[type[Event], ...] = (),
     ) -> None:
         super().__init__(ui)
@@ -65,7 +65,8 @@ class Finder(Picker, Generic[T]):
 
         remove = hint("Del", "remove", "remove") if self._remove else []
         keys = [hint("Enter", self._verb), remove, self.ui.hint("dialog.cancel", "close")]
-        rows = self.listing(draw, width, height, self._empty)
+        empty = "Nothing matches." if self.typed.text else self._empty
+        rows = self.listing(draw, width, height, empty)
         shown = [Span(f"{len(self._found)} shown", "muted")]
         return Box([Span(self._title)], rows, joined(keys), shown)
 

@@ -37,6 +37,8 @@ async def open_merge(ui: ScreenContext, agent: str) -> None:
 class _MergeDialog(Dialog):
     """Names the target, the check, any conflict and the commits. Only `y` agrees."""
 
+    WIDTH = 90
+
     def __init__(self, ui: ScreenContext, plan: MergePreview) -> None:
         super().__init__(ui)
         self.message: str | None = None

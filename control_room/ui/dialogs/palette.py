@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, get_args
 
+from control_room.actions.headings import Heading
 from control_room.config.keys import BINDINGS
 from control_room.config.settings import Layout, Theme
 from control_room.model import Request
@@ -31,7 +32,7 @@ def entries(ui: ScreenContext, filters: list[str], request: Request | None) -> d
             binding.description,
             ui.keys.describe(binding.id) if ui.keys.keys(binding.id) else "",
         )
-        for binding in BINDINGS.values()
+        for binding in sorted(BINDINGS.values(), key=lambda each: each.heading == Heading.START)
         if binding.context == "prefix"
         and binding.id != "palette"
         and not binding.id.removeprefix("pane_").isdigit()

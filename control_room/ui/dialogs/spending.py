@@ -16,7 +16,8 @@ from control_room.ui.lines import Line, Span, one_line, paragraphs, spread
 _HEADINGS = ("Today", "Since you left", "In all", "Context", "Tokens")
 _WIDE = 110
 _WIDE_CELLS = (11, 16, 11, 14, 16)
-_NARROW_CELLS = (10, 16, 10, 14)
+_NARROW_NAME = 11
+_NARROW_CELLS = (10, 16, 10, 13)
 _MOST_TASKS = 100
 
 
@@ -46,7 +47,7 @@ class _SetBudget(Form):
 def _columns(name: Line, cells: Sequence[str], last: Line, width: int, style: str = "") -> Line:
     """Return a row of the table. A narrow one leaves out the tokens, which are the last cell."""
     is_wide = width >= _WIDE
-    line = spread(name, [], 24 if is_wide else 12)
+    line = spread(name, [], 24 if is_wide else _NARROW_NAME)
     for text, size in zip(cells, _WIDE_CELLS if is_wide else _NARROW_CELLS, strict=False):
         line += spread([], [Span(text, style)], size)
     return spread(line, [*last, Span(" ")], width)
@@ -84,9 +85,9 @@ def _budget(account: Account, width: int) -> Line:
     elif account.used >= NEAR:
         style = "warning"
     share = "?" if getattr(account.spent, unit) is None else f"{account.used:.0%}"
-    if width < _WIDE:
-        return [Span(share, style)]
-    return [Span(f"{share} of {amount(account.limits[unit], unit)}", style)]
+    in_full = f"{share} of {amount(account.limits[unit], unit)}"
+    fits = width >= _WIDE or _NARROW_NAME + sum(_NARROW_CELLS) + len(in_full) + 3 <= width
+    return [Span(in_full if fits else f"{share} used", style)]
 
 
 class _Spending(Finder[Account | TaskCost]):

@@ -38,7 +38,7 @@ class Composer(Form):
             if to not in choices:
                 to = ""  # The name was mistyped or has left, so the dialog opens on that field.
         fields = [
-            Field("To", Editor(to), choices=choices, closed=True),
+            Field("To", Editor(to), choices=choices, closed=True, note="(* is everyone)"),
             Field("Message", Editor(draft, multiline=True), rows=4),
             Field("Thread", Editor(thread), "optional"),
         ]
