@@ -16,6 +16,7 @@ CASES = {
     "rules": "rules",
     "checkpoints": "checkpoints",
     "approvals": "approvals",
+    "links": "links",
     "history": "history",
     "stalls": "stalls",
 }

@@ -24,7 +24,7 @@ QUIET = "exec sleep 600"
 BUSY = f"exec {shlex.quote(sys.executable)} -S busy.py"
 FLOOD = "exec yes one more line of output from a noisy build"
 
-_PROGRAMS = {
+PROGRAMS = {
     "echo.py": r"""
 import os, tty
 tty.setraw(0); os.write(1, b"READY"); n = 0
@@ -53,7 +53,7 @@ class Host:
         return [
             p
             for p in self.site.processes()
-            if p.name() not in ("sleep", "yes") and not set(p.cmdline()) & _PROGRAMS.keys()
+            if p.name() not in ("sleep", "yes") and not set(p.cmdline()) & PROGRAMS.keys()
         ]
 
     def megabytes(self):
@@ -89,7 +89,7 @@ def running(name, others, **settings):
     """Yield a running host, whose first pane echoes keys and has the keyboard."""
     site = Site()
     try:
-        for file, text in _PROGRAMS.items():
+        for file, text in PROGRAMS.items():
             (site.project / file).write_text(text)
         panes = [f"exec {shlex.quote(sys.executable)} -S echo.py", *others]
         screen = Outer(_command(name, panes, site, settings), site.env, site.project)

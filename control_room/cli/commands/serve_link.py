@@ -43,11 +43,11 @@ def serve_link(folder: str, no_start: bool, show: str | None) -> None:
 def _room_in(folder: str) -> RoomPaths:
     path = Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 (never raises)
     if not path.exists():
-        raise UsageError(f"{path} does not exist. Correct this room's `dir`.")
+        raise UsageError(f"{os.path.normpath(path)} does not exist. Correct `dir` under `rooms:`.")
     paths = RoomPaths(path / CONFIG_NAME if path.is_dir() else path)
     if not paths.config.exists() and not Client(paths).running:
         raise UsageError(
-            f"{path} has no {CONFIG_NAME}. Correct this room's `dir`, or run "
+            f"{path} has no {CONFIG_NAME}. Correct `dir` under `rooms:`, or run "
             "`control-room init` there."
         )
     return paths

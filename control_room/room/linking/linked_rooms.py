@@ -24,6 +24,7 @@ from control_room.model.links import STOPPED, LinkedRequest, Peer, qualify, spli
 from control_room.permissions.queue import RequestQueue
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking import imported
+from control_room.room.linking.frames import Beat
 from control_room.room.linking.links import Links
 from control_room.room.linking.room_view import RoomView
 from control_room.room.linking.view_frames import ItemShown, Settled, View
@@ -45,7 +46,7 @@ class LinkedRooms:
         self._own_requests = requests
         self._events = events
         self._tasks = tasks
-        self.views: dict[str, RoomView] = {}
+        self._views: dict[str, RoomView] = {}
         self._failed: set[str] = set()
         """The links that have been down for long enough to need the operator."""
         self._failing: dict[str, asyncio.TimerHandle] = {}
@@ -57,12 +58,16 @@ class LinkedRooms:
 
     # Reading
 
+    def in_order(self) -> list[RoomView]:
+        """Return the rooms that have been reached, as the settings list them."""
+        return [self._views[peer.name] for peer in self._links.peers() if peer.name in self._views]
+
     def agents(self) -> list[AgentSummary]:
-        return [agent for view in self.views.values() for agent in view.agents]
+        return [agent for view in self.in_order() for agent in view.agents]
 
     def pending(self) -> list[Request]:
         """Return the open requests of this room and of the linked ones, oldest first."""
-        linked = [request for view in self.views.values() for request in view.requests.values()]
+        linked = [request for view in self._views.values() for request in view.requests.values()]
         own = self._own_requests.pending()
         return sorted([*own, *linked], key=lambda request: request.created) if linked else own
 
@@ -74,11 +79,11 @@ class LinkedRooms:
         return self._linked_request(id) or await self._own_requests.find(id)
 
     def _linked_request(self, id: str) -> LinkedRequest | None:
-        view = self.views.get(split_room(id)[1] or "")
+        view = self._views.get(split_room(id)[1] or "")
         return view.requests.get(id) if view else None
 
     def _items(self) -> Iterator[InboxItem]:
-        for view in self.views.values():
+        for view in self._views.values():
             yield from view.items.values()
         for peer in self._links.peers():
             if peer.name in self._failed:
@@ -91,15 +96,15 @@ class LinkedRooms:
             return
         name, now = event.room.name, self._links.find(event.room.name)
         peer = now if now and now.linked and now.name == name else None
-        view = self.views.get(name)
+        view = self._views.get(name)
         if view and (peer is None or peer.id != view.id or peer.reason == STOPPED):
             why = "has stopped" if peer and peer.reason == STOPPED else "is no longer linked"
-            for request in self.views.pop(name).requests.values():
+            for request in self._views.pop(name).requests.values():
                 self._events.emit(RequestSettled(request, _withdrawn(f"{name} {why}")))
         elif view:
             view.go_stale()
         if peer and peer.up:
-            self.views.setdefault(name, RoomView(name, peer.id))
+            self._views.setdefault(name, RoomView(name, peer.id))
         self._note_failure(name, bool(peer and peer.state == "down" and peer.reason != STOPPED))
         self._inbox.refresh(_SOURCE)
 
@@ -117,9 +122,9 @@ class LinkedRooms:
     # Following each room
 
     def _view_of(self, peer: Peer) -> RoomView:
-        if peer.name not in self.views:
+        if peer.name not in self._views:
             raise LinkError("It sent its inbox to a room that does not link it.")
-        return self.views[peer.name]
+        return self._views[peer.name]
 
     async def _take_item(self, peer: Peer, frame: ItemShown) -> None:
         self._view_of(peer).take_item(frame)
@@ -131,6 +136,8 @@ class LinkedRooms:
 
     async def _take_view(self, peer: Peer, frame: View) -> None:
         view = self._view_of(peer)
+        # ssh holds a small write until the last is acknowledged, which takes 40 ms with no reply.
+        self._links.send(peer.name, Beat())
         agents, items, requests = view.agents, view.items, view.requests
         view.take_view(frame)
         if view.items != items:

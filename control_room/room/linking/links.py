@@ -151,8 +151,8 @@ class Links:
         self._entry(name).retry(may_start=False)
 
     def local_folders(self) -> set[str]:
-        """Return the projects of the rooms on this machine whose links are up."""
-        links = (link for link in self._outgoing.values() if link.wire and not link.settings.ssh)
+        """Return the projects of the linked rooms on this machine."""
+        links = (link for link in self._outgoing.values() if not link.settings.ssh)
         return {link.hello.folder for link in links if link.hello}
 
     # The near end

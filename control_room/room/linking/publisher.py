@@ -39,7 +39,7 @@ from control_room.room.linking.view_frames import (
 from control_room.room.linking.wire import Wire
 
 _CHANGES = (AgentChanged, AwaitsChanged, InboxChanged, TaskChanged, TeamChanged, TurnChanged)
-_BETWEEN_VIEWS = 0.01
+_BETWEEN_VIEWS = 0.005
 
 
 @dataclass(eq=False)
@@ -104,6 +104,7 @@ class Publisher:
             items = self._inbox.own_items()
             requests = {request.id: request for request in self._requests.pending()}
             listed: dict[str, tuple[InboxItem, int]] = {}
+            changed: list[ItemShown] = []
             space = MOST_BYTES
             for item in items[:MOST_ITEMS]:
                 if space < LARGEST_ITEM:
@@ -111,13 +112,13 @@ class Publisher:
                 sent, size = reader.items.get(item.id, (None, 0))
                 if item != sent:
                     frame, size = await _item_frame(item, requests.get(item.id))
-                    reader.wire.send(frame)
+                    changed.append(frame)
                 listed[item.id] = item, size
                 space -= size
             view = View(self._team(), list(listed), len(items) - len(listed))
             if (listed, view) != (reader.items, reader.view):
                 reader.items, reader.view = listed, view
-                reader.wire.send(view)
+                reader.wire.send(*changed, view)
 
 
 async def _item_frame(item: InboxItem, request: Request | None) -> tuple[ItemShown, int]:

@@ -75,7 +75,7 @@ class RoomView:
     def go_stale(self) -> None:
         self.stale, self._arrived, self._sizes = True, {}, {}
         self.agents = [
-            replace(agent, state="unknown", activity="unknown", detail="", waits_for=())
+            replace(agent, state="unknown", activity="unknown", detail="link down", waits_for=())
             for agent in self.agents
         ]
         self.items = {id: replace(item, stale=True) for id, item in self.items.items()}

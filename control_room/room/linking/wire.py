@@ -75,15 +75,15 @@ class Wire:
         self._unread = bytearray()
         self._next_beat: asyncio.TimerHandle | None = None
 
-    def send(self, frame: Frame) -> None:
-        """Queue a frame. Raises RoomError if it is too large, and leaves the link as it is."""
-        line = msgspec.json.encode(frame)
-        if len(line) > MAX_FRAME:
+    def send(self, *frames: Frame) -> None:
+        """Queue frames in one write. Raises RoomError, and sends none, if one is too large."""
+        lines = [msgspec.json.encode(frame) for frame in frames]
+        if any(len(line) > MAX_FRAME for line in lines):
             raise RoomError(f"This is over {MAX_FRAME >> 20} MB, which is too large for a link.")
         if self._writer.transport.get_write_buffer_size() > _MOST_UNSENT:
             self._reader.set_exception(LinkError("It has fallen too far behind in reading."))
         elif not self._writer.is_closing():
-            self._writer.write(line + b"\n")
+            self._writer.write(b"\n".join([*lines, b""]))
 
     async def drain(self) -> None:
         """Wait until little is left to send, or the link has ended."""

@@ -36,7 +36,7 @@ class LinkedReports:
 
     async def reports(self, since: float, git_age: float | None) -> list[AgentReport]:
         """Return a report for each linked agent. With no `git_age`, no room is asked."""
-        views = list(self.rooms.views.values())
+        views = self.rooms.in_order()
         self._answers = {view: self._answers[view] for view in views if view in self._answers}
         if git_age is not None:
             asking = [self._ask_once(view, since, git_age) for view in views if not view.stale]
