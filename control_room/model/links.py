@@ -27,6 +27,8 @@ class Peer(Struct, frozen=True, kw_only=True):
     state: LinkState = "connecting"
     reason: str = ""
     """Why it is not up, with the fix if there is one, in whole sentences."""
+    connected: bool = False
+    """Whether frames can pass. If two rooms link each other, either link will do for that."""
 
     @property
     def up(self) -> bool:

@@ -122,7 +122,7 @@ class LinkedRooms:
     # Following each room
 
     def _view_of(self, peer: Peer) -> RoomView:
-        if peer.name not in self._views:
+        if peer.name not in self._views or not peer.up:
             raise LinkError("It sent its inbox to a room that does not link it.")
         return self._views[peer.name]
 

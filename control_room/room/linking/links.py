@@ -39,8 +39,8 @@ _AWAY = "It links this room, and is not connected at present."
 class Links:
     """The rooms that this one links, and those that link it, each under one name.
 
-    `LinkChanged` reports each change of a `Peer`. One that is up always stands for a new
-    connection, so whatever was sent earlier and not acknowledged may have been lost.
+    `LinkChanged` reports each change of a `Peer`. After each, whatever was sent earlier and not
+    acknowledged may have been lost.
     """
 
     def __init__(
@@ -239,6 +239,8 @@ class Links:
         self._names.admit(hello.id, hello.name, self._outgoing)
         self._store.set_fact(_FACT, self._names)
         self._announce()
+        if link := self._outgoing.get(self._names.name_of(hello.id) or ""):
+            link.retry(may_start=False)  # That room is evidently back.
 
         def answer(call: Call) -> None:
             name = self._names.name_of(hello.id) or ""
@@ -284,13 +286,15 @@ class Links:
         before, self._current = self._current, {}
         for name, link in self._outgoing.items():
             id = self._names.linked.get(name, "")
+            wire = link.wire or self._incoming.get(id)
             peer = Peer(name=name, id=id, state=link.state, reason=link.reason)
-            self._current[name] = peer, link.wire
+            self._current[name] = replace(peer, connected=wire is not None), wire
         for name, id in self._names.visitors.items():
             if id not in self._names.linked.values():
                 wire = self._incoming.get(id)
-                peer = Peer(name=name, id=id, linked=False, state="down", reason=_AWAY)
-                self._current[name] = replace(peer, state="up", reason="") if wire else peer, wire
+                peer = Peer(name=name, id=id, linked=False, state="up", connected=True)
+                away = replace(peer, state="down", reason=_AWAY, connected=False)
+                self._current[name] = peer if wire else away, wire
         if self._closed:
             return
         for name in before.keys() - self._current.keys():

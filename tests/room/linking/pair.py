@@ -58,7 +58,9 @@ class End:
         await self.handlers[type(frame)](self.peer, frame)
 
     def become(self, state, **fields):
-        self.peer = msgspec.structs.replace(self.peer, state=state, **fields)
+        self.peer = msgspec.structs.replace(
+            self.peer, state=state, connected=state == "up", **fields
+        )
         self.sent = asyncio.Queue()
         self.events.emit(LinkChanged(self.peer))
 

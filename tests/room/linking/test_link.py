@@ -1,6 +1,6 @@
 """Rooms that link each other, on this machine and through a real sshd."""
 
-from tests.support.linking import beside, link_of, over_ssh, wait_link
+from tests.support.linking import beside, cut, cuttable, link_of, over_ssh, wait_link
 from tests.support.site import bot
 
 
@@ -36,3 +36,16 @@ def test_rooms_on_one_machine_link_each_other_and_one_outlives_the_other(site):
     wait_link(api, "front", "down", "is not running")
     assert api.call("status")["pid"] == pid
     assert link_of(api, "shop") is None
+
+
+def test_mail_between_rooms_that_link_each_other_needs_only_one_link(site):
+    api = beside(site, "api")
+    api.write({"Dev": bot("--osc")}, rooms={"front": {"dir": "../shop"}})
+    site.up({"Lead": bot("--osc")}, rooms={"api": cuttable(site, api)})
+    wait_link(site, "api")
+    wait_link(api, "front")
+    with cut(site, "api"):
+        site.call("send", to="Dev@api", text="There.")
+        api.call("send", to="Lead@front", text="And back.")
+        site.until(lambda: "There." in str(api.heard("Dev")))
+        site.until(lambda: "And back." in str(site.heard("Lead")))

@@ -106,7 +106,7 @@ class LinkedMail:
             return
         self._add(peer, known.members if known else ())
         self._wake(room)
-        if peer.up:
+        if peer.connected:
             self._greetings[room] = exchange.Greeting(uuid.uuid4().hex[:16])
             self._send_team(room)
 
