@@ -109,7 +109,9 @@ class AgentSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         elif self.cli == "generic" and not self.command:
             found["command"] = "a generic agent needs one, such as [python, bot.py]."
         elif self.cli in CLIS and not (self.command or CLIS[self.cli].program):
-            found["command"] = f"`cli: {self.cli}` needs one, such as [gemini, --acp]."
+            found["command"] = (
+                f"`cli: {self.cli}` needs one, such as [gemini, --acp]. Give both in agents.yaml."
+            )
         elif not self.cli:
             for key in ("task", "role", "channels", "ready"):
                 if getattr(self, key):

@@ -7,6 +7,7 @@ SPEC = CliSpec(
     title="OpenCode",
     program="opencode",
     tested="1.19.5",
+    lowest="1.19.0",
     install="npm install -g opencode-ai",
     profile="control_room.agents.opencode.profile:OpenCode",
     asking_modes=("default",),
@@ -19,7 +20,7 @@ SPEC = CliSpec(
         *(".opencode", ".config/opencode"),
         *("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc"),  # Each can load a plugin.
     ),
-    logins=(".local/share/opencode/auth.json",),
+    logins=(".local/share/opencode/auth.json", "$XDG_DATA_HOME/opencode/auth.json"),
     tools={
         "bash": SHELL._replace(folder="workdir"),
         "read": ToolSpec("read", path="filePath"),
