@@ -60,7 +60,7 @@ class Row:
     background: bool = False
     """Whether the model stops while its subagent works, and is prompted with the result."""
     reports_tool_steps: bool = True
-    """Whether the CLI reports the cost of a reply that calls a tool, and not only a turn's last."""
+    """Whether the cost of a reply that calls a tool is sure to be reported, even in a cut turn."""
     compact: str | None = None
     """The command that shortens the conversation."""
     clear: str | None = None

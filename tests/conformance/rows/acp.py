@@ -10,6 +10,7 @@ GEMINI = replace(
     title="ACP: `gemini --acp`",
     agent={"cli": "acp", "command": ["gemini", "--acp"]},
     screen=False,
+    reports_tool_steps=False,
     add_hooks=None,
     delegate=None,
     compact=None,
