@@ -27,8 +27,12 @@ WITHOUT = {
     "reports": "import control_room.room.linking.mail.sender as m; "
     "m.Sender._send = lambda self, message, question, send=m.Sender._send: "
     "(send(self, message, question), self.take_report(m.Report(message.id, 'delivered')))",
-    "copies": "import control_room.room.board.graph as m; "
-    "m.TaskGraph.copy_of = lambda self, room_id, key: None",
+    "copies": "import control_room.room.board.linked as m; "
+    "m.LinkedTasks.take = lambda self, origin, draft: self._board.change(draft.sender, lambda c: "
+    "c.put(m.decisions.add(c, draft.body.split()[0], '', draft.to, (), ('t', 0)), origin=origin))",
+    "answers": "import control_room.permissions.queue as m, asyncio; "
+    "m.RequestQueue.decide = lambda self, id, decision, decide=m.RequestQueue.decide: "
+    "decide(self, id, decision) if self.is_open(id) else asyncio.sleep(0)",
 }
 _BACKLOG = 400
 
