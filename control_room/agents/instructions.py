@@ -86,7 +86,7 @@ of them, since a teammate may be using the project's usual port.
 """
 _LINKS = """
 Other rooms are linked with this one: {rooms}. Write to one of their agents as `NAME@ROOM`. The \
-tool `who`, or `control-room status`, lists them. They have other folders than yours, so a path \
+tool `who`, if you have it, lists them all. They have other folders than yours, so a path \
 means nothing to them.
 """
 _LINKED_TASKS = """\

@@ -88,7 +88,12 @@ class LinkedSoak:
         owner = self.chance.choice(self.names[room])
         after = [str(self.chance.choice(list(self.jobs)))] if number % 3 == 0 else []
         fields = {"title": f"job-{number}", "owner": f"{owner}@{room}", "after": after}
-        until(lambda: _succeeds(self.sites["shop"], "addtask", **fields) or not self.tend())
+
+        def added():  # A room's agents are known a moment after its link is first up.
+            self.tend()
+            return _succeeds(self.sites["shop"], "addtask", **fields)
+
+        until(added, 300, self.describe)
         self.jobs[number] = owner
 
     def tend(self):

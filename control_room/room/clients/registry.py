@@ -69,7 +69,8 @@ class ClientRegistry:
         if known := self.find(client.name):
             client = replace(client, name=known.name)
         elif taken := self._directory.find(check_name(client.name)):
-            raise RoomError(f"{taken} is the name of a pane. Connect under another.")
+            whose = "a name in a linked room" if "@" in taken else "the name of a pane"
+            raise RoomError(f"{taken} is {whose}. Connect under another.")
         elif len(self._clients) >= MOST_CLIENTS:
             self._forget_an_absent_client()
         self._register(client)

@@ -35,7 +35,7 @@ def _rows(tree: ListedWorktree, width: int) -> list[Line]:
     return [
         spread(name + revealed("" if room else f"  {tree.branch}", "info"), port, width),
         *wrap(state, width, [Span("  ")], [Span("  ")]),
-        revealed(f"  as last fetched from {room}" if room else f"  {tree.path}", "muted"),
+        revealed(f"  in {room}; Enter fetches it anew" if room else f"  {tree.path}", "muted"),
     ]
 
 

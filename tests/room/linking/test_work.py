@@ -8,7 +8,7 @@ import pytest
 from control_room.git import fetching
 from control_room.git.run import GitError
 from tests.room.worktrees.test_checks import refusal
-from tests.support.linking import over_ssh, wait_link
+from tests.support.linking import beside, over_ssh, wait_link
 from tests.support.repository import commit, git, repository
 from tests.support.site import bot
 
@@ -67,6 +67,50 @@ def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(sit
     site.until(lambda: site.call("showtask", id="1")["merged"])
     assert (site.home / "ran").exists() and (site.project / "check.sh").exists()
     far.until(lambda: not [item for item in far.call("inbox") if item["kind"] == "review"])
+
+
+def test_agents_learn_of_a_room_on_this_machine_and_its_work_keeps_the_merges_guards(site):
+    api = beside(site, "api")
+    repository(site)
+    git(site, api.project, "clone", "-q", str(site.project), ".")
+    api.write({"Dev": bot("--osc", worktree=True, role="Serves")})
+    team = {"Lead": bot("--osc")}
+    site.up(team, rooms={"api": {"dir": "../api"}})
+
+    def tool(name, **arguments):
+        return site.call("tool", guest="Ann", tool=name, arguments=arguments)["value"]
+
+    linked = site.until(lambda: tool("who")["linked"])
+    assert linked == [{"name": "Dev@api", "role": "Serves", "up": True}]
+    site.call("restart", agent="Lead")
+    (manual,) = site.rooms.glob("**/Lead/instructions.md")
+    site.until(lambda: "linked with this one: api (Dev@api)" in manual.read_text())
+    assert "a name in a linked room" in refusal(
+        site, "tool", guest="Dev@api", tool="who", arguments={}
+    )
+
+    folder = Path(api.until(lambda: api.call("worktrees"))[0]["path"])
+    commit(site, folder, "app.py", "theirs\n")
+    commit(site, site.project, "app.py", "ours\n")
+    assert "conflicts in app.py" in refusal(site, "merge", agent="Dev@api", hand_over=True)
+    assert "a remote that both share" in api.wait_message(from_="operator@shop")["body"]
+    git(site, site.project, "reset", "-q", "--hard", "HEAD~")
+    hook = site.project / ".git/hooks/post-commit"
+    hook.write_text("#!/bin/sh\n")
+    hook.chmod(0o755)
+    with ThreadPoolExecutor() as pool:
+        merge = pool.submit(site.call, "merge", agent="Dev@api", squash=True)
+        request = site.wait_request()
+        assert "the post-commit hook" in request["why"]
+        site.call("approve", id=request["id"])
+        assert "Squashed 1 commit of Dev@api" in merge.result()
+
+    site.call("pause", agent="dev@api")
+    tool("send", to="Dev@api", text="Later")
+    assert site.wait_message(body="Later")["hold"] == "pause"
+    site.write(team)
+    site.run("reload")
+    assert "api is no longer linked" in site.wait_message(body="Later", status="failed")["reason"]
 
 
 def test_a_fetch_gets_past_a_banner_and_takes_only_a_branch_of_this_project(site):
