@@ -64,6 +64,25 @@ async def test_mail_arrives_once_and_in_order_wherever_the_link_is_cut(tmp_path)
             assert len(await room.store.messages(0, to=name)) == len(texts)
 
 
+async def test_a_delivery_while_a_repeat_is_looked_up_is_still_reported(tmp_path):
+    async with paired(tmp_path) as pair:
+        shop, gpu = pair.shop, pair.gpu
+        await pair.connected()
+        sent = await shop.send("Lead", "Dev@gpu", "a")
+        await shop.reason(sent, "gpu has it")
+        await pair.cut()
+        look_up = gpu.store.message_from_link
+
+        async def delivered_meanwhile(*key):
+            found = await look_up(*key)
+            gpu.relay.receipt("Dev", gpu.mail("Dev"))
+            return found
+
+        gpu.store.message_from_link = delivered_meanwhile
+        pair.connect()
+        assert (await shop.outcome(sent)).status == "delivered"
+
+
 async def test_a_failure_there_is_told_here_once_and_a_drop_here_is_withdrawn_there(tmp_path):
     async with paired(tmp_path) as pair:
         shop, gpu = pair.shop, pair.gpu

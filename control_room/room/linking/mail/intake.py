@@ -45,7 +45,8 @@ class Intake:
         peer, relay = self._peer, self._relay
         source, sender = f"link:{peer.id}:{mail.id}", qualify(mail.sender, peer.name)
         if await self._store.has_source(source):
-            self._messages_due[mail.id] = await self._latest(sender, mail.id)
+            found = await self._latest(sender, mail.id)
+            self._messages_due.setdefault(mail.id, found)  # A change during the query is newer.
             self._wakeup.wake()
             return
         draft = translate.draft_for(
