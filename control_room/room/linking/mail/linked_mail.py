@@ -73,7 +73,7 @@ class LinkedMail:
         links.receive(TaskReport, self._take)
 
     async def open(self) -> None:
-        """Register the known rooms. Call this after the clients are restored, and before the mail."""
+        """Register the known rooms. Call this between restoring the clients and the mail."""
         members = await self._store.fact_as(dict[str, tuple[Member, ...]], _FACT, {})
         for peer in self._links.peers():
             self._add(peer, members.get(peer.name, ()))
