@@ -37,7 +37,7 @@ def write_launch_files(setup: LaunchSetup) -> dict[str, str]:
         "usersVariables": {name: setup.env.get(name, "") for name in (CONTENT, TUI_FILE)},
     }
     (folder / "options.json").write_text(json.dumps(options))
-    content = _with_plugin(_users_content(setup.env), folder / "server.js")
+    content = content_with_plugin(setup.env, folder / "server.js")
     if headless:
         own = content.get("permission", {})
         content["permission"] = (own if isinstance(own, dict) else {"*": own}) | {_LOCK: "deny"}
@@ -57,6 +57,11 @@ def find_problem(env: Mapping[str, str], folder: Path) -> str | None:
     except RoomError as error:
         return str(error)
     return None
+
+
+def content_with_plugin(env: Mapping[str, str], module: Path) -> Json:
+    """Return the settings in the user's variable, with a plugin added after theirs."""
+    return _with_plugin(_users_content(env), module)
 
 
 def _with_plugin(settings: Json, module: Path) -> Json:

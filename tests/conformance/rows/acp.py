@@ -1,29 +1,23 @@
 from dataclasses import replace
 
-from tests.conformance.row import Row
-from tests.conformance.rows import gemini
-from tests.support.opencode import use_opencode
+from tests.conformance.rows import gemini, opencode
 
-GEMINI = replace(
-    gemini.PANE,
-    name="acp_gemini",
-    title="ACP: `gemini --acp`",
-    agent={"cli": "acp", "command": ["gemini", "--acp"]},
-    screen=False,
-    reports_tool_steps=False,
-    add_hooks=None,
-    delegate=None,
-    compact=None,
-    clear=None,
-)
-OPENCODE = Row(
-    name="acp_opencode",
-    title="ACP: `opencode acp`",
-    agent={"cli": "acp", "command": ["opencode", "acp"]},
-    use=use_opencode,
-    shell=lambda command: {"tool": "bash", "input": {"command": command}},
-    write=lambda path, text: {"tool": "write", "input": {"filePath": str(path), "content": text}},
-    screen=False,
-    reports_tool_steps=False,
-)
+
+def over_acp(pane, *command):
+    """Return the row of a CLI when it runs as an ACP agent."""
+    return replace(
+        pane,
+        name=f"acp_{pane.name}",
+        title=f"ACP: `{' '.join(command)}`",
+        agent={"cli": "acp", "command": list(command)},
+        screen=False,
+        dialog=None,
+        add_hooks=None,
+        delegate=None,
+        reports_tool_steps=False,
+    )
+
+
+GEMINI = over_acp(gemini.PANE, "gemini", "--acp")
+OPENCODE = over_acp(opencode.PANE, "opencode", "acp")
 ROWS = [GEMINI, OPENCODE]
