@@ -8,7 +8,7 @@ from importlib import import_module
 
 from control_room.vendors.spec import CliSpec, ToolSpec
 
-BUILT_IN = ("claude", "codex", "gemini", "opencode", "qwen", "acp")
+BUILT_IN = ("claude", "codex", "gemini", "opencode", "qwen", "copilot", "acp")
 
 CLIS: dict[str, CliSpec] = {name: import_module(f"{__name__}.{name}").SPEC for name in BUILT_IN}
 TOOLS: dict[str, ToolSpec] = {

@@ -78,7 +78,7 @@ def parse_call(name: str, input: Json, cwd: str, cli: str | None = None) -> Tool
             skills = _texts(input, "skill", "command", "name")[:1]
             return replace(call, subjects=tuple(each.removeprefix("/") for each in skills))
         if rule == "Agent":
-            kind = _texts(input, "subagent_type")[:1] or ["general-purpose"]
+            kind = _texts(input, call.spec.subagent)[:1] or ["general-purpose"]
             return replace(call, subjects=tuple(kind))
         if rule not in ("Read", "Edit", "WebFetch", "Spawn", "Release", REACH):
             return call

@@ -29,6 +29,8 @@ class ToolSpec(NamedTuple):
     """The text that an edit replaces."""
     answers: str = ""
     """Where the operator's answers go, if the room can answer this tool's questions."""
+    subagent: str = "subagent_type"
+    """The kind of subagent that the tool starts, if its rule is `Agent`."""
     globs: tuple[str, ...] = ()
     """The patterns that choose what a search lists or reads. They replace its folder in rules."""
     required: tuple[str, ...] = ()

@@ -60,3 +60,15 @@ def type_into_pane(site, shows, keys):
     outer.until(shows)
     outer.send(keys)
     return outer
+
+
+def turn_for(site, text):
+    """Send Bob a message, and return the status and the text of the turn that it leads to."""
+    before = len(turns(site, "Bob"))
+    site.call("send", to="Bob", text=text)
+    return ended(site, before)
+
+
+def ended(site, index):
+    """Wait for the end of one of Bob's turns, and return its status and its text."""
+    return site.until(lambda: [t for t in turns(site, "Bob")[index:] if t[0] != "working"], 60)[0]

@@ -10,8 +10,8 @@ from control_room.agents.qwen.record import QwenRecord
 from control_room.agents.usage import ReadPosition
 from control_room.model.spending import Tokens
 from control_room.vendors.calls import parse_call
-from tests.agents.scripts import rule
-from tests.support.clis import saw, turns
+from tests.agents.scripts import ended, rule, turn_for
+from tests.support.clis import saw
 from tests.support.qwen import use_qwen
 
 LINE = "─" * 30
@@ -41,17 +41,6 @@ def hooks(event, command):
     return {event: [{"hooks": [{"type": "command", "command": command}]}]}
 
 
-def finish(site, text):
-    """Send a message, and return the turn that it leads to."""
-    before = len(turns(site, "Bob"))
-    site.call("send", to="Bob", text=text)
-    return ended(site, before)
-
-
-def ended(site, index):
-    return site.until(lambda: [t for t in turns(site, "Bob")[index:] if t[0] != "working"], 90)[0]
-
-
 def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     model = use_qwen(
         site,
@@ -68,9 +57,9 @@ def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     agent = {"cli": "qwen", "env": {settings.DEFAULTS_VARIABLE: str(defaults)}}
     site.up({"Bob": agent}, permissions=rules)
 
-    assert finish(site, "run touch theirs") == ("ok", "Tried.")
+    assert turn_for(site, "run touch theirs") == ("ok", "Tried.")
     assert not (site.project / "theirs").exists()
-    assert finish(site, f"read {site.project}/secret") == ("ok", "Read.")
+    assert turn_for(site, f"read {site.project}/secret") == ("ok", "Read.")
     assert not saw(model, "hunter2")
 
     site.call("send", to="Bob", text="run ls -a")  # Qwen Code would not ask about this.
@@ -80,8 +69,8 @@ def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     assert ended(site, 2) == ("ok", "Tried.")
     assert saw(model, 'already approved: {"command": "ls -l"}')
 
-    finish(site, "report")
-    finish(site, f"write {site.outbox('Bob')}/note")
+    turn_for(site, "report")
+    turn_for(site, f"write {site.outbox('Bob')}/note")
     site.until(lambda: [m["body"] for m in site.messages(to="operator")] == ["by tool", "by file"])
     assert (site.project / "by-user").exists()
     assert (site.project / "by-system").exists()
@@ -92,7 +81,7 @@ def test_the_users_settings_and_the_rooms_rules_both_hold(site):
 def test_a_message_waits_for_shell_mode_to_end_and_an_interrupt_leaves_no_draft(site):
     use_qwen(site, SCRIPT)
     site.up({"Bob": {"cli": "qwen"}}, permissions={"ask": ["Bash(ls *)"]})
-    status, text = finish(site, "fail")
+    status, text = turn_for(site, "fail")
     assert (status, "scripted failure" in text) == ("error", True)
     outer = site.open("attach")
     outer.until(outer.shows_room)
@@ -120,7 +109,7 @@ def test_a_message_waits_for_shell_mode_to_end_and_an_interrupt_leaves_no_draft(
 def test_a_prompt_that_the_users_hook_refuses_fails_its_message(site):
     use_qwen(site, SCRIPT, hooks=hooks("UserPromptSubmit", "echo not today >&2; exit 2"))
     site.up({"Bob": {"cli": "qwen"}})
-    assert finish(site, "hello")[0] == "error"
+    assert turn_for(site, "hello")[0] == "error"
     assert "not today" in site.wait_message(status="failed")["reason"]
 
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -33,6 +32,7 @@ from control_room.agents.profile import (
     in_dialog,
 )
 from control_room.agents.qwen import record, screen, settings
+from control_room.agents.returned_message import ReturnedMessage
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.status import AgentStatus
 from control_room.agents.transcript import Transcript
@@ -46,7 +46,6 @@ _SESSION_STARTS_WITHIN = 30.0
 _TAKES_IT_WITHIN = 20.0
 _QUITS_WITHIN = 2.0
 """A second Ctrl+C this soon after the first would quit the CLI."""
-_STOP_KEY = re.compile(rb"[\x1b\x03]|\x1b\[(27(;[\d:]+)?|99;5[\d:]*)u")
 _CLEAR_LINE = b"\x15\x7f"
 
 
@@ -62,8 +61,7 @@ class Qwen(Pasted):
         self._defaults = Path()
         self._waiter = ScreenWaiter(setup.changed)
         self._joined = Transcript(record.joined_prompt)
-        self._submitted: str | None = None
-        """Our last message, until the operator types. An interrupt puts it back in the box."""
+        self._returned = ReturnedMessage()
         self._unread: str | None = None
         """Our last message, until a hook or the record shows that the CLI has taken it."""
         self._prompt: Json = {}
@@ -145,8 +143,7 @@ class Qwen(Pasted):
 
     def typed(self) -> None:
         super().typed()
-        if not _STOP_KEY.fullmatch(self.pane.last_key):
-            self._submitted = None
+        self._returned.typed(self.pane.last_key)
 
     def interrupt(self) -> None:
         """Press Ctrl+C, since Escape stops nothing while there is a draft."""
@@ -171,7 +168,8 @@ class Qwen(Pasted):
         """
         taken = asyncio.get_running_loop().create_future()
         self.pane.hold_input(taken)
-        self._unread = self._submitted = escape_mentions(text).strip()
+        self._unread = escape_mentions(text).strip()
+        self._returned.remember(self._unread)
         try:
             await self._write_input(json.dumps({"type": "submit", "text": self._unread}) + "\n")
             await self._waiter.until(lambda: self.look().state != "idle", _TAKES_IT_WITHIN)
@@ -186,10 +184,8 @@ class Qwen(Pasted):
             await file.write(line)
 
     def _clear_returned_message(self) -> None:
-        """Delete a message of ours that an interrupt has put in the box, as if it were a draft."""
-        text, box = self._submitted, screen.input_box(self.pane.text())
-        if text and box and box.text and "".join(text.split()).endswith("".join(box.text.split())):
-            self._submitted = None
+        box = screen.input_box(self.pane.text())
+        if box and (text := self._returned.take(box.text)):
             self.pane.write(_CLEAR_LINE * (text.count("\n") + 1))
 
     async def _note_joined_message(self) -> None:

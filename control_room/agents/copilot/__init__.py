@@ -1,0 +1,1 @@
+"""Runs GitHub Copilot CLI in a pane."""

@@ -1,0 +1,37 @@
+"""Describes GitHub Copilot CLI."""
+
+from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec
+
+SPEC = CliSpec(
+    name="copilot",
+    title="Copilot CLI",
+    program="copilot",
+    tested="1.0.102",
+    install="npm install -g @github/copilot",
+    profile="control_room.agents.copilot.profile:Copilot",
+    transcript="control_room.agents.copilot.record:CopilotRecord",
+    protected=(".copilot", ".github/copilot", ".github/hooks", ".github/extensions"),
+    logins=(".copilot/config.json", "$COPILOT_HOME/config.json"),
+    tools={
+        "bash": SHELL._replace(remarks=("description", "initial_wait")),
+        "view": ToolSpec("read", path="path"),
+        "glob": GLOB._replace(folder="paths"),
+        "grep": SEARCH._replace(folder="paths"),
+        "rg": SEARCH._replace(folder="paths"),
+        "create": ToolSpec(
+            "write", editable="file_text", path="path", required=("path", "file_text")
+        ),
+        "edit": ToolSpec(
+            "edit",
+            editable="new_str",
+            path="path",
+            old="old_str",
+            required=("path", "old_str", "new_str"),
+        ),
+        "apply_patch": ToolSpec("patch", editable="input", required=("input",)),
+        "web_fetch": ToolSpec("fetch"),
+        "ask_user": ToolSpec("question"),
+        "exit_plan_mode": ToolSpec("plan"),
+        "task": ToolSpec("other", rule="Agent", subagent="agent_type"),
+    },
+)

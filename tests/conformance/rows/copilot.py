@@ -1,0 +1,35 @@
+import json
+
+from tests.conformance.row import Row, hooks_for
+from tests.support.copilot import use_copilot
+
+# Its `Stop` event lacks the reply, so the last one is added from the record.
+WITH_REPLY = """event=$(cat); record=${event#*'"transcript_path":"'}
+{ echo "$event"; grep '"type":"assistant.message"' "${record%%'"'*}" | tail -n 1; } | """
+
+
+def add_hooks(site, command):
+    hooks = hooks_for(command, "UserPromptSubmit") | hooks_for(WITH_REPLY + command, "Stop")
+    settings = {"hooks": hooks}
+    (site.home / ".copilot/settings.json").write_text(json.dumps(settings))
+
+
+def delegate(task):
+    input = {"description": "Help", "name": "helper", "prompt": task, "mode": "sync"}
+    return [{"tool": "task", "input": input | {"agent_type": "general-purpose"}}]
+
+
+PANE = Row(
+    name="copilot",
+    title="Copilot CLI",
+    agent={"cli": "copilot"},
+    use=use_copilot,
+    shell=lambda command: {"tool": "bash", "input": {"command": command, "description": "Run"}},
+    write=lambda path, text: {"tool": "create", "input": {"path": str(path), "file_text": text}},
+    dialog=("Do you want to run this command?", "1", "\x1b"),
+    add_hooks=add_hooks,
+    delegate=delegate,
+    compact="/compact",
+    clear="/clear",
+)
+ROWS = [PANE]
