@@ -59,15 +59,15 @@ class Workplace:
     def around(self, argv: list[str]) -> list[str]:
         """Return a command line that runs the worktree's set-up once, and then the agent.
 
-        The set-up runs in the pane, where it can be watched.
+        The set-up runs in the pane, where it can be watched. It may read from a terminal, but not
+        from a pipe, which holds input for the agent.
         """
         if not self.setup:
             return argv
         done, folder, setup = map(shlex.quote, (str(self.done), str(self.folder), self.setup))
         failed = "{ echo 'The set-up command of the worktree failed.' >&2; exit 1; }"
-        once = (
-            f"test -e {done} || {{ (cd {folder} && sh -c {setup}) >&2 && : > {done}; }} || {failed}"
-        )
+        run = f"(test -t 0 || exec < /dev/null; cd {folder} && sh -c {setup}) >&2"
+        once = f"test -e {done} || {{ {run} && : > {done}; }} || {failed}"
         return ["/bin/sh", "-c", f'{once}; exec "$@"', "sh", *argv]
 
 

@@ -28,6 +28,8 @@ class Headless(TurnByTurn):
         super().__init__(setup)
         self._run_class = run_class(str(setup.settings.cli))
         self._env: dict[str, str] = {}
+        self._wrapper: list[str] = []
+        """The words that go before each run's command line, to set up a worktree once."""
         self._run: Run | None = None
 
     # Life
@@ -50,7 +52,7 @@ class Headless(TurnByTurn):
         return self._env
 
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
-        self._env = env
+        self._wrapper, self._env = argv, env
         await super().start(argv, env)
 
     def close(self) -> None:
@@ -100,7 +102,8 @@ class Headless(TurnByTurn):
                 return ""
             self._run = run
             env = self._env | launch.env
-            job = await self.pane.run(launch.argv, env, self.setup.cwd, run.input(prompt))
+            argv = [*self._wrapper, *launch.argv]
+            job = await self.pane.run(argv, env, self.setup.cwd, run.input(prompt))
             following = self.tasks.start(self._follow(job, run))
             await asyncio.wait([job.finished, early_end], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             await self.pane.stop()

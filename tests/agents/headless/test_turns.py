@@ -9,6 +9,7 @@ from control_room.agents.headless.retries import after_failure
 from control_room.agents.profiles import built_in_profile
 from tests.agents.headless.support import ended, fake, runs, send, thread, tokens, turn
 from tests.support.clis import turns
+from tests.support.repository import repository
 
 
 def test_messages_sessions_and_answers(site):
@@ -150,3 +151,11 @@ def test_a_final_text_does_not_answer_the_question_that_comes_next(site):
         site.call("resume")
         assert asking.result()["answer"] != "Answer to one."
     assert ended(site, "Ann", 2)[0] == "ok"
+
+
+def test_a_worktree_is_set_up_once_and_its_set_up_cannot_read_the_prompt(site):
+    repository(site)
+    site.up({"Ann": fake(site, worktree=True)}, worktrees={"setup": "cat >> ~/log; pwd >> ~/log"})
+    assert turn(site, "Ann", "one") == ("ok", "Answer to one.")
+    assert turn(site, "Ann", "two") == ("ok", "Answer to two.")
+    assert (site.home / "log").read_text() == site.call("worktrees")[0]["path"] + "\n"
