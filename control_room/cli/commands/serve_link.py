@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import select
 import socket
 import sys
 from pathlib import Path
@@ -59,6 +60,9 @@ def _connect(paths: RoomPaths, *, start: bool) -> socket.socket:
     if not Client(paths).running:
         if not start:
             raise RoomError(STOPPED)
+        # The linking room sends nothing before it is greeted, so this means that it has left.
+        if select.select([0], [], [], 0)[0]:
+            sys.exit(1)
         paths = launch.follow_move(paths)
         try:
             launch.start(paths)

@@ -37,12 +37,12 @@ async def connect(
     argv = route.link_command(settings, *(() if start else ("--no-start",)))
     async with contextlib.AsyncExitStack() as cleanup:
         with contextlib.ExitStack() as their_ends:
-            their_data, reader, writer = await _stream_pair(their_ends)
-            wire = Wire(reader, writer)
+            # Each direction has a socket, so that a failed write cannot lose the last frame read.
+            stdin, _, writer = await _stream_pair(their_ends, cleanup)
+            stdout, reader, _ = await _stream_pair(their_ends, cleanup)
+            stderr, errors, _ = await _stream_pair(their_ends, cleanup)
+            streams, wire = (stdin, stdout, stderr), Wire(reader, writer)
             cleanup.callback(wire.close)
-            their_errors, errors, unused = await _stream_pair(their_ends)
-            cleanup.callback(unused.close)
-            streams = their_data.fileno(), their_data.fileno(), their_errors.fileno()
             try:
                 if settings.ssh:
                     await cleanup.enter_async_context(_child(argv, folder, env, streams))
@@ -89,12 +89,14 @@ async def _skip_banner(wire: Wire) -> None:
 
 
 async def _stream_pair(
-    cleanup: contextlib.ExitStack,
-) -> tuple[socket.socket, asyncio.StreamReader, asyncio.StreamWriter]:
-    """Return a socket for a program, which `cleanup` closes, and the streams of its other end."""
+    their_ends: contextlib.ExitStack, our_ends: contextlib.AsyncExitStack
+) -> tuple[int, asyncio.StreamReader, asyncio.StreamWriter]:
+    """Return a descriptor for a program, and the streams of its other end."""
     ours, theirs = socket.socketpair()
-    cleanup.enter_context(theirs)
-    return theirs, *await asyncio.open_unix_connection(sock=ours)
+    their_ends.enter_context(theirs)
+    reader, writer = await asyncio.open_unix_connection(sock=ours)
+    our_ends.callback(writer.close)
+    return theirs.fileno(), reader, writer
 
 
 @contextlib.asynccontextmanager

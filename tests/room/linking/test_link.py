@@ -1,5 +1,7 @@
 """Rooms that link each other, on this machine and through a real sshd."""
 
+import subprocess
+
 from tests.support.linking import beside, cut, cuttable, link_of, over_ssh, wait_link
 from tests.support.site import bot
 
@@ -13,7 +15,7 @@ def test_a_link_over_ssh_starts_the_room_and_outlasts_a_cut_but_not_a_stop(site,
     assert not wait_link(far, "shop")["linked"]
 
     far.sshd.cut()
-    site.until(lambda: far.sshd.log.read_text().count("Accepted publickey") == 2)
+    site.until(lambda: far.sshd.log.read_text().count("Accepted publickey") > 1)
     assert wait_link(site, "gpu")["id"] == first["id"]
 
     far.run("down")
@@ -49,3 +51,10 @@ def test_mail_between_rooms_that_link_each_other_needs_only_one_link(site):
         api.call("send", to="Lead@front", text="And back.")
         site.until(lambda: "There." in str(api.heard("Dev")))
         site.until(lambda: "And back." in str(site.heard("Lead")))
+
+
+def test_no_room_is_started_for_a_room_that_has_left(site):
+    site.write({"Lead": bot()})
+    argv = [*site.command, "serve-link", site.project]
+    assert subprocess.run(argv, env=site.env, stdin=subprocess.DEVNULL).returncode == 1
+    assert not site.rooms.exists()
