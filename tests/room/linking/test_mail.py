@@ -257,4 +257,5 @@ def test_a_room_that_starts_over_takes_nothing_until_the_other_has_too():
     greeting = Greeting("new")
     assert greeting.hear("theirs", "old") and not greeting.is_answered
     assert not greeting.hear("theirs", "new") and greeting.is_answered
+    assert greeting.hear("theirs", "old") and not greeting.is_answered
     assert greeting.hear("again", None) and not greeting.is_answered

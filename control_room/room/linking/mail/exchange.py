@@ -30,9 +30,12 @@ class Greeting:
     is_answered: bool = False
 
     def hear(self, token: str, heard: str | None) -> bool:
-        """Take the other room's half, and return whether that room has started over."""
+        """Take the other room's half, and return whether to start over and greet it again.
+
+        An old greeting on one connection can come after a newer one on the other.
+        """
         is_new, self.theirs, self.is_answered = token != self.theirs, token, heard == self.own
-        return is_new
+        return is_new or not self.is_answered
 
 
 @dataclass
