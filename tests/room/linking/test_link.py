@@ -51,6 +51,9 @@ def test_mail_between_rooms_that_link_each_other_needs_only_one_link(site):
         api.call("send", to="Lead@front", text="And back.")
         site.until(lambda: "There." in str(api.heard("Dev")))
         site.until(lambda: "And back." in str(site.heard("Lead")))
+        site.call("addtask", title="Later", owner="Dev@api")
+        site.wait_message(to="Dev@api", status="queued", reason="the link to api is down")
+    site.until(lambda: "Later" in str(api.heard("Dev")))
 
 
 def test_no_room_is_started_for_a_room_that_has_left(site):

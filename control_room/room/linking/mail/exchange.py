@@ -62,8 +62,10 @@ def reason_when_unlinked(room: str, message: Message) -> str:
 class Exchange:
     """Tracks what has been sent on one connection. `waiting` is the room's mail, oldest first."""
 
-    def __init__(self, room: str, room_id: str) -> None:
+    def __init__(self, room: str, room_id: str, *, carries_tasks: bool = True) -> None:
         self._room = room
+        self._carries_tasks = carries_tasks
+        """A room takes a task only while this one's own link to it is up."""
         self._room_id = room_id
         self._open: set[str] = set()
         self._unreported: set[str] = set()
@@ -76,9 +78,13 @@ class Exchange:
             return step
         load = Counter(m.to.casefold() for m in handed)
         repeats = [m for m in handed if m.id not in self._open]
+        behind_task: set[str] = set()
         for message in (*repeats, *(m for m in waiting if m.status == "queued")):
             is_new, to = message.status == "queued", message.to.casefold()
-            if is_new and load[to] >= queue_limit:
+            if to in behind_task or (message.meta.about_task and not self._carries_tasks):
+                behind_task.add(to)
+                step.reasons[message.id] = f"the link to {self._room} is down"
+            elif is_new and load[to] >= queue_limit:
                 step.reasons[message.id] = f"the queue of {message.to} is full (relay.queue_limit)"
             elif len(step.send) + len(self._unreported) >= MOST_UNREPORTED:
                 step.reasons[message.id] = f"behind earlier messages to {self._room}"

@@ -39,7 +39,7 @@ class Sender:
         self._open_messages = relay.open_messages
         self._store = store
         self._board = board
-        self._exchange = Exchange(peer.name, peer.id)
+        self._exchange = Exchange(peer.name, peer.id, carries_tasks=peer.up)
         self._listed_tasks: set[str] | None = None
 
     async def run(self) -> None:
