@@ -98,10 +98,11 @@ def test_long_rows_are_found_without_being_indexed_whether_new_or_from_format_2(
 
     with contextlib.closing(sqlite3.connect(tmp_path / "room.db", isolation_level=None)) as db:
         db.executescript(";".join([*schema.MIGRATIONS[:2], "PRAGMA user_version = 2"]))
-        # Today's code writes two columns that format 2 lacks, so they are there only meanwhile.
-        db.executescript("ALTER TABLE requests ADD task; ALTER TABLE requests ADD sandbox")
+        # Today's code writes columns that format 2 lacks, so they are there only meanwhile.
+        newer = ("task", "sandbox", "cli")
+        db.executescript(";".join(f"ALTER TABLE requests ADD {column}" for column in newer))
         add(db, "old")
-        db.executescript("ALTER TABLE requests DROP task; ALTER TABLE requests DROP sandbox")
+        db.executescript(";".join(f"ALTER TABLE requests DROP {column}" for column in newer))
         assert indexed(db) == [1, 1]
 
     async def work(store):
