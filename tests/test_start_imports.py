@@ -2,6 +2,7 @@
 
 import re
 
+from control_room.cli.polled import OPERATIONS
 from tests.support.repository import repository
 from tests.support.site import bot
 
@@ -23,7 +24,7 @@ def test_a_room_and_a_command_load_only_what_they_use(site):
     rules = {"allow": ["ReadOnly", "Bash(make *)"], "ask": ["Destructive"]}
     site.write({"Bot": bot()}, permissions=rules, budget={"dollars": 5})
     starter = imported(site.run("up", "-d", env=LIST_IMPORTS).stderr)
-    asker = imported(site.run("status", "--json", env=LIST_IMPORTS).stderr)
+    asker = imported(site.run("status", "-f", ".", "--json", env=LIST_IMPORTS).stderr)
     assert "click" in starter & asker
     assert not (starter | asker) & (ONLY_WHEN_USED | ONLY_IN_THE_ROOM)
     assert "control_room.cli.attach" not in asker
@@ -33,3 +34,16 @@ def test_a_room_and_a_command_load_only_what_they_use(site):
     room = imported(site.log())
     assert "textual" in room
     assert not room & ONLY_WHEN_USED
+
+
+def test_a_polled_listing_prints_what_its_command_does_without_loading_it(site):
+    site.up({"Bot": bot("--osc")})
+    site.call("addtask", title="Caf\u00e9")
+    site.call("send", to="Bot", text="""!do control-room ask Bash '{"command": "echo \u202e"}'""")
+    site.wait_request()
+    for words in OPERATIONS:
+        assert not imported(site.run(*words, env=LIST_IMPORTS).stderr) & {"click", "platformdirs"}
+        site.until(lambda w=words: site.run(*w).stdout == site.run(*w, "-f", ".").stdout)
+    site.kill_room()
+    assert "No room is running" in site.run("status", "--json", status=3).stderr
+    site.run("up", "-d")

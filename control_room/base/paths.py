@@ -10,8 +10,6 @@ import shlex
 import stat
 from pathlib import Path
 
-import platformdirs
-
 from control_room.base.errors import RoomError
 
 CONFIG_NAME = "agents.yaml"
@@ -30,11 +28,18 @@ _LONGEST_SOCKET_FOLDER = 70  # A socket's whole path must fit in 104 bytes on ma
 
 
 def rooms_folder() -> Path:
-    return platformdirs.user_state_path(_APP) / "rooms"
+    return _user_folder("state") / "rooms"
 
 
 def user_config() -> Path:
-    return platformdirs.user_config_path(_APP) / "config.yaml"
+    return _user_folder("config") / "config.yaml"
+
+
+def _user_folder(kind: str) -> Path:
+    import platformdirs  # It is slow to import, and `cli/polled.py` does without it.
+
+    folder: Path = getattr(platformdirs, f"user_{kind}_path")(_APP)
+    return folder
 
 
 def private_folder(path: Path) -> Path:
@@ -55,6 +60,11 @@ def socket_folder() -> Path:
         if folder.is_dir() and folder.stat().st_uid == os.getuid():
             return private_folder(folder / _APP)
     return private_folder(Path(f"/tmp/{_APP}-{os.getuid()}"))
+
+
+def socket_link(config: Path) -> Path:
+    """Return a link to the running room's socket, which can be found without its state folder."""
+    return socket_folder() / f"{_digest(config)}.link"
 
 
 class RoomPaths:
@@ -97,6 +107,13 @@ class RoomPaths:
         draft = self.address.with_suffix(".tmp")
         draft.write_text(json.dumps(address | {"pid": os.getpid()}))
         draft.replace(self.address)
+        link = socket_link(self.config)
+        link.unlink(missing_ok=True)
+        link.symlink_to(address["socket"])
+
+    def withdraw_address(self) -> None:
+        self.address.unlink(missing_ok=True)
+        socket_link(self.config).unlink(missing_ok=True)
 
     def detach_hint(self) -> str:
         """Return what to tell someone who leaves: how to come back, and how to stop the room."""
@@ -123,7 +140,7 @@ class RoomPaths:
         return self.workspaces / agent
 
     def worktree(self, agent: str) -> Path:
-        return platformdirs.user_data_path(_APP) / "worktrees" / self.state.name / agent
+        return _user_folder("data") / "worktrees" / self.state.name / agent
 
     def make_relay_folder(self) -> None:
         self.relay.mkdir(exist_ok=True)

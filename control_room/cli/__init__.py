@@ -7,8 +7,10 @@ import gc
 import io
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+from control_room.cli import polled
+
+TYPE_CHECKING = False  # Importing `typing` for this would take an eighth of `status --json`.
 if TYPE_CHECKING:
     from click import Group
 
@@ -52,6 +54,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a character.
     atexit.register(gc.freeze)  # Spares the interpreter a last collection.
     gc.disable()  # Modules never become garbage.
+    if polled.print_listing(sys.argv[1:]):
+        return
     root = _lazy_root()
     gc.freeze()
     gc.enable()

@@ -111,7 +111,7 @@ class Room:
         core, services, work, team = self.core, self.services, self.work, self.team
         channels, operating, servers = self.channels, self.operating, self.servers
         core.lifetime.stop()
-        core.paths.address.unlink(missing_ok=True)
+        core.paths.withdraw_address()
         await services.links.close()
         self.linked_mail.close()
         await servers.display.close()
