@@ -164,6 +164,7 @@ class OpenCode(WithPlugin):
 
     def interrupt(self) -> None:
         if self.plugin:
+            self._failure = "interrupted", ""  # Between two replies, OpenCode reports no error.
             self.plugin({"interrupt": sorted(self._running)})
 
     def describe_refusal(self, why: str) -> str:

@@ -137,7 +137,9 @@ async function server({ client, directory, worktree }) {
   }
 
   async function event({ event: { type, properties } }) {
-    const { sessionID, info, part, status, error, requestID } = properties;
+    const { sessionID, info, part, status, requestID } = properties;
+    // An interrupt that comes before the model is called shows only in the unfinished reply.
+    const error = type === "session.error" ? properties.error : info?.error;
     // A request that fails here leaves OpenCode's dialog as the gate.
     if (type === "permission.asked") permissionAsked(properties).catch(() => {});
     if (type === "question.asked") questionAsked(properties).catch(() => {});
@@ -146,8 +148,8 @@ async function server({ client, directory, worktree }) {
       if (status.type === "idle") abandon(sessionID);
       void inOrder(() => statusChanged(properties));
     }
-    if (type === "session.error" && sessionID) {
-      if (error?.name === "MessageAbortedError") abandon(sessionID);
+    if (error && sessionID) {
+      if (error.name === "MessageAbortedError") abandon(sessionID);
       void inOrder(() => report("Error", sessionID, { error }));
     }
     if (type === "message.updated" && info.role === "assistant") {
