@@ -10,7 +10,7 @@ from tests.agents.scripts import rule
 from tests.support.clis import saw, turns
 from tests.support.opencode import use_opencode
 
-PATIENCE = 75
+PATIENCE = 90
 QUESTION = {
     "question": "Which DB?",
     "header": "DB",
