@@ -7,6 +7,8 @@ import pytest
 from control_room.agents.copilot import launch, record, screen
 from control_room.agents.copilot.events import Conversation
 from control_room.agents.returned_message import ReturnedMessage
+from control_room.agents.usage import ReadPosition
+from control_room.model.spending import Tokens
 from control_room.vendors.calls import parse_call
 from tests.agents.scripts import ended, rule, turn_for
 from tests.support.clis import saw
@@ -203,6 +205,16 @@ def test_no_event_comes_twice_or_is_lost_when_a_rewind_rewrites_the_record(tmp_p
     assert read_after_writing(2000, 3001, 3003, 3002) == [3002]
     assert read_after_writing(2000, 3001) == []
     assert read_after_writing(2000, 3004, 3005, 3006) == [3004, 3005, 3006]
+
+
+def test_compaction_is_charged_and_does_not_fill_the_context(tmp_path):
+    used = {"compactionTokensUsed": {"inputTokens": 100, "cacheReadTokens": 30, "outputTokens": 5}}
+    line = {"type": "session.compaction_complete", "data": used, "id": "a"}
+    path = tmp_path / "events.jsonl"
+    path.write_text(json.dumps(line | {"timestamp": "2026-01-01T00:00:00Z"}) + "\n")
+    reader = record.CopilotRecord(ReadPosition("copilot", str(path), 0))
+    assert [each.tokens for each in reader.read({})] == [Tokens(70, 30, 0, 5)]
+    assert reader.context is None
 
 
 def test_only_our_own_message_is_taken_out_of_the_box():

@@ -16,7 +16,7 @@ from control_room.model.spending import Tokens
 
 
 class CopilotRecord(Record):
-    keywords = (b'"session.usage_record"',)
+    keywords = (b'"session.usage_record"', b'"compactionTokensUsed"')
 
     def side_files(self) -> Iterable[Path]:
         return ()
@@ -29,6 +29,8 @@ class CopilotRecord(Record):
                     self.window = count(usage, "maxPromptTokens") or None
                 size = None if own else 0  # No other request says how full the context is.
                 return ModelCall(line["id"], time_of(line), usage["model"], _tokens(usage), size)
+            case {"type": "session.compaction_complete", "data": {"compactionTokensUsed": usage}}:
+                return ModelCall(line["id"], time_of(line), usage.get("model"), _tokens(usage), 0)
         return None
 
 

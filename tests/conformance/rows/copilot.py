@@ -3,9 +3,13 @@ import json
 from tests.conformance.row import Row, hooks_for
 from tests.support.copilot import use_copilot
 
-# Its `Stop` event lacks the reply, so the last one is added from the record.
-WITH_REPLY = """event=$(cat); record=${event#*'"transcript_path":"'}
-{ echo "$event"; grep '"type":"assistant.message"' "${record%%'"'*}" | tail -n 1; } | """
+# Its `Stop` event lacks the reply, so that is added from the record, once it has been written.
+WITH_REPLY = """event=$(cat); record=${event#*'"transcript_path":"'}; record=${record%%'"'*}
+for _ in $(seq 100); do
+    grep '"type":"hook\\.' "$record" | tail -n 1 | grep -q 'hook.start.*agentStop' && break
+    sleep 0.1
+done
+{ echo "$event"; grep '"type":"assistant.message"' "$record" | tail -n 1; } | """
 
 
 def add_hooks(site, command):
@@ -27,6 +31,7 @@ PANE = Row(
     shell=lambda command: {"tool": "bash", "input": {"command": command, "description": "Run"}},
     write=lambda path, text: {"tool": "create", "input": {"path": str(path), "file_text": text}},
     dialog=("Do you want to run this command?", "1", "\x1b"),
+    purposes={"Please create a detailed summary of the conversation": "compaction"},
     add_hooks=add_hooks,
     delegate=delegate,
     compact="/compact",
