@@ -242,7 +242,9 @@ def test_rules_see_what_a_call_acts_on(tool, input, expected):
 
 
 def test_doctor_finds_what_turns_hooks_off(tmp_path):
-    (tmp_path / "settings.json").write_text(json.dumps({"disableAllHooks": True}))
-    assert list(launch.problems({"COPILOT_HOME": str(tmp_path)}, tmp_path)) == [
-        f"disableAllHooks in {tmp_path}/settings.json silences our hooks. Remove it."
+    path = tmp_path / ".github/copilot/settings.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({"disableAllHooks": True}))
+    assert list(launch.problems(tmp_path)) == [
+        f"disableAllHooks in {path} silences our hooks. Remove it."
     ]

@@ -40,7 +40,10 @@ def test_a_lost_conversation_starts_afresh(site, cli):
 
 
 def test_with_hooks_off_the_room_warns_and_mail_goes_in_once(site, cli):
-    ROWS[cli].use(site, [rule("hello", {"text": "Hi.", "delay": 1})], disableAllHooks=True)
+    ROWS[cli].use(site, [rule("hello", {"text": "Hi.", "delay": 1})])
+    folder = site.project / (".qwen" if cli == "qwen" else ".github/copilot")
+    folder.mkdir(parents=True)
+    (folder / "settings.json").write_text('{"disableAllHooks": true}')
     site.up({"Bob": {"cli": cli}})
     site.until(lambda: site.agent("Bob")["state"] == "idle", 90)
     assert turn_for(site, "hello")[0] == "ok"

@@ -63,9 +63,9 @@ def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("COPILOT_HOME") or Path(env.get("HOME") or Path.home(), ".copilot"))
 
 
-def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
+def problems(folder: Path) -> Iterator[str]:
+    """Yield what silences our hooks. The same setting in the user's own file spares a plugin's."""
     project = folder / ".github" / "copilot"
-    own = (home(env) / "config.json", home(env) / "settings.json")
-    for path in (*own, project / "settings.json", project / "settings.local.json"):
+    for path in (project / "settings.json", project / "settings.local.json"):
         if read_settings(path).get("disableAllHooks"):
             yield f"disableAllHooks in {path} silences our hooks. Remove it."

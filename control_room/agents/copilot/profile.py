@@ -94,7 +94,7 @@ class Copilot(Pasted):
     async def find_hook_problems(
         cls, program: str, env: Mapping[str, str], folder: Path
     ) -> list[str]:
-        return list(launch.problems(env, folder))
+        return list(launch.problems(folder))
 
     # State
 
