@@ -66,7 +66,7 @@ def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     settings = (site.home / ".copilot/settings.json").read_text()
     (site.project / "secret").write_text("hunter2")
     denied = ["Read(secret)", "mcp__control-room__who"]
-    rules = {"allow": ["Bash(touch *)"], "deny": denied, "ask": ["Bash(ls *)"]}
+    rules = {"allow": ["Bash(touch *)"], "deny": denied}
     site.up({"Bob": {"cli": "copilot", "args": ["--deny-tool=shell(touch)"]}}, permissions=rules)
 
     assert turn_for(site, "run touch theirs") == ("ok", "Done.")
@@ -75,18 +75,23 @@ def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     assert not saw(model, "hunter2")
     turn_for(site, "who")
     assert [entry["decision"] for entry in site.call("audit")] == ["deny", "deny"]
+    assert (site.project / "by-user").exists()
+    assert (site.home / ".copilot/settings.json").read_text() == settings
 
+
+@pytest.mark.conformance
+def test_an_ask_rule_takes_an_edit_and_mail_goes_out_by_tool_and_by_file(site):
+    model = use_copilot(site, SCRIPT)
+    site.up({"Bob": {"cli": "copilot"}}, permissions={"ask": ["Bash(ls *)"]})
     site.call("send", to="Bob", text="run ls -a")  # Copilot would not ask about this.
-    request = site.wait_request()
+    (request,) = site.until(lambda: site.call("pending"), 60)
     site.call("approve", id=request["id"], input=request["input"] | {"command": "expr 1300 + 37"})
-    assert ended(site, 3) == ("ok", "Done.")
+    assert ended(site, 0) == ("ok", "Done.")
     assert saw(model, "1337\n")
 
     turn_for(site, "report")
     turn_for(site, f"write {site.outbox('Bob')}/note")
     site.until(lambda: [m["body"] for m in site.messages(to="operator")] == ["by tool", "by file"])
-    assert (site.project / "by-user").exists()
-    assert (site.home / ".copilot/settings.json").read_text() == settings
 
 
 @pytest.mark.conformance
