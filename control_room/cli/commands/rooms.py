@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ import click
 from control_room import __version__
 from control_room.actions.headings import Heading
 from control_room.base import installed
-from control_room.base.errors import RoomError
+from control_room.base.errors import NoRoomError, RoomError
 from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, moved_while_running
 from control_room.base.text import clean, visible
 from control_room.cli import attach, finding, launch
@@ -37,7 +38,7 @@ def enter(
     client = Client(paths)
     if not detach:
         attach.require_terminal()
-    if client.running:
+    with contextlib.suppress(NoRoomError):  # It is not running, or ends while it is asked.
         _offer_upgrade(client, ask=not detach)
     if not client.running:
         paths = launch.follow_move(paths)

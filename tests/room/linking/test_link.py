@@ -1,6 +1,10 @@
 """Rooms that link each other, on this machine and through a real sshd."""
 
+import json
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tests.support.linking import beside, cut, cuttable, link_of, over_ssh, wait_link
 from tests.support.site import bot
@@ -61,3 +65,18 @@ def test_no_room_is_started_for_a_room_that_has_left(site):
     argv = [*site.command, "serve-link", site.project]
     assert subprocess.run(argv, env=site.env, stdin=subprocess.DEVNULL).returncode == 1
     assert not site.rooms.exists()
+
+
+def test_up_starts_a_room_whose_last_process_ends_while_it_is_asked(site):
+    site.up({"Lead": bot()})
+    site.kill_room()
+    path = Path(json.loads(next(site.rooms.glob("*/address.json")).read_text())["socket"])
+    path.unlink()
+    with ThreadPoolExecutor() as pool, socket.socket(socket.AF_UNIX) as dying:
+        dying.bind(str(path))
+        dying.listen()
+        up = pool.submit(site.run, "up", "-d")
+        with dying.accept()[0]:
+            path.unlink()
+    assert "is running" in up.result().stdout
+    assert site.agent("Lead")
