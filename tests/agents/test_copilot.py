@@ -175,6 +175,12 @@ def test_no_key_for_yes_is_offered_while_it_would_be_typed_as_a_reason():
     assert not dialog("❯", " ").shows("touch b")
 
 
+def test_the_list_for_a_rewind_is_told_from_a_command_that_quotes_it():
+    title = "│ Rewind to a previous point │"
+    assert screen.offers_rewind(f"╭──╮\n{title}\n│ ❯ 15. hello │\n╰──╯")
+    assert not screen.offers_rewind(f"╭──╮\n│ Run │\n{title}\n│ ❯ 1. Yes │\n╰──╯")
+
+
 def prompt_for(details, **fields):
     conversation = Conversation()
     started = {"toolCallId": "c", "toolName": "bash", "arguments": {"command": "ls"}}

@@ -45,6 +45,7 @@ _READ_EVERY = 0.1
 _WRITTEN_WITHIN = 3.0
 """The record is written in the background, so it is read for this long after any output."""
 _SHOWS_WITHIN = 20.0
+_ESCAPES_PAIR_WITHIN = 2.0
 _ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
 _PASTED_FILE = "<pasted_content file="
 _NOTE = "Control Room: "
@@ -68,6 +69,7 @@ class Copilot(Pasted):
         self._waiter = ScreenWaiter(setup.changed)
         self._dialogs = Dialogs(self.pane, self._waiter, self._waiting_prompts)
         self._deciding: dict[Prompt, asyncio.Task[None]] = {}
+        self._closing_rewind: asyncio.Task[None] | None = None
         self._returned = ReturnedMessage()
         self._approved = Grants(SPEC.name)
         """The calls that were approved before a dialog opened, as the model made them."""
@@ -145,6 +147,19 @@ class Copilot(Pasted):
     def _press_escape_twice(self) -> None:
         """Stop the turn, or at rest, clear the input box."""
         self.pane.write(encode.key(self.pane.emulator, Key("escape")) * 2)
+        if self._closing_rewind:
+            self._closing_rewind.cancel()
+        self._closing_rewind = self.tasks.start(self._close_rewind(self.pane.last_input))
+
+    async def _close_rewind(self, typed: float) -> None:
+        """Close the list that our keys open if the turn has ended just before they arrive."""
+
+        def is_ours() -> bool:
+            return self.pane.last_input == typed and screen.offers_rewind(self.pane.text())
+
+        while await self._waiter.until(is_ours, _SHOWS_WITHIN):
+            self.pane.write(encode.key(self.pane.emulator, Key("escape")))
+            await asyncio.sleep(_ESCAPES_PAIR_WITHIN)
 
     async def submit(self, text: str) -> None:
         """Paste the text, and press Enter once the box shows it, unless the operator has typed."""

@@ -69,5 +69,10 @@ def read_dialog(screen: str) -> Dialog | None:
     return Dialog(_squeeze(text), None if chosen else yes, no["key"] if no else None, chosen)
 
 
+def offers_rewind(screen: str) -> bool:
+    dialog = read_dialog(screen)
+    return dialog is not None and dialog.text.startswith(_squeeze("Rewind to a previous point"))
+
+
 def _squeeze(text: str) -> str:
     return re.sub(r"[\s│]", "", text)
