@@ -8,6 +8,7 @@ from control_room.agents.agent import Agent
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt, suggestion
 from control_room.config.settings import AgentSettings
+from control_room.model.links import split_room
 
 
 class Roster:
@@ -25,6 +26,11 @@ class Roster:
     def __getitem__(self, name: str) -> Agent:
         if agent := self.find(name):
             return agent
+        if split_room(name)[1]:
+            raise RoomError(
+                f"{excerpt(name)!r} names an agent of another room, and this works only in an "
+                "agent's own. `control-room status` lists the linked rooms and their agents."
+            )
         names = [agent.name for agent in self]
         raise RoomError(
             f"No agent is called {excerpt(name)!r}.{suggestion(name, names)} "

@@ -80,7 +80,9 @@ class Operating:
         self.alerts = AlertTriggers(
             roster, core.inbox, relay, settings, events, core.lifetime, sender
         )
-        self.publisher = Publisher(core.inbox, core.requests, self._own_team, events)
+        self.publisher = Publisher(
+            core.inbox, core.requests, self._own_team, core.task_graph.find, events
+        )
         self.alerts.is_linked = self.publisher.has_readers
         services.links.serve_visits(self.publisher.serve)
         self.waits = WaitLog(core.inbox, store, events)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from control_room.base.text import excerpt
-from control_room.git.run import GitError, ask, git
+from control_room.git.run import GitError, GitFailed, ask, git
 from control_room.git.state import head
 
 _SCRIPT_VARIABLE = "CONTROL_ROOM_FETCH"
@@ -45,6 +45,15 @@ def fetch(
         f"+refs/heads/{branch}:{ref}",
         env={**env, _SCRIPT_VARIABLE: script},
     )
+
+
+def has_any(project: Path, commits: Sequence[str]) -> bool:
+    """Return whether the project is a repository that has one of these commits."""
+    options = ("--no-walk", "--ignore-missing", "--stdin")
+    try:
+        return bool(git(project, "rev-list", *options, feed="\n".join([*commits, ""])))
+    except GitFailed:
+        return False
 
 
 def shared_commit(project: Path, ref: str, name: str) -> str:

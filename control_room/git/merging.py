@@ -22,7 +22,7 @@ from control_room.git.state import (
     uncommitted,
 )
 from control_room.model import Worktree
-from control_room.model.branches import MOST_UNCOMMITTED, DescribedBranch
+from control_room.model.branches import MOST_HISTORY, MOST_UNCOMMITTED, DescribedBranch
 
 # These override `branch.NAME.mergeoptions` and the like where they would leave a merge half done.
 # The user's rules on fast-forwards, signing and hooks still apply.
@@ -200,7 +200,8 @@ def describe_branch(tree: Worktree) -> DescribedBranch:
         return DescribedBranch(branch=tree.branch, uncommitted=[])
     names = [printable(name) for name in uncommitted(top)[:MOST_UNCOMMITTED]]
     branch = printable(branch_of(top) or tree.branch)
-    return DescribedBranch(branch=branch, uncommitted=names, obstacle=obstacle)
+    history = git(top, "rev-list", "--first-parent", f"-{MOST_HISTORY}", "HEAD", "--").split()
+    return DescribedBranch(branch=branch, uncommitted=names, obstacle=obstacle, history=history)
 
 
 def ignored_files_in_the_way(checkout: Path, tip: str) -> list[str]:

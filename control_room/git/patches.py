@@ -17,7 +17,7 @@ MOST_IN_ALL = 1 << 24
 _SHORT_LIMIT = 1 << 10
 _BLOCK = 1 << 16
 _HEADING = b"diff --git "
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})")
 
 
 class DiffLine(NamedTuple):

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 MOST_UNCOMMITTED = 100
+MOST_HISTORY = 2000
+CommitId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
 CheckStatus = Literal["running", "passed", "failed", "stale"]
 CHECK_SYMBOLS: dict[CheckStatus, str] = {
     "running": "…",
@@ -69,6 +71,8 @@ class DescribedBranch(Struct, frozen=True, kw_only=True):
     uncommitted: Annotated[list[str], Meta(max_length=MOST_UNCOMMITTED)]
     obstacle: str | None = None
     """Why the branch may not hold all of the work."""
+    history: Annotated[list[CommitId], Meta(max_length=MOST_HISTORY)] = []
+    """Its latest commits, which tell a clone of the project from another repository."""
 
 
 class PullRequestPreview(Struct, frozen=True, kw_only=True):

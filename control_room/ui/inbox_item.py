@@ -61,15 +61,10 @@ def actions_by_key(item: InboxItem) -> dict[str, ItemAction]:
     return dict(zip(keys, item.actions, strict=False))
 
 
-def opens_pane(item: InboxItem) -> bool:
-    """Return whether an item leads to its agent's pane. A linked room's work is reviewed there."""
-    return item.in_pane or (item.kind == "review" and item.room is not None)
-
-
 def answers(item: InboxItem) -> dict[str, str]:
     """Return the word on each of the item's buttons, by the id of its key."""
     words = {}
-    if opens_pane(item):
+    if item.in_pane:
         words["panel.open"] = "pane"
     elif item.kind == "review":
         words["panel.open"] = "diff"

@@ -128,9 +128,12 @@ class InboxCollector:
             self.inbox.add(question)
 
     def _remove_repeats(self, changed: tuple[str, ...]) -> None:
-        """Remove the message that a task is done once its work is listed for review."""
-        for id in changed:
-            if id.startswith("review-") and (review := self.inbox.get(id)):
+        """Remove the message that a task is done once its work is listed for review.
+
+        From a linked room, either of the two can come first.
+        """
+        for item in filter(None, map(self.inbox.get, changed)):
+            if item.task and (review := self.inbox.get(f"review-{item.agent}")):
                 self._remove(happenings.repeated_by(review, self.inbox.kept_for(review.agent)))
 
     def _remove(self, ids: list[str]) -> None:

@@ -84,7 +84,8 @@ async def _skip_banner(wire: Wire) -> None:
     except TimeoutError:
         raise LinkError(
             f"Control Room did not start there within {_LOGIN_WAIT:.0f} seconds. Check that the "
-            "shell's start-up files there wait for no input."
+            "shell's start-up files there wait for no input. If your ssh config shares "
+            "connections, end a dead one with `ssh -O exit`."
         ) from None
 
 

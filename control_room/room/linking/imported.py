@@ -16,8 +16,9 @@ from control_room.base.text import clean, excerpt
 from control_room.cards.target import OnDisk, keep_disk
 from control_room.model import AgentSummary, Decision, Request
 from control_room.model.inbox import InboxItem, ItemAction
-from control_room.model.links import LinkedRequest, qualify
+from control_room.model.links import LinkedRequest, qualify, split_room
 from control_room.model.summary import AgentReport
+from control_room.model.tasks import TaskOrigin
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -83,6 +84,15 @@ def item(far: InboxItem, room: str, now: float) -> InboxItem:
         room=room,
         stale=False,
     )
+
+
+def renumbered(item: InboxItem, origin: TaskOrigin) -> InboxItem:
+    """Return an item about the copy of one of this room's tasks, with the task's number here."""
+    number, _, owner = origin.key.partition(" ")
+    if not (item.task and number.isdecimal() and owner == item.agent):
+        return item
+    title = item.title.replace(f"#{split_room(item.task)[0]} ", f"#{number[:9]} ", 1)
+    return replace(item, task=number[:9], title=title)
 
 
 def request(far: Request, on_disk: OnDisk, room: str, now: float) -> LinkedRequest:

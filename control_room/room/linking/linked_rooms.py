@@ -104,7 +104,7 @@ class LinkedRooms:
         elif view:
             view.go_stale()
         if peer and peer.up:
-            self._views.setdefault(name, RoomView(name, peer.id))
+            self._views.setdefault(name, RoomView(name, peer.id, self._links.own_id))
         self._note_failure(name, bool(peer and peer.state == "down" and peer.reason != STOPPED))
         self._inbox.refresh(_SOURCE)
 

@@ -26,6 +26,7 @@ from control_room.model.events import (
     TurnChanged,
 )
 from control_room.model.inbox import InboxItem
+from control_room.model.tasks import Task
 from control_room.permissions.queue import RequestQueue
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.view_frames import (
@@ -62,11 +63,13 @@ class Publisher:
         inbox: Inbox,
         requests: RequestQueue,
         team: Callable[[], list[AgentSummary]],
+        find_task: Callable[[str], Task | None],
         events: Events,
     ) -> None:
         self._inbox = inbox
         self._requests = requests
         self._team = team
+        self._find_task = find_task
         self._readers: set[_Reader] = set()
         events.subscribe(self._follow)
 
@@ -112,7 +115,8 @@ class Publisher:
                 sent, size = reader.items.get(item.id, (None, 0))
                 if item != sent:
                     frame, size = await _item_frame(item, requests.get(item.id))
-                    changed.append(frame)
+                    task = self._find_task(item.task) if item.task else None
+                    changed.append(replace(frame, origin=task.origin if task else None))
                 listed[item.id] = item, size
                 space -= size
             view = View(self._team(), list(listed), len(items) - len(listed))

@@ -22,9 +22,10 @@ from control_room.room.linking.wire import LinkError
 class RoomView:
     """Holds one room's records under their names here. They are stale while its link is down."""
 
-    def __init__(self, room: str, id: str) -> None:
+    def __init__(self, room: str, id: str, own_id: str) -> None:
         self.room = room
         self.id = id
+        self._own_id = own_id
         self.stale = True
         self.agents: list[AgentSummary] = []
         self.items: dict[str, InboxItem] = {}
@@ -55,6 +56,8 @@ class RoomView:
                 items[id] = replace(request_item(request, unstyled(sentence(request))), room=room)
             elif frame:
                 items[id] = imported.item(frame.item, room, now)
+                if frame.origin and frame.origin.room_id == self._own_id:
+                    items[id] = imported.renumbered(items[id], frame.origin)
             elif id in self.items and not self.stale:
                 items[id] = self.items[id]
                 if id in self.requests:

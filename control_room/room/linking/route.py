@@ -18,6 +18,7 @@ _OPTIONS = (
     "ServerAliveCountMax=3",
     "ControlMaster=no",  # The user's own sessions must not come to depend on this process.
     "RemoteCommand=none",
+    "LogLevel=INFO",  # With QUIET, a refused login would be tried again and again, unexplained.
 )
 _SSH = ("ssh", *(f"-o{option}" for option in _OPTIONS))
 UNATTENDED_SSH = (*_SSH, "-oBatchMode=yes", "-T")
@@ -73,4 +74,6 @@ def explain_failure(settings: LinkSettings, printed: str) -> str:
             f"The shell on {machine} did not find Control Room ({last}). Install it there, or "
             "give its full path as this room's `command`."
         )
-    return f"The connection ended before it reached the room{f': {last}' if last else ''}."
+    ended = f"The connection ended before it reached the room{f': {last}' if last else ''}."
+    trial = f"ssh {settings.ssh} {settings.command or 'control-room'} --version"
+    return f"{ended} Check that `{trial}` prints a version." if settings.ssh else ended

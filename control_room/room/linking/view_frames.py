@@ -10,6 +10,7 @@ from control_room.cards.target import OnDisk
 from control_room.config.settings import MAX_AGENTS
 from control_room.model import AgentSummary, Decision, Request
 from control_room.model.inbox import InboxItem
+from control_room.model.tasks import TaskOrigin
 from control_room.room.linking.frames import Frame
 
 MOST_ITEMS = 500
@@ -27,6 +28,8 @@ class ItemShown(Frame, frozen=True, tag="item"):
     item: InboxItem
     request: Request | None = None
     on_disk: OnDisk = OnDisk()
+    origin: TaskOrigin | None = None
+    """Where the item's task comes from, if a linking room gave it."""
 
 
 class Settled(Frame, frozen=True, tag="settled"):

@@ -180,6 +180,10 @@ class LiveState:
         """Return the worktrees, with those of released agents."""
         return list(self._worktrees.trees.values())
 
+    def linked_branches(self) -> list[Worktree]:
+        """Return the branch of each agent that has a worktree in a linked room."""
+        return [*self._worktrees.linked.all()]
+
     def shared_files(self) -> dict[str, list[str]]:
         """Return the files that several agents have changed, each with those agents."""
         return self._worktrees.shared

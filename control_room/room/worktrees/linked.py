@@ -7,8 +7,10 @@ import contextlib
 import os
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from control_room.actions.subjects.inbox import DismissItem
-from control_room.actions.subjects.worktrees import DescribeBranch
+from control_room.actions.subjects.worktrees import DescribeBranch, Diff
 from control_room.base import workers
 from control_room.base.errors import RoomError
 from control_room.base.paths import RoomPaths
@@ -45,20 +47,29 @@ class LinkedBranches:
 
     async def fetch_to_merge(self, branch: FetchedBranch) -> None:
         """Fetch a branch. Raises NotMerged if it may not hold all of the agent's work."""
-        described, _ = await self._fetch(branch)
+        described = await self._describe(branch)
+        await self._fetch(branch, described)
         if described.obstacle is not None:
             why = f"{split_room(branch.agent)[1]} says: {excerpt(described.obstacle, 600)}"
             raise NotMerged(why, f"Your work cannot be merged. {why} Put that right, and say so.")
 
     async def changes(self, branch: FetchedBranch) -> list[FileChange]:
-        """Return what a merge would bring, and a note for each file that is not committed."""
-        described, start = await self._fetch(branch)
-        project = self._paths.root
+        """Return what a merge would bring. What only the agent's room can show comes with a note.
+
+        That is each uncommitted file, and all of another repository, which is not fetched.
+        """
+        described, project = await self._describe(branch), self._paths.root
+        room = split_room(branch.agent)[1]
+        if described.history and not await workers.PROGRAMS.run(
+            fetching.has_any, project, described.history
+        ):
+            note = f"This is of another repository, so it is merged in {room}."
+            return [_noted(file, note) for file in await self._shown_there(branch)]
+        start = await self._fetch(branch, described)
         found = await workers.PROGRAMS.run(changes.committed_files, project, start, branch.ref)
-        for path in (excerpt(path, 400) for path in described.uncommitted):
-            note = f"\\ {path!r} has changes that are not shown: they are not committed.\n"
-            found.append(FileChange(f"{path} (uncommitted)", 0, 0, note))
-        return found
+        uncommitted = await self._uncommitted(branch, described.uncommitted)
+        committed = {file.path for file in found}  # Nothing may take the place of these.
+        return found + [file for file in uncommitted if file.path not in committed]
 
     async def dismiss_review(self, branch: FetchedBranch) -> None:
         """Take merged work out of its own room's inbox, if it is there and the link is up."""
@@ -70,18 +81,38 @@ class LinkedBranches:
         nowhere = str(self._paths.worktree(address))
         return FetchedBranch(agent=address, path=nowhere, top=nowhere, branch=address, base="")
 
-    async def _fetch(self, branch: FetchedBranch) -> tuple[DescribedBranch, str]:
-        """Fetch a branch. Return what its room says of it, and where it left the project's."""
+    async def _describe(self, branch: FetchedBranch) -> DescribedBranch:
         name, room = split_room(branch.agent)
-        project, route = self._paths.root, self._links.route(room or "")
+        return await self._links.call(room or "", DescribeBranch(name), _SURFACE)
+
+    async def _shown_there(self, branch: FetchedBranch) -> list[FileChange]:
+        name, room = split_room(branch.agent)
+        return await self._links.call(room or "", Diff(name), _SURFACE)
+
+    async def _uncommitted(self, branch: FetchedBranch, paths: list[str]) -> list[FileChange]:
+        shown: dict[str, FileChange] = {}
+        if paths:
+            with contextlib.suppress(RoomError):  # It may be more than a link carries.
+                shown = {file.path: file for file in await self._shown_there(branch)}
+        found = []
+        for path in paths:
+            file = shown.get(path, FileChange(path, 0, 0, "\\ They cannot be shown here.\n"))
+            note = f"{excerpt(path, 400)!r} has changes that are not committed, and so not merged."
+            found.append(_noted(replace(file, path=f"{path} (uncommitted)"), note))
+        return found
+
+    async def _fetch(self, branch: FetchedBranch, described: DescribedBranch) -> str:
+        """Fetch a branch, and return the commit at which it left the project's."""
+        project, route = self._paths.root, self._links.route(split_room(branch.agent)[1] or "")
         ssh = (*route.ssh, "--", route.destination) if route.destination else ()
         env = dict(route.env.items() - os.environ.items())
         async with self._fetching[branch.agent]:
-            described = await self._links.call(room or "", DescribeBranch(name), _SURFACE)
             await workers.FETCHES.run(
                 fetching.fetch, project, ssh, route.folder, described.branch, branch.ref, env
             )
-        start = await workers.PROGRAMS.run(
-            fetching.shared_commit, project, branch.ref, branch.agent
-        )
-        return described, start
+        return await workers.PROGRAMS.run(fetching.shared_commit, project, branch.ref, branch.agent)
+
+
+def _noted(file: FileChange, note: str) -> FileChange:
+    """Return a file's diff as another room sent it, under a note of this room's."""
+    return replace(file, path=excerpt(file.path, 500), patch=f"\\ {note}\n{file.patch}")

@@ -121,7 +121,8 @@ class WorktreeManager:
                 f"The worktree of {branch.agent} is in another room, so do this there. "
                 "Here its branch can be read, commented on and merged."
             )
-        raise RoomError(f"No worktree is {excerpt(name)!r}.{suggestion(name, self.trees)}")
+        names = [*self.trees, *(branch.agent for branch in self.linked.all())]
+        raise RoomError(f"No worktree is {excerpt(name)!r}.{suggestion(name, names)}")
 
     def branch(self, name: str) -> Worktree:
         """Return an agent's worktree, or for `NAME@ROOM` the branch that is fetched from there."""

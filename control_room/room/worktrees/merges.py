@@ -20,7 +20,7 @@ from control_room.config.current import CurrentSettings
 from control_room.git import after_merge, branches, merging, trial
 from control_room.git.merging import MergeRefused, NotMerged, Plan, TargetMoved
 from control_room.git.run import GitError, printable
-from control_room.git.state import branch_of, head
+from control_room.git.state import branch_of, commit_of, head
 from control_room.model import FetchedBranch, Worktree, new_id
 from control_room.model.branches import MergePreview
 from control_room.model.events import BranchChanged, Events
@@ -97,6 +97,11 @@ class MergeQueue:
         project = self.paths.root
 
         def look() -> MergePreview:
+            if isinstance(tree, FetchedBranch) and not commit_of(project, tree.ref):
+                raise GitError(
+                    f"The branch of {tree.agent} has not been fetched. If it is of this "
+                    "repository, open its changes first. Otherwise use `merge-there` in the inbox."
+                )
             found = branches.standing(project, tree)
             source, target = tree.branch, branch_of(project) or "a detached HEAD"
             obstacle = job = None

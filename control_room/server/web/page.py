@@ -206,7 +206,8 @@ class Page:
     async def _changes(self, call: HttpCall, browser: Browser) -> object:
         agent, operator = call.request.query.get("agent", ""), self._operator(browser)
         files, notes = await operator.do(Diff(agent)), await operator.do(ReadReview(agent))
-        branch = next((t.branch for t in self._state.worktrees() if t.agent == agent), None)
+        trees = self._state.worktrees() + self._state.linked_branches()
+        branch = next((tree.branch for tree in trees if tree.agent == agent), None)
         return await asyncio.to_thread(changes.review, files, notes, branch)
 
     async def _merge_preview(self, call: HttpCall, browser: Browser) -> object:

@@ -28,11 +28,12 @@ def room_state(room: LiveState) -> Json:
     """Return all that waits for the person, whole, so that a page never pieces it together."""
     readers = [agent.name for agent in room.agents() if not agent.plain]
     readers += [client.name for client in room.clients()]
+    branches = {branch.agent for branch in room.linked_branches()}
     plain = (item for item in room.inbox() if item.has_plain_card)
     return {
         "room": room.name,
         "agents": [_agent(agent, room) for agent in room.agents()],
-        "linked": [_linked_agent(agent) for agent in room.linked_team()],
+        "linked": [_linked_agent(agent, branches) for agent in room.linked_team()],
         "channels": room.channels(),
         "recipients": [f"#{name}" for name in room.channels()] + readers + room.linked_names(),
         "linkedOwners": room.linked_names(far_only=True),
@@ -121,7 +122,7 @@ def _item(item: InboxItem) -> Json:
         "created": item.created,
         "replyTo": item.reply_to,
         "pane": item.agent if item.in_pane and not item.room else None,
-        "changes": item.agent if item.kind == "review" and not item.room else None,
+        "changes": item.agent if item.kind == "review" else None,
         "actions": [action.label for action in item.actions],
     }
 
@@ -137,9 +138,15 @@ def _agent(agent: Agent, room: LiveState) -> Json:
     return {"name": agent.name, "cli": agent.cli, "state": state, "detail": detail}
 
 
-def _linked_agent(agent: AgentSummary) -> Json:
+def _linked_agent(agent: AgentSummary, with_branches: set[str]) -> Json:
     detail = f"for {', '.join(agent.waits_for)}" if agent.activity == "waiting" else agent.detail
-    return {"name": agent.name, "linked": True, "state": agent.activity, "detail": detail}
+    return {
+        "name": agent.name,
+        "linked": True,
+        "hasBranch": agent.name in with_branches,
+        "state": agent.activity,
+        "detail": detail,
+    }
 
 
 def _links_down(room: LiveState) -> list[str]:

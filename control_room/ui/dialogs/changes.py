@@ -147,7 +147,7 @@ class Changes(Dialog):
             rows = rows[:height]
         where = tree.branch if tree else "uncommitted, in the folder that it shares"
         if self._room:
-            where = f"its commits, fetched from {self._room}"
+            where = f"from {self._room}"
         keys = [ui.hint("panel.right", "next file"), ui.hint("changes.comment", "comment")]
         if self._notes.unsent:
             keys.append(ui.hint("changes.send", f"send {len(self._notes.unsent)}"))

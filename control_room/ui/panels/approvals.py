@@ -323,7 +323,7 @@ class Approvals(Panel):
 
         if self.request:
             await read_request(self.ui, self.request)
-        elif inbox_item.opens_pane(item):
+        elif item.in_pane:
             return f"agent:{item.agent}"
         elif item.kind == "review":
             return f"changes:{item.agent}"

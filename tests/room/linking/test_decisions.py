@@ -15,6 +15,7 @@ from control_room.config.load import Sources, parse
 from control_room.config.rooms import LinkSettings
 from control_room.model import Decision, Request
 from control_room.model.inbox import InboxItem, ItemAction
+from control_room.model.tasks import TaskOrigin
 from control_room.room.linking import imported, wire
 from control_room.room.linking.frames import Beat, Call
 from control_room.room.linking.names import RoomNames
@@ -54,6 +55,7 @@ def test_the_folder_is_one_word_for_the_far_shell_and_nothing_is_forwarded():
     assert argv[-3:-1] == ["--", "me@box"]
     assert shlex.split(argv[-1]) == ["control-room", "serve-link", "--", "-x 'y'; $(z)"]
     assert {"-oBatchMode=yes", "-oForwardAgent=no", "-oClearAllForwardings=yes"} <= set(argv)
+    assert "-oLogLevel=INFO" in argv  # The reasons for a failure are read from what ssh prints.
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,7 @@ def test_the_folder_is_one_word_for_the_far_shell_and_nothing_is_forwarded():
         ("me@box: Permission denied (publickey,password).", "ssh-copy-id box"),
         ("ssh: connect to host box port 22: Connection refused", "cannot be reached"),
         ("Welcome\n\x1b[31mOut of quota\n", "reached the room: Out of quota."),
+        ("", "`ssh box control-room --version`"),
     ],
 )  # fmt: skip
 def test_what_ssh_printed_becomes_a_fix(printed, said):
@@ -114,8 +117,23 @@ def test_a_far_card_never_reads_this_machines_disk(tmp_path):
     assert b"theirs" not in msgspec.json.encode(here)
 
 
+@pytest.mark.parametrize(
+    ("origin", "task", "title"),
+    [
+        (TaskOrigin("own", "7 Dev@gpu", "m"), "7", "has #7 Train ready"),
+        (TaskOrigin("another", "7 Dev@gpu", "m"), "1@gpu", "has #1 Train ready"),
+        (TaskOrigin("own", "7 Lead", "m"), "1@gpu", "has #1 Train ready"),
+    ],
+)
+def test_a_task_that_this_room_gave_keeps_its_number_here(origin, task, title):
+    view = RoomView("gpu", "id", "own")
+    view.take_item(ItemShown(item(task="1", title="has #1 Train ready"), origin=origin))
+    view.take_view(View([], ["a"], left_out=0))
+    assert (view.items["a@gpu"].task, view.items["a@gpu"].title) == (task, title)
+
+
 def test_a_view_is_limited_and_says_what_it_lacks():
-    view = RoomView("gpu", "id")
+    view = RoomView("gpu", "id", "own")
     view.take_item(ItemShown(item()))
     view.take_view(View([], ["a", "never-sent"], left_out=7))
     assert list(view.items) == ["a@gpu", "more@gpu"]

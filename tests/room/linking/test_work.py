@@ -39,11 +39,15 @@ def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(sit
     commit(far, folder, "check.sh", f"touch {site.home}/ran\n")
     far.call("finishtask", id="1", result="Trained")
     site.until(lambda: site.call("showtask", id="1")["status"] == "done")
+    site.until(lambda: [item["id"] for item in site.call("inbox")] == ["review-Dev@gpu"])
     (folder / "notes").write_text("unsaved")
     patch = site.run("diff", "dev@gpu").stdout
-    assert "+touch " in patch and "'notes' has changes that are not shown" in patch
+    assert "+touch " in patch and "'notes' has changes that are not committed" in patch
+    assert "+unsaved" in patch
     assert "Dev has not committed notes" in refusal(site, "merge", agent="Dev@gpu")
     assert "is in another room" in refusal(site, "verify", agent="Dev@gpu")
+    assert "another room" in refusal(site, "checkpoints", agent="Dev@gpu")
+    assert "Did you mean Dev@gpu" in refusal(site, "diff", agent="Dev@gp")
     (folder / "notes").unlink()
 
     with ThreadPoolExecutor() as pool:
@@ -58,6 +62,10 @@ def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(sit
     screen.until(screen.shows_room)
     screen.command("V")
     screen.until("1 ahead")
+    screen.send("\x1b")
+    screen.gone("1 ahead")
+    screen.command("a")
+    screen.until("Enter diff")
     screen.send("\r")
     screen.until("+touch")
     screen.send("M")
@@ -111,6 +119,21 @@ def test_agents_learn_of_a_room_on_this_machine_and_its_work_keeps_the_merges_gu
     site.write(team)
     site.run("reload")
     assert "api is no longer linked" in site.wait_message(body="Later", status="failed")["reason"]
+
+
+def test_the_work_of_another_repository_is_shown_and_not_fetched(site):
+    api = beside(site, "api")
+    repository(site)
+    git(site, api.project, "init", "-b", "main")
+    commit(site, api.project, "serve.py", "old\n")
+    api.write({"Dev": bot("--osc", worktree=True)})
+    site.up({"Lead": bot("--osc")}, rooms={"api": {"dir": "../api"}})
+    site.until(lambda: site.call("worktrees"))
+    commit(site, Path(api.call("worktrees")[0]["path"]), "serve.py", "new\n")
+    (file,) = site.call("diff", agent="Dev@api")
+    assert "is merged in api" in file["patch"] and "-old\n+new" in file["patch"]
+    assert not git(site, site.project, "for-each-ref", "refs/remotes")
+    assert "`merge-there`" in refusal(site, "previewmerge", agent="Dev@api")
 
 
 def test_a_fetch_gets_past_a_banner_and_takes_only_a_branch_of_this_project(site):

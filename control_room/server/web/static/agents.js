@@ -27,10 +27,13 @@ export function stateOf(agent) {
 /** Each agent's link lasts while its content changes, so that it keeps the focus. */
 function showLinks(list, state, look, content) {
   const agents = [...state.agents, ...state.linked];
-  // A linked room's panes are not on this page.
-  const link = ({ name, linked }) =>
-    h("li", linked ? h(`div.${look}`) : h(`a.${look}`, { href: address("pane", name) }));
-  reconcile(list, agents, link, ({ name }) => name);
+  // A linked room's panes are not on this page, so its agents lead to their changes.
+  const viewOf = ({ linked, hasBranch }) => (linked ? hasBranch && "changes" : "pane");
+  function link(agent) {
+    const view = viewOf(agent);
+    return h("li", view ? h(`a.${look}`, { href: address(view, agent.name) }) : h(`div.${look}`));
+  }
+  reconcile(list, agents, link, (agent) => `${agent.name} ${viewOf(agent)}`);
   agents.forEach((agent, n) => reconcile(list.children[n].firstChild, [agent], content));
 }
 

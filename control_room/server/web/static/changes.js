@@ -115,7 +115,8 @@ export function changesView(agent) {
     element: h("div.scrolls", { tabindex: 0 }, h("div.stack", heading, where, buttons, elsewhere, list)),
     update(state) {
       // A diff is costly, so it is read again only when the agent starts or stops working.
-      const latest = `${state.connection} ${state.agents.find(({ name }) => name === agent)?.state}`;
+      const found = [...state.agents, ...state.linked].find(({ name }) => name === agent);
+      const latest = `${state.connection} ${found?.state}`;
       if (latest !== stamp) refresh();
       stamp = latest;
     },
