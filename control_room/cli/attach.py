@@ -83,9 +83,9 @@ def attach(client: Client, visit: str | None = None) -> None:
     `visit` is given for a person who comes from a room that links this one, and returns there.
     It names the agent whose pane they asked for, or is empty.
     """
-    pane = visit or ""
+    pane, host = visit or "", "" if visit is None else socket.gethostname()
     while True:
-        last, pane = _hand_over_terminal(client.connect(), client.paths, pane), ""
+        last, pane = _hand_over_terminal(client.connect(), client.paths, pane=pane, host=host), ""
         if "replay" in last:
             replay(client.paths, last["replay"])
         elif "switch" in last:
@@ -138,9 +138,9 @@ def replay(paths: RoomPaths, at: str) -> None:
 
 
 def _hand_over_terminal(
-    connection: socket.socket, paths: RoomPaths, pane: str = ""
+    connection: socket.socket, paths: RoomPaths, **visit: str
 ) -> dict[str, Any]:
-    env = {name: os.environ[name] for name in _PASSED if name in os.environ} | {"pane": pane}
+    env = {name: os.environ[name] for name in _PASSED if name in os.environ} | visit
     request = json.dumps({"op": "attach", "env": env}).encode() + b"\n"
     with connection as room, _reopened_terminal() as terminal, _raw() as cooked:
 

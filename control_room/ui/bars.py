@@ -54,6 +54,8 @@ class StatusBar(Canvas):
     def draw(self, width: int, height: int) -> list[Line]:
         name = cut([Span(f" {one_line(self.ui.room.name)}", "badge bold")], max(8, width // 6))
         name = restyle([*name, Span(" ", "badge")], action="palette")
+        if host := self.ui.app.client.host:  # A project often has one name on both machines.
+            name += cut([Span(f" on {one_line(host)}", "warning bold")], max(8, width // 6))
         counts = [Span(" "), *self._counts(), Span(" ")]
         room = width - length(name) - length(counts) - 2
         for team in self._team(self.ui.room.agents()):

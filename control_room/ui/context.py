@@ -123,15 +123,20 @@ class ScreenContext:
             await self.do(action)
             return
         work = self._start(self.operator.do(action), tell=True)
+        await self._say_if_slow(work, room)
+        if work.done() and isinstance(refusal := work.result(), RoomError):
+            raise refusal
+
+    def ask_for(self, action: Action[Any], room: str | None = None) -> None:
+        """Start an operator action, and say so if it is refused or its linked room is slow."""
+        work = self._start(self.operator.do(action), tell=True)
+        if room:
+            self.attempt(self._say_if_slow(work, room))
+
+    async def _say_if_slow(self, work: asyncio.Task[Any], room: str) -> None:
         await asyncio.wait([work], timeout=LINK_PATIENCE)
         if not work.done():
             self.toast(Notice(f"Sent to {room}, which has not answered yet."))
-        elif isinstance(refusal := work.result(), RoomError):
-            raise refusal
-
-    def ask_for(self, action: Action[Any]) -> None:
-        """Start an operator action, and say so if it is refused."""
-        self.attempt(self.operator.do(action))
 
     def attempt(self, work: Coroutine[Any, Any, object]) -> None:
         """Start work that carries out operator actions, and say so if one is refused."""

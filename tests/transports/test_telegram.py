@@ -124,6 +124,8 @@ def test_chat_and_steering(site, telegram):
     heard(site, "Cy", "reacted with 👍")
     telegram.say("@Di hello")
     assert "Its members: Bot, Cy" in telegram.wait("Not passed on").text
+    telegram.say("@Bot@gpu hello")
+    telegram.wait("Bot@gpu is not in #phone")
     assert not [prompt for prompt in site.heard("Bot") if "ann@phone" in prompt]
 
     sizes = [telegram.upload(data, width=1, height=1) for data in (b"small", PNG)]

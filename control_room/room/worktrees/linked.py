@@ -34,6 +34,8 @@ class LinkedBranches:
         self._directory = directory
         self._links = links
         self._fetching: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.obstacles: dict[str, NotMerged] = {}
+        """What stood in the way of each agent's merge when its room was last asked."""
 
     def all(self) -> list[FetchedBranch]:
         """Return the branch of each agent that has a worktree in a room under `rooms:`."""
@@ -47,11 +49,9 @@ class LinkedBranches:
 
     async def fetch_to_merge(self, branch: FetchedBranch) -> None:
         """Fetch a branch. Raises NotMerged if it may not hold all of the agent's work."""
-        described = await self._describe(branch)
-        await self._fetch(branch, described)
-        if described.obstacle is not None:
-            why = f"{split_room(branch.agent)[1]} says: {excerpt(described.obstacle, 600)}"
-            raise NotMerged(why, f"Your work cannot be merged. {why} Put that right, and say so.")
+        await self._fetch(branch, await self._describe(branch))
+        if obstacle := self.obstacles.get(branch.agent):
+            raise obstacle
 
     async def changes(self, branch: FetchedBranch) -> list[FileChange]:
         """Return what a merge would bring. What only the agent's room can show comes with a note.
@@ -83,7 +83,13 @@ class LinkedBranches:
 
     async def _describe(self, branch: FetchedBranch) -> DescribedBranch:
         name, room = split_room(branch.agent)
-        return await self._links.call(room or "", DescribeBranch(name), _SURFACE)
+        described = await self._links.call(room or "", DescribeBranch(name), _SURFACE)
+        self.obstacles.pop(branch.agent, None)
+        if described.obstacle is not None:
+            why = f"{room} says: {excerpt(described.obstacle, 600)}"
+            job = f"Your work cannot be merged. {why} Put that right, and say so."
+            self.obstacles[branch.agent] = NotMerged(why, job)
+        return described
 
     async def _shown_there(self, branch: FetchedBranch) -> list[FileChange]:
         name, room = split_room(branch.agent)

@@ -110,6 +110,8 @@ class MergeQueue:
             except GitError as error:
                 obstacle = error.why if isinstance(error, MergeRefused) else str(error)
                 job = error.job if isinstance(error, NotMerged) else None
+            if in_its_room := self.worktrees.linked.obstacles.get(tree.agent):
+                obstacle, job = in_its_room.why, in_its_room.job
             if found.conflicts and not obstacle:
                 job = merging.conflict(source, target, found.conflicts).job
             return MergePreview(

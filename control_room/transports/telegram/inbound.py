@@ -16,7 +16,7 @@ from control_room.transports.telegram.session import name_of
 from control_room.transports.telegram.texts import digest
 
 _MEDIA = ("photo", "document", "voice", "audio", "video", "video_note")
-_ADDRESSED = re.compile(r"@([\w.-]*\w)[,:]?(?:\s+|$)")
+_ADDRESSED = re.compile(r"@([\w.-]*\w(?:@[\w-]+)?)[,:]?(?:\s+|$)")
 _EVERYONE = ("all", "everyone", "here", "channel")
 
 

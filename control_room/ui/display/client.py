@@ -38,6 +38,8 @@ class Client(NonBlockingWriter):
         self.term = env.get("TERM", "")
         self.pane = env.get("pane", "")
         """The agent whose pane the person has asked for from another room, if any."""
+        self.host = env.get("host", "").partition(".")[0]
+        """This machine's name, if the person has come from a room that links this one."""
         self._on_input: Callable[[list[Input]], None] = _ignore
         self.on_resize: Callable[[], None] = _ignore
         """Also called when the terminal's content can no longer be trusted."""

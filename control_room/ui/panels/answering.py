@@ -50,10 +50,11 @@ def item_keys(item: InboxItem) -> tuple[str, ...]:
 
 
 async def answer_request(ui: ScreenContext, id: str, request: Request) -> None:
+    room = split_room(request.id)[1]
     if id == "approvals.deny":
-        ui.ask_for(Deny(request.id))
+        ui.ask_for(Deny(request.id), room)
     elif id == "approvals.approve" and not is_question(request):
-        ui.ask_for(Approve(request.id))
+        ui.ask_for(Approve(request.id), room)
     else:
         await _open_dialog(ui, id, request)
 
@@ -96,7 +97,7 @@ async def answer_item(ui: ScreenContext, id: str, item: InboxItem) -> None:
 
         await Reply(ui, item).open()
     elif id == "approvals.dismiss":
-        ui.ask_for(DismissItem(item.id))
+        ui.ask_for(DismissItem(item.id), item.room)
     elif inbox_item.actions_by_key(item)[id].action == "merge":
         from control_room.ui.dialogs.merge import open_merge
 

@@ -104,7 +104,7 @@ def test_the_screen_answers_visits_and_goes_stale_over_ssh(site, machine):
     screen.until("Denied")
     screen.click("Dev@gpu")
     for next_visit in ("N", None):
-        screen.until(lambda: screen.text().startswith(" train ") and screen.shows_room())
+        screen.until(lambda: screen.text().startswith(" train  on ") and screen.shows_room())
         screen.command("d")
         screen.until(lambda: screen.text().startswith(" shop ") and screen.shows_room())
         if next_visit:

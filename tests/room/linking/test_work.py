@@ -45,6 +45,7 @@ def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(sit
     assert "+touch " in patch and "'notes' has changes that are not committed" in patch
     assert "+unsaved" in patch
     assert "Dev has not committed notes" in refusal(site, "merge", agent="Dev@gpu")
+    assert "not committed notes" in site.call("previewmerge", agent="Dev@gpu")["obstacle"]
     assert "is in another room" in refusal(site, "verify", agent="Dev@gpu")
     assert "another room" in refusal(site, "checkpoints", agent="Dev@gpu")
     assert "Did you mean Dev@gpu" in refusal(site, "diff", agent="Dev@gp")
