@@ -120,7 +120,7 @@ def test_steering_for_one_member_pausing_wrapping_and_large_text(browser, site):
             pause.click();
         }).observe(pause, { childList: true })"""
     )
-    tap(page, "Pause messages")
+    button(page, "Pause messages").tap()
     expect(page.locator("#toast")).to_contain_text("just moved")
     expect(button(page, "Resume messages")).to_be_enabled()
 
