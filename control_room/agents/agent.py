@@ -29,6 +29,7 @@ from control_room.base import workers
 from control_room.base.background import Tasks
 from control_room.base.errors import RoomError, explain
 from control_room.base.paths import RUN_CONFIG, RoomPaths
+from control_room.base.text import suggestion
 from control_room.config import keys
 from control_room.config.current import CurrentSettings
 from control_room.config.settings import AgentSettings
@@ -309,7 +310,8 @@ class Agent:
             text = f"The folder {profile.setup.cwd} does not exist. Create it."
         elif isinstance(error, FileNotFoundError):
             spec = CLIS.get(self.cli)
-            how = f"Install it with: {spec.install}" if spec and spec.install else "Install it."
+            guess = suggestion(program, set(CLIS) - {program}).strip() or "Install it."
+            how = f"Install it with: {spec.install}" if spec and spec.install else guess
             detail, text = "not installed", f"{program} is not installed, or not on PATH. {how}"
         self._ended(detail, text)
 

@@ -44,9 +44,13 @@ def require_terminal() -> None:
 
 @contextlib.contextmanager
 def unechoed() -> Iterator[None]:
-    """Turn echo off while a room starts, so late answers to the probe wait unseen for it."""
+    """Turn echo off while a room starts, so late answers to the probe wait unseen for it.
+
+    The usual prefix is also the terminal's key for SIGQUIT, so that key is turned off too.
+    """
     before, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
     quiet[3] &= ~termios.ECHO
+    quiet[6][termios.VQUIT] = os.fpathconf(0, "PC_VDISABLE")
     termios.tcsetattr(0, termios.TCSANOW, quiet)
     when = termios.TCSAFLUSH
     try:

@@ -13,8 +13,8 @@ from control_room.base.paths import CONFIG_NAME, RUN_CONFIG, RoomPaths, rooms_fo
 from control_room.cli.client import Client, FrozenRoomError, read_address
 
 WAYS_TO_START = """\
-  control-room demo               watch a scripted team; needs no key and no agent CLI
-  control-room init               write an agents.yaml from the agent CLIs you have
+  control-room demo               watch a scripted team; needs no agent CLI
+  control-room init               write an agents.yaml for your agent CLIs
   control-room run claude claude  start these agents now, with no file"""
 
 

@@ -86,7 +86,10 @@ def set_up(path: Path, given: Given, *, asks: bool) -> None:
     if given.worktrees:
         _say("Each agent gets a worktree, from your last commit. Check `worktrees:` in the file.")
     if sandbox:
-        _say(f"Commands in the sandbox can reach: {', '.join(hosts) or 'no host'}.")
+        reach = f"can reach: {', '.join(hosts)}" if hosts else "cannot reach the network"
+        _say(f"Commands in the sandbox {reach}.")
+    if sandbox and worktrees and worktrees.check and "codex" not in installed:
+        _say("Only Codex CLI can confine the check. Without it, you are asked before each run.")
     if given.sandbox:
         _say(f"{_unconfined(clis)}`control-room doctor` says whether the sandbox works here.")
     for cli in dict.fromkeys(clis):
@@ -135,7 +138,11 @@ def _choose_worktrees(folder: Path, wanted: bool | None, *, asks: bool) -> Workt
     if wanted:
         return found
     _say("In a worktree, an agent has a branch of its own, which you review and merge.")
-    steps = {"Copies": ", ".join(found.copy), "Runs": found.setup, "Checks with": found.check}
+    steps = {
+        "It gets a copy of": ", ".join(found.copy),
+        "It is set up with": found.setup,
+        "Its work must pass": found.check,
+    }
     if any(steps.values()):
         _say(" ".join(f"{verb} `{excerpt(what, 100)}`." for verb, what in steps.items() if what))
     if is_dirty := bool(uncommitted(folder)):
@@ -198,4 +205,13 @@ def _say(text: str) -> None:
 
 
 def _confirm(question: str, *, default: bool = True) -> bool:
-    return click.confirm(click.style(clean(question), bold=True), default=default)
+    """Ask for a yes or a no. `click.confirm` would answer a slip only with "invalid input"."""
+
+    def parse(answer: str) -> bool:
+        word = answer.strip().lower()
+        if word not in ("", "y", "yes", "n", "no"):
+            raise click.UsageError("Type y or n. Ctrl+C stops the set-up.")
+        return word.startswith("y") if word else default
+
+    text = f"{click.style(clean(question), bold=True)} [{'Y/n' if default else 'y/N'}]"
+    return bool(click.prompt(text, "", show_default=False, value_proc=parse))

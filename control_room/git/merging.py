@@ -135,7 +135,8 @@ def _require_free_checkout(plan: Plan) -> None:
     changed = modified(plan.checkout)
     if changed:
         raise NotMerged(
-            f"the project's own checkout has uncommitted changes, in {some(changed)}.",
+            f"the project's own checkout has uncommitted changes, in {some(changed)}. "
+            "Commit or stash them first.",
             f"The checkout in {plan.checkout} has uncommitted changes, so {plan.source} cannot be "
             "merged. Look at them, and tell the operator how to go on.",
         )

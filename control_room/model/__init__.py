@@ -129,6 +129,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """None if the agent is not confined, or the call is no command."""
     cli: str | None = None
     """The agent's CLI, whose spec says what the keys of the input mean."""
+    by_hand: bool = False
+    """No rule could be offered when it opened, so its card has no "always". It is not stored."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):

@@ -126,6 +126,8 @@ class Gate:
         note = agent.profile.edit_note(tool) if agent and agent.profile else None
         reason = partial or insist
         why = reason or (verdict.why if verdict.rule else await self._near_miss(request, verdict))
+        by_hand = bool(insist or verdict.rule or self._needs_a_person(request))
+        request = replace(request, by_hand=by_hand or not await self._find_offers(request))
         if insist:
             self._insisted.add(request.id)
         try:
@@ -179,13 +181,16 @@ class Gate:
     async def offers(self, request: Request) -> list[tuple[str, ...]]:
         """Return the offers for a request, from the narrowest to the default. Raise for none."""
         await self._check_rule_can_allow(request)
-        own, of_room = self._permissions(request.agent), self._settings.value.permissions
-        found = await workers.RULES.run(
-            lambda: policy.offers_for(self._call(request), own, of_room)
+        if found := await self._find_offers(request):
+            return found
+        raise RoomError(
+            "No rule can cover this request safely, as happens when a call runs its input or has "
+            "many parts. Approve or deny it this once."
         )
-        if not found:
-            raise RoomError("No rule can cover this request safely, so decide it by hand.")
-        return found
+
+    async def _find_offers(self, request: Request) -> list[tuple[str, ...]]:
+        own, of_room = self._permissions(request.agent), self._settings.value.permissions
+        return await workers.RULES.run(lambda: policy.offers_for(self._call(request), own, of_room))
 
     async def _near_miss(self, request: Request, verdict: Verdict) -> str | None:
         allow = self._permissions(request.agent).allow
@@ -205,9 +210,15 @@ class Gate:
     async def _check_rule_can_allow(self, request: Request) -> None:
         verdict = await self.judge(request)
         if verdict and verdict.rule and verdict.decision != "allow":
-            raise RoomError(f"{verdict.why} That beats any allow rule, so decide this one by hand.")
+            raise RoomError(
+                f"{verdict.why} That beats any allow rule, so approve or deny it this once. "
+                "To stop being asked, change `permissions:` in the file that has the rule."
+            )
         if self._needs_a_person(request):
-            raise RoomError("No rule can cover this request, so decide it by hand.")
+            raise RoomError(
+                "No rule can cover this request, since it needs a person every time. "
+                "Approve or deny it this once."
+            )
 
     async def allow_always(
         self, request: Request, rules: Sequence[str], decision: Decision, *, everyone: bool

@@ -18,7 +18,7 @@ def add(db: Connection, request: Request, decision: Decision | None = None) -> R
     """Store a new request. Ids are short, so one that is taken is drawn again."""
     while db.execute("SELECT 1 FROM requests WHERE id = ?", (request.id,)).fetchone():
         request = replace(request, id=new_id())
-    save(db, "requests", request)
+    save(db, "requests", request, without="by_hand")
     if decision:
         settle(db, request.id, decision)
     return request

@@ -23,9 +23,14 @@ def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def save(db: sqlite3.Connection, table: str, record: msgspec.Struct) -> None:
-    """Insert a record, or update the row that has the same first field."""
-    db.execute(_upsert(table, record.__struct_fields__), _cells(record))
+def save(db: sqlite3.Connection, table: str, record: msgspec.Struct, without: str = "") -> None:
+    """Insert a record, or update the row that has the same first field.
+
+    `without` names a field that has no column.
+    """
+    cells = dict(zip(record.__struct_fields__, _cells(record), strict=True))
+    cells.pop(without, None)
+    db.execute(_upsert(table, tuple(cells)), list(cells.values()))
 
 
 def save_all(db: sqlite3.Connection, table: str, records: Sequence[msgspec.Struct]) -> None:

@@ -35,8 +35,7 @@ LINK_PATIENCE = 1.5
 class OpenDialog(Protocol):
     """Describes what the layout, the keys and the mouse need from an open dialog."""
 
-    CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool]
-    CLOSES_ON_COMMAND: ClassVar[bool]
+    CLOSES_UNASKED: ClassVar[bool]
     rect: Rect | None
 
     def lay_out(self) -> None: ...

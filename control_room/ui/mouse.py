@@ -62,9 +62,7 @@ class MouseHandler:
         view = self._view_at(event) if canvas is self._layout.tiles else None
         dialog = self._ui.dialogs[-1] if self._ui.dialogs else None
         if dialog and canvas not in (dialog, self._layout.toasts):
-            if event.button == 1 and (
-                dialog.CLOSES_ON_OUTSIDE_CLICK or canvas is self._layout.footer
-            ):
+            if event.button == 1 and (dialog.CLOSES_UNASKED or canvas is self._layout.footer):
                 dialog.close()
         elif view:
             return self._in_pane(view, event)

@@ -166,11 +166,7 @@ class Router:
             layout.prefixed = False
             if not self._is_prefix(key):
                 action = ui.keys.action("prefix", key.spelling)
-                if action and ui.dialogs and ui.dialogs[-1].CLOSES_ON_COMMAND:
-                    ui.dialogs[-1].close()
-                    layout.update()
-                # Over a dialog, leaving is all that a command may do.
-                return action if not ui.dialogs or action == "detach" else None
+                return action if action in (None, "detach") or self._close_dialogs() else None
             if view := layout.typing_view:
                 self._type(view, key)
         elif self._is_prefix(key):
@@ -182,6 +178,18 @@ class Router:
         elif layout.copying:
             return layout.copying.press(key.spelling, key.typed)
         return None
+
+    def _close_dialogs(self) -> bool:
+        """Close the dialogs to make way for a command. If one needs an answer, say so instead."""
+        ui = self._ui
+        if not all(dialog.CLOSES_UNASKED for dialog in ui.dialogs):
+            leave = ui.keys.label("dialog.cancel")
+            ui.toast(Notice(f"Finish this dialog first, or press {leave} to leave it."))
+            return False
+        while ui.dialogs:
+            ui.dialogs[-1].close()
+            self._layout.update()
+        return True
 
     def _paste(self, paste: Paste) -> None:
         layout, text = self._layout, paste.data.decode(errors="replace")

@@ -11,6 +11,7 @@ from control_room.server.web.cards import card_json
 from control_room.transports.telegram import cards as telegram
 from control_room.ui import card
 from control_room.ui.lines import plain
+from control_room.ui.panels.answering import request_answers
 from control_room.vendors import TOOLS
 
 
@@ -131,3 +132,12 @@ def test_own_words_replace_a_single_pick_and_join_several(several, own_words, an
     asked = {"question": "Which?", "multiSelect": several, "options": options}
     [question] = questions(request("AskUserQuestion", {"questions": [asked]}))
     assert question.answer({1}, own_words) == answer
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_always_is_shown_only_if_a_rule_can_be_offered(by_hand):
+    asked = request("Bash", {"command": "ls"}, by_hand=by_hand)
+    (buttons,) = telegram.card("r", asked).buttons
+    assert ("Always…" in dict(buttons)) is not by_hand
+    assert ("always" in request_answers(asked).values()) is not by_hand
+    assert card_json(asked)["by_hand"] is by_hand

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import yaml
 
@@ -137,3 +138,20 @@ def test_tab_completes_commands_and_the_rooms_names(site):
     shell.send('eval "$(control-room completion bash)"\rcontrol-room rest\tb\t--fr\t')
     shell.until("control-room restart Bob --fresh")
     site.command = COMMAND
+
+
+def test_the_prefix_does_not_kill_the_command_while_the_room_starts(site):
+    site.command = [sys.executable, "-c"]
+    screen = site.open(
+        "from control_room.cli.attach import unechoed\n"
+        "with unechoed(): print('starting', flush=True); print(repr(input()))"
+    )
+    screen.until("starting")
+    screen.command("a\r")
+    screen.until(r"'\x1ca'")
+    assert screen.exit_status() == 0 and screen.restored
+
+
+def test_a_misspelt_cli_is_guessed_in_its_pane(site):
+    site.up({"Lead": {"cli": "cluade"}})
+    site.wait_screen("Lead", "Did you mean claude?")

@@ -49,6 +49,14 @@ def test_each_question_can_be_refused(site, project):
     assert "`control-room link gemini`" in said and not (site.home / "linked").exists()
 
 
+def test_a_slip_is_asked_again_and_a_check_that_will_ask_is_announced(project, monkeypatch):
+    monkeypatch.setattr(first_file, "installed_clis", lambda: ["claude"])
+    (project / "Makefile").write_text("test:\n\ttrue\n")
+    said, written = answer(project, "yse\n Yes\n\nNO\n")
+    assert "Type y or n." in said and list(written) == ["agents", "worktrees", "sandbox"]
+    assert "you are asked before each run" in said
+
+
 def test_an_option_answers_its_question(project):
     said, written = answer(project, "", clis=["codex"], worktrees=False, sandbox=False, rules=True)
     assert "?" not in said and list(written) == ["agents", "permissions"]

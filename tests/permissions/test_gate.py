@@ -69,6 +69,26 @@ async def test_no_rule_answers_a_question_or_allows_a_preview(room):
     assert {decision.behavior for decision in (await question, await preview)} == {"withdrawn"}
 
 
+@pytest.mark.parametrize(
+    ("command", "refusal"),
+    [
+        ("git push origin", "beats any allow rule"),
+        ("; ".join(f"step{n}" for n in range(20)), "many parts"),
+    ],
+    ids=["an ask rule", "no offer"],
+)
+async def test_a_request_that_no_rule_can_cover_is_marked_and_says_why(room, command, refusal):
+    asking = [run(room, command)]
+    request = await room.next_request()
+    assert request.by_hand
+    with pytest.raises(RoomError, match=refusal):
+        await room.gate.offers(request)
+    asking.append(run(room, "make lint"))
+    assert not (await room.next_request()).by_hand
+    room.gate.withdraw_all("Bob", "Bob has left")
+    await asyncio.gather(*asking)
+
+
 async def test_always_covers_that_agents_waiting_calls_until_it_is_revoked(room):
     first = run(room, "make lint")
     request = await room.next_request()

@@ -77,3 +77,18 @@ def test_a_typed_folder_is_used_and_a_draft_keeps_its_recipient(site):
     screen.send("\r")
     sent = site.wait_message(body="only for Bob")
     assert (sent["to"], sent["thread"]) == ("Bob", "plan")
+
+
+def test_a_command_closes_what_is_only_read_and_leaves_a_form_with_a_reason(site):
+    screen = room(site)
+    screen.command("?")
+    screen.until("List the keys")
+    screen.command("n")
+    screen.until("Add an agent")
+    screen.gone("List the keys")
+    screen.until("Ctrl+S start")  # In the first field, Enter only goes to the next.
+    screen.send("Tester\t\t")
+    screen.until("Enter start")
+    screen.command("a")
+    screen.until("Finish this dialog first")
+    screen.until("Tester")

@@ -34,6 +34,7 @@ def card_json(request: Request) -> Json:
         "created": request.created,
         "stale": is_stale(request),
         "plan": card.kind == "plan",
+        "by_hand": request.by_hand,
         "headline": card.headline,
         **_body(card),
         "questions": [_question(b, limit) for b in card.blocks if isinstance(b, Question)],

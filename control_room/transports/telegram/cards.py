@@ -74,7 +74,7 @@ def _request(request: Request) -> Page:
         foot = "\n".join([*notes, "Or reply to this in your own words."])
         return Page(head, describe(said), foot, form.buttons())
     buttons = [("Allow", f"allow:{id}"), ("Deny", f"deny:{id}")]
-    if said.kind != "plan":
+    if said.kind != "plan" and not request.by_hand:
         buttons.append(("Always…", f"always:{id}"))
     foot = "\n".join([*notes, f"Or write: yes {id}, or no {id} and a reason"])
     return Page(head, describe(said), foot, (tuple(buttons),))

@@ -39,7 +39,7 @@ class Changes(Dialog):
     """Lists the changed files above the diff of the chosen one."""
 
     WIDTH = 160
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext, agent: str) -> None:
         super().__init__(ui)

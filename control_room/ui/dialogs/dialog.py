@@ -20,10 +20,8 @@ class Dialog(Canvas):
     WIDTH: ClassVar[int] = 76
     MARGIN: ClassVar[int] = 1
     """How many rows the dialog leaves free above and below."""
-    CLOSES_ON_OUTSIDE_CLICK: ClassVar[bool] = False
-    """Set this only if the dialog holds nothing that could be lost."""
-    CLOSES_ON_COMMAND: ClassVar[bool] = False
-    """Whether a command after the prefix closes it and runs, instead of being ignored."""
+    CLOSES_UNASKED: ClassVar[bool] = False
+    """Whether a click outside it, or a command, closes it. It must hold nothing to lose."""
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)
@@ -78,7 +76,7 @@ class Dialog(Canvas):
 class YesOrNo(Dialog):
     """Asks yes or no about rows that scroll. Only `y` agrees, as Enter is easily pressed twice."""
 
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext, verb: str, on_yes: Callable[[], None]) -> None:
         super().__init__(ui)

@@ -174,7 +174,8 @@ class Form(Dialog):
 
     def _buttons(self, width: int) -> list[Line]:
         label = self.ui.keys.label
-        key = "Enter" if self.ENTER_SUBMITS else label("dialog.submit")
+        enter_submits = self.ENTER_SUBMITS and self.enter_submits_here()
+        key = "Enter" if enter_submits else label("dialog.submit")
         parts = [
             button(key, self._verb, "dialog.submit", "badge"),
             button(label("dialog.cancel"), self.CANCEL_WORD, "dialog.cancel"),

@@ -64,12 +64,14 @@ class _MergeDialog(Dialog):
             "Target": [*revealed(plan.target, "bold"), *revealed(f", from {plan.source}", "muted")],
             "Conflicts": self._conflicts(),
             "Check": self._check(),
+            "Job": revealed(plan.job) if plan.job and not self._can_merge else [],
             "Queue": [Span(f"after {', '.join(plan.queue)}")] if plan.queue else [],
             "Message": revealed(self.message) if self.message else [],
             "Commits": [Span(str(len(plan.commits))), Span(" as one" if self._squash else "")],
         }
         margin = [Span(" " * 11)]
-        rows = [*paragraphs(plan.obstacle, width, "error"), []] if plan.obstacle else []
+        why = f"This cannot be merged yet: {plan.obstacle or 'it has conflicts.'}"
+        rows = [] if self._can_merge else [*paragraphs(why, width, "error"), []]
         for label, line in facts.items():
             if line:
                 rows += wrap(line, width, [Span(f"{label:<11}", "muted")], margin)
@@ -96,7 +98,8 @@ class _MergeDialog(Dialog):
     def _buttons(self) -> list[Line]:
         cancel = button("n", "cancel", "dialog.cancel")
         if not self._can_merge:
-            return [button("y", "ask it", "yes", "badge"), cancel] if self._plan.job else [cancel]
+            send = button("y", "send the job", "yes", "badge")
+            return [send, cancel] if self._plan.job else [cancel]
         buttons = [
             button("y", "merge", "yes", "badge"),
             cancel,

@@ -17,7 +17,7 @@ _LONGEST_PASTE = 1000
 class Picker(Dialog):
     """Lets the person pick an item. Enter and a click both reach `act` as `open:ITEM`."""
 
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext) -> None:
         super().__init__(ui)

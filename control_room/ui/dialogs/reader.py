@@ -24,7 +24,7 @@ class Reader(Dialog):
     """Shows the rows from a source, and reloads them on each event that `follows` accepts."""
 
     WIDTH = 130
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(
         self,

@@ -47,8 +47,7 @@ class SummaryPage(Dialog):
     """
 
     WIDTH = 120
-    CLOSES_ON_OUTSIDE_CLICK = True
-    CLOSES_ON_COMMAND = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext, summary: Summary) -> None:
         super().__init__(ui)

@@ -32,7 +32,7 @@ class Turns(Dialog):
     """Lists the turns above the chosen one in full."""
 
     WIDTH = 130
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext, agent: str) -> None:
         super().__init__(ui)

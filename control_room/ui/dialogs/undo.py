@@ -109,7 +109,7 @@ class TurnChanges(Dialog):
     """Lists the turns that changed files, above the diff of one file of the chosen turn."""
 
     WIDTH = 160
-    CLOSES_ON_OUTSIDE_CLICK = True
+    CLOSES_UNASKED = True
 
     def __init__(self, ui: ScreenContext, agent: str, turn: int | None = None) -> None:
         super().__init__(ui)

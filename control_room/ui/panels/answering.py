@@ -38,7 +38,8 @@ _REPLY_KEYS = ("approvals.reply", "approvals.reason")
 
 def request_answers(request: Request) -> dict[str, str]:
     """Return the word on each of a request's buttons, by the id of its key."""
-    return _ANSWERS_FOR_KIND[card_kind(request)]
+    words = _ANSWERS_FOR_KIND[card_kind(request)]
+    return {id: word for id, word in words.items() if word != "always" or not request.by_hand}
 
 
 def item_keys(item: InboxItem) -> tuple[str, ...]:

@@ -92,7 +92,8 @@ def test_review_comment_and_a_merge_that_conflicts(site):
     site.call("merge", agent="B")
     before = git(site, site.project, "rev-parse", "HEAD")
     screen.send("M")
-    screen.until("Give A the job?")
+    for text in ("Give A the job?", "cannot be merged yet", "room/A does not merge into main"):
+        screen.until(text)
     screen.send("y")
     screen.until(lambda: [m for m in site.messages(to="A") if "conflicts in app.py" in m["body"]])
     assert git(site, site.project, "rev-parse", "HEAD") == before

@@ -48,6 +48,7 @@ def test_a_phone_answers_every_kind_of_request(browser, site):
     shown = f"echo '{MARKUP}' ⟨U+202E⟩{'x' * 3000}⟨U+000D⟩; rm -rf build"
     expect(card(page, "rm -rf")).to_contain_text(shown)
     assert not page.locator("#queue img").count()
+    expect(card(page, "rm -rf")).not_to_contain_text("Always")
     assert page.locator(".rows").first.evaluate("e => e.scrollWidth <= e.clientWidth")
     expect(card(page, "cart.js").locator("div.removed")).to_have_text("2 - old")
     expect(card(page, "cart.js").locator("div.added")).to_have_text("2 + new")

@@ -40,7 +40,8 @@ function buttons(card) {
   if (card.plan) {
     return [more("Comment", reason), ...editing, deny("Reject"), approve("Accept")];
   }
-  const forms = [more("Reason", reason), ...editing, more("Always", always)];
+  const forms = [more("Reason", reason), ...editing];
+  if (!card.by_hand) forms.push(more("Always", always));
   return [...forms, deny("Deny"), approve("Approve")];
 }
 
