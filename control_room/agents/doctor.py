@@ -9,8 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from control_room.agents.profile import ConfiguredMode
-from control_room.agents.profiles import built_in_profile
+from control_room.agents.checks import ConfiguredMode, checks_for
 from control_room.agents.sandbox.support import why_unconfined
 from control_room.agents.versions import ask_version, too_old
 from control_room.config.settings import INHERIT, Settings
@@ -86,9 +85,10 @@ async def _examine(cli: str, env: Mapping[str, str], folder: Path) -> Finding:
         found.notes.append(
             f"This version is untested. If it misbehaves: {spec.install}@{spec.tested}"
         )
-    if configured := built_in_profile(cli).find_configured_mode(env, folder):
+    checks = checks_for(spec, env, folder)
+    if configured := checks.configured_mode():
         found.notes += _mode_notes(spec, configured)
-    found.problems += await built_in_profile(cli).find_hook_problems(path, env, folder)
+    found.problems += [*checks.problems(), *await checks.ask_for_problems(path)]
     return found
 
 

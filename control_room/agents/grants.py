@@ -1,7 +1,7 @@
 """Keeps approvals that a CLI has yet to use. No I/O.
 
-Codex and Gemini CLI can rewrite a call only before they know whether they will ask about it. So
-one call may meet us twice, and an edit made at the second meeting has to be sent back to the
+Several CLIs pass one call to the room twice: to apply the rules, and to ask about it. Only one of
+those steps can rewrite the call, so an edit made at the other has to be sent back to the
 model as a call to make. A grant carries the one recorded decision across those steps. It is for
 one exact call, is used once, and lapses with the turn.
 """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import ClassVar, Literal
 
 from control_room.agents.limits import Limit
 from control_room.agents.profile import HOOK_COMMAND, STARTING, Ending, LaunchSetup, Profile
+from control_room.agents.refused_prompt import reason_on_screen
 from control_room.agents.status import AgentStatus
 from control_room.base.background import Tasks
 from control_room.base.text import excerpt
@@ -33,6 +35,7 @@ CONNECTING = AgentStatus("starting", "connecting", STARTING.obstacle)
 """The CLI shows its prompt, but something of ours has yet to report."""
 MENU = AgentStatus("unknown", "in a menu", "has a menu open")
 WITHDRAWN = Decision(behavior="withdrawn", by=SYSTEM, message="the request was withdrawn")
+_ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
 
 
 @dataclass(eq=False)
@@ -127,6 +130,9 @@ class Hooked(Profile):
         self.limit.lift()
         self.limit.skip_pause()
 
+    def last_key_was_escape(self) -> bool:
+        return _ESCAPE.fullmatch(self.pane.last_key) is not None
+
     def warn_hooks_missing(self, fix: str, *, headless: bool = False) -> None:
         """Warn the operator that the CLI's hooks are not arriving."""
         prompts = "are denied" if headless else "show only in its pane"
@@ -213,7 +219,20 @@ class Hooked(Profile):
 
     def end_turn_without_hook(self, status: Ending) -> None:
         """End a turn that the CLI shows to be over, and that no hook has ended."""
-        self.end_turn(status, "")
+        if not self.end_if_refused():
+            self.end_turn(status, "")
+
+    def end_if_refused(self) -> bool:
+        """End the turn if the screen says that a hook refused its prompt, and return whether so."""
+        prompt = self.unconfirmed
+        if prompt is None or (why := self.refusal_on_screen(prompt)) is None:
+            return False
+        self.refused(prompt, why)
+        return True
+
+    def refusal_on_screen(self, prompt: str) -> str | None:
+        """Return a hook's reason if the screen says that it refused this prompt, or else None."""
+        return reason_on_screen(self.pane.text(), prompt)
 
     def _end_turn_when_due(self, status: Ending) -> None:
         self._ending = None

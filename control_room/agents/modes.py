@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from control_room.agents.profiles import built_in_profile
+from control_room.agents.checks import checks_for
 from control_room.config.settings import INHERIT, AgentSettings
 from control_room.vendors import CLIS
 
@@ -19,8 +19,7 @@ def overridden_modes(
         spec = CLIS.get(agent.cli or "")
         if spec is None or agent.permission_mode or agent.passes(*spec.mode_flags):
             continue
-        profile = built_in_profile(spec.name)
-        configured = profile.find_configured_mode({**env, **agent.env}, agent.folder(root))
+        configured = checks_for(spec, {**env, **agent.env}, agent.folder(root)).configured_mode()
         if configured and configured.mode not in spec.asking_modes:
             asking = spec.asking_modes[0]
             notes.append(

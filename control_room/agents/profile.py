@@ -42,13 +42,6 @@ class RuleMatch(NamedTuple):
     """What the agent is told."""
 
 
-class ConfiguredMode(NamedTuple):
-    """Names the permission mode that a CLI's own settings choose, and the file that does."""
-
-    mode: str
-    path: Path
-
-
 class Host(Protocol):
     """Gives one agent's profile what it needs from the room."""
 
@@ -188,18 +181,6 @@ class Profile:
         If not, the turn's checkpoint is taken before a message or the operator's Enter reaches it.
         """
         return False
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        """Return each setting that would keep our hooks from running, with its fix."""
-        return []
-
-    @classmethod
-    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-        """Return the permission mode that the CLI's own settings choose, or None."""
-        return None
 
     async def prepare(self) -> Launch:
         """Write any files that the program needs, and return how to start it."""

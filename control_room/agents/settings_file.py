@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.model import Json
 
 _TEXT = r'("(?:\\.|[^"\\])*")'
+
+
+def cli_home(env: Mapping[str, str], variable: str, name: str) -> Path:
+    """Return the folder that a variable names, or else the one of this name in the home folder."""
+    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), name))
 
 
 def parse_settings(text: str) -> Json:

@@ -70,7 +70,7 @@ class Record:
 
     def side_files(self) -> Iterable[Path]:
         """Return the files of the conversation's subagents, and of the CLI's own requests."""
-        raise NotImplementedError
+        return ()
 
     def call_in(self, line: Json, file: Path) -> ModelCall | None:
         """Return the request that a line reports, if it reports one."""
@@ -134,7 +134,7 @@ class Record:
 
 
 def time_of(line: Json) -> float:
-    """Return the time at which a line was written. All three CLIs note it the same way."""
+    """Return the time at which a line was written."""
     return datetime.fromisoformat(line["timestamp"]).timestamp()
 
 

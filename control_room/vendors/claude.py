@@ -10,6 +10,7 @@ SPEC = CliSpec(
     lowest="2.1.0",
     install="npm install -g @anthropic-ai/claude-code",
     profile="control_room.agents.claude.profile:Claude",
+    checks="control_room.agents.claude.checks:ClaudeChecks",
     asking_modes=("default", "manual"),
     mode_flags=("--permission-mode", "--dangerously-skip-permissions"),
     headless="control_room.agents.claude.headless:ClaudeRun",

@@ -10,6 +10,7 @@ SPEC = CliSpec(
     lowest="0.177.0",
     install="npm install -g @openai/codex",
     profile="control_room.agents.codex.profile:Codex",
+    checks="control_room.agents.codex.checks:CodexChecks",
     asking_modes=("on-request",),
     mode_flags=(
         "-a",

@@ -9,6 +9,7 @@ SPEC = CliSpec(
     tested="1.0.102",
     install="npm install -g @github/copilot",
     profile="control_room.agents.copilot.profile:Copilot",
+    checks="control_room.agents.copilot.checks:CopilotChecks",
     transcript="control_room.agents.copilot.record:CopilotRecord",
     protected=(".copilot", ".github/copilot", ".github/hooks", ".github/extensions"),
     logins=(".copilot/config.json", "$COPILOT_HOME/config.json"),

@@ -19,6 +19,7 @@ SPEC = CliSpec(
     tested="0.72.0",
     install="npm install -g @google/gemini-cli",
     profile="control_room.agents.gemini.profile:Gemini",
+    checks="control_room.agents.gemini.checks:GeminiChecks",
     asking_modes=("default",),
     mode_flags=("--approval-mode", "--yolo", "-y"),
     headless="control_room.agents.gemini.headless:GeminiRun",

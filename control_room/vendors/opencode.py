@@ -10,6 +10,7 @@ SPEC = CliSpec(
     lowest="1.19.0",
     install="npm install -g opencode-ai",
     profile="control_room.agents.opencode.profile:OpenCode",
+    checks="control_room.agents.opencode.checks:OpenCodeChecks",
     asking_modes=("default",),
     mode_flags=("--auto",),
     headless="control_room.agents.opencode.headless:OpenCodeRun",

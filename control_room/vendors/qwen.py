@@ -10,6 +10,7 @@ SPEC = CliSpec(
     lowest="0.24.0",
     install="npm install -g @qwen-code/qwen-code",
     profile="control_room.agents.qwen.profile:Qwen",
+    checks="control_room.agents.qwen.checks:QwenChecks",
     asking_modes=("default",),
     mode_flags=("--approval-mode", "--yolo", "-y"),
     transcript="control_room.agents.qwen.record:QwenRecord",

@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 ToolKind = Literal[
     "shell", "read", "search", "write", "edit", "patch", "fetch", "question", "plan", "other"
 ]
+CHANGING_KINDS = ("shell", "write", "edit", "patch")
+"""The kinds of tool that may change something."""
 
 
 class ToolSpec(NamedTuple):
@@ -62,6 +64,8 @@ class CliSpec(NamedTuple):
     """The names of the mode in which it asks. Without `permission_mode` it starts in the first."""
     mode_flags: tuple[str, ...] = ()
     """The flags with which an agent's own `args` can choose a mode."""
+    checks: str | None = None
+    """The `Checks` that find its configured mode, and the settings that turn our hooks off."""
     headless: str | None = None
     """The `Run` that runs it for one turn, if it can be headless."""
     transcript: str | None = None

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from control_room.agents.copilot import launch, record, screen
+from control_room.agents.copilot import record, screen
+from control_room.agents.copilot.checks import CopilotChecks
 from control_room.agents.copilot.events import Conversation
 from control_room.agents.returned_message import ReturnedMessage
 from control_room.agents.usage import ReadPosition
@@ -256,6 +257,6 @@ def test_doctor_finds_what_turns_hooks_off(tmp_path):
     path = tmp_path / ".github/copilot/settings.json"
     path.parent.mkdir(parents=True)
     path.write_text(json.dumps({"disableAllHooks": True}))
-    assert list(launch.problems(tmp_path)) == [
+    assert list(CopilotChecks({}, tmp_path).problems()) == [
         f"disableAllHooks in {path} silences our hooks. Remove it."
     ]

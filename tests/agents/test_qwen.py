@@ -6,6 +6,7 @@ import pytest
 
 from control_room.agents.pasted import escape_mentions
 from control_room.agents.qwen import screen, settings
+from control_room.agents.qwen.checks import QwenChecks
 from control_room.agents.qwen.record import QwenRecord
 from control_room.agents.usage import ReadPosition
 from control_room.model.spending import Tokens
@@ -140,10 +141,9 @@ def test_doctor_finds_what_turns_hooks_off_and_the_users_mode(tmp_path):
     path = tmp_path / ".qwen/settings.json"
     path.write_text('{"disableAllHooks": true, // why\n"tools": {"approvalMode": "yolo"}}')
     env = {"HOME": str(tmp_path), "QWEN_CODE_SYSTEM_SETTINGS_PATH": str(tmp_path / "none")}
-    assert list(settings.problems(env, tmp_path)) == [
-        f"disableAllHooks in {path} silences our hooks. Remove it."
-    ]
-    assert settings.configured_mode(env, tmp_path) == ("yolo", path)
+    checks = QwenChecks(env, tmp_path)
+    assert list(checks.problems()) == [f"disableAllHooks in {path} silences our hooks. Remove it."]
+    assert checks.configured_mode() == ("yolo", path)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from control_room.agents.headless.retries import exit_reason
 from control_room.agents.profile import LaunchSetup
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
+from control_room.config.settings import INHERIT
 from control_room.model import Json
 from control_room.terminal.piped import Piped
 
@@ -66,7 +67,7 @@ class AgentProcess:
         session = await Session.open(connection, self._greeting, replace(setup, env=env), wanted)
         if settings.model:
             await session.choose("model", settings.model, "model")
-        if settings.permission_mode not in (None, "inherit"):
+        if settings.permission_mode not in (None, INHERIT):
             await session.choose("mode", str(settings.permission_mode), "permission_mode")
         self._session = session
         return session

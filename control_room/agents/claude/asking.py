@@ -6,10 +6,10 @@ from collections import deque
 
 from control_room.model import Json
 from control_room.vendors import tool_spec
+from control_room.vendors.spec import CHANGING_KINDS
 
 _PROMPTING_MODES = ("default", "acceptEdits")
 """In any other mode Claude Code has its own way with a call that no rule of the user's allows."""
-_CHANGING_KINDS = ("shell", "write", "edit", "patch")
 _MOST_UNPROMPTED = 64
 """A call that is interrupted, or that its mode refuses, never comes to its prompt."""
 
@@ -43,7 +43,7 @@ class Prompts:
             if same_call(earlier, call):
                 self._asked_by_settings.remove(earlier)
                 return f"Claude Code's own settings ask about this ({earlier['asked_by']})."
-        changes = tool_spec(call["tool_name"]).kind in _CHANGING_KINDS
+        changes = tool_spec(call["tool_name"]).kind in CHANGING_KINDS
         if changes and call.get("permission_mode") == "plan":
             return "Claude Code is in plan mode, and this may change something."
         return ""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from control_room.agents.claude import record, screen
+from control_room.agents.claude import record
 from control_room.agents.claude.profile import Claude, escape_mentions
 from control_room.agents.headless.run import Run
 from control_room.agents.headless.stream import Stream
 from control_room.agents.profile import Launch
+from control_room.agents.refused_prompt import reason_in
 from control_room.model import Json
 
 _CLOUD_VARIABLES = {
@@ -66,7 +67,7 @@ class ClaudeRun(Run):
         return escape_mentions(prompt)
 
     def refusal_reason(self) -> str:
-        return screen.hook_reason(super().refusal_reason())
+        return reason_in(super().refusal_reason())
 
     @classmethod
     def provider_variables(cls, env: Mapping[str, str]) -> list[str]:

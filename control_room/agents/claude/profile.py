@@ -11,11 +11,9 @@ import asyncio
 import re
 import time
 import uuid
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
-from control_room.agents.claude import background, checks, screen
+from control_room.agents.claude import background, screen
 from control_room.agents.claude.asking import Prompts, same_call
 from control_room.agents.claude.launch import write_launch_files
 from control_room.agents.claude.refused_hosts import ASKED, refused_hosts
@@ -25,13 +23,13 @@ from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, Hooked,
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
     in_dialog,
     paste,
 )
+from control_room.agents.refused_prompt import reason_in
 from control_room.agents.status import AgentStatus
 from control_room.agents.with_plugin import WithPlugin
 from control_room.config.settings import INHERIT
@@ -40,7 +38,6 @@ from control_room.vendors import tool_spec
 
 PLUGIN_WAIT = 3.0
 """How long after start-up a message waits for the plugin before it goes by paste."""
-_ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
 _CLEAR_BOX = b"\x03"
 _OUT_OF_USAGE = ("rate_limit", "billing_error")
 
@@ -74,16 +71,6 @@ class Claude(WithPlugin):
             resume = ["--resume", setup.session] if setup.session else None
             flags += resume or ["--session-id", str(uuid.uuid4())]
         return Launch(self.command(*flags))
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        return list(checks.problems(env, folder))
-
-    @classmethod
-    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-        return checks.configured_mode(env, folder)
 
     # State
 
@@ -129,7 +116,7 @@ class Claude(WithPlugin):
 
     def typed(self) -> None:
         super().typed()
-        if not _ESCAPE.fullmatch(self.pane.last_key):
+        if not self.last_key_was_escape():
             self._pasted = None
 
     def observe(self, status: AgentStatus) -> None:
@@ -148,7 +135,7 @@ class Claude(WithPlugin):
         """
         if self.unconfirmed is None or self.report.get("state") in ("working", "blocked"):
             return False
-        return screen.refusal(self.pane.text(), self.unconfirmed) is not None
+        return self.refusal_on_screen(self.unconfirmed) is not None
 
     def reported(self, fields: dict[str, str]) -> None:
         if background.is_all_that_runs(fields) and not self._awaits_results:
@@ -173,14 +160,6 @@ class Claude(WithPlugin):
                 self.end_turn("interrupted", "")
         elif state in ("done", "error") and before in ("working", "blocked"):
             self.end_turn_soon("ok" if state == "done" else "error")
-
-    def end_turn_without_hook(self, status: Ending) -> None:
-        prompt = self.unconfirmed
-        why = None if prompt is None else screen.refusal(self.pane.text(), prompt)
-        if prompt is not None and why is not None:
-            self.refused(prompt, why)
-        else:
-            self.end_turn(status, "")
 
     def end_turn(self, status: Ending, text: str) -> None:
         self._awaits_results = False
@@ -249,7 +228,7 @@ class Claude(WithPlugin):
             case "PromptDropped" if event["prompt"] == self.handed and self._takes_plugin():
                 self._submit_failed(str(event["prompt"]))
             case "PromptDropped":
-                self.refused(str(event["prompt"]), screen.hook_reason(str(event["reason"])))
+                self.refused(str(event["prompt"]), reason_in(str(event["reason"])))
             case "PreToolUse":
                 # On `ask` the CLI prompts whatever its mode, and so PermissionRequest follows.
                 if rule_match := await host.check_rules(*self.call_in_event(event)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.agents.claude.checks import settings_files
+from control_room.agents.claude.checks import ClaudeChecks
 from control_room.agents.sandbox.limits import Limits
 from control_room.agents.sandbox.support import own_arguments
 from control_room.agents.settings_file import read_settings
@@ -47,7 +47,7 @@ def conflict(agent: AgentSettings, env: Mapping[str, str], folder: Path) -> str 
     """Return the setting that would override our sandbox, with its fix, or None."""
     if any(word.partition("=")[0] == "--settings" for word in own_arguments(agent)):
         return "Its own --settings replaces the room's. Move those settings to a file in .claude."
-    for path in settings_files(env, folder):
+    for path in ClaudeChecks(env, folder).settings_files():
         match _section(path) if "/managed-settings." in str(path) else {}:
             case (
                 {"enabled": False}
@@ -60,7 +60,10 @@ def conflict(agent: AgentSettings, env: Mapping[str, str], folder: Path) -> str 
 
 def exemptions(env: Mapping[str, str], folder: Path) -> list[str]:
     """Return the start of each command that `excludedCommands` runs unconfined."""
-    lists = [_section(path).get("excludedCommands") for path in settings_files(env, folder)]
+    lists = [
+        _section(path).get("excludedCommands")
+        for path in ClaudeChecks(env, folder).settings_files()
+    ]
     patterns = [str(item) for items in lists if isinstance(items, list) for item in items]
     return [pattern.partition("*")[0].rstrip(": ") for pattern in patterns]
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from control_room.agents.hooked import Box
 
 _FIRST_RUN = re.compile(r"(?i)enter to (confirm|continue)|❯ \d\.|paste code here|trust this folder")
-_REFUSAL = re.compile(r"blocked by hook: (.*?) Original prompt: (?=(.*))")
 
 
 def input_box(line: Callable[[int], str], cursor: tuple[int, int], rows: int) -> Box:
@@ -33,20 +32,6 @@ def holds_paste(line: Callable[[int], str], cursor: tuple[int, int], pasted: str
 
 def first_run_dialog(screen: str) -> bool:
     return _FIRST_RUN.search(screen) is not None
-
-
-def refusal(screen: str, prompt: str) -> str | None:
-    """Return a hook's reason if the screen says that it refused this prompt, or else None."""
-    for found in _REFUSAL.finditer(" ".join(screen.split())):
-        if found[2].startswith(" ".join(prompt.split())[:60]):
-            return found[1]
-    return None
-
-
-def hook_reason(notice: str) -> str:
-    """Return a notice that a hook refused a prompt, without its heading or the prompt."""
-    found = _REFUSAL.search(" ".join(notice.split()))
-    return found[1] if found else notice
 
 
 def is_suspended(screen: str) -> bool:

@@ -12,6 +12,7 @@ from control_room.agents.codex.profile import Codex
 from control_room.agents.headless.run import Run
 from control_room.agents.headless.stream import Stream
 from control_room.agents.profile import Launch, LaunchSetup
+from control_room.agents.settings_file import cli_home
 from control_room.base.errors import RoomError
 from control_room.model import Json
 
@@ -72,7 +73,7 @@ class CodexRun(Run):
     @classmethod
     def provider_variables(cls, env: Mapping[str, str]) -> list[str]:
         """Return the variables in which Codex's settings say that a provider's key is kept."""
-        home = env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex")
+        home = cli_home(env, "CODEX_HOME", ".codex")
         try:
             settings = tomllib.loads(Path(home, "config.toml").read_text())
             names = [

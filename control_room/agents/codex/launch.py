@@ -11,7 +11,6 @@ import contextlib
 import json
 import os
 import signal
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from msgspec import Struct, field
 from control_room import __version__
 from control_room.agents import mcp_server
 from control_room.agents.hooked import WEEK, hooks_with_requests
-from control_room.agents.profile import ConfiguredMode
 from control_room.model import Json
 
 _ANSWERS_WITHIN = 20
@@ -58,19 +56,6 @@ def mcp_flags() -> list[str]:
         "tool_timeout_sec": WEEK,
     }
     return setting(f"mcp_servers.{mcp_server.NAME}", server)
-
-
-def configured_mode(env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-    """Return the approval policy in the project's settings or else the user's, or None."""
-    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
-    for path in (folder / ".codex" / "config.toml", home / "config.toml"):
-        try:
-            policy = tomllib.loads(path.read_text()).get("approval_policy")
-        except (OSError, ValueError):
-            continue  # Codex will say what is wrong with its own file.
-        if policy:
-            return ConfiguredMode(policy if isinstance(policy, str) else "granular", path)
-    return None
 
 
 def app_server_arguments() -> list[str]:

@@ -8,8 +8,6 @@ Enter, answers no dialog.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
-from pathlib import Path
 
 from control_room.agents.codex import launch, record, sandbox, screen
 from control_room.agents.codex.leaving import LeavingCalls
@@ -20,7 +18,6 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -77,17 +74,6 @@ class Codex(Pasted):
             rollout = await asyncio.to_thread(record.find, setup.session, setup.env)
             await self.meter.follow(setup.settings, rollout)
         return Launch(self.command(*flags))
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        found = await launch.list_hooks([program, *launch.app_server_arguments()], env, folder)
-        return [f"Our hooks will not run. {found.problem}"] if found.problem else []
-
-    @classmethod
-    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-        return launch.configured_mode(env, folder)
 
     # State
 

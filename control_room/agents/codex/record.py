@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from control_room.agents.settings_file import cli_home
 from control_room.agents.usage import ModelCall, ReadPosition, Record, count, time_of
 from control_room.model import Json
 from control_room.model.spending import Tokens
@@ -77,7 +78,7 @@ def _tokens(usage: Json) -> Tokens:
 
 def find(session: str, env: Mapping[str, str]) -> str | None:
     """Return the path of a conversation's rollout, or None if there is none."""
-    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+    home = cli_home(env, "CODEX_HOME", ".codex")
     return next(map(str, home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl")), None)
 
 

@@ -1,17 +1,15 @@
-"""Writes the plugin for one launch of Copilot CLI, and reads its settings, which stay unchanged."""
+"""Writes the plugin for one launch of Copilot CLI. The user's settings stay unchanged."""
 
 from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from control_room import __version__
 from control_room.agents import mcp_server
 from control_room.agents.hooked import BRIEF, GUARD_COMMAND, WEEK
 from control_room.agents.profile import HOOK_COMMAND, LaunchSetup
-from control_room.agents.settings_file import read_settings
 from control_room.config.settings import INHERIT
 from control_room.model import Json
 
@@ -57,15 +55,3 @@ def _hook(name: str, command: str, timeout: int) -> list[Json]:
 def mode_flags(mode: str | None) -> list[str]:
     """Return the flags for a `permission_mode`. No flag makes Copilot ask against its settings."""
     return [] if mode in (None, INHERIT) else [_PERMISSION_FLAGS.get(str(mode), f"--mode={mode}")]
-
-
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("COPILOT_HOME") or Path(env.get("HOME") or Path.home(), ".copilot"))
-
-
-def problems(folder: Path) -> Iterator[str]:
-    """Yield what silences our hooks. The same setting in the user's own file spares a plugin's."""
-    project = folder / ".github" / "copilot"
-    for path in (project / "settings.json", project / "settings.local.json"):
-        if read_settings(path).get("disableAllHooks"):
-            yield f"disableAllHooks in {path} silences our hooks. Remove it."

@@ -9,11 +9,8 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import re
 import time
 import uuid
-from collections.abc import Mapping
-from pathlib import Path
 
 from control_room.agents.copilot import launch, record, screen
 from control_room.agents.copilot.dialogs import Dialogs
@@ -46,7 +43,6 @@ _WRITTEN_WITHIN = 3.0
 """The record is written in the background, so it is read for this long after any output."""
 _SHOWS_WITHIN = 20.0
 _ESCAPES_PAIR_WITHIN = 2.0
-_ESCAPE = re.compile(rb"\x1b|\x1b\[27(;[\d:]+)?u")
 _PASTED_FILE = "<pasted_content file="
 _NOTE = "Control Room: "
 
@@ -92,12 +88,6 @@ class Copilot(Pasted):
         name, ours = launch.INSTRUCTIONS_VARIABLE, str(launch.plugin_folder(self.setup))
         await super().start(argv, env | {name: ",".join(filter(None, (env.get(name), ours)))})
 
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        return list(launch.problems(folder))
-
     # State
 
     def look(self) -> AgentStatus:
@@ -137,7 +127,7 @@ class Copilot(Pasted):
     def typed(self) -> None:
         super().typed()
         self._returned.typed(self.pane.last_key)
-        if _ESCAPE.fullmatch(self.pane.last_key):  # No interrupt takes effect while a hook waits.
+        if self.last_key_was_escape():  # No interrupt takes effect while a hook waits.
             self.withdraw(lambda call: call["hook_event_name"] == self.before_tool)
 
     def interrupt(self) -> None:

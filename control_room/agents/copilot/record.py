@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.agents.copilot.launch import home
+from control_room.agents.settings_file import cli_home
 from control_room.agents.transcript import lines_after
 from control_room.agents.usage import ModelCall, Record, count, time_of
 from control_room.model import Json
@@ -17,9 +17,6 @@ from control_room.model.spending import Tokens
 
 class CopilotRecord(Record):
     keywords = (b'"session.usage_record"', b'"compactionTokensUsed"')
-
-    def side_files(self) -> Iterable[Path]:
-        return ()
 
     def call_in(self, line: Json, file: Path) -> ModelCall | None:
         match line:
@@ -71,4 +68,4 @@ def _tokens(usage: Json) -> Tokens:
 
 
 def path_of(session: str, env: Mapping[str, str]) -> Path:
-    return home(env) / "session-state" / session / "events.jsonl"
+    return cli_home(env, "COPILOT_HOME", ".copilot") / "session-state" / session / "events.jsonl"

@@ -2,43 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
+from control_room.agents.checks import Checks
 from control_room.agents.gemini import extension
-from control_room.agents.profile import ConfiguredMode
 from control_room.agents.settings_file import read_settings
 
 _SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 
 
-def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
-    home = extension.home(env)
-    if not extension.is_linked(env):
-        yield f"Our extension is not linked, so there are no hooks. Run: {extension.LINK_COMMAND}"
-    switches = read_settings(home / "extensions" / "extension-enablement.json")
-    if _turned_off(switches.get(extension.NAME, {}).get("overrides", []), folder):
-        yield f"Our extension is disabled here. Run: gemini extensions enable {extension.NAME}"
-    for path in _settings_files(env, folder):
-        match read_settings(path).get("hooksConfig"):
-            case {"enabled": False}:
-                yield f"hooksConfig.enabled is false in {path}. Remove it."
-            case {"disabled": list(names)} if extension.NAME in names:
-                yield f"hooksConfig.disabled in {path} lists {extension.NAME}. Remove it."
+class GeminiChecks(Checks):
+    mode_key = ("general", "defaultApprovalMode")
 
+    def settings_files(self) -> list[Path]:
+        places = (extension.home(self.env), self.folder / ".gemini", *map(Path, _SYSTEM))
+        return [place / "settings.json" for place in dict.fromkeys(places)]
 
-def configured_mode(env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-    for path in reversed(_settings_files(env, folder)):
-        match read_settings(path).get("general"):
-            case {"defaultApprovalMode": str(mode)}:
-                return ConfiguredMode(mode, path)
-    return None
-
-
-def _settings_files(env: Mapping[str, str], folder: Path) -> list[Path]:
-    """Return Gemini CLI's settings files. A later one overrides an earlier one."""
-    places = (extension.home(env), folder / ".gemini", *map(Path, _SYSTEM))
-    return list(dict.fromkeys(place / "settings.json" for place in places))
+    def problems(self) -> Iterator[str]:
+        name, link = extension.NAME, extension.LINK_COMMAND
+        if not extension.is_linked(self.env):
+            yield f"Our extension is not linked, so there are no hooks. Run: {link}"
+        switches = read_settings(extension.home(self.env) / "extensions/extension-enablement.json")
+        if _turned_off(switches.get(name, {}).get("overrides", []), self.folder):
+            yield f"Our extension is disabled here. Run: gemini extensions enable {name}"
+        for path in self.settings_files():
+            match read_settings(path).get("hooksConfig"):
+                case {"enabled": False}:
+                    yield f"hooksConfig.enabled is false in {path}. Remove it."
+                case {"disabled": list(names)} if name in names:
+                    yield f"hooksConfig.disabled in {path} lists {name}. Remove it."
 
 
 def _turned_off(overrides: list[str], folder: Path) -> bool:

@@ -12,11 +12,9 @@ import asyncio
 import re
 import time
 import uuid
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
-from control_room.agents.gemini import checks, extension, record, screen
+from control_room.agents.gemini import extension, record, screen
 from control_room.agents.gemini.calls import ANSWERABLE, Call, Calls
 from control_room.agents.gemini.dialogs import ALLOW_ONCE, REFUSE, Dialogs
 from control_room.agents.gemini.launch import write_launch_files
@@ -27,7 +25,6 @@ from control_room.agents.pasted import Pasted
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -93,16 +90,6 @@ class Gemini(Pasted):
         if not self.user_passes("--resume", "-r", "--session-id", "--session-file"):
             flags.append(f"{'--resume' if setup.session else '--session-id'}={self._session}")
         return Launch(self.command(*flags), files.env)
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        return list(checks.problems(env, folder))
-
-    @classmethod
-    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-        return checks.configured_mode(env, folder)
 
     # State
 
@@ -178,11 +165,11 @@ class Gemini(Pasted):
 
     # Turns
 
+    def refusal_on_screen(self, prompt: str) -> str | None:
+        return screen.refusal(self.pane.text())
+
     def end_turn_without_hook(self, status: Ending) -> None:
-        prompt = self.unconfirmed
-        why = None if prompt is None else screen.refusal(self.pane.text())
-        if prompt is not None and why is not None:
-            self.refused(prompt, why)
+        if self.end_if_refused():
             return
         error = screen.last_error(self.pane.text())
         if status == "interrupted" and not error and self._may_await_prompt_hook():

@@ -17,8 +17,8 @@ from msgspec import Struct
 
 from control_room.model import Json
 from control_room.vendors.calls import ToolCall
+from control_room.vendors.spec import CHANGING_KINDS
 
-_CHANGING_KINDS = ("shell", "write", "edit", "patch")
 _RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 _HARMLESS = (
     "read", "glob", "grep", "lsp", "skill", "task", "todowrite", "question", "plan_exit", "invalid",
@@ -112,7 +112,7 @@ def need_of(
     by_default = asking and tool not in _HARMLESS and not all(map(settings.is_chosen, own))
     if not by_default and all(rule.action == "allow" for rule in own + outside):
         return Need("run")
-    if agent == "plan" and call.kind in _CHANGING_KINDS:
+    if agent == "plan" and call.kind in CHANGING_KINDS:
         return Need("ask", "OpenCode is in Plan, and this may change something.")
     return Need("ask")
 

@@ -12,6 +12,7 @@ from control_room.agents.headless.stream import Stream
 from control_room.agents.opencode.launch import CONTENT
 from control_room.agents.opencode.profile import OpenCode, describe_error
 from control_room.agents.profile import Launch
+from control_room.agents.settings_file import cli_home
 from control_room.model import Json
 
 
@@ -57,7 +58,7 @@ class OpenCodeRun(Run):
     @classmethod
     def provider_variables(cls, env: Mapping[str, str]) -> list[str]:
         """Return the variables that the user's own settings name as `{env:NAME}`."""
-        home = env.get("XDG_CONFIG_HOME") or Path(env.get("HOME") or Path.home(), ".config")
+        home = cli_home(env, "XDG_CONFIG_HOME", ".config")
         named = [Path(env["OPENCODE_CONFIG"])] if env.get("OPENCODE_CONFIG") else []
         texts = [env.get(CONTENT, "")]
         for path in (*Path(home, "opencode").glob("opencode.json*"), *named):

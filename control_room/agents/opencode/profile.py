@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,13 +84,6 @@ class OpenCode(WithPlugin):
 
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
         await super().start(argv, env | self._variables)  # Ours hold what the agent's `env` set.
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        problem = launch.find_problem(env, folder)
-        return [problem] if problem else []
 
     # State
 

@@ -5,7 +5,6 @@ It has a line for each finished reply of the conversation and of its subagents.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from control_room.agents.usage import ModelCall, ReadPosition, Record, Totals, count
@@ -20,9 +19,6 @@ class OpenCodeRecord(Record):
         super().__init__(place)
         self._costs: dict[str, float] = {}
         self._own_context: ContextUse | None = None
-
-    def side_files(self) -> Iterable[Path]:
-        return ()
 
     def read(self, known: dict[str, Tokens]) -> list[ModelCall]:
         calls = super().read(known)

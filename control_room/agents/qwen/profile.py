@@ -11,13 +11,11 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import aiofiles
 
-from control_room.agents.claude.screen import refusal as refusal_on_screen
 from control_room.agents.grants import Grants, redo_request
 from control_room.agents.hooked import CONNECTING, MENU, hook_output
 from control_room.agents.limits import is_refusal
@@ -25,7 +23,6 @@ from control_room.agents.pasted import Pasted, escape_mentions
 from control_room.agents.profile import (
     STARTING,
     WORKING,
-    ConfiguredMode,
     Ending,
     Launch,
     LaunchSetup,
@@ -88,16 +85,6 @@ class Qwen(Pasted):
     async def start(self, argv: list[str], env: dict[str, str]) -> None:
         # The agent's own `env` may name other defaults. Ours are a copy of those, so they win.
         await super().start(argv, env | {settings.DEFAULTS_VARIABLE: str(self._defaults)})
-
-    @classmethod
-    async def find_hook_problems(
-        cls, program: str, env: Mapping[str, str], folder: Path
-    ) -> list[str]:
-        return list(settings.problems(env, folder))
-
-    @classmethod
-    def find_configured_mode(cls, env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-        return settings.configured_mode(env, folder)
 
     def edit_note(self, tool: str) -> str | None:
         late = any(
@@ -212,14 +199,6 @@ class Qwen(Pasted):
             self.end_with_replies()
         else:
             self.end_turn_without_hook("interrupted")
-
-    def end_turn_without_hook(self, status: Ending) -> None:
-        prompt = self.unconfirmed
-        why = refusal_on_screen(self.pane.text(), prompt) if prompt else None
-        if prompt and why is not None:
-            self.refused(prompt, why)
-        else:
-            self.end_turn(status, "")
 
     def end_turn(self, status: Ending, text: str) -> None:
         # An interrupt does not end the hook before a tool. A subagent may outlast the turn.

@@ -5,7 +5,6 @@ It has a line for every request to a model, including those of subagents and of 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from control_room.agents.usage import ModelCall, Record, count, time_of
@@ -18,9 +17,6 @@ _OF_A_PROMPT = "########"
 
 class QwenRecord(Record):
     keywords = (b'"qwen-code.api_response"', b'"contextWindowSize"')
-
-    def side_files(self) -> Iterable[Path]:
-        return ()
 
     def call_in(self, line: Json, file: Path) -> ModelCall | None:
         match line:

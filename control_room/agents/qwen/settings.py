@@ -1,4 +1,4 @@
-"""Writes the settings for one launch of Qwen Code, and reads the user's, which stay unchanged.
+"""Writes the settings for one launch of Qwen Code. The user's settings stay unchanged.
 
 Ours take the place of the system defaults, which is the layer that every other overrides. So they
 are a copy of the real defaults with our hooks and server added.
@@ -7,13 +7,13 @@ are a copy of the real defaults with our hooks and server added.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from control_room.agents import mcp_server
 from control_room.agents.hooked import BRIEF, GUARD_COMMAND, WEEK, command_hooks
-from control_room.agents.profile import HOOK_COMMAND, ConfiguredMode, LaunchSetup
-from control_room.agents.settings_file import parse_settings, read_settings
+from control_room.agents.profile import HOOK_COMMAND, LaunchSetup
+from control_room.agents.settings_file import parse_settings
 from control_room.base import system
 from control_room.base.errors import RoomError
 from control_room.model import Json
@@ -31,7 +31,7 @@ _WEEK_IN_MS = WEEK * 1000
 
 def write_defaults(setup: LaunchSetup) -> Path:
     """Write this launch's system defaults, and return their path."""
-    real, path = _defaults_file(setup.env), setup.files / "system-defaults.json"
+    real, path = defaults_file(setup.env), setup.files / "system-defaults.json"
     try:
         theirs = parse_settings(real.read_text()) if real.exists() else {}
         path.write_text(json.dumps(with_ours(theirs, inline=setup.settings.inline)))
@@ -58,33 +58,9 @@ def with_ours(defaults: Json, *, inline: bool) -> Json:
     }
 
 
-def configured_mode(env: Mapping[str, str], folder: Path) -> ConfiguredMode | None:
-    for path in reversed(_settings_files(env, folder)):
-        match read_settings(path).get("tools"):
-            case {"approvalMode": str(mode)}:
-                return ConfiguredMode(mode, path)
-    return None
-
-
-def problems(env: Mapping[str, str], folder: Path) -> Iterator[str]:
-    for path in _settings_files(env, folder):
-        if read_settings(path).get("disableAllHooks"):
-            yield f"disableAllHooks in {path} silences our hooks. Remove it."
-    for name in ("QWEN_CODE_SIMPLE", "QWEN_CODE_SAFE_MODE"):
-        if env.get(name, "").lower() in ("1", "true"):
-            yield f"{name} turns hooks off. Unset it."
-
-
-def _settings_files(env: Mapping[str, str], folder: Path) -> list[Path]:
-    """Return Qwen Code's settings files. A later one overrides an earlier one."""
-    home = Path(env.get("QWEN_HOME") or Path(env.get("HOME") or Path.home(), ".qwen"))
-    own = (home / "settings.json", folder / ".qwen" / "settings.json")
-    return list(dict.fromkeys([_defaults_file(env), *own, _system_file(env)]))
-
-
-def _system_file(env: Mapping[str, str]) -> Path:
+def system_file(env: Mapping[str, str]) -> Path:
     return Path(env.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or Path(_SYSTEM, "settings.json"))
 
 
-def _defaults_file(env: Mapping[str, str]) -> Path:
-    return Path(env.get(DEFAULTS_VARIABLE) or _system_file(env).with_name("system-defaults.json"))
+def defaults_file(env: Mapping[str, str]) -> Path:
+    return Path(env.get(DEFAULTS_VARIABLE) or system_file(env).with_name("system-defaults.json"))
