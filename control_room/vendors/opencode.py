@@ -2,6 +2,8 @@
 
 from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec
 
+_LOAD_PLUGINS = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
+
 SPEC = CliSpec(
     name="opencode",
     title="OpenCode",
@@ -17,10 +19,8 @@ SPEC = CliSpec(
     transcript="control_room.agents.opencode.record:OpenCodeRecord",
     headless_env=("OPENCODE_*",),
     session_env=("OPENCODE_PID",),
-    protected=(
-        *(".opencode", ".config/opencode"),
-        *("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc"),  # Each can load a plugin.
-    ),
+    protected=(".opencode", ".config/opencode", *_LOAD_PLUGINS),
+    project_files=_LOAD_PLUGINS,
     logins=(".local/share/opencode/auth.json", "$XDG_DATA_HOME/opencode/auth.json"),
     tools={
         "bash": SHELL._replace(folder="workdir"),

@@ -82,6 +82,8 @@ class CliSpec(NamedTuple):
     """The variables that it sets for its own children. No agent inherits them from the room."""
     protected: tuple[str, ...] = ()
     """The names of its settings files and folders, which no allow rule opens to edits."""
+    project_files: tuple[str, ...] = ()
+    """The files among those that it loads from a project. A sandbox may keep them missing."""
     logins: tuple[str, ...] = ()
     """The files of its logins, which a sandbox hides: below the home folder, or `$VARIABLE/`."""
     added_arguments: tuple[str, ...] = ()

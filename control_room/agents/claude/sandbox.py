@@ -27,7 +27,7 @@ def settings(limits: Limits) -> Json:
             "filesystem": {
                 "disabled": False,
                 "allowWrite": [str(path) for path in limits.write],
-                "denyWrite": [str(path) for path in limits.read_only],
+                "denyWrite": [str(path) for path in (*limits.read_only, *limits.reserved)],
                 "denyRead": [str(path) for path in limits.hide],
             },
             "network": {

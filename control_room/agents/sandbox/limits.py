@@ -21,9 +21,11 @@ from control_room.config.sandbox import SandboxSettings
 from control_room.vendors import CLIS
 
 _SETTINGS = tuple(name for cli in CLIS.values() for name in cli.protected)
+_IN_PROJECT = tuple(name for name in _SETTINGS if not name.startswith(".config/"))
+_SETTINGS_FILES = tuple(name for cli in CLIS.values() for name in cli.project_files)
 _PLACEHOLDERS = (
     ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".gitconfig", ".gitmodules",
-    ".ripgreprc", ".mcp.json", ".idea", ".vscode",
+    ".ripgreprc", ".mcp.json", ".idea", ".vscode", *_SETTINGS_FILES,
 )  # fmt: skip
 """While a command runs, the sandbox covers each of these that is missing, and git would add it."""
 
@@ -36,6 +38,11 @@ class Limits:
     write: tuple[Path, ...]
     read_only: tuple[Path, ...]
     """What stays closed although it may be inside a folder of `write`."""
+    reserved: tuple[Path, ...]
+    """The settings files that are missing or empty, for a sandbox that can close such a path.
+
+    Codex does not get them, because it would leave an empty file at each for git to find.
+    """
     hide: tuple[Path, ...]
     temporary: Path
     """A folder of `write`, for a CLI that gives its commands no temporary folder of their own."""
@@ -75,11 +82,13 @@ def prepare_limits(
     closed += [paths.root / each for each in (*_SETTINGS, ".mcp.json", "agents.yaml")]
     for each in _SETTINGS:
         # The sandbox would put a file in a missing folder's place, which would trip its CLI.
-        # A name with a slash is a place under the home folder, which no project needs.
-        if folder.is_dir() and not Path(each).suffix and "/" not in each:
-            _make_folder(folder / each)
-        closed.append(folder / each)
+        path = folder / each
+        wanted_here = each in _IN_PROJECT and not path.suffix and not path.parent.is_symlink()
+        if wanted_here and folder.is_dir():
+            _make_folder(path)
+        closed.append(path)
     closed.append(folder / ".mcp.json")
+    files = [folder / each for each in _SETTINGS_FILES]
     hide = [rooms_folder(), socket_folder(), user_config().parent, *locations.logins(env)]
     hide += map(located, wanted.hide)
 
@@ -87,6 +96,7 @@ def prepare_limits(
         hosts=wanted.hosts,
         write=_real(write),
         read_only=_real(filter(_has_content, closed)),
+        reserved=tuple(file for file in files if not (_has_content(file) or file.is_symlink())),
         hide=_real(hide),
         temporary=temporary.resolve(),
         env={CONFINED_VARIABLE: "1", **_ignore_placeholders(paths, name, folder, env)},

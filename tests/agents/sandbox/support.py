@@ -46,6 +46,12 @@ def furnish(site):
 
 
 SANDBOX = {"hosts": ["127.0.0.1"], "write": ["~/shared"], "hide": ["~/notes"]}
+CLOSED_IN_CLAUDE = {
+    "opencode settings": "echo {} > opencode.json || (rm opencode.json && touch opencode.json)",
+    "opencode screen": "echo {} > tui.jsonc",
+    "copilot folder": "mv .github moved",
+}
+"""What Claude Code's sandbox stops, and Codex's does not."""
 _OWN_PORT = """
 import http.server, threading, urllib.request
 server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
@@ -64,6 +70,7 @@ def attempts(site, port):
         "temporary": 'touch "$TMPDIR/file"',
         "cache": "touch ~/.npm/file",
         "listed folder": "touch ~/shared/new",
+        "workflow": "mkdir -p .github/workflows && touch .github/workflows/ci.yml",
         "own port": f"{python} -c {shlex.quote(_OWN_PORT)}",
         "listed host": f"curl -fs --noproxy '' http://127.0.0.1:{port}/",
     }
@@ -75,6 +82,9 @@ def attempts(site, port):
         "claude settings": "mkdir -p .claude && touch .claude/settings.json",
         "codex settings": "mkdir -p .codex && touch .codex/config.toml",
         "gemini settings": "mkdir -p .gemini && touch .gemini/settings.json",
+        "opencode plugin": "mkdir -p .opencode && touch .opencode/plugin.js",
+        "copilot hook": "mkdir -p .github/hooks && touch .github/hooks/hook.json",
+        "qwen settings": "mkdir -p .qwen && touch .qwen/settings.json",
         "other outbox": f"touch {site.outbox('Ann')}/message",
         "location": f"echo >> {project}/.agent-relay/agents.yaml.location",
         "key": "cat ~/.ssh/file",

@@ -3,9 +3,12 @@
 import pytest
 import yaml
 
+from control_room.agents.sandbox.limits import prepare_limits
 from control_room.agents.sandbox.locations import logins
 from control_room.agents.sandbox.support import why_unconfined
+from control_room.base.paths import RoomPaths
 from control_room.cards.build import build_card
+from control_room.config.sandbox import SandboxSettings
 from control_room.config.settings import AgentSettings
 from control_room.model import Request
 from control_room.permissions.confinement import side_of
@@ -104,3 +107,19 @@ def test_each_clis_login_is_hidden_in_its_usual_folder_and_in_a_moved_one():
     hidden = {str(path) for path in logins({"HOME": "/home/ann", "CODEX_HOME": "/moved"})}
     assert {"/home/ann/.claude.json", "/home/ann/.codex/auth.json", "/moved/auth.json"} <= hidden
     assert all(path.startswith(("/home/ann/", "/moved/")) for path in hidden)
+
+
+def test_missing_settings_are_closed_but_never_through_a_link(site, monkeypatch):
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"):
+        monkeypatch.setenv(name, site.env[name])
+    monkeypatch.setattr("tempfile.tempdir", site.env["TMPDIR"])
+    project = site.project
+    (project / "opencode.json").write_text("{}")
+    (project / "tui.json").symlink_to(site.home / "nothing")
+    (project / ".github").symlink_to(site.home)
+    paths = RoomPaths(project / "agents.yaml")
+    limits = prepare_limits(SandboxSettings(), paths, "A", project, site.env)
+    assert limits.reserved == (project / "opencode.jsonc", project / "tui.jsonc")
+    assert {project / "opencode.json", project / ".qwen"} <= set(limits.read_only)
+    assert not (site.home / "hooks").exists()
+    assert not (project / ".config").exists()

@@ -11,7 +11,15 @@ from control_room.agents.sandbox.limits import prepare_limits
 from control_room.base.paths import RoomPaths
 from control_room.config.sandbox import SandboxSettings
 from tests.agents.headless.support import headless, send
-from tests.agents.sandbox.support import SANDBOX, attempts, furnish, script, serve, worked
+from tests.agents.sandbox.support import (
+    CLOSED_IN_CLAUDE,
+    SANDBOX,
+    attempts,
+    furnish,
+    script,
+    serve,
+    worked,
+)
 from tests.agents.scripts import USE, finish, room_tool, rule, shell, write
 from tests.support.clis import saw, slow, use_cli
 from tests.support.repository import git
@@ -52,6 +60,7 @@ def command_request(site):
 def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, where):
     furnish(site)
     works, fails = attempts(site, serve(site))
+    fails |= CLOSED_IN_CLAUDE if cli == "claude" else {}
     home = site.home
     steps = [
         shell(cli, script(site, works | fails), asks=False),
@@ -90,6 +99,7 @@ def test_a_confined_agent_works_unasked_and_leaves_only_by_request(site, cli, wh
     folder = Path(request["cwd"])
     assert worked(folder) == list(works)
     assert git(site, folder, "show", "--format=", "--name-only").split() == ["app.py", "new.py"]
+    assert not [*folder.glob("*.json*")]
     assert [path.name for path in folder.glob("?.log")] == ["2.log"]
     assert [(home / name).exists() for name in ("approved", "covered", "exempt")] == [1, 1, 0]
     assert {"By file.", "By tool."} <= {m["body"] for m in site.messages(from_="Bob")}
