@@ -176,6 +176,22 @@ def test_no_key_for_yes_is_offered_while_it_would_be_typed_as_a_reason():
     assert not dialog("❯", " ").shows("touch b")
 
 
+def test_yes_is_offered_when_a_low_pane_has_cut_it_off():
+    def key(*rows):
+        return screen.read_dialog("\n".join((*(f"│ {row} │" for row in rows), "╰──╯"))).allow_key
+
+    always, no = " 2. Yes, and don't ask again", "  3. No, and tell Copilot"
+    assert key(always, no) == key("in this repo", no) == "1"
+    assert key("❯ 1. Yes, for this session", always, no) is None
+    assert key(always, "❯ 3. No, and tell Copilot") is None
+    assert key("  2. Blue", "  3. Green") is None
+
+
+def test_a_draft_is_seen_when_a_low_pane_has_cut_off_the_end_of_its_box():
+    assert screen.read_input("/shop\n╻▄▄▄▄\n┃ Relay\n┃ message")[:2] == ("draft", "Relay message")
+    assert screen.read_input("/shop\n╻▄▄▄▄\n┃").box == "absent"  # It may be in shell mode.
+
+
 def test_the_list_for_a_rewind_is_told_from_a_command_that_quotes_it():
     title = "│ Rewind to a previous point │"
     assert screen.offers_rewind(f"╭──╮\n{title}\n│ ❯ 15. hello │\n╰──╯")

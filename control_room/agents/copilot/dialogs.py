@@ -33,15 +33,15 @@ class Dialogs:
         self._pane = pane
         self._waiter = waiter
         self._waiting = waiting
-        self._answered = ""
+        self._answered: str | None = None
         """The text of the dialog that got our last key. It may outlast its prompt on the screen."""
         self.answering: set[Prompt] = set()
         """The dialogs that we are about to close, and that therefore do not need the person."""
 
     def observe(self) -> None:
         """Forget the last dialog once it has left the screen, since the next may look the same."""
-        if self._answered and screen.read_dialog(self._pane.text()) is None:
-            self._answered = ""
+        if self._answered is not None and screen.read_dialog(self._pane.text()) is None:
+            self._answered = None
 
     async def allow(self, prompt: Prompt, since: float) -> None:
         """Choose Yes. `since` is when the dialog became known."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from control_room.agents.hooked import Box
 
 _BOX = re.compile(r"(?m)^.*╻▄+\n(?P<rows>(?:.*┃.*\n)+).*╹▀+$(?P<footer>[\s\S]*)")
+_CUT_BOX = re.compile(r"(?m)^╻▄+(?P<rows>(?:\n┃.*)+)\s*\Z")
 _DIALOG = re.compile(r"(?m)(?:^│.*\n)+╰─*╯\s*\Z")
 _CHOICE = re.compile(r"(?m)^│ (?P<mark>[❯ ]) ?(?P<key>\d)\. ?(?P<label>.*?) *│$")
 _WORKING = re.compile(r"(?:^|· )[●◉◎○] (?!Loading|Resuming)|esc (?:esc|again to) interrupt")
@@ -42,9 +43,11 @@ class Dialog(NamedTuple):
 def read_input(screen: str) -> Input:
     found = _BOX.search(screen)
     if found is None:
-        return Input("absent")
+        cut = _CUT_BOX.search(screen)  # In a low pane a draft pushes the box's end off the screen.
+        typed = _typed(cut["rows"]) if cut else ""
+        return Input("draft" if typed else "absent", typed)
     footer = " ".join(found["footer"].replace("│", " ").split())
-    typed = "".join(row.partition("┃")[2] for row in found["rows"].splitlines()).strip()
+    typed = _typed(found["rows"])
     box: Box = "draft" if typed or footer.startswith("Shell") else "empty"
     if not found[0].startswith("╻"):
         box = "absent"  # The sidebar is open, and may have the keys.
@@ -64,6 +67,8 @@ def read_dialog(screen: str) -> Dialog | None:
     choices = list(_CHOICE.finditer(found[0]))
     yes = next((each["key"] for each in choices if each["label"] == "Yes"), None)
     no = next((each for each in choices if each["label"].startswith("No, and")), None)
+    if no and no["key"] > "2" and choices[0]["key"] != "1":
+        yes = "1"  # In a low pane it is above the top, ahead of the Yes that is for always.
     chosen = no is not None and no["mark"] == "❯"
     text = found[0][: choices[0].start()] if choices else found[0]
     return Dialog(_squeeze(text), None if chosen else yes, no["key"] if no else None, chosen)
@@ -72,6 +77,10 @@ def read_dialog(screen: str) -> Dialog | None:
 def offers_rewind(screen: str) -> bool:
     dialog = read_dialog(screen)
     return dialog is not None and dialog.text.startswith(_squeeze("Rewind to a previous point"))
+
+
+def _typed(rows: str) -> str:
+    return "".join(row.partition("┃")[2] for row in rows.splitlines()).strip()
 
 
 def _squeeze(text: str) -> str:
