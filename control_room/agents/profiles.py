@@ -12,6 +12,7 @@ from control_room.agents.generic import Generic
 from control_room.agents.headless.profile import Headless
 from control_room.agents.profile import Profile
 from control_room.base.text import suggestion
+from control_room.config.handoff import can_run_on
 from control_room.config.settings import AgentSettings, Settings
 from control_room.vendors import CLIS
 
@@ -62,7 +63,7 @@ def handoff_choices(settings: AgentSettings, *, confined: bool) -> list[str]:
         for name in installed_clis()
         if name != settings.cli
         and (CLIS[name].sandbox or not confined)
-        and (CLIS[name].headless or not settings.headless)
+        and can_run_on(settings, name)
     ]
 
 

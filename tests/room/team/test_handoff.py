@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from control_room.config.handoff import left_behind, on_cli
+from control_room.config.handoff import can_run_on, left_behind, on_cli
 from control_room.config.settings import AgentSettings
 from control_room.model import FileChange, Turn
 from control_room.room.team.handoff_brief import WorkSoFar, brief
@@ -20,6 +20,16 @@ def test_only_what_the_old_cli_took_is_left_behind():
     assert moved == AgentSettings(cli="codex", role="Build.", sandbox=True)
     assert left_behind(own, moved) == ["args", "model"]
     assert on_cli(own, "claude") == own
+
+
+def test_an_acp_agent_moves_into_a_pane_unless_it_has_a_setting_for_headless_agents():
+    own = AgentSettings(cli="acp", command="gemini --acp")
+    assert can_run_on(own, "qwen")
+    assert on_cli(own, "qwen") == AgentSettings(cli="qwen", cwd=".")
+    threaded = AgentSettings(cli="acp", command="gemini --acp", mode="multi-threaded")
+    assert not can_run_on(threaded, "qwen")
+    assert on_cli(threaded, "claude").headless
+    assert on_cli(AgentSettings(cli="codex", headless=True), "claude").headless
 
 
 def test_a_brief_of_much_work_is_short_and_quotes_only_what_may_be_read():
