@@ -227,7 +227,9 @@ class Gate:
         from control_room.rules.syntax import tidy_all
 
         if request.partial:
-            raise RoomError("No rule can cover a preview of a call, so decide it by hand.")
+            raise RoomError(
+                "No rule can cover a call that the room sees only in part, so decide it by hand."
+            )
         try:
             rules = tidy_all(rules) or await self._narrowest_rules(request)
         except ValueError as error:

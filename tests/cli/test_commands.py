@@ -55,6 +55,7 @@ def test_a_missing_program_says_how_to_install_it(site):
     assert "not installed" in site.run("restart", "A", status=1).stderr
     assert "npm install" in site.run("check").stderr
     assert "Did you mean claude?" in site.run("run", "-d", "cluade", status=1).stderr
+    assert "command: [gemini, --acp]" in site.run("run", "-d", "acp", status=1).stderr
     assert "`control-room down`" in site.run("stop", status=2).stderr
 
 

@@ -44,6 +44,11 @@ def run(clis: tuple[str, ...], detach: bool, fresh: bool, accept: bool) -> None:
     """Start a room with one agent for each word, and no file."""
     from control_room.config.templates import team_of
 
+    if "acp" in map(str.lower, clis):
+        raise RoomError(
+            "An ACP agent needs a command, which `run` cannot take. Put it in agents.yaml, as in "
+            "`agents: {Scout: {cli: acp, command: [gemini, --acp]}}`, and run `control-room`."
+        )
     paths = RoomPaths(Path(RUN_CONFIG).absolute())
     text = json.dumps({"agents": team_of(clis)}, indent=2, ensure_ascii=False) + "\n"
     data = text.encode(errors="replace")
