@@ -20,7 +20,7 @@ from control_room.room.history.turns import TurnHistory
 from control_room.store.store import Store
 
 STALE_AFTER = 2 * 3600
-STALE = "hours old, from before the room stopped"
+STALE = "left from before the room stopped"
 CUT_OFF = "The room stopped during this turn."
 
 
