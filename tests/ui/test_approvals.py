@@ -5,12 +5,9 @@ import select
 import time
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from control_room.model import Request
 from control_room.ui import card
 from control_room.ui.lines import plain
-from control_room.ui.panels.answering import request_answers
 from tests.support.asking import answer, ask, room
 
 
@@ -259,9 +256,3 @@ def test_the_inbox_key_leaves_a_message_for_a_request(site):
     assert "approve" not in screen.text()
     screen.command("a")
     screen.until("$ make deploy")
-
-
-def test_always_is_not_offered_for_a_call_that_no_rule_can_cover():
-    whole = Request(id="1", agent="A", tool="Bash", input={"command": "ls"}, created=0, cwd="/")
-    assert "always" in request_answers(whole).values()
-    assert "always" not in request_answers(replace(whole, partial=True)).values()

@@ -39,8 +39,7 @@ _REPLY_KEYS = ("approvals.reply", "approvals.reason")
 def request_answers(request: Request) -> dict[str, str]:
     """Return the word on each of a request's buttons, by the id of its key."""
     words = _ANSWERS_FOR_KIND[card_kind(request)]
-    no_rule = request.by_hand or request.partial
-    return {id: word for id, word in words.items() if word != "always" or not no_rule}
+    return {id: word for id, word in words.items() if word != "always" or not request.by_hand}
 
 
 def item_keys(item: InboxItem) -> tuple[str, ...]:
