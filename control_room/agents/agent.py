@@ -168,6 +168,7 @@ class Agent:
             detail=self.detail,
             waits_in_pane=self.waits_in_pane,
             activity=self.state,
+            cli=self.cli,
         )
 
     @property

@@ -84,7 +84,7 @@ class Operating:
             core.inbox, core.requests, self._own_team, core.task_graph.find, events
         )
         self.alerts.is_linked = self.publisher.has_readers
-        services.links.serve_visits(self.publisher.serve)
+        services.links.serve_visitors(self.publisher.serve)
         self.waits = WaitLog(core.inbox, store, events)
         self.reporter = Reporter(
             roster,
@@ -126,7 +126,7 @@ class Operating:
     def _make_dispatcher(
         self, core: Core, services: Services, work: Work, channels: Channels, team: Team
     ) -> Dispatcher:
-        linked = LinkHandlers(services.links, core.inbox)
+        linked = LinkHandlers(services.links, core.inbox, core.relay.hop_counter)
         reports = LinkedReports(services.links, services.linked_rooms, core.events, core.tasks)
         handlers = [
             linked,

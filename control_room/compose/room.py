@@ -20,6 +20,7 @@ from control_room.config.relay import HttpSettings
 from control_room.config.settings import Settings
 from control_room.model import OPERATOR
 from control_room.model.events import Event, QueueChanged, RequestSettled
+from control_room.model.links import LinkedRequest
 from control_room.room.board.linked import LinkedTasks
 from control_room.room.linking.mail.linked_mail import LinkedMail
 from control_room.room.team import runtime_files
@@ -149,6 +150,7 @@ class Room:
 
     def _pass_on_event(self, event: Event) -> None:
         if isinstance(event, RequestSettled) and event.decision.by == OPERATOR:
-            self.core.relay.hop_counter.end_chain_of(event.request.agent)
+            if not isinstance(event.request, LinkedRequest):  # A far room's word ends no chain.
+                self.core.relay.hop_counter.end_chain_of(event.request.agent)
         elif isinstance(event, QueueChanged) and event.accept:
             self.team.outboxes.wake()

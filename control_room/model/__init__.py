@@ -272,3 +272,5 @@ class AgentSummary(Struct, frozen=True, kw_only=True):
     activity: Activity = "unknown"
     waits_for: tuple[str, ...] = ()
     """The teammates whose answers or tasks it waits for."""
+    cli: str = ""
+    """It is empty for a plain pane."""

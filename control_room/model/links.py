@@ -12,11 +12,12 @@ MARKER = b"control-room link follows"
 """The line after which a link's frames come. A shell may print anything before it."""
 STOPPED = "It is not running. Start it there, or from here with `control-room reload`."
 
-LinkState = Literal["connecting", "up", "down"]
+LinkState = Literal["connecting", "up", "down", "stopped"]
+"""Only a room that links this one is ever `stopped`."""
 
 
 class Peer(Struct, frozen=True, kw_only=True):
-    """Another room: one that this room links, or one that has linked this room."""
+    """Describes a room that this room links, or one that has linked this room."""
 
     name: str
     """What follows the `@` in the names of its agents."""
@@ -36,7 +37,7 @@ class Peer(Struct, frozen=True, kw_only=True):
 
 
 class LinkedRequest(Request, frozen=True, kw_only=True, dict=True):
-    """A request of a linked room. Its paths are that room's, and only that room decides it."""
+    """Holds a linked room's request. Its paths are that room's, and only that room decides it."""
 
     room: str
     stale: bool = False

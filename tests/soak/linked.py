@@ -6,6 +6,7 @@ The rooms link each other through real sshds: shop and gpu each other, shop lab,
 import argparse
 import contextlib
 import random
+import shlex
 import sys
 import time
 from collections import Counter
@@ -58,12 +59,11 @@ class LinkedSoak:
                 self.servers[other].introduce_to(site)
         for room, site in sites.items():
             # A link may start this room again, and it then has to find the same `ssh`.
-            command = "PATH={.env[PATH]} control-room"
             rooms = {
                 far: {
                     "ssh": far,
                     "dir": str(sites[far].project),
-                    "command": command.format(sites[far]),
+                    "command": f"PATH={shlex.quote(sites[far].env['PATH'])} control-room",
                 }
                 for far in LINKS[room]
             }

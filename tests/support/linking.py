@@ -137,6 +137,12 @@ def wait_link(site, name, state="up", reason=""):
     return site.until(reached, timeout=60)
 
 
+def worktree_of(site):
+    """Wait until a room's one agent runs in its worktree, and return that folder."""
+    site.until(lambda: site.call("status")["agents"][0]["state"] == "idle")
+    return Path(site.call("worktrees")[0]["path"])
+
+
 @pytest.fixture
 def machine(site):
     """Call it with a project's name for a site with a home of its own, as on another machine."""

@@ -166,6 +166,7 @@ class Board:
 
     async def _commit(self, change: Change) -> None:
         tasks = change.tasks
+        change.withdrawn += self._outdated_notes(change)
         self._withdraw(change)
         messages: list[Message] = []
         given = {note.task for note in change.notes if note.hands_over}
@@ -189,6 +190,19 @@ class Board:
             self._relay.send_stored(message)
         for task in tasks.values():
             self._events.emit(TaskChanged(task))
+
+    def _outdated_notes(self, change: Change) -> list[str]:
+        """Return the unread notes from far owners that new ones replace. No queue limits them."""
+        return [
+            message.id
+            for note in change.notes
+            if self._relay.directory.team_of(note.sender)
+            and (task := self.graph.find(note.task))
+            and task.owner == note.sender
+            for message in self._relay.open_messages.waiting(note.to)
+            if (message.sender, message.meta.about_task) == (note.sender, note.task)
+            and not message.attempts
+        ]
 
     def _withdraw(self, change: Change) -> None:
         """Drop the messages that a change has made needless."""

@@ -20,7 +20,7 @@ from control_room.room.linking.mail.frames import LONGEST_REASON, TaskReport
 
 
 class LinkedTasks:
-    """The board as the `TaskAccess` of the links."""
+    """Gives the links their `TaskAccess` to the board."""
 
     def __init__(self, board: Board) -> None:
         self._board = board

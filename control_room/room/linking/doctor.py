@@ -9,6 +9,7 @@ from pathlib import Path
 
 from control_room import __version__
 from control_room.agents.doctor import Finding
+from control_room.base.text import excerpt
 from control_room.config.rooms import LinkSettings
 from control_room.model.links import STOPPED
 from control_room.room.linking import carrier
@@ -28,12 +29,10 @@ async def examine_links(
                 "Start or reload the room first."
             )
             return found
+        connection = carrier.connect(settings, folder, dict(os.environ), start=False)
         try:
-            async with carrier.connect(settings, folder, dict(os.environ), start=False) as (
-                _,
-                hello,
-            ):
-                found.version = hello.version
+            async with connection as (_, hello):
+                found.version = excerpt(hello.version)
         except LinkError as error:
             if str(error) == STOPPED:
                 found.notes.append("It can be reached, and is not running.")

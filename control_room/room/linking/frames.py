@@ -25,7 +25,7 @@ class Hello(Frame, frozen=True, tag="hello"):
     version: Annotated[str, Meta(max_length=100)]
     id: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
     name: Annotated[str, Meta(max_length=255)]
-    folder: Annotated[str, Meta(max_length=4096)]
+    folder: Annotated[str, Meta(max_length=4096, pattern=r"\A/[^\x00]*\Z")]
 
 
 class Beat(Frame, frozen=True, tag="beat"):
@@ -33,7 +33,10 @@ class Beat(Frame, frozen=True, tag="beat"):
 
 
 class Goodbye(Frame, frozen=True, tag="goodbye"):
-    """Says that the sender is being stopped on purpose, so that it is not started again."""
+    """Says that the sender ends the link on purpose. A far room is then not started again."""
+
+    unlinks: bool = False
+    """The near room no longer lists the far one, which can forget it."""
 
 
 class Call(Frame, frozen=True, tag="call"):

@@ -50,9 +50,8 @@ def tidied(record: S) -> S:
 def agent(far: AgentSummary, room: str) -> AgentSummary:
     far = tidied(far)
     others = tuple(name(other, room) for other in far.waits_for)
-    return replace(
-        far, name=name(far.name, room), detail=excerpt(far.detail, 200), waits_for=others
-    )
+    cli, detail = excerpt(far.cli, 40), excerpt(far.detail, 200)
+    return replace(far, name=name(far.name, room), cli=cli, detail=detail, waits_for=others)
 
 
 def report(far: AgentReport, room: str) -> AgentReport:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Iterator
 
 from control_room.actions.subjects.requests import FindDecision
@@ -33,6 +34,8 @@ from control_room.room.linking.wire import LinkError
 _SOURCE = "linked rooms"
 _FAILURE_AFTER = 2.0
 """A link that comes back sooner than this never becomes an item."""
+_MOST_INQUIRIES = 8
+"""How many views' ended requests are kept, at most, for a room that does not answer about them."""
 
 
 class LinkedRooms:
@@ -50,9 +53,10 @@ class LinkedRooms:
         self._failed: set[str] = set()
         """The links that have been down for long enough to need the operator."""
         self._failing: dict[str, asyncio.TimerHandle] = {}
-        links.receive(ItemShown, self._take_item)
-        links.receive(Settled, self._take_decision)
-        links.receive(View, self._take_view)
+        self._inquiries: Counter[str] = Counter()
+        links.receive(ItemShown, "far", self._take_item)
+        links.receive(Settled, "far", self._take_decision)
+        links.receive(View, "far", self._take_view)
         events.subscribe(self._follow)
         inbox.follow(_SOURCE, self._items, lambda event: False)
 
@@ -145,17 +149,25 @@ class LinkedRooms:
         for id, request in view.requests.items():
             if id not in requests:
                 self._events.emit(RequestOpened(request))
-        for id in requests.keys() - view.requests.keys():
-            self._tasks.start(self._announce_missed_ending(requests[id]))
+        if ended := [request for id, request in requests.items() if id not in view.requests]:
+            self._tasks.start(self._announce_missed_endings(peer.name, ended))
         if view.agents != agents:
             self._events.emit(LinkedAgentsChanged(peer.name))
 
-    async def _announce_missed_ending(self, request: LinkedRequest) -> None:
-        """Ask a room's audit log how a request ended while the link was down."""
+    async def _announce_missed_endings(self, room: str, ended: list[LinkedRequest]) -> None:
+        may_ask = self._inquiries[room] < _MOST_INQUIRIES
+        self._inquiries[room] += 1
+        try:
+            await asyncio.gather(*(self._announce_ending(one, ask=may_ask) for one in ended))
+        finally:
+            self._inquiries[room] -= 1
+
+    async def _announce_ending(self, request: LinkedRequest, *, ask: bool) -> None:
+        """Announce that a request has ended unseen. With `ask`, its room's audit log says how."""
         decision = _withdrawn(f"{request.room} no longer lists it")
         with contextlib.suppress(RoomError, ValueError):
             find = FindDecision(split_room(request.id)[0])
-            if entry := await self._links.call(request.room, find, "link"):
+            if ask and (entry := await self._links.call(request.room, find, "link")):
                 decision = imported.decision(entry.as_decision(), request.room)
         if not self.is_open(request.id):
             self._events.emit(RequestSettled(request, decision))

@@ -7,7 +7,8 @@ import os
 import socket
 import uuid
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -20,24 +21,30 @@ from control_room.base.text import excerpt, suggestion
 from control_room.config.current import CurrentSettings
 from control_room.config.settings import Settings
 from control_room.model.events import Events, LinkChanged
-from control_room.model.links import Peer
+from control_room.model.links import LinkState, Peer
 from control_room.room.linking import calls, carrier
 from control_room.room.linking.frames import PROTOCOL, Beat, Call, Frame, Goodbye, Hello, Result
 from control_room.room.linking.names import RoomNames
 from control_room.room.linking.outgoing import Outgoing
 from control_room.room.linking.route import UNATTENDED_SSH, Route
-from control_room.room.linking.wire import SILENCE, LinkError, Wire, by_tag
+from control_room.room.linking.wire import SILENCE, LinkError, StoppedError, Wire, by_tag
 from control_room.store.store import Store
 
 F = TypeVar("F", bound=Frame)
 R = TypeVar("R")
+Side = Literal["near", "far"]
+Handlers = dict[type[Frame], Callable[[Peer, Any], Awaitable[None]]]
 
 _FACT = "linked rooms"
-_AWAY = "It links this room, and is not connected at present."
+_VISITOR_REASONS: dict[LinkState, str] = {
+    "up": "",
+    "down": "It links this room, and is not connected at present.",
+    "stopped": "Mail for it waits until it runs again.",
+}
 
 
 class Links:
-    """The rooms that this one links, and those that link it, each under one name.
+    """Holds the rooms that this one links, and those that link it, each under one name.
 
     `LinkChanged` reports each change of a `Peer`. After each, whatever was sent earlier and not
     acknowledged may have been lost.
@@ -66,8 +73,8 @@ class Links:
         self._incoming: dict[str, Wire] = {}
         """The wire of each room that is linking this one, by that room's id."""
         self._current: dict[str, tuple[Peer, Wire | None]] = {}
-        self._handlers: dict[type[Frame], Callable[[Peer, Any], Awaitable[None]]] = {}
-        self._visit_handlers: list[Callable[[Wire], Coroutine[Any, Any, None]]] = []
+        self._handlers: dict[Side, Handlers] = {"near": {}, "far": {}}
+        self._visitor_handlers: list[Callable[[Wire], Coroutine[Any, Any, None]]] = []
         self._tasks = Tasks()
         self._closed = False
 
@@ -94,7 +101,7 @@ class Links:
         return self._names.own_id
 
     def peers(self) -> list[Peer]:
-        """Return the rooms under `rooms:`, and then those that have ever linked this one."""
+        """Return the rooms under `rooms:`, and then those that link this one, even if away."""
         return [peer for peer, _ in self._current.values()]
 
     def find(self, name: str) -> Peer | None:
@@ -103,10 +110,6 @@ class Links:
         if name not in self._current and name in self._names.visitors:
             name = self._names.name_of(self._names.visitors[name]) or name
         return self._current[name][0] if name in self._current else None
-
-    def links_here(self, id: str) -> bool:
-        """Return whether a room is linking this one at present, and so may act here."""
-        return id in self._incoming
 
     def send(self, name: str, frame: Frame) -> bool:
         """Queue a frame, and return whether the link was up. Raises RoomError if it is too big."""
@@ -119,17 +122,20 @@ class Links:
         if wire := self._wire_to(name):
             await wire.drain()
 
-    def receive(self, kind: type[F], handler: Callable[[Peer, F], Awaitable[None]]) -> None:
-        """Give each frame of a kind to a handler, with its sender. Call this before `start`.
+    def receive(
+        self, kind: type[F], sender: Side, handler: Callable[[Peer, F], Awaitable[None]]
+    ) -> None:
+        """Give a handler each frame of a kind from near or from far rooms. Call it before `start`.
 
+        The side is that of the connection, since a far room can claim the id of a near one.
         A room's next frame is read when the handler returns, so a handler must not wait for one,
         nor for `call`. It may raise LinkError to end the connection. Frames are untrusted.
         """
-        self._handlers[kind] = handler
+        self._handlers[sender][kind] = handler
 
-    def serve_visits(self, handler: Callable[[Wire], Coroutine[Any, Any, None]]) -> None:
+    def serve_visitors(self, handler: Callable[[Wire], Coroutine[Any, Any, None]]) -> None:
         """Run a handler for each connection of a room that links this one, until that ends."""
-        self._visit_handlers.append(handler)
+        self._visitor_handlers.append(handler)
 
     async def call(self, name: str, action: Action[R], surface: str) -> R:
         """Carry out an action in a room under `rooms:`. The result is untrusted."""
@@ -166,8 +172,10 @@ class Links:
                 self._connecting[name] = self._tasks.supervise(job, link.run, self._warn)
 
     def _update_entries(self, settings: Settings) -> None:
+        places = {own.place for own in settings.rooms.values()}
         for name, link in self._outgoing.items():
             if settings.rooms.get(name) != link.settings and name in self._connecting:
+                link.is_removed = name not in settings.rooms and link.settings.place not in places
                 self._connecting.pop(name).cancel()
         self._outgoing = {
             name: self._outgoing[name]
@@ -193,7 +201,7 @@ class Links:
         wire.send(self._hello())
         link.mark_up(wire, hello)
         assert link.calls
-        await self._read_frames(hello.id, wire, Result, link.calls.settle)
+        await self._read_frames(hello.id, wire, "far", Result, link.calls.settle)
 
     def _entry(self, name: str) -> Outgoing:
         peer = self.find(name)
@@ -224,7 +232,7 @@ class Links:
             if not self._closed:
                 await self._store.set_fact(_FACT, self._names)  # The id must outlast a crash.
                 wire.send(self._hello())
-                await self._serve_visit(wire, await carrier.read_hello(wire, SILENCE))
+                await self._serve_visitor(wire, await carrier.read_hello(wire, SILENCE))
         except LinkError:
             pass  # The near room reports it, and connects again.
         finally:
@@ -232,25 +240,30 @@ class Links:
                 wire.send(Goodbye())
             wire.close()
 
-    async def _serve_visit(self, wire: Wire, hello: Hello) -> None:
+    async def _serve_visitor(self, wire: Wire, hello: Hello) -> None:
         if earlier := self._incoming.get(hello.id):
             earlier.close()
         self._incoming[hello.id] = wire
         self._names.admit(hello.id, hello.name, self._outgoing)
         self._store.set_fact(_FACT, self._names)
         self._announce()
-        if link := self._outgoing.get(self._names.name_of(hello.id) or ""):
-            link.retry(may_start=False)  # That room is evidently back.
+
+        def name() -> str:
+            return self._names.name_of(hello.id) or ""
 
         def answer(call: Call) -> None:
-            name = self._names.name_of(hello.id) or ""
-            self._tasks.start(calls.answer(call, name, wire, self._perform))
+            self._tasks.start(calls.answer(call, name(), wire, self._perform))
 
+        if link := self._outgoing.get(name()):
+            link.retry(may_start=False)  # That room is evidently back.
         handlers = Tasks()
-        for handler in self._visit_handlers:
-            handlers.start(handler(wire))
+        for handler in self._visitor_handlers:
+            handlers.supervise(f"Showing this room to {name()}", partial(handler, wire), self._warn)
         try:
-            await self._read_frames(hello.id, wire, Call, answer)
+            await self._read_frames(hello.id, wire, "near", Call, answer)
+        except StoppedError as stop:
+            self._names.note_goodbye(hello.id, unlinks=stop.goodbye.unlinks)
+            self._store.set_fact(_FACT, self._names)
         finally:
             handlers.cancel()
             if self._incoming.get(hello.id) is wire:
@@ -263,16 +276,17 @@ class Links:
         return Hello(PROTOCOL, __version__, self.own_id, self._paths.name, str(self._paths.root))
 
     async def _read_frames(
-        self, id: str, wire: Wire, own_kind: type[F], take: Callable[[F], None]
+        self, id: str, wire: Wire, sender: Side, own_kind: type[F], take: Callable[[F], None]
     ) -> None:
         """Hand out a room's frames until LinkError. `own_kind` is what only this end accepts."""
-        kinds = by_tag(Beat, own_kind, *self._handlers)
+        handlers = self._handlers[sender]
+        kinds = by_tag(Beat, own_kind, *handlers)
         wire.start_beating()
         while not self._closed:
             frame = await wire.receive(kinds)
             if isinstance(frame, own_kind):
                 take(frame)
-            elif (handler := self._handlers.get(type(frame))) and (
+            elif (handler := handlers.get(type(frame))) and (
                 peer := self.find(self._names.name_of(id) or "")
             ):
                 await handler(peer, frame)
@@ -292,9 +306,11 @@ class Links:
         for name, id in self._names.visitors.items():
             if id not in self._names.linked.values():
                 wire = self._incoming.get(id)
-                peer = Peer(name=name, id=id, linked=False, state="up", connected=True)
-                away = replace(peer, state="down", reason=_AWAY, connected=False)
-                self._current[name] = peer if wire else away, wire
+                away: LinkState = "stopped" if id in self._names.stopped else "down"
+                state = "up" if wire else away
+                reason = _VISITOR_REASONS[state]
+                peer = Peer(name=name, id=id, linked=False, state=state, reason=reason)
+                self._current[name] = replace(peer, connected=wire is not None), wire
         if self._closed:
             return
         for name in before.keys() - self._current.keys():

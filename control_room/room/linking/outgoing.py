@@ -11,7 +11,7 @@ from control_room.config.rooms import LinkSettings
 from control_room.model.links import LinkState
 from control_room.room.linking import carrier
 from control_room.room.linking.calls import Calls
-from control_room.room.linking.frames import Hello
+from control_room.room.linking.frames import Goodbye, Hello
 from control_room.room.linking.wire import LinkError, StoppedError, Wire
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
@@ -20,7 +20,7 @@ _STEADY_AFTER = 10.0
 
 
 class Outgoing:
-    """One entry of `rooms:`. `serve` uses each connection until it raises LinkError."""
+    """Runs one entry of `rooms:`. `serve` uses each connection until it raises LinkError."""
 
     def __init__(
         self,
@@ -39,6 +39,8 @@ class Outgoing:
         """The far room's latest greeting."""
         self.wire: Wire | None = None
         self.calls: Calls | None = None
+        self.is_removed = False
+        """No entry leads to its room any more. That room is told when `run` is cancelled."""
         self._folder = folder
         self._environment = environment
         self._serve = serve
@@ -60,28 +62,37 @@ class Outgoing:
     async def run(self) -> None:
         clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
         while True:
-            began, env = clock(), self._environment(self.settings.ssh)
+            began, could_start = clock(), self._may_start
+            reason = "This room hit a bug. See its log."
             try:
-                async with carrier.connect(
-                    self.settings, self._folder, env, start=self._may_start
-                ) as (wire, hello):
-                    try:
-                        await self._serve(self, wire, hello)
-                    finally:
-                        self._let_go()
+                await self._connect_and_serve()
             except LinkError as error:
-                if self.state == "up" and clock() - began > _STEADY_AFTER:
+                was_up, reason = self.state == "up", str(error)
+                if was_up and clock() - began > _STEADY_AFTER:
                     pause = _FIRST_PAUSE
-                if isinstance(error, StoppedError):
+                # A goodbye does not undo a reload that came during this very attempt.
+                if isinstance(error, StoppedError) and (was_up or could_start):
                     self._may_start = False
                 if isinstance(error, carrier.LoginError):
                     pause = _PAUSE_AFTER_REFUSED_LOGIN
-                self.state, self.reason = "down", str(error)
-                self._changed()
+            finally:
+                self._mark_down(reason)
             woken = await self._retry.wait(pause)
             pause = _FIRST_PAUSE if woken else min(pause * 2, _LONGEST_PAUSE)
 
-    def _let_go(self) -> None:
+    async def _connect_and_serve(self) -> None:
+        env = self._environment(self.settings.ssh)
+        connection = carrier.connect(self.settings, self._folder, env, start=self._may_start)
+        async with connection as (wire, hello):
+            try:
+                await self._serve(self, wire, hello)
+            except asyncio.CancelledError:
+                await wire.say_goodbye(Goodbye(unlinks=self.is_removed))
+                raise
+
+    def _mark_down(self, reason: str) -> None:
         if self.calls:
             self.calls.abandon()
         self.wire = self.calls = None
+        self.state, self.reason = "down", reason
+        self._changed()

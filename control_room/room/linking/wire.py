@@ -18,7 +18,8 @@ MAX_FRAME = 16 << 20
 BEAT_EVERY = 4.0
 SILENCE = 12.0
 """Seconds without a byte after which a link counts as dead."""
-LONGEST_REASON = 1000
+_LONGEST_REFUSAL = 1000
+_GOODBYE_WAIT = 2.0
 _MOST_UNSENT = 4 * MAX_FRAME
 _LARGE_FRAME = 1 << 18
 
@@ -34,7 +35,11 @@ class ClosedError(LinkError):
 
 
 class StoppedError(LinkError):
-    """The other room was stopped on purpose."""
+    """The other room has said goodbye."""
+
+    def __init__(self, goodbye: Goodbye) -> None:
+        super().__init__(STOPPED)
+        self.goodbye = goodbye
 
 
 class _Head(msgspec.Struct):
@@ -53,9 +58,9 @@ def decode(line: bytes, kinds: Kinds) -> Frame:
         check_json(line)
         head = msgspec.json.decode(line, type=_Head)
         if not head.frame and head.error:
-            raise LinkError(excerpt(head.error, LONGEST_REASON))
+            raise LinkError(excerpt(head.error, _LONGEST_REFUSAL))
         if head.frame == Goodbye.__struct_config__.tag:
-            raise StoppedError(STOPPED)
+            raise StoppedError(msgspec.json.decode(line, type=Goodbye))
         if head.frame not in kinds:
             raise ValueError(f"a frame of the kind {head.frame!r}")
         return msgspec.json.decode(line, type=kinds[head.frame])
@@ -112,6 +117,14 @@ class Wire:
         line = bytes(self._unread[:end])
         del self._unread[: end + 1]
         return line
+
+    async def say_goodbye(self, goodbye: Goodbye) -> None:
+        """Send a last frame, and give the other end a moment to take it and hang up."""
+        self.send(goodbye)
+        with contextlib.suppress(LinkError, TimeoutError):
+            async with asyncio.timeout(_GOODBYE_WAIT):
+                while True:
+                    await self._read(SILENCE)
 
     def close(self) -> None:
         """Hang up. What the system has not taken yet is dropped, and so is what is unread."""

@@ -16,6 +16,7 @@ from control_room.base.errors import RoomError
 from control_room.base.text import clean, excerpt
 from control_room.model.inbox import InboxItem
 from control_room.model.links import split_room
+from control_room.relay.hops import HopCounter
 from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking import imported
 from control_room.room.linking.links import Links
@@ -29,6 +30,7 @@ _LONGEST_SAYING = 20_000
 class LinkHandlers:
     links: Links
     inbox: Inbox
+    hop_counter: HopCounter
 
     @handles(Reconnect)
     async def reconnect(self, action: Reconnect, actor: Actor) -> None:
@@ -64,6 +66,8 @@ class LinkHandlers:
                 await call(replace(action, id=split_room(id)[0]))
                 return item
             case Approve(id) | Deny(id):
+                if asking := self.inbox.get(id):
+                    self.hop_counter.end_chain_of(asking.agent)
                 return _decided(await call(replace(action, id=split_room(id)[0])), id, room)
             case OfferRules(id):
                 if offers := await call(OfferRules(split_room(id)[0])):

@@ -88,7 +88,7 @@ class MergeHandlers:
     async def hand_over(self, action: HandOverMerge, actor: Actor) -> Message:
         tree = self.worktrees.branch(action.agent)
         is_linked = isinstance(tree, FetchedBranch)
-        job = action.job + _IN_ANOTHER_ROOM * is_linked
+        job = action.job + (_IN_ANOTHER_ROOM if is_linked else "")
         sent = await self.relay.send(Draft(OPERATOR, tree.agent, job, "review"))
         self.queue.withdraw_item(tree.agent)
         if not is_linked:

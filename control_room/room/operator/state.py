@@ -44,6 +44,7 @@ from control_room.room.inbox.inbox import Inbox
 from control_room.room.linking.linked_rooms import LinkedRooms
 from control_room.room.linking.links import Links
 from control_room.room.linking.local_rooms import LocalRooms
+from control_room.room.linking.mail.sender import mail_to
 from control_room.room.operator.history import History
 from control_room.room.team.recovery import Recovery
 from control_room.room.worktrees.manager import WorktreeManager
@@ -193,8 +194,12 @@ class LiveState:
         return self._budgets.accounts()
 
     def rooms(self) -> list[Peer]:
-        """Return the rooms that this one links, and then those that link it."""
-        return self._links.peers()
+        """Return the rooms that this one links, and then those that link it.
+
+        One of the latter that was stopped on purpose counts only while mail waits for it.
+        """
+        peers = self._links.peers()
+        return [p for p in peers if p.state != "stopped" or mail_to(self._relay, p.name)]
 
     def neighbours(self) -> list[Neighbour]:
         """Return this user's other running rooms, without those that are linked into this one."""

@@ -111,7 +111,7 @@ class LinkedBranches:
         """Fetch a branch, and return the commit at which it left the project's."""
         project, route = self._paths.root, self._links.route(split_room(branch.agent)[1] or "")
         ssh = (*route.ssh, "--", route.destination) if route.destination else ()
-        env = dict(route.env.items() - os.environ.items())
+        env = dict(route.env.items() - os.environ.items())  # git inherits the rest.
         async with self._fetching[branch.agent]:
             await workers.FETCHES.run(
                 fetching.fetch, project, ssh, route.folder, described.branch, branch.ref, env

@@ -152,13 +152,13 @@ class MergeQueue:
     def tell_operator(self, name: str, title: str, text: str, *actions: ItemAction) -> None:
         """Put a merge that was not made into the inbox, until the next one is tried."""
         item = InboxItem(
-            id=f"merge-{name}", kind="failure", agent=name, title=title, text=text,
+            id=_item_id(name), kind="failure", agent=name, title=title, text=text,
             created=time.time(), actions=actions,
         )  # fmt: skip
         self.inbox.add(item)
 
     def withdraw_item(self, name: str) -> None:
-        self.inbox.remove(f"merge-{name}")
+        self.inbox.remove(_item_id(name))
 
     def _leave(self, name: str) -> None:
         del self._queue[name]
@@ -261,3 +261,8 @@ class MergeQueue:
         for top in self.paths.worktree(_TRIAL).parent.glob(f"{_TRIAL}*"):
             with contextlib.suppress(GitError):  # The project is no repository any more.
                 trial.remove(self.paths.root, top)
+
+
+def _item_id(name: str) -> str:
+    """Return the id of a merge's item. One that ends in `@ROOM` would be that room's own."""
+    return f"merge-{name.replace('@', '.')}"

@@ -109,9 +109,10 @@ def _linked_agent(agent: AgentSummary, state: LiveState) -> Json:
         "room": split_room(agent.name)[1],
         "state": agent.state,
         "queued": state.queued(agent.name),
+        "cli": agent.cli or None,
         "detail": agent.detail,
         "awaiting": [],
         "activity": agent.activity,
         "waits_for": agent.waits_for,
-        **dict.fromkeys(("pid", "cli", "spawner", "confined", "sandbox_problem")),
+        **dict.fromkeys(("pid", "spawner", "confined", "sandbox_problem")),
     }

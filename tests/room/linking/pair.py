@@ -26,6 +26,11 @@ async def until(condition):
     return value
 
 
+async def claims(room, frame):
+    """Have the other room send a frame of its own making."""
+    await room.end.take(msgspec.json.encode(frame))
+
+
 async def _no_outbox(name):
     pass
 
@@ -41,11 +46,9 @@ class End:
     def peers(self):
         return [self.peer] * self.is_listed
 
-    def receive(self, kind, handler):
-        self.handlers[kind] = handler
-
-    def links_here(self, id):
-        return not self.peer.linked
+    def receive(self, kind, sender, handler):
+        if sender == ("far" if self.peer.linked else "near"):
+            self.handlers[kind] = handler
 
     def send(self, name, frame):
         self.sent.put_nowait(msgspec.json.encode(frame))

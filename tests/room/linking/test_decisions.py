@@ -108,13 +108,13 @@ def test_nothing_from_a_far_room_passes_for_this_rooms():
 
 
 def test_a_far_card_never_reads_this_machines_disk(tmp_path):
-    (tmp_path / "key").write_text("secret")
+    (tmp_path / "key").write_text("our text")
     far = request(file_path=str(tmp_path / "key"), content="\x1b[2Jnew")
-    here = imported.request(far, OnDisk("theirs"), "gpu", now=5)
+    here = imported.request(far, OnDisk("their text"), "gpu", now=5)
     card = repr(build_card(here, look_at_disk(here)))
-    assert "theirs" in card and "secret" not in card
+    assert "their text" in card and "our text" not in card
     assert here.input == far.input
-    assert b"theirs" not in msgspec.json.encode(here)
+    assert b"their text" not in msgspec.json.encode(here)
 
 
 @pytest.mark.parametrize(

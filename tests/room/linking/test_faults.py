@@ -1,9 +1,12 @@
 """Each way in which a link can be wrong gets a message with its fix."""
 
+import contextlib
 import json
 import shlex
+import socket
 import sys
 
+from tests.support.clis import need
 from tests.support.linking import beside, link_of, over_ssh, wait_link
 from tests.support.site import bot
 
@@ -22,6 +25,10 @@ def saying(site, name, *frames):
     lines = ["", "control-room link follows", *map(json.dumps, frames), ""]
     (site.project / name).write_text("\n".join(lines))
     return {"dir": ".", "command": f"cat {name}; cat >> {name}.heard #"}
+
+
+def say(connection, *frames):
+    connection.sendall("".join(f"{json.dumps(frame)}\n" for frame in frames).encode())
 
 
 def test_doctor_names_the_fix_for_each_link_and_starts_nothing(site, machine):
@@ -85,7 +92,8 @@ def test_a_link_needs_consent_here_and_starts_no_room_that_needs_it_there(site):
     site.run("reload")
     assert link_of(site, "api") is None
     assert [agent["name"] for agent in site.call("status")["agents"]] == ["Lead"]
-    wait_link(api, "shop", "down")
+    api.until(lambda: api.call("status")["rooms"] == [])
+    assert "Nobody is called" in api.run("send", "Lead@shop", "Hello", status=1).stderr
 
 
 def test_a_far_room_can_only_send_data(site):
@@ -99,3 +107,28 @@ def test_a_far_room_can_only_send_data(site):
     (shown,) = (item for item in site.call("inbox") if item["room"])
     assert (shown["id"], shown["agent"]) == ("x@bad", "Lead@bad")
     assert [action["action"] for action in shown["actions"]] == ["inboxdo"]
+
+
+def test_a_far_room_gains_no_say_by_giving_the_id_of_a_room_that_links_this_one(site):
+    to_socket = f"{need('socat')} - UNIX-CONNECT:far,retry=600,interval=0.1 #"
+    site.up({"Lead": bot()}, rooms={"gpu": {"dir": ".", "command": to_socket}})
+    with contextlib.ExitStack() as cleanup:
+        listener, near = (cleanup.enter_context(socket.socket(socket.AF_UNIX)) for _ in "ab")
+        near.connect(json.loads(next(site.rooms.glob("*/address.json")).read_text())["socket"])
+        near.sendall(b'{"op": "link"}\n')
+        near.recv(1)
+        say(near, HELLO)
+        wait_link(site, "x")
+
+        listener.bind(str(site.project / "far"))
+        listener.listen()
+        far = cleanup.enter_context(listener.accept()[0])
+        far.sendall(b"control-room link follows\n")
+        say(far, HELLO)
+        frames = map(json.loads, cleanup.enter_context(far.makefile()))
+        token = next(frame["token"] for frame in frames if frame["frame"] == "mail_team")
+        team = {"frame": "mail_team", "token": "t", "heard": token, "members": [], "queue_limit": 1}
+        mail = {"frame": "mail", "id": "a", "sender": "operator", "to": "Lead", "body": "Work"}
+        say(far, team, mail | {"task": "1 Lead"})
+        assert "no task" in site.wait_message(status="failed")["reason"]
+        assert site.call("tasks") == []

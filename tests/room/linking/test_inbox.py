@@ -8,6 +8,7 @@ from tests.support.asking import answer, ask
 from tests.support.linking import beside, cut, cuttable, over_ssh, wait_link
 from tests.support.site import bot
 from tests.transports.support import wait_for
+from tests.ui.test_steering import press
 
 
 def ids(site):
@@ -38,6 +39,7 @@ def test_commands_cover_a_linked_room_which_alone_decides(site):
     assert "Dev@api wants to run: make" in site.run("inbox").stdout
     status = site.run("status").stdout
     assert "Dev@api" in status and "Link to api: up." in status and "@front" not in status
+    assert site.agent("Dev@api")["cli"] == "generic"
     assert [report["agent"] for report in site.json("summary")] == ["Lead", "Dev@api"]
 
     approve = f"control-room approve {request['id']}; control-room screen Dev@api"
@@ -55,7 +57,7 @@ def test_commands_cover_a_linked_room_which_alone_decides(site):
     (id,) = site.until(lambda: ids(site))
     assert "Replied to Dev@api" in site.run("inbox", "reply", id, "Yes, hex.").stdout
     api.until(lambda: "Yes, hex." in str(api.heard("Dev")))
-    assert "Yes, hex." in site.until(lambda: site.call("screen", agent="Dev@api", history=True))
+    site.wait_screen("Dev@api", "Yes, hex.")
     (api.outbox("Dev") / "b").write_text("TO: operator\n\nDone.")
     (id,) = site.until(lambda: ids(site))
     assert site.call("inboxclear") == [id]
@@ -97,11 +99,12 @@ def test_the_screen_answers_visits_and_goes_stale_over_ssh(site, machine):
     site.run("inbox", "do", "link-gpu", "retry")
     screen.until("y approve")
     screen.command("a")
-    screen.until(lambda: screen.idle(0.8) or screen.send("n") or said.exists())
+    press(screen, "n", lambda: not far.call("pending"))
     assert answer(screen, said)["behavior"] == "deny"
     assert far.call("audit")[-1]["surface"] == "room shop: ui"
 
-    screen.until("Denied")
+    site.until(lambda: not site.call("pending"))
+    screen.gone("wants to write")
     screen.click("Dev@gpu")
     for next_visit in ("N", None):
         screen.until(lambda: screen.text().startswith(" train  on ") and screen.shows_room())

@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.support.asking import ask
 from tests.support.linking import beside, cut, cuttable, link_of, over_ssh, wait_link
 from tests.support.site import bot
 
@@ -26,6 +27,12 @@ def test_a_link_over_ssh_starts_the_room_and_outlasts_a_cut_but_not_a_stop(site,
     wait_link(site, "gpu", "down", "is not running")
     site.run("reload")
     assert wait_link(site, "gpu")["id"] == first["id"]
+
+    wait_link(far, "shop")
+    site.run("down")
+    far.until(lambda: link_of(far, "shop") is None)
+    far.call("send", to="Lead@shop", text="Later.")
+    assert "Linked from shop: stopped. Mail for it waits" in far.run("status").stdout
 
 
 def test_rooms_on_one_machine_link_each_other_and_one_outlives_the_other(site):
@@ -58,6 +65,20 @@ def test_mail_between_rooms_that_link_each_other_needs_only_one_link(site):
         site.call("addtask", title="Later", owner="Dev@api")
         site.wait_message(to="Dev@api", status="queued", reason="the link to api is down")
     site.until(lambda: "Later" in str(api.heard("Dev")))
+
+
+def test_an_answer_in_the_far_room_ends_no_chain_here(site):
+    api = beside(site, "api")
+    api.up({"Dev": bot("--osc")})
+    site.up({"Lead": bot("--osc")}, rooms={"api": {"dir": "../api"}})
+    (site.outbox("Lead") / "a").write_text("TO: Dev@api\n\nPing")
+    site.wait_message(body="Ping", status="delivered")
+    ask(api, "Bash", {"command": "make"}, "Dev")
+    site.wait_request()
+    api.call("approve", id=api.wait_request()["id"])
+    site.until(lambda: not site.call("pending"))
+    (api.outbox("Dev") / "a").write_text("TO: Lead@shop\n\nPong")
+    assert site.wait_message(body="Pong")["hops"] == 2
 
 
 def test_no_room_is_started_for_a_room_that_has_left(site):

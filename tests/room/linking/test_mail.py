@@ -3,7 +3,6 @@
 import random
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from control_room.base.errors import RoomError
@@ -13,14 +12,9 @@ from control_room.room.linking.mail.exchange import MOST_UNREPORTED, Exchange, G
 from control_room.room.linking.mail.frames import Mail, Report
 from control_room.room.linking.wire import LinkError
 from tests.relay.support import message
-from tests.room.linking.pair import paired, until
+from tests.room.linking.pair import claims, paired, until
 
 pytestmark = pytest.mark.anyio
-
-
-async def claims(room, frame):
-    """Have the other room send a frame of its own making."""
-    await room.end.take(msgspec.json.encode(frame))
 
 
 async def test_a_message_waits_for_the_link_and_its_status_follows_the_far_delivery(tmp_path):
@@ -251,6 +245,8 @@ def test_few_messages_are_on_their_way_at_once():
     assert not exchange.plan(waiting[-1:], 200).send
     exchange.reported("m0", final=False)
     assert exchange.plan(waiting[-1:], 200).send
+    exchange.take_withdrawn([])
+    assert exchange.plan(waiting, 200).send == waiting[:-1]
 
 
 def test_a_room_that_starts_over_takes_nothing_until_the_other_has_too():

@@ -6,7 +6,7 @@ from control_room.base.errors import RoomError
 from control_room.model import OPERATOR, SYSTEM
 from control_room.room.board import decisions
 from control_room.room.linking.mail.frames import TaskReport
-from tests.room.linking.pair import paired, until
+from tests.room.linking.pair import claims, paired, until
 
 pytestmark = pytest.mark.anyio
 
@@ -102,7 +102,7 @@ async def test_a_task_waits_for_review_and_a_room_reports_only_on_its_own(tmp_pa
         shop, gpu = pair.shop, pair.gpu
         await pair.connected()
         local = await shop.board.add("Lead", "Here", "", "Bob", ())
-        await shop.linked._take(shop.end.peer, TaskReport(handover=local.message, status="done"))
+        await claims(shop, TaskReport(handover=local.message, status="done"))
         assert shop.graph["1"].is_open
 
         task = await shop.board.add("Lead", "Train", "Long.", "Dev@gpu", ())
@@ -115,3 +115,15 @@ async def test_a_task_waits_for_review_and_a_room_reports_only_on_its_own(tmp_pa
         await gpu.board.change(SYSTEM, lambda change: None)
         assert "did not reach Dev@gpu" in (await shop.task("2", "blocked", "blocked")).reason
         await gpu.task("1", "dropped")
+
+
+async def test_a_far_owners_notes_about_one_task_do_not_pile_up(tmp_path):
+    async with paired(tmp_path) as pair:
+        shop = pair.shop
+        await pair.connected()
+        await shop.board.add("Lead", "Train", "", "Dev@gpu", ())
+        await pair.gpu.gets("Dev")
+        handover = (await shop.task("1", "doing")).handover
+        for text in "abc":
+            await claims(shop, TaskReport(handover=handover, status="blocked", text=text))
+        assert [m.body for m in shop.mail("Lead")] == ["Task #1 Train is blocked: c"]

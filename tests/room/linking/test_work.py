@@ -1,14 +1,13 @@
 """Mail, tasks and branches between real rooms, through a real sshd and the real git."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from control_room.git import fetching
 from control_room.git.run import GitError
 from tests.room.worktrees.test_checks import refusal
-from tests.support.linking import beside, over_ssh, wait_link
+from tests.support.linking import beside, over_ssh, wait_link, worktree_of
 from tests.support.repository import commit, git, repository
 from tests.support.site import bot
 
@@ -35,7 +34,7 @@ def test_a_task_goes_over_ssh_and_its_branch_is_read_checked_and_merged_here(sit
 
     site.call("addtask", title="Train", owner="Dev@gpu")
     site.until(lambda: site.call("showtask", id="1")["status"] == "doing")
-    folder = Path(far.call("worktrees")[0]["path"])
+    folder = worktree_of(far)
     commit(far, folder, "check.sh", f"touch {site.home}/ran\n")
     far.call("finishtask", id="1", result="Trained")
     site.until(lambda: site.call("showtask", id="1")["status"] == "done")
@@ -89,8 +88,7 @@ def test_agents_learn_of_a_room_on_this_machine_and_its_work_keeps_the_merges_gu
     def tool(name, **arguments):
         return site.call("tool", guest="Ann", tool=name, arguments=arguments)["value"]
 
-    linked = site.until(lambda: tool("who")["linked"])
-    assert linked == [{"name": "Dev@api", "role": "Serves", "up": True}]
+    site.until(lambda: tool("who")["linked"] == [{"name": "Dev@api", "role": "Serves", "up": True}])
     site.call("restart", agent="Lead")
     (manual,) = site.rooms.glob("**/Lead/instructions.md")
     site.until(lambda: "linked with this one: api (Dev@api)" in manual.read_text())
@@ -98,7 +96,7 @@ def test_agents_learn_of_a_room_on_this_machine_and_its_work_keeps_the_merges_gu
         site, "tool", guest="Dev@api", tool="who", arguments={}
     )
 
-    folder = Path(api.until(lambda: api.call("worktrees"))[0]["path"])
+    folder = worktree_of(api)
     commit(site, folder, "app.py", "theirs\n")
     commit(site, site.project, "app.py", "ours\n")
     assert "conflicts in app.py" in refusal(site, "merge", agent="Dev@api", hand_over=True)
@@ -130,7 +128,7 @@ def test_the_work_of_another_repository_is_shown_and_not_fetched(site):
     api.write({"Dev": bot("--osc", worktree=True)})
     site.up({"Lead": bot("--osc")}, rooms={"api": {"dir": "../api"}})
     site.until(lambda: site.call("worktrees"))
-    commit(site, Path(api.call("worktrees")[0]["path"]), "serve.py", "new\n")
+    commit(site, worktree_of(api), "serve.py", "new\n")
     (file,) = site.call("diff", agent="Dev@api")
     assert "is merged in api" in file["patch"] and "-old\n+new" in file["patch"]
     assert not git(site, site.project, "for-each-ref", "refs/remotes")

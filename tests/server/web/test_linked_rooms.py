@@ -1,12 +1,10 @@
 """A linked room's items on the page."""
 
-from pathlib import Path
-
 from playwright.sync_api import expect
 
 from tests.server.web.browser import button, tap, visit
 from tests.support.asking import ask
-from tests.support.linking import beside, cut, cuttable
+from tests.support.linking import beside, cut, cuttable, worktree_of
 from tests.support.repository import commit, git, repository
 from tests.support.site import bot
 
@@ -38,7 +36,7 @@ def test_a_linked_agents_work_is_read_and_merged_here(browser, site):
     api.up({"Dev": bot("--osc", worktree=True)})
     site.up({"Lead": bot()}, http={}, rooms={"api": {"dir": "../api"}})
     site.until(lambda: site.call("worktrees"))
-    commit(site, Path(api.call("worktrees")[0]["path"]), "cart.py", "a cart\n")
+    commit(site, worktree_of(api), "cart.py", "a cart\n")
     api.call("send", to="Dev", text="Finish")
     page = visit(browser, site)
     page.get_by_role("link", name="See its changes").tap()

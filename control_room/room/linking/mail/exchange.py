@@ -40,6 +40,8 @@ class Greeting:
 
 @dataclass
 class Step:
+    """Holds what to do next with the mail for one room."""
+
     send: list[Message] = field(default_factory=list)
     give_up: list[Message] = field(default_factory=list)
     """Those that were handed to another room, which had this one's name."""
@@ -106,4 +108,5 @@ class Exchange:
         """Return and forget the sent messages that have ended here with no report."""
         withdrawn = self._open - {message.id for message in waiting}
         self._open -= withdrawn
+        self._unreported -= withdrawn  # The handover of a task that has changed gets no report.
         return withdrawn

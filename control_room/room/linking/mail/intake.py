@@ -40,8 +40,11 @@ class Intake:
         self._tasks_due: dict[str, str] = {}
         """The keys of the tasks to report on, each with the message that handed it over."""
 
-    async def take_mail(self, mail: Mail) -> None:
-        """Store a message or its refusal. Raises StoreError if the disk fails."""
+    async def take_mail(self, mail: Mail, *, from_near: bool) -> None:
+        """Store a message or its refusal. Raises StoreError if the disk fails.
+
+        `from_near` says that it came over the sender's own link, which alone carries tasks.
+        """
         peer, relay = self._peer, self._relay
         source, sender = f"link:{peer.id}:{mail.id}", qualify(mail.sender, peer.name)
         if await self._store.has_source(source):
@@ -49,11 +52,12 @@ class Intake:
             self._messages_due.setdefault(mail.id, found)  # A change during the query is newer.
             self._wakeup.wake()
             return
-        draft = translate.draft_for(
-            mail, peer, relay.awaits.unanswered(sender), from_near=self._is_near()
-        )
+        unanswered = relay.awaits.unanswered(sender)
+        draft = translate.draft_for(mail, peer, unanswered, from_near=from_near)
         try:
-            self._check(mail, draft)
+            if mail.task is not None and not from_near:
+                raise RoomError(f"{peer.name} can send this room mail, but no task.")
+            self._check(draft)
             if mail.task is None:
                 await relay.send(draft, source)
             else:
@@ -65,7 +69,7 @@ class Intake:
                 raise
             await relay.bounce(draft, Undeliverable(str(error)), source)
 
-    async def take_outstanding(self, outstanding: Outstanding) -> None:
+    async def take_outstanding(self, outstanding: Outstanding, *, from_near: bool) -> None:
         """Drop what the other room has withdrawn, and report on the tasks that it asks about."""
         wanted, why = set(outstanding.messages), f"withdrawn in {self._peer.name}"
         self._open_messages.gather(
@@ -75,7 +79,7 @@ class Intake:
                 if (id := self._their_id(message)) and id not in wanted and not message.attempts
             ]
         )
-        if self._is_near():
+        if from_near:
             await self._board.keep_only(self._peer.id, outstanding.tasks)
             self._tasks_due |= outstanding.tasks
             self._wakeup.wake()
@@ -109,23 +113,17 @@ class Intake:
             for frame in frames:
                 self._links.send(self._peer.name, frame)
 
-    def _check(self, mail: Mail, draft: Draft) -> None:
-        """Refuse what would pass for a local sender's, a far room's task, and too much."""
+    def _check(self, draft: Draft) -> None:
+        """Refuse a message that would pass for a local sender's, or that finds its queue full."""
         name, directory = self._peer.name, self._relay.directory
         if directory.team_of(draft.sender) is None:
             raise RoomError(
                 f"{draft.sender} could be taken for a client here, or for a person in #{name}. "
                 "Rename that, or the link."
             )
-        if mail.task is not None and not self._is_near():
-            raise RoomError(f"{name} can send this room mail, but no task.")
         to, limit = directory.find(draft.to) or draft.to, self._relay.settings.relay.queue_limit
         if sum(bool(self._their_id(m)) for m in self._open_messages.waiting(to)) >= limit:
             raise QueueFull([to], limit)
-
-    def _is_near(self) -> bool:
-        """Return whether the other room links this one, which lets it give tasks here."""
-        return self._links.links_here(self._peer.id)
 
     def _their_id(self, message: Message) -> str | None:
         """Return a message's id in the other room, if that is where it came from."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 import uuid
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,6 +27,7 @@ from control_room.model.events import (
 from control_room.model.linked_teams import LONGEST_ROLE, MEMBER_NAME, LinkedTeam, Member
 from control_room.model.links import Peer
 from control_room.relay.relay import Relay
+from control_room.room.linking.frames import Frame
 from control_room.room.linking.links import Links
 from control_room.room.linking.mail import exchange
 from control_room.room.linking.mail.frames import (
@@ -41,6 +44,14 @@ from control_room.room.linking.mail.task_access import TaskAccess
 from control_room.store.store import Store
 
 _FACT = "linked teams"
+
+
+class _Session(NamedTuple):
+    """Holds what carries one room's mail from an answered greeting until its link changes."""
+
+    sender: Sender
+    intake: Intake
+    tasks: Tasks
 
 
 class LinkedMail:
@@ -65,12 +76,11 @@ class LinkedMail:
         self._events = events
         self._warn = warn
         self._greetings: dict[str, exchange.Greeting] = {}
-        self._sessions: dict[str, tuple[Sender, Intake, Tasks]] = {}
-        links.receive(Team, self._take_team)
-        links.receive(Mail, self._take)
-        links.receive(Report, self._take)
-        links.receive(Outstanding, self._take)
-        links.receive(TaskReport, self._take)
+        self._sessions: dict[str, _Session] = {}
+        for side in ("near", "far"):
+            links.receive(Team, side, self._take_team)
+            for kind in (Mail, Report, Outstanding, TaskReport):
+                links.receive(kind, side, partial(self._take, from_near=side == "near"))
 
     async def open(self) -> None:
         """Register the known rooms. Call this between restoring the clients and the mail."""
@@ -122,7 +132,7 @@ class LinkedMail:
 
     def _wake(self, room: str) -> None:
         if room in self._sessions:
-            self._sessions[room][0].wakeup.wake()
+            self._sessions[room].sender.wakeup.wake()
         else:
             reasons = exchange.reasons_while_down(room, mail_to(self._relay, room))
             self._relay.open_messages.explain(reasons)
@@ -148,15 +158,16 @@ class LinkedMail:
             self._send_team(room)
         known = self._teams[room]
         self._teams[room] = replace(known, members=team.members, up=greeting.is_answered)
-        if team.members != known.members:
-            self._store.set_fact(_FACT, {name: t.members for name, t in self._teams.items()})
         if greeting.is_answered:
             if room not in self._sessions:
                 self._start_session(peer)
-            self._sessions[room][0].queue_limit = team.queue_limit
+            self._sessions[room].sender.queue_limit = team.queue_limit
         self._wake(room)
+        if team.members != known.members:
+            saving = self._store.set_fact(_FACT, {n: t.members for n, t in self._teams.items()})
+            await asyncio.wait([saving])  # Else a flood of teams would pile up before the disk.
 
-    async def _take(self, peer: Peer, frame: Mail | Report | Outstanding | TaskReport) -> None:
+    async def _take(self, peer: Peer, frame: Frame, *, from_near: bool) -> None:
         """Act on a frame. One from before the greeting is answered is sent again after it."""
         if peer.name not in self._sessions:
             return
@@ -164,9 +175,9 @@ class LinkedMail:
         until_stored = self._store.retry_until_stored
         match frame:
             case Mail():
-                await until_stored(partial(intake.take_mail, frame))
+                await until_stored(partial(intake.take_mail, frame, from_near=from_near))
             case Outstanding():
-                await until_stored(partial(intake.take_outstanding, frame))
+                await until_stored(partial(intake.take_outstanding, frame, from_near=from_near))
             case Report():
                 sender.take_report(frame)
             case TaskReport():
@@ -174,10 +185,11 @@ class LinkedMail:
 
     def _start_session(self, peer: Peer) -> None:
         parts = peer, self._links, self._relay, self._store, self._board
-        sender, intake, tasks = self._sessions[peer.name] = Sender(*parts), Intake(*parts), Tasks()
+        sender, intake, tasks = Sender(*parts), Intake(*parts), Tasks()
+        self._sessions[peer.name] = _Session(sender, intake, tasks)
         tasks.supervise(f"Mail to {peer.name}", sender.run, self._warn)
         tasks.supervise(f"Reporting to {peer.name}", intake.keep_reporting, self._warn)
 
     def _end_session(self, room: str) -> None:
         if session := self._sessions.pop(room, None):
-            session[2].cancel()
+            session.tasks.cancel()

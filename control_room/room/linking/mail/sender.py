@@ -27,6 +27,8 @@ def mail_to(relay: Relay, room: str) -> list[Message]:
 
 
 class Sender:
+    """Hands over one room's waiting mail as the `Exchange` plans, and takes its reports."""
+
     def __init__(
         self, peer: Peer, links: Links, relay: Relay, store: Store, board: TaskAccess
     ) -> None:
