@@ -110,18 +110,18 @@ def test_a_far_room_can_only_send_data(site):
 
 
 def test_a_far_room_gains_no_say_by_giving_the_id_of_a_room_that_links_this_one(site):
-    to_socket = f"{need('socat')} - UNIX-CONNECT:far,retry=600,interval=0.1 #"
-    site.up({"Lead": bot()}, rooms={"gpu": {"dir": ".", "command": to_socket}})
+    to_socket = f"{shlex.quote(need('socat'))} - UNIX-CONNECT:far #"
     with contextlib.ExitStack() as cleanup:
         listener, near = (cleanup.enter_context(socket.socket(socket.AF_UNIX)) for _ in "ab")
+        listener.bind(str(site.project / "far"))
+        listener.listen()
+        site.up({"Lead": bot()}, rooms={"gpu": {"dir": ".", "command": to_socket}})
         near.connect(json.loads(next(site.rooms.glob("*/address.json")).read_text())["socket"])
         near.sendall(b'{"op": "link"}\n')
         near.recv(1)
         say(near, HELLO)
         wait_link(site, "x")
 
-        listener.bind(str(site.project / "far"))
-        listener.listen()
         far = cleanup.enter_context(listener.accept()[0])
         far.sendall(b"control-room link follows\n")
         say(far, HELLO)
