@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -21,6 +21,7 @@ class RelayAccess(Protocol):
 
     open_messages: OpenMessages
     holds: Holds
+    drain_outbox: Callable[[str], Awaitable[None]]
 
     def fail(self, messages: Sequence[Message], reason: str) -> None: ...
 
@@ -91,6 +92,11 @@ class DeliveryLoop:
         return step
 
     async def _hand_over(self, before: Sequence[Message]) -> None:
+        if any(m.deadline and not m.attempts for m in before):
+            # Once it is marked, an earlier file that is read late would pass for the answer.
+            await self._relay.drain_outbox(self._recipient.name)
+            if self._plan().hand_over != before:
+                return
         # The attempt is stored first, so that a repeat after a crash is marked as one.
         marked = [
             replace(m, status="delivering", reason=None, attempts=m.attempts + 1) for m in before

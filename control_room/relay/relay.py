@@ -54,6 +54,7 @@ class Relay:
         self.holds = Holds(settings.relay)
         self.hop_counter = HopCounter()
         self.awaits = Awaits(self.open_messages, store, events, self.note, drain_outbox)
+        self.drain_outbox = drain_outbox
         self.ids = Ids(store)
         self.origins = Origins()
         self.finish_replies: Callable[[str], Awaitable[None]] | None = None

@@ -1,12 +1,18 @@
 """Waiting for an answer."""
 
+import asyncio
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from control_room.model import OPERATOR
+from control_room.relay.draft import Draft
+from control_room.relay.relay import Relay
 from tests.relay.support import quick
 from tests.support.clis import saw, use_claude
+from tests.support.parts import parts
 
 
 def reply(to, text):
@@ -105,3 +111,24 @@ def test_claude_answers_by_file_or_inline_or_else_by_its_turns_last_text(room, s
     assert room.call("await", to="Bob", text="the third")["answer"] == "Inline."
     site.until(lambda: room.agent("Bob")["state"] == "idle")
     assert [m["body"] for m in room.messages(from_="Bob")] == ["By voice.", "By file.", "Inline."]
+
+
+@pytest.mark.anyio
+async def test_a_file_that_is_read_late_does_not_answer_the_next_question(tmp_path):
+    unread, handed = [Draft("Bob", OPERATOR, "about the last job")], asyncio.Queue()
+
+    async def drain(_):
+        while unread:
+            await relay.send(unread.pop())
+
+    bob = SimpleNamespace(
+        name="Bob", capacity=0, obstacle=lambda: None, prepare=drain, hand_over=handed.put
+    )
+    async with parts(tmp_path) as made:
+        relay = Relay(made.store, made.events, made.settings.value, print, drain)
+        await relay.open()
+        relay.add(bob, ())
+        await relay.send(Draft(OPERATOR, "Bob", "Ready?", wait=600))
+        (question,) = await handed.get()
+        assert (unread, relay.awaits.is_open(question.id)) == ([], True)
+        await relay.close()
