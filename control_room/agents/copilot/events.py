@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from control_room.agents.profile import Ending
 from control_room.base.capped import drop_oldest
-from control_room.model import Json
+from control_room.model import RULE, SYSTEM, Json
 from control_room.vendors import tool_spec
 from control_room.vendors.copilot import SPEC
 
@@ -73,6 +73,12 @@ class Prompt:
         if self.planning and self.details.get("kind") in ("commands", "write"):
             return "Copilot CLI is in plan mode, and this may change something."
         return ""
+
+    def is_covered(self, approver: str | None) -> bool:
+        """Return whether an earlier approval of the same call, by `approver`, answers this too."""
+        if approver is None or self.details.get("redirectedFrom"):
+            return False
+        return approver not in (RULE, SYSTEM) or not self.reason_to_ask
 
 
 @dataclass

@@ -32,7 +32,7 @@ from control_room.agents.returned_message import ReturnedMessage
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.status import AgentStatus
 from control_room.base.text import excerpt
-from control_room.model import Json
+from control_room.model import OPERATOR, Json
 from control_room.terminal import encode
 from control_room.terminal.input import Key
 from control_room.vendors.copilot import SPEC
@@ -40,7 +40,7 @@ from control_room.vendors.copilot import SPEC
 _ANSWERING = AgentStatus("working", "answering", WORKING.obstacle)
 _READ_EVERY = 0.1
 _WRITTEN_WITHIN = 3.0
-"""The record is written in the background, so it is read for this long after any output."""
+"""The record is written in the background, so it is read for this long after output or a prompt."""
 _SHOWS_WITHIN = 20.0
 _ESCAPES_PAIR_WITHIN = 2.0
 _PASTED_FILE = "<pasted_content file="
@@ -69,8 +69,9 @@ class Copilot(Pasted):
         self._returned = ReturnedMessage()
         self._approved = Grants(SPEC.name)
         """The calls that were approved before a dialog opened, as the model made them."""
-        self._approved_ids: set[str] = set()
-        """One call may raise several dialogs, such as for its path and then for its command."""
+        self._approvers: dict[str, str] = {}
+        """Who approved each call, by its id. One may raise a dialog for its path, then another."""
+        self._prompted_at = 0.0
 
     async def prepare(self) -> Launch:
         setup = self.setup
@@ -173,7 +174,7 @@ class Copilot(Pasted):
     async def _follow_record(self) -> None:
         while True:
             await self._read_record()
-            if time.monotonic() > self.pane.last_output + _WRITTEN_WITHIN:
+            if time.monotonic() > max(self.pane.last_output, self._prompted_at) + _WRITTEN_WITHIN:
                 break
             await asyncio.sleep(_READ_EVERY)
         if self.busy and self._at_rest() and screen.read_input(self.pane.text()).box != "absent":
@@ -210,6 +211,7 @@ class Copilot(Pasted):
         conversation.refusal = None
 
     def _take_prompt(self, prompt: str) -> None:
+        self._prompted_at = time.monotonic()
         self.setup.host.keep_session(self._session)
         # A paste of more than 20 KB becomes a file, and the prompt only names that.
         self.prompted(self.handed if self.handed and prompt.startswith(_PASTED_FILE) else prompt)
@@ -224,7 +226,7 @@ class Copilot(Pasted):
             return
         self.forget_approvals()
         self._approved.clear()
-        self._approved_ids.clear()
+        self._approvers.clear()
         super().end_turn(status, text)
 
     # Dialogs
@@ -251,7 +253,9 @@ class Copilot(Pasted):
             "agent_type": "subagent" if prompt.call.subagent else None,
         }
         tool, input, _ = self.call_in_event(call)
-        if prompt.call_id not in self._approved_ids and not self._approved.take(tool, input):
+        if prompt.call_id not in self._approvers and self._approved.take(tool, input):
+            self._approvers[prompt.call_id] = OPERATOR
+        if not prompt.is_covered(self._approvers.get(prompt.call_id)):
             input = prompt.as_it_will_run(input)
             decision = await self.ask(call | {"tool_input": input}, insist=prompt.reason_to_ask)
             if decision.behavior == "withdrawn":
@@ -263,7 +267,7 @@ class Copilot(Pasted):
                 self.grants.add(tool, decision.input, instead_of=input)
                 await self._refuse(prompt, since, redo_request(tool, decision.input))
                 return
-        self._approved_ids.add(prompt.call_id)
+            self._approvers[prompt.call_id] = decision.by
         await self._dialogs.allow(prompt, since)
 
     async def _refuse(self, prompt: Prompt, since: float, reason: str) -> None:
