@@ -71,4 +71,4 @@ def turn_for(site, text):
 
 def ended(site, index):
     """Wait for the end of one of Bob's turns, and return its status and its text."""
-    return site.until(lambda: [t for t in turns(site, "Bob")[index:] if t[0] != "working"], 60)[0]
+    return site.until(lambda: [t for t in turns(site, "Bob")[index:] if t[0] != "working"], 90)[0]

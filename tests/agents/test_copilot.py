@@ -12,7 +12,7 @@ from control_room.agents.usage import ReadPosition
 from control_room.model.spending import Tokens
 from control_room.vendors.calls import parse_call
 from tests.agents.scripts import ended, rule, turn_for
-from tests.support.clis import saw
+from tests.support.clis import many_turns, saw
 from tests.support.copilot import use_copilot
 
 DONE = {"text": "Done."}
@@ -62,6 +62,7 @@ def hook(event, command):
     return {event: [{"type": "command", "bash": command}]}
 
 
+@many_turns
 def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     model = use_copilot(site, SCRIPT, hooks=hook("agentStop", "touch by-user"))
     settings = (site.home / ".copilot/settings.json").read_text()
@@ -217,6 +218,16 @@ def test_a_dialog_is_judged_by_what_will_run_and_some_are_for_a_person_only():
     assert not prompt_for(command | {"requestSandboxBypass": True}).answerable
     assert not prompt_for(command | {"toolCallId": "unknown"}).answerable
     assert not prompt_for({"kind": "extension-env-access"}).answerable
+
+
+def test_an_approval_covers_a_calls_next_dialog_unless_that_asks_for_more():
+    def covered(prompt):
+        return [prompt.is_covered(approver) for approver in (None, "rule", "operator")]
+
+    command = {"kind": "commands"}
+    assert covered(prompt_for(command)) == [False, True, True]
+    assert covered(prompt_for(command, agentMode="plan")) == [False, False, True]
+    assert covered(prompt_for({"kind": "url", "redirectedFrom": "a"})) == [False, False, False]
 
 
 def test_no_event_comes_twice_or_is_lost_when_a_rewind_rewrites_the_record(tmp_path):

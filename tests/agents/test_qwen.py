@@ -12,7 +12,7 @@ from control_room.agents.usage import ReadPosition
 from control_room.model.spending import Tokens
 from control_room.vendors.calls import parse_call
 from tests.agents.scripts import ended, rule, turn_for
-from tests.support.clis import saw
+from tests.support.clis import many_turns, saw
 from tests.support.qwen import use_qwen
 
 LINE = "─" * 30
@@ -42,6 +42,7 @@ def hooks(event, command):
     return {event: [{"hooks": [{"type": "command", "command": command}]}]}
 
 
+@many_turns
 def test_the_users_settings_and_the_rooms_rules_both_hold(site):
     model = use_qwen(
         site,

@@ -7,6 +7,7 @@ from tests.conformance.manual import read_table
 from tests.conformance.rows import ROWS
 from tests.conformance.scenarios import CELLS, allow, deliver, deny, tokens
 from tests.conformance.trial import Trial
+from tests.support.clis import many_turns
 
 USUAL_ROWS = {row.agent["cli"]: row for row in reversed(ROWS.values())}
 
@@ -17,6 +18,7 @@ def play(site, row, *scenarios):
         scenario(trial, cells[scenario.__name__])
 
 
+@many_turns
 @pytest.mark.parametrize("cli", sorted(USUAL_ROWS))
 def test_the_short_run(site, cli):
     play(site, USUAL_ROWS[cli], deliver, allow, deny, tokens)

@@ -20,6 +20,8 @@ from tests.support.mock_openai import MockOpenAI
 
 MODULES = Path(__file__).parents[1] / "clis" / "node_modules"
 _KEY = "dummy-key-for-offline-tests-00000000"
+many_turns = pytest.mark.timeout(400)
+"""A real CLI's start and a series of turns can outlast the usual limit on a busy machine."""
 
 
 def missing(what):

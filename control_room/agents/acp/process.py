@@ -8,11 +8,11 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from control_room.agents.acp import opencode
 from control_room.agents.acp.errors import AgentGone, AgentRefusal
 from control_room.agents.acp.fields import objects, part, text
 from control_room.agents.acp.session import Session
 from control_room.agents.headless.retries import exit_reason
+from control_room.agents.opencode import over_acp
 from control_room.agents.profile import LaunchSetup
 from control_room.base.errors import RoomError
 from control_room.base.text import excerpt
@@ -58,7 +58,7 @@ class AgentProcess:
         await self.stop()
         setup, settings = self._setup, self._setup.settings
         module = await asyncio.to_thread(import_module, f"{__package__}.connection")
-        env = self.env | opencode.variables(self.env)
+        env = self.env | over_acp.variables(self.env)
         self._job = job = await setup.pane.run(self.argv, env, setup.cwd, None)
         connection = module.AgentConnection(job, await job.open_input(), self._listener)
         self._connection = connection

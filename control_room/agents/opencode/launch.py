@@ -17,7 +17,7 @@ from control_room.model import Json
 CONTENT, TUI_FILE = "OPENCODE_CONFIG_CONTENT", "OPENCODE_TUI_CONFIG"
 _MODULES = ("room.js", "server.js", "tui.js")
 _LOCK = "**"
-"""A headless run denies this pattern, which is every tool, until our plugin removes the denial."""
+"""A run with no screen denies this pattern, which is every tool, until our plugin lifts that."""
 
 
 def write_launch_files(setup: LaunchSetup) -> dict[str, str]:
@@ -37,11 +37,9 @@ def write_launch_files(setup: LaunchSetup) -> dict[str, str]:
         "usersVariables": {name: setup.env.get(name, "") for name in (CONTENT, TUI_FILE)},
     }
     (folder / "options.json").write_text(json.dumps(options))
-    content = content_with_plugin(setup.env, folder / "server.js")
     if headless:
-        own = content.get("permission", {})
-        content["permission"] = (own if isinstance(own, dict) else {"*": own}) | {_LOCK: "deny"}
-        return {CONTENT: json.dumps(content)}
+        return {CONTENT: json.dumps(locked_content(setup.env, folder / "server.js"))}
+    content = _with_plugin(_users_content(setup.env), folder / "server.js")
     screen = _with_plugin(_users_screen_settings(setup.env, setup.cwd), folder / "tui.js")
     (folder / "tui.json").write_text(json.dumps(screen))
     return {CONTENT: json.dumps(content), TUI_FILE: str(folder / "tui.json")}
@@ -59,9 +57,12 @@ def find_problem(env: Mapping[str, str], folder: Path) -> str | None:
     return None
 
 
-def content_with_plugin(env: Mapping[str, str], module: Path) -> Json:
-    """Return the settings in the user's variable, with a plugin added after theirs."""
-    return _with_plugin(_users_content(env), module)
+def locked_content(env: Mapping[str, str], module: Path) -> Json:
+    """Return the settings in the user's variable with a plugin, without which no tool runs."""
+    content = _with_plugin(_users_content(env), module)
+    own = content.get("permission", {})
+    own = own if isinstance(own, dict) else {"*": own}
+    return content | {"permission": own | {_LOCK: "deny"}}
 
 
 def _with_plugin(settings: Json, module: Path) -> Json:

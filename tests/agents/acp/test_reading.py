@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from control_room.agents.acp import opencode
 from control_room.agents.acp.calls import GEMINI, OPENCODE, UNREAD, merged, read_call
 from control_room.agents.acp.connection import read_message
 from control_room.agents.acp.updates import Updates, tokens_in
+from control_room.agents.opencode import over_acp
 from control_room.base.errors import RoomError
 from control_room.model.spending import Tokens
 
@@ -122,12 +122,12 @@ def test_a_line_is_a_message_only_in_a_form_that_can_be_handled_and_stored():
 
 def test_opencode_keeps_the_users_settings_and_gets_a_new_password():
     own = {"OPENCODE_CONFIG_CONTENT": '{"plugin": ["mine"], "model": "m"}'}
-    first, second = opencode.variables(own), opencode.variables({})
+    first, second = over_acp.variables(own), over_acp.variables({})
     settings = json.loads(first["OPENCODE_CONFIG_CONTENT"])
     assert (settings["model"], settings["plugin"][0], len(settings["plugin"])) == ("m", "mine", 2)
     assert first["OPENCODE_SERVER_PASSWORD"] != second["OPENCODE_SERVER_PASSWORD"]
     with pytest.raises(RoomError, match="OPENCODE_CONFIG_CONTENT"):
-        opencode.variables({"OPENCODE_CONFIG_CONTENT": "[]"})
+        over_acp.variables({"OPENCODE_CONFIG_CONTENT": "[]"})
 
 
 def test_the_profile_loads_without_the_sdk():

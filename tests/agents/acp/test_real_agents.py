@@ -10,7 +10,7 @@ from tests.agents.headless.support import ended, send, turn
 from tests.agents.scripts import rule
 from tests.conformance.rows import acp
 from tests.conformance.trial import PATIENCE
-from tests.support.clis import saw, turns, use_gemini
+from tests.support.clis import many_turns, saw, turns, use_gemini
 from tests.support.opencode import use_opencode
 from tests.support.repository import repository
 
@@ -31,6 +31,7 @@ def slow_turn(site, text):
     return turns(site, "Ann")[0]
 
 
+@many_turns
 def test_opencode_locks_its_port_and_keeps_the_users_denials(site):
     script = [
         rule(r"\]: run (.*)", call("bash", command="$1"), DONE),
@@ -42,7 +43,8 @@ def test_opencode_locks_its_port_and_keeps_the_users_denials(site):
     site.call("approve", id=site.until(lambda: site.call("pending"), PATIENCE)[0]["id"])
     assert ended(site, "Ann", 1) == ("ok", "Done.")
 
-    (agent,) = site.running("acp")
+    # A child has the same command line until it runs its own program.
+    (agent,) = {*site.running("acp")} & {*psutil.Process(site.call("status")["pid"]).children()}
     password = agent.environ()["OPENCODE_SERVER_PASSWORD"]
     seen = (site.project / "seen").read_text()
     assert "AGENT_RELAY_NAME=Ann" in seen
@@ -111,6 +113,14 @@ def test_opencode_in_plan_mode_still_cannot_edit(site):
     site.up({"Ann": OPENCODE | {"permission_mode": "plan"}}, permissions={"allow": ["Edit(**)"]})
     assert slow_turn(site, "write it")[0] == "ok"
     assert not (site.project / "a").exists()
+
+
+@pytest.mark.conformance
+def test_opencode_runs_nothing_unasked_if_the_plugin_does_not_load(site):
+    use_opencode(site, [rule(r"\]: run", call("bash", command="touch unchecked"), DONE)])
+    site.up({"Ann": OPENCODE | {"env": {"OPENCODE_PURE": "1"}}})
+    assert slow_turn(site, "run")[0] == "ok"
+    assert not (site.project / "unchecked").exists()
 
 
 @pytest.mark.conformance

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.agents.scripts import rule
-from tests.support.clis import saw, turns
+from tests.support.clis import many_turns, saw, turns
 from tests.support.opencode import use_opencode
 
 PATIENCE = 90
@@ -100,6 +100,7 @@ class Oona:
         return [r["body"] for r in list(self.model.requests) if r["body"].get("tools")][-1]
 
 
+@many_turns
 def test_the_users_own_settings_hold_and_stay_unchanged(site):
     own = {"bash": {"rm *": "deny", "touch free*": "allow", "touch careful*": "ask"}}
     oona = Oona(site, permission=own)
@@ -147,6 +148,7 @@ def test_the_users_own_settings_hold_and_stay_unchanged(site):
     assert not [c for c in program.net_connections() if c.status == psutil.CONN_LISTEN]
 
 
+@many_turns
 def test_parallel_calls_subagents_questions_and_the_rooms_tools(site):
     oona = Oona(site).start()
 

@@ -21,6 +21,7 @@ export const ControlRoom = async ({ client }) => ({
     await client._client.post({ url: `/permission/${asked.id}/reply`, body });
   },
   async config(config) {
+    delete config.permission?.["**"]; // `launch.py` denies every tool in case we do not load.
     const asking = { "bash*": "ask", "edit*": "ask", "webfetch*": "ask" };
     const outbox = { "external_directory*": { [`${process.env.AGENT_RELAY_OUTBOX}/*`]: "allow" } };
     config.permission = before({ ...asking, ...outbox }, config.permission);

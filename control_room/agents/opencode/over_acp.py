@@ -11,10 +11,10 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_room.agents.opencode.launch import CONTENT, content_with_plugin
+from control_room.agents.opencode.launch import CONTENT, locked_content
 
 
 def variables(env: Mapping[str, str]) -> dict[str, str]:
     """Return a new password for the port, and the settings in `env` with our plugin added."""
-    settings = content_with_plugin(env, Path(__file__).with_suffix(".js"))
+    settings = locked_content(env, Path(__file__).with_suffix(".js"))
     return {CONTENT: json.dumps(settings), "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe()}
