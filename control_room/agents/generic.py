@@ -10,6 +10,7 @@ import asyncio
 import re
 import time
 
+from control_room.agents.pasted import paste
 from control_room.agents.profile import (
     STARTING,
     TYPING_PAUSE,
@@ -17,7 +18,6 @@ from control_room.agents.profile import (
     LaunchSetup,
     Profile,
     in_dialog,
-    paste,
 )
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.shell_guard import AT_SHELL

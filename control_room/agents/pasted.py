@@ -167,3 +167,11 @@ class Pasted(Hooked):
 def escape_mentions(text: str) -> str:
     """Escape each `@` that starts a word, which would have the CLI attach files past any rule."""
     return re.sub(r"(?<![^\s\ufeff])@", r"\\@", text)
+
+
+def paste(text: str) -> bytes:
+    """Return a text as one bracketed paste.
+
+    The final space keeps a last `\\` or `@word` from consuming the Enter.
+    """
+    return b"\x1b[200~" + text.encode() + b" \x1b[201~"

@@ -272,11 +272,3 @@ class Profile:
             if wait > 0
             else AgentStatus("idle")
         )
-
-
-def paste(text: str) -> bytes:
-    """Return a text as one bracketed paste.
-
-    The final space keeps a last `\\` or `@word` from consuming the Enter.
-    """
-    return b"\x1b[200~" + text.encode() + b" \x1b[201~"

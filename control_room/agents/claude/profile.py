@@ -20,15 +20,8 @@ from control_room.agents.claude.refused_hosts import ASKED, refused_hosts
 from control_room.agents.claude.replies import Replies
 from control_room.agents.grants import edit_report
 from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, Hooked, hook_output
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    LaunchSetup,
-    in_dialog,
-    paste,
-)
+from control_room.agents.pasted import paste
+from control_room.agents.profile import STARTING, WORKING, Ending, Launch, LaunchSetup, in_dialog
 from control_room.agents.refused_prompt import reason_in
 from control_room.agents.status import AgentStatus
 from control_room.agents.with_plugin import WithPlugin

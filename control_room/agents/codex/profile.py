@@ -14,16 +14,8 @@ from control_room.agents.codex.leaving import LeavingCalls
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import MENU, hook_output
 from control_room.agents.limits import is_refusal
-from control_room.agents.pasted import Pasted
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    LaunchSetup,
-    in_dialog,
-    paste,
-)
+from control_room.agents.pasted import Pasted, paste
+from control_room.agents.profile import STARTING, WORKING, Ending, Launch, LaunchSetup, in_dialog
 from control_room.agents.status import AgentStatus
 from control_room.config.settings import INHERIT
 from control_room.model import Json

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from control_room.agents.copilot import screen
 from control_room.agents.copilot.events import Prompt
-from control_room.agents.profile import paste
+from control_room.agents.pasted import paste
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.base.text import clean
 from control_room.terminal import encode

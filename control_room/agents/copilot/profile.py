@@ -18,16 +18,8 @@ from control_room.agents.copilot.events import Conversation, Prompt
 from control_room.agents.grants import Grants, redo_request
 from control_room.agents.hooked import MENU
 from control_room.agents.limits import is_refusal
-from control_room.agents.pasted import Pasted, escape_mentions
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    LaunchSetup,
-    in_dialog,
-    paste,
-)
+from control_room.agents.pasted import Pasted, escape_mentions, paste
+from control_room.agents.profile import STARTING, WORKING, Ending, Launch, LaunchSetup, in_dialog
 from control_room.agents.returned_message import ReturnedMessage
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.status import AgentStatus

@@ -21,16 +21,8 @@ from control_room.agents.gemini.launch import write_launch_files
 from control_room.agents.grants import redo_request
 from control_room.agents.hooked import CONNECTING, HOOK_WAIT, MENU, Box, hook_output
 from control_room.agents.limits import LIMITED, is_refusal
-from control_room.agents.pasted import Pasted
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    LaunchSetup,
-    in_dialog,
-    paste,
-)
+from control_room.agents.pasted import Pasted, paste
+from control_room.agents.profile import STARTING, WORKING, Ending, Launch, LaunchSetup, in_dialog
 from control_room.agents.screen_waiter import ScreenWaiter
 from control_room.agents.status import AgentStatus
 from control_room.agents.transcript import Transcript

@@ -20,14 +20,7 @@ from control_room.agents.grants import Grants, redo_request
 from control_room.agents.hooked import CONNECTING, MENU, hook_output
 from control_room.agents.limits import is_refusal
 from control_room.agents.pasted import Pasted, escape_mentions
-from control_room.agents.profile import (
-    STARTING,
-    WORKING,
-    Ending,
-    Launch,
-    LaunchSetup,
-    in_dialog,
-)
+from control_room.agents.profile import STARTING, WORKING, Ending, Launch, LaunchSetup, in_dialog
 from control_room.agents.qwen import record, screen, settings
 from control_room.agents.returned_message import ReturnedMessage
 from control_room.agents.screen_waiter import ScreenWaiter
