@@ -74,7 +74,7 @@ def memory():
 
 def idle():
     with running(OURS, [QUIET] * 15) as host:
-        host.screen.idle(2)
+        host.screen.idle(8)  # The work that follows a start has ended by then.
         for label in ("attached", "detached"):
             if label == "detached":
                 host.screen.command("d")
