@@ -157,7 +157,7 @@ def _lists_commands(masks: str, program: str, *, restricts: bool) -> bool:
         return True
     # It may be one command after all. A deny or ask rule is read both ways.
     first_words = [item.partition(" ")[0] for item in items(masks)]
-    return not restricts and ("," in program or first_words[0] == first_words[1])
+    return not restricts and ("," in program or first_words[:1] == first_words[1:2])
 
 
 def _check_program(word: Word) -> None:

@@ -187,3 +187,8 @@ def test_a_form_that_a_toolchain_set_leaves_out_does_not_open_the_others(line):
 def test_another_command_in_the_line_does_not_widen_a_toolchains_command():
     line = bash("source .venv/bin/activate && pytest -x")
     assert "pytest *" not in offered(line, allow=["PythonTasks"])[-1]
+
+
+def test_a_line_with_a_star_and_a_comma_inside_find_is_allowed_by_what_is_offered():
+    one = bash("find sed -i s {}sh -c *, +")
+    assert {outcome(one, allow=choice) for choice in offers(one, resolve=no_links)} <= {"allow"}
