@@ -9,8 +9,9 @@ _NOTICE = re.compile(r"blocked by hook: (.*?) Original prompt: (?=(.*))")
 
 def reason_on_screen(screen: str, prompt: str) -> str | None:
     """Return a hook's reason if the screen says that it refused this prompt, or else None."""
+    start = "".join(prompt.split())[:60]  # A narrow pane breaks lines even inside a word.
     for found in _NOTICE.finditer(" ".join(screen.split())):
-        if found[2].startswith(" ".join(prompt.split())[:60]):
+        if found[2].replace(" ", "").startswith(start):
             return found[1]
     return None
 

@@ -8,6 +8,7 @@ from control_room.agents.pasted import escape_mentions
 from control_room.agents.qwen import screen, settings
 from control_room.agents.qwen.checks import QwenChecks
 from control_room.agents.qwen.record import QwenRecord
+from control_room.agents.refused_prompt import reason_on_screen
 from control_room.agents.usage import ReadPosition
 from control_room.model.spending import Tokens
 from control_room.vendors.calls import parse_call
@@ -113,6 +114,15 @@ def test_a_prompt_that_the_users_hook_refuses_fails_its_message(site):
     site.up({"Bob": {"cli": "qwen"}})
     assert turn_for(site, "hello")[0] == "error"
     assert "not today" in site.wait_message(status="failed")["reason"]
+    site.open(cols=60, rows=20).until("Bob")
+    assert turn_for(site, "a line\n" * 80)[0] == "error"  # Its notice is out of view.
+    site.until(lambda: len(site.messages(to="Bob", status="failed")) == 2)
+
+
+def test_a_refusal_is_found_where_a_narrow_pane_has_broken_a_word():
+    shown = "blocked by hook: Not\ntoday. Original prompt: See https://exam\nple.com/a"
+    assert reason_on_screen(shown, "See https://example.com/a") == "Not today."
+    assert reason_on_screen(shown, "See another") is None
 
 
 def test_malformed_defaults_and_a_sandbox_are_each_named(site):

@@ -59,6 +59,8 @@ class Qwen(Pasted):
         self._to_redo = Grants(SPEC.name)
         """The edited calls that the model has been told to make."""
         self._interrupted = 0.0
+        self._submitted = ("", 0.0)
+        """Our last message, and when it was put in the input file."""
 
     async def prepare(self) -> Launch:
         setup, mode = self.setup, self.setup.settings.permission_mode
@@ -150,6 +152,7 @@ class Qwen(Pasted):
         self.pane.hold_input(taken)
         self._unread = escape_mentions(text).strip()
         self._returned.remember(self._unread)
+        self._submitted = self._unread, time.monotonic()
         try:
             await self._write_input(json.dumps({"type": "submit", "text": self._unread}) + "\n")
             await self._waiter.until(lambda: self.look().state != "idle", _TAKES_IT_WITHIN)
@@ -179,6 +182,17 @@ class Qwen(Pasted):
         if self._unread and self._unread in text:
             self._unread = None
         super().prompted(text)
+
+    def refusal_on_screen(self, prompt: str) -> str | None:
+        """Return a hook's reason, or an empty one if a long message has scrolled it out of view.
+
+        If no key or interrupt has come since our message, only a hook can have ended its turn
+        before the model was heard from.
+        """
+        text, when = self._submitted
+        left_alone = max(self.pane.last_input, self._interrupted) < when
+        refused = self.hooked and bool(text) and text in prompt and left_alone
+        return super().refusal_on_screen(prompt) or ("" if refused else None)
 
     def _begin_turn(self, event: Json) -> None:
         if self.busy:  # A queued prompt follows with no rest in between.
