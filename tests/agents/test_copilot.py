@@ -287,3 +287,15 @@ def test_doctor_finds_what_turns_hooks_off(tmp_path):
     assert list(CopilotChecks({}, tmp_path).problems()) == [
         f"disableAllHooks in {path} silences our hooks. Remove it."
     ]
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"), [({}, ("ok", "Done.")), ({"decision": "block"}, None)]
+)
+def test_a_reply_is_not_final_until_the_users_stop_hook_has_ended(output, outcome):
+    conversation = Conversation()
+    conversation.add({"type": "assistant.message", "data": {"content": "Done."}})
+    conversation.add({"type": "hook.start", "data": {"hookType": "agentStop"}})
+    assert conversation.stopping
+    conversation.add({"type": "hook.end", "data": {"hookType": "agentStop", "output": output}})
+    assert (conversation.stopping, conversation.outcome) == (False, outcome)

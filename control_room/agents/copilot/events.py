@@ -95,6 +95,8 @@ class Conversation:
     """What the model has written. Whoever reads them empties the list."""
     outcome: tuple[Ending, str] | None = None
     """How the turn ends, if nothing more happens in it."""
+    stopping: bool = False
+    """Whether the user's `agentStop` hook is running, which may yet send the model back."""
     refusal: str | None = None
     """Why a hook refused the latest prompt, if one did."""
     asking: set[str] = field(default_factory=set)
@@ -139,10 +141,15 @@ class Conversation:
             case "user.message", _:
                 self.taken.append(data["content"])
                 self.outcome = self.refusal = None
+                self.stopping = False
             case "assistant.turn_start", _:
                 self.outcome = None
+            case "hook.start", {"hookType": "agentStop"}:
+                self.stopping = True
             case "hook.end", {"hookType": "agentStop", "output": {"decision": "block"}}:
-                self.outcome = None
+                self.outcome, self.stopping = None, False
+            case "hook.end", {"hookType": "agentStop"}:
+                self.stopping = False
             case "assistant.message", _:
                 self.texts.append(data["content"])
                 self.outcome = None if data.get("toolRequests") else ("ok", data["content"])
@@ -151,6 +158,6 @@ class Conversation:
             case "session.error", _:
                 self.outcome = "error", data["message"]
             case "abort", _:
-                self.outcome = "interrupted", ""
+                self.outcome, self.stopping = ("interrupted", ""), False
             case "hook.end", {"hookType": "userPromptSubmitted", "output": {"decision": "block"}}:
                 self.refusal = data["output"].get("reason", "")

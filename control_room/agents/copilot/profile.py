@@ -196,9 +196,10 @@ class Copilot(Pasted):
             self.unconfirmed = None
         self.said(*conversation.texts)
         conversation.taken, conversation.texts = [], []
+        at_rest = not conversation.stopping and self._at_rest()
         if conversation.refusal is not None and self.unconfirmed is not None:
             self.refused(self.unconfirmed, conversation.refusal)
-        elif conversation.outcome and self.unconfirmed is None and self._at_rest():
+        elif conversation.outcome and self.unconfirmed is None and at_rest:
             self.end_turn(*conversation.outcome)
         conversation.refusal = None
 
@@ -293,6 +294,11 @@ class Copilot(Pasted):
 
     async def _prompt_submitted(self, fields: Json) -> None:
         await self._read_record()
+        # The record lags, so it may not say yet that this prompt is a stop hook's.
+        written_by = time.monotonic() + _WRITTEN_WITHIN
+        while self._conversation.stopping and time.monotonic() < written_by:
+            await asyncio.sleep(_READ_EVERY)
+            await self._read_record()
         if self._conversation.outcome and self.unconfirmed is None:
             self.end_turn(*self._conversation.outcome)  # A queued prompt follows with no rest.
         if fields["sessionId"] != self._session:
