@@ -118,7 +118,7 @@ async def test_neither_an_edit_nor_a_kept_rule_gets_past_a_stricter_rule(room):
 async def test_a_confined_agents_file_tools_keep_out_of_hidden_files_and_other_outboxes(room):
     notes = room.paths.root / "my (old) notes"
     bob = room.roster["Bob"]
-    bob.confinement = Confinement(Limits((), (), (), (notes,), notes, {}, ()))
+    bob.confinement = Confinement(Limits((), (), (), (), (notes,), notes, {}, ()))
 
     async def denial(tool, path):
         match = await room.gate.check_rules(bob, tool, {"file_path": str(path)}, "")

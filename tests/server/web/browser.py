@@ -71,4 +71,7 @@ def tap(within, name):
 
 
 def go(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
+    """Open a tab, and wait until it has replaced the one before."""
+    link = page.get_by_role("navigation").get_by_role("link", name=name)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
