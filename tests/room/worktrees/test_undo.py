@@ -57,7 +57,8 @@ def test_turns_by_mail_and_by_typing_are_undone_and_redone(site):
     app.write_text("mine\n")
     assert "a later change to app.py" in site.run("undo", "Dev", status=1).stderr
     screen.send("\x1b")
-    screen.until("+mine")
+    screen.until("in the folder that it shares")
+    screen.gone("turn by turn")
     screen.send("\x1b")
     screen.until(lambda: "Esc close" not in screen.text())
     screen.command("U")
