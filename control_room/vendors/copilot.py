@@ -1,6 +1,6 @@
 """Describes GitHub Copilot CLI."""
 
-from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec
+from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec, edit_tool, write_tool
 
 SPEC = CliSpec(
     name="copilot",
@@ -19,16 +19,8 @@ SPEC = CliSpec(
         "glob": GLOB._replace(folder="paths"),
         "grep": SEARCH._replace(folder="paths"),
         "rg": SEARCH._replace(folder="paths"),
-        "create": ToolSpec(
-            "write", editable="file_text", path="path", required=("path", "file_text")
-        ),
-        "edit": ToolSpec(
-            "edit",
-            editable="new_str",
-            path="path",
-            old="old_str",
-            required=("path", "old_str", "new_str"),
-        ),
+        "create": write_tool(path="path", text="file_text"),
+        "edit": edit_tool(path="path", old="old_str", new="new_str"),
         "apply_patch": ToolSpec("patch", editable="input", required=("input",)),
         "web_fetch": ToolSpec("fetch"),
         "ask_user": ToolSpec("question"),

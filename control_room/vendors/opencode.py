@@ -1,6 +1,6 @@
 """Describes OpenCode."""
 
-from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec
+from control_room.vendors.spec import GLOB, SEARCH, SHELL, CliSpec, ToolSpec, edit_tool, write_tool
 
 _LOAD_PLUGINS = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
 
@@ -28,16 +28,8 @@ SPEC = CliSpec(
         "lsp": ToolSpec("read", path="filePath"),
         "glob": GLOB,
         "grep": SEARCH,
-        "write": ToolSpec(
-            "write", editable="content", path="filePath", required=("filePath", "content")
-        ),
-        "edit": ToolSpec(
-            "edit",
-            editable="newString",
-            path="filePath",
-            old="oldString",
-            required=("filePath", "oldString", "newString"),
-        ),
+        "write": write_tool(path="filePath", text="content"),
+        "edit": edit_tool(path="filePath", old="oldString", new="newString"),
         "apply_patch": ToolSpec("patch", editable="patchText", required=("patchText",)),
         "webfetch": ToolSpec("fetch"),
         "websearch": ToolSpec("other", rule="WebSearch"),

@@ -90,6 +90,16 @@ class CliSpec(NamedTuple):
     """The arguments of its own that it adds to calls of the room's MCP tools."""
 
 
+def write_tool(*, path: str, text: str) -> ToolSpec:
+    """Return the spec of a tool that writes a whole file, given the keys of its input."""
+    return ToolSpec("write", editable=text, path=path, required=(path, text))
+
+
+def edit_tool(*, path: str, old: str, new: str) -> ToolSpec:
+    """Return the spec of a tool that replaces a text in a file, given the keys of its input."""
+    return ToolSpec("edit", editable=new, path=path, old=old, required=(path, old, new))
+
+
 REMARKS = ("description", "justification", "instruction", "wait_for_previous")
 
 # Several CLIs give these tools the same input.
@@ -97,11 +107,5 @@ SHELL = ToolSpec("shell", editable="command", required=("command",), remarks=REM
 READ = ToolSpec("read", path="file_path")
 SEARCH = ToolSpec("search", folder="path")
 GLOB = ToolSpec("search", folder="path", globs=("pattern",))
-WRITE = ToolSpec("write", editable="content", path="file_path", required=("file_path", "content"))
-EDIT = ToolSpec(
-    "edit",
-    editable="new_string",
-    path="file_path",
-    old="old_string",
-    required=("file_path", "old_string", "new_string"),
-)
+WRITE = write_tool(path="file_path", text="content")
+EDIT = edit_tool(path="file_path", old="old_string", new="new_string")

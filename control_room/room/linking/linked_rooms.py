@@ -39,7 +39,7 @@ _MOST_INQUIRIES = 8
 
 
 class LinkedRooms:
-    """Follows each room under `rooms:`, and announces its requests as this room's own are."""
+    """Follows each room under `rooms:`, and announces its requests like local ones."""
 
     def __init__(
         self, links: Links, inbox: Inbox, requests: RequestQueue, events: Events, tasks: Tasks
